@@ -1,0 +1,8 @@
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args) -> anyhow::Result<Outcome> {
+    anyhow::bail!("bench is not built yet")
+}

@@ -1,0 +1,42 @@
+//! The `hauberk` command: parses arguments, calls a library crate and prints its result.
+
+mod audit;
+mod bench;
+mod doctor;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Shows what Hauberk's protections cover, and what they cost.
+#[derive(Parser)]
+#[command(name = "hauberk", version)]
+enum Command {
+    /// Show what this machine can enforce, and how to mend what is missing
+    Doctor(doctor::Args),
+    /// Check from the machine code which functions are protected
+    Audit(audit::Args),
+    /// Measure the cost of one command or build against another
+    Bench(bench::Args),
+}
+
+/// How a command that did its job came out.
+pub enum Outcome {
+    Fine,
+    RequirementNotMet,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Doctor(args) => doctor::run(&args),
+        Command::Audit(args) => audit::run(&args),
+        Command::Bench(args) => bench::run(&args),
+    };
+    match outcome {
+        Ok(Outcome::Fine) => ExitCode::SUCCESS,
+        Ok(Outcome::RequirementNotMet) => ExitCode::from(1),
+        Err(error) => {
+            eprintln!("hauberk: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,1 +1,29 @@
-fn main() {}
+//! `hauberk-cc` and `hauberk-c++`: clang with Hauberk's protections.
+
+use anyhow::{Context, Result};
+use hauberk_driver::Language;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let mut words = std::env::args_os();
+    let program = PathBuf::from(words.next().unwrap_or_default());
+    let (name, language) = match program.file_name() {
+        Some(name) if name.to_string_lossy().contains("++") => ("hauberk-c++", Language::Cxx),
+        _ => ("hauberk-cc", Language::C),
+    };
+    match run(language, words.collect()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{name}: error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(language: Language, words: Vec<OsString>) -> Result<()> {
+    let mut clang = hauberk_driver::clang_command(language, words)?;
+    Err(clang.exec()).with_context(|| format!("cannot run {:?}", clang.get_program()))
+}

@@ -1,0 +1,46 @@
+//! The `baseline` protection. Its flags go before the user's, so that the user's win.
+
+use crate::job::Job;
+use crate::protections::BASELINE;
+use crate::settings::Settings;
+use std::ffi::OsString;
+
+/// Level 3 aborts programs that use all of `malloc_usable_size`, as glibc 2.36 allows.
+const FORTIFY: &str = "-D_FORTIFY_SOURCE=2";
+
+pub fn compile_flags(job: &Job, settings: &Settings) -> Vec<OsString> {
+    if !settings.protections.has(BASELINE) {
+        return Vec::new();
+    }
+    let mut flags = vec!["-fPIE", "-fstack-clash-protection"];
+    if has_libc(job) {
+        flags.push("-fstack-protector-strong");
+        if job.optimizes() && !job.sets_macro("_FORTIFY_SOURCE") {
+            // FORTIFY also marks `write` and its like `warn_unused_result`, which would break a
+            // -Werror build that plain clang accepts.
+            flags.extend([FORTIFY, "-Wno-error=unused-result"]);
+        }
+    }
+    flags.into_iter().map(OsString::from).collect()
+}
+
+pub fn link_flags(job: &Job, settings: &Settings) -> Vec<OsString> {
+    if !settings.protections.has(BASELINE) || job.is_partial_link() {
+        return Vec::new();
+    }
+    let mut flags = vec!["-Wl,-z,relro,-z,now,-z,noexecstack".into()];
+    if !job.has(&["-shared", "--shared", "-static", "--static", "-static-pie"]) {
+        flags.push("-pie".into());
+    }
+    flags
+}
+
+/// The stack protector and FORTIFY call into libc, and the canary lives in its thread block.
+fn has_libc(job: &Job) -> bool {
+    let freestanding = job.last(&["-ffreestanding", "-fhosted"]) == Some("-ffreestanding");
+    let links_without_libc = job.links()
+        && !job.is_partial_link()
+        && job.has(&["-nostdlib", "-nodefaultlibs", "-nolibc"])
+        && !job.linker_has(&["-lc"]);
+    !freestanding && !links_without_libc
+}

@@ -1,0 +1,68 @@
+//! The flags that make clang's compile steps load and instruct the plugin.
+
+use crate::args::joined;
+use crate::baseline;
+use crate::job::Job;
+use crate::settings::Settings;
+use crate::toolchain::Install;
+use anyhow::{Context, Result};
+use rustix::fs::Access;
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+
+/// These are added whatever the inputs look like: no guess about a file name can drop a protection.
+pub fn flags(job: &Job, settings: &Settings, install: &Install) -> Result<Vec<OsString>> {
+    let mut flags = vec!["-isystem".into(), install.include_dir().into()];
+    if settings.protections.is_empty() {
+        return Ok(flags);
+    }
+
+    // -fplugin loads it early enough for its options to be parsed.
+    let plugin = install.plugin()?;
+    flags.push(joined("-fplugin=", &plugin));
+    flags.push(joined("-fpass-plugin=", &plugin));
+    for option in plugin_options(settings) {
+        // A bare -mllvm would also reach the assembler and the linker, which know no such option.
+        flags.extend(["-Xclang".into(), "-mllvm".into(), "-Xclang".into(), option]);
+    }
+    for list in &settings.ignore_lists {
+        check_readable(list)
+            .with_context(|| format!("cannot read the ignore list '{}'", list.display()))?;
+        flags.extend(["-Xclang".into(), joined("-fdepfile-entry=", list)]);
+    }
+
+    flags.push("-D__HAUBERK__=1".into());
+    let features = settings.protections.names();
+    for feature in features.chain(settings.recover.then_some("recover")) {
+        flags.push(format!("-D__HAUBERK_{}__=1", feature.to_uppercase()).into());
+    }
+    flags.extend(baseline::compile_flags(job, settings));
+    Ok(flags)
+}
+
+pub fn plugin_options(settings: &Settings) -> Vec<OsString> {
+    let names: Vec<_> = settings.protections.names().collect();
+    let mut options = vec![joined("-hauberk-protections=", names.join(","))];
+    let switches = [
+        ("-hauberk-recover", settings.recover),
+        (
+            "-hauberk-require-execute-only",
+            settings.require_execute_only,
+        ),
+        ("-hauberk-verify", settings.verify),
+    ];
+    options.extend(switches.iter().filter(|s| s.1).map(|s| s.0.into()));
+    let lists = settings.ignore_lists.iter();
+    options.extend(lists.map(|list| joined("-hauberk-ignorelist=", list)));
+    options
+}
+
+/// Does not open the file, which may be a pipe that only the plugin should drain.
+fn check_readable(path: &Path) -> io::Result<()> {
+    rustix::fs::access(path, Access::READ_OK)?;
+    if path.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    Ok(())
+}

@@ -1,0 +1,123 @@
+//! Targets and flags with which a protection cannot work.
+
+use crate::job::Job;
+use crate::protections::RETURNS;
+use crate::settings::Settings;
+use anyhow::{Result, bail};
+
+const INTERCEPTS: &str = "its runtime must see every libc call and own the address space, \
+                          but fortified calls and Hauberk's runtime go around it";
+const MOVES_FRAMES: &str = "it is a rival defence of return addresses, with its own stack layout";
+
+/// Sanitizers that only add checks to the code, such as `undefined` and `cfi`, do not clash.
+const CLASHING_SANITIZERS: [(&str, &str); 13] = [
+    ("address", INTERCEPTS),
+    ("kernel-address", INTERCEPTS),
+    ("hwaddress", INTERCEPTS),
+    ("kernel-hwaddress", INTERCEPTS),
+    ("memory", INTERCEPTS),
+    ("kernel-memory", INTERCEPTS),
+    ("thread", INTERCEPTS),
+    ("dataflow", INTERCEPTS),
+    ("type", INTERCEPTS),
+    ("numerical", INTERCEPTS),
+    ("realtime", INTERCEPTS),
+    ("safe-stack", MOVES_FRAMES),
+    ("shadow-call-stack", MOVES_FRAMES),
+];
+
+pub fn check(job: &Job, settings: &Settings) -> Result<()> {
+    // No protection applies to hand-written assembly, so none can be lost there.
+    if settings.protections.is_empty() || job.only_assembles() {
+        return Ok(());
+    }
+    if let Some(flag) = foreign_target(job) {
+        bail!(
+            "{flag} is not supported: Hauberk protects only 64-bit x86 Linux with glibc; \
+             remove it, or build this part unprotected with -fhauberk=none"
+        );
+    }
+    for (sanitizer, reason) in CLASHING_SANITIZERS {
+        if sanitizes(job, sanitizer) {
+            bail!(
+                "-fsanitize={sanitizer} cannot be combined with Hauberk: {reason}; \
+                 remove it, or add -fhauberk=none to the sanitizer build"
+            );
+        }
+    }
+    if settings.protections.has(RETURNS) {
+        if let Some((flag, reason)) = clash_with_returns(job) {
+            bail!(
+                "{flag} cannot be combined with the '{RETURNS}' protection: {reason}; \
+                 remove it, or build this part with -fno-hauberk={RETURNS}"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The flag, if any, that selects a target other than x86-64 Linux with glibc.
+pub fn foreign_target(job: &Job) -> Option<String> {
+    let width = job.last(&["-m16", "-m32", "-mx32", "-m64"]);
+    if let Some(flag) = width.filter(|&flag| flag != "-m64") {
+        return Some(flag.into());
+    }
+    let triple = job.last_value(&["--target=", "-target"])?.to_string_lossy();
+    let parts: Vec<_> = triple.split('-').collect();
+    let is_x86_64 = match parts[0] {
+        "x86_64" | "amd64" => true,
+        "i386" | "i486" | "i586" | "i686" => width.is_some(),
+        _ => false,
+    };
+    let is_glibc = matches!(parts[..], [.., "linux"] | [.., "linux", "gnu"]);
+    (!is_x86_64 || !is_glibc).then(|| format!("the target '{triple}'"))
+}
+
+fn sanitizes(job: &Job, sanitizer: &str) -> bool {
+    let verdict = |flag: &str| {
+        let (option, list) = flag.split_once('=')?;
+        let names = |wanted| list.split(',').any(|name| name == wanted);
+        match option {
+            "-fsanitize" if names(sanitizer) => Some(true),
+            "-fno-sanitize" if names(sanitizer) || names("all") => Some(false),
+            _ => None,
+        }
+    };
+    job.flags().rev().find_map(verdict).unwrap_or(false)
+}
+
+fn clash_with_returns(job: &Job) -> Option<(String, &'static str)> {
+    let wins = |rivals: &[&str]| job.last(rivals).filter(|&flag| flag == rivals[0]);
+    let soft_float = wins(&["-msoft-float", "-mno-soft-float", "-mhard-float"]);
+    if let Some(flag) = disables_sse2(job).or(soft_float) {
+        return Some((flag.into(), "its MAC is computed in SSE registers"));
+    }
+    if let Some(flag) = wins(&["-fsplit-stack", "-fno-split-stack"]) {
+        let reason = "a split stack returns through __morestack, with no check";
+        return Some((flag.into(), reason));
+    }
+    if let Some(flag) = wins(&["-fxray-instrument", "-fno-xray-instrument"]) {
+        let reason = "XRay replaces returns with code that is patched at run time";
+        return Some((flag.into(), reason));
+    }
+    let reason = match job.last_value(&["-mcmodel="])?.to_str()? {
+        "large" => "its checks call the runtime directly, which must be within 2 GiB",
+        "kernel" => "its runtime works only in user space",
+        _ => return None,
+    };
+    let flag = job.flags().rfind(|flag| flag.starts_with("-mcmodel="))?;
+    Some((flag.into(), reason))
+}
+
+/// The flag that turns SSE2 off, unless a later one turns on SSE2 or something built on it.
+fn disables_sse2<'a>(job: &Job<'a>) -> Option<&'a str> {
+    const OFF: [&str; 3] = ["-mno-sse", "-mno-sse2", "-mgeneral-regs-only"];
+    const ON: [&str; 8] = [
+        "-msse3", "-mssse3", "-msse4", "-mavx", "-maes", "-mpclmul", "-mfma", "-mf16c",
+    ];
+    let enables = |flag: &str| flag == "-msse2" || ON.iter().any(|stem| flag.starts_with(stem));
+    let last = job
+        .flags()
+        .rfind(|flag| OFF.contains(flag) || enables(flag));
+    last.filter(|flag| OFF.contains(flag))
+}

@@ -1,0 +1,76 @@
+//! Turns a `hauberk-cc` command line into the clang command line that carries it out.
+//!
+//! The phases: `response` expands `@file` arguments, `args` pairs options with their values,
+//! `settings` takes out Hauberk's own flags, `job` works out what clang will do with the rest,
+//! `conflicts` refuses what cannot be protected, and `compile` and `link` add our flags.
+
+mod args;
+mod baseline;
+mod compile;
+mod conflicts;
+mod job;
+mod link;
+mod protections;
+mod response;
+mod settings;
+pub mod toolchain;
+
+use anyhow::{Result, ensure};
+use args::Arg;
+use job::Job;
+use settings::Settings;
+use std::ffi::OsString;
+use std::process::Command;
+use toolchain::{Clang, Install};
+
+/// The language that the driver's name asks for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    C,
+    Cxx,
+}
+
+/// Builds the clang command for the arguments that follow the program's name.
+pub fn clang_command(language: Language, words: Vec<OsString>) -> Result<Command> {
+    let mut args = args::parse(response::expand(words)?)?;
+    let settings = Settings::take_from(&mut args)?;
+    let job = Job::new(&args);
+    let clang = Clang::find()?;
+    ensure!(
+        !job.has(&["-cc1"]),
+        "-cc1 bypasses the driver, and so every protection; pass front-end options with -Xclang"
+    );
+
+    let (mut before, mut after) = (Vec::new(), Vec::new());
+    if !job.is_query() {
+        conflicts::check(&job, &settings)?;
+        let install = Install::find()?;
+        before = compile::flags(&job, &settings, &install)?;
+        if job.links() {
+            before.extend(baseline::link_flags(&job, &settings));
+            after = link::flags(&job, &settings, &install, &clang)?;
+        }
+    }
+
+    // Clang and the linkers let the last of two rival flags win, so our defaults come first.
+    let mut words = Vec::new();
+    if language == Language::Cxx {
+        words.push("--driver-mode=g++".into());
+    }
+    words.extend(never_unused(before));
+    words.extend(args.iter().flat_map(Arg::words).cloned());
+    words.extend(never_unused(after));
+
+    let mut command = Command::new(clang.path());
+    command.args(response::fit_for_exec(words)?);
+    Ok(command)
+}
+
+/// Keeps clang from warning about those of our flags that a job has no use for.
+fn never_unused(mut flags: Vec<OsString>) -> Vec<OsString> {
+    if !flags.is_empty() {
+        flags.insert(0, "--start-no-unused-arguments".into());
+        flags.push("--end-no-unused-arguments".into());
+    }
+    flags
+}

@@ -1,0 +1,90 @@
+//! Hauberk's own flags, from `HAUBERK_FLAGS` and then from the command line.
+
+use crate::args::{Arg, strip_prefix};
+use crate::protections::{Protections, nearest};
+use crate::response;
+use anyhow::{Context, Result, bail};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+const FLAGS: [&str; 7] = [
+    "-fhauberk=",
+    "-fno-hauberk=",
+    "-fhauberk-ignorelist=",
+    "-fhauberk-recover",
+    "-fno-hauberk-recover",
+    "-fhauberk-require-execute-only",
+    "-fhauberk-verify",
+];
+
+#[derive(Default)]
+pub struct Settings {
+    pub protections: Protections,
+    pub ignore_lists: Vec<PathBuf>,
+    pub recover: bool,
+    pub require_execute_only: bool,
+    pub verify: bool,
+}
+
+impl Settings {
+    /// Reads the settings, and leaves only clang's arguments in `args`.
+    pub fn take_from(args: &mut Vec<Arg>) -> Result<Self> {
+        let environment = std::env::var_os("HAUBERK_FLAGS").unwrap_or_default();
+        let environment = response::split(environment.as_bytes());
+        let mut command_line = Vec::new();
+        args.retain(|arg| {
+            let ours = arg.value(&["-fhauberk", "-fno-hauberk"]).is_some();
+            if ours {
+                command_line.extend(arg.words().cloned());
+            }
+            !ours
+        });
+
+        let mut settings = Self::default();
+        let chooses = |flag: &OsString| strip_prefix(flag, "-fhauberk=").is_some();
+        if !environment.iter().chain(&command_line).any(chooses) {
+            settings.protections.add("default")?;
+        }
+        for flag in &environment {
+            settings.apply(flag).context("in HAUBERK_FLAGS")?;
+        }
+        for flag in &command_line {
+            settings.apply(flag)?;
+        }
+        Ok(settings)
+    }
+
+    fn apply(&mut self, flag: &OsStr) -> Result<()> {
+        if let Some(path) = strip_prefix(flag, "-fhauberk-ignorelist=") {
+            self.ignore_lists.push(path.into());
+            return Ok(());
+        }
+        let flag = flag.to_string_lossy();
+        let (name, list) = flag.split_at(flag.find('=').map_or(flag.len(), |at| at + 1));
+        let mut list = list.split(',');
+        match name {
+            "-fhauberk=" => list.try_for_each(|name| self.protections.add(name))?,
+            "-fno-hauberk=" => list.try_for_each(|name| self.protections.remove(name))?,
+            "-fhauberk-recover" => self.recover = true,
+            "-fno-hauberk-recover" => self.recover = false,
+            "-fhauberk-require-execute-only" => self.require_execute_only = true,
+            "-fhauberk-verify" => self.verify = true,
+            "-fhauberk-strict" => bail!(
+                "{flag} is not in this version, which has no 'pointers' protection; remove the flag"
+            ),
+            "-fhauberk-seed=" | "-fhauberk-seed" => bail!(
+                "{flag} is not in this version, which has no 'diversify' protection; \
+                 remove the flag"
+            ),
+            _ => match nearest(name, FLAGS.into_iter()) {
+                Some(near) => bail!("unknown flag '{flag}'; did you mean '{near}'?"),
+                None => bail!(
+                    "unknown flag '{flag}'; Hauberk's flags are {}",
+                    FLAGS.join(", ")
+                ),
+            },
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,185 @@
+//! Finds Hauberk's own files, and the clang and lld that its plugin was built for.
+//!
+//! Versions are read from the layout of an LLVM installation, since asking clang would cost more
+//! than the rest of the driver. The plugin checks again when it is loaded.
+
+use anyhow::{Context, Result, bail, ensure};
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub const LLVM_VERSION: u32 = 22;
+
+/// The install tree that holds the running program.
+pub struct Install {
+    lib: PathBuf,
+}
+
+impl Install {
+    pub fn find() -> Result<Self> {
+        let program = env::current_exe()
+            .context("cannot find Hauberk's install tree through /proc/self/exe; mount /proc")?;
+        let prefix = program.ancestors().nth(2).unwrap_or(Path::new("/"));
+        Ok(Self {
+            lib: prefix.join("lib/hauberk"),
+        })
+    }
+
+    pub fn plugin(&self) -> Result<PathBuf> {
+        self.file("hauberk.so")
+    }
+
+    pub fn runtime(&self) -> Result<PathBuf> {
+        self.file("libhauberk_rt.a")
+    }
+
+    pub fn header(&self) -> Result<PathBuf> {
+        self.file("include/hauberk.h")
+    }
+
+    pub fn include_dir(&self) -> PathBuf {
+        self.lib.join("include")
+    }
+
+    fn file(&self, name: &str) -> Result<PathBuf> {
+        let path = self.lib.join(name);
+        ensure!(
+            path.is_file(),
+            "'{}' is missing; install Hauberk again, and keep its bin and lib folders together",
+            path.display()
+        );
+        Ok(path)
+    }
+}
+
+/// A clang of the right version.
+pub struct Clang {
+    path: PathBuf,
+}
+
+impl Clang {
+    /// Takes `HAUBERK_CLANG`, or else Debian's clang, or else one on the `PATH`.
+    pub fn find() -> Result<Self> {
+        if let Some(name) = env::var_os("HAUBERK_CLANG").filter(|name| !name.is_empty()) {
+            return Self::named(Path::new(&name));
+        }
+        let names = [
+            format!("/usr/lib/llvm-{LLVM_VERSION}/bin/clang"),
+            format!("clang-{LLVM_VERSION}"),
+            "clang".into(),
+        ];
+        let path = (names.iter().flat_map(|name| search_path(name.as_ref())))
+            .filter_map(|path| path.canonicalize().ok())
+            .find(|path| installed_version(path, "clang") == Some(LLVM_VERSION))
+            .with_context(|| {
+                format!(
+                    "cannot find clang {LLVM_VERSION}; install it (apt install \
+                     clang-{LLVM_VERSION}), or set HAUBERK_CLANG to its path"
+                )
+            })?;
+        Ok(Self { path })
+    }
+
+    fn named(name: &Path) -> Result<Self> {
+        let problem = |what: &str| {
+            format!(
+                "HAUBERK_CLANG names '{}', which {what}; point it at clang {LLVM_VERSION}, \
+                 or unset it",
+                name.display()
+            )
+        };
+        let found = search_path(name).next();
+        let found = found.with_context(|| problem("does not exist"))?;
+        let real = found.canonicalize()?;
+        ensure!(
+            real.file_name() != Some("hauberk-cc".as_ref()),
+            problem("is Hauberk itself")
+        );
+        let (version, path) = match installed_version(&real, "clang") {
+            Some(version) => (Some(version), real),
+            None => (reported_version(&found, "clang version "), found),
+        };
+        match version {
+            Some(LLVM_VERSION) => Ok(Self { path }),
+            Some(other) => bail!(problem(&format!("is clang {other}"))),
+            None => bail!(problem("is not clang")),
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// An lld that can load the plugin.
+    pub fn lld(&self) -> Result<PathBuf> {
+        let names = ["ld.lld".into(), format!("ld.lld-{LLVM_VERSION}")];
+        (names.iter())
+            .filter_map(|name| self.find_program(name.as_ref()))
+            .find(|path| self.matches_lld(path))
+            .with_context(|| {
+                format!(
+                    "cannot find lld {LLVM_VERSION}, which link-time optimization needs; \
+                     install it (apt install lld-{LLVM_VERSION}), or build without -flto"
+                )
+            })
+    }
+
+    /// Whether a linker is the lld of this clang's version.
+    pub(crate) fn matches_lld(&self, linker: &Path) -> bool {
+        let Ok(real) = linker.canonicalize() else {
+            return false;
+        };
+        let named_lld = || {
+            let name = linker.file_name().unwrap_or_default();
+            name.to_string_lossy().contains("lld")
+        };
+        let version = installed_version(&real, "lld")
+            .or_else(|| named_lld().then(|| reported_version(linker, "LLD "))?);
+        version == Some(LLVM_VERSION)
+    }
+
+    /// Looks beside clang, and then on the `PATH`.
+    pub(crate) fn find_program(&self, name: &Path) -> Option<PathBuf> {
+        let sibling = Some(self.path.with_file_name(name)).filter(|path| path.is_file());
+        sibling.or_else(|| search_path(name).next())
+    }
+}
+
+/// The files that a command name may mean, best first.
+fn search_path(name: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let candidates = if name.components().count() > 1 {
+        vec![name.into()]
+    } else {
+        let path = env::var_os("PATH").unwrap_or_default();
+        env::split_paths(&path).map(|dir| dir.join(name)).collect()
+    };
+    candidates.into_iter().filter(|path| path.is_file())
+}
+
+/// The major version of an LLVM tool, from its real path: either it is called `TOOL-N`, or it is
+/// called `TOOL` and its installation has one resource folder, `lib/clang/N`.
+fn installed_version(real: &Path, tool: &str) -> Option<u32> {
+    let suffix = real.file_name()?.to_str()?.strip_prefix(tool)?;
+    if !suffix.is_empty() {
+        return major(suffix.strip_prefix('-')?);
+    }
+    let folders = real.ancestors().nth(2)?.join("lib/clang").read_dir().ok()?;
+    let mut versions = folders.filter_map(|entry| major(entry.ok()?.file_name().to_str()?));
+    let version = versions.next()?;
+    versions.all(|other| other == version).then_some(version)
+}
+
+/// The slow way, for wrapper scripts and unusual layouts.
+fn reported_version(program: &Path, label: &str) -> Option<u32> {
+    let mut command = Command::new(program);
+    let output = command
+        .arg("--version")
+        .env_remove("HAUBERK_CLANG")
+        .output();
+    let text = String::from_utf8(output.ok()?.stdout).ok()?;
+    major(text.split_once(label)?.1)
+}
+
+fn major(version: &str) -> Option<u32> {
+    version.split('.').next()?.parse().ok()
+}

@@ -8,6 +8,8 @@ MAKEFLAGS += -j$(JOBS) --no-print-directory
 BIN := build/bin
 LIB := build/lib/hauberk
 OBJ := build/obj
+# `make V=1` shows the commands.
+QUIET = $(if $(V),,@echo "  build $@";)
 
 .PHONY: all native tools clean
 all: native tools

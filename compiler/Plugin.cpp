@@ -1,0 +1,63 @@
+// The plugin's entry: hooks the passes into clang's and lld's pipelines. The
+// parts that work on the syntax tree register themselves with clang.
+
+#include "common/LinkGuard.h"
+#include "common/Mark.h"
+#include "common/Record.h"
+#include "returns/Passes.h"
+
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Target/RegisterTargetPassConfigCallback.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+using namespace hauberk;
+
+/// The machine passes find X86's opcodes and hooks by name and position, which
+/// hold for one release only.
+static void checkHostVersion() {
+  using GetVersion = void(unsigned *, unsigned *, unsigned *);
+  auto *Get =
+      reinterpret_cast<GetVersion *>(dlsym(RTLD_DEFAULT, "LLVMGetVersion"));
+  unsigned Major = 0, Minor = 0, Patch = 0;
+  if (Get)
+    Get(&Major, &Minor, &Patch);
+  if (Get && (Major != LLVM_VERSION_MAJOR || Minor != LLVM_VERSION_MINOR))
+    reportFatalUsageError("hauberk: the plugin was built for LLVM " +
+                          Twine(LLVM_VERSION_STRING) + ", but this is LLVM " +
+                          Twine(Major) + "." + Twine(Minor) +
+                          "; use the matching clang and lld");
+}
+
+static void addIRPasses(PassBuilder &PB) {
+  PB.registerPipelineStartEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel) {
+        MPM.addPass(MarkPass());
+      });
+  // Again, for the functions that instrumentation and optimisation add.
+  PB.registerOptimizerLastEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase) {
+        MPM.addPass(MarkPass());
+      });
+}
+
+static void addMachinePasses(TargetMachine &, legacy::PassManagerBase &PM,
+                             TargetPassConfig *Config) {
+  PM.add(createLinkGuardRemoval());
+  auto Outcome = std::make_shared<ReturnsOutcome>();
+  addReturnsPasses(*Config, Outcome);
+  Config->insertPass(&PrologEpilogCodeInserterID, createRecordPass(Outcome));
+}
+
+static const RegisterTargetPassConfigCallback MachinePasses(addMachinePasses);
+
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  checkHostVersion();
+  return {LLVM_PLUGIN_API_VERSION, "hauberk", "0.1.0", addIRPasses};
+}

@@ -1,0 +1,103 @@
+// The exemptions that only the front end can see: the no_hauberk attribute, and
+// ignore-list entries for the file that a function is written in.
+
+#include "common/Annotations.h"
+#include "common/IgnoreList.h"
+#include "common/Options.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Sema/ParsedAttr.h"
+#include "clang/Sema/Sema.h"
+
+using namespace clang;
+using namespace hauberk;
+
+static void annotate(Decl &D, StringRef Prefix, Protections Set) {
+  D.addAttr(AnnotateAttr::CreateImplicit(
+      D.getASTContext(), (Prefix + Twine(Set)).str(), nullptr, 0));
+}
+
+namespace {
+
+struct NoHauberkAttribute : ParsedAttrInfo {
+  NoHauberkAttribute() {
+    static constexpr Spelling Names[] = {
+        {ParsedAttr::AS_GNU, "no_hauberk"},
+        {ParsedAttr::AS_C23, "hauberk::no_hauberk"},
+        {ParsedAttr::AS_CXX11, "hauberk::no_hauberk"}};
+    Spellings = Names;
+    NumArgs = 1;
+  }
+
+  AttrHandling handleDeclAttribute(Sema &S, Decl *D,
+                                   const ParsedAttr &Attr) const override {
+    StringRef List;
+    if (!S.checkStringLiteralArgumentAttr(Attr, 0, List))
+      return AttributeNotApplied;
+    Protections Set = parseProtections(List).value_or(0);
+    if (isa<FunctionDecl>(D) && Set && !(Set & Baseline)) {
+      annotate(*D, ExemptByAttributeAnnotation, Set);
+      return AttributeApplied;
+    }
+    S.Diag(Attr.getLoc(),
+           S.getDiagnostics().getCustomDiagID(
+               DiagnosticsEngine::Error,
+               "no_hauberk applies to a function, and takes protections "
+               "other than baseline: write no_hauberk(\"returns\")"));
+    return AttributeNotApplied;
+  }
+};
+
+class SourceFileExemptions : public ASTConsumer, DynamicRecursiveASTVisitor {
+public:
+  explicit SourceFileExemptions(IgnoreList List) : List(std::move(List)) {
+    ShouldVisitImplicitCode = true;
+  }
+
+  /// Template instantiations come this way too.
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    for (Decl *D : Group)
+      TraverseDecl(D);
+    return true;
+  }
+
+private:
+  bool VisitFunctionDecl(FunctionDecl *F) override {
+    if (!F->doesThisDeclarationHaveABody() || F->isDependentContext())
+      return true;
+    const SourceManager &Sources = F->getASTContext().getSourceManager();
+    PresumedLoc Place = Sources.getPresumedLoc(F->getLocation());
+    if (Place.isValid())
+      if (Protections Set = List.exempted("src", {Place.getFilename()}))
+        annotate(*F, ExemptByListAnnotation, Set);
+    return true;
+  }
+
+  IgnoreList List;
+};
+
+struct ExemptionsAction : PluginASTAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
+                                                 StringRef) override {
+    // MarkPass reads the lists too, and reports what is wrong with them.
+    auto List = expectedToOptional(IgnoreList::load(options::IgnoreLists));
+    if (!List || List->empty())
+      return std::make_unique<ASTConsumer>();
+    return std::make_unique<SourceFileExemptions>(std::move(*List));
+  }
+  bool ParseArgs(const CompilerInstance &,
+                 const std::vector<std::string> &) override {
+    return true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+} // namespace
+
+static const ParsedAttrInfoRegistry::Add<NoHauberkAttribute>
+    AttributeEntry("no_hauberk", "Exempts a function from protections");
+static const FrontendPluginRegistry::Add<ExemptionsAction>
+    ActionEntry("hauberk-exemptions", "Applies an ignore list's src: entries");

@@ -1,0 +1,127 @@
+// LLVM's SpecialCaseList does the matching. It accepts any word as a kind,
+// section or category, so a typing mistake would silently match nothing: each
+// line is checked here first.
+
+#include "common/IgnoreList.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/GlobPattern.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+static constexpr StringLiteral Kinds[] = {"fun",  "src",    "mainfile",
+                                          "type", "global", "field"};
+/// The category that takes back an earlier, wider entry.
+static constexpr StringLiteral Protect = "sanitize";
+
+/// `baseline` has clang's own flags and attributes.
+static bool canBeExempted(StringRef Protection) {
+  return Protection != "baseline";
+}
+
+static Expected<std::string> tidySection(StringRef Line) {
+  if (!Line.consume_back("]"))
+    return createStringError("a section needs a closing ']'");
+  StringRef Name = Line.drop_front().trim();
+  Expected<GlobPattern> Glob = GlobPattern::create(Name, /*MaxSubPatterns=*/64);
+  if (!Glob)
+    return Glob.takeError();
+  if (none_of(ProtectionNames, [&](StringRef Protection) {
+        return canBeExempted(Protection) && Glob->match(Protection);
+      }))
+    return createStringError("this section names no protection that can be "
+                             "exempted; write [returns], or [*] for all");
+  return ("[" + Name + "]").str();
+}
+
+static Expected<std::string> tidyEntry(StringRef Line) {
+  auto [Kind, Rest] = Line.split(':');
+  auto [Pattern, Category] = Rest.split('=');
+  Kind = Kind.trim(), Pattern = Pattern.trim(), Category = Category.trim();
+  if (!is_contained(Kinds, Kind) || Pattern.empty())
+    return createStringError(
+        "expected fun:PATTERN, src:PATTERN or mainfile:PATTERN");
+  if (Pattern.contains(" #") || Pattern.contains("\t#"))
+    return createStringError("a comment needs a line of its own");
+  if (!Category.empty() && Category != Protect)
+    return createStringError("the only category is =" + Protect);
+  return (Kind + ":" + Pattern + (Category.empty() ? "" : "=") + Category)
+      .str();
+}
+
+static Expected<std::string> tidyLine(StringRef Line) {
+  if (!all_of(Line, [](char C) { return C == '\t' || uint8_t(C) >= ' '; }))
+    return createStringError("not text; save the file as UTF-8");
+  if (Line.empty() || Line.starts_with("#"))
+    return Line.str();
+  return Line.starts_with("[") ? tidySection(Line) : tidyEntry(Line);
+}
+
+static Expected<std::string> readText(const std::string &Path) {
+  auto File = MemoryBuffer::getFile(Path);
+  if (!File)
+    return createFileError(Path, File.getError());
+  StringRef Bytes = (*File)->getBuffer();
+  ArrayRef<char> Raw(Bytes.begin(), Bytes.end());
+  std::string Text;
+  if (hasUTF16ByteOrderMark(Raw) && convertUTF16ToUTF8String(Raw, Text))
+    return Text;
+  Bytes.consume_front("\xef\xbb\xbf");
+  return Bytes.str();
+}
+
+static Expected<std::unique_ptr<SpecialCaseList>>
+loadFile(const std::string &Path) {
+  Expected<std::string> Text = readText(Path);
+  if (!Text)
+    return Text.takeError();
+  std::string Tidied;
+  size_t Number = 0;
+  for (StringRef Line : split(*Text, '\n')) {
+    ++Number;
+    Expected<std::string> Result = tidyLine(Line.trim());
+    if (!Result)
+      return createFileError(Path, Number, Result.takeError());
+    Tidied += *Result + "\n";
+  }
+  std::string Problem;
+  auto List = SpecialCaseList::create(MemoryBuffer::getMemBuffer(Tidied).get(),
+                                      Problem);
+  if (!List)
+    return createFileError(Path, createStringError(Problem));
+  return List;
+}
+
+Expected<IgnoreList> IgnoreList::load(ArrayRef<std::string> Paths) {
+  IgnoreList Result;
+  for (const std::string &Path : Paths)
+    if (Error Problem = loadFile(Path).moveInto(Result.Files.emplace_back()))
+      return Problem;
+  return Result;
+}
+
+Protections IgnoreList::exempted(StringRef Kind,
+                                 ArrayRef<StringRef> Names) const {
+  Protections Set = 0;
+  for (auto [Bit, Section] : enumerate(ProtectionNames)) {
+    // The last entry that matches decides.
+    bool Exempt = false;
+    for (const auto &File : Files) {
+      auto LastLine = [&, Section = Section](StringRef Category) {
+        unsigned Line = 0;
+        for (StringRef Name : Names)
+          Line = std::max(
+              Line, File->inSectionBlame(Section, Kind, Name, Category).second);
+        return Line;
+      };
+      if (unsigned Off = LastLine(""), On = LastLine(Protect); Off || On)
+        Exempt = Off > On;
+    }
+    if (Exempt && canBeExempted(Section))
+      Set |= 1 << Bit;
+  }
+  return Set;
+}

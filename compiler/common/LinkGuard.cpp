@@ -1,0 +1,47 @@
+#include "common/LinkGuard.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Pass.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+/// The linker's error shows this name, so it is the remedy.
+static constexpr StringLiteral Missing = "__hauberk_link_with_hauberk_cc";
+
+void hauberk::addLinkGuard(Module &M) {
+  if (M.getNamedGlobal(Missing))
+    return;
+  GlobalVariable *Symbol =
+      M.getOrInsertGlobal(Missing, Type::getInt8Ty(M.getContext()));
+  Symbol->setVisibility(GlobalValue::HiddenVisibility);
+  auto *Reference =
+      new GlobalVariable(M, Symbol->getType(), /*isConstant=*/true,
+                         GlobalValue::PrivateLinkage, Symbol, "hauberk.guard");
+  appendToUsed(M, {Reference});
+}
+
+namespace {
+
+struct LinkGuardRemoval : ModulePass {
+  static inline char ID;
+  LinkGuardRemoval() : ModulePass(ID) {}
+  StringRef getPassName() const override { return "Hauberk link guard"; }
+
+  bool runOnModule(Module &M) override {
+    GlobalVariable *Symbol = M.getNamedGlobal(Missing);
+    if (!Symbol)
+      return false;
+    // Full LTO has merged one reference from each file.
+    SmallPtrSet<User *, 8> References(from_range, Symbol->users());
+    removeFromUsedLists(M, [&](Constant *C) { return References.contains(C); });
+    for (User *Reference : References)
+      cast<GlobalVariable>(Reference)->eraseFromParent();
+    Symbol->eraseFromParent();
+    return true;
+  }
+};
+
+} // namespace
+
+Pass *hauberk::createLinkGuardRemoval() { return new LinkGuardRemoval; }

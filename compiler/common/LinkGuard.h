@@ -1,0 +1,21 @@
+// Bitcode holds only the request for protection. If it were turned into machine
+// code without this plugin, the result would be silently unprotected. So it
+// refers to a symbol that nothing defines, and only our code generation takes
+// that reference out.
+
+#ifndef HAUBERK_COMMON_LINKGUARD_H
+#define HAUBERK_COMMON_LINKGUARD_H
+
+namespace llvm {
+class Module;
+class Pass;
+} // namespace llvm
+
+namespace hauberk {
+
+void addLinkGuard(llvm::Module &M);
+llvm::Pass *createLinkGuardRemoval();
+
+} // namespace hauberk
+
+#endif

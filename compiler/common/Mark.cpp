@@ -1,0 +1,121 @@
+#include "common/Mark.h"
+
+#include "common/Annotations.h"
+#include "common/IgnoreList.h"
+#include "common/LinkGuard.h"
+#include "common/Options.h"
+#include "common/Settings.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+using Exemptions = DenseMap<const Value *, Settings>;
+
+/// Reads our annotations and removes them, since they count as taking each
+/// function's address.
+static Exemptions takeAnnotations(Module &M) {
+  Exemptions Result;
+  GlobalVariable *Table = M.getNamedGlobal("llvm.global.annotations");
+  if (!Table || !Table->hasInitializer())
+    return Result;
+
+  SmallVector<Constant *> Others;
+  for (Value *Operand : Table->getInitializer()->operands()) {
+    auto *Entry = cast<Constant>(Operand);
+    const Value *Subject = Entry->getOperand(0)->stripPointerCasts();
+    StringRef Text;
+    Protections Set = 0;
+    getConstantStringInfo(Entry->getOperand(1), Text);
+    if (Text.consume_front(ExemptByAttributeAnnotation) &&
+        !Text.getAsInteger(10, Set))
+      Result[Subject].ExemptByAttribute |= Set;
+    else if (Text.consume_front(ExemptByListAnnotation) &&
+             !Text.getAsInteger(10, Set))
+      Result[Subject].ExemptByList |= Set;
+    else
+      Others.push_back(Entry);
+  }
+  if (Result.empty())
+    return Result;
+
+  if (!Others.empty()) {
+    auto *Type = ArrayType::get(Others.front()->getType(), Others.size());
+    Table->replaceInitializer(ConstantArray::get(Type, Others));
+  } else {
+    Table->eraseFromParent();
+  }
+  return Result;
+}
+
+/// `fun:` takes the symbol, or a C++ name without its parameters.
+static Protections exemptedByName(const IgnoreList &List, const Function &F) {
+  if (List.empty())
+    return 0;
+  StringRef Symbol = GlobalValue::dropLLVMManglingEscape(F.getName());
+  std::string Readable;
+  if (!nonMicrosoftDemangle(Symbol, Readable, /*CanHaveLeadingDot=*/false,
+                            /*ParseParams=*/false))
+    Readable = Symbol;
+  return List.exempted("fun", {Symbol, Readable});
+}
+
+static Error checkTarget(const Module &M) {
+  const Triple &Target = M.getTargetTriple();
+  if (Target.getArch() == Triple::x86_64 && Target.isOSLinux() &&
+      !Target.isX32())
+    return Error::success();
+  return createStringError("the target " + Target.str() +
+                           " is not supported; build for x86-64 Linux");
+}
+
+static Error mark(Module &M) {
+  std::optional<Protections> Requested =
+      parseProtections(options::ProtectionList);
+  if (!Requested)
+    return createStringError("unknown protection in '" +
+                             options::ProtectionList + "'");
+  if (Error Problem = checkTarget(M))
+    return Problem;
+  Expected<IgnoreList> List = IgnoreList::load(options::IgnoreLists);
+  if (!List)
+    return createStringError("ignore list " + toString(List.takeError()));
+
+  Exemptions Annotated = takeAnnotations(M);
+  Protections WholeFile = List->exempted("mainfile", {M.getSourceFileName()});
+  bool NeedsRuntime = false;
+  for (Function &F : M) {
+    if (F.isDeclaration() || Settings::of(F))
+      continue;
+    Settings S = Annotated.lookup(&F);
+    S.Requested = *Requested;
+    S.ExemptByList |= WholeFile | exemptedByName(*List, F);
+    S.FortifyLevel = options::FortifyLevel;
+    S.Recover = options::Recover;
+    S.Verify = options::Verify;
+    S.attachTo(F);
+    NeedsRuntime |= (S.applied() & Returns) != 0;
+  }
+  if (!NeedsRuntime)
+    return Error::success();
+
+  addLinkGuard(M);
+  // The reference pulls the option out of the runtime's archive.
+  if (options::RequireExecuteOnly)
+    M.appendModuleInlineAsm(".globl __hauberk_require_execute_only\n"
+                            ".hidden __hauberk_require_execute_only");
+  return Error::success();
+}
+
+PreservedAnalyses MarkPass::run(Module &M, ModuleAnalysisManager &) {
+  if (options::ProtectionList.empty())
+    return PreservedAnalyses::all();
+  if (Error Problem = mark(M))
+    M.getContext().emitError("hauberk: " + toString(std::move(Problem)));
+  return PreservedAnalyses::none();
+}

@@ -1,0 +1,21 @@
+#include "common/Options.h"
+
+using namespace llvm;
+
+namespace hauberk::options {
+
+cl::opt<std::string> ProtectionList("hauberk-protections",
+                                    cl::desc("The protections to apply"));
+cl::list<std::string> IgnoreLists("hauberk-ignorelist",
+                                  cl::desc("A file of exemptions"));
+cl::opt<bool> Recover("hauberk-recover",
+                      cl::desc("Report a violation and go on"));
+cl::opt<bool>
+    RequireExecuteOnly("hauberk-require-execute-only",
+                       cl::desc("Refuse to start where the key is readable"));
+cl::opt<bool> Verify("hauberk-verify",
+                     cl::desc("Run the machine verifier after our passes"));
+
+unsigned FortifyLevel = 0;
+
+} // namespace hauberk::options

@@ -1,0 +1,22 @@
+// What the driver asked for. Only the compile step has options: the link step
+// reads Settings from the IR.
+
+#ifndef HAUBERK_COMMON_OPTIONS_H
+#define HAUBERK_COMMON_OPTIONS_H
+
+#include "llvm/Support/CommandLine.h"
+
+namespace hauberk::options {
+
+extern llvm::cl::opt<std::string> ProtectionList;
+extern llvm::cl::list<std::string> IgnoreLists;
+extern llvm::cl::opt<bool> Recover;
+extern llvm::cl::opt<bool> RequireExecuteOnly;
+extern llvm::cl::opt<bool> Verify;
+
+/// The level that glibc's headers settled on. The front end fills it in.
+extern unsigned FortifyLevel;
+
+} // namespace hauberk::options
+
+#endif

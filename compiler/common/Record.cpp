@@ -1,0 +1,130 @@
+#include "common/Record.h"
+
+#include "common/Settings.h"
+
+#include "llvm/BinaryFormat/ELF.h"
+#include "llvm/CodeGen/AsmPrinter.h"
+#include "llvm/CodeGen/AsmPrinterHandler.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/IR/LegacyPassManagers.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/MCSectionELF.h"
+#include "llvm/MC/MCStreamer.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+namespace {
+
+constexpr uint8_t RecordVersion = 1;
+constexpr uint32_t RecoverFlag = 1 << 0;
+constexpr uint32_t FramePointerFlag = 1 << 1;
+constexpr uint32_t StackProtectorFlag = 1 << 2;
+constexpr uint32_t CanaryFlag = 1 << 3;
+constexpr uint32_t StackClashFlag = 1 << 4;
+constexpr unsigned FortifyShift = 8;
+
+class RecordWriter : public AsmPrinterHandler {
+public:
+  RecordWriter(AsmPrinter &Printer,
+               std::shared_ptr<const ReturnsOutcome> Outcome)
+      : Printer(Printer), Outcome(std::move(Outcome)) {}
+
+  void beginFunction(const MachineFunction *) override { Start = label(); }
+  void endFunction(const MachineFunction *MF) override;
+  void endModule() override {}
+
+private:
+  MCSymbol *label() const {
+    MCSymbol *Label = Printer.createTempSymbol("hauberk");
+    Printer.OutStreamer->emitLabel(Label);
+    return Label;
+  }
+  uint32_t flags(const MachineFunction &MF, const Settings &S) const;
+  MCSection *sectionFor(const MCSectionELF &Code) const;
+
+  AsmPrinter &Printer;
+  std::shared_ptr<const ReturnsOutcome> Outcome;
+  MCSymbol *Start = nullptr;
+};
+
+/// Hands the writer to the printer. That is made after the plugin's hook has
+/// run, so it is looked for later, among the passes that run beside this one.
+class RecordPass : public MachineFunctionPass {
+public:
+  static inline char ID;
+  explicit RecordPass(std::shared_ptr<const ReturnsOutcome> Outcome)
+      : MachineFunctionPass(ID), Outcome(std::move(Outcome)) {}
+
+  StringRef getPassName() const override { return "Hauberk records"; }
+  void getAnalysisUsage(AnalysisUsage &AU) const override {
+    AU.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(AU);
+  }
+  bool runOnMachineFunction(MachineFunction &) override;
+
+private:
+  std::shared_ptr<const ReturnsOutcome> Outcome;
+};
+
+} // namespace
+
+uint32_t RecordWriter::flags(const MachineFunction &MF,
+                             const Settings &S) const {
+  const Function &F = MF.getFunction();
+  bool Protector = F.hasFnAttribute(Attribute::StackProtectStrong) ||
+                   F.hasFnAttribute(Attribute::StackProtectReq);
+  return (S.Recover ? RecoverFlag : 0) |
+         (Outcome->CoversFramePointer ? FramePointerFlag : 0) |
+         (Protector ? StackProtectorFlag : 0) |
+         (MF.getFrameInfo().hasStackProtectorIndex() ? CanaryFlag : 0) |
+         (F.hasFnAttribute("probe-stack") ? StackClashFlag : 0) |
+         S.FortifyLevel << FortifyShift;
+}
+
+MCSection *RecordWriter::sectionFor(const MCSectionELF &Code) const {
+  const MCSymbolELF *Group = Code.getGroup();
+  return Printer.OutContext.getELFSection(
+      ".hauberk.functions", ELF::SHT_PROGBITS,
+      ELF::SHF_ALLOC | ELF::SHF_LINK_ORDER | (Group ? ELF::SHF_GROUP : 0),
+      /*EntrySize=*/0, Group, Code.isComdat(), Code.getUniqueID(),
+      static_cast<const MCSymbolELF *>(Code.getBeginSymbol()));
+}
+
+void RecordWriter::endFunction(const MachineFunction *MF) {
+  std::optional<Settings> S = Settings::of(MF->getFunction());
+  if (!S)
+    return;
+  bool Exempt = Outcome->Method >= ReturnsMethod::ExemptAttribute;
+  MCStreamer &Out = *Printer.OutStreamer;
+  Out.pushSection();
+  Out.switchSection(MF->getSection());
+  MCSymbol *End = label();
+  Out.switchSection(sectionFor(*static_cast<MCSectionELF *>(MF->getSection())));
+  Out.emitValueToAlignment(Align(4));
+  Out.emitInt8(RecordVersion);
+  Out.emitInt8(static_cast<uint8_t>(Outcome->Method));
+  Out.emitInt16(S->applied() & ~(Exempt ? Returns : 0));
+  Printer.emitLabelDifference(Start, label(), sizeof(int32_t));
+  Printer.emitLabelDifference(End, Start, sizeof(uint32_t));
+  Out.emitInt32(flags(*MF, *S));
+  Out.popSection();
+}
+
+bool RecordPass::runOnMachineFunction(MachineFunction &) {
+  if (!Outcome)
+    return false;
+  auto &Manager =
+      static_cast<FPPassManager &>(getResolver()->getPMDataManager());
+  for (unsigned I = 0; I < Manager.getNumContainedPasses(); ++I)
+    if (auto *Printer = dynamic_cast<AsmPrinter *>(Manager.getContainedPass(I)))
+      Printer->addAsmPrinterHandler(
+          std::make_unique<RecordWriter>(*Printer, Outcome));
+  Outcome.reset();
+  return false;
+}
+
+Pass *hauberk::createRecordPass(std::shared_ptr<const ReturnsOutcome> Outcome) {
+  return new RecordPass(std::move(Outcome));
+}

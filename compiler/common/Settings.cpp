@@ -1,0 +1,38 @@
+#include "common/Settings.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Function.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+static constexpr StringLiteral RequestedName = "hauberk-protections";
+
+template <typename S, typename Visitor>
+static void forEachField(S &Fields, Visitor Visit) {
+  Visit(RequestedName, Fields.Requested);
+  Visit("hauberk-exempt-attribute", Fields.ExemptByAttribute);
+  Visit("hauberk-exempt-ignorelist", Fields.ExemptByList);
+  Visit("hauberk-fortify", Fields.FortifyLevel);
+  Visit("hauberk-recover", Fields.Recover);
+  Visit("hauberk-verify", Fields.Verify);
+}
+
+std::optional<Settings> Settings::of(const Function &F) {
+  if (!F.hasFnAttribute(RequestedName))
+    return std::nullopt;
+  Settings Result;
+  forEachField(Result, [&](StringRef Name, auto &Field) {
+    Field = F.getFnAttributeAsParsedInteger(Name);
+  });
+  return Result;
+}
+
+void Settings::attachTo(Function &F) const {
+  AttrBuilder Attributes(F.getContext());
+  forEachField(*this, [&](StringRef Name, unsigned Field) {
+    if (Field)
+      Attributes.addAttribute(Name, utostr(Field));
+  });
+  F.addFnAttrs(Attributes);
+}

@@ -1,0 +1,34 @@
+// What is to be done to one function. It travels as attributes in the IR, so
+// that it reaches code generation at link time, and follows clones.
+
+#ifndef HAUBERK_COMMON_SETTINGS_H
+#define HAUBERK_COMMON_SETTINGS_H
+
+#include "common/Protection.h"
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace hauberk {
+
+struct Settings {
+  Protections Requested = 0;
+  Protections ExemptByAttribute = 0;
+  Protections ExemptByList = 0;
+  unsigned FortifyLevel = 0;
+  bool Recover = false;
+  bool Verify = false;
+
+  Protections applied() const {
+    return Requested & ~ExemptByAttribute & ~ExemptByList;
+  }
+
+  /// Empty for a function that Hauberk did not compile.
+  static std::optional<Settings> of(const llvm::Function &F);
+  void attachTo(llvm::Function &F) const;
+};
+
+} // namespace hauberk
+
+#endif

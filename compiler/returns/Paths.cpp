@@ -1,0 +1,144 @@
+#include "returns/Paths.h"
+
+#include "common/X86.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/InlineAsm.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+/// Each place that signs costs about 30 bytes. Past this many, a function signs
+/// earlier and in fewer places.
+static const unsigned SignLimit = getenv("SL") ? atoi(getenv("SL")) : 8;
+
+bool hauberk::endsHolding(const MachineInstr &MI) {
+  if (MI.isReturn())
+    return false;
+  // Inline assembly may call, or switch stacks, whatever its constraints say.
+  if (MI.isInlineAsm())
+    return *MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName() != '\0';
+  return MI.isCall() || MI.isEHLabel() || x86::hidesRegisterUse(MI) ||
+         MI.getMF()->getSubtarget().getInstrInfo()->isFrameSetup(MI);
+}
+
+Paths::Paths(MachineFunction &MF) : MF(MF) {
+  BitVector Calls(MF.getNumBlockIDs());
+  ReachesExit = exitsReachedAvoiding(Calls);
+  for (const MachineBasicBlock &B : MF)
+    if (ReachesExit[B.getNumber()] && any_of(B, endsHolding))
+      Calls.set(B.getNumber());
+
+  findFrame();
+  if (Calls.test(InFrame)) // any outside it
+    dropShrinkWrapping();
+
+  signAheadOf(Calls);
+  if (countSigns() > SignLimit)
+    signAheadOf(withTheirLoops(Calls));
+  if (countSigns() > SignLimit)
+    signAheadOf(InFrame);
+}
+
+void Paths::signThroughout() {
+  dropShrinkWrapping();
+  signAheadOf(InFrame);
+}
+
+void Paths::findFrame() {
+  const MachineFrameInfo &Frame = MF.getFrameInfo();
+  if (Frame.getSavePoints().size() != 1 ||
+      Frame.getRestorePoints().size() != 1) {
+    dropShrinkWrapping();
+    return;
+  }
+  Restore = Frame.getRestorePoints().begin()->first;
+  InFrame.resize(MF.getNumBlockIDs());
+  SmallVector<const MachineBasicBlock *> Work{
+      Frame.getSavePoints().begin()->first};
+  while (!Work.empty()) {
+    const MachineBasicBlock *B = Work.pop_back_val();
+    if (!InFrame[B->getNumber()] && B != Restore)
+      append_range(Work, B->successors());
+    InFrame.set(B->getNumber());
+  }
+}
+
+void Paths::dropShrinkWrapping() {
+  MF.getFrameInfo().clearSavePoints();
+  MF.getFrameInfo().clearRestorePoints();
+  Restore = nullptr;
+  InFrame = BitVector(MF.getNumBlockIDs(), true);
+}
+
+bool Paths::endsFrame(const MachineBasicBlock &B) const {
+  return Restore ? &B == Restore : B.isReturnBlock();
+}
+
+BitVector Paths::exitsReachedAvoiding(const BitVector &Avoided) const {
+  BitVector Reached(MF.getNumBlockIDs());
+  SmallVector<const MachineBasicBlock *> Work;
+  for (const MachineBasicBlock &B : MF)
+    if (B.isReturnBlock())
+      Work.push_back(&B);
+  while (!Work.empty()) {
+    const MachineBasicBlock *B = Work.pop_back_val();
+    if (Reached[B->getNumber()] || Avoided[B->getNumber()])
+      continue;
+    Reached.set(B->getNumber());
+    append_range(Work, B->predecessors());
+  }
+  return Reached;
+}
+
+BitVector Paths::withTheirLoops(BitVector Blocks) const {
+  for (const auto &Loop : make_range(scc_begin(&MF), scc_end(&MF)))
+    if (any_of(Loop, [&](auto *B) { return Blocks.test(B->getNumber()); }))
+      for (const MachineBasicBlock *B : Loop)
+        Blocks.set(B->getNumber());
+  return Blocks;
+}
+
+/// Signs as soon as there is a frame and every way out leads through `Blocks`.
+void Paths::signAheadOf(const BitVector &Blocks) {
+  MustSign = InFrame;
+  MustSign.reset(exitsReachedAvoiding(Blocks));
+
+  Before.assign(MF.getNumBlockIDs(), State::Unreached);
+  SmallVector<std::pair<const MachineBasicBlock *, State>> Work{
+      {&MF.front(), State::Held}};
+  while (!Work.empty()) {
+    auto [B, Arriving] = Work.pop_back_val();
+    State &Known = Before[B->getNumber()];
+    auto Joined = State(to_underlying(Known) | to_underlying(Arriving));
+    if (Joined == Known || !ReachesExit[B->getNumber()])
+      continue;
+    Known = Joined;
+    for (const MachineBasicBlock *Next : B->successors())
+      Work.push_back({Next, endsFrame(*B) ? State::Held : inside(*B)});
+  }
+}
+
+State Paths::inside(const MachineBasicBlock &B) const {
+  return before(B) != State::Unreached && MustSign[B.getNumber()]
+             ? State::Signed
+             : before(B);
+}
+
+bool Paths::checks(const MachineBasicBlock &B) const {
+  return endsFrame(B) &&
+         (inside(B) == State::Signed || inside(B) == State::Either);
+}
+
+bool Paths::clearsHolder(const MachineBasicBlock &B) const {
+  return inside(B) == State::Signed && !endsFrame(B) &&
+         any_of(B.successors(), [&](const MachineBasicBlock *Next) {
+           return before(*Next) == State::Either;
+         });
+}
+
+unsigned Paths::countSigns() const {
+  return count_if(MF, [&](const MachineBasicBlock &B) { return signs(B); });
+}

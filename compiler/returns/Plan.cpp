@@ -1,0 +1,250 @@
+#include "returns/Plan.h"
+
+#include "common/X86.h"
+#include "returns/FreeRegisters.h"
+#include "returns/Paths.h"
+
+#include "llvm/CodeGen/LivePhysRegs.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetFrameLowering.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+namespace {
+
+/// A point between instructions where the flags are dead.
+struct Point {
+  MachineBasicBlock *Block;
+  MachineBasicBlock::iterator At;
+  /// What the MAC routine would destroy here.
+  SmallVector<MCRegister, 3> ToSave;
+};
+
+class Planner {
+public:
+  explicit Planner(MachineFunction &MF)
+      : MF(MF), MRI(MF.getRegInfo()), R(x86::registers(MF)), Flow(MF) {}
+  Plan run();
+
+private:
+  bool canHold();
+  bool findHeldExits();
+  bool findPoints();
+  SmallVector<Point> pointsIn(MachineBasicBlock &B) const;
+  std::optional<Point> signPoint(MachineBasicBlock &B) const;
+  std::optional<Point> checkPoint(MachineBasicBlock &B) const;
+  void placeMarkers();
+  Site mark(const Point &P, bool Conditional);
+  bool holdsAtExit(const MachineBasicBlock &B) const {
+    return Flow.inside(B) == State::Held || Flow.inside(B) == State::Either;
+  }
+
+  MachineFunction &MF;
+  const MachineRegisterInfo &MRI;
+  const x86::Registers &R;
+  Paths Flow;
+  Plan Result;
+  SmallVector<std::pair<MachineBasicBlock *, Point>> SignPoints, CheckPoints;
+  int SlotObject = 0, TagObject = 0;
+};
+
+} // namespace
+
+/// Control flow that the CFG does not show, or a frame that differs from the
+/// usual in ways that only signing throughout is indifferent to.
+static bool isUnusual(const MachineFunction &MF) {
+  const Function &F = MF.getFunction();
+  if (MF.exposesReturnsTwice() || F.hasFnAttribute("zero-call-used-regs") ||
+      F.getAttributes().hasAttrSomewhere(Attribute::SwiftAsync))
+    return true;
+  return any_of(MF, [](const MachineBasicBlock &B) {
+    return B.isInlineAsmBrIndirectTarget() || B.isMachineBlockAddressTaken() ||
+           (B.isReturnBlock() && x86::movesReturnAddress(B.back()));
+  });
+}
+
+bool Planner::canHold() {
+  if (isUnusual(MF) || Flow.signs(MF.front()))
+    return false;
+  size_t Words = Result.Outcome.CoversFramePointer ? 2 : 1;
+  Result.SpareHolders = freeRegisters(MF, R.Vector, Words);
+  return Result.SpareHolders.size() == Words && findHeldExits() && findPoints();
+}
+
+bool Planner::findHeldExits() {
+  for (MachineBasicBlock &B : MF) {
+    if (!B.isReturnBlock() || !holdsAtExit(B))
+      continue;
+    MachineInstr &Exit = B.back();
+    const auto *Scratch = find_if(R.Volatile, [&](MCRegister Candidate) {
+      return mayClobber(MF, Candidate) &&
+             !Exit.readsRegister(Candidate, MRI.getTargetRegisterInfo());
+    });
+    if (Scratch == R.Volatile.end())
+      return false;
+    Result.HeldExits.push_back({&Exit, *Scratch});
+  }
+  return true;
+}
+
+/// Last first.
+SmallVector<Point> Planner::pointsIn(MachineBasicBlock &B) const {
+  SmallVector<Point> Points;
+  LivePhysRegs Live(*MRI.getTargetRegisterInfo());
+  Live.addLiveOutsNoPristines(B);
+  auto Consider = [&](MachineBasicBlock::iterator At) {
+    if (!Live.available(MRI, R.Flags))
+      return;
+    Point P{&B, At, {}};
+    for (MCRegister Scratch : {R.R10, R.R11})
+      if (!Live.available(MRI, Scratch))
+        P.ToSave.push_back(Scratch);
+    for (MCRegister Widest : {R.ZMM15, R.YMM15, R.XMM15})
+      if (Live.contains(Widest)) {
+        P.ToSave.push_back(Widest);
+        break;
+      }
+    Points.push_back(P);
+  };
+  for (auto At = B.end();;) {
+    if (At == B.begin() || !std::prev(At)->isTerminator())
+      Consider(At);
+    if (At == B.begin())
+      return Points;
+    if (!(--At)->isDebugInstr())
+      Live.stepBackward(*At);
+  }
+}
+
+/// The top of the block if it can be, and before whatever ends holding.
+std::optional<Point> Planner::signPoint(MachineBasicBlock &B) const {
+  SmallVector<Point> Points = pointsIn(B);
+  for (auto At = B.begin(); !Points.empty(); ++At) {
+    if (At == Points.back().At)
+      return Points.back();
+    if (endsHolding(*At))
+      break;
+  }
+  return std::nullopt;
+}
+
+/// Where the arguments of a tail call start to be stored.
+static MachineInstr &startOfCallSequence(MachineBasicBlock *B) {
+  const TargetInstrInfo &TII = *B->getParent()->getSubtarget().getInstrInfo();
+  for (;; B = *B->pred_begin())
+    for (MachineInstr &MI : reverse(*B))
+      if (TII.isFrameSetup(MI))
+        return MI;
+}
+
+/// The bottom of the block if it can be, and after whatever ends holding.
+std::optional<Point> Planner::checkPoint(MachineBasicBlock &B) const {
+  if (B.isReturnBlock() && x86::movesReturnAddress(B.back())) {
+    MachineInstr &Start = startOfCallSequence(&B);
+    for (const Point &P : pointsIn(*Start.getParent()))
+      if (P.At == Start.getIterator())
+        return P;
+    return std::nullopt;
+  }
+  SmallVector<Point> Points = pointsIn(B);
+  if (Points.empty())
+    return std::nullopt;
+  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+  for (const MachineInstr &MI : make_range(Points.front().At, B.end()))
+    if (endsHolding(MI) || TII.isFrameInstr(MI))
+      return std::nullopt;
+  return Points.front();
+}
+
+bool Planner::findPoints() {
+  SignPoints.clear();
+  CheckPoints.clear();
+  auto Add = [](auto &List, MachineBasicBlock &B, std::optional<Point> P) {
+    if (P)
+      List.push_back({&B, *P});
+    return P.has_value();
+  };
+  return all_of(MF, [&](MachineBasicBlock &B) {
+    return (!Flow.signs(B) || Add(SignPoints, B, signPoint(B))) &&
+           (!Flow.checks(B) || Add(CheckPoints, B, checkPoint(B)));
+  });
+}
+
+Site Planner::mark(const Point &P, bool Conditional) {
+  x86::Builder Code(*P.Block, P.At, P.Block->findDebugLoc(P.At));
+  SmallVector<x86::Address, 3> Saved;
+  for (MCRegister Register : P.ToSave) {
+    Saved.push_back(
+        x86::Address::ofObject(MF.getFrameInfo().CreateSpillStackObject(
+            Code.sizeOf(Register), Align(8))));
+    Code.store(Saved.back(), Register);
+  }
+  // With these definitions the prologue saves what the convention preserves.
+  Site S{Code.load(R.R11, x86::Address::ofObject(SlotObject)),
+         Code.load(R.R10, x86::Address::ofObject(TagObject))
+             .addReg(R.XMM15, RegState::ImplicitDefine),
+         Conditional};
+  for (auto [Register, Address] : zip_equal(P.ToSave, Saved))
+    Code.restore(Register, Address);
+  return S;
+}
+
+void Planner::placeMarkers() {
+  MachineFrameInfo &Frame = MF.getFrameInfo();
+  SlotObject = x86::createReturnAddressObject(MF);
+  TagObject = Frame.CreateSpillStackObject(8, Align(8));
+  Frame.setAdjustsStack(true); // our calls would overwrite a red zone
+
+  for (auto &[B, P] : SignPoints)
+    Result.Signs.push_back(mark(P, Flow.before(*B) == State::Either));
+  for (auto &[B, P] : CheckPoints) {
+    Site &S =
+        Result.Checks.emplace_back(mark(P, Flow.inside(*B) == State::Either));
+    S.HoldsAfterwards = S.Conditional || !B->isReturnBlock();
+  }
+  for (MachineBasicBlock &B : MF)
+    if (Flow.clearsHolder(B))
+      Result.Clears.push_back(&B);
+}
+
+static Plan refuse(const MachineFunction &MF, const Twine &Reason) {
+  const Function &F = MF.getFunction();
+  F.getContext().diagnose(DiagnosticInfoUnsupported(
+      F,
+      "hauberk cannot protect the return address: " + Reason +
+          "; change that, or mark the function HAUBERK_EXEMPT(\"returns\")",
+      F.getSubprogram()));
+  return {};
+}
+
+Plan Planner::run() {
+  if (!Flow.hasExit()) {
+    Result.Outcome.Method = ReturnsMethod::NoReturn;
+    return Result;
+  }
+  if (!x86::hasVectorRegisters(MF))
+    return refuse(MF, "the function is compiled without SSE2");
+  if (MF.shouldSplitStack())
+    return refuse(MF, "the function has a split stack");
+
+  Result.Outcome.CoversFramePointer =
+      MF.getSubtarget().getFrameLowering()->hasFP(MF);
+  if (canHold()) {
+    Result.Outcome.Method =
+        SignPoints.empty() ? ReturnsMethod::Register : ReturnsMethod::Lazy;
+  } else {
+    Result.Outcome.Method = ReturnsMethod::Mac;
+    Result.HeldExits.clear();
+    Flow.signThroughout();
+    if (!findPoints())
+      return refuse(MF, "the flags are in use at its entry or exit");
+  }
+  if (!SignPoints.empty())
+    placeMarkers();
+  return Result;
+}
+
+Plan hauberk::planReturns(MachineFunction &MF) { return Planner(MF).run(); }

@@ -1,0 +1,51 @@
+// The protection of one function, as it is handed across frame lowering.
+//
+// The tag needs a slot, so it is planned before the frame is laid out. Which
+// registers the prologue and epilogue use is known only afterwards, so the code
+// is written then. In between, markers keep the places.
+
+#ifndef HAUBERK_RETURNS_PLAN_H
+#define HAUBERK_RETURNS_PLAN_H
+
+#include "common/Record.h"
+
+#include "llvm/CodeGen/MachineFunction.h"
+
+namespace hauberk {
+
+/// A place to sign or check, marked by two loads. Frame lowering turns their
+/// operands into the addresses of the return address and of its tag.
+struct Site {
+  llvm::MachineInstr *Slot, *Tag;
+  /// Some paths come here signed, and some holding.
+  bool Conditional;
+  /// A check whose way out is shared with paths that hold.
+  bool HoldsAfterwards = false;
+};
+
+/// A return or tail call where the return address is held.
+struct HeldExit {
+  llvm::MachineInstr *Exit;
+  /// A general register that is free there.
+  llvm::MCRegister Scratch;
+};
+
+struct Plan {
+  ReturnsOutcome Outcome;
+  llvm::SmallVector<Site> Signs, Checks;
+  llvm::SmallVector<HeldExit> HeldExits;
+  /// Blocks that end by clearing the holder.
+  llvm::SmallVector<llvm::MachineBasicBlock *> Clears;
+  /// Vector registers that are sure to stay free: one for each word to hold.
+  llvm::SmallVector<llvm::MCRegister, 2> SpareHolders;
+};
+
+/// Runs between shrink-wrapping and frame lowering.
+Plan planReturns(llvm::MachineFunction &MF);
+
+/// Runs after frame lowering.
+void emitReturns(llvm::MachineFunction &MF, Plan &P, bool Recover);
+
+} // namespace hauberk
+
+#endif

@@ -1,0 +1,31 @@
+// What the runtime needs from the processor. Each architecture has a folder
+// that provides it.
+#ifndef HAUBERK_CPU_H
+#define HAUBERK_CPU_H
+
+#include "layout.h"
+
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+// This module's place for the key page, and the constants that follow it.
+extern const uint8_t __hauberk_key_page[];
+extern const uint8_t __hauberk_round_keys[ROUND_KEYS_SIZE];
+
+// A template whose routines jump to those at the anchor.
+extern const uint8_t __hauberk_template_jumps[TEMPLATE_SIZE];
+
+// The template of the key page for this processor, or null if it has no AES.
+const uint8_t *__hauberk_cpu_template(void);
+
+// Asks a module's key page for the anchor: 0 if that module has not started.
+uintptr_t __hauberk_cpu_anchor(const uint8_t *page);
+
+// Returns the kernel's own result: a negated errno on failure.
+long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
+                       long f);
+
+#pragma GCC visibility pop
+
+#endif

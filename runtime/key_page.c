@@ -1,0 +1,143 @@
+// The key exists only as immediates in code that is mapped PROT_EXEC alone,
+// which Linux makes unreadable with a protection key.
+//
+// The code is written through one mapping of a memfd and run through another,
+// as PR_SET_MDWE demands. The mapping is shared, so mremap can duplicate it for
+// each further module without anyone reading the key.
+
+#include "key_page.h"
+
+#include "message.h"
+#include "system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum { WORD = sizeof(uint64_t) };
+
+// What is mapped at the anchor.
+struct pages {
+  uint8_t code[KEY_PAGE_SIZE];
+  uint8_t round_keys[ROUND_KEYS_SIZE];
+  uint8_t fresh_key[2][WORD]; // wiped once it is in the code
+};
+
+// Pages that are still writable.
+struct draft {
+  volatile struct pages *pages;
+  long file; // negative if there is none
+};
+
+static long checked(long result) {
+  if (result < 0)
+    __hauberk_refuse("the key's page cannot be mapped; allow memfd_create, "
+                     "mremap and executable mappings in the sandbox",
+                     result);
+  return result;
+}
+
+static long create_file(const char *name) {
+  // Growing a file past this limit would raise SIGXFSZ.
+  struct rlimit limit = {0, 0};
+  if (SYSCALL(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit) == 0 &&
+      limit.rlim_cur < sizeof(struct pages))
+    return -EFBIG;
+  long file = SYSCALL(SYS_memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (file >= 0)
+    checked(SYSCALL(SYS_ftruncate, file, sizeof(struct pages)));
+  return file;
+}
+
+static struct draft start_draft(const char *name, const uint8_t *template) {
+  long file = create_file(name);
+  volatile struct pages *pages = (volatile struct pages *)checked(
+      SYSCALL(SYS_mmap, 0, sizeof *pages, PROT_READ | PROT_WRITE,
+              MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0), file, 0));
+  for (size_t i = 0; i < TEMPLATE_SIZE; ++i)
+    pages->code[i] = template[i];
+  for (size_t i = 0; i < ROUND_KEYS_SIZE; ++i)
+    pages->round_keys[i] = __hauberk_round_keys[i];
+  return (struct draft){pages, file};
+}
+
+// Byte by byte, so that no register or spill slot holds a word of the key.
+static void fill_in(struct draft draft, const uint8_t *template,
+                    uint64_t placeholder, const volatile uint8_t *value) {
+  for (size_t at = 0; at + WORD <= TEMPLATE_SIZE; ++at) {
+    uint64_t word;
+    __builtin_memcpy_inline(&word, template + at, WORD);
+    if (word << 8 != placeholder << 8)
+      continue;
+    for (size_t i = 0; i < WORD; ++i)
+      draft.pages->code[at + i] =
+          value[i] ^ (i == WORD - 1 ? template[at + i] : 0);
+  }
+}
+
+static void finish_draft(struct draft draft) {
+  if (draft.file < 0) {
+    checked(SYSCALL(SYS_mprotect, draft.pages, KEY_PAGE_SIZE, PROT_EXEC));
+  } else {
+    // Linux 5.1 and later: the mapping below can never become writable.
+    SYSCALL(SYS_fcntl, draft.file, F_ADD_SEALS,
+            F_SEAL_FUTURE_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+    checked(SYSCALL(SYS_mmap, draft.pages, sizeof *draft.pages, PROT_EXEC,
+                    MAP_SHARED | MAP_FIXED, draft.file, 0));
+    SYSCALL(SYS_close, draft.file);
+  }
+  checked(SYSCALL(SYS_mprotect, draft.pages->round_keys, ROUND_KEYS_SIZE,
+                  PROT_READ));
+  SYSCALL(SYS_madvise, draft.pages, KEY_PAGE_SIZE, MADV_DONTDUMP);
+}
+
+uintptr_t __hauberk_create_key_page(void) {
+  const uint8_t *template = __hauberk_cpu_template();
+  if (!template)
+    __hauberk_refuse("this processor has no AES instructions; enable them in "
+                     "the firmware or the virtual machine, or build with "
+                     "-fno-hauberk=returns",
+                     0);
+  struct draft draft = start_draft(KEY_PAGE_NAME, template);
+  volatile uint8_t (*key)[WORD] = draft.pages->fresh_key;
+  long drawn = SYSCALL(SYS_getrandom, key, sizeof draft.pages->fresh_key, 0);
+  if (drawn != sizeof draft.pages->fresh_key)
+    __hauberk_refuse("no key can be drawn; allow getrandom in the sandbox",
+                     drawn < 0 ? drawn : 0);
+  uintptr_t anchor = (uintptr_t)draft.pages;
+  fill_in(draft, template, PLACEHOLDER_KEY_LOW, key[0]);
+  fill_in(draft, template, PLACEHOLDER_KEY_HIGH, key[1]);
+  fill_in(draft, template, PLACEHOLDER_ANCHOR, (const uint8_t *)&anchor);
+  for (size_t i = 0; i < WORD; ++i)
+    key[0][i] = key[1][i] = 0;
+  finish_draft(draft);
+  return anchor;
+}
+
+// An `old_size` of 0 leaves the old mapping in place.
+static long remap_into_module(uintptr_t page, size_t old_size) {
+  return SYSCALL(SYS_mremap, page, old_size, KEY_PAGE_SIZE,
+                 MREMAP_MAYMOVE | MREMAP_FIXED, __hauberk_key_page);
+}
+
+void __hauberk_attach_key_page(uintptr_t anchor) {
+  if (remap_into_module(anchor, 0) >= 0)
+    return;
+  // Valgrind and emulators cannot duplicate a mapping.
+  struct draft draft = start_draft("hauberk-jumps", __hauberk_template_jumps);
+  fill_in(draft, __hauberk_template_jumps, PLACEHOLDER_ANCHOR,
+          (const uint8_t *)&anchor);
+  finish_draft(draft);
+  checked(remap_into_module((uintptr_t)draft.pages, KEY_PAGE_SIZE));
+  SYSCALL(SYS_munmap, draft.pages->round_keys, ROUND_KEYS_SIZE);
+}
+
+bool __hauberk_key_is_execute_only(uintptr_t anchor) {
+  // The kernel reads the set before it rejects the operation, so this tries a
+  // read and changes nothing. The end of the page holds no key.
+  enum { NO_SUCH_OPERATION = -1 };
+  return SYSCALL(SYS_rt_sigprocmask, NO_SUCH_OPERATION,
+                 anchor + KEY_PAGE_SIZE - sizeof(signal_set), 0,
+                 sizeof(signal_set)) == -EFAULT;
+}

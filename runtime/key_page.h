@@ -1,0 +1,22 @@
+// Makes the key page, and maps it into modules.
+#ifndef HAUBERK_KEY_PAGE_H
+#define HAUBERK_KEY_PAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+// Draws a key, and returns the anchor: a mapping of its page that is never
+// removed.
+uintptr_t __hauberk_create_key_page(void);
+
+// Puts the anchor's page in this module's place for it.
+void __hauberk_attach_key_page(uintptr_t anchor);
+
+// False where the processor has no protection keys, or none was left.
+bool __hauberk_key_is_execute_only(uintptr_t anchor);
+
+#pragma GCC visibility pop
+
+#endif

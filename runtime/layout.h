@@ -1,0 +1,32 @@
+// The layout of the key page and the note (docs/formats.md), for C and
+// assembly.
+#ifndef HAUBERK_LAYOUT_H
+#define HAUBERK_LAYOUT_H
+
+#define KEY_PAGE_VERSION 1
+#define KEY_PAGE_SIZE 4096
+#define KEY_PAGE_NAME "hauberk-key-1"
+
+// Where each routine starts, and where they end.
+#define ROUTINE_MAC_RETURN 0
+#define ROUTINE_MAC_FRAME 256
+#define ROUTINE_ANCHOR 576
+#define TEMPLATE_SIZE 592
+
+// The public AES round keys follow each mapping of the key page.
+#define ROUND_KEYS_SIZE 160
+
+// Placeholders for 64-bit immediates in a template of the key page. The low
+// seven bytes name the value, and the top byte is XORed into it.
+#define PLACEHOLDER_KEY_LOW 0x574f4c5f59454b
+#define PLACEHOLDER_KEY_HIGH 0x4749485f59454b
+#define PLACEHOLDER_ANCHOR 0x5f524f48434e41
+
+#define NOTE_NAME "Hauberk"
+#define NOTE_TYPE 1
+
+// What the entry points tell the report about a violation.
+#define VIOLATION_RETURN 0
+#define VIOLATION_FRAME 1
+
+#endif

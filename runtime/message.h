@@ -1,0 +1,31 @@
+// One line on standard error.
+#ifndef HAUBERK_MESSAGE_H
+#define HAUBERK_MESSAGE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+struct message {
+  size_t length;
+  char text[1024];
+};
+
+void __hauberk_message_start(struct message *);
+
+// Adds at most `limit` characters, with control characters made harmless.
+void __hauberk_message_add_up_to(struct message *, const char *text,
+                                 size_t limit);
+void __hauberk_message_add(struct message *, const char *text);
+void __hauberk_message_add_number(struct message *, uint64_t number,
+                                  unsigned base);
+void __hauberk_message_print(struct message *);
+
+// Says why the program cannot be protected here, and exits as the loader does
+// when it cannot start one. `error` is a system call's result, or 0.
+_Noreturn void __hauberk_refuse(const char *reason, long error);
+
+#pragma GCC visibility pop
+
+#endif

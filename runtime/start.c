@@ -1,0 +1,48 @@
+// Gives this module the process's key. Whether that has happened is recorded
+// only in the key page itself, so no write to memory can undo or repeat it.
+
+#include "anchor.h"
+#include "key_page.h"
+#include "message.h"
+#include "system.h"
+
+#include <stdatomic.h>
+
+#pragma GCC visibility push(hidden)
+void __hauberk_start(void);
+void __hauberk_start_before_constructors(void);
+#pragma GCC visibility pop
+
+// require_execute_only.c overrides this.
+__attribute__((weak)) bool __hauberk_allows_readable_key(void) { return true; }
+
+// Another module's constructor may have started threads that call into this
+// one.
+static atomic_flag starting = ATOMIC_FLAG_INIT;
+
+static void attach(bool early) {
+  uintptr_t anchor = __hauberk_find_anchor(early);
+  if (!anchor)
+    anchor = __hauberk_create_key_page();
+  if (!__hauberk_allows_readable_key() &&
+      !__hauberk_key_is_execute_only(anchor))
+    __hauberk_refuse("the key would be readable, as no memory protection key "
+                     "is available; see `hauberk doctor`, or build without "
+                     "-fhauberk-require-execute-only",
+                     0);
+  __hauberk_attach_key_page(anchor);
+}
+
+static void start(bool early) {
+  signal_set blocked = block_all_signals();
+  while (atomic_flag_test_and_set(&starting))
+    SYSCALL(SYS_sched_yield);
+  if (!__hauberk_cpu_anchor(__hauberk_key_page))
+    attach(early);
+  atomic_flag_clear(&starting);
+  set_blocked_signals(blocked);
+}
+
+void __hauberk_start(void) { start(false); }
+
+void __hauberk_start_before_constructors(void) { start(true); }

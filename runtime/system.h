@@ -1,0 +1,38 @@
+// System calls and the little of a C library that the runtime needs. It cannot
+// use libc: that may not be relocated yet, may be corrupt, or may be absent.
+#ifndef HAUBERK_SYSTEM_H
+#define HAUBERK_SYSTEM_H
+
+#include "cpu.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/syscall.h>
+
+#define SYSCALL6(number, a, b, c, d, e, f, ...)                                \
+  __hauberk_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d),        \
+                    (long)(e), (long)(f))
+#define SYSCALL(...) SYSCALL6(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+// The kernel's sigset_t, which is smaller than libc's.
+typedef uint64_t signal_set;
+
+static inline signal_set set_blocked_signals(signal_set blocked) {
+  signal_set before = 0;
+  SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, &before, sizeof blocked);
+  return before;
+}
+
+static inline signal_set block_all_signals(void) {
+  return set_blocked_signals(~(signal_set)0);
+}
+
+static inline bool same_text(const char *a, const char *b) {
+  for (; *a == *b; ++a, ++b)
+    if (!*a)
+      return true;
+  return false;
+}
+
+#endif

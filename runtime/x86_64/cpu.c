@@ -1,0 +1,63 @@
+// cpu.h for x86-64.
+
+#include "cpu.h"
+
+#include <cpuid.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#pragma GCC visibility push(hidden)
+extern const uint8_t __hauberk_template_sse[TEMPLATE_SIZE];
+extern const uint8_t __hauberk_template_vex[TEMPLATE_SIZE];
+bool __hauberk_cpu_has_avx(void);
+#pragma GCC visibility pop
+
+enum { XCR0_SSE = 1 << 1, XCR0_AVX = 1 << 2 };
+
+static bool has_all(unsigned bits, unsigned wanted) {
+  return (bits & wanted) == wanted;
+}
+
+static unsigned features(void) {
+  unsigned eax, ebx, ecx, edx;
+  __cpuid(1, eax, ebx, ecx, edx);
+  return ecx;
+}
+
+static bool avx_is_on(unsigned features) {
+  if (!has_all(features, bit_AVX | bit_OSXSAVE))
+    return false;
+  unsigned enabled;
+  __asm__ volatile("xgetbv" : "=a"(enabled) : "c"(0) : "edx");
+  return has_all(enabled, XCR0_SSE | XCR0_AVX);
+}
+
+bool __hauberk_cpu_has_avx(void) { return avx_is_on(features()); }
+
+const uint8_t *__hauberk_cpu_template(void) {
+  unsigned found = features();
+  if (!has_all(found, bit_AES | bit_SSE4_1))
+    return NULL;
+  return avx_is_on(found) ? __hauberk_template_vex : __hauberk_template_sse;
+}
+
+uintptr_t __hauberk_cpu_anchor(const uint8_t *page) {
+  register uintptr_t anchor __asm__("r11");
+  __asm__ volatile("call *%1"
+                   : "=r"(anchor)
+                   : "r"(page + ROUTINE_ANCHOR)
+                   : "memory");
+  return anchor;
+}
+
+long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
+                       long f) {
+  register long r10 __asm__("r10") = d;
+  register long r8 __asm__("r8") = e;
+  register long r9 __asm__("r9") = f;
+  __asm__ volatile("syscall"
+                   : "+a"(number)
+                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                   : "rcx", "r11", "memory");
+  return number;
+}

@@ -1,0 +1,109 @@
+// Templates of the key page: the MAC routines, with placeholders for the key.
+// docs/formats.md gives the construction and the calling convention.
+//
+// There is one in SSE encoding, and one in VEX encoding for processors with AVX,
+// some of which stall when the two are mixed.
+
+#include "layout.h"
+#include "x86_64/macros.inc"
+
+#define KIND_RETURN 1
+#define KIND_FRAME 2
+
+// r11, the slot -> xmm15, the first block, whitened.
+.macro FIRST_BLOCK vex, kind
+  movabs $PLACEHOLDER_KEY_LOW, %r10
+  xor (%r11), %r10
+  .if \vex
+    vmovq %r10, %xmm15
+  .else
+    movq %r10, %xmm15
+  .endif
+  movabs $PLACEHOLDER_KEY_HIGH + (\kind << 56), %r10
+  xor %r11, %r10
+  INSERT \vex, 1
+.endm
+
+.macro INSERT vex, lane
+  .if \vex
+    vpinsrq $\lane, %r10, %xmm15, %xmm15
+  .else
+    pinsrq $\lane, %r10, %xmm15
+  .endif
+.endm
+
+.macro LOW_WORD vex, to
+  .if \vex
+    vmovq %xmm15, \to
+  .else
+    movq %xmm15, \to
+  .endif
+.endm
+
+.macro MIX vex, op, operand
+  .if \vex
+    v\op \operand, %xmm15, %xmm15
+  .else
+    \op \operand, %xmm15
+  .endif
+.endm
+
+.macro PERMUTE vex, page
+  .irp round, 0, 1, 2, 3, 4, 5, 6, 7, 8
+    MIX \vex, aesenc, (\page+KEY_PAGE_SIZE+16*\round)(%rip)
+  .endr
+  MIX \vex, aesenclast, (\page+KEY_PAGE_SIZE+16*9)(%rip)
+.endm
+
+// xmm15 -> r11, the tag. The permutation is public, so its whole output would
+// give the key away: wipe it.
+.macro FINISH vex
+  LOW_WORD \vex, %r10
+  movabs $PLACEHOLDER_KEY_LOW, %r11
+  xor %r10, %r11
+  xor %r10d, %r10d
+  MIX \vex, pxor, %xmm15
+  ret
+.endm
+
+.macro TEMPLATE name, vex
+SYMBOL \name, @object
+.L\name:
+  .org .L\name + ROUTINE_MAC_RETURN, 0xcc
+  FIRST_BLOCK \vex, KIND_RETURN
+  PERMUTE \vex, .L\name
+  FINISH \vex
+
+  .org .L\name + ROUTINE_MAC_FRAME, 0xcc
+  FIRST_BLOCK \vex, KIND_FRAME
+  PERMUTE \vex, .L\name
+  // The whitening after the first block and that before the second cancel.
+  LOW_WORD \vex, %r10
+  xor (%rbp), %r10
+  INSERT \vex, 0
+  PERMUTE \vex, .L\name
+  FINISH \vex
+
+  .org .L\name + ROUTINE_ANCHOR, 0xcc
+  ANCHOR_ROUTINE PLACEHOLDER_ANCHOR
+  .org .L\name + TEMPLATE_SIZE, 0xcc
+  .size \name, . - \name
+.endm
+
+  .section .rodata
+TEMPLATE __hauberk_template_sse, 0
+TEMPLATE __hauberk_template_vex, 1
+
+// For a module that cannot map the key page a second time.
+SYMBOL __hauberk_template_jumps, @object
+.Ljumps:
+  .irp routine, ROUTINE_MAC_RETURN, ROUTINE_MAC_FRAME
+    .org .Ljumps + \routine, 0xcc
+    movabs $PLACEHOLDER_ANCHOR, %r10
+    add $\routine, %r10
+    notrack jmp *%r10
+  .endr
+  .org .Ljumps + ROUTINE_ANCHOR, 0xcc
+  ANCHOR_ROUTINE PLACEHOLDER_ANCHOR
+  .org .Ljumps + TEMPLATE_SIZE, 0xcc
+  .size __hauberk_template_jumps, . - __hauberk_template_jumps

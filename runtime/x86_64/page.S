@@ -1,0 +1,83 @@
+// Each module's place for the key page, and the note that points to it.
+//
+// Hardened code calls the routines here directly. At start-up the process's one
+// key page is mapped over this one, so there is no pointer to the key that an
+// intruder could redirect. Until then each routine is a single jump to code
+// that starts the runtime, which serves ifunc resolvers and everything else
+// that runs before constructors.
+
+#include "layout.h"
+#include "x86_64/macros.inc"
+
+.macro ROUTINE name, start, end
+  .org __hauberk_key_page + \start, 0xcc
+  SYMBOL \name, @function
+  .size \name, \end - \start
+.endm
+
+.macro START_THEN routine
+  call __hauberk_start_early
+  jmp \routine
+.endm
+
+  .section .text.hauberk.page, "ax", @progbits
+  .balign KEY_PAGE_SIZE
+SYMBOL __hauberk_key_page, @notype
+  // No routine moves the stack pointer, so this also describes the real page.
+  .cfi_startproc
+ROUTINE __hauberk_mac_return, ROUTINE_MAC_RETURN, ROUTINE_MAC_FRAME
+  jmp .Lstart_return
+ROUTINE __hauberk_mac_frame, ROUTINE_MAC_FRAME, ROUTINE_ANCHOR
+  jmp .Lstart_frame
+ROUTINE __hauberk_key_anchor, ROUTINE_ANCHOR, TEMPLATE_SIZE
+  ANCHOR_ROUTINE 0
+  .org __hauberk_key_page + KEY_PAGE_SIZE, 0xcc
+  .cfi_endproc
+
+// The AES-128 key schedule of the all-zero key, rounds 1 to 10. Round 0 is that
+// key itself, and adds nothing.
+SYMBOL __hauberk_round_keys, @object
+  .octa 0x63636362636363626363636263636362
+  .octa 0xaafbfbf9c998989baafbfbf9c998989b
+  .octa 0x99ac0f0b3357f4f2facf6c6950349790
+  .octa 0x2bee917eb2429e7581156a877bda06ee
+  .octa 0x90924bf3bb7cda8d093e44f8882b2e7f
+  .octa 0xa79bb46a3709ff998c752514854b61ec
+  .octa 0x9bf01bc63c6bafac0b62503587177521
+  .octa 0x9ffa1d51040a06973861a93b3303f90e
+  .octa 0x4149664cdeb37b1ddab97d8ae2d8d4b1
+  .octa 0x8e188f6fcf51e92311e2923ecb5befb4
+  .size __hauberk_round_keys, ROUND_KEYS_SIZE
+
+  .cfi_startproc
+.Lstart_return:
+  START_THEN __hauberk_mac_return
+.Lstart_frame:
+  START_THEN __hauberk_mac_frame
+  .cfi_endproc
+
+  .section .text.hauberk.end, "ax", @progbits
+.Lcode_end:
+  int3
+
+  .section .note.hauberk, "a", @note
+  .balign 4
+  .long .Lname_end - .Lname, .Lnote_end - .Lnote, NOTE_TYPE
+.Lname:
+  .asciz NOTE_NAME
+.Lname_end:
+  .balign 4
+.Lnote:
+  .long KEY_PAGE_VERSION
+  .long __hauberk_key_page - .
+  .long __hauberk_fail_return - .
+  .long __hauberk_fail_frame - .
+  .long __hauberk_recover_return - .
+  .long __hauberk_recover_frame - .
+  .long .Lcode_end - .
+.Lnote_end:
+
+  // Before the program's own constructors, which may start threads or a sandbox.
+  .section .init_array.00000, "aw", @init_array
+  .balign 8
+  .quad __hauberk_start

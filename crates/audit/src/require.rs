@@ -1,0 +1,84 @@
+//! What `--require` asks for.
+
+use crate::baseline::{CANARY, FORTIFY, NX, PIE, RELRO, STACK_CLASH};
+use crate::report::{Report, Verdict};
+use anyhow::{Error, Result, bail};
+use hauberk_elf::Protection;
+use std::str::FromStr;
+
+const BASELINE: &str = "baseline";
+const RETURNS: &str = "returns";
+const CHECKS: [&str; 8] = [
+    BASELINE,
+    RETURNS,
+    PIE,
+    RELRO,
+    NX,
+    CANARY,
+    STACK_CLASH,
+    FORTIFY,
+];
+
+/// A preset holds only the protections that exist.
+const PRESETS: [(&str, &[&str]); 4] = [
+    ("none", &[]),
+    ("light", &[BASELINE]),
+    ("default", &[BASELINE, RETURNS]),
+    ("max", &[BASELINE, RETURNS]),
+];
+
+/// A protection, a part of `baseline`, or a preset.
+#[derive(Clone, Debug)]
+pub struct Requirement(Vec<&'static str>);
+
+impl FromStr for Requirement {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        if let Some(check) = CHECKS.into_iter().find(|check| *check == name) {
+            return Ok(Self(vec![check]));
+        }
+        if let Some((_, checks)) = PRESETS.into_iter().find(|(preset, _)| *preset == name) {
+            return Ok(Self(checks.to_vec()));
+        }
+        if Protection::ALL
+            .iter()
+            .any(|protection| protection.name() == name)
+        {
+            bail!("this version of Hauberk does not have that protection");
+        }
+        let presets = PRESETS.map(|(preset, _)| preset);
+        bail!(
+            "choose from {}, or the presets {}",
+            CHECKS.join(", "),
+            presets.join(", ")
+        )
+    }
+}
+
+impl Report {
+    /// The required checks whose verdict is neither "yes" nor "not needed".
+    pub fn unmet(&self, requirements: &[Requirement]) -> Vec<&'static str> {
+        let whole = [
+            (RETURNS, self.returns.verdict),
+            (BASELINE, self.baseline.verdict),
+        ];
+        let parts = self
+            .baseline
+            .parts
+            .iter()
+            .map(|part| (part.name, part.verdict));
+        let is_unmet = |(name, verdict): &(&str, Verdict)| {
+            !verdict.is_met()
+                && requirements
+                    .iter()
+                    .any(|required| required.0.contains(name))
+        };
+        whole
+            .into_iter()
+            .chain(parts)
+            .filter(is_unmet)
+            .map(|(name, _)| name)
+            .collect()
+    }
+}

@@ -1,0 +1,216 @@
+//! What a call reaches, whether it comes back, and which registers it may change.
+
+use super::{
+    branch_target, decode, decode_from, direct_target, falls_through, is_call, is_indirect_jump,
+    is_padding,
+};
+use crate::map::{CodeMap, Origin};
+use hauberk_elf::{Image, Method, RuntimeNote};
+use iced_x86::{FlowControl, Instruction, Register};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+/// Library functions that end the process.
+const NEVER_RETURN_OR_THROW: &[&str] = &[
+    "abort",
+    "_exit",
+    "_Exit",
+    "quick_exit",
+    "__assert",
+    "__assert_fail",
+    "__assert_perror_fail",
+    "__stack_chk_fail",
+    "__chk_fail",
+    "__fortify_fail",
+    "__cxa_pure_virtual",
+    "__cxa_deleted_virtual",
+    "_ZSt9terminatev",
+    "exit",
+    "longjmp",
+    "_longjmp",
+    "siglongjmp",
+    "__longjmp_chk",
+    "_ZSt21__glibcxx_assert_failPKciS0_S0_",
+];
+
+/// Library functions that may unwind, but never return.
+const NEVER_RETURN: &[&str] = &[
+    "err",
+    "errx",
+    "verr",
+    "verrx",
+    "pthread_exit",
+    "thrd_exit",
+    "__pthread_unwind_next",
+    "_Unwind_Resume",
+    "__cxa_throw",
+    "__cxa_rethrow",
+    "__cxa_bad_cast",
+    "__cxa_bad_typeid",
+    "__cxa_call_unexpected",
+    "__cxa_throw_bad_array_new_length",
+    "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE",
+    "_ZSt17rethrow_exceptionSt13exception_ptr",
+];
+
+/// How many tail calls deep to look for a return.
+const DEEPEST_TAIL_CALL: usize = 8;
+
+/// What a call or jump reaches, seen through the PLT and the GOT.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Callee<'data> {
+    Local(u64),
+    Import(&'data [u8]),
+    Unknown,
+}
+
+pub fn callee<'data>(image: &Image<'data>, instruction: &Instruction) -> Callee<'data> {
+    let Some(target) = direct_target(instruction) else {
+        return through_slot(image, instruction).unwrap_or(Callee::Unknown);
+    };
+    let in_plt =
+        (image.section_at(target)).is_some_and(|section| section.name.starts_with(b".plt"));
+    in_plt
+        .then(|| through_slot(image, &decode_from(image, target).next()?))
+        .flatten()
+        .unwrap_or(Callee::Local(target))
+}
+
+fn through_slot<'data>(image: &Image<'data>, instruction: &Instruction) -> Option<Callee<'data>> {
+    let slot =
+        (instruction.is_ip_rel_memory_operand()).then(|| instruction.ip_rel_memory_address())?;
+    let import = image.import_at(slot)?;
+    Some(
+        import
+            .definition
+            .map_or(Callee::Import(import.name), Callee::Local),
+    )
+}
+
+/// The part that a callee plays in a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    MacReturn,
+    MacFrame,
+    Fail,
+    Recover,
+    Ordinary,
+}
+
+impl Role {
+    /// Whether the callee may change `register`, or save it where an intruder can.
+    pub fn exposes(self, register: Register) -> bool {
+        match self {
+            Self::MacReturn | Self::MacFrame => {
+                matches!(register, Register::R10 | Register::R11 | Register::ZMM15)
+            }
+            Self::Recover => false,
+            Self::Fail | Self::Ordinary => true,
+        }
+    }
+
+    /// Whether the callee gives `register` back as it was, if nobody interferes.
+    pub fn restores(self, register: Register) -> bool {
+        use Register::{R12, R13, R14, R15, RBP, RBX, RSP};
+        !self.exposes(register) || matches!(register, RBX | RBP | RSP | R12 | R13 | R14 | R15)
+    }
+}
+
+/// What is known of the callees in one file.
+pub struct Callees<'a, 'data> {
+    image: &'a Image<'data>,
+    map: &'a CodeMap<'data>,
+    note: Option<&'a RuntimeNote>,
+    never_returns: RefCell<HashMap<u64, bool>>,
+}
+
+impl<'a, 'data> Callees<'a, 'data> {
+    pub fn new(
+        image: &'a Image<'data>,
+        map: &'a CodeMap<'data>,
+        note: Option<&'a RuntimeNote>,
+    ) -> Self {
+        Self {
+            image,
+            map,
+            note,
+            never_returns: RefCell::default(),
+        }
+    }
+
+    pub fn role(&self, callee: Callee) -> Role {
+        match (callee, self.note) {
+            (Callee::Local(at), Some(note)) if at == note.mac_return => Role::MacReturn,
+            (Callee::Local(at), Some(note)) if at == note.mac_frame => Role::MacFrame,
+            (Callee::Local(at), Some(note)) if note.fail.contains(&at) => Role::Fail,
+            (Callee::Local(at), Some(note)) if note.recover.contains(&at) => Role::Recover,
+            _ => Role::Ordinary,
+        }
+    }
+
+    pub fn never_throws(&self, callee: Callee) -> bool {
+        matches!(callee, Callee::Import(name) if is_listed(name, NEVER_RETURN_OR_THROW))
+    }
+
+    pub fn never_returns(&self, callee: Callee) -> bool {
+        self.never_returns_within(callee, DEEPEST_TAIL_CALL)
+    }
+
+    fn never_returns_within(&self, callee: Callee, depth: usize) -> bool {
+        match callee {
+            Callee::Import(name) => {
+                self.never_throws(callee) || is_listed(name, NEVER_RETURN) || is_throw_helper(name)
+            }
+            Callee::Local(address) if depth > 0 => {
+                if let Some(&known) = self.never_returns.borrow().get(&address) {
+                    return known;
+                }
+                self.never_returns.borrow_mut().insert(address, false);
+                let answer = self.has_no_way_out(address, depth);
+                self.never_returns.borrow_mut().insert(address, answer);
+                answer
+            }
+            _ => false,
+        }
+    }
+
+    fn has_no_way_out(&self, address: u64, depth: usize) -> bool {
+        let Some(region) = self.map.region_at(address) else {
+            return false;
+        };
+        match &region.origin {
+            // The claim is proved in its own turn.
+            Origin::Recorded(record) if record.method == Method::NoReturn => return true,
+            Origin::Runtime | Origin::Toolchain => return false,
+            _ => {}
+        }
+        let mut runs_off_the_end = false;
+        for instruction in decode(self.image, &region.code).filter(|step| !is_padding(step)) {
+            let leaves = branch_target(&instruction).is_some_and(|to| !region.code.contains(&to));
+            if instruction.flow_control() == FlowControl::Return
+                || instruction.is_invalid()
+                || (leaves || is_indirect_jump(&instruction))
+                    && !self.never_returns_within(callee(self.image, &instruction), depth - 1)
+            {
+                return false;
+            }
+            runs_off_the_end = falls_through(&instruction) && !is_call(&instruction);
+        }
+        !runs_off_the_end
+    }
+}
+
+fn is_listed(name: &[u8], list: &[&str]) -> bool {
+    list.iter().any(|listed| listed.as_bytes() == name)
+}
+
+/// `std::__throw_length_error` and its like, in libstdc++ and libc++.
+fn is_throw_helper(name: &[u8]) -> bool {
+    let unqualified = name
+        .strip_prefix(b"_ZSt")
+        .or(name.strip_prefix(b"_ZNSt3__1"));
+    unqualified.is_some_and(|name| {
+        let digits = name.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        name[digits..].starts_with(b"__throw_")
+    })
+}

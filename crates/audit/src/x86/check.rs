@@ -1,0 +1,131 @@
+//! What the steps of a check prove: comparing, signing, branching on the result and recovering.
+
+use super::calls::Role;
+use super::state::{Clearance, Flag, RETURN_SLOT, State, Value};
+use super::step::{cell, operand};
+use crate::finding::Finding;
+use iced_x86::Register::{R11, RBP, RSP};
+use iced_x86::{Instruction, Mnemonic, OpKind};
+
+/// What the zero flag will mean after `instruction`. A comparison that looks like a check, but is
+/// none, is remembered as the likely reason why the path has no clearance.
+pub fn comparison(state: &mut State, instruction: &Instruction) -> Flag {
+    let side = |index| {
+        (
+            operand(state, instruction, index),
+            cell(state, instruction, index),
+            index,
+        )
+    };
+    let (first, second) = match instruction.mnemonic() {
+        Mnemonic::Cmp => (side(0), side(1)),
+        Mnemonic::Test
+            if instruction.op1_kind() == OpKind::Register
+                && instruction.op0_register() == instruction.op1_register() =>
+        {
+            (side(0), (Value::Constant(0), None, 1))
+        }
+        _ => return Flag::Unknown,
+    };
+    let mut doubt = None;
+    for ((value, _, _), (other, cell, index)) in [(first, second), (second, first)] {
+        let in_memory = instruction.op_kind(index) == OpKind::Memory;
+        let register = instruction.op_register(index);
+        match (value, other, cell) {
+            (Value::ReturnAddress, _, Some(RETURN_SLOT)) => return Flag::Slot,
+            (Value::ReturnAddress, Value::SlotCopy, _) => return Flag::Slot,
+            (Value::CallerFrame, _, Some(offset)) => return Flag::SavedFrame(offset),
+            (Value::CallerFrame, ..) if register == RBP => return Flag::FrameRegister,
+            (Value::Tag { frame, .. }, ..) if in_memory => match frame {
+                _ if state.signed != Some(frame) => doubt = Some(Finding::NeverSigned),
+                Some(offset) => return Flag::SlotAndFrame(offset),
+                None => return Flag::Slot,
+            },
+            (Value::Constant(0), Value::Constant(0), _) => return Flag::Is(true),
+            (Value::Constant(0), Value::ReturnAddress, _) => return Flag::Is(false),
+            (Value::Stack(offset), ..) if register == RSP => return Flag::StackAt(offset),
+            (Value::ReturnAddress, ..) if in_memory => {
+                doubt = Some(if state.get(RSP) == Value::InFrame {
+                    Finding::StackLost
+                } else {
+                    Finding::WrongSlot
+                });
+            }
+            (_, _, Some(RETURN_SLOT)) => doubt = Some(Finding::LostHolder),
+            _ => {}
+        }
+    }
+    if let (Some(finding), Clearance::Denied(_)) = (doubt, state.clearance) {
+        state.clearance = Clearance::Denied(finding);
+    }
+    Flag::Unknown
+}
+
+/// Narrows `state` to the side of a branch where the zero flag is `zero`, if there is such a side.
+pub fn suppose(state: &mut State, zero: bool) -> bool {
+    match (std::mem::replace(&mut state.flag, Flag::Is(zero)), zero) {
+        (Flag::Is(known), _) => return known == zero,
+        (Flag::Unknown, _) | (Flag::StackAt(_), false) => state.flag = Flag::Unknown,
+        (Flag::StackAt(offset), true) => state.set(RSP, Value::Stack(offset)),
+        (_, false) => state.failing = true,
+        (Flag::Slot, true) => state.trust_slot(),
+        (Flag::SlotAndFrame(offset), true) => {
+            state.trust_slot();
+            state.learn(offset, Value::CallerFrame);
+        }
+        (Flag::SavedFrame(offset), true) => state.learn(offset, Value::CallerFrame),
+        (Flag::FrameRegister, true) => state.set(RBP, Value::CallerFrame),
+    }
+    true
+}
+
+/// What a MAC routine returns when it is called now.
+pub fn tag(state: &State, routine: Role) -> Result<Value, Finding> {
+    let frame = match (state.get(R11), state.get(RBP)) {
+        (Value::Stack(RETURN_SLOT), _) if routine == Role::MacReturn => None,
+        (Value::Stack(RETURN_SLOT), Value::Stack(offset)) => Some(offset),
+        (Value::Stack(RETURN_SLOT), _) => return Err(Finding::FrameUnchecked),
+        (Value::Unknown, _) if state.get(RSP) == Value::InFrame => return Err(Finding::StackLost),
+        _ => return Err(Finding::WrongSlot),
+    };
+    let genuine = state.load(RETURN_SLOT) == Value::ReturnAddress
+        && frame.is_none_or(|offset| state.load(offset) == Value::CallerFrame);
+    Ok(Value::Tag { frame, genuine })
+}
+
+/// A tag that goes to memory vouches for the slot from then on.
+pub fn sign(state: &mut State, stored: Value) -> Result<(), Finding> {
+    if let Value::Tag { frame, genuine } = stored {
+        if !genuine {
+            return Err(Finding::SignedUnchecked);
+        }
+        if state.signed.replace(frame).is_none() {
+            state.clearance = Clearance::Denied(Finding::UncheckedExit);
+        }
+    }
+    Ok(())
+}
+
+/// The effect of a call, once it has returned.
+pub fn return_from(callee: Role, state: &mut State) {
+    state.clobber(
+        |register| callee.exposes(register),
+        |register| callee.restores(register),
+    );
+    state.forget_red_zone();
+    if callee == Role::Ordinary {
+        state.expose_memory();
+    }
+}
+
+/// After a report in recover mode, the function goes on as if the whole check had passed.
+pub fn recover(state: &mut State) {
+    return_from(Role::Recover, state);
+    if std::mem::take(&mut state.failing) {
+        state.trust_slot();
+        match state.get(RBP) {
+            Value::Stack(offset) => state.learn(offset, Value::CallerFrame),
+            _ => state.set(RBP, Value::CallerFrame),
+        }
+    }
+}

@@ -1,0 +1,360 @@
+//! Carries a [`State`] along every path of one function, until it learns nothing new.
+//!
+//! A path may leave when four things hold:
+//! 1. Its clearance allows it: a check has passed, and it has not called or stored through a
+//!    pointer since. In a `no-write` function, or ahead of a `mac` function's prologue, it is
+//!    enough to have done nothing: no store, call or loop.
+//! 2. The top of the stack holds the return address that it was entered with.
+//! 3. rbp holds the caller's frame pointer, if the record says that this is covered.
+//! 4. It is not on the failing side of a check. That side leads straight to a report.
+
+use super::body::{Body, Surroundings};
+use super::calls::{Callee, Callees, Role, callee};
+use super::check::{recover, return_from, suppose, tag};
+use super::state::{Clearance, RETURN_SLOT, State, Value};
+use super::step::{Stepper, displaced, operand};
+use super::tables::Encoding;
+use super::{branch_target, is_call, mentioned_address, stack_growth};
+use crate::finding::{Fault, Finding};
+use crate::quiet::QuietPaths;
+use hauberk_elf::{Method, Record};
+use iced_x86::Register::{R11, RBP, RSP};
+use iced_x86::{ConditionCode, FlowControl, Instruction, Mnemonic, OpKind};
+use std::collections::{BTreeSet, HashMap};
+
+/// More kinds of path than this never meet in a compiler's output.
+const MOST_PATH_KINDS: usize = 32;
+
+/// What the machine code does not say about calls, and an attempt at a proof supposes.
+#[derive(Clone, Copy)]
+pub struct Assumptions<'a> {
+    /// Asked of a call that runs into a block with other ways in.
+    pub never_returns: &'a dyn Fn(Callee) -> bool,
+    /// A call that is followed at once by a growth of the stack has popped that much.
+    pub callees_pop: bool,
+}
+
+pub struct Flow<'a, 'data> {
+    file: &'a Surroundings<'a, 'data>,
+    callees: &'a Callees<'a, 'data>,
+    body: &'a Body,
+    record: &'a Record,
+    assumptions: Assumptions<'a>,
+    stepper: Stepper,
+    /// For the first instruction of each block, one state for each kind of path.
+    states: HashMap<usize, Vec<State>>,
+    pending: BTreeSet<(usize, usize)>,
+    block: usize,
+    quiet: QuietPaths,
+    recovers: bool,
+}
+
+impl<'a, 'data> Flow<'a, 'data> {
+    /// Proves the record's claim, and tells whether some check goes on after a violation.
+    pub fn prove(
+        file: &'a Surroundings<'a, 'data>,
+        callees: &'a Callees<'a, 'data>,
+        body: &'a Body,
+        record: &'a Record,
+        assumptions: Assumptions<'a>,
+    ) -> Result<bool, Fault> {
+        let mut flow = Self {
+            file,
+            callees,
+            body,
+            record,
+            assumptions,
+            stepper: Stepper::new(),
+            states: HashMap::new(),
+            pending: BTreeSet::new(),
+            block: usize::MAX,
+            quiet: QuietPaths::default(),
+            recovers: false,
+        };
+        let clearance = match record.method {
+            Method::NoWrite | Method::Mac => Clearance::Quiet,
+            _ => Clearance::Denied(Finding::UncheckedExit),
+        };
+        (flow.enter(body.entry, &State::at_entry(clearance)))
+            .map_err(|finding| finding.at(body.entry))?;
+        while let Some((block, kind)) = flow.pending.pop_first() {
+            flow.block = block;
+            flow.run_block(flow.states[&block][kind].clone())?;
+        }
+        match flow.quiet.exit_after_loop() {
+            Some(address) => Err(flow.denial(Finding::UncheckedExit).at(address)),
+            None => Ok(flow.recovers),
+        }
+    }
+
+    fn run_block(&mut self, mut state: State) -> Result<(), Fault> {
+        let body = self.body;
+        for (index, instruction) in body.instructions.iter().enumerate().skip(self.block) {
+            let located = |finding: Finding| finding.at(instruction.ip());
+            if !self.run(index, &mut state).map_err(located)? {
+                break;
+            }
+            match body.after(index) {
+                Some(next) if body.is_target(next.ip()) => {
+                    return self.enter(next.ip(), &state).map_err(located);
+                }
+                Some(_) => {}
+                None => return dead_end(&state).map(drop).map_err(located),
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs one instruction, and tells whether the next one follows.
+    fn run(&mut self, index: usize, state: &mut State) -> Result<bool, Finding> {
+        let instruction = &self.body.instructions[index];
+        match instruction.flow_control() {
+            _ if instruction.is_invalid() => Err(Finding::Undecodable),
+            _ if is_call(instruction) => self.call(index, state),
+            FlowControl::Return => self.leave(instruction, state).map(|()| false),
+            FlowControl::UnconditionalBranch => self.jump(instruction, state).map(|()| false),
+            FlowControl::IndirectBranch => self.jump_indirectly(index, state).map(|()| false),
+            FlowControl::Exception => dead_end(state),
+            _ if branch_target(instruction).is_some() => self.branch(instruction, state),
+            _ if instruction.mnemonic() == Mnemonic::Int3 => self.breakpoint(index, state),
+            _ => {
+                self.stepper.step(state, instruction)?;
+                self.resume_at_label(instruction, state).map(|()| true)
+            }
+        }
+    }
+
+    fn enter(&mut self, address: u64, state: &State) -> Result<(), Finding> {
+        let block = self.body.index_of(address).ok_or(Finding::Undecodable)?;
+        if state.clearance == Clearance::Quiet {
+            self.quiet.add_edge(self.block, block);
+        }
+        let states = self.states.entry(block).or_default();
+        let kind = state.kind();
+        if let Some(known) = states.iter().position(|other| other.kind() == kind) {
+            if states[known].join(state) {
+                self.pending.insert((block, known));
+            }
+        } else if states.len() < MOST_PATH_KINDS {
+            self.pending.insert((block, states.len()));
+            states.push(state.clone());
+        } else {
+            return Err(Finding::TooComplex);
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, instruction: &Instruction, state: &State) -> Result<(), Finding> {
+        if state.failing {
+            return Err(Finding::UnreportedFailure);
+        }
+        if self.record.method == Method::NoReturn {
+            return Err(Finding::DoesReturn);
+        }
+        if let Clearance::Denied(finding) = state.clearance {
+            return Err(self.denial(finding));
+        }
+        let Value::Stack(top) = state.get(RSP) else {
+            return Err(Finding::StackLost);
+        };
+        if state.load(top) != Value::ReturnAddress {
+            return Err(Finding::WrongSlot);
+        }
+        if self.record.frame_pointer && state.get(RBP) != Value::CallerFrame {
+            return Err(Finding::FrameUnchecked);
+        }
+        if state.clearance == Clearance::Quiet {
+            self.quiet.add_exit(self.block, instruction.ip());
+        }
+        Ok(())
+    }
+
+    fn denial(&self, finding: Finding) -> Finding {
+        match self.record.method {
+            Method::NoWrite => Finding::DoesWrite,
+            _ => finding,
+        }
+    }
+
+    fn branch(&mut self, instruction: &Instruction, state: &mut State) -> Result<bool, Finding> {
+        dead_end(state)?;
+        let taken_if_zero = match instruction.condition_code() {
+            ConditionCode::e if instruction.is_jcc_short_or_near() => Some(true),
+            ConditionCode::ne if instruction.is_jcc_short_or_near() => Some(false),
+            _ => None,
+        };
+        self.stepper.step(state, instruction)?;
+        let mut taken = state.clone();
+        if taken_if_zero.is_none_or(|zero| suppose(&mut taken, zero)) {
+            self.jump(instruction, &taken)?;
+        }
+        Ok(taken_if_zero.is_none_or(|zero| suppose(state, !zero)))
+    }
+
+    fn jump(&mut self, instruction: &Instruction, state: &State) -> Result<(), Finding> {
+        let target = instruction.near_branch_target();
+        let calls_itself = target == self.body.entry && state.clearance == Clearance::Checked;
+        if self.body.contains(target) && !calls_itself {
+            return self.enter(target, state);
+        }
+        let callee = callee(self.file.image, instruction);
+        if self.callees.role(callee) == Role::Fail {
+            return Ok(());
+        }
+        // A branch that cannot be taken may name an empty block at the very end.
+        let is_empty_block = self.body.parts.iter().any(|part| part.end == target)
+            && self.file.map.region_at(target).is_none();
+        if is_empty_block || self.callees.never_returns(callee) {
+            return dead_end(state).map(drop);
+        }
+        self.leave(instruction, state)
+    }
+
+    fn jump_indirectly(&mut self, index: usize, state: &State) -> Result<(), Finding> {
+        dead_end(state)?;
+        let body = self.body;
+        let instruction = &body.instructions[index];
+        let target = operand(state, instruction, 0);
+        let mut targets = Vec::new();
+        match target {
+            Value::Constant(label) if body.labels.contains(&label) => targets.push(label),
+            Value::Target(Some(table)) if body.tables.contains_key(&table) => {
+                targets.extend(&body.tables[&table].1);
+            }
+            // A relative table of which the address was lost, say in a spill.
+            Value::Target(None)
+                if !body.tables.is_empty() && state.get(RSP) != Value::Stack(RETURN_SLOT) =>
+            {
+                let relative = body
+                    .tables
+                    .values()
+                    .filter(|(how, _)| *how == Encoding::Relative);
+                targets.extend(
+                    relative
+                        .flat_map(|(_, targets)| targets)
+                        .chain(&body.labels),
+                );
+            }
+            _ if body.is_builtin_longjmp(index) => {}
+            _ if self
+                .callees
+                .never_returns(callee(self.file.image, instruction)) => {}
+            _ => {
+                // A computed goto, or a tail call. With the frame still up, it is not the latter.
+                let frame_is_up = !matches!(state.get(RSP), Value::Stack(RETURN_SLOT..));
+                let stays_inside = frame_is_up && !body.labels.is_empty();
+                if !stays_inside {
+                    let may_stay =
+                        frame_is_up || !body.labels.is_empty() || target == Value::Target(None);
+                    let left = self.leave(instruction, state);
+                    left.map_err(|finding| {
+                        if may_stay {
+                            Finding::UnknownJump
+                        } else {
+                            finding
+                        }
+                    })?;
+                }
+                if stays_inside || state.clearance != Clearance::Checked {
+                    targets.extend(&body.labels);
+                }
+                if target == Value::Target(None) {
+                    targets.extend(body.tables.values().flat_map(|(_, targets)| targets));
+                }
+            }
+        }
+        targets
+            .into_iter()
+            .try_for_each(|target| self.enter(target, state))
+    }
+
+    /// `int3` is a trap at the end of a block, and a breakpoint elsewhere.
+    fn breakpoint(&self, index: usize, state: &State) -> Result<bool, Finding> {
+        dead_end(state)?;
+        Ok(self
+            .body
+            .sequel(index)
+            .is_some_and(|next| !self.body.is_target(next.ip())))
+    }
+
+    /// `__builtin_setjmp` takes the address of a block that another function will jump to.
+    fn resume_at_label(&mut self, instruction: &Instruction, state: &State) -> Result<(), Finding> {
+        let body = self.body;
+        if body.labels.is_empty() || !self.file.takes_address(instruction) {
+            return Ok(());
+        }
+        let is_resumed = |label: &u64| {
+            body.labels.contains(label)
+                && *label != instruction.ip()
+                && !body.targets.contains(label)
+                && !body.has_indirect_jump()
+        };
+        let Some(label) = mentioned_address(instruction).filter(is_resumed) else {
+            return Ok(());
+        };
+        let mut resumed = state.clone();
+        return_from(Role::Ordinary, &mut resumed);
+        self.enter(label, &resumed)
+    }
+
+    fn call(&mut self, index: usize, state: &mut State) -> Result<bool, Finding> {
+        let instruction = &self.body.instructions[index];
+        let callee = match operand(state, instruction, 0) {
+            Value::Constant(address) if instruction.op0_kind() == OpKind::Register => {
+                Callee::Local(address)
+            }
+            _ => callee(self.file.image, instruction),
+        };
+        let role = self.callees.role(callee);
+        match role {
+            Role::Fail => return Ok(false),
+            Role::Recover => {
+                self.recovers = true;
+                recover(state);
+            }
+            _ if state.failing => return Err(Finding::UnreportedFailure),
+            Role::MacReturn | Role::MacFrame => {
+                let tag = tag(state, role)?;
+                return_from(role, state);
+                state.set(R11, tag);
+            }
+            Role::Ordinary => return self.call_ordinary(index, callee, state),
+        }
+        Ok(true)
+    }
+
+    fn call_ordinary(
+        &mut self,
+        index: usize,
+        callee: Callee,
+        state: &mut State,
+    ) -> Result<bool, Finding> {
+        let body = self.body;
+        return_from(Role::Ordinary, state);
+        if let Some((pad, pushed)) = body.landing(&body.instructions[index]) {
+            if !self.callees.never_throws(callee) {
+                let mut thrown = state.clone();
+                thrown.set(RSP, displaced(state.get(RSP), pushed as i64));
+                self.enter(pad, &thrown)?;
+            }
+        }
+        let Some(next) = body.sequel(index) else {
+            return Ok(false);
+        };
+        if self.assumptions.callees_pop {
+            state.set(RSP, displaced(state.get(RSP), stack_growth(next)));
+        }
+        Ok(!(self.callees.never_returns(callee)
+            || body.landing_pads.contains(&next.ip())
+            || body.is_target(next.ip()) && (self.assumptions.never_returns)(callee)))
+    }
+}
+
+/// The path goes no further, which the failing side of a check may not do without a report.
+fn dead_end(state: &State) -> Result<bool, Finding> {
+    if state.failing {
+        Err(Finding::UnreportedFailure)
+    } else {
+        Ok(false)
+    }
+}

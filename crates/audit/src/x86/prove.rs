@@ -1,0 +1,133 @@
+//! Proves one record, making good what the machine code does not say about calls.
+//!
+//! After a call that never returns, compilers lay out an unrelated block. Mostly the callee is
+//! known: by its code, or as a library function. Where it is not, and the proof fails, it is tried
+//! again without the returns that the whole file speaks against. A proof that needs any other call
+//! not to return is undecided.
+
+use super::body::{Body, Surroundings};
+use super::calls::{Callee, Callees, callee};
+use super::flow::{Assumptions, Flow};
+use super::is_call;
+use super::tables::Survey;
+use crate::finding::{Fault, Finding};
+use crate::map::{CodeMap, Origin};
+use hauberk_elf::{Headers, Image, Kind, Record, RuntimeNote, Unwind};
+use iced_x86::Mnemonic;
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::ops::Range;
+
+pub struct Proof {
+    /// The function's code beyond what its record names.
+    pub further_parts: Vec<Range<u64>>,
+    /// Whether some check goes on after a violation, or why the claim does not hold.
+    pub recovers: Result<bool, Fault>,
+}
+
+pub struct Prover<'a, 'data> {
+    file: Surroundings<'a, 'data>,
+    callees: Callees<'a, 'data>,
+    evidently_never_return: OnceCell<HashSet<Callee<'data>>>,
+}
+
+impl<'a, 'data> Prover<'a, 'data> {
+    pub fn new(
+        image: &'a Image<'data>,
+        headers: &Headers,
+        map: &'a CodeMap<'data>,
+        unwind: &'a Unwind<'data>,
+        note: Option<&'a RuntimeNote>,
+    ) -> Self {
+        Self {
+            file: Surroundings {
+                image,
+                map,
+                unwind,
+                survey: Survey::take(image, map),
+                position_independent: headers.kind != Kind::FixedProgram,
+            },
+            callees: Callees::new(image, map, note),
+            evidently_never_return: OnceCell::new(),
+        }
+    }
+
+    /// Proves that every way out of the function is protected as `record` claims.
+    pub fn prove(&self, record: &Record) -> Proof {
+        let attempt = |split| match Body::read(&self.file, &record.code, split) {
+            Ok(body) => Proof {
+                recovers: self.prove_body(&body, record),
+                further_parts: body.parts[1..].to_vec(),
+            },
+            Err(fault) => Proof {
+                recovers: Err(fault),
+                further_parts: Vec::new(),
+            },
+        };
+        let proof = attempt(true);
+        if proof.recovers.is_err() && !proof.further_parts.is_empty() {
+            // What looked like a part may be a nameless function, reached by a tail call.
+            let whole = attempt(false);
+            if whole.recovers.is_ok() {
+                return whole;
+            }
+        }
+        proof
+    }
+
+    fn prove_body(&self, body: &Body, record: &Record) -> Result<bool, Fault> {
+        let attempt = |never_returns: &dyn Fn(Callee) -> bool, callees_pop| {
+            let assumptions = Assumptions {
+                never_returns,
+                callees_pop,
+            };
+            Flow::prove(&self.file, &self.callees, body, record, assumptions)
+        };
+        let evident = |callee: Callee| self.evidently_never_return().contains(&callee);
+        let recovers = attempt(&|_| false, false)
+            .or_else(|_| attempt(&evident, false))
+            .or_else(|fault| attempt(&evident, true).or(Err(fault)))
+            .map_err(|fault| match attempt(&|_| true, false) {
+                Ok(_) => Finding::CallMayReturn.at(fault.address),
+                Err(_) => fault,
+            })?;
+        // Code that nothing is known to reach may be reached by a jump that was misread.
+        match body.has_indirect_jump().then(|| body.orphan()).flatten() {
+            Some(address) => Err(Finding::UnknownJump.at(address)),
+            None => Ok(recovers),
+        }
+    }
+
+    /// The callees that end some function, and that nowhere have code of their own to return to.
+    fn evidently_never_return(&self) -> &HashSet<Callee<'data>> {
+        self.evidently_never_return.get_or_init(|| {
+            let mut last = HashSet::new();
+            let mut returning = HashSet::from([Callee::Unknown]);
+            let functions = self
+                .file
+                .map
+                .regions()
+                .filter(|region| matches!(region.origin, Origin::Recorded(_)));
+            for body in
+                functions.filter_map(|region| Body::read(&self.file, &region.code, false).ok())
+            {
+                for (index, call) in body
+                    .instructions
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, call)| is_call(call))
+                {
+                    let callee = callee(self.file.image, call);
+                    match body.sequel(index) {
+                        None => _ = last.insert(callee),
+                        Some(next) if body.is_target(next.ip()) => {}
+                        Some(next) if matches!(next.mnemonic(), Mnemonic::Int3 | Mnemonic::Ud2) => {
+                        }
+                        Some(_) => _ = returning.insert(callee),
+                    }
+                }
+            }
+            &last - &returning
+        })
+    }
+}

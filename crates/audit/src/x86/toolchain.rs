@@ -1,0 +1,100 @@
+//! Recognises the code that the toolchain adds to every program.
+//!
+//! It goes by shape and never by symbol, so that `strip` changes nothing, and so that a function
+//! cannot hide behind a well-known name.
+
+use super::calls::{Callee, callee};
+use super::{decode, decode_from, direct_target, is_call, is_idle, is_padding};
+use crate::map::{Origin, Region};
+use hauberk_elf::Image;
+use iced_x86::Mnemonic::{Call, Cmp, Jmp, Ldmxcsr, Lea, Lfence, Mov, Or, Pause, Ret, Stmxcsr, Xor};
+use iced_x86::{Instruction, Register};
+use std::ops::Range;
+
+/// No routine of a start file is longer, in bytes.
+const LONGEST_ROUTINE: u64 = 128;
+
+/// What the stubs in `libc_nonshared.a`, such as `atexit`, jump to.
+const STUB_TARGETS: [&[u8]; 3] = [
+    b"__cxa_atexit",
+    b"__cxa_at_quick_exit",
+    b"__register_atfork",
+];
+
+/// All that the constructor and destructor of compiler-rt's `crtbegin.o` call.
+const START_FILE_CALLEES: [&[u8]; 3] = [
+    b"__register_frame_info",
+    b"__deregister_frame_info",
+    b"__cxa_finalize",
+];
+
+/// The code of GCC's `crtbegin.o`, which has neither unwind entries nor symbol sizes.
+///
+/// It is two helpers, a destructor that tests a flag and calls the first helper, and a constructor
+/// that jumps to the second, in that order.
+pub fn gcc_start_file(image: &Image) -> Option<Range<u64>> {
+    let mut routines = image.constructors_and_destructors();
+    routines.sort_unstable();
+    routines.windows(2).find_map(|pair| {
+        let (destructor, constructor) = (pair[0], pair[1]);
+        if constructor - destructor > LONGEST_ROUTINE {
+            return None;
+        }
+        decode_from(image, destructor)
+            .next()
+            .filter(|test| test.mnemonic() == Cmp)?;
+        let first = direct_target(
+            &decode(image, &(destructor..constructor))
+                .filter(is_call)
+                .last()?,
+        )?;
+        let jump = decode_from(image, constructor)
+            .next()
+            .filter(|jump| jump.mnemonic() == Jmp)?;
+        let second = direct_target(&jump)?;
+        (first < second && second < destructor && destructor - first <= LONGEST_ROUTINE)
+            .then(|| first..jump.next_ip())
+    })
+}
+
+/// Marks the toolchain's routines among `regions`, which are in the order of their addresses.
+pub fn relabel<'a>(image: &Image, regions: impl Iterator<Item = &'a mut Region>) {
+    let constructors = image.constructors_and_destructors();
+    let mut follows_entry = false;
+    for region in regions {
+        let start = region.code.start;
+        if region.origin == Origin::Unrecorded && region.code.end - start <= LONGEST_ROUTINE {
+            let code: Vec<Instruction> = decode(image, &region.code)
+                .filter(|instruction| !is_idle(instruction) && !is_padding(instruction))
+                .collect();
+            let shape: Vec<_> = code.iter().map(Instruction::mnemonic).collect();
+            let known = match shape[..] {
+                // `_start`, and `_dl_relocate_static_pie` after it.
+                [Xor, ..] if start == image.entry() => code[0].op0_register() == Register::EBP,
+                [Ret] => follows_entry,
+                // `set_fast_math`.
+                [Stmxcsr, Or, Ldmxcsr, Ret] => true,
+                // A retpoline or return thunk.
+                [Call, Pause, Lfence, Jmp, Mov | Lea, Ret] => true,
+                [ref setup @ .., Jmp] => {
+                    setup.iter().all(|step| matches!(step, Mov | Lea | Xor))
+                        && goes_to(image, &code[setup.len()], &STUB_TARGETS)
+                }
+                _ => {
+                    shape.contains(&Call)
+                        && constructors.contains(&start)
+                        && (code.iter().filter(|instruction| is_call(instruction)))
+                            .all(|call| goes_to(image, call, &START_FILE_CALLEES))
+                }
+            };
+            if known {
+                region.origin = Origin::Toolchain;
+            }
+        }
+        follows_entry = start == image.entry() && region.origin == Origin::Toolchain;
+    }
+}
+
+fn goes_to(image: &Image, instruction: &Instruction, imports: &[&[u8]]) -> bool {
+    matches!(callee(image, instruction), Callee::Import(name) if imports.contains(&name))
+}

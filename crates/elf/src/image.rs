@@ -1,0 +1,244 @@
+//! A linked file as it lies in memory: sections, symbols and what the loader fills in.
+
+use crate::field;
+use anyhow::{Context, Result, bail, ensure};
+use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, SectionHeader};
+use object::{
+    LittleEndian as LE, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationFlags,
+    RelocationTarget, SymbolKind, elf,
+};
+use std::collections::HashMap;
+use std::ops::Range;
+
+const WORD: usize = size_of::<u64>();
+const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
+
+/// An allocated section that has bytes in the file.
+pub struct Section<'data> {
+    pub name: &'data [u8],
+    pub address: u64,
+    pub bytes: &'data [u8],
+    pub executable: bool,
+    kind: u32,
+}
+
+impl Section<'_> {
+    pub fn range(&self) -> Range<u64> {
+        self.address..self.address + self.bytes.len() as u64
+    }
+
+    fn word_addresses(&self) -> impl Iterator<Item = u64> + use<> {
+        let range = self.range();
+        let first = range.start.checked_next_multiple_of(WORD as u64);
+        (first.unwrap_or(range.end)..range.end).step_by(WORD)
+    }
+}
+
+/// A defined function symbol.
+pub struct Symbol<'data> {
+    pub name: &'data [u8],
+    pub code: Range<u64>,
+}
+
+/// The symbol whose address the loader puts into a slot.
+#[derive(Clone, Copy)]
+pub struct Import<'data> {
+    pub name: &'data [u8],
+    /// This file's own definition, if it has one.
+    pub definition: Option<u64>,
+}
+
+/// A linked x86-64 program or shared object.
+pub struct Image<'data> {
+    pub(crate) file: ElfFile64<'data, LE>,
+    sections: Vec<Section<'data>>,
+    relative: HashMap<u64, u64>,
+    imports: HashMap<u64, Import<'data>>,
+}
+
+impl<'data> Image<'data> {
+    pub fn parse(data: &'data [u8]) -> Result<Self> {
+        let file = open(data)?;
+        let mut image = Self {
+            sections: read_sections(&file)?,
+            relative: HashMap::new(),
+            imports: HashMap::new(),
+            file,
+        };
+        image.read_relocations();
+        Ok(image)
+    }
+
+    pub fn entry(&self) -> u64 {
+        self.file.entry()
+    }
+
+    /// Sorted by address, and disjoint. There are none in a file without section headers.
+    pub fn sections(&self) -> &[Section<'data>] {
+        &self.sections
+    }
+
+    pub fn section_named(&self, name: &str) -> Option<&Section<'data>> {
+        self.sections.iter().find(|s| s.name == name.as_bytes())
+    }
+
+    pub fn section_at(&self, address: u64) -> Option<&Section<'data>> {
+        let after = self.sections.partition_point(|s| s.address <= address);
+        self.sections[..after]
+            .last()
+            .filter(|section| section.range().contains(&address))
+    }
+
+    /// The bytes from `address` to the end of its section.
+    pub fn bytes_from(&self, address: u64) -> &'data [u8] {
+        self.section_at(address).map_or(&[], |section| {
+            &section.bytes[(address - section.address) as usize..]
+        })
+    }
+
+    /// The bytes of `range`, if it lies within one executable section.
+    pub fn code(&self, range: &Range<u64>) -> Option<&'data [u8]> {
+        self.section_at(range.start).filter(|s| s.executable)?;
+        let size = range.end.checked_sub(range.start)?;
+        self.bytes_from(range.start).get(..size as usize)
+    }
+
+    /// The pointer at `address`, were the file loaded at the address that it was linked for.
+    pub fn pointer_at(&self, address: u64) -> Option<u64> {
+        if let Some(import) = self.imports.get(&address) {
+            return import.definition;
+        }
+        self.relative.get(&address).copied().or_else(|| {
+            let bytes = self.bytes_from(address).get(..WORD)?;
+            Some(u64::from_le_bytes(field(bytes, 0)))
+        })
+    }
+
+    pub fn import_at(&self, slot: u64) -> Option<Import<'data>> {
+        self.imports.get(&slot).copied()
+    }
+
+    /// The constructors and destructors that the file's arrays name.
+    pub fn constructors_and_destructors(&self) -> Vec<u64> {
+        self.pointers_in(&[elf::SHT_INIT_ARRAY, elf::SHT_FINI_ARRAY])
+            .collect()
+    }
+
+    /// Every aligned word of data that looks like an address of code, sorted.
+    pub fn code_pointers(&self) -> Vec<u64> {
+        let mut pointers: Vec<u64> = self
+            .pointers_in(&[elf::SHT_PROGBITS, elf::SHT_INIT_ARRAY, elf::SHT_FINI_ARRAY])
+            .filter(|&pointer| self.section_at(pointer).is_some_and(|s| s.executable))
+            .collect();
+        pointers.sort_unstable();
+        pointers.dedup();
+        pointers
+    }
+
+    fn pointers_in(&self, kinds: &[u32]) -> impl Iterator<Item = u64> {
+        self.sections
+            .iter()
+            .filter(|section| !section.executable && kinds.contains(&section.kind))
+            .flat_map(Section::word_addresses)
+            .filter_map(|address| self.pointer_at(address))
+    }
+
+    /// Those of the symbol table, then those of the dynamic one.
+    pub fn function_symbols(&self) -> impl Iterator<Item = Symbol<'data>> {
+        self.file
+            .symbols()
+            .chain(self.file.dynamic_symbols())
+            .filter(|symbol| symbol.kind() == SymbolKind::Text && !symbol.is_undefined())
+            .filter_map(|symbol| {
+                Some(Symbol {
+                    name: symbol.name_bytes().ok()?,
+                    code: symbol.address()..symbol.address().checked_add(symbol.size())?,
+                })
+            })
+    }
+
+    fn read_relocations(&mut self) {
+        let symbols = self.file.dynamic_symbol_table();
+        for (slot, relocation) in self.file.dynamic_relocations().into_iter().flatten() {
+            let addend = relocation.addend() as u64;
+            if let RelocationTarget::Symbol(index) = relocation.target() {
+                if let Some(symbol) = symbols.and_then(|table| table.symbol_by_index(index).ok()) {
+                    let address = symbol.address().wrapping_add(addend);
+                    let import = Import {
+                        name: symbol.name_bytes().unwrap_or_default(),
+                        definition: symbol.is_definition().then_some(address),
+                    };
+                    self.imports.insert(slot, import);
+                }
+            } else if let RelocationFlags::Elf {
+                r_type: elf::R_X86_64_RELATIVE,
+            } = relocation.flags()
+            {
+                self.relative.insert(slot, addend);
+            }
+        }
+    }
+}
+
+fn open(data: &[u8]) -> Result<ElfFile64<'_, LE>> {
+    ensure!(
+        !data.starts_with(ARCHIVE_MAGIC),
+        "an archive, not a linked program or shared object"
+    );
+    ensure!(data.starts_with(&elf::ELFMAG), "not an ELF file");
+    ensure!(
+        data.len() >= size_of::<elf::FileHeader64<LE>>(),
+        "truncated ELF file"
+    );
+    let header = elf::FileHeader64::<LE>::parse(data)
+        .ok()
+        .filter(|header| header.is_little_endian() && header.e_machine(LE) == elf::EM_X86_64)
+        .context("not an x86-64 ELF file")?;
+    match header.e_type(LE) {
+        elf::ET_EXEC | elf::ET_DYN => {}
+        elf::ET_REL => bail!("a relocatable object, not a linked program or shared object"),
+        _ => bail!("not a linked program or shared object"),
+    }
+    let file = ElfFile64::<LE>::parse(data).context("truncated or corrupt ELF file")?;
+    ensure!(
+        (file.elf_program_headers().iter()).all(|segment| segment.data(LE, data).is_ok()),
+        "truncated or corrupt ELF file: a segment lies outside it"
+    );
+    Ok(file)
+}
+
+fn read_sections<'data>(file: &ElfFile64<'data, LE>) -> Result<Vec<Section<'data>>> {
+    let mut sections = Vec::new();
+    for section in file.sections() {
+        let header = section.elf_section_header();
+        let has = |flag: u32| header.sh_flags(LE) & u64::from(flag) != 0;
+        if !has(elf::SHF_ALLOC) || section.size() == 0 {
+            continue;
+        }
+        if header.sh_type(LE) == elf::SHT_NOBITS {
+            ensure!(
+                !has(elf::SHF_EXECINSTR),
+                "holds debugging information only, and no code"
+            );
+            continue;
+        }
+        ensure!(
+            section.address().checked_add(section.size()).is_some(),
+            "corrupt ELF file: a section lies outside the address space"
+        );
+        sections.push(Section {
+            name: section.name_bytes().context("corrupt ELF file")?,
+            address: section.address(),
+            bytes: section.data().context("truncated or corrupt ELF file")?,
+            executable: has(elf::SHF_EXECINSTR),
+            kind: header.sh_type(LE),
+        });
+    }
+    sections.sort_by_key(|section| section.address);
+    let size: usize = sections.iter().map(|section| section.bytes.len()).sum();
+    ensure!(
+        size <= file.data().len() && sections.is_sorted_by(|a, b| a.range().end <= b.address),
+        "corrupt ELF file: sections overlap"
+    );
+    Ok(sections)
+}

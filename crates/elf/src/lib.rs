@@ -1,0 +1,27 @@
+//! Reads linked x86-64 ELF files, and what Hauberk leaves in them (`docs/formats.md`).
+//!
+//! Every file is untrusted: a malformed one gives an error, never a panic.
+
+mod headers;
+mod image;
+mod names;
+mod note;
+mod records;
+mod unwind;
+
+pub use headers::{Headers, Kind};
+pub use image::{Image, Import, Section, Symbol};
+pub use names::{demangle, escape};
+pub use note::RuntimeNote;
+pub use records::{Method, Protection, Record};
+pub use unwind::{CallSite, Unwind};
+
+/// The address that a signed 32-bit offset names, when it is stored at `field`.
+fn follow_offset(field: u64, offset: [u8; 4]) -> u64 {
+    field.wrapping_add_signed(i32::from_le_bytes(offset).into())
+}
+
+/// The `N` bytes at `at`, which the caller knows to be there.
+fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    std::array::from_fn(|index| bytes[at + index])
+}

@@ -1,0 +1,77 @@
+//! The runtime's note, which says where the runtime's routines are.
+
+use crate::{Image, field, follow_offset};
+use anyhow::{Context, Result, ensure};
+use object::LittleEndian as LE;
+use object::read::elf::ProgramHeader;
+use std::ops::Range;
+
+const NAME: &[u8] = b"Hauberk";
+const TYPE: u32 = 1;
+const VERSION: u32 = 1;
+
+const KEY_PAGE_AT: usize = 4;
+const FAIL_RETURN_AT: usize = 8;
+const FAIL_FRAME_AT: usize = 12;
+const RECOVER_RETURN_AT: usize = 16;
+const RECOVER_FRAME_AT: usize = 20;
+const LAST_BYTE_AT: usize = 24;
+const SIZE: usize = 28;
+
+const MAC_FRAME_IN_PAGE: u64 = 256;
+
+/// The addresses of the runtime in one module.
+#[derive(Clone, Debug)]
+pub struct RuntimeNote {
+    pub code: Range<u64>,
+    pub mac_return: u64,
+    pub mac_frame: u64,
+    pub fail: [u64; 2],
+    pub recover: [u64; 2],
+}
+
+impl RuntimeNote {
+    /// The note of `image`, if it has the runtime.
+    pub fn read(image: &Image) -> Result<Option<Self>> {
+        let data = image.file.data();
+        for segment in image.file.elf_program_headers() {
+            let Some(notes) = segment.notes(LE, data).context("bad note segment")? else {
+                continue;
+            };
+            let start = segment.data(LE, data).unwrap_or_default().as_ptr().addr();
+            for note in notes {
+                let note = note.context("bad note")?;
+                if note.name() == NAME && note.n_type(LE) == TYPE {
+                    let distance = note.desc().as_ptr().addr().wrapping_sub(start);
+                    let address = segment.p_vaddr(LE).wrapping_add(distance as u64);
+                    return Self::decode(note.desc(), address).map(Some);
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn decode(bytes: &[u8], address: u64) -> Result<Self> {
+        ensure!(bytes.len() >= SIZE, "the runtime's note is too short");
+        let version = u32::from_le_bytes(field(bytes, 0));
+        ensure!(
+            version == VERSION,
+            "the runtime's note has version {version}, which this hauberk does not know"
+        );
+        let target = |at: usize| follow_offset(address.wrapping_add(at as u64), field(bytes, at));
+        let key_page = target(KEY_PAGE_AT);
+        let note = Self {
+            code: key_page..target(LAST_BYTE_AT).wrapping_add(1),
+            mac_return: key_page,
+            mac_frame: key_page.wrapping_add(MAC_FRAME_IN_PAGE),
+            fail: [FAIL_RETURN_AT, FAIL_FRAME_AT].map(target),
+            recover: [RECOVER_RETURN_AT, RECOVER_FRAME_AT].map(target),
+        };
+        let mut routines = note.fail.iter().chain(&note.recover);
+        ensure!(
+            routines.all(|routine| note.code.contains(routine)),
+            "the runtime's note names a routine outside the runtime"
+        );
+        Ok(note)
+    }
+}

@@ -1,0 +1,174 @@
+//! The compiler's record of each function.
+
+use crate::{Image, field, follow_offset};
+use anyhow::{Context, Result, ensure};
+use std::ops::Range;
+
+const SECTION: &[u8] = b".hauberk.functions";
+const VERSION: u8 = 1;
+
+const METHOD_AT: usize = 1;
+const PROTECTIONS_AT: usize = 2;
+const ENTRY_AT: usize = 4;
+const SIZE_AT: usize = 8;
+const FLAGS_AT: usize = 12;
+const RECORD_SIZE: usize = 16;
+
+const RECOVER: u32 = 1 << 0;
+const FRAME_POINTER: u32 = 1 << 1;
+const STACK_PROTECTOR: u32 = 1 << 2;
+const CANARY: u32 = 1 << 3;
+const STACK_CLASH: u32 = 1 << 4;
+const FORTIFY_SHIFT: u32 = 8;
+const FORTIFY_MASK: u32 = 0b11;
+
+/// How a function's return address is protected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Method {
+    Off,
+    NoReturn,
+    NoWrite,
+    Register,
+    Lazy,
+    Mac,
+    ExemptAttribute,
+    ExemptIgnorelist,
+    ExemptNaked,
+    ExemptSpecial,
+}
+
+impl Method {
+    /// In the order of their values in a record.
+    const ALL: [Self; 10] = [
+        Self::Off,
+        Self::NoReturn,
+        Self::NoWrite,
+        Self::Register,
+        Self::Lazy,
+        Self::Mac,
+        Self::ExemptAttribute,
+        Self::ExemptIgnorelist,
+        Self::ExemptNaked,
+        Self::ExemptSpecial,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Off => "off",
+            Self::NoReturn => "no-return",
+            Self::NoWrite => "no-write",
+            Self::Register => "register",
+            Self::Lazy => "lazy",
+            Self::Mac => "mac",
+            Self::ExemptAttribute => "exempt-attribute",
+            Self::ExemptIgnorelist => "exempt-ignorelist",
+            Self::ExemptNaked => "exempt-naked",
+            Self::ExemptSpecial => "exempt-special",
+        }
+    }
+
+    pub fn is_exempt(self) -> bool {
+        self >= Self::ExemptAttribute
+    }
+}
+
+/// A protection, by its bit in a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protection {
+    Baseline,
+    Returns,
+    Pointers,
+    Jitter,
+    Zero,
+    Cookies,
+    Diversify,
+}
+
+impl Protection {
+    pub const ALL: [Self; 7] = [
+        Self::Baseline,
+        Self::Returns,
+        Self::Pointers,
+        Self::Jitter,
+        Self::Zero,
+        Self::Cookies,
+        Self::Diversify,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Baseline => "baseline",
+            Self::Returns => "returns",
+            Self::Pointers => "pointers",
+            Self::Jitter => "jitter",
+            Self::Zero => "zero",
+            Self::Cookies => "cookies",
+            Self::Diversify => "diversify",
+        }
+    }
+}
+
+/// What the compiler says that it did to one function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    /// Of a split function, the part that holds the entry.
+    pub code: Range<u64>,
+    pub method: Method,
+    protections: u16,
+    pub recover: bool,
+    pub frame_pointer: bool,
+    pub stack_protector: bool,
+    pub canary: bool,
+    pub stack_clash: bool,
+    pub fortify_level: u8,
+}
+
+impl Record {
+    /// All records of `image`, in the file's order.
+    pub fn read_all(image: &Image) -> Result<Vec<Self>> {
+        let mut records = Vec::new();
+        for section in image.sections().iter().filter(|s| s.name == SECTION) {
+            for (index, bytes) in section.bytes.chunks(RECORD_SIZE).enumerate() {
+                let address = section.address + (index * RECORD_SIZE) as u64;
+                let record = Self::decode(bytes, address)
+                    .with_context(|| format!("bad function record at {address:#x}"))?;
+                records.push(record);
+            }
+        }
+        Ok(records)
+    }
+
+    /// Decodes the record that is stored at `address`.
+    pub fn decode(bytes: &[u8], address: u64) -> Result<Self> {
+        ensure!(bytes.len() == RECORD_SIZE, "it is cut short");
+        let version = bytes[0];
+        ensure!(
+            version == VERSION,
+            "it has version {version}, which this hauberk does not know"
+        );
+        let method = bytes[METHOD_AT];
+        let entry = follow_offset(
+            address.wrapping_add(ENTRY_AT as u64),
+            field(bytes, ENTRY_AT),
+        );
+        let size = u32::from_le_bytes(field(bytes, SIZE_AT));
+        let flags = u32::from_le_bytes(field(bytes, FLAGS_AT));
+        Ok(Self {
+            code: entry..entry.saturating_add(size.into()),
+            method: *Method::ALL
+                .get(usize::from(method))
+                .with_context(|| format!("it has the unknown method {method}"))?,
+            protections: u16::from_le_bytes(field(bytes, PROTECTIONS_AT)),
+            recover: flags & RECOVER != 0,
+            frame_pointer: flags & FRAME_POINTER != 0,
+            stack_protector: flags & STACK_PROTECTOR != 0,
+            canary: flags & CANARY != 0,
+            stack_clash: flags & STACK_CLASH != 0,
+            fortify_level: (flags >> FORTIFY_SHIFT & FORTIFY_MASK) as u8,
+        })
+    }
+
+    pub fn has(&self, protection: Protection) -> bool {
+        self.protections & (1 << protection as u16) != 0
+    }
+}

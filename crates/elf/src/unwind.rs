@@ -1,0 +1,164 @@
+//! The unwind tables: where functions lie, and where their exceptions land.
+
+use crate::Image;
+use anyhow::{Context, Result, bail};
+use gimli::{
+    BaseAddresses, CieOrFde, DwEhPe, EhFrame, EndianSlice, FrameDescriptionEntry, LittleEndian,
+    Pointer, Reader, UnwindContext, UnwindSection,
+};
+use std::ops::Range;
+
+type Bytes<'data> = EndianSlice<'data, LittleEndian>;
+type Entry<'data> = FrameDescriptionEntry<Bytes<'data>>;
+
+/// Calls whose exceptions go to one landing pad.
+#[derive(Clone, Debug)]
+pub struct CallSite {
+    pub code: Range<u64>,
+    pub landing_pad: u64,
+}
+
+/// The contents of `.eh_frame`.
+pub struct Unwind<'data> {
+    section: EhFrame<Bytes<'data>>,
+    bases: BaseAddresses,
+    /// Sorted by address.
+    entries: Vec<Entry<'data>>,
+    /// The addresses of all exception tables, sorted.
+    tables: Vec<u64>,
+}
+
+impl<'data> Unwind<'data> {
+    pub fn read(image: &Image<'data>) -> Result<Self> {
+        let (address, bytes) = image
+            .section_named(".eh_frame")
+            .map_or((0, &[][..]), |section| (section.address, section.bytes));
+        let section = EhFrame::new(bytes, LittleEndian);
+        let bases = BaseAddresses::default().set_eh_frame(address);
+        let mut entries = read_entries(&section, &bases).context("corrupt .eh_frame")?;
+        entries.sort_by_key(Entry::initial_address);
+        let mut tables: Vec<u64> = entries.iter().filter_map(exception_table).collect();
+        tables.sort_unstable();
+        Ok(Self {
+            section,
+            bases,
+            entries,
+            tables,
+        })
+    }
+
+    /// The code that each entry describes: a function, or one part of a split function.
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        (self.entries.iter()).map(|entry| entry.initial_address()..entry.end_address())
+    }
+
+    /// The call sites with a landing pad, in the code that starts at `start`.
+    pub fn call_sites(&self, image: &Image, start: u64) -> Result<Vec<CallSite>> {
+        let Some(table) = self.entry_at(start).and_then(exception_table) else {
+            return Ok(Vec::new());
+        };
+        // The parts of a split function each give a length that runs over the tables of the rest.
+        let next = self.tables[self.tables.partition_point(|&other| other <= table)..].first();
+        let bytes = image.bytes_from(table);
+        let size = next.map_or(bytes.len(), |next| bytes.len().min((next - table) as usize));
+        read_call_sites(Bytes::new(&bytes[..size], LittleEndian), table, start)
+    }
+
+    /// For the code that starts at `start`: where arguments lie pushed, and how many bytes of them
+    /// the unwinder pops on its way to a landing pad.
+    pub fn pushed_arguments(&self, start: u64) -> Result<Vec<(Range<u64>, u64)>> {
+        let mut pushed = Vec::new();
+        if let Some(entry) = self.entry_at(start) {
+            let mut context = UnwindContext::new();
+            let mut rows = entry.rows(&self.section, &self.bases, &mut context)?;
+            while let Some(row) = rows.next_row()? {
+                if row.saved_args_size() != 0 {
+                    pushed.push((
+                        row.start_address()..row.end_address(),
+                        row.saved_args_size(),
+                    ));
+                }
+            }
+        }
+        Ok(pushed)
+    }
+
+    fn entry_at(&self, start: u64) -> Option<&Entry<'data>> {
+        let index = self
+            .entries
+            .binary_search_by_key(&start, Entry::initial_address);
+        index.ok().map(|index| &self.entries[index])
+    }
+}
+
+fn read_entries<'data>(
+    section: &EhFrame<Bytes<'data>>,
+    bases: &BaseAddresses,
+) -> gimli::Result<Vec<Entry<'data>>> {
+    let mut found = Vec::new();
+    let mut entries = section.entries(bases);
+    while let Some(entry) = entries.next()? {
+        if let CieOrFde::Fde(partial) = entry {
+            found.push(partial.parse(EhFrame::cie_from_offset)?);
+        }
+    }
+    found.retain(|entry| entry.len() != 0);
+    Ok(found)
+}
+
+fn exception_table(entry: &Entry) -> Option<u64> {
+    match entry.lsda()? {
+        Pointer::Direct(address) if address != 0 => Some(address),
+        _ => None,
+    }
+}
+
+/// Reads the language-specific data area at `address`, as the Itanium C++ ABI lays it out.
+fn read_call_sites(table: Bytes, address: u64, start: u64) -> Result<Vec<CallSite>> {
+    let mut input = table;
+    let mut pad_base = start;
+    let encoding = DwEhPe(input.read_u8()?);
+    if !encoding.is_absent() {
+        let here = address + input.offset_from(table) as u64;
+        pad_base = read_number(&mut input, encoding)?;
+        if encoding.application() == gimli::DW_EH_PE_pcrel {
+            pad_base = pad_base.wrapping_add(here);
+        }
+    }
+    let has_type_table = !DwEhPe(input.read_u8()?).is_absent();
+    if has_type_table {
+        input.read_uleb128()?;
+    }
+    let encoding = DwEhPe(input.read_u8()?);
+    let length = input.read_uleb128()? as usize;
+    let overruns = length > input.len();
+    input.truncate(length.min(input.len()))?;
+
+    let mut sites = Vec::new();
+    // Where the length overruns, padding may follow the last call site.
+    while !input.is_empty() && !(overruns && input.iter().all(|&byte| byte == 0)) {
+        let first = start.wrapping_add(read_number(&mut input, encoding)?);
+        let size = read_number(&mut input, encoding)?;
+        let pad = read_number(&mut input, encoding)?;
+        let _action = input.read_uleb128()?;
+        if pad != 0 {
+            sites.push(CallSite {
+                code: first..first.saturating_add(size),
+                landing_pad: pad_base.wrapping_add(pad),
+            });
+        }
+    }
+    Ok(sites)
+}
+
+fn read_number(input: &mut Bytes, encoding: DwEhPe) -> Result<u64> {
+    Ok(match encoding.format() {
+        gimli::DW_EH_PE_uleb128 => input.read_uleb128()?,
+        gimli::DW_EH_PE_udata4 => input.read_u32()?.into(),
+        gimli::DW_EH_PE_sdata4 => input.read_i32()? as u64,
+        gimli::DW_EH_PE_absptr | gimli::DW_EH_PE_udata8 | gimli::DW_EH_PE_sdata8 => {
+            input.read_u64()?
+        }
+        other => bail!("unknown encoding {other} in an exception table"),
+    })
+}

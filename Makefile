@@ -15,7 +15,7 @@ QUIET = $(if $(V),,@echo "  build $@";)
 all: native tools
 native: $(LIB)/hauberk.so $(LIB)/libhauberk_rt.a $(LIB)/include/hauberk.h
 
-include compiler/build.mk runtime/build.mk
+include compiler/build.mk runtime/build.mk corpus/build.mk
 
 tools:
 	cargo build --release --locked

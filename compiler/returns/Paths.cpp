@@ -12,7 +12,7 @@ using namespace hauberk;
 
 /// Each place that signs costs about 30 bytes. Past this many, a function signs
 /// earlier and in fewer places.
-static const unsigned SignLimit = getenv("SL") ? atoi(getenv("SL")) : 8;
+static constexpr unsigned SignLimit = 8;
 
 bool hauberk::endsHolding(const MachineInstr &MI) {
   if (MI.isReturn())

@@ -1,6 +1,6 @@
 //! What clang will do with a command line.
 
-use crate::args::Arg;
+use crate::args::{Arg, joined, strip_prefix};
 use crate::response;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -65,7 +65,7 @@ impl<'a> Job<'a> {
             } else if let Some(word) = arg.value(&["-Xlinker", "--for-linker="]) {
                 linker_words.push(word.into());
             } else if let Some(library) = arg.value(&["-l"]) {
-                linker_words.push(crate::args::joined("-l", library));
+                linker_words.push(joined("-l", library));
             }
         }
         // The linker reads its own response files again, so a pipe is left for it alone.
@@ -96,6 +96,10 @@ impl<'a> Job<'a> {
 
     pub fn last_value(&self, spellings: &[&str]) -> Option<&'a OsStr> {
         self.values(spellings).next_back()
+    }
+
+    pub fn first_input(&self) -> Option<&'a Path> {
+        self.args.iter().find_map(Arg::input)
     }
 
     pub fn linker_has(&self, flags: &[&str]) -> bool {
@@ -163,7 +167,7 @@ fn split_commas(list: &OsStr) -> impl Iterator<Item = &OsStr> {
 }
 
 fn expand_regular_file(word: OsString) -> Vec<OsString> {
-    let is_file = crate::args::strip_prefix(&word, "@").is_some_and(|p| Path::new(p).is_file());
+    let is_file = strip_prefix(&word, "@").is_some_and(|p| Path::new(p).is_file());
     let words = vec![word];
     match is_file.then(|| response::expand(words.clone())) {
         Some(Ok(expanded)) if !expanded.is_empty() => expanded,

@@ -6,6 +6,7 @@
 
 mod args;
 mod baseline;
+mod ccache;
 mod compile;
 mod conflicts;
 mod job;
@@ -30,8 +31,14 @@ pub enum Language {
     Cxx,
 }
 
-/// Builds the clang command for the arguments that follow the program's name.
-pub fn clang_command(language: Language, words: Vec<OsString>) -> Result<Command> {
+/// What is left for the program to do.
+pub enum Action {
+    Exec(Box<Command>),
+    Print(String),
+}
+
+/// Works out the action for the arguments that follow the program's name.
+pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
     let mut args = args::parse(response::expand(words)?)?;
     let settings = Settings::take_from(&mut args)?;
     let job = Job::new(&args);
@@ -40,6 +47,9 @@ pub fn clang_command(language: Language, words: Vec<OsString>) -> Result<Command
         !job.has(&["-cc1"]),
         "-cc1 bypasses the driver, and so every protection; pass front-end options with -Xclang"
     );
+    if job.has(&[ccache::FINGERPRINT_FLAG]) {
+        return ccache::fingerprint(&settings, &Install::find()?, &clang).map(Action::Print);
+    }
 
     let (mut before, mut after) = (Vec::new(), Vec::new());
     if !job.is_query() {
@@ -62,8 +72,12 @@ pub fn clang_command(language: Language, words: Vec<OsString>) -> Result<Command
     words.extend(never_unused(after));
 
     let mut command = Command::new(clang.path());
+    if let Some(output) = ccache::start_output(&job, &settings, &clang)? {
+        words.extend(["-o".into(), "-".into()]);
+        command.stdout(output);
+    }
     command.args(response::fit_for_exec(words)?);
-    Ok(command)
+    Ok(Action::Exec(command.into()))
 }
 
 /// Keeps clang from warning about those of our flags that a job has no use for.

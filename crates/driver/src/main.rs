@@ -1,8 +1,9 @@
 //! `hauberk-cc` and `hauberk-c++`: clang with Hauberk's protections.
 
 use anyhow::{Context, Result};
-use hauberk_driver::Language;
+use hauberk_driver::{Action, Language};
 use std::ffi::OsString;
+use std::io::{Write, stdout};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -24,6 +25,10 @@ fn main() -> ExitCode {
 }
 
 fn run(language: Language, words: Vec<OsString>) -> Result<()> {
-    let mut clang = hauberk_driver::clang_command(language, words)?;
-    Err(clang.exec()).with_context(|| format!("cannot run {:?}", clang.get_program()))
+    match hauberk_driver::plan(language, words)? {
+        Action::Exec(mut clang) => {
+            Err(clang.exec()).with_context(|| format!("cannot run {:?}", clang.get_program()))
+        }
+        Action::Print(line) => Ok(writeln!(stdout(), "{line}")?),
+    }
 }

@@ -3,12 +3,29 @@
 //! Versions are read from the layout of an LLVM installation, since asking clang would cost more
 //! than the rest of the driver. The plugin checks again when it is loaded.
 
-use anyhow::{Context, Result, bail, ensure};
 use std::env;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const LLVM_VERSION: u32 = 22;
+
+/// Why a part of the toolchain cannot be used, and how to mend that.
+#[derive(Debug)]
+pub struct Problem {
+    pub cause: String,
+    pub remedy: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}; {}", self.cause, self.remedy)
+    }
+}
+
+impl std::error::Error for Problem {}
+
+type Result<T> = std::result::Result<T, Problem>;
 
 /// The install tree that holds the running program.
 pub struct Install {
@@ -17,8 +34,10 @@ pub struct Install {
 
 impl Install {
     pub fn find() -> Result<Self> {
-        let program = env::current_exe()
-            .context("cannot find Hauberk's install tree through /proc/self/exe; mount /proc")?;
+        let program = env::current_exe().map_err(|error| Problem {
+            cause: format!("cannot find Hauberk's install tree: {error}"),
+            remedy: "mount /proc".into(),
+        })?;
         let prefix = program.ancestors().nth(2).unwrap_or(Path::new("/"));
         Ok(Self {
             lib: prefix.join("lib/hauberk"),
@@ -43,12 +62,13 @@ impl Install {
 
     fn file(&self, name: &str) -> Result<PathBuf> {
         let path = self.lib.join(name);
-        ensure!(
-            path.is_file(),
-            "'{}' is missing; install Hauberk again, and keep its bin and lib folders together",
-            path.display()
-        );
-        Ok(path)
+        if path.is_file() {
+            return Ok(path);
+        }
+        Err(Problem {
+            cause: format!("'{}' is missing", path.display()),
+            remedy: "install Hauberk again, and keep its bin and lib folders together".into(),
+        })
     }
 }
 
@@ -71,38 +91,34 @@ impl Clang {
         let path = (names.iter().flat_map(|name| search_path(name.as_ref())))
             .filter_map(|path| path.canonicalize().ok())
             .find(|path| installed_version(path, "clang") == Some(LLVM_VERSION))
-            .with_context(|| {
-                format!(
-                    "cannot find clang {LLVM_VERSION}; install it (apt install \
-                     clang-{LLVM_VERSION}), or set HAUBERK_CLANG to its path"
-                )
+            .ok_or_else(|| Problem {
+                cause: format!("cannot find clang {LLVM_VERSION}"),
+                remedy: format!(
+                    "install it (apt install clang-{LLVM_VERSION}), or set HAUBERK_CLANG to its path"
+                ),
             })?;
         Ok(Self { path })
     }
 
     fn named(name: &Path) -> Result<Self> {
-        let problem = |what: &str| {
-            format!(
-                "HAUBERK_CLANG names '{}', which {what}; point it at clang {LLVM_VERSION}, \
-                 or unset it",
-                name.display()
-            )
+        let problem = |what: &str| Problem {
+            cause: format!("HAUBERK_CLANG names '{}', which {what}", name.display()),
+            remedy: format!("point it at clang {LLVM_VERSION}, or unset it"),
         };
-        let found = search_path(name).next();
-        let found = found.with_context(|| problem("does not exist"))?;
-        let real = found.canonicalize()?;
-        ensure!(
-            real.file_name() != Some("hauberk-cc".as_ref()),
-            problem("is Hauberk itself")
-        );
+        let (real, found) = search_path(name)
+            .find_map(|found| Some((found.canonicalize().ok()?, found)))
+            .ok_or_else(|| problem("does not exist"))?;
+        if real.ends_with("hauberk-cc") {
+            return Err(problem("is Hauberk itself"));
+        }
         let (version, path) = match installed_version(&real, "clang") {
             Some(version) => (Some(version), real),
             None => (reported_version(&found, "clang version "), found),
         };
         match version {
             Some(LLVM_VERSION) => Ok(Self { path }),
-            Some(other) => bail!(problem(&format!("is clang {other}"))),
-            None => bail!(problem("is not clang")),
+            Some(other) => Err(problem(&format!("is clang {other}"))),
+            None => Err(problem("is not clang")),
         }
     }
 
@@ -116,11 +132,13 @@ impl Clang {
         (names.iter())
             .filter_map(|name| self.find_program(name.as_ref()))
             .find(|path| self.matches_lld(path))
-            .with_context(|| {
-                format!(
-                    "cannot find lld {LLVM_VERSION}, which link-time optimization needs; \
-                     install it (apt install lld-{LLVM_VERSION}), or build without -flto"
-                )
+            .ok_or_else(|| Problem {
+                cause: format!(
+                    "cannot find lld {LLVM_VERSION}, which link-time optimization needs"
+                ),
+                remedy: format!(
+                    "install it (apt install lld-{LLVM_VERSION}), or build without -flto"
+                ),
             })
     }
 

@@ -1,0 +1,48 @@
+# The slow tier on real programs, and the benchmarks. See docs/corpus.md.
+
+PROGRAMS := $(sort $(basename $(notdir $(wildcard corpus/*.toml))))
+CORPUS_RUNNER := target/release/hauberk-corpus
+
+# $(call shell-word,TEXT) quotes TEXT for the shell.
+shell-word = '$(subst ','\'',$1)'
+# $(call option,NAME,VALUE) is nothing where VALUE is empty.
+option = $(if $2,--$1=$(call shell-word,$2))
+# $(call select,PARTS) is those that ONLY names, or else all.
+select = $(if $(filter-out $1,$(ONLY)),$(error ONLY takes some of: $1),$(or $(ONLY),$1))
+# $(call need,SUITES) installs the Debian packages that they need.
+need = packages=$$($(CORPUS_RUNNER) --needs $1) && scripts/need-packages $$packages
+
+CORPUS_SUITES = $(patsubst corpus/torture.toml,torture, \
+  $(patsubst %,corpus/%.toml,$(call select,$(PROGRAMS) torture)))
+
+.PHONY: test-corpus bench
+test-corpus: all
+	@$(call need,$(CORPUS_SUITES))
+	@$(CORPUS_RUNNER) $(call option,flags,$(FLAGS)) $(call option,levels,$(LEVELS)) \
+	  $(call option,match,$(MATCH)) $(CORPUS_SUITES)
+
+# For each part of `make bench`: its recipe, the seconds that it measures, and its options.
+BENCH_PARTS = $(call select,call $(PROGRAMS) compile-lua compile-nginx driver)
+bench-recipe = $(firstword $(wildcard corpus/$1.toml corpus/*/$1.toml))
+bench-seconds = $(or $(SECONDS),$(bench-seconds-$1),40)
+bench-seconds-call := 10
+bench-seconds-lua := 100
+bench-seconds-sqlite := 70
+bench-seconds-nginx := 90
+bench-seconds-driver := 10
+bench-compare-compile-lua := plain,default
+bench-compare-compile-nginx := plain,default
+bench-compare-driver := plain,default
+bench-options-driver := --metric=wall
+
+define bench-part
+@$(BIN)/hauberk bench --recipe=$(call bench-recipe,$1) --time=$(call bench-seconds,$1) \
+  $(call option,compare,$(or $(COMPARE),$(bench-compare-$1))) $(call option,flags,$(FLAGS)) \
+  $(bench-options-$1) && echo
+
+endef
+
+# The parts are lines of one rule, so that `make -j` never runs two at once.
+bench: all
+	@$(call need,$(foreach part,$(BENCH_PARTS),$(call bench-recipe,$(part)))) libclang-rt-22-dev
+	$(foreach part,$(BENCH_PARTS),$(call bench-part,$(part)))

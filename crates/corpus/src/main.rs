@@ -1,0 +1,193 @@
+//! The runner behind `make test-corpus`. It is not installed; `docs/corpus.md` describes it.
+
+mod programs;
+mod torture;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+use hauberk_recipe::cache::Cache;
+use hauberk_recipe::compiler::{Compiler, Variant, split_flags};
+use hauberk_recipe::process::{self, Bounds, Supervisor};
+use hauberk_recipe::{Progress, Recipe, printable, printable_lines};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::sync::Mutex;
+use std::time::Duration;
+
+const TORTURE: &str = "torture";
+const AUDIT_TIME: Duration = Duration::from_secs(300);
+
+/// Builds real programs with Hauberk, runs their tests and audits the binaries.
+#[derive(Parser)]
+struct Args {
+    /// Recipe files, or `torture` for GCC's C torture tests
+    #[arg(required = true)]
+    suites: Vec<PathBuf>,
+    /// Hauberk's install tree
+    #[arg(long, default_value = "build")]
+    prefix: PathBuf,
+    /// More compiler flags; plain clang gets those that are not Hauberk's
+    #[arg(long, default_value = "", allow_hyphen_values = true)]
+    flags: String,
+    /// The optimisation levels of the torture tests
+    #[arg(long, default_value = "-O0 -O2 -Os", allow_hyphen_values = true)]
+    levels: String,
+    /// Run only the torture tests whose names match this regular expression
+    #[arg(long = "match", default_value = "")]
+    pattern: regex_lite::Regex,
+    /// Take the torture tests from this folder, not from Debian
+    #[arg(long)]
+    torture_folder: Option<PathBuf>,
+    /// Test plain clang, which checks a recipe and fills the cache
+    #[arg(long)]
+    plain: bool,
+    /// Only print the Debian packages that the suites need
+    #[arg(long)]
+    needs: bool,
+}
+
+/// How one check came out.
+pub enum Outcome {
+    /// With a remark, which may be empty.
+    Passed(String),
+    Failed(anyhow::Error),
+    /// It fails with plain clang too, so it says nothing about Hauberk.
+    Skipped,
+}
+
+/// What all suites share.
+pub struct Session<'a> {
+    pub cache: Cache,
+    /// The compiler under test.
+    pub subject: Compiler,
+    pub plain: Compiler,
+    pub progress: Progress<'a>,
+    /// The `hauberk` command, unless the subject is plain clang.
+    auditor: Option<PathBuf>,
+    tally: Mutex<Tally>,
+}
+
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    skipped: usize,
+    failed: Vec<String>,
+}
+
+impl Session<'_> {
+    pub fn is_hardened(&self) -> bool {
+        self.auditor.is_some()
+    }
+
+    pub fn audit(&self, binaries: &[impl AsRef<Path>]) -> Result<()> {
+        let Some(auditor) = &self.auditor else {
+            return Ok(());
+        };
+        let mut audit = Command::new(auditor);
+        audit.args(["audit", "--require", "returns"]);
+        audit.args(binaries.iter().map(AsRef::as_ref));
+        let finished = process::run(&mut audit, Bounds::time(AUDIT_TIME))?;
+        if !finished.succeeded() {
+            bail!("the audit {}{}", finished.ending, finished.log());
+        }
+        Ok(())
+    }
+
+    /// Counts a check, and shows it unless it is a pass with no remark.
+    pub fn record(&self, name: &str, outcome: Outcome) -> Result<()> {
+        process::check_interrupt()?;
+        let mut tally = self.tally.lock().expect("nothing panics under the lock");
+        let name = printable(name);
+        match outcome {
+            Outcome::Passed(remark) => {
+                tally.passed += 1;
+                if !remark.is_empty() {
+                    println!("PASS {name}: {}", printable(&remark));
+                }
+            }
+            Outcome::Failed(error) => {
+                println!("FAIL {name}: {}", printable_lines(&format!("{error:#}")));
+                tally.failed.push(name);
+            }
+            Outcome::Skipped => tally.skipped += 1,
+        }
+        Ok(())
+    }
+}
+
+fn main() -> ExitCode {
+    run(&Args::parse()).unwrap_or_else(|error| {
+        eprintln!("hauberk-corpus: {}", printable_lines(&format!("{error:#}")));
+        ExitCode::from(2)
+    })
+}
+
+fn run(args: &Args) -> Result<ExitCode> {
+    let (torture, recipes): (Vec<_>, Vec<_>) = args
+        .suites
+        .iter()
+        .partition(|suite| suite.as_os_str() == TORTURE);
+    let recipes = recipes.into_iter().map(|path| Recipe::read(path));
+    let recipes = recipes.collect::<Result<Vec<_>>>()?;
+    if args.needs {
+        let needs: BTreeSet<_> = recipes.iter().flat_map(Recipe::packages).collect();
+        let torture_needs = torture.first().map(|_| torture::NEEDS);
+        needs
+            .into_iter()
+            .chain(torture_needs)
+            .for_each(|package| println!("{package}"));
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let _supervisor = Supervisor::start()?;
+    let session = start(args, &|step| eprintln!("{}", printable(step)))?;
+    for recipe in &recipes {
+        programs::test(&session, recipe)?;
+    }
+    if !torture.is_empty() {
+        let levels = split_flags(&args.levels)?;
+        torture::test(
+            &session,
+            args.torture_folder.as_deref(),
+            &levels,
+            &args.pattern,
+        )?;
+    }
+
+    let tally = session.tally.into_inner()?;
+    for name in &tally.failed {
+        println!("failed: {name}");
+    }
+    if tally.skipped > 0 {
+        println!(
+            "{} skipped, since they fail with plain clang too",
+            tally.skipped
+        );
+    }
+    println!("{} passed, {} failed", tally.passed, tally.failed.len());
+    Ok(ExitCode::from(u8::from(!tally.failed.is_empty())))
+}
+
+fn start<'a>(args: &Args, progress: Progress<'a>) -> Result<Session<'a>> {
+    let flags = split_flags(&args.flags)?;
+    let plain = Variant::named("plain").with(&flags);
+    let hardened = Variant {
+        name: "hardened".to_owned(),
+        flags: vec!["-fhauberk-verify".to_owned()],
+    };
+    let subject = if args.plain {
+        plain.clone()
+    } else {
+        hardened.with(&flags)
+    };
+    let cache = Cache::open()?;
+    Ok(Session {
+        subject: Compiler::new(&cache, &args.prefix, &subject)?,
+        plain: Compiler::new(&cache, &args.prefix, &plain)?,
+        cache,
+        progress,
+        auditor: (!args.plain).then(|| args.prefix.join("bin/hauberk")),
+        tally: Mutex::default(),
+    })
+}

@@ -1,0 +1,106 @@
+//! What the processor and the kernel offer.
+
+use crate::{Check, Status, probe};
+use rustix::fs::{MemfdFlags, memfd_create};
+
+pub fn checks() -> Vec<Check> {
+    vec![
+        aes(),
+        protection_keys(),
+        memfd(),
+        seccomp(),
+        user_namespaces(),
+    ]
+}
+
+fn aes() -> Check {
+    const NAME: &str = "aes";
+    if is_x86_feature_detected!("aes") && is_x86_feature_detected!("sse4.1") {
+        return Check::ok(NAME, "the processor has AES instructions");
+    }
+    Check::failed(
+        NAME,
+        Status::Error,
+        "the processor lacks AES or SSE4.1 instructions, so programs with 'returns' refuse to start",
+        "enable AES-NI in the firmware, or pass it to the virtual machine (QEMU: -cpu host); \
+         or build with -fno-hauberk=returns",
+    )
+}
+
+fn protection_keys() -> Check {
+    const NAME: &str = "protection-keys";
+    match probe::Code::anonymous().and_then(|code| code.is_readable()) {
+        Ok(false) => Check::ok(NAME, "the key is in execute-only memory"),
+        Ok(true) => Check::failed(
+            NAME,
+            Status::Warning,
+            "the key is readable, as this machine has no execute-only memory: hardened programs \
+             run and stop blind overwrites, but an intruder who can read their memory can take \
+             the key and forge return addresses",
+            "use a processor, hypervisor and kernel with protection keys ('ospke' in \
+             /proc/cpuinfo); build with -fhauberk-require-execute-only to make a program refuse \
+             to start without them",
+        ),
+        Err(error) => Check::failed(
+            NAME,
+            Status::Warning,
+            &format!("cannot tell whether the key is readable: {error}"),
+            "allow executable mappings in the sandbox; build with \
+             -fhauberk-require-execute-only to make a program refuse to start with a readable key",
+        ),
+    }
+}
+
+fn memfd() -> Check {
+    const NAME: &str = "memfd";
+    match memfd_create("hauberk-doctor", MemfdFlags::CLOEXEC).map(probe::Code::in_file) {
+        Ok(Ok(_)) => Check::ok(NAME, "a memfd can be mapped as code, to hold the key"),
+        Ok(Err(error)) => Check::failed(
+            NAME,
+            Status::Error,
+            &format!(
+                "a memfd cannot be mapped as code, so programs with 'returns' refuse to start: \
+                 {error}"
+            ),
+            "allow executable memfd mappings in the SELinux, AppArmor or seccomp policy",
+        ),
+        // The runtime falls back to anonymous memory.
+        Err(error) => Check::failed(
+            NAME,
+            Status::Warning,
+            &format!(
+                "no memfd can be made, so programs with 'returns' refuse to start where memory \
+                 may not become executable, as under PR_SET_MDWE: {error}"
+            ),
+            "allow memfd_create in the sandbox",
+        ),
+    }
+}
+
+fn seccomp() -> Check {
+    const NAME: &str = "seccomp";
+    match probe::seccomp_filters() {
+        Ok(()) => Check::ok(NAME, "system calls can be filtered"),
+        Err(error) => Check::failed(
+            NAME,
+            Status::Warning,
+            &format!("system calls cannot be filtered; only signed calls need that: {error}"),
+            "use a kernel with CONFIG_SECCOMP_FILTER, and allow prctl and seccomp in the sandbox",
+        ),
+    }
+}
+
+fn user_namespaces() -> Check {
+    const NAME: &str = "user-namespaces";
+    match probe::user_namespace() {
+        Ok(()) => Check::ok(NAME, "this user can make private mounts"),
+        Err(error) => Check::failed(
+            NAME,
+            Status::Warning,
+            &format!("this user cannot make private mounts; only signed calls need them: {error}"),
+            "set the sysctls user.max_user_namespaces above 0, kernel.unprivileged_userns_clone \
+             to 1 and kernel.apparmor_restrict_unprivileged_userns to 0, where they exist; in a \
+             container, allow unshare",
+        ),
+    }
+}

@@ -1,0 +1,91 @@
+//! The system calls that try a feature out. None of them changes this process for good.
+#![allow(unsafe_code)]
+
+use rustix::fs::ftruncate;
+use rustix::mm::{MapFlags, ProtFlags, mmap, mmap_anonymous, munmap};
+use rustix::param::page_size;
+use std::ffi::c_void;
+use std::io::{Error, Result};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::ptr::{null, null_mut};
+
+/// A page that is mapped `PROT_EXEC` alone, as the key's is.
+pub struct Code(*mut c_void);
+
+impl Code {
+    pub fn anonymous() -> Result<Self> {
+        // SAFETY: the kernel picks an address that is not in use.
+        let page =
+            unsafe { mmap_anonymous(null_mut(), page_size(), ProtFlags::EXEC, MapFlags::PRIVATE) };
+        Ok(Self(page?))
+    }
+
+    pub fn in_file(file: OwnedFd) -> Result<Self> {
+        let size = page_size();
+        ftruncate(&file, size as u64)?;
+        // SAFETY: the kernel picks an address that is not in use.
+        let page = unsafe { mmap(null_mut(), size, ProtFlags::EXEC, MapFlags::SHARED, file, 0) };
+        Ok(Self(page?))
+    }
+
+    /// Has the kernel do the read: it obeys protection keys too, but fails with no signal.
+    pub fn is_readable(&self) -> Result<bool> {
+        let (sender, _receiver) = UnixStream::pair()?;
+        // SAFETY: the kernel checks the address, and only reads from it.
+        if unsafe { libc::write(sender.as_raw_fd(), self.0, 1) } == 1 {
+            return Ok(true);
+        }
+        expect_bad_address().map(|()| false)
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        // SAFETY: the page is ours, and nothing refers to it.
+        let _ = unsafe { munmap(self.0, page_size()) };
+    }
+}
+
+/// A kernel with filters gets as far as reading the null one that it is offered.
+pub fn seccomp_filters() -> Result<()> {
+    let mode = libc::c_ulong::from(libc::SECCOMP_MODE_FILTER);
+    // SAFETY: with no filter to install, the call can only fail.
+    unsafe { libc::prctl(libc::PR_SET_SECCOMP, mode, null::<c_void>()) };
+    expect_bad_address()
+}
+
+fn expect_bad_address() -> Result<()> {
+    match Error::last_os_error() {
+        error if error.raw_os_error() == Some(libc::EFAULT) => Ok(()),
+        error => Err(error),
+    }
+}
+
+/// Makes the namespaces in a child, one after the other: some systems grant a user namespace, but
+/// none of the capabilities in it.
+pub fn user_namespace() -> Result<()> {
+    // SAFETY: the child makes only system calls, and never returns.
+    let child = unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            let made =
+                libc::unshare(libc::CLONE_NEWUSER) == 0 && libc::unshare(libc::CLONE_NEWNS) == 0;
+            libc::_exit(if made { 0 } else { *libc::__errno_location() });
+        }
+        child
+    };
+    let mut status = 0;
+    // SAFETY: `status` outlives the call.
+    if child < 0 || unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
+        return Err(Error::last_os_error());
+    }
+    let status = ExitStatus::from_raw(status);
+    match status.code() {
+        Some(0) => Ok(()),
+        Some(errno) => Err(Error::from_raw_os_error(errno)),
+        None => Err(Error::other(format!("the probe ended with {status}"))),
+    }
+}

@@ -1,0 +1,29 @@
+//! Whether the driver will find what it needs.
+
+use crate::{Check, Status};
+use hauberk_driver::toolchain::{Clang, Install, Problem};
+use std::path::{Path, PathBuf};
+
+pub fn checks() -> anyhow::Result<Vec<Check>> {
+    let install = Install::find()?;
+    let clang = Clang::find();
+    // lld is looked for beside clang, so without clang there is nothing to say of it.
+    let lld = clang.as_ref().ok().map(Clang::lld);
+    let clang = clang.map(|clang| clang.path().into());
+
+    let mut checks = vec![check("clang", clang, Status::Error)];
+    checks.extend(lld.map(|lld| check("lld", lld, Status::Warning)));
+    checks.extend([
+        check("plugin", install.plugin(), Status::Error),
+        check("runtime", install.runtime(), Status::Error),
+        check("header", install.header(), Status::Warning),
+    ]);
+    Ok(checks)
+}
+
+fn check(name: &'static str, found: Result<PathBuf, Problem>, if_missing: Status) -> Check {
+    match found.as_deref().map(Path::to_string_lossy) {
+        Ok(path) => Check::ok(name, path),
+        Err(problem) => Check::failed(name, if_missing, &problem.cause, &problem.remedy),
+    }
+}

@@ -1,0 +1,100 @@
+//! Tells ccache about the inputs that it cannot see: `HAUBERK_FLAGS`, ignore lists and the plugin.
+//!
+//! ccache keys a result on the preprocessor's output, so in ccache's own `-E` run, and in no other,
+//! we put line markers before that output:
+//!
+//! ```text
+//! # 1 "main.c"
+//! # 1 "<hauberk 5d1f0c9a7be34410>"    a digest of those inputs
+//! # 1 "exempt.txt"                    each ignore list, for the direct mode to watch
+//! # 1 "/dev/null/no-direct-mode"
+//! ```
+//!
+//! In direct mode ccache does not run the compiler at all, and would answer a build that sets
+//! `HAUBERK_FLAGS` with an object from one that did not. A marker that names no file makes it fall
+//! back to the preprocessor. We leave that one out when ccache asks for our fingerprint each time.
+
+use crate::compile;
+use crate::job::Job;
+use crate::settings::Settings;
+use crate::toolchain::{Clang, Install};
+use anyhow::{Context, Result};
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::parent_id;
+use std::path::Path;
+use std::{env, time::SystemTime};
+
+/// Makes the driver print its fingerprint, for ccache's `compiler_check`.
+pub const FINGERPRINT_FLAG: &str = "--hauberk-fingerprint";
+const NO_SUCH_FILE: &str = "/dev/null/no-direct-mode";
+
+/// A digest of all that decides an object's bytes, apart from the source and clang's flags.
+pub fn fingerprint(settings: &Settings, install: &Install, clang: &Clang) -> Result<String> {
+    let mut hasher = DefaultHasher::new();
+    compile::plugin_options(settings).hash(&mut hasher);
+    let programs = [env::current_exe()?, install.plugin()?];
+    for path in programs.iter().chain(&settings.ignore_lists) {
+        if path.is_file() {
+            let content = fs::read(path);
+            let content = content.with_context(|| format!("cannot read '{}'", path.display()))?;
+            content.hash(&mut hasher);
+        } else {
+            // A pipe can be read only once, so its content counts as new.
+            SystemTime::now().hash(&mut hasher);
+        }
+    }
+    // Clang may be hundreds of megabytes, so judge it as ccache would.
+    let clang = clang.path().metadata()?;
+    (clang.len(), clang.modified()?).hash(&mut hasher);
+    Ok(format!("{:016x}", hasher.finish()))
+}
+
+/// If ccache is running the preprocessor, starts its output file for clang to continue.
+pub fn start_output(job: &Job, settings: &Settings, clang: &Clang) -> Result<Option<File>> {
+    let Some(output) = job.last_value(&["-o"]).map(Path::new) else {
+        return Ok(None);
+    };
+    if !job.has(&["-E"]) || !is_for_ccache(output) {
+        return Ok(None);
+    }
+
+    let digest = fingerprint(settings, &Install::find()?, clang)?;
+    let digest = format!("<hauberk {digest}>");
+    // The first marker names the main file, should this output be compiled.
+    let mut names: Vec<&Path> = job.first_input().into_iter().collect();
+    names.push(digest.as_ref());
+    names.extend(settings.ignore_lists.iter().map(Path::new));
+    if !env::var("CCACHE_COMPILERCHECK").is_ok_and(|check| check.contains(FINGERPRINT_FLAG)) {
+        names.push(NO_SUCH_FILE.as_ref());
+    }
+
+    let markers: Vec<u8> = names.into_iter().flat_map(line_marker).collect();
+    let start = || {
+        let mut file = File::create(output)?;
+        file.write_all(&markers).map(|()| Some(file))
+    };
+    start().with_context(|| format!("cannot write '{}'", output.display()))
+}
+
+/// Either sign will do: a wrapper may stand between us, or ccache may rename its temporary file.
+fn is_for_ccache(output: &Path) -> bool {
+    let name = output.file_name().unwrap_or_default();
+    name.as_bytes().starts_with(b"cpp_stdout.")
+        || fs::read_link(format!("/proc/{}/exe", parent_id()))
+            .is_ok_and(|parent| parent.ends_with("ccache"))
+}
+
+fn line_marker(name: &Path) -> Vec<u8> {
+    let mut line = b"# 1 \"".to_vec();
+    for &byte in name.as_os_str().as_bytes() {
+        match byte {
+            b'"' | b'\\' | b'\n' => line.extend(byte.escape_ascii()),
+            _ => line.push(byte),
+        }
+    }
+    line.extend(b"\"\n");
+    line
+}

@@ -1,0 +1,221 @@
+//! Builds a recipe with one compiler, and runs commands in the result.
+//!
+//! A build's cache entry holds `tree/`, the source with all that was built in it; `build.log`; and
+//! `bin/`, with the scripts `cc` and `c++`. Those put the variant's flags last on every compile and
+//! link, where no build system can drop or override them.
+
+use crate::cache::{Cache, Entry, Key};
+use crate::compiler::Compiler;
+use crate::debian::{self, SourcePackage};
+use crate::format::{Binary, Source};
+use crate::process::{self, Bounds, Finished, Usage};
+use crate::tree::Tree;
+use crate::{Progress, Recipe, server, workers};
+use anyhow::{Context, Result, bail, ensure};
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+/// Changes whenever the layout of an entry or the environment of a build does.
+const LAYOUT: &str = "1";
+const OPTIMISATION: &str = "-O2";
+/// What would change a build without changing its key.
+const UNSET: [&str; 6] = [
+    "HAUBERK_FLAGS",
+    "CPPFLAGS",
+    "LDFLAGS",
+    "LIBS",
+    "MFLAGS",
+    "MAKELEVEL",
+];
+/// GNU's tools cannot index the bitcode of an LTO build.
+const ARCHIVERS: [(&str, &str); 2] = [
+    ("AR", "/usr/bin/llvm-ar-22"),
+    ("RANLIB", "/usr/bin/llvm-ranlib-22"),
+];
+
+/// A recipe's source, fetched and ready to be built any number of times.
+pub struct Program<'a> {
+    recipe: &'a Recipe,
+    cache: &'a Cache,
+    tree: Tree,
+    digest: Key,
+    _package: Option<SourcePackage>,
+}
+
+impl<'a> Program<'a> {
+    pub fn fetch(recipe: &'a Recipe, cache: &'a Cache, progress: Progress) -> Result<Self> {
+        debian::require_installed(recipe.packages())?;
+        let (tree, digest, package) = match &recipe.source {
+            Source::Debian(name) => {
+                let package = SourcePackage::fetch(cache, &name.0, progress)?;
+                let tree = Tree::list(&package.tree(), |_| false)?;
+                (tree, package.digest()?, Some(package))
+            }
+            Source::Folder(folder) => {
+                let tree = local_source(recipe, cache, &recipe.folder.join(folder)).with_context(
+                    || format!("cannot read the source folder {}", folder.display()),
+                )?;
+                let digest = tree.digest()?;
+                (tree, digest, None)
+            }
+        };
+        Ok(Self {
+            recipe,
+            cache,
+            tree,
+            digest,
+            _package: package,
+        })
+    }
+
+    pub fn build(&self, compiler: &Compiler, progress: Progress) -> Result<Build<'a>> {
+        let recipe = self.recipe;
+        let flags = Key::default().with_all(&compiler.flags).hex();
+        let slot = format!("{}-{flags}", file_name(&recipe.name));
+        let key = self.digest.clone().with(LAYOUT).with(&recipe.build.run);
+        let key = key.with(compiler.digest.hex());
+        let entry = self.cache.entry("builds", &slot, &key, |folder| {
+            progress(&format!("building {} ({})", recipe.name, compiler.name));
+            self.compile(folder, compiler)
+        });
+        let build = entry.and_then(|entry| {
+            existing(&entry.path, &recipe.build.binaries)?;
+            Ok(Build { recipe, entry })
+        });
+        build.with_context(|| format!("cannot build {} ({})", recipe.name, compiler.name))
+    }
+
+    fn compile(&self, folder: &Path, compiler: &Compiler) -> Result<()> {
+        let step = &self.recipe.build;
+        self.tree.copy_to(&folder.join("tree"))?;
+        fs::create_dir(folder.join("bin"))?;
+        write_wrapper(&folder.join("bin/cc"), &compiler.c, &compiler.flags)?;
+        write_wrapper(&folder.join("bin/c++"), &compiler.cxx, &compiler.flags)?;
+
+        let (log, witness) = (folder.join("build.log"), folder.join("compiled"));
+        let mut command = shell_in(folder, &step.run);
+        command.env("HAUBERK_WITNESS", &witness);
+        let finished = process::run(&mut command, Bounds::time(self.recipe.limits.build_time()))?;
+        fs::write(&log, finished.text())?;
+        if !finished.succeeded() {
+            let (ending, tail) = (finished.ending, finished.log());
+            bail!("it {ending}; the whole log is {}{tail}", log.display());
+        }
+        existing(folder, &step.binaries)?;
+        ensure!(
+            step.binaries.is_empty() || witness.exists(),
+            "it never ran $CC or $CXX, so all variants would be the same; try: make CC=\"$CC\""
+        );
+        Ok(())
+    }
+}
+
+/// Leaves out what an earlier build left, which make would otherwise reuse for every variant.
+fn local_source(recipe: &Recipe, cache: &Cache, folder: &Path) -> Result<Tree> {
+    let folder = folder.canonicalize()?;
+    ensure!(folder.is_dir(), "it is not a folder");
+    let binaries = recipe.build.binaries.iter();
+    let binaries: Vec<_> = binaries.map(|binary| folder.join(&binary.0)).collect();
+    Tree::list(&folder, |path| {
+        let is_object = path
+            .extension()
+            .is_some_and(|end| end == "o" || end == "lo");
+        let is_built = is_object || binaries.iter().any(|binary| binary == path);
+        is_built || path.ends_with(".git") || path == cache.root
+    })
+}
+
+fn write_wrapper(path: &Path, compiler: &Path, flags: &[String]) -> Result<()> {
+    let compiler = compiler.to_str().context("the cache's path is not UTF-8")?;
+    let compiler = shlex::try_quote(compiler)?;
+    let flags = shlex::try_join(flags.iter().map(String::as_str))?;
+    let script = format!(
+        "#!/bin/sh\n\
+         [ -z \"$HAUBERK_WITNESS\" ] || : >\"$HAUBERK_WITNESS\"\n\
+         exec {compiler} \"$@\" --start-no-unused-arguments {flags} --end-no-unused-arguments\n"
+    );
+    fs::write(path, script)?;
+    Ok(fs::set_permissions(
+        path,
+        fs::Permissions::from_mode(0o755),
+    )?)
+}
+
+fn shell_in(entry: &Path, script: &str) -> Command {
+    let mut path = OsString::from(entry.join("bin"));
+    path.push(":");
+    path.push(std::env::var_os("PATH").unwrap_or("/usr/bin:/bin".into()));
+    let jobs = workers::count().to_string();
+
+    let mut command = process::shell(script);
+    command.current_dir(entry.join("tree")).env("PATH", path);
+    command.envs([("CC", "cc"), ("CXX", "c++"), ("LC_ALL", "C.UTF-8")]);
+    command.envs([("CFLAGS", OPTIMISATION), ("CXXFLAGS", OPTIMISATION)]);
+    command
+        .env("MAKEFLAGS", format!("-j{jobs}"))
+        .env("JOBS", jobs);
+    command.envs(
+        ARCHIVERS
+            .into_iter()
+            .filter(|(_, tool)| Path::new(tool).exists()),
+    );
+    for name in UNSET {
+        command.env_remove(name);
+    }
+    command
+}
+
+fn existing(entry: &Path, binaries: &[Binary]) -> Result<Vec<PathBuf>> {
+    let find = |binary: &Binary| {
+        let path = entry.join("tree").join(&binary.0);
+        ensure!(path.is_file(), "it made no file {}", binary.0.display());
+        Ok(path)
+    };
+    binaries.iter().map(find).collect()
+}
+
+fn file_name(name: &str) -> String {
+    let safe = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
+    name.chars().take(40).map(safe).collect()
+}
+
+pub struct Build<'a> {
+    recipe: &'a Recipe,
+    pub entry: Entry,
+}
+
+/// A test or workload that has ended.
+pub struct Run {
+    pub finished: Finished,
+    /// What the server used meanwhile, if there was one.
+    pub server: Option<Usage>,
+}
+
+impl Build<'_> {
+    /// The full paths of binaries that the recipe names.
+    pub fn locate(&self, binaries: &[Binary]) -> Result<Vec<PathBuf>> {
+        existing(&self.entry.path, binaries)
+    }
+
+    /// Runs a script in the built tree, under the recipe's memory cap, with a fresh `$SCRATCH`.
+    pub fn run(&self, script: &str, server: Option<&str>, time: Duration) -> Result<Run> {
+        let scratch = tempfile::tempdir()?;
+        let command = |script| {
+            let mut command = shell_in(&self.entry.path, script);
+            command.env("RECIPE_DIR", &self.recipe.folder);
+            command.env("SCRATCH", scratch.path());
+            command
+        };
+        let bounds = Bounds::time(time).memory(self.recipe.limits.memory_bytes());
+        let (finished, server) = match server {
+            None => (process::run(&mut command(script), bounds)?, None),
+            Some(server) => server::exchange(&mut command(server), &mut command(script), bounds)
+                .map(|(client, usage)| (client, Some(usage)))?,
+        };
+        Ok(Run { finished, server })
+    }
+}

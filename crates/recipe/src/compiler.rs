@@ -1,0 +1,157 @@
+//! The ways to compile a program: plain clang or Hauberk, each with some flags.
+
+use crate::cache::{Cache, Entry, Key};
+use crate::process;
+use crate::tree::Tree;
+use anyhow::{Context, Result, bail};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+const CLANG: &str = "clang-22";
+const CLANG_CXX: &str = "clang++-22";
+const PROBE_TIME: Duration = Duration::from_secs(60);
+
+/// What Hauberk is compared with, and the flags that plain clang gets for each.
+const PEERS: [(&str, &[&str]); 3] = [
+    ("plain", &[]),
+    ("stack-protector-all", &["-fstack-protector-all"]),
+    ("safe-stack", &["-fsanitize=safe-stack"]),
+];
+
+/// Named compiler flags. They go to Hauberk if one of them is Hauberk's, and else to plain clang.
+#[derive(Clone)]
+pub struct Variant {
+    pub name: String,
+    pub flags: Vec<String>,
+}
+
+impl Variant {
+    /// A peer, or presets and protections joined by `+`. The driver judges the names of those.
+    pub fn named(name: &str) -> Self {
+        let flags = match PEERS.iter().find(|(peer, _)| *peer == name) {
+            Some((_, flags)) => flags.iter().map(|&flag| flag.to_owned()).collect(),
+            None => vec![format!("-fhauberk={}", name.replace('+', ","))],
+        };
+        let name = name.to_owned();
+        Self { name, flags }
+    }
+
+    pub fn is_hardened(&self) -> bool {
+        self.flags.iter().any(|flag| is_hauberk_flag(flag))
+    }
+
+    /// Adds flags, but none of Hauberk's to a variant of plain clang.
+    pub fn with(mut self, flags: &[String]) -> Self {
+        let hardened = self.is_hardened();
+        let fitting = flags
+            .iter()
+            .filter(|flag| hardened || !is_hauberk_flag(flag));
+        self.flags.extend(fitting.cloned());
+        self
+    }
+}
+
+fn is_hauberk_flag(flag: &str) -> bool {
+    flag.starts_with("-fhauberk") || flag.starts_with("-fno-hauberk")
+}
+
+/// Splits flags into words as a shell would, but expands nothing.
+pub fn split_flags(text: &str) -> Result<Vec<String>> {
+    shlex::split(text).with_context(|| format!("a quote is not closed in `{text}`"))
+}
+
+/// A variant that is known to compile and link.
+pub struct Compiler {
+    pub name: String,
+    pub flags: Vec<String>,
+    pub c: PathBuf,
+    pub cxx: PathBuf,
+    /// Covers all that decides the output: clang, our tools, the flags and the files that they name.
+    pub digest: Key,
+    _snapshot: Option<Entry>,
+}
+
+impl Compiler {
+    /// `prefix` is the install tree that holds `bin/hauberk-cc`.
+    pub fn new(cache: &Cache, prefix: &Path, variant: &Variant) -> Result<Self> {
+        let version = process::output(Command::new(CLANG).arg("--version"), PROBE_TIME)?;
+        let mut compiler = Self {
+            name: variant.name.clone(),
+            flags: Vec::new(),
+            c: CLANG.into(),
+            cxx: CLANG_CXX.into(),
+            digest: Key::default().with(version),
+            _snapshot: None,
+        };
+        for flag in &variant.flags {
+            compiler.add_flag(flag)?;
+        }
+        if variant.is_hardened() {
+            let (snapshot, digest) = snapshot(cache, prefix)
+                .with_context(|| format!("no whole Hauberk in {}", prefix.display()))?;
+            compiler.c = snapshot.path.join("bin/hauberk-cc");
+            compiler.cxx = snapshot.path.join("bin/hauberk-c++");
+            compiler.digest = compiler.digest.with(digest.hex());
+            compiler._snapshot = Some(snapshot);
+        }
+        compiler.probe()?;
+        Ok(compiler)
+    }
+
+    /// A command that runs the C compiler with the variant's flags.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.c);
+        command.args(&self.flags).env_remove("HAUBERK_FLAGS");
+        command
+    }
+
+    /// Builds run elsewhere, so the file in a flag like `-fhauberk-ignorelist=FILE` gets its full path.
+    fn add_flag(&mut self, flag: &str) -> Result<()> {
+        const FILE_OPTION_ENDINGS: [&str; 2] = ["list", "-use"];
+        let mut flag = flag.to_owned();
+        let mut contents = Vec::new();
+        if let Some((option, file)) = flag.split_once('=') {
+            let takes_file = FILE_OPTION_ENDINGS.iter().any(|end| option.ends_with(end));
+            if takes_file && Path::new(file).is_file() {
+                contents = fs::read(file).with_context(|| format!("cannot read {file}"))?;
+                flag = format!("{option}={}", std::path::absolute(file)?.display());
+            }
+        }
+        self.digest = self.digest.clone().with(&flag).with(contents);
+        self.flags.push(flag);
+        Ok(())
+    }
+
+    /// A wrong flag is far clearer here than in the log of a configure script.
+    fn probe(&self) -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        fs::write(
+            folder.path().join("probe.c"),
+            "int main(void) { return 0; }\n",
+        )?;
+        let mut command = self.command();
+        command.arg("probe.c").current_dir(&folder);
+        let finished = process::run(&mut command, process::Bounds::time(PROBE_TIME))?;
+        if !finished.succeeded() {
+            let (name, flags, log) = (&self.name, self.flags.join(" "), finished.log());
+            bail!("the variant `{name}` ({flags}) cannot build an empty program{log}");
+        }
+        Ok(())
+    }
+}
+
+/// Copies the driver, plugin and runtime into the cache, so that a build sees one version of them
+/// even if Hauberk is rebuilt or upgraded meanwhile.
+fn snapshot(cache: &Cache, prefix: &Path) -> Result<(Entry, Key)> {
+    let is_driver = |path: &Path| path.ends_with("hauberk-cc") || path.ends_with("hauberk-c++");
+    let drivers = Tree::list(&prefix.join("bin"), |path| !is_driver(path))?;
+    let library = Tree::list(&prefix.join("lib/hauberk"), |_| false)?;
+    let digest = drivers.digest()?.with(library.digest()?.hex());
+    let entry = cache.entry("compilers", "hauberk", &digest, |folder| {
+        drivers.copy_to(&folder.join("bin"))?;
+        library.copy_to(&folder.join("lib/hauberk"))
+    })?;
+    Ok((entry, digest))
+}

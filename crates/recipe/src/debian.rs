@@ -1,0 +1,147 @@
+//! Fetches Debian's packages from the archives that this machine is set up to use.
+//!
+//! Few machines have `deb-src` lines, and adding them takes root. So apt runs with a list and a
+//! state folder of its own, derived from the machine's `deb` lines.
+
+use crate::Progress;
+use crate::cache::{Cache, Entry, Key};
+use crate::process::{self, check_interrupt};
+use anyhow::{Context, Result, anyhow, bail};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+const TIME_LIMIT: Duration = Duration::from_secs(900);
+
+/// An unpacked source package, with Debian's patches applied.
+pub struct SourcePackage {
+    entry: Entry,
+}
+
+impl SourcePackage {
+    pub fn fetch(cache: &Cache, package: &str, progress: Progress) -> Result<Self> {
+        let entry = cache.entry("sources", package, &Key::default(), |folder| {
+            progress(&format!("fetching Debian's source package {package}"));
+            let arguments = ["source", "--only-source", "--download-only", package];
+            let downloads = download(cache, "deb-src", &arguments)?;
+            let description = file_ending_in(downloads.path(), ".dsc")?;
+            let mut unpack = Command::new("dpkg-source");
+            unpack.args(["--no-copy", "--extract"]).arg(&description);
+            process::output(unpack.arg(folder.join("tree")), TIME_LIMIT)?;
+            fs::copy(description, folder.join("dsc"))?;
+            Ok(())
+        });
+        let entry = entry.with_context(|| format!("cannot fetch the source of {package}"))?;
+        Ok(Self { entry })
+    }
+
+    pub fn tree(&self) -> PathBuf {
+        self.entry.path.join("tree")
+    }
+
+    /// The description lists a checksum for each archive, so it stands for all the source.
+    pub fn digest(&self) -> Result<Key> {
+        Ok(Key::default().with(fs::read(self.entry.path.join("dsc"))?))
+    }
+}
+
+/// Unpacks a binary package into a temporary folder, without installing it.
+pub fn unpack_binary_package(cache: &Cache, package: &str) -> Result<tempfile::TempDir> {
+    let downloads = download(cache, "deb", &["download", package])?;
+    let folder = tempfile::tempdir_in(&cache.root)?;
+    let mut unpack = Command::new("dpkg-deb");
+    unpack.arg("--extract");
+    unpack.arg(file_ending_in(downloads.path(), ".deb")?);
+    process::output(unpack.arg(folder.path()), TIME_LIMIT)?;
+    Ok(folder)
+}
+
+/// Fails with the command that installs what is missing. Without dpkg, the build will tell.
+pub fn require_installed<'a>(packages: impl Iterator<Item = &'a str>) -> Result<()> {
+    let is_missing = |package: &&str| {
+        let query = ["--show", "--showformat=${db:Status-Status}\n", package];
+        let answer = Command::new("dpkg-query").args(query).output();
+        answer.is_ok_and(|answer| {
+            let states = String::from_utf8_lossy(&answer.stdout);
+            !states.lines().any(|state| state == "installed")
+        })
+    };
+    let missing: Vec<_> = packages.filter(is_missing).collect();
+    if !missing.is_empty() {
+        bail!(
+            "packages are missing; run: apt-get install {}",
+            missing.join(" ")
+        );
+    }
+    Ok(())
+}
+
+/// Runs `apt-get` in a new folder against one suite after another, since a mirror may lack files
+/// that its index lists. A release comes before its updates.
+fn download(cache: &Cache, kind: &str, arguments: &[&str]) -> Result<tempfile::TempDir> {
+    let mut first_failure = None;
+    for lines in suites(kind)?.values() {
+        let list: String = lines.iter().map(String::as_str).collect();
+        let slot = Key::default().with(&list).hex();
+        let state = cache.entry("apt", &slot, &Key::default(), |state| {
+            fs::create_dir_all(state.join("lists/partial"))?;
+            Ok(fs::write(state.join("sources.list"), &list)?)
+        })?;
+        let _writing = state.lock_for_writing()?;
+        let folder = tempfile::tempdir_in(&cache.root)?;
+        let apt = |arguments: &[&str]| {
+            let mut apt = private_apt(&state.path);
+            process::output(apt.args(arguments).current_dir(&folder), TIME_LIMIT)
+        };
+        match apt(&["update"]).and_then(|_| apt(arguments)) {
+            Ok(_) => return Ok(folder),
+            Err(error) => first_failure = first_failure.or(Some(error)),
+        }
+        check_interrupt()?;
+    }
+    Err(first_failure
+        .unwrap_or_else(|| anyhow!("apt knows no Debian archive; run: apt-get update")))
+}
+
+/// The source-list lines of each Debian suite that the machine uses.
+fn suites(kind: &str) -> Result<BTreeMap<String, BTreeSet<String>>> {
+    let mut query = Command::new("apt-get");
+    query.args([
+        "indextargets",
+        "--format",
+        "$(REPO_URI) $(RELEASE) $(COMPONENT)",
+    ]);
+    query.args(["Identifier: Packages", "Origin: Debian"]);
+    let mut suites = BTreeMap::<_, BTreeSet<_>>::new();
+    for line in process::output(&mut query, TIME_LIMIT)?.lines() {
+        if let Some(suite) = line.split(' ').nth(1) {
+            let lines = suites.entry(suite.to_owned()).or_default();
+            lines.insert(format!("{kind} {line}\n"));
+        }
+    }
+    Ok(suites)
+}
+
+fn private_apt(state: &Path) -> Command {
+    let mut apt = Command::new("apt-get");
+    apt.args(["--quiet", "-o", "Dir::Etc::SourceParts=-"]);
+    for (option, name) in [
+        ("Dir::Etc::SourceList=", "sources.list"),
+        ("Dir::State::Lists=", "lists"),
+        ("Dir::Cache=", "."),
+    ] {
+        let mut setting = OsString::from(option);
+        setting.push(state.join(name));
+        apt.arg("-o").arg(setting);
+    }
+    apt
+}
+
+fn file_ending_in(folder: &Path, ending: &str) -> Result<PathBuf> {
+    let mut paths = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
+    let found = paths.find(|path| path.to_string_lossy().ends_with(ending));
+    found.with_context(|| format!("apt-get downloaded no {ending} file"))
+}

@@ -1,0 +1,335 @@
+//! The recipe file, version 1.
+
+use anyhow::{Context, Result, bail};
+use regex_lite::{Regex, RegexBuilder};
+use serde::Deserialize;
+use std::collections::HashSet;
+use std::num::NonZeroU32;
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+use toml::Spanned;
+
+const VERSION: i64 = 1;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    #[serde(rename = "version")]
+    _version: i64,
+    /// The file's name without its ending, unless the recipe says otherwise.
+    #[serde(default)]
+    pub name: String,
+    #[serde(default)]
+    needs: Vec<Package>,
+    pub source: Source,
+    pub build: BuildStep,
+    #[serde(default)]
+    pub limits: Limits,
+    #[serde(default, rename = "test")]
+    tests: Vec<Spanned<Test>>,
+    #[serde(default, rename = "workload")]
+    workloads: Vec<Spanned<Workload>>,
+    /// The absolute path of the folder that holds the recipe.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "SourceKeys")]
+pub enum Source {
+    Debian(Package),
+    Folder(PathBuf),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SourceKeys {
+    debian: Option<Package>,
+    folder: Option<PathBuf>,
+}
+
+impl TryFrom<SourceKeys> for Source {
+    type Error = &'static str;
+
+    fn try_from(keys: SourceKeys) -> Result<Self, Self::Error> {
+        match (keys.debian, keys.folder) {
+            (Some(package), None) => Ok(Self::Debian(package)),
+            (None, Some(folder)) => Ok(Self::Folder(folder)),
+            _ => Err("[source] takes exactly one of `debian` and `folder`"),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BuildStep {
+    pub run: String,
+    #[serde(default)]
+    pub binaries: Vec<Binary>,
+}
+
+#[derive(Deserialize, Clone, Copy)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
+pub struct Limits {
+    build_seconds: NonZeroU32,
+    test_seconds: NonZeroU32,
+    run_seconds: NonZeroU32,
+    memory_mib: NonZeroU32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let limit = |value| NonZeroU32::new(value).expect("the defaults are not zero");
+        Self {
+            build_seconds: limit(1800),
+            test_seconds: limit(600),
+            run_seconds: limit(120),
+            memory_mib: limit(4096),
+        }
+    }
+}
+
+impl Limits {
+    pub fn build_time(&self) -> Duration {
+        Duration::from_secs(self.build_seconds.get().into())
+    }
+
+    pub fn test_time(&self) -> Duration {
+        Duration::from_secs(self.test_seconds.get().into())
+    }
+
+    pub fn run_time(&self) -> Duration {
+        Duration::from_secs(self.run_seconds.get().into())
+    }
+
+    pub fn memory_bytes(&self) -> u64 {
+        u64::from(self.memory_mib.get()) << 20
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Test {
+    pub name: String,
+    pub run: String,
+    pub server: Option<String>,
+    /// What the test itself builds, to be audited along with the program.
+    #[serde(default)]
+    pub binaries: Vec<Binary>,
+    /// The standard output must equal that of the plain build.
+    #[serde(default)]
+    pub same_output: bool,
+    /// Finds the names of failed cases. Those that fail with plain clang too are excused.
+    pub failures: Option<Pattern>,
+    /// Finds the line that shows that the suite ran to its end.
+    pub finished: Option<Pattern>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(deny_unknown_fields)]
+pub struct Workload {
+    pub name: String,
+    pub run: String,
+    pub server: Option<String>,
+    /// Finds how many requests `run` made. The server's costs are divided by it.
+    pub requests: Option<Pattern>,
+    /// Finds output that shows a run to have failed, whatever its exit status.
+    pub reject: Option<Pattern>,
+    pub metric: Option<Metric>,
+}
+
+/// A figure that a workload prints itself.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Metric {
+    pub pattern: Pattern,
+    pub unit: String,
+    #[serde(default)]
+    pub higher_is_better: bool,
+}
+
+/// A regular expression in which `^` and `$` match at each line.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern(Regex);
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let regex = RegexBuilder::new(&text).multi_line(true).crlf(true).build();
+        regex
+            .map(Self)
+            .map_err(|error| format!("not a regular expression: {error}"))
+    }
+}
+
+impl Pattern {
+    /// The first group of each match, or the whole match where the pattern has no group.
+    pub fn find<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
+        let matches = self.0.captures_iter(text);
+        matches.filter_map(|groups| Some(groups.get(1).or(groups.get(0))?.as_str()))
+    }
+
+    /// The last match, which must be a number above zero.
+    pub fn number(&self, text: &str) -> Result<f64> {
+        let Some(found) = self.find(text).last() else {
+            bail!("nothing in the output matches `{self}`");
+        };
+        match found.trim().parse::<f64>() {
+            Ok(number) if number.is_finite() && number > 0.0 => Ok(number),
+            _ => bail!("`{self}` found `{found}`, which is not a number above zero"),
+        }
+    }
+}
+
+impl std::fmt::Display for Pattern {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// A name that Debian's policy allows for a package, and so no option or pattern to apt.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Package(pub String);
+
+impl TryFrom<String> for Package {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+        if name.starts_with(plain) && name.chars().all(|c| plain(c) || "+-.".contains(c)) {
+            Ok(Self(name))
+        } else {
+            Err(format!("`{name}` is not the name of a Debian package"))
+        }
+    }
+}
+
+/// A path inside the build folder.
+#[derive(Deserialize)]
+#[serde(try_from = "PathBuf")]
+pub struct Binary(pub PathBuf);
+
+impl TryFrom<PathBuf> for Binary {
+    type Error = String;
+
+    fn try_from(path: PathBuf) -> Result<Self, String> {
+        let inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if path.file_name().is_some() && path.components().all(inside) {
+            Ok(Self(path))
+        } else {
+            Err(format!("`{}` is not in the build folder", path.display()))
+        }
+    }
+}
+
+impl Recipe {
+    pub fn read(path: &Path) -> Result<Self> {
+        let shown = path.display();
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {shown}"))?;
+        let text = String::from_utf8(bytes).or_else(|error| {
+            let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
+            bail!("{shown}:{line}: this is not UTF-8; save the recipe as UTF-8")
+        })?;
+        // The shell would take a carriage return in a script for part of a word.
+        let text = text.replace("\r\n", "\n");
+        let mut recipe = Self::parse(&text).or_else(|(offset, message)| {
+            bail!("{shown}:{}: {message}", line_at(text.as_bytes(), offset))
+        })?;
+
+        recipe.folder = path.canonicalize()?;
+        recipe.folder.pop();
+        if recipe.name.is_empty() {
+            recipe.name = path
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into();
+        }
+        Ok(recipe)
+    }
+
+    /// The Debian packages that fetching, building and running take.
+    pub fn packages(&self) -> impl Iterator<Item = &str> {
+        let to_fetch = matches!(self.source, Source::Debian(_)).then_some("dpkg-dev");
+        self.needs
+            .iter()
+            .map(|package| package.0.as_str())
+            .chain(to_fetch)
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = &Test> {
+        self.tests.iter().map(Spanned::get_ref)
+    }
+
+    pub fn workloads(&self) -> impl Iterator<Item = &Workload> {
+        self.workloads.iter().map(Spanned::get_ref)
+    }
+
+    fn parse(text: &str) -> Result<Self, Fault> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: Option<Spanned<i64>>,
+        }
+
+        // The version comes first: the keys of another version are not mistakes.
+        let header: Header = toml::from_str(text).map_err(toml_fault)?;
+        let Some(version) = header.version else {
+            return Err((0, format!("a recipe starts with `version = {VERSION}`")));
+        };
+        if *version.get_ref() != VERSION {
+            let message = format!("this Hauberk reads version {VERSION}, not version {version}");
+            return Err((version.span().start, message));
+        }
+
+        let recipe: Self = toml::from_str(text).map_err(toml_fault)?;
+        check_tables(&recipe.tests, |test| &test.name, Test::conflict)?;
+        check_tables(&recipe.workloads, |load| &load.name, Workload::conflict)?;
+        Ok(recipe)
+    }
+}
+
+impl Test {
+    fn conflict(&self) -> Option<&'static str> {
+        (self.failures.is_some() && self.finished.is_none())
+            .then_some("`failures` needs `finished`, or a crash would look like a pass")
+    }
+}
+
+impl Workload {
+    fn conflict(&self) -> Option<&'static str> {
+        (self.requests.is_some() && self.server.is_none()).then_some("`requests` needs a `server`")
+    }
+}
+
+/// A byte offset in the recipe, and what is wrong there.
+type Fault = (usize, String);
+
+fn toml_fault(error: toml::de::Error) -> Fault {
+    let offset = error.span().map_or(0, |span| span.start);
+    (offset, error.message().to_owned())
+}
+
+fn check_tables<T>(
+    tables: &[Spanned<T>],
+    name: fn(&T) -> &str,
+    conflict: fn(&T) -> Option<&'static str>,
+) -> Result<(), Fault> {
+    let mut names = HashSet::new();
+    for spanned in tables {
+        let (offset, table) = (spanned.span().start, spanned.get_ref());
+        if !names.insert(name(table)) {
+            return Err((offset, format!("the name `{}` is taken", name(table))));
+        }
+        if let Some(message) = conflict(table) {
+            return Err((offset, message.to_owned()));
+        }
+    }
+    Ok(())
+}
+
+fn line_at(text: &[u8], offset: usize) -> usize {
+    1 + text.iter().take(offset).filter(|&&b| b == b'\n').count()
+}

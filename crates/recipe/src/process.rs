@@ -1,0 +1,265 @@
+//! Runs commands under limits, accounts for what they used, and leaves none of their processes behind.
+//!
+//! Each command leads a process group, which is killed when the command ends. This process adopts
+//! all orphans, so it can wait for a whole group, and [`Supervisor`] finds those that left theirs.
+
+mod system;
+
+use anyhow::{Context, Result, bail};
+use rustix::process::{Pid, Signal};
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+/// How long a wait may last before it looks for an interrupt.
+pub(crate) const POLL: Duration = Duration::from_millis(20);
+const LOG_LINES: usize = 25;
+const LOG_COLUMNS: usize = 400;
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// While it lives, Ctrl-C makes waits fail. When it is dropped, all children are ended.
+pub struct Supervisor(());
+
+impl Supervisor {
+    pub fn start() -> Result<Self> {
+        rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+        for signal in [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT] {
+            signal_hook::flag::register(signal.as_raw(), Arc::clone(&INTERRUPTED))?;
+        }
+        Ok(Self(()))
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        system::end_children();
+    }
+}
+
+pub fn check_interrupt() -> Result<()> {
+    if INTERRUPTED.load(Ordering::Relaxed) {
+        bail!("interrupted");
+    }
+    Ok(())
+}
+
+/// A command that runs `script` and stops at its first failing line.
+pub fn shell(script: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-e", "-c", "--", script]);
+    command
+}
+
+/// What a command may use.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub time: Duration,
+    /// Bytes of private writable memory for each process. Reserved address space is free.
+    pub memory: Option<u64>,
+    /// Whether standard output is kept. Standard error always is.
+    pub keep_output: bool,
+}
+
+impl Bounds {
+    pub fn time(time: Duration) -> Self {
+        Self {
+            time,
+            memory: None,
+            keep_output: true,
+        }
+    }
+
+    pub fn memory(self, bytes: u64) -> Self {
+        let memory = Some(bytes);
+        Self { memory, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    /// User and system time, of all processes.
+    pub cpu: Duration,
+    pub wall: Duration,
+    /// The peak resident bytes of the largest process.
+    pub peak_memory: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Ending {
+    Exited(ExitStatus),
+    TimedOut(Duration),
+}
+
+impl std::fmt::Display for Ending {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Exited(status) => match status.code() {
+                Some(code) => write!(formatter, "exited with status {code}"),
+                None => write!(formatter, "was ended by {status}"),
+            },
+            Self::TimedOut(limit) => write!(formatter, "did not end in {} s", limit.as_secs_f64()),
+        }
+    }
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub usage: Usage,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        matches!(self.ending, Ending::Exited(status) if status.success())
+    }
+
+    /// Whether it ended by itself, with any status.
+    pub fn exited(&self) -> bool {
+        matches!(self.ending, Ending::Exited(status) if status.code().is_some())
+    }
+
+    /// Turns a failure into an error that holds the end of the log.
+    pub fn require_success(self) -> Result<Self> {
+        if !self.succeeded() {
+            bail!("it {}{}", self.ending, self.log());
+        }
+        Ok(self)
+    }
+
+    /// Standard output, then standard error.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&[&self.stdout[..], &self.stderr].join(&b'\n')).into_owned()
+    }
+
+    /// The last lines of each stream, each after a line break, to follow a message.
+    pub fn log(&self) -> String {
+        let mut log = String::new();
+        for stream in [&self.stdout, &self.stderr] {
+            let text = String::from_utf8_lossy(stream);
+            let last: Vec<_> = text.lines().rev().take(LOG_LINES).collect();
+            for line in last.into_iter().rev() {
+                log.push_str("\n  | ");
+                log.extend(line.chars().take(LOG_COLUMNS));
+            }
+        }
+        log
+    }
+}
+
+/// Runs a command to its end. That it fails or hangs is no error here: see [`Finished::ending`].
+pub fn run(command: &mut Command, bounds: Bounds) -> Result<Finished> {
+    let mut group = Group::start(command, bounds)?;
+    while !group.ends_within(POLL) && group.started.elapsed() < bounds.time {
+        check_interrupt()?;
+    }
+    check_interrupt()?;
+    group.stop()
+}
+
+/// Runs a tool that must succeed, and gives its standard output.
+pub fn output(command: &mut Command, time: Duration) -> Result<String> {
+    let finished = run(command, Bounds::time(time))?.require_success();
+    let finished = finished.with_context(|| format!("{} failed", program(command)))?;
+    Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
+}
+
+fn program(command: &Command) -> String {
+    command.get_program().to_string_lossy().into_owned()
+}
+
+/// A running command and its descendants. Dropping it kills them.
+pub(crate) struct Group {
+    leader: Pid,
+    reaped: bool,
+    started: Instant,
+    ended: Option<Instant>,
+    end_notice: Receiver<Instant>,
+    time_limit: Duration,
+    stdout: File,
+    stderr: File,
+}
+
+impl Group {
+    pub fn start(command: &mut Command, bounds: Bounds) -> Result<Self> {
+        check_interrupt()?;
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        command.process_group(0).stdin(Stdio::null());
+        command.stderr(stderr.try_clone()?).stdout(Stdio::null());
+        if bounds.keep_output {
+            command.stdout(stdout.try_clone()?);
+        }
+        system::limit_child(command, bounds.memory);
+
+        let started = Instant::now();
+        let child = command.spawn();
+        let child = child.with_context(|| format!("cannot run {}", program(command)))?;
+        let leader = Pid::from_child(&child);
+        let (sender, end_notice) = channel();
+        std::thread::spawn(move || {
+            system::await_exit(leader);
+            sender.send(Instant::now())
+        });
+        Ok(Self {
+            leader,
+            reaped: false,
+            started,
+            ended: None,
+            end_notice,
+            time_limit: bounds.time,
+            stdout,
+            stderr,
+        })
+    }
+
+    /// Whether the leader has ended, or does so in `time`.
+    pub fn ends_within(&mut self, time: Duration) -> bool {
+        match self.end_notice.recv_timeout(time) {
+            Ok(instant) => self.ended = Some(instant),
+            Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
+        }
+        self.ended.is_some()
+    }
+
+    pub fn cpu_so_far(&self) -> Duration {
+        system::group_cpu(self.leader)
+    }
+
+    /// Kills what still runs. If that includes the leader, it counts as timed out.
+    pub fn stop(mut self) -> Result<Finished> {
+        self.reaped = true;
+        let (status, mut usage) = system::end_group(self.leader);
+        usage.wall = self.ended.unwrap_or_else(Instant::now) - self.started;
+        let ending = match self.ended.and(status) {
+            Some(status) => Ending::Exited(ExitStatus::from_raw(status)),
+            None => Ending::TimedOut(self.time_limit),
+        };
+        Ok(Finished {
+            ending,
+            usage,
+            stdout: contents(&mut self.stdout)?,
+            stderr: contents(&mut self.stderr)?,
+        })
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if !self.reaped {
+            system::end_group(self.leader);
+        }
+    }
+}
+
+fn contents(file: &mut File) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

@@ -1,0 +1,143 @@
+//! The system calls behind [`super`].
+#![allow(unsafe_code)]
+
+use super::Usage;
+use rustix::io::{Errno, retry_on_intr};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, WaitOptions};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::Duration;
+
+/// Caps the child's memory and turns its core dumps off.
+///
+/// Having a hook at all also makes `spawn` fork. A child that shared our memory until its `exec`
+/// would report our peak as its own.
+pub fn limit_child(command: &mut Command, memory: Option<u64>) {
+    let lower = |resource, limit: u64| {
+        let limit = Some(limit.min(process::getrlimit(resource).current.unwrap_or(u64::MAX)));
+        let (current, maximum) = (limit, limit);
+        process::setrlimit(resource, Rlimit { current, maximum })
+    };
+    let hook = move || {
+        lower(Resource::Core, 0)?;
+        memory.map_or(Ok(()), |bytes| lower(Resource::Data, bytes))?;
+        Ok(())
+    };
+    // SAFETY: the hook only makes system calls; it neither allocates nor takes a lock.
+    unsafe { command.pre_exec(hook) };
+}
+
+/// Waits for a child to end, but leaves it unreaped, so that its number cannot be given out again.
+pub fn await_exit(child: Pid) {
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+    // The only other failure is that `end_group` has reaped it already.
+    let _ = retry_on_intr(|| process::waitid(WaitId::Pid(child), options));
+}
+
+/// Kills and reaps a process group. Gives its leader's wait status, and the usage of all of it.
+pub fn end_group(leader: Pid) -> (Option<i32>, Usage) {
+    // These fail only where nothing is left to kill. The leader may have left its group.
+    let _ = process::kill_process_group(leader, Signal::KILL);
+    let _ = process::kill_process(leader, Signal::KILL);
+
+    let mut total = Usage::default();
+    let mut reap = |which| {
+        let (status, usage) = retry_on_intr(|| wait4(which)).ok()?;
+        total.cpu += duration(usage.ru_utime) + duration(usage.ru_stime);
+        total.peak_memory = total.peak_memory.max(usage.ru_maxrss as u64 * 1024);
+        Some(status)
+    };
+    let leader = leader.as_raw_nonzero().get();
+    let status = reap(leader);
+    while reap(-leader).is_some() {}
+    (status, total)
+}
+
+/// Kills and reaps all our children, and then theirs as we inherit them.
+pub fn end_children() {
+    let ours = process::getpid().as_raw_nonzero().get();
+    loop {
+        let mut ended = 0;
+        for child in processes().filter(|process| process.parent == ours) {
+            if process::kill_process(child.id, Signal::KILL).is_ok() {
+                let reaped =
+                    retry_on_intr(|| process::waitpid(Some(child.id), WaitOptions::empty()));
+                ended += usize::from(reaped.is_ok());
+            }
+        }
+        if ended == 0 {
+            return;
+        }
+    }
+}
+
+/// The CPU time that a group's living members, and the children that they reaped, have used.
+pub fn group_cpu(leader: Pid) -> Duration {
+    let members = processes().filter(|process| process.group == leader.as_raw_nonzero().get());
+    members
+        .map(|member| cpu_clock(member.id).unwrap_or_default() + member.reaped_cpu)
+        .sum()
+}
+
+struct Process {
+    id: Pid,
+    parent: i32,
+    group: i32,
+    reaped_cpu: Duration,
+}
+
+fn processes() -> impl Iterator<Item = Process> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| read_stat(entry.file_name().to_str()?.parse().ok()?))
+}
+
+fn read_stat(id: i32) -> Option<Process> {
+    // The numbers of the fields in proc_pid_stat(5).
+    const STATE: usize = 3;
+    const PPID: usize = 4;
+    const PGRP: usize = 5;
+    const CUTIME: usize = 16;
+    const CSTIME: usize = 17;
+
+    let stat = std::fs::read(format!("/proc/{id}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let fields: Vec<_> = stat.rsplit_once(')')?.1.split_whitespace().collect();
+    let field = |number: usize| fields.get(number - STATE)?.parse::<i32>().ok();
+    let ticks = f64::from(field(CUTIME)?) + f64::from(field(CSTIME)?);
+    Some(Process {
+        id: Pid::from_raw(id)?,
+        parent: field(PPID)?,
+        group: field(PGRP)?,
+        reaped_cpu: Duration::from_secs_f64(ticks / rustix::param::clock_ticks_per_second() as f64),
+    })
+}
+
+/// A process's CPU time to the nanosecond; `/proc` has it only in ticks.
+fn cpu_clock(process: Pid) -> Option<Duration> {
+    let mut clock = 0;
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: each call writes only to the local that it is given.
+    let read = unsafe {
+        libc::clock_getcpuclockid(process.as_raw_nonzero().get(), &mut clock) == 0
+            && libc::clock_gettime(clock, &mut time) == 0
+    };
+    read.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
+fn wait4(which: i32) -> Result<(i32, libc::rusage), Errno> {
+    let mut status = 0;
+    // SAFETY: `rusage` holds only integers, for which zero is valid.
+    let mut usage = unsafe { std::mem::zeroed() };
+    // SAFETY: the call writes only to the two locals.
+    if unsafe { libc::wait4(which, &mut status, 0, &mut usage) } < 0 {
+        return Err(Errno::from_io_error(&std::io::Error::last_os_error()).unwrap_or(Errno::CHILD));
+    }
+    Ok((status, usage))
+}
+
+fn duration(time: libc::timeval) -> Duration {
+    Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64)
+}

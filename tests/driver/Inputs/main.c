@@ -1,0 +1,6 @@
+void corrupt(void);
+
+int main(void) {
+  corrupt();
+  return 1;
+}

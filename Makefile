@@ -4,23 +4,54 @@ PREFIX ?= /usr/local
 LLVM := /usr/lib/llvm-22
 JOBS := $(shell nproc)
 MAKEFLAGS += -j$(JOBS) --no-print-directory
+.DELETE_ON_ERROR:
 
 BIN := build/bin
 LIB := build/lib/hauberk
 OBJ := build/obj
 # `make V=1` shows the commands.
 QUIET = $(if $(V),,@echo "  build $@";)
+# $(call shell-word,TEXT) quotes TEXT for the shell.
+shell-word = '$(subst ','\'',$1)'
 
-.PHONY: all native tools clean
+.PHONY: all native tools set-up set-up-tests demo test test-quick test-kernel install deb clean
 all: native tools
 native: $(LIB)/hauberk.so $(LIB)/libhauberk_rt.a $(LIB)/include/hauberk.h
 
-include compiler/build.mk runtime/build.mk corpus/build.mk
+include compiler/build.mk runtime/build.mk corpus/build.mk scripts/lint.mk
 
-tools:
-	cargo build --release --locked
-	install -D -C -t $(BIN) target/release/hauberk target/release/hauberk-cc
-	ln -sf hauberk-cc $(BIN)/hauberk-c++
+set-up:
+	@scripts/set-up build
+
+set-up-tests: set-up
+	@scripts/set-up test
+
+# Cargo runs its own jobs.
+tools: set-up
+	@MAKEFLAGS= cargo build --release --locked
+	@install -D -C -t $(BIN) target/release/hauberk target/release/hauberk-cc
+	@ln -sf hauberk-cc $(BIN)/hauberk-c++
+
+demo: all
+	@examples/demo
+
+test: set-up-tests
+	@$(MAKE) all
+	@$(MAKE) lint
+	@$(MAKE) test-quick
+
+test-quick: all set-up-tests
+	MAKEFLAGS= cargo test --release --locked --quiet
+	MAKEFLAGS= $(LLVM)/bin/lit --succinct --no-progress-bar --verbose --show-unsupported tests
+
+test-kernel: all
+	@tests/guest/run
+
+install: all
+	@scripts/install $(call shell-word,$(DESTDIR)$(PREFIX))
+
+deb: all
+	@scripts/make-deb
 
 clean:
 	rm -rf build target

@@ -4,7 +4,7 @@ PLUGIN_FLAGS := -std=c++17 -O1 -fPIC -fno-exceptions -fvisibility-inlines-hidden
 	-Icompiler -isystem $(LLVM)/include -Wall -Wextra -Wno-unused-parameter -Werror
 PLUGIN_SOURCES := $(wildcard compiler/*.cpp compiler/*/*.cpp)
 
-$(OBJ)/compiler/%.o: compiler/% compiler/build.mk
+$(OBJ)/compiler/%.o: compiler/% compiler/build.mk | set-up
 	@mkdir -p $(@D)
 	$(QUIET)$(LLVM)/bin/clang++ $(PLUGIN_FLAGS) -MMD -MP -c $< -o $@
 

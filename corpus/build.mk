@@ -3,8 +3,6 @@
 PROGRAMS := $(sort $(basename $(notdir $(wildcard corpus/*.toml))))
 CORPUS_RUNNER := target/release/hauberk-corpus
 
-# $(call shell-word,TEXT) quotes TEXT for the shell.
-shell-word = '$(subst ','\'',$1)'
 # $(call option,NAME,VALUE) is nothing where VALUE is empty.
 option = $(if $2,--$1=$(call shell-word,$2))
 # $(call select,PARTS) is those that ONLY names, or else all.

@@ -9,7 +9,7 @@ RUNTIME_FLAGS := -O2 -fPIC -fno-plt -fvisibility=hidden -ffreestanding -fno-stac
 RUNTIME_OPTIONS := runtime/require_execute_only.c
 RUNTIME_SOURCES := $(filter-out $(RUNTIME_OPTIONS),$(wildcard runtime/*.c runtime/x86_64/*.[cS]))
 
-$(OBJ)/runtime/%.o: runtime/% runtime/build.mk
+$(OBJ)/runtime/%.o: runtime/% runtime/build.mk | set-up
 	@mkdir -p $(@D)
 	$(QUIET)$(LLVM)/bin/clang $(RUNTIME_FLAGS) -MMD -MP -c $< -o $@
 

@@ -1,0 +1,32 @@
+# The linters. Every warning is an error.
+
+# $(call sources,FIND-TESTS) lists the project's files that match.
+sources = $(shell find .ci compiler corpus crates examples runtime scripts tests -type f \( $1 \))
+C_FILES := $(call sources,-name '*.c' -o -name '*.cpp')
+HEADERS := $(call sources,-name '*.h')
+TIDY_CONFIGS := .clang-tidy $(call sources,-name .clang-tidy)
+SHELL_SCRIPTS = $(shell grep -lE '^\#!.*\b(ba)?sh\b' $(call sources,-perm -u+x -o -name '*.sh'))
+
+.PHONY: lint lint-rust lint-format lint-scripts
+lint: lint-format lint-scripts lint-rust $(C_FILES:%=build/tidy/%.ok)
+
+lint-format: set-up-tests
+	@$(LLVM)/bin/clang-format --dry-run --Werror $(C_FILES) $(HEADERS)
+
+lint-scripts: set-up-tests
+	@shellcheck $(SHELL_SCRIPTS)
+	@build/venv/bin/ruff check --quiet --no-cache
+	@build/venv/bin/ruff format --quiet --no-cache --check
+
+lint-rust: set-up-tests
+	cargo fmt --check
+	MAKEFLAGS= cargo clippy --release --locked --all-targets --quiet -- -D warnings
+
+TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs \
+	$(if $(filter %.cpp,$<),-std=c++20)
+build/tidy/compiler/%: TIDY_FLAGS = $(PLUGIN_FLAGS)
+build/tidy/runtime/%: TIDY_FLAGS = $(RUNTIME_FLAGS)
+
+build/tidy/%.ok: % $(HEADERS) $(TIDY_CONFIGS) | set-up-tests
+	@$(LLVM)/bin/clang-tidy --quiet $< -- $(TIDY_FLAGS)
+	@mkdir -p $(@D) && touch $@

@@ -236,7 +236,8 @@ impl Recipe {
         // The shell would take a carriage return in a script for part of a word.
         let text = text.replace("\r\n", "\n");
         let mut recipe = Self::parse(&text).or_else(|(offset, message)| {
-            bail!("{shown}:{}: {message}", line_at(text.as_bytes(), offset))
+            let line = line_at(text.as_bytes(), offset);
+            bail!("{shown}:{line}: {message}{}", odd_space_hint(&text, line))
         })?;
 
         recipe.folder = path.canonicalize()?;
@@ -271,7 +272,7 @@ impl Recipe {
     fn parse(text: &str) -> Result<Self, Fault> {
         #[derive(Deserialize)]
         struct Header {
-            version: Option<Spanned<i64>>,
+            version: Option<Spanned<toml::Value>>,
         }
 
         // The version comes first: the keys of another version are not mistakes.
@@ -279,8 +280,16 @@ impl Recipe {
         let Some(version) = header.version else {
             return Err((0, format!("a recipe starts with `version = {VERSION}`")));
         };
-        if *version.get_ref() != VERSION {
-            let message = format!("this Hauberk reads version {VERSION}, not version {version}");
+        let problem = match version.get_ref().as_integer() {
+            Some(VERSION) => None,
+            Some(other) => Some(format!(
+                "this Hauberk reads version {VERSION}, not version {other}"
+            )),
+            None => Some(format!(
+                "the version is a whole number without quotes: `version = {VERSION}`"
+            )),
+        };
+        if let Some(message) = problem {
             return Err((version.span().start, message));
         }
 
@@ -328,6 +337,18 @@ fn check_tables<T>(
         }
     }
     Ok(())
+}
+
+/// Text pasted from a web page may hold spaces that look right, but are none to TOML.
+fn odd_space_hint(text: &str, line: usize) -> String {
+    let mut characters = text.lines().nth(line - 1).unwrap_or_default().chars();
+    let odd = characters.find(|c| c.is_whitespace() && !c.is_ascii());
+    odd.map_or_else(String::new, |space| {
+        format!(
+            " (this line has U+{:04X} in place of a plain space)",
+            u32::from(space)
+        )
+    })
 }
 
 fn line_at(text: &[u8], offset: usize) -> usize {

@@ -227,6 +227,11 @@ impl Group {
         self.ended.is_some()
     }
 
+    /// Asks the kernel, since the notice may still be on its way.
+    pub fn has_ended(&mut self) -> bool {
+        system::has_exited(self.leader) && self.ends_within(Duration::MAX)
+    }
+
     pub fn cpu_so_far(&self) -> Duration {
         system::group_cpu(self.leader)
     }

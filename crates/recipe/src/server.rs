@@ -21,7 +21,7 @@ pub fn exchange(
     let mut client = process::run(client.env("PORT", &port), bounds)?;
     let cpu = server.cpu_so_far().saturating_sub(cpu_before);
 
-    let died = server.ends_within(Duration::ZERO);
+    let died = server.has_ended();
     let server = server.stop()?;
     if died {
         bail!("the server {} under load{}", server.ending, server.log());
@@ -47,7 +47,7 @@ fn await_listening(mut server: Group, address: SocketAddr, limit: Duration) -> R
             bail!("the server {ending} before it listened; it must stay in the foreground{log}");
         }
         if started.elapsed() > limit {
-            let (seconds, log) = (limit.as_secs(), server.stop()?.log());
+            let (seconds, log) = (limit.as_secs_f64(), server.stop()?.log());
             bail!("the server did not listen on 127.0.0.1:$PORT in {seconds} s{log}");
         }
     }

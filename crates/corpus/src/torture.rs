@@ -4,7 +4,7 @@
 //! against us only if it passes there.
 
 use crate::{Outcome, Session};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use hauberk_recipe::cache::{Entry, Key};
 use hauberk_recipe::compiler::Compiler;
 use hauberk_recipe::process::{self, Bounds};
@@ -33,6 +33,8 @@ const DIALECT: [&str; 7] = [
     "-Wno-int-conversion",
     "-Wno-return-mismatch",
 ];
+/// Helpers such as `__divdc3` are not hardened. From the static libgcc, they would fail the audit.
+const LIBRARIES: [&str; 2] = ["-lm", "-lgcc_s"];
 /// The starts of the `dg-options` that clang takes. The others tune GCC's own passes.
 const PORTABLE_OPTIONS: [&str; 13] = [
     "-std=",
@@ -84,7 +86,7 @@ pub fn test(
     let plain = &session.plain;
     for level in levels {
         let slot = Key::default().with(level).with_all(&plain.flags).hex();
-        let key = plain.digest.clone().with_all(DIALECT);
+        let key = plain.digest.clone().with_all(DIALECT).with_all(LIBRARIES);
         let results = session.cache.entry("torture", &slot, &key, |_| Ok(()))?;
         let level = Level {
             session,
@@ -183,33 +185,36 @@ impl Level<'_> {
         }
         let scratch = tempfile::tempdir()?;
         let program = scratch.path().join("test");
-        let Err(error) = self.attempt(case, &self.session.subject, &program)? else {
-            let audit = self.session.audit(&[&program]);
-            return Ok(audit.map_or_else(Outcome::Failed, |()| Outcome::Passed(String::new())));
+        let Session { subject, plain, .. } = self.session;
+        let failed = |error: anyhow::Error| {
+            let command = shown(&self.compile_command(case, subject));
+            Outcome::Failed(anyhow!("{error:#}\n  compiled with: {command}"))
         };
-        if mark("pass").exists() || self.attempt(case, &self.session.plain, &program)?.is_ok() {
+        let Err(error) = self.attempt(case, subject, &program)? else {
+            let audit = self.session.audit(&[&program]);
+            return Ok(audit.map_or_else(failed, |()| Outcome::Passed(String::new())));
+        };
+        if mark("pass").exists() || self.attempt(case, plain, &program)?.is_ok() {
             fs::write(mark("pass"), "")?;
-            return Ok(Outcome::Failed(error));
+            return Ok(failed(error));
         }
         fs::write(mark("fail"), "")?;
         Ok(Outcome::Skipped)
     }
 
-    /// The outer error is ours, such as an interrupt. The inner one is the test's.
-    fn attempt(&self, case: &Case, compiler: &Compiler, program: &Path) -> Result<Result<()>> {
+    fn compile_command(&self, case: &Case, compiler: &Compiler) -> Command {
         let mut compile = compiler.command();
         compile.args(DIALECT).args(&case.flags).arg(self.flag);
+        compile.arg(self.folder.join(&case.name)).args(LIBRARIES);
         compile
-            .arg(self.folder.join(&case.name))
-            .args(["-lm", "-o"])
-            .arg(program);
-        let compiled = process::run(&mut compile, Bounds::time(COMPILE_TIME))?;
+    }
+
+    /// The outer error is ours, such as an interrupt. The inner one is the test's.
+    fn attempt(&self, case: &Case, compiler: &Compiler, program: &Path) -> Result<Result<()>> {
+        let mut compile = self.compile_command(case, compiler);
+        let compiled = process::run(compile.arg("-o").arg(program), Bounds::time(COMPILE_TIME))?;
         if let Err(error) = compiled.require_success() {
-            let words = std::iter::once(compile.get_program()).chain(compile.get_args());
-            let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
-            return Ok(Err(
-                error.context(format!("cannot compile with `{}`", words.join(" ")))
-            ));
+            return Ok(Err(error.context("cannot compile")));
         }
 
         let mut run = Command::new(program);
@@ -217,4 +222,10 @@ impl Level<'_> {
         let finished = process::run(&mut run, Bounds::time(RUN_TIME).memory(MEMORY_BYTES))?;
         Ok(finished.require_success().map(drop))
     }
+}
+
+fn shown(command: &Command) -> String {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
+    words.join(" ")
 }

@@ -73,7 +73,8 @@ int main(int argc, char **argv) {
   double call = INFINITY;
   for (int batch = 0; batch < BATCHES; batch++) {
     cycle = fmin(cycle, nanoseconds_per_cycle());
-    call = fmin(call, nanoseconds_per_call(is_leaf ? count_leaf : count_calling));
+    call =
+        fmin(call, nanoseconds_per_call(is_leaf ? count_leaf : count_calling));
   }
   printf("%.3f cycles a call, at %.2f GHz\n", call / cycle, 1 / cycle);
   return 0;

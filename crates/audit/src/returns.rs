@@ -27,14 +27,15 @@ pub fn audit<'a, 'data: 'a>(
             .map(|region| region.code.end - region.code.start)
             .sum()
     };
-    let (verdict, summary) = judge(&counts, is_static);
+    let runtime_bytes = bytes(Origin::Runtime);
+    let (verdict, summary) = judge(&counts, is_static, runtime_bytes > 0);
     Returns {
         verdict,
         summary,
         counts,
         methods,
         toolchain_bytes: bytes(Origin::Toolchain),
-        runtime_bytes: bytes(Origin::Runtime),
+        runtime_bytes,
         functions,
     }
 }
@@ -83,12 +84,21 @@ fn examine<'a, 'data: 'a>(
     functions
 }
 
-fn judge(counts: &BTreeMap<Status, usize>, is_static: bool) -> (Verdict, String) {
+fn judge(
+    counts: &BTreeMap<Status, usize>,
+    is_static: bool,
+    has_runtime: bool,
+) -> (Verdict, String) {
     let count = |status| counts.get(&status).copied().unwrap_or(0);
     let total: usize = counts.values().sum();
     let verified = count(Status::Verified);
     if total == 0 {
         return (Verdict::NotNeeded, "no code of its own".into());
+    }
+    if count(Status::NoRecord) == total && has_runtime {
+        let summary = "the runtime is here, but the records are gone, as after gold's \
+                       --gc-sections; link with bfd or lld";
+        return (Verdict::Unknown, summary.into());
     }
     if count(Status::NoRecord) == total {
         return (Verdict::No, "no function was compiled by Hauberk".into());

@@ -47,6 +47,8 @@ pub struct Flow<'a, 'data> {
     block: usize,
     quiet: QuietPaths,
     recovers: bool,
+    /// Some indirect jump may have more targets than were followed.
+    guessed: bool,
 }
 
 impl<'a, 'data> Flow<'a, 'data> {
@@ -70,6 +72,7 @@ impl<'a, 'data> Flow<'a, 'data> {
             block: usize::MAX,
             quiet: QuietPaths::default(),
             recovers: false,
+            guessed: false,
         };
         let clearance = match record.method {
             Method::NoWrite | Method::Mac => Clearance::Quiet,
@@ -81,8 +84,12 @@ impl<'a, 'data> Flow<'a, 'data> {
             flow.block = block;
             flow.run_block(flow.states[&block][kind].clone())?;
         }
-        match flow.quiet.exit_after_loop() {
-            Some(address) => Err(flow.denial(Finding::UncheckedExit).at(address)),
+        if let Some(address) = flow.quiet.exit_after_loop() {
+            return Err(flow.denial(Finding::UncheckedExit).at(address));
+        }
+        // Code that nothing is known to reach is dead, unless a jump was misread.
+        match flow.guessed.then(|| body.orphan()).flatten() {
+            Some(address) => Err(Finding::UnknownJump.at(address)),
             None => Ok(flow.recovers),
         }
     }
@@ -215,9 +222,16 @@ impl<'a, 'data> Flow<'a, 'data> {
         let body = self.body;
         let instruction = &body.instructions[index];
         let target = operand(state, instruction, 0);
+        let is_certain = match target {
+            Value::Target(table) => table.is_some_and(|table| body.tables.contains_key(&table)),
+            // Only a tail call has a check before it.
+            _ => state.clearance == Clearance::Checked,
+        };
+        self.guessed |= !is_certain || !body.labels.is_empty();
         let mut targets = Vec::new();
         match target {
             Value::Constant(label) if body.labels.contains(&label) => targets.push(label),
+            Value::Near(label) if body.labels.contains(&label) => targets.extend(&body.labels),
             Value::Target(Some(table)) if body.tables.contains_key(&table) => {
                 targets.extend(&body.tables[&table].1);
             }

@@ -53,7 +53,9 @@ pub fn padding_length(image: &Image, code: &Range<u64>) -> u64 {
         match decode(image, &(start..code.end)).next() {
             Some(filler) if is_padding(&filler) => start = filler.next_ip(),
             // gold jumps over a long run of no-ops.
-            Some(jump) if is_jump_over_padding(image, &jump, code.end) => start = code.end,
+            Some(jump) if is_jump_over_padding(image, &jump, code.end) => {
+                start = jump.near_branch_target()
+            }
             _ => break,
         }
     }
@@ -61,10 +63,11 @@ pub fn padding_length(image: &Image, code: &Range<u64>) -> u64 {
 }
 
 fn is_jump_over_padding(image: &Image, jump: &Instruction, end: u64) -> bool {
+    let skipped = jump.next_ip()..jump.near_branch_target();
     jump.is_jmp_near()
-        && jump.near_branch_target() == end
-        && jump.next_ip() < end
-        && decode(image, &(jump.next_ip()..end)).all(|filler| is_padding(&filler))
+        && !skipped.is_empty()
+        && skipped.end <= end
+        && decode(image, &skipped).all(|filler| is_padding(&filler))
 }
 
 fn is_padding(instruction: &Instruction) -> bool {

@@ -84,18 +84,13 @@ impl<'a, 'data> Prover<'a, 'data> {
             Flow::prove(&self.file, &self.callees, body, record, assumptions)
         };
         let evident = |callee: Callee| self.evidently_never_return().contains(&callee);
-        let recovers = attempt(&|_| false, false)
+        attempt(&|_| false, false)
             .or_else(|_| attempt(&evident, false))
             .or_else(|fault| attempt(&evident, true).or(Err(fault)))
             .map_err(|fault| match attempt(&|_| true, false) {
                 Ok(_) => Finding::CallMayReturn.at(fault.address),
                 Err(_) => fault,
-            })?;
-        // Code that nothing is known to reach may be reached by a jump that was misread.
-        match body.has_indirect_jump().then(|| body.orphan()).flatten() {
-            Some(address) => Err(Finding::UnknownJump.at(address)),
-            None => Ok(recovers),
-        }
+            })
     }
 
     /// The callees that end some function, and that nowhere have code of their own to return to.

@@ -39,6 +39,8 @@ pub enum Value {
     /// An address in the frame, after `alloca` or alignment has hidden which.
     InFrame,
     Constant(u64),
+    /// This address plus an unknown amount, as in `goto *(&&label + offset)`.
+    Near(u64),
     /// An entry of the relative jump table at this address, if that is known.
     Distance(Option<u64>),
     /// A target of the jump table at this address, if that is known.

@@ -320,6 +320,12 @@ fn result(state: &State, instruction: &Instruction) -> Option<Value> {
         (Mnemonic::Add, base @ Value::Stack(_), Value::Constant(size)) => {
             displaced(base, size as i64)
         }
+        (Mnemonic::Add, Value::Constant(base), Value::Unknown)
+        | (Mnemonic::Add, Value::Unknown, Value::Constant(base))
+            if instruction.op1_kind() == OpKind::Register =>
+        {
+            Value::Near(base)
+        }
         (Mnemonic::Sub, base @ Value::Stack(_), Value::Constant(size)) => {
             displaced(base, size.wrapping_neg() as i64)
         }

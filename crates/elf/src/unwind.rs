@@ -136,7 +136,7 @@ fn read_call_sites(table: Bytes, address: u64, start: u64) -> Result<Vec<CallSit
 
     let mut sites = Vec::new();
     // Where the length overruns, padding may follow the last call site.
-    while !input.is_empty() && !(overruns && input.iter().all(|&byte| byte == 0)) {
+    while !(input.is_empty() || overruns && input.iter().all(|&byte| byte == 0)) {
         let first = start.wrapping_add(read_number(&mut input, encoding)?);
         let size = read_number(&mut input, encoding)?;
         let pad = read_number(&mut input, encoding)?;

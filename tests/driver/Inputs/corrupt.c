@@ -12,7 +12,7 @@ __attribute__((force_align_arg_pointer)) static void diverted(void) {
 }
 
 __attribute__((noinline)) void corrupt(void) {
-  void (*volatile *frame)(void) =
+  void (*volatile * frame)(void) =
       (void (*volatile *)(void))__builtin_frame_address(0);
   frame[1] = diverted;
 }

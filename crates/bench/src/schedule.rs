@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 const FEWEST_ROUNDS: usize = 5;
 const PROGRESS_PERIOD: Duration = Duration::from_secs(5);
 
+/// By workload, then variant, then round.
+pub type Samples<S> = Vec<Vec<Vec<S>>>;
+
 /// When to stop. Never when the result looks good, which would bias the interval.
 #[derive(Clone, Copy)]
 pub enum Length {
@@ -17,17 +20,15 @@ pub enum Length {
 
 /// Runs every workload in every variant once a round, after a round that only warms the caches.
 /// The variants of one workload run back to back, in a new random order each time.
-///
-/// Gives the samples by workload, then variant, then round.
 pub fn interleave<S>(
     (workloads, variants): (usize, usize),
     length: Length,
     random: &mut fastrand::Rng,
     progress: Progress,
     mut run: impl FnMut(usize, usize) -> Result<S>,
-) -> Result<Vec<Vec<Vec<S>>>> {
+) -> Result<Samples<S>> {
     let empty = |_| (0..variants).map(|_| Vec::new()).collect();
-    let mut samples: Vec<Vec<Vec<S>>> = (0..workloads).map(empty).collect();
+    let mut samples: Samples<S> = (0..workloads).map(empty).collect();
     let mut order: Vec<_> = (0..variants).collect();
     let started = Instant::now();
     let mut last_progress = started;

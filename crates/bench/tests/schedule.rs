@@ -1,11 +1,11 @@
 //! The order and the number of runs.
 
-use hauberk_bench::schedule::{Length, interleave};
+use hauberk_bench::schedule::{Length, Samples, interleave};
 use std::collections::HashSet;
 use std::time::Duration;
 
 /// Gives the runs of two workloads in three variants, and the samples: each its run's position.
-fn trace(length: Length) -> (Vec<(usize, usize)>, Vec<Vec<Vec<usize>>>) {
+fn trace(length: Length) -> (Vec<(usize, usize)>, Samples<usize>) {
     let mut runs = Vec::new();
     let mut random = fastrand::Rng::with_seed(1);
     let samples = interleave((2, 3), length, &mut random, &|_| (), |workload, variant| {

@@ -51,7 +51,7 @@ static void addMachinePasses(TargetMachine &, legacy::PassManagerBase &PM,
                              TargetPassConfig *Config) {
   PM.add(createLinkGuardRemoval());
   auto Outcome = std::make_shared<ReturnsOutcome>();
-  addReturnsPasses(*Config, Outcome);
+  addReturnsPasses(PM, *Config, Outcome);
   Config->insertPass(&PrologEpilogCodeInserterID, createRecordPass(Outcome));
 }
 

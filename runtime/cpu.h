@@ -5,6 +5,7 @@
 
 #include "layout.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #pragma GCC visibility push(hidden)
@@ -23,6 +24,8 @@ const uint8_t *__hauberk_cpu_template(void);
 uintptr_t __hauberk_cpu_anchor(const uint8_t *page);
 
 // Returns the kernel's own result: a negated errno on failure.
+bool __hauberk_cpu_is_valgrind(void);
+
 long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
                        long f);
 

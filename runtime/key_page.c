@@ -77,13 +77,15 @@ static void fill_in(struct draft draft, const uint8_t *template,
 }
 
 static void finish_draft(struct draft draft) {
+  // Valgrind must read code to run it.
+  int access = PROT_EXEC | (__hauberk_cpu_is_valgrind() ? PROT_READ : 0);
   if (draft.file < 0) {
-    checked(SYSCALL(SYS_mprotect, draft.pages, KEY_PAGE_SIZE, PROT_EXEC));
+    checked(SYSCALL(SYS_mprotect, draft.pages, KEY_PAGE_SIZE, access));
   } else {
     // Linux 5.1 and later: the mapping below can never become writable.
     SYSCALL(SYS_fcntl, draft.file, F_ADD_SEALS,
             F_SEAL_FUTURE_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
-    checked(SYSCALL(SYS_mmap, draft.pages, sizeof *draft.pages, PROT_EXEC,
+    checked(SYSCALL(SYS_mmap, draft.pages, sizeof *draft.pages, access,
                     MAP_SHARED | MAP_FIXED, draft.file, 0));
     SYSCALL(SYS_close, draft.file);
   }

@@ -1,6 +1,8 @@
 """Configuration for the lit tests. They run against the install tree in build/."""
 
+import ctypes
 import os
+import subprocess
 from pathlib import Path
 
 import lit.formats
@@ -19,7 +21,16 @@ config.test_exec_root = str(ROOT / "build" / "tests")
 config.environment["PATH"] = os.pathsep.join(
     [str(ROOT / "build" / "bin"), str(TESTS / "Inputs"), LLVM_BIN, os.environ["PATH"]]
 )
-config.substitutions.append(("%root", str(ROOT)))
+config.environment["CPATH"] = str(TESTS / "Inputs")
+config.substitutions += [("%root", str(ROOT)), ("%inputs", str(TESTS / "Inputs"))]
 
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 config.available_features |= CPU_FLAGS & {"ospke", "avx", "avx2", "avx512f"}
+
+PR_GET_MDWE = 66
+if ctypes.CDLL(None).prctl(PR_GET_MDWE, 0, 0, 0, 0) >= 0:
+    config.available_features.add("mdwe")
+
+# Containers often forbid it.
+if subprocess.run("perf stat -e cpu-clock:u true", shell=True, capture_output=True).returncode == 0:
+    config.available_features.add("perf")

@@ -12,6 +12,8 @@ inline constexpr llvm::StringLiteral ExemptByAttributeAnnotation =
     "hauberk.exempt.attribute:";
 inline constexpr llvm::StringLiteral ExemptByListAnnotation =
     "hauberk.exempt.ignorelist:";
+inline constexpr llvm::StringLiteral ProtectByListAnnotation =
+    "hauberk.protect.ignorelist:";
 
 } // namespace hauberk
 

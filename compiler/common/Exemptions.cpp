@@ -16,8 +16,9 @@ using namespace clang;
 using namespace hauberk;
 
 static void annotate(Decl &D, StringRef Prefix, Protections Set) {
-  D.addAttr(AnnotateAttr::CreateImplicit(
-      D.getASTContext(), (Prefix + Twine(Set)).str(), nullptr, 0));
+  if (Set)
+    D.addAttr(AnnotateAttr::CreateImplicit(
+        D.getASTContext(), (Prefix + Twine(Set)).str(), nullptr, 0));
 }
 
 namespace {
@@ -70,9 +71,11 @@ private:
       return true;
     const SourceManager &Sources = F->getASTContext().getSourceManager();
     PresumedLoc Place = Sources.getPresumedLoc(F->getLocation());
-    if (Place.isValid())
-      if (Protections Set = List.exempted("src", {Place.getFilename()}))
-        annotate(*F, ExemptByListAnnotation, Set);
+    if (Place.isInvalid())
+      return true;
+    IgnoreList::Verdict Found = List.find("src", {Place.getFilename()});
+    annotate(*F, ExemptByListAnnotation, Found.Exempt);
+    annotate(*F, ProtectByListAnnotation, Found.Protect);
     return true;
   }
 

@@ -103,12 +103,12 @@ Expected<IgnoreList> IgnoreList::load(ArrayRef<std::string> Paths) {
   return Result;
 }
 
-Protections IgnoreList::exempted(StringRef Kind,
-                                 ArrayRef<StringRef> Names) const {
-  Protections Set = 0;
+IgnoreList::Verdict IgnoreList::find(StringRef Kind,
+                                     ArrayRef<StringRef> Names) const {
+  Verdict Result;
   for (auto [Bit, Section] : enumerate(ProtectionNames)) {
     // The last entry that matches decides.
-    bool Exempt = false;
+    std::optional<bool> Exempt;
     for (const auto &File : Files) {
       auto LastLine = [&, Section = Section](StringRef Category) {
         unsigned Line = 0;
@@ -121,7 +121,7 @@ Protections IgnoreList::exempted(StringRef Kind,
         Exempt = Off > On;
     }
     if (Exempt && canBeExempted(Section))
-      Set |= 1 << Bit;
+      (*Exempt ? Result.Exempt : Result.Protect) |= 1 << Bit;
   }
-  return Set;
+  return Result;
 }

@@ -17,10 +17,18 @@ public:
 
   bool empty() const { return Files.empty(); }
 
-  /// The protections that entries of this kind take away from something known
-  /// by any of `Names`.
-  Protections exempted(llvm::StringRef Kind,
-                       llvm::ArrayRef<llvm::StringRef> Names) const;
+  /// What the entries of one kind say. It overrides those of a wider kind.
+  struct Verdict {
+    Protections Exempt = 0, Protect = 0;
+
+    Protections over(Protections WiderExemptions) const {
+      return (WiderExemptions & ~Protect) | Exempt;
+    }
+  };
+
+  /// For something known by any of `Names`.
+  Verdict find(llvm::StringRef Kind,
+               llvm::ArrayRef<llvm::StringRef> Names) const;
 
 private:
   std::vector<std::unique_ptr<llvm::SpecialCaseList>> Files;

@@ -15,7 +15,14 @@
 using namespace llvm;
 using namespace hauberk;
 
-using Exemptions = DenseMap<const Value *, Settings>;
+namespace {
+struct Annotated {
+  Protections ByAttribute = 0;
+  IgnoreList::Verdict BySourceFile;
+};
+} // namespace
+
+using Exemptions = DenseMap<const Value *, Annotated>;
 
 /// Reads our annotations and removes them, since they count as taking each
 /// function's address.
@@ -34,10 +41,13 @@ static Exemptions takeAnnotations(Module &M) {
     getConstantStringInfo(Entry->getOperand(1), Text);
     if (Text.consume_front(ExemptByAttributeAnnotation) &&
         !Text.getAsInteger(10, Set))
-      Result[Subject].ExemptByAttribute |= Set;
+      Result[Subject].ByAttribute |= Set;
     else if (Text.consume_front(ExemptByListAnnotation) &&
              !Text.getAsInteger(10, Set))
-      Result[Subject].ExemptByList |= Set;
+      Result[Subject].BySourceFile.Exempt |= Set;
+    else if (Text.consume_front(ProtectByListAnnotation) &&
+             !Text.getAsInteger(10, Set))
+      Result[Subject].BySourceFile.Protect |= Set;
     else
       Others.push_back(Entry);
   }
@@ -54,15 +64,16 @@ static Exemptions takeAnnotations(Module &M) {
 }
 
 /// `fun:` takes the symbol, or a C++ name without its parameters.
-static Protections exemptedByName(const IgnoreList &List, const Function &F) {
+static IgnoreList::Verdict findByName(const IgnoreList &List,
+                                      const Function &F) {
   if (List.empty())
-    return 0;
+    return {};
   StringRef Symbol = GlobalValue::dropLLVMManglingEscape(F.getName());
   std::string Readable;
   if (!nonMicrosoftDemangle(Symbol, Readable, /*CanHaveLeadingDot=*/false,
                             /*ParseParams=*/false))
     Readable = Symbol;
-  return List.exempted("fun", {Symbol, Readable});
+  return List.find("fun", {Symbol, Readable});
 }
 
 static Error checkTarget(const Module &M) {
@@ -86,15 +97,19 @@ static Error mark(Module &M) {
   if (!List)
     return createStringError("ignore list " + toString(List.takeError()));
 
-  Exemptions Annotated = takeAnnotations(M);
-  Protections WholeFile = List->exempted("mainfile", {M.getSourceFileName()});
+  Exemptions Annotations = takeAnnotations(M);
+  Protections WholeFile =
+      List->find("mainfile", {M.getSourceFileName()}).Exempt;
   bool NeedsRuntime = false;
   for (Function &F : M) {
     if (F.isDeclaration() || Settings::of(F))
       continue;
-    Settings S = Annotated.lookup(&F);
+    Annotated Known = Annotations.lookup(&F);
+    Settings S;
     S.Requested = *Requested;
-    S.ExemptByList |= WholeFile | exemptedByName(*List, F);
+    S.ExemptByAttribute = Known.ByAttribute;
+    S.ExemptByList =
+        findByName(*List, F).over(Known.BySourceFile.over(WholeFile));
     S.FortifyLevel = options::FortifyLevel;
     S.Recover = options::Recover;
     S.Verify = options::Verify;

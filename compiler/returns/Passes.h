@@ -7,12 +7,16 @@
 
 namespace llvm {
 class TargetPassConfig;
+namespace legacy {
+class PassManagerBase;
+} // namespace legacy
 } // namespace llvm
 
 namespace hauberk {
 
 /// They leave what they did to each function in `Outcome`.
-void addReturnsPasses(llvm::TargetPassConfig &Config,
+void addReturnsPasses(llvm::legacy::PassManagerBase &PM,
+                      llvm::TargetPassConfig &Config,
                       std::shared_ptr<ReturnsOutcome> Outcome);
 
 } // namespace hauberk

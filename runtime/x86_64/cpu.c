@@ -50,6 +50,19 @@ uintptr_t __hauberk_cpu_anchor(const uint8_t *page) {
   return anchor;
 }
 
+bool __hauberk_cpu_is_valgrind(void) {
+  // Valgrind's client request. On a processor the instructions change nothing.
+  enum { RUNNING_ON_VALGRIND = 0x1001 };
+  uint64_t request[6] = {RUNNING_ON_VALGRIND};
+  uint64_t answer = 0;
+  __asm__ volatile("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi;"
+                   "rol $51, %%rdi; xchg %%rbx, %%rbx"
+                   : "+d"(answer)
+                   : "a"(request)
+                   : "cc", "memory");
+  return answer != 0;
+}
+
 long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
                        long f) {
   register long r10 __asm__("r10") = d;

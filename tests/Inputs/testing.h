@@ -1,0 +1,44 @@
+// What the test programs share.
+#ifndef TESTING_H
+#define TESTING_H
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define NOINLINE __attribute__((noinline, used))
+
+#define EXPECT(condition)                                                      \
+  ((condition)                                                                 \
+       ? (void)0                                                               \
+       : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(1)))
+
+// The slot of the current function's return address. Unlike the builtins, it
+// does not force a frame pointer.
+#ifdef __cplusplus
+extern "C"
+#endif
+    void *volatile *return_slot(void) __asm__("llvm.addressofreturnaddress.p0");
+
+// The slot of the caller's frame pointer.
+#define frame_slot() ((void *volatile *)__builtin_frame_address(0))
+
+// Where a diverted program ends up.
+__attribute__((force_align_arg_pointer, unused)) static void marker(void) {
+  static const char message[] = "diverted\n";
+  _exit(write(STDOUT_FILENO, message, sizeof message - 1) < 0);
+}
+
+// A call that the optimiser must make, and knows nothing about.
+static inline void nothing(void) {}
+__attribute__((unused)) static void (*volatile opaque_call)(void) = nothing;
+
+// Hides a value from the optimiser.
+#define OPAQUE(value)                                                          \
+  __extension__({                                                              \
+    __auto_type hidden = (value);                                              \
+    __asm__ volatile("" : "+m"(hidden));                                       \
+    hidden;                                                                    \
+  })
+
+#endif

@@ -1,0 +1,20 @@
+// Limit: the kernel saves the registers, the program counter among them, in
+// writable memory while a handler runs.
+// RUN: hauberk-cc -O2 %s -o %t && diverted %t
+#define _GNU_SOURCE 1
+#include "testing.h"
+
+#include <signal.h>
+#include <ucontext.h>
+
+static void overwrite(int number, siginfo_t *info, void *context) {
+  if (number == info->si_signo)
+    ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] = (greg_t)marker;
+}
+
+int main(void) {
+  struct sigaction action = {.sa_sigaction = overwrite, .sa_flags = SA_SIGINFO};
+  EXPECT(sigaction(SIGUSR1, &action, NULL) == 0);
+  raise(SIGUSR1);
+  return 1;
+}

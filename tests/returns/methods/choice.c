@@ -1,0 +1,60 @@
+// Each function gets the cheapest method that is enough for it.
+// RUN: hauberk-cc -fhauberk=returns -O2 -fno-pic -S %s -o - | FileCheck %s
+
+void callee(void);
+_Noreturn void stop(void);
+
+// CHECK-LABEL: {{^}}only_reads:
+// CHECK-NOT: (%rsp)
+// CHECK: retq
+int only_reads(const int *p) { return *p; }
+
+// CHECK-LABEL: {{^}}never_returns:
+// CHECK-NOT: __hauberk
+void never_returns(void) {
+  callee();
+  stop();
+}
+
+// CHECK-LABEL: {{^}}leaf:
+// CHECK: movq (%rsp), %r11
+// CHECK-NEXT: movl $1, (%rdi)
+// CHECK-NEXT: cmpq %r11, (%rsp)
+// CHECK-NEXT: jne
+// CHECK-NOT: __hauberk_mac
+void leaf(int *p) { *p = 1; }
+
+// A call that does not come back, and a tail call, leave it a leaf.
+// CHECK-LABEL: {{^}}asserts_then_jumps:
+// CHECK-NOT: __hauberk_mac
+void asserts_then_jumps(int *p) {
+  if (!p)
+    stop();
+  *p = 1;
+  callee();
+}
+
+// CHECK-LABEL: {{^}}sometimes_calls:
+// CHECK-NOT: __hauberk_mac
+// CHECK: cmpl $0, (%rdi)
+// CHECK: callq __hauberk_mac_return
+// CHECK: callq callee
+// CHECK: callq __hauberk_mac_return
+void sometimes_calls(int *p) {
+  if (*p)
+    callee();
+  *p = 1;
+}
+
+// However many calls there are, it signs once and checks once.
+// CHECK-LABEL: {{^}}always_calls:
+// CHECK-COUNT-2: callq __hauberk_mac_return
+// CHECK-NOT: __hauberk_mac
+// CHECK: .Lfunc_end
+void always_calls(int *p) {
+  do
+    callee();
+  while (*p);
+  callee();
+  *p = 1;
+}

@@ -1,0 +1,13 @@
+// What cannot be protected is an error, with a way out.
+// RUN: not hauberk-cc -c %s -o %t.o 2>&1 | FileCheck %s
+// RUN: hauberk-cc -DEXEMPT -c %s -o %t.o
+// CHECK: error: hauberk cannot protect the return address: {{.*}}without SSE2; {{.*}}HAUBERK_EXEMPT("returns")
+
+#include <hauberk.h>
+
+#ifdef EXEMPT
+HAUBERK_EXEMPT("returns")
+#endif
+__attribute__((target("general-regs-only"))) void without_sse(int *p) {
+  *p = 1;
+}

@@ -1,0 +1,29 @@
+// The return address stays, and the saved frame pointer becomes a true one from
+// another frame, so that the caller returns in that frame's place.
+// RUN: FRAMES=-fno-omit-frame-pointer each-level stops %t %s
+#include "testing.h"
+
+#include <alloca.h>
+
+NOINLINE int victim(void *other_frame) {
+  opaque_call();
+  *frame_slot() = other_frame;
+  return OPAQUE(1);
+}
+
+NOINLINE int caller(void *other_frame) {
+  void *volatile variable_frame = alloca(OPAQUE(16));
+  (void)variable_frame;
+  return 1 + victim(other_frame);
+}
+
+NOINLINE void skipped(void) {
+  caller((void *)frame_slot());
+  _exit(1);
+}
+void (*volatile may_return)(void) = skipped;
+
+int main(void) {
+  may_return();
+  marker();
+}

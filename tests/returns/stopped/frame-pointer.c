@@ -1,0 +1,36 @@
+// The caller ends its frame through the frame pointer, and so returns through
+// the fake frame that the pointer was aimed at.
+// RUN: FRAMES=-fno-omit-frame-pointer CASES='leaf non-leaf tail callee' each-level stops %t %s
+#include "testing.h"
+
+#include <alloca.h>
+
+enum { WORDS = 8192 };
+static void *fake_stack[WORDS];
+#define FAKE_FRAME ((void *)&fake_stack[WORDS - 2])
+
+NOINLINE void overwrite(void *volatile *slot) { *slot = FAKE_FRAME; }
+NOINLINE int callee(char how) { return OPAQUE(how); }
+
+NOINLINE int victim(char how) {
+  if (how == 'n')
+    opaque_call();
+  if (how == 'c')
+    overwrite(frame_slot());
+  else
+    *frame_slot() = FAKE_FRAME;
+  if (OPAQUE(how) == 't') __attribute__
+    ((musttail)) return callee(how);
+  return 1;
+}
+
+NOINLINE int caller(char how) {
+  void *volatile variable_frame = alloca(how);
+  (void)variable_frame;
+  return 1 + victim(how);
+}
+
+int main(int argc, char **argv) {
+  fake_stack[WORDS - 1] = (void *)marker;
+  return 1 + caller(argv[argc - 1][0]);
+}

@@ -1,0 +1,81 @@
+// The tags are those of docs/formats.md, computed with OpenSSL's AES, in both
+// encodings of the routines. OpenSSL is first held to a published answer.
+// RUN: hauberk-cc -O2 %s -lcrypto -o %t
+// RUN: %t
+// RUN: qemu-x86_64 -cpu Westmere %t
+// RUN: qemu-x86_64 -cpu max %t
+#include "key_page.h"
+#include "testing.h"
+
+#include <openssl/evp.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+
+typedef struct {
+  uint64_t low, high;
+} block;
+
+static block key;
+
+static block aes_with_zero_key(block input) {
+  static const unsigned char zero[16];
+  block output;
+  int length = 0;
+  EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
+  EXPECT(EVP_EncryptInit(cipher, EVP_aes_128_ecb(), zero, NULL));
+  EXPECT(EVP_EncryptUpdate(cipher, (unsigned char *)&output, &length,
+                           (unsigned char *)&input, sizeof input));
+  EXPECT(length == sizeof output);
+  EVP_CIPHER_CTX_free(cipher);
+  return output;
+}
+
+static block mix(block a, block b) {
+  return (block){a.low ^ b.low, a.high ^ b.high};
+}
+
+static block even_mansour(block input) {
+  return mix(aes_with_zero_key(mix(input, key)), key);
+}
+
+static block first_block(const uint64_t *slot, uint64_t kind) {
+  return even_mansour((block){*slot, (uint64_t)slot + (kind << 56)});
+}
+
+// The key's words are the first two immediates that the routine loads into r10.
+static void read_key(void) {
+  static const unsigned char movabs_r10[] = {0x49, 0xba};
+  EXPECT(mprotect((void *)key_anchor(), 4096, PROT_READ | PROT_EXEC) == 0);
+  const uint8_t *code = key_anchor();
+  uint64_t *words[] = {&key.low, &key.high};
+  for (int i = 0; i < 2; ++i) {
+    while (memcmp(code, movabs_r10, sizeof movabs_r10) != 0)
+      ++code;
+    memcpy(words[i], code + sizeof movabs_r10, sizeof(uint64_t));
+    code += sizeof movabs_r10 + sizeof(uint64_t);
+  }
+  key.high ^= UINT64_C(1) << 56;
+}
+
+int main(void) {
+  // AES-128 of the zero block under the zero key: H in the GCM specification's first test case.
+  block published = aes_with_zero_key((block){0, 0});
+  EXPECT(
+      memcmp(&published,
+             "\x66\xe9\x4b\xd4\xef\x8a\x2c\x3b\x88\x4c\xfa\x59\xca\x34\x2b\x2e",
+             16) == 0);
+
+  read_key();
+  EXPECT(key.low != 0 && key.high != 0 && key.low != key.high);
+  enum { WORDS = 512 };
+  static uint64_t words[WORDS] = {0, UINT64_MAX};
+  for (int i = 2; i < WORDS; ++i)
+    EXPECT(getrandom(&words[i], sizeof words[i], 0) == sizeof words[i]);
+  for (const uint64_t *slot = words; slot + 1 < words + WORDS; ++slot) {
+    EXPECT(tag_of_return(slot) == first_block(slot, 1).low);
+    block chained = mix(first_block(slot, 2), (block){slot[1], 0});
+    EXPECT(tag_of_frame(slot, slot + 1) == even_mansour(chained).low);
+  }
+  return 0;
+}

@@ -147,11 +147,19 @@ impl Body {
         })
     }
 
-    /// The first code that nothing known leads to.
-    pub fn orphan(&self) -> Option<u64> {
+    /// The places that a table of distances from the label `base` names.
+    pub fn labels_from(&self, file: &Surroundings, table: u64, base: u64) -> BTreeSet<u64> {
+        (file.survey.entries(file.image, table, Encoding::Relative))
+            .map(|target| target.wrapping_sub(table).wrapping_add(base))
+            .take_while(|&label| self.index_of(label).is_some())
+            .collect()
+    }
+
+    /// The first code that nothing known leads to, nor a path that `is_entered` at an index.
+    pub fn orphan(&self, is_entered: impl Fn(usize) -> bool) -> Option<u64> {
         let mut reached = false;
-        for instruction in &self.instructions {
-            reached |= self.is_target(instruction.ip());
+        for (index, instruction) in self.instructions.iter().enumerate() {
+            reached |= self.is_target(instruction.ip()) || is_entered(index);
             if !reached && !is_padding(instruction) && instruction.mnemonic() != Mnemonic::Ud2 {
                 return Some(instruction.ip());
             }

@@ -88,7 +88,8 @@ impl<'a, 'data> Flow<'a, 'data> {
             return Err(flow.denial(Finding::UncheckedExit).at(address));
         }
         // Code that nothing is known to reach is dead, unless a jump was misread.
-        match flow.guessed.then(|| body.orphan()).flatten() {
+        let is_entered = |index| flow.states.contains_key(&index);
+        match flow.guessed.then(|| body.orphan(is_entered)).flatten() {
             Some(address) => Err(Finding::UnknownJump.at(address)),
             None => Ok(flow.recovers),
         }
@@ -232,6 +233,10 @@ impl<'a, 'data> Flow<'a, 'data> {
         match target {
             Value::Constant(label) if body.labels.contains(&label) => targets.push(label),
             Value::Near(label) if body.labels.contains(&label) => targets.extend(&body.labels),
+            Value::Label { table, base } if body.index_of(base).is_some() => {
+                targets.extend(body.labels_from(self.file, table, base));
+                targets.extend(body.labels.iter().chain([&base]));
+            }
             Value::Target(Some(table)) if body.tables.contains_key(&table) => {
                 targets.extend(&body.tables[&table].1);
             }

@@ -45,6 +45,11 @@ pub enum Value {
     Distance(Option<u64>),
     /// A target of the jump table at this address, if that is known.
     Target(Option<u64>),
+    /// `base` plus an entry of `table`, which holds differences of labels.
+    Label {
+        table: u64,
+        base: u64,
+    },
 }
 
 impl Value {

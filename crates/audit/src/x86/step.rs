@@ -305,7 +305,13 @@ fn result(state: &State, instruction: &Instruction) -> Option<Value> {
             let displacement = instruction.memory_displacement64();
             match instruction.memory_base() {
                 RIP => Value::Constant(displacement),
-                base if base.is_gpr64() => displaced(state.get(base), displacement as i64),
+                base if base.is_gpr64() => match state.get(base) {
+                    Value::Distance(Some(table)) => Value::Label {
+                        table,
+                        base: displacement,
+                    },
+                    value => displaced(value, displacement as i64),
+                },
                 _ => return None,
             }
         }
@@ -314,9 +320,11 @@ fn result(state: &State, instruction: &Instruction) -> Option<Value> {
             _ => Value::Distance(table_entry(state, instruction, Encoding::Relative)?),
         },
         (Mnemonic::Add, Value::Distance(table), base)
-        | (Mnemonic::Add, base, Value::Distance(table)) => {
-            Value::Target(table.filter(|&table| base == Value::Constant(table)))
-        }
+        | (Mnemonic::Add, base, Value::Distance(table)) => match (table, base) {
+            (Some(table), Value::Constant(base)) if base == table => Value::Target(Some(table)),
+            (Some(table), Value::Constant(base)) => Value::Label { table, base },
+            _ => Value::Target(None),
+        },
         (Mnemonic::Add, base @ Value::Stack(_), Value::Constant(size)) => {
             displaced(base, size as i64)
         }

@@ -54,7 +54,8 @@ static Expected<std::string> tidyEntry(StringRef Line) {
 
 static Expected<std::string> tidyLine(StringRef Line) {
   if (!all_of(Line, [](char C) { return C == '\t' || uint8_t(C) >= ' '; }))
-    return createStringError("not text; save the file as UTF-8");
+    return createStringError(
+        "not text; save the file as UTF-8, with LF or CRLF line ends");
   if (Line.empty() || Line.starts_with("#"))
     return Line.str();
   return Line.starts_with("[") ? tidySection(Line) : tidyEntry(Line);

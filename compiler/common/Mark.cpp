@@ -9,6 +9,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -128,7 +129,8 @@ static Error mark(Module &M) {
 }
 
 PreservedAnalyses MarkPass::run(Module &M, ModuleAnalysisManager &) {
-  if (options::ProtectionList.empty())
+  if (options::ProtectionList.empty() ||
+      M.getContext().getDiagHandlerPtr()->HasErrors)
     return PreservedAnalyses::all();
   if (Error Problem = mark(M))
     M.getContext().emitError("hauberk: " + toString(std::move(Problem)));

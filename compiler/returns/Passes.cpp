@@ -38,7 +38,7 @@ public:
   using Work = std::function<void(MachineFunction &, const Settings &)>;
 
   static inline char ID;
-  Step(StringRef Name, Work Run)
+  Step(const char *Name, Work Run)
       : MachineFunctionPass(ID), Name(Name), Run(std::move(Run)) {}
 
   StringRef getPassName() const override { return Name; }
@@ -47,12 +47,12 @@ public:
     Settings S = Settings::of(MF.getFunction()).value_or(Settings());
     Run(MF, S);
     if (S.Verify)
-      MF.verify(nullptr, Name.data(), &errs());
+      MF.verify(nullptr, Name, &errs());
     return true;
   }
 
 private:
-  StringRef Name;
+  const char *Name;
   Work Run;
 };
 

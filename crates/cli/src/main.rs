@@ -5,6 +5,7 @@ mod bench;
 mod doctor;
 
 use clap::Parser;
+use std::io;
 use std::process::ExitCode;
 
 /// Shows what Hauberk's protections cover, and what they cost.
@@ -35,7 +36,11 @@ fn main() -> ExitCode {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,
         Ok(Outcome::RequirementNotMet) => ExitCode::from(1),
         Err(error) => {
-            eprintln!("hauberk: {error:#}");
+            // A reader such as `head` has all that it wants.
+            let cause = error.downcast_ref::<io::Error>().map(io::Error::kind);
+            if cause != Some(io::ErrorKind::BrokenPipe) {
+                eprintln!("hauberk: {error:#}");
+            }
             ExitCode::from(2)
         }
     }

@@ -22,8 +22,8 @@ typedef double vector __attribute__((vector_size(8 * LANES)));
 #define PARAMETER(n) , long word##n, vector lanes##n
 #define ARGUMENT(n) , word##n, lanes##n
 #define LOCAL(n)                                                               \
-  long word##n = OPAQUE(n + 1L);                                               \
-  vector lanes##n = OPAQUE(ramp * (n + 2));
+  long word##n = OPAQUE((n) + 1L);                                             \
+  vector lanes##n = OPAQUE(ramp * ((n) + 2));
 #define MIX(n)                                                                 \
   sum = sum * 2 + (double)word##n + lanes##n[0] - lanes##n[LANES - 1] * 3;
 

@@ -10,13 +10,13 @@ NOINLINE pid_t fork_at_depth(int depth) {
 }
 
 NOINLINE pid_t borrow_the_stack(void) {
-  // NOLINTBEGIN(*vfork,*Vfork)
+  // NOLINTBEGIN(*fork,bugprone-unsafe-functions)
   pid_t child = vfork();
   if (child == 0) {
     opaque_call();
     _exit(7);
   }
-  // NOLINTEND(*vfork,*Vfork)
+  // NOLINTEND(*fork,bugprone-unsafe-functions)
   return child;
 }
 

@@ -1,6 +1,8 @@
 // r10 and r11, which the MAC routine uses, may carry values or be preserved.
-// RUN: NO_AUDIT=1 each-level runs %t %s -Wno-excessive-regsave
+// RUN: NO_AUDIT=1 each-level runs %t %s
 #include "testing.h"
+
+#pragma clang diagnostic ignored "-Wexcessive-regsave"
 
 __attribute__((naked, used)) static long read_r11_across(void (*callee)(void)) {
   __asm__("push %rax; mov $42, %r11; mov $7, %r10; call *%rdi;"

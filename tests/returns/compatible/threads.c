@@ -20,8 +20,8 @@ static void clean(void *flag) { *(int *)flag = 1; }
 
 NOINLINE void *wait_for_cancel(void *unused) {
   pthread_cleanup_push(clean, &cleaned);
-  while (OPAQUE(1))
-    pause();
+  while (pause())
+    ;
   pthread_cleanup_pop(0);
   return unused;
 }

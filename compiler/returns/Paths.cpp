@@ -12,7 +12,7 @@ using namespace hauberk;
 
 /// Each place that signs costs about 30 bytes. Past this many, a function signs
 /// earlier and in fewer places.
-static constexpr unsigned SignLimit = 8;
+static constexpr unsigned SignLimit = 16;
 
 bool hauberk::endsHolding(const MachineInstr &MI) {
   if (MI.isReturn())
@@ -105,7 +105,20 @@ BitVector Paths::withTheirLoops(BitVector Blocks) const {
 void Paths::signAheadOf(const BitVector &Blocks) {
   MustSign = InFrame;
   MustSign.reset(exitsReachedAvoiding(Blocks));
+  findStates();
 
+  // Blocks that only lead to one place, as error paths do, share its signing.
+  auto CanWait = [&](const MachineBasicBlock *B) {
+    return B->succ_size() == 1 && signs(*B) && !Blocks[B->getNumber()];
+  };
+  for (const MachineBasicBlock &Join : MF)
+    if (count_if(Join.predecessors(), CanWait) > 1)
+      for (const auto *B : make_filter_range(Join.predecessors(), CanWait))
+        MustSign.reset(B->getNumber());
+  findStates();
+}
+
+void Paths::findStates() {
   Before.assign(MF.getNumBlockIDs(), State::Unreached);
   SmallVector<std::pair<const MachineBasicBlock *, State>> Work{
       {&MF.front(), State::Held}};

@@ -68,6 +68,7 @@ private:
   llvm::BitVector exitsReachedAvoiding(const llvm::BitVector &Avoided) const;
   llvm::BitVector withTheirLoops(llvm::BitVector Blocks) const;
   void signAheadOf(const llvm::BitVector &Blocks);
+  void findStates();
 
   llvm::MachineFunction &MF;
   const llvm::MachineBasicBlock *Restore = nullptr;

@@ -58,3 +58,19 @@ void always_calls(int *p) {
   callee();
   *p = 1;
 }
+
+// Error paths that end in one call sign in one place.
+// CHECK-LABEL: {{^}}shared_error_path:
+// CHECK-COUNT-2: callq __hauberk_mac_return
+// CHECK-NOT: __hauberk_mac
+// CHECK: .Lfunc_end
+int shared_error_path(volatile int *p) {
+  if (p[0])
+    p[1] = 1;
+  else if (p[2])
+    p[3] = p[4];
+  else
+    return 0;
+  callee();
+  return p[5];
+}

@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 LLVM := /usr/lib/llvm-22
 JOBS := $(shell nproc)
-MAKEFLAGS += -j$(JOBS) --no-print-directory
+MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(JOBS)) --no-print-directory
 .DELETE_ON_ERROR:
 
 BIN := build/bin
@@ -26,11 +26,12 @@ set-up:
 set-up-tests: set-up
 	@scripts/set-up test
 
-# Cargo runs its own jobs.
+# Cargo runs its own jobs. CMake takes `hauberk-` for a prefix, and looks for these LLVM tools.
 tools: set-up
 	@MAKEFLAGS= cargo build --release --locked
 	@install -D -C -t $(BIN) target/release/hauberk target/release/hauberk-cc
 	@ln -sf hauberk-cc $(BIN)/hauberk-c++
+	@for tool in llvm-ar llvm-ranlib; do ln -sf $(LLVM)/bin/$$tool $(BIN)/hauberk-$$tool; done
 
 demo: all
 	@examples/demo

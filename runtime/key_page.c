@@ -76,9 +76,13 @@ static void fill_in(struct draft draft, const uint8_t *template,
   }
 }
 
+// Valgrind must read code to run it.
+static int code_access(void) {
+  return PROT_EXEC | (__hauberk_cpu_is_valgrind() ? PROT_READ : 0);
+}
+
 static void finish_draft(struct draft draft) {
-  // Valgrind must read code to run it.
-  int access = PROT_EXEC | (__hauberk_cpu_is_valgrind() ? PROT_READ : 0);
+  int access = code_access();
   if (draft.file < 0) {
     checked(SYSCALL(SYS_mprotect, draft.pages, KEY_PAGE_SIZE, access));
   } else {
@@ -133,6 +137,11 @@ void __hauberk_attach_key_page(uintptr_t anchor) {
   finish_draft(draft);
   checked(remap_into_module((uintptr_t)draft.pages, KEY_PAGE_SIZE));
   SYSCALL(SYS_munmap, draft.pages->round_keys, ROUND_KEYS_SIZE);
+}
+
+void __hauberk_hide_key_page(void) {
+  checked(
+      SYSCALL(SYS_mprotect, __hauberk_key_page, KEY_PAGE_SIZE, code_access()));
 }
 
 bool __hauberk_key_is_execute_only(uintptr_t anchor) {

@@ -14,6 +14,9 @@ uintptr_t __hauberk_create_key_page(void);
 // Puts the anchor's page in this module's place for it.
 void __hauberk_attach_key_page(uintptr_t anchor);
 
+// For text relocations, after which the loader makes all code readable.
+void __hauberk_hide_key_page(void);
+
 // False where the processor has no protection keys, or none was left.
 bool __hauberk_key_is_execute_only(uintptr_t anchor);
 

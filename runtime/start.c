@@ -39,6 +39,8 @@ static void start(bool early) {
     SYSCALL(SYS_sched_yield);
   if (!__hauberk_cpu_anchor(__hauberk_key_page))
     attach(early);
+  else if (!early)
+    __hauberk_hide_key_page();
   atomic_flag_clear(&starting);
   set_blocked_signals(blocked);
 }

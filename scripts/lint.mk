@@ -19,7 +19,7 @@ lint-scripts: set-up-tests
 	@build/venv/bin/ruff format --quiet --no-cache --check
 
 lint-rust: set-up-tests
-	cargo fmt --check
+	MAKEFLAGS= cargo fmt --check
 	MAKEFLAGS= cargo clippy --release --locked --all-targets --quiet -- -D warnings
 
 TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs \

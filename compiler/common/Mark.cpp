@@ -86,6 +86,16 @@ static Error checkTarget(const Module &M) {
                            " is not supported; build for x86-64 Linux");
 }
 
+/// In glibc, all the names of longjmp are one function.
+static void usePlainLongjmp(Module &M) {
+  if (Function *Checked = M.getFunction("__longjmp_chk");
+      Checked && Checked->isDeclaration())
+    Checked->replaceAllUsesWith(
+        M.getOrInsertFunction("siglongjmp", Checked->getFunctionType(),
+                              Checked->getAttributes())
+            .getCallee());
+}
+
 static Error mark(Module &M) {
   std::optional<Protections> Requested =
       parseProtections(options::ProtectionList);
@@ -98,6 +108,8 @@ static Error mark(Module &M) {
   if (!List)
     return createStringError("ignore list " + toString(List.takeError()));
 
+  if (options::PlainLongjmp)
+    usePlainLongjmp(M);
   Exemptions Annotations = takeAnnotations(M);
   Protections WholeFile =
       List->find("mainfile", {M.getSourceFileName()}).Exempt;

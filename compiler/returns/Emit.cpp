@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/CodeGen/LivePhysRegs.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace llvm;
@@ -36,6 +37,7 @@ private:
   void clearHolder(MachineBasicBlock &B);
   void sign(const Site &S);
   void check(const Site &S);
+  void checkFramePointer(Builder &Code, const Address &Slot);
   void compareAtExit(const HeldExit &E);
   void computeTag(Builder &Code, const Address &Slot);
   void skipIfHolder(Builder &Code, Condition ComparedWithZero);
@@ -209,10 +211,27 @@ void Emitter::sign(const Site &S) {
   Code.store(Address::loadedBy(*S.Tag), R.R11);
 }
 
+/// A callee may have saved rbp unchecked. If it now pointed to another frame,
+/// the check would pass there while the epilogue left through this one.
+void Emitter::checkFramePointer(Builder &Code, const Address &Slot) {
+  const MachineFrameInfo &Frame = MF.getFrameInfo();
+  // These epilogues follow rbp themselves.
+  if (Frame.hasVarSizedObjects() ||
+      MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF))
+    return;
+  Address Expected = Address::at(R.RSP);
+  Expected.Offset = int64_t(Frame.getStackSize()) - Slot.Offset;
+  Code.loadAddress(R.R11, Expected);
+  Code.compare(R.RBP, R.R11);
+  failUnlessEqual(Code, InFrame);
+}
+
 void Emitter::check(const Site &S) {
   Builder Code = builderAt(S);
   if (S.Conditional)
     skipIfHolder(Code, Condition::NotEqual);
+  if (WithFramePointer)
+    checkFramePointer(Code, Address::loadedBy(*S.Slot));
   computeTag(Code, Address::loadedBy(*S.Slot));
   Code.compare(Address::loadedBy(*S.Tag), R.R11);
   failUnlessEqual(Code, InFrame);

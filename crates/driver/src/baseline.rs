@@ -19,6 +19,8 @@ pub fn compile_flags(job: &Job, settings: &Settings) -> Vec<OsString> {
             // FORTIFY also marks `write` and its like `warn_unused_result`, which would break a
             // -Werror build that plain clang accepts.
             flags.extend([FORTIFY, "-Wno-error=unused-result"]);
+            // Its longjmp aborts programs that jump between stacks.
+            flags.extend(["-Xclang", "-mllvm", "-Xclang", "-hauberk-plain-longjmp"]);
         }
     }
     flags.into_iter().map(OsString::from).collect()

@@ -45,6 +45,12 @@ pub fn check(job: &Job, settings: &Settings) -> Result<()> {
             );
         }
     }
+    if let Some(flag) = skips_the_plugin(job) {
+        bail!(
+            "{flag} keeps Hauberk's passes from running; \
+             remove it, or build this part unprotected with -fhauberk=none"
+        );
+    }
     if settings.protections.has(RETURNS) {
         if let Some((flag, reason)) = clash_with_returns(job) {
             bail!(
@@ -71,6 +77,17 @@ pub fn foreign_target(job: &Job) -> Option<String> {
     };
     let is_glibc = matches!(parts[..], [.., "linux"] | [.., "linux", "gnu"]);
     (!is_x86_64 || !is_glibc).then(|| format!("the target '{triple}'"))
+}
+
+fn skips_the_plugin(job: &Job) -> Option<&'static str> {
+    let embeds = job
+        .flags()
+        .rfind(|flag| flag.starts_with("-fembed-bitcode"));
+    if embeds.is_some_and(|flag| !flag.ends_with("=off")) {
+        return Some("-fembed-bitcode");
+    }
+    let disables = |value| value == "-disable-llvm-passes" || value == "-disable-llvm-optzns";
+    (job.values(&["-Xclang"]).any(disables)).then_some("-Xclang -disable-llvm-passes")
 }
 
 fn sanitizes(job: &Job, sanitizer: &str) -> bool {

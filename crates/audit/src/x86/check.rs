@@ -1,7 +1,7 @@
 //! What the steps of a check prove: comparing, signing, branching on the result and recovering.
 
 use super::calls::Role;
-use super::state::{Clearance, Flag, RETURN_SLOT, State, Value};
+use super::state::{Clearance, Flag, FramePointer, RETURN_SLOT, State, Value};
 use super::step::{cell, operand};
 use crate::finding::Finding;
 use iced_x86::Register::{R11, RBP, RSP};
@@ -44,6 +44,9 @@ pub fn comparison(state: &mut State, instruction: &Instruction) -> Flag {
             (Value::Constant(0), Value::Constant(0), _) => return Flag::Is(true),
             (Value::Constant(0), Value::ReturnAddress, _) => return Flag::Is(false),
             (Value::Stack(offset), ..) if register == RSP => return Flag::StackAt(offset),
+            (Value::Stack(_), ..) if register == RBP && value == other => {
+                return Flag::FrameInPlace;
+            }
             (Value::ReturnAddress, ..) if in_memory => {
                 doubt = Some(if state.get(RSP) == Value::InFrame {
                     Finding::StackLost
@@ -74,6 +77,7 @@ pub fn suppose(state: &mut State, zero: bool) -> bool {
             state.learn(offset, Value::CallerFrame);
         }
         (Flag::SavedFrame(offset), true) => state.learn(offset, Value::CallerFrame),
+        (Flag::FrameInPlace, true) => state.frame_pointer = FramePointer::Sound,
         (Flag::FrameRegister, true) => state.set(RBP, Value::CallerFrame),
     }
     true
@@ -115,7 +119,26 @@ pub fn return_from(callee: Role, state: &mut State) {
     state.forget_red_zone();
     if callee == Role::Ordinary {
         state.expose_memory();
+        state.frame_pointer = FramePointer::Doubtful;
+    } else if callee == Role::MacFrame && state.frame_pointer == FramePointer::Doubtful {
+        state.frame_pointer = FramePointer::ReliedOn;
     }
+}
+
+/// Follows an epilogue, which must find the frame in the way that the check did.
+pub fn leave_frame(state: &mut State, instruction: &Instruction) -> Result<(), Finding> {
+    let (to, from) = (instruction.op0_register(), instruction.op1_register());
+    match instruction.mnemonic() {
+        Mnemonic::Leave => {}
+        Mnemonic::Mov if to == RSP && from == RBP => {}
+        Mnemonic::Lea if to == RSP && instruction.memory_base() == RBP => {}
+        Mnemonic::Pop if to == RBP && state.frame_pointer == FramePointer::ReliedOn => {
+            return Err(Finding::WrongSlot);
+        }
+        _ => return Ok(()),
+    }
+    state.frame_pointer = FramePointer::Sound;
+    Ok(())
 }
 
 /// After a report in recover mode, the function goes on as if the whole check had passed.
@@ -123,6 +146,7 @@ pub fn recover(state: &mut State) {
     return_from(Role::Recover, state);
     if std::mem::take(&mut state.failing) {
         state.trust_slot();
+        state.frame_pointer = FramePointer::Sound;
         match state.get(RBP) {
             Value::Stack(offset) => state.learn(offset, Value::CallerFrame),
             _ => state.set(RBP, Value::CallerFrame),

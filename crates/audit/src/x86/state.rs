@@ -89,6 +89,8 @@ pub enum Flag {
     SavedFrame(i64),
     /// Set if rbp is the caller's.
     FrameRegister,
+    /// Set if rbp still points to this frame.
+    FrameInPlace,
     /// Set if rsp is at this offset, as at the end of a loop of stack probes.
     StackAt(i64),
 }
@@ -100,6 +102,15 @@ pub enum Clearance {
     /// It has not stored or called since the entry.
     Quiet,
     Denied(Finding),
+}
+
+/// A callee may save rbp unchecked, and give back one that points to another frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FramePointer {
+    Sound,
+    Doubtful,
+    /// A check went through it, and so holds only for a way out that does too.
+    ReliedOn,
 }
 
 /// Paths are joined only where they agree on this, so that a `lazy` function's signed paths stay
@@ -117,6 +128,7 @@ pub struct State {
     cells: Vec<(i64, Value)>,
     pub flag: Flag,
     pub clearance: Clearance,
+    pub frame_pointer: FramePointer,
     /// A genuine tag was stored, with this `frame`.
     pub signed: Option<Option<i64>>,
     /// The path is on the failing side of a check.
@@ -138,6 +150,7 @@ impl State {
             cells: vec![(RETURN_SLOT, Value::ReturnAddress)],
             flag: Flag::Unknown,
             clearance,
+            frame_pointer: FramePointer::Sound,
             signed: None,
             failing: false,
         };
@@ -156,8 +169,8 @@ impl State {
         if register == Register::RSP && !matches!(value, Value::Stack(_)) {
             value = Value::InFrame;
         }
-        if let (Register::RSP, Flag::StackAt(_)) | (Register::RBP, Flag::FrameRegister) =
-            (register, self.flag)
+        if let (Register::RSP, Flag::StackAt(_))
+        | (Register::RBP, Flag::FrameRegister | Flag::FrameInPlace) = (register, self.flag)
         {
             self.flag = Flag::Unknown;
         }
@@ -275,6 +288,8 @@ impl State {
             self.flag = Flag::Unknown;
         }
         self.clearance = self.clearance.max(other.clearance);
+        changed |= other.frame_pointer > self.frame_pointer;
+        self.frame_pointer = self.frame_pointer.max(other.frame_pointer);
         changed || before != (self.cells.len(), self.flag, self.clearance)
     }
 

@@ -3,7 +3,7 @@
 //! The few that the checks, frames and jump tables are made of are followed exactly. Of any other,
 //! the decoder tells which registers and memory it writes, and those are forgotten.
 
-use super::check::{comparison, sign};
+use super::check::{comparison, leave_frame, sign};
 use super::state::{Flag, State, Value, WORD};
 use super::tables::Encoding;
 use crate::finding::Finding;
@@ -34,6 +34,7 @@ impl Stepper {
         if instruction.mnemonic() == Mnemonic::Vzeroupper {
             return Ok(());
         }
+        leave_frame(state, instruction)?;
         let flag = comparison(state, instruction);
         let results = results(state, instruction);
         let stored = stored_value(state, instruction);

@@ -4,6 +4,7 @@
 #include "common/LinkGuard.h"
 #include "common/Mark.h"
 #include "common/Record.h"
+#include "pointers/Passes.h"
 #include "returns/Passes.h"
 
 #include "llvm/CodeGen/Passes.h"
@@ -36,20 +37,34 @@ static void checkHostVersion() {
 }
 
 static void addIRPasses(PassBuilder &PB) {
-  PB.registerPipelineStartEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel) {
-        MPM.addPass(MarkPass());
+  PB.registerPipelineStartEPCallback([](ModulePassManager &MPM,
+                                        OptimizationLevel Level) {
+    MPM.addPass(MarkPass());
+    MPM.addPass(pointers::InstrumentPass());
+    if (Level != OptimizationLevel::O0)
+      MPM.addPass(createModuleToFunctionPassAdaptor(pointers::SimplifyPass()));
+  });
+  PB.registerPeepholeEPCallback(
+      [](FunctionPassManager &FPM, OptimizationLevel) {
+        FPM.addPass(pointers::SimplifyPass());
+      });
+  PB.registerOptimizerEarlyEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase) {
+        MPM.addPass(pointers::CoroutinePass());
       });
   // Again, for the functions that instrumentation and optimisation add.
   PB.registerOptimizerLastEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase) {
+      [](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase) {
         MPM.addPass(MarkPass());
+        if (Level == OptimizationLevel::O0)
+          MPM.addPass(pointers::CoroutinePass());
       });
 }
 
 static void addMachinePasses(TargetMachine &, legacy::PassManagerBase &PM,
                              TargetPassConfig *Config) {
   PM.add(createLinkGuardRemoval());
+  PM.add(pointers::createLowering());
   auto Outcome = std::make_shared<ReturnsOutcome>();
   addReturnsPasses(PM, *Config, Outcome);
   Config->insertPass(&PrologEpilogCodeInserterID, createRecordPass(Outcome));

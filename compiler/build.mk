@@ -1,8 +1,8 @@
 # The plugin, which both clang and lld load.
 
 PLUGIN_FLAGS := -std=c++17 -O1 -fPIC -fno-exceptions -fvisibility-inlines-hidden -DNDEBUG \
-	-Icompiler -isystem $(LLVM)/include -Wall -Wextra -Wno-unused-parameter -Werror
-PLUGIN_SOURCES := $(wildcard compiler/*.cpp compiler/*/*.cpp)
+	-Icompiler -Iruntime -isystem $(LLVM)/include -Wall -Wextra -Wno-unused-parameter -Werror
+PLUGIN_SOURCES := $(wildcard compiler/*.cpp compiler/*/*.cpp compiler/*/*/*.cpp)
 
 $(OBJ)/compiler/%.o: compiler/% compiler/build.mk | set-up
 	@mkdir -p $(@D)

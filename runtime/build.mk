@@ -7,7 +7,7 @@ RUNTIME_FLAGS := -O2 -fPIC -fno-plt -fvisibility=hidden -ffreestanding -fno-stac
 	-mgeneral-regs-only -mno-red-zone -fcf-protection=full -fasynchronous-unwind-tables \
 	-fno-jump-tables -D_GNU_SOURCE -Iruntime -Wall -Wextra -Werror
 RUNTIME_OPTIONS := runtime/require_execute_only.c
-RUNTIME_SOURCES := $(filter-out $(RUNTIME_OPTIONS),$(wildcard runtime/*.c runtime/x86_64/*.[cS]))
+RUNTIME_SOURCES := $(filter-out $(RUNTIME_OPTIONS),$(wildcard runtime/*.c runtime/pointers/*.c runtime/x86_64/*.[cS]))
 
 $(OBJ)/runtime/%.o: runtime/% runtime/build.mk | set-up
 	@mkdir -p $(@D)

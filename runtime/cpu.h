@@ -26,6 +26,18 @@ uintptr_t __hauberk_cpu_anchor(const uint8_t *page);
 // Returns the kernel's own result: a negated errno on failure.
 bool __hauberk_cpu_is_valgrind(void);
 
+// The MAC of a value and what it is bound to, which is below 2^63.
+uint64_t __hauberk_cpu_tag(uint64_t value, uint64_t bound);
+
+// Whether `candidate` is that MAC, but for its low bits. The MAC stays in a
+// register, and is wiped.
+bool __hauberk_cpu_is_tag(uint64_t candidate, int low_bits, uint64_t value,
+                          uint64_t bound);
+
+// Keeps the vector registers across a function that calls libc.
+bool __hauberk_cpu_with_vectors(bool (*function)(uintptr_t),
+                                uintptr_t argument);
+
 long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
                        long f);
 

@@ -50,11 +50,14 @@ static long create_file(const char *name) {
   return file;
 }
 
-static struct draft start_draft(const char *name, const uint8_t *template) {
+// `place` is null, or memory to replace.
+static struct draft start_draft(const char *name, const uint8_t *template,
+                                void *place) {
   long file = create_file(name);
-  volatile struct pages *pages = (volatile struct pages *)checked(
-      SYSCALL(SYS_mmap, 0, sizeof *pages, PROT_READ | PROT_WRITE,
-              MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0), file, 0));
+  volatile struct pages *pages = (volatile struct pages *)checked(SYSCALL(
+      SYS_mmap, place, sizeof *pages, PROT_READ | PROT_WRITE,
+      MAP_SHARED | (place ? MAP_FIXED : 0) | (file < 0 ? MAP_ANONYMOUS : 0),
+      file, 0));
   for (size_t i = 0; i < TEMPLATE_SIZE; ++i)
     pages->code[i] = template[i];
   for (size_t i = 0; i < ROUND_KEYS_SIZE; ++i)
@@ -101,7 +104,10 @@ uintptr_t __hauberk_create_key_page(void) {
                      "the firmware or the virtual machine, or build with "
                      "-fno-hauberk=returns",
                      0);
-  struct draft draft = start_draft(KEY_PAGE_NAME, template);
+  long place = checked(SYSCALL(SYS_mmap, 0, STORE_OFFSET + STORE_SIZE,
+                               PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  struct draft draft = start_draft(KEY_PAGE_NAME, template, (void *)place);
   volatile uint8_t (*key)[WORD] = draft.pages->fresh_key;
   long drawn = SYSCALL(SYS_getrandom, key, sizeof draft.pages->fresh_key, 0);
   if (drawn != sizeof draft.pages->fresh_key)
@@ -127,7 +133,8 @@ void __hauberk_attach_key_page(uintptr_t anchor) {
   if (remap_into_module(anchor, 0) >= 0)
     return;
   // Valgrind and emulators cannot duplicate a mapping.
-  struct draft draft = start_draft("hauberk-jumps", __hauberk_template_jumps);
+  struct draft draft =
+      start_draft("hauberk-jumps", __hauberk_template_jumps, NULL);
   fill_in(draft, __hauberk_template_jumps, PLACEHOLDER_ANCHOR,
           (const uint8_t *)&anchor);
   finish_draft(draft);

@@ -11,10 +11,15 @@
 #define ROUTINE_MAC_RETURN 0
 #define ROUTINE_MAC_FRAME 256
 #define ROUTINE_ANCHOR 576
-#define TEMPLATE_SIZE 592
+#define ROUTINE_MAC_POINTER 640
+#define TEMPLATE_SIZE 832
 
 // The public AES round keys follow each mapping of the key page.
 #define ROUND_KEYS_SIZE 160
+
+// The anchor's are followed by the tag store, in private memory.
+#define STORE_OFFSET 8192
+#define STORE_SIZE 69632
 
 // Placeholders for 64-bit immediates in a template of the key page. The low
 // seven bytes name the value, and the top byte is XORed into it.

@@ -4,6 +4,8 @@
 #include "anchor.h"
 #include "key_page.h"
 #include "message.h"
+#include "pointers/globals.h"
+#include "pointers/store.h"
 #include "system.h"
 
 #include <stdatomic.h>
@@ -30,6 +32,7 @@ static void attach(bool early) {
                      "is available; see `hauberk doctor`, or build without "
                      "-fhauberk-require-execute-only",
                      0);
+  __hauberk_attach_store(anchor);
   __hauberk_attach_key_page(anchor);
 }
 
@@ -37,8 +40,12 @@ static void start(bool early) {
   signal_set blocked = block_all_signals();
   while (atomic_flag_test_and_set(&starting))
     SYSCALL(SYS_sched_yield);
-  if (!__hauberk_cpu_anchor(__hauberk_key_page))
+  bool first = !__hauberk_cpu_anchor(__hauberk_key_page);
+  if (first)
     attach(early);
+  // An early start may have come before the last relocations.
+  if (first || !early)
+    __hauberk_sign_globals();
   atomic_flag_clear(&starting);
   set_blocked_signals(blocked);
 }

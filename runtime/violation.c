@@ -1,6 +1,8 @@
 // What happens when a check fails. The compiler decides between the two ways:
 // nothing in memory turns one into the other.
 
+#include "violation.h"
+
 #include "locate.h"
 #include "system.h"
 
@@ -29,13 +31,15 @@ static void describe(struct message *message, int violation,
   __hauberk_message_add_place(message, address);
 }
 
-static _Noreturn void abort_process(void) {
+void __hauberk_abort(struct message *message) {
   static const struct {
     void (*handler)(int);
     unsigned long flags;
     void (*restorer)(void);
     signal_set mask;
   } default_action = {.handler = SIG_DFL};
+  block_all_signals();
+  __hauberk_message_print(message);
   // Another thread may put a handler back between the two calls.
   for (int i = 0; i < ABORT_ATTEMPTS; ++i) {
     SYSCALL(SYS_rt_sigaction, SIGABRT, &default_action, 0, sizeof(signal_set));
@@ -51,11 +55,10 @@ void __hauberk_fail(int violation, uintptr_t next) {
   block_all_signals();
   struct message message;
   describe(&message, violation, next - 1);
-  __hauberk_message_print(&message);
-  abort_process();
+  __hauberk_abort(&message);
 }
 
-static bool is_first_hit(uintptr_t address) {
+bool __hauberk_is_first_hit(uintptr_t address) {
   atomic_store(&any_site, true);
   for (unsigned i = 0; i < SITE_LIMIT; ++i) {
     struct site *site = &sites[(address + i) % SITE_LIMIT];
@@ -68,7 +71,7 @@ static bool is_first_hit(uintptr_t address) {
 }
 
 void __hauberk_recover(int violation, uintptr_t next) {
-  if (!is_first_hit(next - 1))
+  if (!__hauberk_is_first_hit(next - 1))
     return;
   struct message message;
   describe(&message, violation, next - 1);

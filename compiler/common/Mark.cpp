@@ -6,9 +6,7 @@
 #include "common/Options.h"
 #include "common/Settings.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/IR/Constants.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
@@ -25,42 +23,21 @@ struct Annotated {
 
 using Exemptions = DenseMap<const Value *, Annotated>;
 
-/// Reads our annotations and removes them, since they count as taking each
-/// function's address.
-static Exemptions takeAnnotations(Module &M) {
+static Exemptions takeExemptions(Module &M) {
   Exemptions Result;
-  GlobalVariable *Table = M.getNamedGlobal("llvm.global.annotations");
-  if (!Table || !Table->hasInitializer())
-    return Result;
-
-  SmallVector<Constant *> Others;
-  for (Value *Operand : Table->getInitializer()->operands()) {
-    auto *Entry = cast<Constant>(Operand);
-    const Value *Subject = Entry->getOperand(0)->stripPointerCasts();
-    StringRef Text;
+  takeAnnotations(M, [&](const Value *Subject, StringRef Text) {
     Protections Set = 0;
-    getConstantStringInfo(Entry->getOperand(1), Text);
-    if (Text.consume_front(ExemptByAttributeAnnotation) &&
-        !Text.getAsInteger(10, Set))
+    auto Is = [&](StringRef Prefix) {
+      return Text.consume_front(Prefix) && !Text.getAsInteger(10, Set);
+    };
+    if (Is(ExemptByAttributeAnnotation))
       Result[Subject].ByAttribute |= Set;
-    else if (Text.consume_front(ExemptByListAnnotation) &&
-             !Text.getAsInteger(10, Set))
+    else if (Is(ExemptByListAnnotation))
       Result[Subject].BySourceFile.Exempt |= Set;
-    else if (Text.consume_front(ProtectByListAnnotation) &&
-             !Text.getAsInteger(10, Set))
+    else if (Is(ProtectByListAnnotation))
       Result[Subject].BySourceFile.Protect |= Set;
-    else
-      Others.push_back(Entry);
-  }
-  if (Result.empty())
-    return Result;
-
-  if (!Others.empty()) {
-    auto *Type = ArrayType::get(Others.front()->getType(), Others.size());
-    Table->replaceInitializer(ConstantArray::get(Type, Others));
-  } else {
-    Table->eraseFromParent();
-  }
+    return Set != 0;
+  });
   return Result;
 }
 
@@ -98,10 +75,10 @@ static Error mark(Module &M) {
   if (!List)
     return createStringError("ignore list " + toString(List.takeError()));
 
-  Exemptions Annotations = takeAnnotations(M);
+  Exemptions Annotations = takeExemptions(M);
   Protections WholeFile =
       List->find("mainfile", {M.getSourceFileName()}).Exempt;
-  bool NeedsRuntime = false;
+  bool NeedsRuntime = *Requested & Pointers; // for globals too
   for (Function &F : M) {
     if (F.isDeclaration() || Settings::of(F))
       continue;
@@ -113,6 +90,7 @@ static Error mark(Module &M) {
         findByName(*List, F).over(Known.BySourceFile.over(WholeFile));
     S.FortifyLevel = options::FortifyLevel;
     S.Recover = options::Recover;
+    S.Strict = options::Strict && (*Requested & Pointers);
     S.Verify = options::Verify;
     S.attachTo(F);
     NeedsRuntime |= (S.applied() & Returns) != 0;

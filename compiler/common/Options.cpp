@@ -13,6 +13,8 @@ cl::opt<bool> Recover("hauberk-recover",
 cl::opt<bool>
     RequireExecuteOnly("hauberk-require-execute-only",
                        cl::desc("Refuse to start where the key is readable"));
+cl::opt<bool> Strict("hauberk-strict",
+                     cl::desc("The strict rules for code pointers"));
 cl::opt<bool> Verify("hauberk-verify",
                      cl::desc("Run the machine verifier after our passes"));
 

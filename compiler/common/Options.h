@@ -12,6 +12,7 @@ extern llvm::cl::opt<std::string> ProtectionList;
 extern llvm::cl::list<std::string> IgnoreLists;
 extern llvm::cl::opt<bool> Recover;
 extern llvm::cl::opt<bool> RequireExecuteOnly;
+extern llvm::cl::opt<bool> Strict;
 extern llvm::cl::opt<bool> Verify;
 
 /// The level that glibc's headers settled on. The front end fills it in.

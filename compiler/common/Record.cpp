@@ -23,7 +23,9 @@ constexpr uint32_t FramePointerFlag = 1 << 1;
 constexpr uint32_t StackProtectorFlag = 1 << 2;
 constexpr uint32_t CanaryFlag = 1 << 3;
 constexpr uint32_t StackClashFlag = 1 << 4;
-constexpr unsigned FortifyShift = 8;
+constexpr uint32_t StrictFlag = 1 << 5;
+constexpr unsigned FortifyShift = 8, ChecksShift = 10, ForeignShift = 21;
+constexpr unsigned HighestCount = (1 << (ForeignShift - ChecksShift)) - 1;
 
 class RecordWriter : public AsmPrinterHandler {
 public:
@@ -80,7 +82,9 @@ uint32_t RecordWriter::flags(const MachineFunction &MF,
          (Protector ? StackProtectorFlag : 0) |
          (MF.getFrameInfo().hasStackProtectorIndex() ? CanaryFlag : 0) |
          (F.hasFnAttribute("probe-stack") ? StackClashFlag : 0) |
-         S.FortifyLevel << FortifyShift;
+         (S.Strict ? StrictFlag : 0) | S.FortifyLevel << FortifyShift |
+         std::min(S.PointerChecks, HighestCount) << ChecksShift |
+         std::min(S.ForeignChecks, HighestCount) << ForeignShift;
 }
 
 MCSection *RecordWriter::sectionFor(const MCSectionELF &Code) const {

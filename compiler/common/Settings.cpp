@@ -15,7 +15,10 @@ static void forEachField(S &Fields, Visitor Visit) {
   Visit("hauberk-exempt-ignorelist", Fields.ExemptByList);
   Visit("hauberk-fortify", Fields.FortifyLevel);
   Visit("hauberk-recover", Fields.Recover);
+  Visit("hauberk-strict", Fields.Strict);
   Visit("hauberk-verify", Fields.Verify);
+  Visit("hauberk-pointer-checks", Fields.PointerChecks);
+  Visit("hauberk-foreign-checks", Fields.ForeignChecks);
 }
 
 std::optional<Settings> Settings::of(const Function &F) {

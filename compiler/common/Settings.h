@@ -18,7 +18,10 @@ struct Settings {
   Protections ExemptByList = 0;
   unsigned FortifyLevel = 0;
   bool Recover = false;
+  bool Strict = false;
   bool Verify = false;
+  /// Counted at code generation.
+  unsigned PointerChecks = 0, ForeignChecks = 0;
 
   Protections applied() const {
     return Requested & ~ExemptByAttribute & ~ExemptByList;

@@ -18,8 +18,11 @@ bool hauberk::endsHolding(const MachineInstr &MI) {
   if (MI.isReturn())
     return false;
   // Inline assembly may call, or switch stacks, whatever its constraints say.
-  if (MI.isInlineAsm())
-    return *MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName() != '\0';
+  // The runtime's routines keep to theirs.
+  if (MI.isInlineAsm()) {
+    StringRef Text = MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName();
+    return !Text.empty() && !Text.starts_with("call __hauberk_");
+  }
   return MI.isCall() || MI.isEHLabel() || x86::hidesRegisterUse(MI) ||
          MI.getMF()->getSubtarget().getInstrInfo()->isFrameSetup(MI);
 }

@@ -63,6 +63,28 @@ bool __hauberk_cpu_is_valgrind(void) {
   return answer != 0;
 }
 
+// These also change xmm15, which the runtime's own code never uses.
+uint64_t __hauberk_cpu_tag(uint64_t value, uint64_t bound) {
+  register uint64_t word __asm__("r11") = bound;
+  __asm__ volatile("call __hauberk_mac_pointer"
+                   : "+r"(word)
+                   : "a"(value)
+                   : "r10", "cc", "memory");
+  return word;
+}
+
+bool __hauberk_cpu_is_tag(uint64_t candidate, int low_bits, uint64_t value,
+                          uint64_t bound) {
+  register uint64_t word __asm__("r11") = bound;
+  bool equal;
+  __asm__ volatile("call __hauberk_mac_pointer; xor %3, %1; shr %%cl, %1;"
+                   "mov $0, %k1"
+                   : "=@ccz"(equal), "+r"(word)
+                   : "a"(value), "D"(candidate), "c"(low_bits)
+                   : "r10", "memory");
+  return equal;
+}
+
 long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
                        long f) {
   register long r10 __asm__("r10") = d;

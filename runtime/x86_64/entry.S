@@ -9,42 +9,6 @@
 #define XSAVE_SIZE 2752
 #define XSAVE_HEADER 512
 
-.macro FUNCTION name
-SYMBOL \name, @function
-  .cfi_startproc
-.endm
-
-.macro END name
-  .cfi_endproc
-  .size \name, . - \name
-.endm
-
-.macro ENTER_FRAME
-  push %rbp
-  .cfi_def_cfa_offset 16
-  .cfi_offset %rbp, -16
-  mov %rsp, %rbp
-  .cfi_def_cfa_register %rbp
-.endm
-
-.macro SAVE_REGISTERS
-  ENTER_FRAME
-  .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
-    push %\register
-  .endr
-  and $-64, %rsp
-.endm
-
-.macro RESTORE_AND_RETURN
-  lea -9 * 8(%rbp), %rsp
-  .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbp
-    pop %\register
-  .endr
-  .cfi_def_cfa %rsp, 8
-  .cfi_restore %rbp
-  ret
-.endm
-
 .macro FAIL name, violation
 FUNCTION \name
   // After a failed check r11 is the right tag for the corrupt address. It must
@@ -75,15 +39,30 @@ FAIL __hauberk_fail_frame, VIOLATION_FRAME
 RECOVER __hauberk_recover_return, VIOLATION_RETURN
 RECOVER __hauberk_recover_frame, VIOLATION_FRAME
 
-// Start-up asks the loader for its modules, and libc uses vector registers.
+// Start-up asks the loader for its modules.
 FUNCTION __hauberk_start_early
   SAVE_REGISTERS
+  lea __hauberk_start_before_constructors(%rip), %rdi
+  call __hauberk_cpu_with_vectors
+  RESTORE_AND_RETURN
+END __hauberk_start_early
+
+FUNCTION __hauberk_cpu_with_vectors
+  ENTER_FRAME
+  push %rbx
+  push %r12
+  .cfi_offset %rbx, -24
+  .cfi_offset %r12, -32
+  mov %rdi, %rbx
+  mov %rsi, %r12
+  and $-64, %rsp
   sub $XSAVE_SIZE, %rsp
   call __hauberk_cpu_has_avx
+  mov %r12, %rdi
   test %al, %al
   jnz 1f
   fxsave64 (%rsp)
-  call __hauberk_start_before_constructors
+  call *%rbx
   fxrstor64 (%rsp)
   jmp 2f
 1:
@@ -93,10 +72,19 @@ FUNCTION __hauberk_start_early
   .endr
   mov $XSAVE_COMPONENTS, %eax
   xsave64 (%rsp)
-  call __hauberk_start_before_constructors
+  call *%rbx
+  mov %eax, %ecx
   xor %edx, %edx
   mov $XSAVE_COMPONENTS, %eax
   xrstor64 (%rsp)
+  mov %ecx, %eax
 2:
-  RESTORE_AND_RETURN
-END __hauberk_start_early
+  mov -8(%rbp), %rbx
+  mov -16(%rbp), %r12
+  leave
+  .cfi_def_cfa %rsp, 8
+  .cfi_restore %rbp
+  .cfi_restore %rbx
+  .cfi_restore %r12
+  ret
+END __hauberk_cpu_with_vectors

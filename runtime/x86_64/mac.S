@@ -9,11 +9,12 @@
 
 #define KIND_RETURN 1
 #define KIND_FRAME 2
+#define KIND_POINTER 0x80
 
-// r11, the slot -> xmm15, the first block, whitened.
-.macro FIRST_BLOCK vex, kind
+// The low word, and r11 -> xmm15, the first block, whitened.
+.macro FIRST_BLOCK vex, kind, low=(%r11)
   movabs $PLACEHOLDER_KEY_LOW, %r10
-  xor (%r11), %r10
+  xor \low, %r10
   .if \vex
     vmovq %r10, %xmm15
   .else
@@ -86,6 +87,11 @@ SYMBOL \name, @object
 
   .org .L\name + ROUTINE_ANCHOR, 0xcc
   ANCHOR_ROUTINE PLACEHOLDER_ANCHOR
+
+  .org .L\name + ROUTINE_MAC_POINTER, 0xcc
+  FIRST_BLOCK \vex, KIND_POINTER, %rax
+  PERMUTE \vex, .L\name
+  FINISH \vex
   .org .L\name + TEMPLATE_SIZE, 0xcc
   .size \name, . - \name
 .endm
@@ -94,16 +100,20 @@ SYMBOL \name, @object
 TEMPLATE __hauberk_template_sse, 0
 TEMPLATE __hauberk_template_vex, 1
 
+.macro JUMP_TO routine
+  .org .Ljumps + \routine, 0xcc
+  movabs $PLACEHOLDER_ANCHOR, %r10
+  add $\routine, %r10
+  notrack jmp *%r10
+.endm
+
 // For a module that cannot map the key page a second time.
 SYMBOL __hauberk_template_jumps, @object
 .Ljumps:
-  .irp routine, ROUTINE_MAC_RETURN, ROUTINE_MAC_FRAME
-    .org .Ljumps + \routine, 0xcc
-    movabs $PLACEHOLDER_ANCHOR, %r10
-    add $\routine, %r10
-    notrack jmp *%r10
-  .endr
+  JUMP_TO ROUTINE_MAC_RETURN
+  JUMP_TO ROUTINE_MAC_FRAME
   .org .Ljumps + ROUTINE_ANCHOR, 0xcc
   ANCHOR_ROUTINE PLACEHOLDER_ANCHOR
+  JUMP_TO ROUTINE_MAC_POINTER
   .org .Ljumps + TEMPLATE_SIZE, 0xcc
   .size __hauberk_template_jumps, . - __hauberk_template_jumps

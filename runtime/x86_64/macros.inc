@@ -9,6 +9,43 @@
 \name:
 .endm
 
+.macro FUNCTION name
+SYMBOL \name, @function
+  .cfi_startproc
+.endm
+
+.macro END name
+  .cfi_endproc
+  .size \name, . - \name
+.endm
+
+.macro ENTER_FRAME
+  push %rbp
+  .cfi_def_cfa_offset 16
+  .cfi_offset %rbp, -16
+  mov %rsp, %rbp
+  .cfi_def_cfa_register %rbp
+.endm
+
+#define SAVED_R11 -9 * 8
+.macro SAVE_REGISTERS
+  ENTER_FRAME
+  .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    push %\register
+  .endr
+  and $-64, %rsp
+.endm
+
+.macro RESTORE_AND_RETURN
+  lea SAVED_R11(%rbp), %rsp
+  .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbp
+    pop %\register
+  .endr
+  .cfi_def_cfa %rsp, 8
+  .cfi_restore %rbp
+  ret
+.endm
+
 // The same shape in every version of the page, since the page may be replaced
 // while another thread is inside it.
 .macro ANCHOR_ROUTINE address

@@ -29,8 +29,10 @@ ROUTINE __hauberk_mac_return, ROUTINE_MAC_RETURN, ROUTINE_MAC_FRAME
   jmp .Lstart_return
 ROUTINE __hauberk_mac_frame, ROUTINE_MAC_FRAME, ROUTINE_ANCHOR
   jmp .Lstart_frame
-ROUTINE __hauberk_key_anchor, ROUTINE_ANCHOR, TEMPLATE_SIZE
+ROUTINE __hauberk_key_anchor, ROUTINE_ANCHOR, ROUTINE_MAC_POINTER
   ANCHOR_ROUTINE 0
+ROUTINE __hauberk_mac_pointer, ROUTINE_MAC_POINTER, TEMPLATE_SIZE
+  jmp .Lstart_pointer
   .org __hauberk_key_page + KEY_PAGE_SIZE, 0xcc
   .cfi_endproc
 
@@ -54,6 +56,8 @@ SYMBOL __hauberk_round_keys, @object
   START_THEN __hauberk_mac_return
 .Lstart_frame:
   START_THEN __hauberk_mac_frame
+.Lstart_pointer:
+  START_THEN __hauberk_mac_pointer
   .cfi_endproc
 
   .section .text.hauberk.end, "ax", @progbits
@@ -75,6 +79,9 @@ SYMBOL __hauberk_round_keys, @object
   .long __hauberk_recover_return - .
   .long __hauberk_recover_frame - .
   .long .Lcode_end - .
+  .long __hauberk_preserving_start - .
+  .long __hauberk_preserving_end - .
+  .long __hauberk_fail_pointer - .
 .Lnote_end:
 
   // Before the program's own constructors, which may start threads or a sandbox.

@@ -34,7 +34,8 @@ pub fn flags(job: &Job, settings: &Settings, install: &Install) -> Result<Vec<Os
 
     flags.push("-D__HAUBERK__=1".into());
     let features = settings.protections.names();
-    for feature in features.chain(settings.recover.then_some("recover")) {
+    let modes = [("recover", settings.recover), ("strict", settings.strict)];
+    for feature in features.chain(modes.iter().filter(|mode| mode.1).map(|mode| mode.0)) {
         flags.push(format!("-D__HAUBERK_{}__=1", feature.to_uppercase()).into());
     }
     flags.extend(baseline::compile_flags(job, settings));
@@ -50,6 +51,7 @@ pub fn plugin_options(settings: &Settings) -> Vec<OsString> {
             "-hauberk-require-execute-only",
             settings.require_execute_only,
         ),
+        ("-hauberk-strict", settings.strict),
         ("-hauberk-verify", settings.verify),
     ];
     options.extend(switches.iter().filter(|s| s.1).map(|s| s.0.into()));

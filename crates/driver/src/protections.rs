@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 pub const BASELINE: &str = "baseline";
 pub const RETURNS: &str = "returns";
+pub const POINTERS: &str = "pointers";
 
 struct Protection {
     name: &'static str,
@@ -16,7 +17,7 @@ struct Protection {
 const PROTECTIONS: [Protection; 7] = [
     Protection { name: BASELINE,    presets: &["light", "default"], built: true },
     Protection { name: RETURNS,     presets: &["default"],          built: true },
-    Protection { name: "pointers",  presets: &["default"],          built: false },
+    Protection { name: POINTERS,    presets: &["default"],          built: true },
     Protection { name: "jitter",    presets: &[],                   built: false },
     Protection { name: "zero",      presets: &["light", "default"], built: false },
     Protection { name: "cookies",   presets: &["light"],            built: false },

@@ -8,13 +8,15 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-const FLAGS: [&str; 7] = [
+const FLAGS: [&str; 9] = [
     "-fhauberk=",
     "-fno-hauberk=",
     "-fhauberk-ignorelist=",
     "-fhauberk-recover",
     "-fno-hauberk-recover",
     "-fhauberk-require-execute-only",
+    "-fhauberk-strict",
+    "-fno-hauberk-strict",
     "-fhauberk-verify",
 ];
 
@@ -24,6 +26,7 @@ pub struct Settings {
     pub ignore_lists: Vec<PathBuf>,
     pub recover: bool,
     pub require_execute_only: bool,
+    pub strict: bool,
     pub verify: bool,
 }
 
@@ -70,9 +73,8 @@ impl Settings {
             "-fno-hauberk-recover" => self.recover = false,
             "-fhauberk-require-execute-only" => self.require_execute_only = true,
             "-fhauberk-verify" => self.verify = true,
-            "-fhauberk-strict" => bail!(
-                "{flag} is not in this version, which has no 'pointers' protection; remove the flag"
-            ),
+            "-fhauberk-strict" => self.strict = true,
+            "-fno-hauberk-strict" => self.strict = false,
             "-fhauberk-seed=" | "-fhauberk-seed" => bail!(
                 "{flag} is not in this version, which has no 'diversify' protection; \
                  remove the flag"

@@ -1,0 +1,86 @@
+// How the front end tells the IR passes about types, which IR does not have.
+//
+// A marker is a call of a function that returns its one argument, or an
+// annotation of a variable. Its name or text is this structure, encoded.
+
+#ifndef HAUBERK_POINTERS_MARKER_H
+#define HAUBERK_POINTERS_MARKER_H
+
+#include "pointers/abi.h"
+
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hauberk::pointers {
+
+inline constexpr uint64_t WordSize = 8;
+
+/// What a report says about a pointer.
+struct Texts {
+  std::string Subject;   // "function pointer ops.run"
+  std::string Allowance; // "field:ops.run"
+  std::string Type;      // in strict builds
+};
+
+/// One word of an object that holds a code pointer, or bytes that may.
+struct Slot {
+  uint64_t Offset = 0;
+  /// As in abi.h. 0 in a union or raw storage, where only tags tell.
+  uint64_t Site = 0;
+  uint64_t Size = WordSize;
+  /// The label of the function itself, where it is known.
+  uint64_t OwnLabel = 0;
+  /// The ignore list binds it to its value alone.
+  uint64_t Relaxed = 0;
+  Texts Text;
+
+  unsigned label() const { return Site & LABEL_MASK; }
+  unsigned kind() const { return LABEL_KIND(Site); }
+};
+
+enum class Op : char {
+  // The argument is a function pointer.
+  Loaded = 'a', ///< It has just been loaded.
+  Value,        ///< It now has this type, and is as valid as it was.
+  Recast,       ///< The same, if the function itself has this type.
+  FromData,     ///< It was cast from data.
+  ToData,       ///< It is being cast to data.
+  Relaxed,      ///< It is going into a slot that the ignore list relaxes.
+
+  // The argument is the address of an object.
+  Source,      ///< The object is about to be copied or loaded.
+  Arrived,     ///< The same, and it was a result, so it has no tags.
+  Leaves,      ///< It is about to be an argument or a result.
+  Used,        ///< Its pointers are about to be called.
+  Trusted,     ///< Sign what it holds.
+  Receives,    ///< Sign what an atomic operation stores in it.
+  Adopted,     ///< Foreign code or a cast is about to write it.
+  Atomic,      ///< It is the operand of an atomic operation.
+  Object,      ///< Its vtable pointer is about to be used.
+  Moved,       ///< It is the source of memcpy, realloc, qsort or their like.
+  ThreadLocal, ///< It is a thread-local variable.
+  SignData,
+  CheckData,
+
+  // The argument means nothing.
+  Builds,        ///< The slots are the vtable pointers that this function sets.
+  BuildsWithVTT, ///< The same, for a class with virtual bases.
+  Copies,        ///< This constructor may copy these members in bulk.
+  Initial,       ///< The slots of a global's initialiser.
+};
+
+struct Marker {
+  Op Operation;
+  std::vector<Slot> Slots;
+
+  std::string encode() const;
+  static bool isEncoded(llvm::StringRef Text);
+  static std::optional<Marker> decode(llvm::StringRef Text);
+};
+
+} // namespace hauberk::pointers
+
+#endif

@@ -1,0 +1,177 @@
+// Decides when the syntax tree has markers: only while clang generates code.
+//
+// Sema must never see them, as it evaluates constexpr functions, and shares
+// nodes between a template and its instances. Clang generates some definitions
+// as soon as they are parsed, and the rest at the end of the file. So the first
+// are marked just before and restored just after, and at the end all are
+// marked.
+
+#include "common/Options.h"
+#include "pointers/frontend/Rewriter.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/DeclFriend.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+
+using namespace clang;
+using namespace hauberk;
+using namespace hauberk::pointers;
+
+namespace {
+
+/// The definitions under some declarations.
+class Definitions {
+public:
+  explicit Definitions(bool OnlyEager) : OnlyEager(OnlyEager) {}
+  void add(Decl *D);
+
+  SmallVector<VarDecl *> Variables;
+  SmallVector<FunctionDecl *> Functions;
+
+private:
+  template <typename Template> void addInstances(Decl *D) {
+    if (auto *T = dyn_cast<Template>(D);
+        T && !OnlyEager && T->isCanonicalDecl())
+      for (auto *Instance : T->specializations())
+        for (Decl *Declaration : Instance->redecls())
+          add(Declaration);
+  }
+  bool isEmitted(const Decl &D) const {
+    return D.getASTContext().DeclMustBeEmitted(&D);
+  }
+
+  const bool OnlyEager;
+  llvm::DenseSet<Decl *> Seen;
+};
+
+class Marking : public ASTConsumer {
+public:
+  Marking(CompilerInstance &CI, IgnoreList Loaded)
+      : Errors(CI.getDiagnostics()), List(std::move(Loaded)),
+        Rewrite(CI.getASTContext(), List, options::Strict) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    mark(ArrayRef(Group.begin(), Group.end()), /*OnlyEager=*/true);
+    return true;
+  }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) override {
+    mark({Variable}, /*OnlyEager=*/true);
+  }
+  void HandleTranslationUnit(ASTContext &Context) override {
+    mark({Context.getTranslationUnitDecl()}, /*OnlyEager=*/false);
+  }
+  void restore() { Rewrite.undo(); }
+
+private:
+  void mark(ArrayRef<Decl *> Roots, bool OnlyEager) {
+    if (Errors.hasErrorOccurred())
+      return;
+    Definitions Found(OnlyEager);
+    for (Decl *Root : Roots)
+      Found.add(Root);
+    for (VarDecl *Variable : Found.Variables)
+      if (Variable->getASTContext().getLangOpts().CPlusPlus)
+        Variable->evaluateValue();
+    for (VarDecl *Variable : Found.Variables)
+      Rewrite.rewrite(*Variable);
+    for (FunctionDecl *Function : Found.Functions)
+      Rewrite.rewrite(*Function);
+  }
+
+  DiagnosticsEngine &Errors;
+  IgnoreList List;
+  Rewriter Rewrite;
+};
+
+/// For the consumer that runs after clang's.
+Marking *Current;
+
+struct Restoring : ASTConsumer {
+  bool HandleTopLevelDecl(DeclGroupRef) override {
+    Current->restore();
+    return true;
+  }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *) override {
+    Current->restore();
+  }
+};
+
+struct WhenGeneratingCode : PluginASTAction {
+  bool ParseArgs(const CompilerInstance &CI,
+                 const std::vector<std::string> &) override {
+    using namespace frontend;
+    return (parseProtections(options::ProtectionList).value_or(0) & Pointers) &&
+           llvm::is_contained({EmitAssembly, EmitBC, EmitLLVM, EmitLLVMOnly,
+                               EmitCodeGenOnly, EmitObj},
+                              CI.getFrontendOpts().ProgramAction) &&
+           CI.hasASTContext();
+  }
+};
+
+struct MarkingAction : WhenGeneratingCode {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
+                                                 StringRef) override {
+    // MarkPass reads the lists too, and reports what is wrong with them.
+    auto List =
+        llvm::expectedToOptional(IgnoreList::load(options::IgnoreLists));
+    auto Consumer =
+        std::make_unique<Marking>(CI, List ? std::move(*List) : IgnoreList());
+    Current = Consumer.get();
+    return Consumer;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+struct RestoringAction : WhenGeneratingCode {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
+                                                 StringRef) override {
+    return std::make_unique<Restoring>();
+  }
+  ActionType getActionType() override { return AddAfterMainAction; }
+};
+
+} // namespace
+
+void Definitions::add(Decl *D) {
+  if (!D || D->isInvalidDecl())
+    return;
+  if (auto *Friend = dyn_cast<FriendDecl>(D))
+    return add(Friend->getFriendDecl());
+  if (!isa<DeclContext, VarDecl, TemplateDecl>(D) || !Seen.insert(D).second)
+    return;
+  addInstances<FunctionTemplateDecl>(D);
+  addInstances<ClassTemplateDecl>(D);
+  addInstances<VarTemplateDecl>(D);
+
+  if (auto *Variable = dyn_cast<VarDecl>(D)) {
+    if (Variable->isFileVarDecl() && Variable->getInit() &&
+        !Variable->isTemplated() &&
+        (isEmitted(*Variable) ||
+         (!OnlyEager && (Variable->isUsed() || !Variable->isConstexpr()))))
+      Variables.push_back(Variable);
+    return;
+  }
+  auto *Scope = dyn_cast<DeclContext>(D);
+  if (!Scope || Scope->isDependentContext())
+    return;
+  if (auto *Function = dyn_cast<FunctionDecl>(D)) {
+    if (!Function->doesThisDeclarationHaveABody())
+      return;
+    // An alias or a vtable may refer to a function that counts as unused.
+    bool MayBeNeeded = Function->isUsed() || !Function->isInlined() ||
+                       (isa<CXXMethodDecl>(Function) &&
+                        cast<CXXMethodDecl>(Function)->isVirtual());
+    if (!Function->isImmediateFunction() &&
+        ((!OnlyEager && MayBeNeeded) || isEmitted(*Function)))
+      Functions.push_back(Function);
+  }
+  for (Decl *Inner : Scope->decls())
+    add(Inner);
+}
+
+static const FrontendPluginRegistry::Add<MarkingAction>
+    MarkingEntry("hauberk-mark-pointers", "Marks code pointers");
+static const FrontendPluginRegistry::Add<RestoringAction>
+    RestoringEntry("hauberk-unmark-pointers", "Removes those marks");

@@ -1,0 +1,230 @@
+// The rewriter's rules for calls.
+
+#include "pointers/frontend/Rewriter.h"
+
+#include "clang/Basic/Builtins.h"
+
+using namespace clang;
+using namespace hauberk::pointers;
+
+/// Clang emits it as a copy of bytes, and no call.
+static bool copiesBytes(const FunctionDecl *Function) {
+  const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Function);
+  const auto *Constructor = dyn_cast_or_null<CXXConstructorDecl>(Function);
+  if (!Method || !(Constructor ? Constructor->isCopyOrMoveConstructor()
+                               : Method->isCopyAssignmentOperator() ||
+                                     Method->isMoveAssignmentOperator()))
+    return false;
+  return Method->isTrivial() ||
+         (Method->isDefaulted() && Method->getParent()->isUnion());
+}
+
+/// What a pointer points to, before any cast to `void *` or `char *`.
+static QualType pointeeOf(const Expr &Pointer) {
+  QualType T = Pointer.IgnoreParenCasts()->getType();
+  return T->isPointerType() || T->isArrayType()
+             ? QualType(T->getPointeeOrArrayElementType(), 0)
+             : Pointer.getType()->getPointeeType();
+}
+
+void Rewriter::construction(CXXConstructExpr &Construct) {
+  visitChildren(Construct);
+  if (!copiesBytes(Construct.getConstructor())) {
+    for (Expr *Argument : Construct.arguments())
+      replaceChild(Construct, Argument, leaving(Argument));
+  } else if (!Construct.isElidable() ||
+             !Context.getLangOpts().ElideConstructors) {
+    replaceChild(Construct, Construct.getArg(0), source(Construct.getArg(0)));
+  }
+}
+
+void Rewriter::virtualCall(CallExpr &Call) {
+  Stmt *Parent = &Call;
+  Expr *Object = nullptr;
+  auto *Method = dyn_cast_or_null<CXXMethodDecl>(Call.getCalleeDecl());
+  if (!Method || !Method->isVirtual())
+    return;
+  if (isa<CXXOperatorCallExpr>(Call)) {
+    Object = Call.getArg(0);
+  } else if (auto *Member =
+                 dyn_cast<MemberExpr>(Call.getCallee()->IgnoreParens());
+             Member && !Member->hasQualifier()) {
+    Parent = Member;
+    Object = Member->getBase();
+  }
+  // A marker would hide from clang that it can make the call directly.
+  if (Object && !Method->getDevirtualizedMethod(Object, /*IsAppleKext=*/false))
+    replaceChild(*Parent, Object, object(Object));
+}
+
+void Rewriter::untypedCopy(CallExpr &Call, StringRef Name) {
+  bool InPlace = llvm::is_contained(
+      {"realloc", "reallocarray", "mremap", "qsort", "qsort_r"}, Name);
+  bool Backwards = Name == "bcopy";
+  if (!InPlace &&
+      (Call.getNumArgs() < 3 ||
+       !(Backwards ||
+         llvm::is_contained({"memcpy", "memmove", "mempcpy", "memcpy_inline"},
+                            Name))))
+    return;
+  if (Call.getNumArgs() < 2)
+    return;
+  Expr *From = Call.getArg(InPlace || Backwards ? 0 : 1);
+  Expr *To = Call.getArg(Backwards ? 1 : 0);
+  QualType FromType = pointeeOf(*From), ToType = pointeeOf(*To);
+  if (FromType.isNull() || ToType.isNull())
+    return;
+
+  Expr::EvalResult Size;
+  bool Fixed = !InPlace && Call.getArg(2)->EvaluateAsInt(Size, Context);
+  uint64_t Bytes = Fixed ? Size.Val.getInt().getZExtValue() : UINT64_MAX;
+  // Whether no tag can be in what is copied, or none is of use there.
+  auto IsPlain = [&](QualType T) {
+    if (T->isIncompleteType() || T->isFunctionType() || T->isCharType() ||
+        T->isStdByteType() || !T->isConstantSizeType() || Layout.has(T))
+      return false;
+    uint64_t Own = Context.getTypeSizeInChars(T).getQuantity();
+    return T->isScalarType()
+               ? Bytes <= Own || Own < WordSize || T->isFloatingType()
+               : false;
+  };
+  if (Bytes < WordSize || isa<StringLiteral>(From->IgnoreParenCasts()))
+    return;
+  if (IsPlain(FromType) && ToType->isFunctionPointerType())
+    return replaceChild(Call, To,
+                        Edit.markPointer(marker(Op::Adopted, ToType), To));
+  if (IsPlain(FromType) || IsPlain(ToType))
+    return;
+
+  bool Typed = Layout.has(FromType) || Layout.has(ToType);
+  bool SameType = Context.hasSameUnqualifiedType(FromType, ToType);
+  if (Fixed && SameType && FromType->isObjectType() &&
+      !FromType->isIncompleteType() && FromType->isConstantSizeType() &&
+      Bytes == uint64_t(Context.getTypeSizeInChars(FromType).getQuantity()) &&
+      !Layout.has(FromType))
+    return;
+  if (Typed || !Layout.Strict)
+    replaceChild(Call, From, Edit.markPointer({Op::Moved, {}}, From));
+}
+
+/// An unhardened library may write a pointer into a slot whose address it gets.
+void Rewriter::outParameters(CallExpr &Call) {
+  for (Expr *Argument : Call.arguments()) {
+    QualType Passed = Argument->getType()->getPointeeType();
+    if (Passed.isNull() || Passed.isConstQualified() ||
+        !Passed->isPointerType())
+      continue;
+    const auto *Address = dyn_cast<UnaryOperator>(Argument->IgnoreParenCasts());
+    if (!Address || Address->getOpcode() != UO_AddrOf)
+      continue;
+    QualType Slot = Address->getSubExpr()->getType();
+    const FunctionDecl *Callee = Call.getDirectCallee();
+    bool ByLibrary = Callee && !Callee->isDefined() &&
+                     Layout.Where.isInSystemHeader(*Callee->getCanonicalDecl());
+    if (Slot->isFunctionPointerType() &&
+        (ByLibrary || !Passed->isFunctionPointerType()))
+      replaceChild(Call, Argument,
+                   Edit.markPointer(marker(Op::Adopted, Slot), Argument));
+  }
+}
+
+/// The operands are checked on their way in, and the IR pass signs what the
+/// operation stores.
+Expr *Rewriter::atomic(Expr &Operation, Expr *Pointer) {
+  QualType T = Pointer->getType()->getPointeeType();
+  if (T.isNull() || !Layout.has(T))
+    return &Operation;
+  T = T.getAtomicUnqualifiedType();
+  auto *Call = dyn_cast<CallExpr>(&Operation);
+  for (Stmt *&Child : Operation.children()) {
+    auto *Operand = cast<Expr>(Child);
+    QualType Pointee = Operand->getType()->getPointeeType();
+    Expr *New = Operand;
+    if (Call && Operand == Call->getCallee())
+      continue;
+    if (Operand == Pointer) {
+      New = Edit.markPointer(
+          marker(Op::Atomic, T, Layout.Where.ofLValue(*Pointer)), Operand);
+    } else if (!Pointee.isNull() &&
+               Context.hasSameUnqualifiedType(Pointee, T)) {
+      New = Edit.markPointer(marker(Op::Receives, T), Operand);
+    } else if (Context.hasSameUnqualifiedType(Operand->getType(), T)) {
+      New = Edit.markRValue(marker(Op::Leaves, T), Operand);
+    }
+    Edit.replace<Stmt>(Child, New);
+  }
+  return &Operation;
+}
+
+/// The functions behind the macros of hauberk.h.
+Expr *Rewriter::apiCall(CallExpr &Call, StringRef Name) {
+  Expr *Pointer = Call.getArg(0);
+  auto Mark = [&](const Marker &M) {
+    return ImplicitCastExpr::Create(
+        Context, Call.getType(),
+        Call.getType()->isVoidType() ? CK_ToVoid : CK_BitCast,
+        Edit.markPointer(M, Pointer), nullptr, VK_PRValue, {});
+  };
+  if (Name == "moved")
+    return Mark({Op::Moved, {}});
+  bool Signs = Name == "signed";
+  QualType T = Pointer->IgnoreParenImpCasts()->getType()->getPointeeType();
+  if (!T.isNull() && Layout.has(T))
+    return Mark(marker(Signs ? Op::Trusted : Op::Used, T,
+                       Layout.Where.ofLValue(*Pointer)));
+
+  if (T.isNull() || !T->isScalarType() ||
+      Context.getTypeSize(T) > WordSize * CHAR_BIT) {
+    DiagnosticsEngine &Errors = Context.getDiagnostics();
+    Errors.Report(
+        Pointer->getExprLoc(),
+        Errors.getCustomDiagID(DiagnosticsEngine::Error,
+                               "hauberk_sign and hauberk_check take the "
+                               "address of a scalar of up to "
+                               "8 bytes, or of an object with code pointers; "
+                               "pass each member by itself"));
+    return &Call;
+  }
+  Slot Data;
+  Data.Size = Context.getTypeSizeInChars(T).getQuantity();
+  Data.Site = MAKE_LABEL(POINTER_DATA, Data.Size);
+  Place Where = Layout.Where.ofLValue(*Pointer);
+  Data.Text.Subject =
+      "signed data" + (Where.Name.empty() ? "" : " " + Where.Name);
+  return Mark({Signs ? Op::SignData : Op::CheckData, {Data}});
+}
+
+Expr *Rewriter::call(CallExpr &Call) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  unsigned Builtin = Call.getBuiltinCallee();
+  if (Builtin && (Context.BuiltinInfo.isUnevaluated(Builtin) ||
+                  Builtin == Builtin::BI__builtin_function_start))
+    return &Call;
+  for (Stmt *&Child : Call.children())
+    visit(Child, /*Inspected=*/Callee && Child == Call.getCallee());
+
+  StringRef Name;
+  if (Callee && Callee->getIdentifier() && (Builtin || Callee->isExternC()))
+    Name = Callee->getName();
+  if (Name.consume_front("__hauberk_"))
+    return llvm::is_contained({"signed", "checked", "moved"}, Name)
+               ? apiCall(Call, Name)
+               : &Call;
+  if (Builtin && Name.starts_with("__sync_") && Call.getNumArgs())
+    return atomic(Call, Call.getArg(0));
+  Name.consume_front("__builtin_");
+  if (Name.consume_back("_chk"))
+    Name.consume_front("__");
+  untypedCopy(Call, Name);
+
+  if (copiesBytes(Callee) && !Callee->isVirtualAsWritten()) {
+    Expr *From = Call.getArg(Call.getNumArgs() - 1);
+    replaceChild(Call, From, source(From));
+    return &Call;
+  }
+  virtualCall(Call);
+  outParameters(Call);
+  for (Expr *Argument : Call.arguments())
+    replaceChild(Call, Argument, leaving(Argument));
+  return &Call;
+}

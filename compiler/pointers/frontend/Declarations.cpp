@@ -1,0 +1,198 @@
+// The rewriter's rules for functions, variables and statements.
+
+#include "pointers/frontend/Rewriter.h"
+
+#include "clang/AST/StmtCXX.h"
+
+using namespace clang;
+using namespace hauberk::pointers;
+
+static void forEachNode(const Stmt *S,
+                        llvm::function_ref<void(const Stmt &)> Visit) {
+  if (!S)
+    return;
+  Visit(*S);
+  for (const Stmt *Child : S->children())
+    forEachNode(Child, Visit);
+}
+
+static bool namesAFunction(const Expr &Init) {
+  bool Found = false;
+  forEachNode(&Init, [&](const Stmt &S) {
+    const auto *Reference = dyn_cast<DeclRefExpr>(&S);
+    Found |= Reference && isa<FunctionDecl>(Reference->getDecl());
+  });
+  return Found;
+}
+
+/// The local unions that are more than the base of a member.
+static void findAddressTaken(const Stmt &Body,
+                             llvm::DenseSet<const VarDecl *> &Taken) {
+  forEachNode(&Body, [&](const Stmt &Parent) {
+    const auto *Unary = dyn_cast<UnaryOperator>(&Parent);
+    for (const Stmt *Child : Parent.children()) {
+      const auto *Member = dyn_cast_or_null<MemberExpr>(Child);
+      if (Member && Unary && Unary->getOpcode() == UO_AddrOf)
+        Child = Member->getBase();
+      if (const auto *Reference = dyn_cast_or_null<DeclRefExpr>(Child);
+          Reference && Reference->getType()->isUnionType() &&
+          !isa<MemberExpr>(Parent))
+        Taken.insert(dyn_cast<VarDecl>(Reference->getDecl()));
+    }
+  });
+}
+
+void Rewriter::undo() {
+  Edit.undo();
+  Done.clear();
+}
+
+void Rewriter::rewrite(VarDecl &Global) {
+  const Expr *Init = Global.getInit();
+  if (!Init || Init->isValueDependent())
+    return;
+  // What clang can fold stays folded, as other initialisers may count on it.
+  bool IsReference = Global.getType()->isReferenceType();
+  if (Context.getLangOpts().CPlusPlus && !Global.hasConstantInitialization() &&
+      !Init->isConstantInitializer(Context, IsReference) &&
+      !Global.evaluateValue())
+    return visit(*Global.getInitAddress());
+  Marker Initial{Op::Initial, Layout.ofInitialiser(Global)};
+  if (!Initial.Slots.empty() || (Layout.Strict && namesAFunction(*Init)))
+    Edit.annotate(Initial, Global);
+}
+
+void Rewriter::rewrite(FunctionDecl &Function) {
+  Stmt *Body = Function.getBody();
+  // FORTIFY's wrappers stand for libc's functions, whose calls are marked.
+  if (!Body || Done.contains(Body) || Function.hasAttr<NakedAttr>() ||
+      Function.isInlineBuiltinDeclaration())
+    return;
+  for (ParmVarDecl *Parameter : Function.parameters())
+    if (isFunctionPointer(Parameter->getType()) ||
+        travelsAsBytes(Parameter->getType()))
+      Edit.annotate(marker(Op::Trusted, Parameter->getType()), *Parameter);
+
+  AddressTaken.clear();
+  findAddressTaken(*Body, AddressTaken);
+  if (auto *Constructor = dyn_cast<CXXConstructorDecl>(&Function))
+    rewriteInitialisers(*Constructor);
+  visit(Body);
+  if (isa<CXXConstructorDecl, CXXDestructorDecl>(Function))
+    markStructor(cast<CXXMethodDecl>(Function));
+}
+
+void Rewriter::rewriteInitialisers(CXXConstructorDecl &Constructor) {
+  for (CXXCtorInitializer *&Old : Constructor.inits()) {
+    Stmt *Visited = Old->getInit();
+    Expr *Init = cast<Expr>(rewritten(*Visited, /*Inspected=*/false));
+    if (!Old->isAnyMemberInitializer())
+      continue;
+    Init = stored(Init, Layout.Where.ofField(*Old->getAnyMember()));
+    if (Init == Old->getInit())
+      continue;
+    auto Make = [&](auto *Member) {
+      return new (Context)
+          CXXCtorInitializer(Context, Member, Old->getMemberLocation(),
+                             Old->getLParenLoc(), Init, Old->getRParenLoc());
+    };
+    Edit.replace(Old, Old->isMemberInitializer()
+                          ? Make(Old->getMember())
+                          : Make(Old->getIndirectMember()));
+  }
+}
+
+/// Clang sets vtable pointers and copies runs of members with no expression.
+void Rewriter::markStructor(CXXMethodDecl &Method) {
+  auto Prepend = [&](const Marker &M) {
+    Stmt *Body = Method.getBody();
+    if (auto *Try = dyn_cast<CXXTryStmt>(Body))
+      return replaceChild(*Try, Try->getTryBlock(),
+                          Edit.markBlock(M, Try->getTryBlock()));
+    Method.setBody(Edit.markBlock(M, Body));
+    Edit.onUndo([&Method, Body] { Method.setBody(Body); });
+  };
+  const CXXRecordDecl &Class = *Method.getParent();
+  const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Method);
+  if (Constructor && Constructor->isDefaulted() &&
+      Constructor->isCopyOrMoveConstructor())
+    if (Slots Members = Layout.ofPlainMembers(Class); !Members.empty())
+      Prepend({Op::Copies, std::move(Members)});
+
+  // An empty destructor may set none, and should stay empty.
+  if (!Class.isDynamicClass() ||
+      (Constructor ? Constructor->isDelegatingConstructor()
+                   : Method.hasTrivialBody()))
+    return;
+  Marker Builds{Class.getNumVBases() ? Op::BuildsWithVTT : Op::Builds, {}};
+  for (unsigned Label : Layout.Label.ofVtablesIn(Class))
+    Builds.Slots.emplace_back().Site = Label;
+  Prepend(Builds);
+}
+
+Stmt *Rewriter::declarations(DeclStmt &Group) {
+  SmallVector<Decl *> Decls;
+  for (Decl *D : Group.decls()) {
+    Decls.push_back(D);
+    auto *Variable = dyn_cast<VarDecl>(D);
+    if (!Variable || !Variable->getInit())
+      continue;
+    if (Variable->hasGlobalStorage()) {
+      rewrite(*Variable);
+    } else if (!Variable->isConstexpr()) {
+      Stmt *&Init = *Variable->getInitAddress();
+      visit(Init);
+      Edit.replace<Stmt>(
+          Init, stored(cast<Expr>(Init), Layout.Where.ofVariable(*Variable)));
+    } else if (Layout.has(Variable->getType())) {
+      // Clang stores its value as a constant.
+      Decls.push_back(
+          Edit.markAfter(marker(Op::Trusted, Variable->getType()), *Variable));
+    }
+    if (auto *Parts = dyn_cast<DecompositionDecl>(Variable))
+      for (BindingDecl *Part : Parts->flat_bindings())
+        if (VarDecl *Holder = Part->getHoldingVar())
+          visit(*Holder->getInitAddress());
+  }
+  if (Decls.size() == size_t(llvm::size(Group.decls())))
+    return &Group;
+  return new (Context)
+      DeclStmt(DeclGroupRef::Create(Context, Decls.data(), Decls.size()),
+               Group.getBeginLoc(), Group.getEndLoc());
+}
+
+/// The unwinder delivers what is caught by value, as a caller does an argument.
+void Rewriter::handler(CXXCatchStmt &Catch) {
+  visitChildren(Catch);
+  VarDecl *Caught = Catch.getExceptionDecl();
+  if (!Caught)
+    return;
+  if (Caught->getInit())
+    visit(*Caught->getInitAddress());
+  else if (Layout.has(Caught->getType()))
+    replaceChild(Catch, Catch.getHandlerBlock(),
+                 Edit.markBlock(marker(Op::Trusted, Caught->getType()),
+                                Catch.getHandlerBlock(), Caught));
+}
+
+void Rewriter::result(ReturnStmt &Return) {
+  Expr *Value = Return.getRetValue();
+  if (!Value || !Value->isPRValue() || !travelsAsBytes(Value->getType()))
+    return visitChildren(Return);
+  // The callee has checked it, and our caller signs it.
+  if (auto *Call = dyn_cast<CallExpr>(Value->IgnoreParens()))
+    return (void)call(*Call);
+
+  // A variable that is built in the result's place would not be evaluated.
+  if (auto *Elided = const_cast<VarDecl *>(Return.getNRVOCandidate());
+      Elided && Elided->isNRVOVariable()) {
+    Elided->setNRVOVariable(false);
+    Edit.onUndo([Elided] { Elided->setNRVOVariable(true); });
+  }
+  visitChildren(Return);
+  Value = Return.getRetValue();
+  if (auto *Full = dyn_cast<ExprWithCleanups>(Value))
+    replaceChild(*Full, Full->getSubExpr(), leaving(Full->getSubExpr()));
+  else
+    replaceChild(Return, Value, leaving(Value));
+}

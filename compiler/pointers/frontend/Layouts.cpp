@@ -1,0 +1,234 @@
+#include "pointers/frontend/Layouts.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/RecordLayout.h"
+
+using namespace clang;
+using namespace hauberk::pointers;
+
+bool hauberk::pointers::isFunctionPointer(QualType T) {
+  return T.getAtomicUnqualifiedType()->isFunctionPointerType();
+}
+
+const FunctionDecl *hauberk::pointers::namedFunction(const Expr &E) {
+  const Expr *Inner = E.IgnoreParenCasts();
+  if (const auto *Unary = dyn_cast<UnaryOperator>(Inner))
+    return namedFunction(*Unary->getSubExpr());
+  const auto *Reference = dyn_cast<DeclRefExpr>(Inner);
+  return Reference ? dyn_cast<FunctionDecl>(Reference->getDecl()) : nullptr;
+}
+
+uint64_t Layouts::sizeOf(QualType T) const {
+  return Context.getTypeSizeInChars(T).getQuantity();
+}
+
+uint64_t Layouts::offsetOf(const FieldDecl &Field) const {
+  return Context.getFieldOffset(&Field) / Context.getCharWidth();
+}
+
+uint64_t Layouts::offsetOf(const CXXBaseSpecifier &Base,
+                           const CXXRecordDecl &Derived) const {
+  return Context.getASTRecordLayout(&Derived)
+      .getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
+      .getQuantity();
+}
+
+/// Bytes that were aligned to hold objects of any type, as in std::function.
+static bool isRawStorage(const FieldDecl &Field) {
+  const ASTContext &Context = Field.getASTContext();
+  const RecordDecl &Record = *Field.getParent();
+  const auto *Array = Context.getAsConstantArrayType(Field.getType());
+  if (!Array || Array->getZExtSize() < WordSize ||
+      !(Array->getElementType()->isCharType() ||
+        Array->getElementType()->isStdByteType()))
+    return false;
+  return Field.hasAttr<AlignedAttr>() ||
+         (Context.getLangOpts().CPlusPlus && !Record.isExternCContext() &&
+          (Record.isUnion() || Record.hasAttr<AlignedAttr>()));
+}
+
+bool Layouts::has(const FieldDecl &Field) {
+  return isRawStorage(Field) || has(Field.getType());
+}
+
+bool Layouts::has(QualType T) {
+  T = Context.getBaseElementType(T).getAtomicUnqualifiedType();
+  if (T->isFunctionPointerType() || T->isMemberFunctionPointerType())
+    return true;
+  const RecordDecl *Record = T->getAsRecordDecl();
+  if (!Record || !Record->isCompleteDefinition() || Record->isInvalidDecl() ||
+      Record->isDependentType())
+    return false;
+  if (auto Known = Records.find(Record); Known != Records.end())
+    return Known->second;
+  bool Result = any_of(Record->fields(), [&](auto *F) { return has(*F); });
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(Record))
+    Result = Result || Class->isDynamicClass() ||
+             any_of(Class->bases(), [&](auto &B) { return has(B.getType()); });
+  return Records[Record] = Result;
+}
+
+static Texts describe(StringRef What, const Place &P) {
+  if (P.Name.empty())
+    return {What.str(), "", ""};
+  return {(What + " " + P.Name).str(), P.Kind + ":" + P.Name, ""};
+}
+
+Slot Layouts::pointerSlot(QualType T, uint64_t Offset, const Place &P) {
+  Slot S;
+  S.Offset = Offset;
+  S.Site = Label.ofFunction(T) | (P.Foreign ? SITE_FOREIGN : 0) |
+           (Strict ? SITE_STRICT : 0);
+  S.Relaxed = P.Relaxed;
+  S.Text = describe(T->isMemberPointerType() ? "member function pointer"
+                                             : "function pointer",
+                    P);
+  if (Strict)
+    S.Text.Type = T->getPointeeType().getCanonicalType().getAsString(
+        Context.getPrintingPolicy());
+  return S;
+}
+
+Slot Layouts::ofVtable(const CXXRecordDecl &Class) {
+  Place P = Where.ofClass(Class);
+  Slot S;
+  S.Site = Label.ofVtable(Class) | (P.Foreign ? SITE_FOREIGN : 0) |
+           uint64_t(Label.hashOfClass(Class)) << SITE_CLASS_SHIFT;
+  S.Text = describe(P.Name.empty() ? "vtable pointer" : "vtable pointer of", P);
+  return S;
+}
+
+void Layouts::add(Slots &Out, QualType T, uint64_t Offset, const Place &P) {
+  if (!has(T))
+    return;
+  if (const ArrayType *Array = Context.getAsArrayType(T)) {
+    const auto *Sized = dyn_cast<ConstantArrayType>(Array);
+    QualType Element = Array->getElementType();
+    for (uint64_t I = 0; Sized && I < Sized->getZExtSize(); ++I)
+      add(Out, Element, Offset + I * sizeOf(Element), P);
+    return;
+  }
+  T = T.getAtomicUnqualifiedType();
+  if (const RecordDecl *Record = T->getAsRecordDecl())
+    return addRecord(Out, *Record, Offset, P);
+  Slot S = Out.emplace_back(pointerSlot(T, Offset, P));
+  if (S.kind() == POINTER_MEMBER) {
+    S.Offset += WordSize;
+    S.Site += MAKE_LABEL(POINTER_ADJUSTMENT - POINTER_MEMBER, 0);
+    Out.push_back(S);
+  }
+}
+
+void Layouts::add(Slots &Out, const FieldDecl &Field, uint64_t RecordOffset,
+                  const Place &Outer) {
+  if (isRawStorage(Field)) {
+    Slot &S = Out.emplace_back();
+    S.Offset = RecordOffset + offsetOf(Field);
+    S.Size = sizeOf(Field.getType());
+  } else if (has(Field.getType())) {
+    add(Out, Field.getType(), RecordOffset + offsetOf(Field),
+        Where.ofField(Field).within(Outer));
+  }
+}
+
+/// Which member of a union is in use is not known, so its slots lose their
+/// types.
+static void addAlternatives(Slots &Out, Slots Alternatives) {
+  llvm::sort(Alternatives, [](const Slot &A, const Slot &B) {
+    return std::tie(A.Offset, B.Size) < std::tie(B.Offset, A.Size);
+  });
+  size_t First = Out.size();
+  for (const Slot &S : Alternatives) {
+    if (Out.size() > First && (S.Offset - Out.back().Offset) % WordSize == 0 &&
+        S.Offset + S.Size <= Out.back().Offset + Out.back().Size)
+      continue;
+    Slot &Untyped = Out.emplace_back();
+    Untyped.Offset = S.Offset;
+    Untyped.Size = S.Size;
+  }
+}
+
+/// Virtual bases are left out: such a class is never copied or passed as bytes.
+void Layouts::addRecord(Slots &Out, const RecordDecl &Record, uint64_t Offset,
+                        const Place &P) {
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(&Record)) {
+    if (Context.getASTRecordLayout(Class).hasOwnVFPtr())
+      Out.emplace_back(ofVtable(*Class)).Offset = Offset;
+    for (const CXXBaseSpecifier &Base : Class->bases())
+      if (!Base.isVirtual())
+        add(Out, Base.getType(), Offset + offsetOf(Base, *Class), P);
+  }
+  Slots Members;
+  for (const FieldDecl *Field : Record.fields())
+    add(Record.isUnion() ? Members : Out, *Field, Offset, P);
+  addAlternatives(Out, std::move(Members));
+}
+
+Slots Layouts::of(QualType T, const Place &P) {
+  Slots Result;
+  add(Result, T, 0, P);
+  return Result;
+}
+
+Slots Layouts::ofPlainMembers(const CXXRecordDecl &Class) {
+  Slots Result;
+  if (Class.isUnion())
+    addRecord(Result, Class, 0, {});
+  else
+    for (const FieldDecl *Field : Class.fields())
+      if (Field->getType().isTriviallyCopyConstructibleType(Context) ||
+          Field->getType().isTriviallyCopyableType(Context))
+        add(Result, *Field, 0, {});
+  return Result;
+}
+
+void Layouts::addInitial(Slots &Out, const Expr &Init, uint64_t Offset,
+                         const Place &P) {
+  QualType T = Init.getType();
+  if (!has(T) || isa<ImplicitValueInitExpr>(Init))
+    return;
+  const auto *List = dyn_cast<InitListExpr>(Init.IgnoreImplicit());
+  if (!List || List->isStringLiteralInit()) {
+    add(Out, T, Offset, P);
+    if (const FunctionDecl *Named = namedFunction(Init);
+        Named && isFunctionPointer(T)) {
+      Slot Own = pointerSlot(Context.getPointerType(Named->getType()), 0, {});
+      Out.back().OwnLabel = Own.label();
+      Out.back().Text.Type = Own.Text.Type;
+    }
+    return;
+  }
+  ArrayRef<Expr *> Parts = List->inits();
+  if (const auto *Array = Context.getAsConstantArrayType(T)) {
+    const Expr *Filler = List->getArrayFiller();
+    uint64_t Count = isa_and_nonnull<ImplicitValueInitExpr>(Filler)
+                         ? Parts.size()
+                         : Array->getZExtSize();
+    for (uint64_t I = 0; I < Count; ++I)
+      if (const Expr *Part = I < Parts.size() ? Parts[I] : Filler)
+        addInitial(Out, *Part, Offset + I * sizeOf(Array->getElementType()), P);
+    return;
+  }
+  auto AddNext = [&](uint64_t Inside, const Place &Inner) {
+    if (!Parts.empty())
+      addInitial(Out, *Parts.consume_front(), Offset + Inside, Inner);
+  };
+  const RecordDecl *Record = T->getAsRecordDecl();
+  if (!Record || List->isTransparent())
+    return AddNext(0, P);
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(Record))
+    for (const CXXBaseSpecifier &Base : Class->bases())
+      AddNext(offsetOf(Base, *Class), P);
+  for (const FieldDecl *Field : Record->fields())
+    if (Record->isUnion() ? Field == List->getInitializedFieldInUnion()
+                          : !Field->isUnnamedBitField())
+      AddNext(offsetOf(*Field), Where.ofField(*Field).within(P));
+}
+
+Slots Layouts::ofInitialiser(const VarDecl &Variable) {
+  Slots Result;
+  if (!Variable.getType()->isReferenceType())
+    addInitial(Result, *Variable.getInit(), 0, Where.ofVariable(Variable));
+  return Result;
+}

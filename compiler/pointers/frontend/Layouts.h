@@ -1,0 +1,61 @@
+// Where the code pointers of an object are.
+
+#ifndef HAUBERK_POINTERS_FRONTEND_LAYOUTS_H
+#define HAUBERK_POINTERS_FRONTEND_LAYOUTS_H
+
+#include "pointers/Marker.h"
+#include "pointers/frontend/Labels.h"
+#include "pointers/frontend/Places.h"
+
+namespace hauberk::pointers {
+
+using Slots = std::vector<Slot>;
+
+/// A pointer to a function, atomic or not.
+bool isFunctionPointer(clang::QualType T);
+
+/// The function that an expression names, whatever casts are around it.
+const clang::FunctionDecl *namedFunction(const clang::Expr &E);
+
+class Layouts {
+public:
+  Layouts(clang::ASTContext &Context, const IgnoreList &List, bool Strict)
+      : Label(Context, Strict), Where(Context, List), Strict(Strict),
+        Context(Context) {}
+
+  /// Whether an object of this type can hold a code pointer.
+  bool has(clang::QualType T);
+
+  Slots of(clang::QualType T, const Place &P = {});
+  /// The members that a generated copy constructor may copy as bytes.
+  Slots ofPlainMembers(const clang::CXXRecordDecl &Class);
+  /// More exact than of(): it knows unions' members and flexible arrays.
+  Slots ofInitialiser(const clang::VarDecl &Variable);
+  Slot ofVtable(const clang::CXXRecordDecl &Class);
+
+  Labels Label;
+  Places Where;
+  const bool Strict;
+
+private:
+  bool has(const clang::FieldDecl &Field);
+  Slot pointerSlot(clang::QualType T, uint64_t Offset, const Place &P);
+  void add(Slots &Out, clang::QualType T, uint64_t Offset, const Place &P);
+  void add(Slots &Out, const clang::FieldDecl &Field, uint64_t RecordOffset,
+           const Place &Outer);
+  void addRecord(Slots &Out, const clang::RecordDecl &Record, uint64_t Offset,
+                 const Place &P);
+  void addInitial(Slots &Out, const clang::Expr &Init, uint64_t Offset,
+                  const Place &P);
+  uint64_t sizeOf(clang::QualType T) const;
+  uint64_t offsetOf(const clang::FieldDecl &Field) const;
+  uint64_t offsetOf(const clang::CXXBaseSpecifier &Base,
+                    const clang::CXXRecordDecl &Derived) const;
+
+  clang::ASTContext &Context;
+  llvm::DenseMap<const clang::RecordDecl *, bool> Records;
+};
+
+} // namespace hauberk::pointers
+
+#endif

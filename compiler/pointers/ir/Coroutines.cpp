@@ -1,0 +1,91 @@
+// A coroutine's frame starts with two code pointers, which LLVM adds itself: to
+// resume it, and to destroy it. Nothing else is called indirectly as `fastcc`.
+
+#include "common/Settings.h"
+#include "pointers/Passes.h"
+#include "pointers/ir/Instrument.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::pointers;
+
+/// No function type has this label.
+static constexpr unsigned CoroutineLabel = MAKE_LABEL(POINTER_FUNCTION, 0);
+
+static bool isCoroutinePart(const Value *V) {
+  if (const auto *Select = dyn_cast<SelectInst>(V))
+    return isCoroutinePart(Select->getTrueValue()) &&
+           isCoroutinePart(Select->getFalseValue());
+  const auto *F = dyn_cast<Function>(V);
+  return F && F->getCallingConv() == CallingConv::Fast;
+}
+
+static void findLoads(Value *V, SmallPtrSetImpl<Value *> &Seen,
+                      SmallVectorImpl<LoadInst *> &Loads) {
+  if (!Seen.insert(V).second)
+    return;
+  if (auto *Load = dyn_cast<LoadInst>(V))
+    Loads.push_back(Load);
+  else if (isa<PHINode, SelectInst>(V))
+    for (Value *Choice : cast<User>(V)->operands())
+      if (Choice->getType()->isPointerTy())
+        findLoads(Choice, Seen, Loads);
+}
+
+static bool instrument(Function &F) {
+  SmallVector<StoreInst *> Stores;
+  SmallVector<LoadInst *> Loads;
+  SmallPtrSet<Value *, 8> Seen;
+  for (Instruction &I : instructions(F)) {
+    if (auto *Store = dyn_cast<StoreInst>(&I);
+        Store && isCoroutinePart(Store->getValueOperand()))
+      Stores.push_back(Store);
+    else if (auto *Call = dyn_cast<CallBase>(&I);
+             Call && Call->isIndirectCall() &&
+             Call->getCallingConv() == CallingConv::Fast)
+      findLoads(Call->getCalledOperand(), Seen, Loads);
+  }
+  // Under LTO this may run twice.
+  auto IsDone = [](Instruction *I) {
+    constexpr StringLiteral Done = "hauberk.coroutine";
+    bool Before = I->hasMetadata(Done);
+    I->setMetadata(Done, MDNode::get(I->getContext(), {}));
+    return Before;
+  };
+  erase_if(Stores, IsDone);
+  erase_if(Loads, IsDone);
+
+  for (StoreInst *Store : Stores)
+    Builder(Store).sign(Store->getValueOperand(), Store->getPointerOperand(),
+                        CoroutineLabel);
+  bool Exempt = !(Settings::of(F)->applied() & Pointers);
+  for (LoadInst *Load : Loads) {
+    Builder B = Builder::after(Load);
+    B.require(
+        B.valid(Load, Load->getPointerOperand(),
+                CoroutineLabel | SITE_STRICT | (Exempt ? SITE_FOREIGN : 0)),
+        Load, {"function pointer of a coroutine", "", ""}, Purpose::Call);
+  }
+  return !Stores.empty() || !Loads.empty();
+}
+
+PreservedAnalyses CoroutinePass::run(Module &M, ModuleAnalysisManager &) {
+  bool Changed = false, Requested = false;
+  for (Function &F : M) {
+    if (F.isDeclaration() ||
+        !(Settings::of(F).value_or(Settings()).Requested & Pointers))
+      continue;
+    Requested = true;
+    if (instrument(F)) {
+      F.setMemoryEffects(MemoryEffects::unknown());
+      Changed = true;
+    }
+  }
+  for (GlobalVariable &Global : M.globals())
+    if (Requested && Global.getName().starts_with("NoopCoro.Frame"))
+      lendInitialiser(Global);
+  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+}

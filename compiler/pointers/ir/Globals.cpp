@@ -1,0 +1,238 @@
+// Works out how the pointers in each global's initialiser get their tags. For
+// most that is a note for the runtime's start-up. A thread-local variable has a
+// function that its users call, which signs it once in each thread.
+
+#include "pointers/ir/Instrument.h"
+
+#include "common/Annotations.h"
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::pointers;
+
+namespace {
+struct InitialWord {
+  uint64_t Offset;
+  unsigned Action, Site;
+};
+} // namespace
+
+static constexpr StringLiteral SignerSuffix = ".hauberk";
+
+static GlobalValue *asFunction(Value *V) {
+  if (auto *Cast = dyn_cast<PtrToIntOperator>(V))
+    V = Cast->getPointerOperand();
+  auto *Global = dyn_cast<GlobalValue>(V);
+  return Global && Global->getValueType()->isFunctionTy() ? Global : nullptr;
+}
+
+void pointers::addTarget(Value *Function, unsigned Label, StringRef Type) {
+  GlobalValue *Target = asFunction(Function);
+  if (!Target)
+    return;
+  // Metadata is no use, so the function may still be removed.
+  LLVMContext &Context = Target->getContext();
+  Target->getParent()
+      ->getOrInsertNamedMetadata(TargetsMetadata)
+      ->addOperand(
+          MDNode::get(Context, {ConstantAsMetadata::get(Target),
+                                ConstantAsMetadata::get(ConstantInt::get(
+                                    Type::getInt64Ty(Context), Label)),
+                                MDString::get(Context, Type)}));
+}
+
+static void forEachLeaf(Constant *C, uint64_t Offset, const DataLayout &Layout,
+                        function_ref<void(uint64_t, Constant *)> Visit) {
+  if (!isa<ConstantAggregate>(C))
+    return Visit(Offset, C);
+  auto *Record = dyn_cast<StructType>(C->getType());
+  for (unsigned Index = 0; Index < C->getNumOperands(); ++Index) {
+    auto *Part = cast<Constant>(C->getOperand(Index));
+    forEachLeaf(
+        Part,
+        Offset + (Record
+                      ? Layout.getStructLayout(Record)->getElementOffset(Index)
+                      : Index * Layout.getTypeAllocSize(Part->getType())),
+        Layout, Visit);
+  }
+}
+
+static Constant *wordAt(GlobalVariable &Global, uint64_t Offset) {
+  return ConstantFoldLoadFromConst(Global.getInitializer(),
+                                   Type::getInt64Ty(Global.getContext()),
+                                   APInt(64, Offset), Global.getDataLayout());
+}
+
+/// `Info` is null for what the compiler made, such as a compound literal.
+static SmallVector<InitialWord> planWords(GlobalVariable &Global,
+                                          const Marker *Info) {
+  DenseMap<uint64_t, Constant *> Leaves;
+  SmallVector<uint64_t> Pointers;
+  forEachLeaf(
+      Global.getInitializer(), 0, Global.getDataLayout(),
+      [&](uint64_t Offset, Constant *C) {
+        if (isa<ConstantData>(C) && !isa<ConstantInt>(C))
+          return;
+        if (Info && !C->isNullValue())
+          Leaves[Offset] = C;
+        if (asFunction(C) ||
+            (isa<GEPOperator>(C) &&
+             C->stripInBoundsConstantOffsets()->getName().starts_with("_ZTV")))
+          Pointers.push_back(Offset);
+      });
+
+  SmallVector<InitialWord> Words;
+  DenseSet<uint64_t> Typed, Untyped;
+  for (const Slot &S : Info ? ArrayRef(Info->Slots) : ArrayRef<Slot>()) {
+    if (!S.Site) {
+      for (uint64_t Offset = 0; Offset < S.Size && !Pointers.empty();
+           Offset += WordSize)
+        Untyped.insert(S.Offset + Offset);
+      continue;
+    }
+    Constant *Value = Leaves.lookup(
+        S.Offset - (S.kind() == POINTER_ADJUSTMENT ? WordSize : 0));
+    if (!Value)
+      continue;
+    Typed.insert(S.Offset);
+    if (S.OwnLabel && (S.OwnLabel != S.label() || (S.Site & SITE_STRICT)))
+      addTarget(Value, S.OwnLabel, S.Text.Type);
+    // A thread may still load the first value while another stores the second.
+    unsigned Shared =
+        Global.isConstant() || Global.isThreadLocal() ? 0 : SITE_SHARED;
+    Words.push_back({S.Offset, INITIAL_SIGN, S.label() | Shared});
+    if (S.Relaxed)
+      Words.push_back({S.Offset, INITIAL_LEND, S.label()});
+  }
+  for (uint64_t Offset : Pointers) {
+    if (Typed.contains(Offset))
+      continue;
+    unsigned Label =
+        Info && !Untyped.contains(Offset) ? LENT_AS_DATA : LENT_FOR_ANY_USE;
+    Words.push_back({Offset, INITIAL_LEND,
+                     asFunction(wordAt(Global, Offset)) ? Label : ANY_VTABLE});
+  }
+  return Words;
+}
+
+static void createSigner(GlobalVariable &Variable,
+                         ArrayRef<InitialWord> Words) {
+  Module &M = *Variable.getParent();
+  IRBuilder<> Code(M.getContext());
+  Function *Signer =
+      createFunction(M, FunctionType::get(Code.getVoidTy(), /*isVarArg=*/false),
+                     Variable.hasLocalLinkage() ? GlobalValue::InternalLinkage
+                                                : GlobalValue::WeakODRLinkage,
+                     Variable.getName() + SignerSuffix);
+  Signer->setVisibility(Variable.getVisibility());
+  Signer->setDoesNotThrow();
+  // Clearing it only has the constants signed again.
+  auto *Flag = new GlobalVariable(M, Code.getInt1Ty(), /*isConstant=*/false,
+                                  Signer->getLinkage(), Code.getFalse(),
+                                  Signer->getName() + ".done", nullptr,
+                                  Variable.getThreadLocalMode());
+  Flag->setVisibility(Variable.getVisibility());
+  Flag->setComdat(Signer->getComdat());
+
+  BasicBlock *Entry = BasicBlock::Create(M.getContext(), "", Signer);
+  BasicBlock *Work = BasicBlock::Create(M.getContext(), "", Signer);
+  BasicBlock *Exit = BasicBlock::Create(M.getContext(), "", Signer);
+  Code.SetInsertPoint(Entry);
+  Value *Done = Code.CreateThreadLocalAddress(Flag);
+  Code.CreateCondBr(Code.CreateLoad(Code.getInt1Ty(), Done), Exit, Work);
+  ReturnInst::Create(M.getContext(), Exit);
+  Builder B(BranchInst::Create(Exit, Work));
+  Value *Object = B.CreateThreadLocalAddress(&Variable);
+  for (const InitialWord &Word : Words)
+    if (Word.Action == INITIAL_SIGN)
+      B.sign(wordAt(Variable, Word.Offset), B.at(Object, Word.Offset),
+             Word.Site);
+    else
+      B.lend(wordAt(Variable, Word.Offset), Word.Site);
+  B.CreateStore(B.getTrue(), Done);
+}
+
+static void describe(GlobalVariable &Global, const Marker *Info) {
+  SmallVector<InitialWord> Words = planWords(Global, Info);
+  if (Words.empty())
+    return;
+  if (Global.isThreadLocal())
+    return createSigner(Global, Words);
+  SmallVector<uint32_t> Table;
+  for (const InitialWord &Word : Words)
+    Table.append({uint32_t(Word.Offset),
+                  Word.Site | Word.Action << INITIAL_ACTION_SHIFT});
+  Table.append(2, 0);
+  LLVMContext &Context = Global.getContext();
+  Global.setMetadata(
+      WordsMetadata,
+      MDNode::get(Context, ConstantAsMetadata::get(
+                               ConstantDataArray::get(Context, Table))));
+}
+
+void pointers::lendInitialiser(GlobalVariable &Global) {
+  describe(Global, nullptr);
+}
+
+void pointers::describeGlobals(Module &M) {
+  DenseMap<const Value *, Marker> Known;
+  takeAnnotations(M, [&](const Value *Subject, StringRef Text) {
+    std::optional<Marker> Info = Marker::decode(Text);
+    if (Info)
+      Known.try_emplace(Subject, std::move(*Info));
+    return Info.has_value();
+  });
+  for (GlobalVariable *Global : to_vector(make_pointer_range(M.globals()))) {
+    StringRef Name = Global->getName();
+    // The tables of the C++ ABI are read-only, and reached by checked pointers.
+    if (Global->isDeclarationForLinker() || Name.starts_with("llvm.") ||
+        Name.starts_with("_ZT") || Global->getAddressSpace())
+      continue;
+    auto Found = Known.find(Global);
+    describe(*Global, Found == Known.end() ? nullptr : &Found->second);
+  }
+}
+
+/// C++ may reach the variable through a wrapper function.
+static GlobalVariable *threadLocalBehind(Value *Address) {
+  auto *Call = dyn_cast<CallBase>(Address);
+  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  if (!Callee)
+    return nullptr;
+  if (Callee->getIntrinsicID() == Intrinsic::threadlocal_address)
+    return dyn_cast<GlobalVariable>(Call->getArgOperand(0));
+  for (Instruction &I : instructions(*Callee))
+    if (auto *Return = dyn_cast<ReturnInst>(&I);
+        Return && Return->getReturnValue())
+      return threadLocalBehind(Return->getReturnValue());
+  return nullptr;
+}
+
+void pointers::instrumentThreadLocal(const Mark &Access) {
+  GlobalVariable *Variable = threadLocalBehind(Access.operand());
+  if (!Variable)
+    return;
+  Module &M = *Variable->getParent();
+  std::string Name = (Variable->getName() + SignerSuffix).str();
+  Function *Signer = M.getFunction(Name);
+  if (!Signer && !Variable->isDeclarationForLinker())
+    return;
+  // Before a wrapper, which may run the variable's initialiser.
+  Builder B(cast<Instruction>(Access.operand()));
+  if (!Signer)
+    Signer =
+        Function::Create(FunctionType::get(B.getVoidTy(), /*isVarArg=*/false),
+                         GlobalValue::ExternalWeakLinkage, Name, M);
+  if (Signer->isDeclaration())
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(
+        B.CreateIsNotNull(Signer), B.GetInsertPoint(), /*Unreachable=*/false));
+  B.SetCurrentDebugLocation(Access.Call->getDebugLoc());
+  B.CreateCall(Signer)->setDoesNotThrow();
+}

@@ -1,0 +1,107 @@
+#include "pointers/ir/Instrument.h"
+
+#include "common/Options.h"
+#include "common/Settings.h"
+#include "pointers/Passes.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::pointers;
+
+std::optional<Marker> pointers::markerOf(const Value *V) {
+  const auto *Call = dyn_cast<CallInst>(V);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  if (!Callee)
+    return std::nullopt;
+  StringRef Text = GlobalValue::dropLLVMManglingEscape(Callee->getName());
+  if (Callee->getIntrinsicID() == Intrinsic::var_annotation)
+    getConstantStringInfo(Call->getArgOperand(1), Text);
+  return Marker::decode(Text);
+}
+
+static bool isMarker(const Value *V) {
+  const auto *Call = dyn_cast<CallInst>(V);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && Marker::isEncoded(
+                       GlobalValue::dropLLVMManglingEscape(Callee->getName()));
+}
+
+SmallVector<Instruction *> pointers::usersOf(Value *V) {
+  SmallVector<Instruction *> Result;
+  for (User *U : V->users())
+    if (isMarker(U))
+      append_range(Result, usersOf(U));
+    else if (!primitiveOf(U) && !is_contained(Result, U))
+      Result.push_back(cast<Instruction>(U));
+  return Result;
+}
+
+Value *pointers::withoutMarkers(Value *V) {
+  while (isMarker(V))
+    V = cast<CallInst>(V)->getArgOperand(0);
+  return V;
+}
+
+static void instrument(Function &F) {
+  Settings S = Settings::of(F).value_or(Settings());
+  if (!(S.Requested & Pointers))
+    return;
+  std::vector<Mark> Marks;
+  for (Instruction &I : instructions(F))
+    if (std::optional<Marker> Info = markerOf(&I))
+      Marks.push_back({cast<CallInst>(&I), std::move(*Info)});
+
+  // An exempt function still signs what it stores, for the others to check.
+  if (!(S.applied() & Pointers))
+    for (Mark &M : Marks)
+      for (Slot &Typed : M.Info.Slots)
+        Typed.Site |= Typed.Site ? SITE_FOREIGN : 0;
+  // A marked address has lost what told clang that it is part of a union.
+  for (const Mark &M : Marks)
+    if (M.Info.Operation >= Op::Source)
+      for (Instruction *I : usersOf(M.Call))
+        I->setMetadata(LLVMContext::MD_tbaa, nullptr);
+
+  instrumentVtables(F, Marks);
+  instrumentObjects(Marks);
+  instrumentValues(Marks);
+  instrumentLibraryCalls(F, Marks);
+  for (const Mark &M : Marks) {
+    if (M.Info.Operation == Op::ThreadLocal)
+      instrumentThreadLocal(M);
+    if (!M.Call->getType()->isVoidTy())
+      M.Call->replaceAllUsesWith(M.operand());
+    M.Call->eraseFromParent();
+  }
+}
+
+PreservedAnalyses InstrumentPass::run(Module &M, ModuleAnalysisManager &) {
+  constexpr StringLiteral Done = "hauberk.instrumented";
+  if (!(parseProtections(options::ProtectionList).value_or(0) & Pointers) ||
+      M.getNamedMetadata(Done))
+    return PreservedAnalyses::all();
+  M.getOrInsertNamedMetadata(Done);
+
+  wrapLibraryPointers(M);
+  describeGlobals(M);
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      instrument(F);
+
+  for (Function &F : make_early_inc_range(M))
+    if (F.use_empty() &&
+        Marker::isEncoded(GlobalValue::dropLLVMManglingEscape(F.getName())))
+      F.eraseFromParent();
+  for (GlobalVariable &Text : make_early_inc_range(M.globals())) {
+    Text.removeDeadConstantUsers();
+    if (Text.use_empty() && Text.hasPrivateLinkage() &&
+        Text.getSection() == "llvm.metadata")
+      Text.eraseFromParent();
+  }
+  return PreservedAnalyses::none();
+}

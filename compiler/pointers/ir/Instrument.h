@@ -1,0 +1,50 @@
+// Turns the front end's markers into primitives, before any optimisation.
+
+#ifndef HAUBERK_POINTERS_IR_INSTRUMENT_H
+#define HAUBERK_POINTERS_IR_INSTRUMENT_H
+
+#include "pointers/ir/Primitives.h"
+
+namespace hauberk::pointers {
+
+struct Mark {
+  llvm::CallInst *Call;
+  Marker Info;
+
+  llvm::Value *operand() const { return Call->getArgOperand(0); }
+  const Slot &slot() const { return Info.Slots.front(); }
+};
+
+std::optional<Marker> markerOf(const llvm::Value *V);
+
+/// The instructions that use `V`, directly or through further markers.
+llvm::SmallVector<llvm::Instruction *> usersOf(llvm::Value *V);
+llvm::Value *withoutMarkers(llvm::Value *V);
+
+// Each handles the markers that it knows, and leaves them in place.
+void instrumentValues(llvm::ArrayRef<Mark> Marks);  // Values.cpp
+void instrumentObjects(llvm::ArrayRef<Mark> Marks); // Objects.cpp
+void instrumentVtables(llvm::Function &F, llvm::ArrayRef<Mark> Marks);
+void instrumentLibraryCalls(llvm::Function &F, llvm::ArrayRef<Mark> Marks);
+
+/// Signs whatever the object's typed slots hold.
+void trust(Builder &B, llvm::Value *Object, llvm::ArrayRef<Slot> Slots);
+
+/// Redirects the pointers to realloc and its like.
+void wrapLibraryPointers(llvm::Module &M);
+
+// Globals.cpp
+void describeGlobals(llvm::Module &M);
+void instrumentThreadLocal(const Mark &Access);
+/// Notes that a function's address may be taken as this type.
+void addTarget(llvm::Value *Function, unsigned Label, llvm::StringRef Type);
+/// Lets any slot hold the pointers in a constant that the compiler made.
+void lendInitialiser(llvm::GlobalVariable &Global);
+
+/// Where Globals.cpp leaves these for code generation.
+inline constexpr llvm::StringLiteral WordsMetadata = "hauberk.words";
+inline constexpr llvm::StringLiteral TargetsMetadata = "hauberk.targets";
+
+} // namespace hauberk::pointers
+
+#endif

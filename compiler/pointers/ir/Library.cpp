@@ -1,0 +1,171 @@
+// The functions of libc that move code pointers, or hand them out.
+
+#include "pointers/ir/Instrument.h"
+
+#include "common/Options.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::pointers;
+
+/// Without the marks of FORTIFY and of clang's copy of its wrappers.
+static StringRef calleeName(const CallBase &Call) {
+  StringRef Name = Call.getCalledOperand()->getName();
+  Name.consume_back(".inline");
+  if (Name.consume_back("_chk"))
+    Name.consume_front("__");
+  return Name;
+}
+
+static FunctionCallee runtimeFunction(Builder &B, StringRef Name, Type *Result,
+                                      ArrayRef<Value *> Arguments) {
+  auto Types =
+      to_vector(map_range(Arguments, [](Value *V) { return V->getType(); }));
+  FunctionCallee Callee = B.module().getOrInsertFunction(
+      Name, FunctionType::get(Result, Types, /*isVarArg=*/false));
+  cast<Function>(Callee.getCallee())
+      ->setVisibility(GlobalValue::HiddenVisibility);
+  return Callee;
+}
+
+static void resize(CallBase &Call, StringRef Name) {
+  constexpr unsigned PassedOn = 4;
+  if (!Call.getType()->isPointerTy() || Call.isMustTailCall() ||
+      Call.arg_size() > PassedOn + 1)
+    return;
+  Builder B(&Call);
+  SmallVector<Value *> Words;
+  for (Value *Argument : drop_begin(Call.args()))
+    Words.push_back(B.word(Argument));
+  Words.resize(PassedOn, B.getInt64(0));
+  Value *Size = Words[0];
+  if (Name == "reallocarray")
+    Size = B.CreateMul(Words[0], Words[1]);
+  else if (Name == "mremap")
+    Size = B.CreateBinaryIntrinsic(Intrinsic::umin, Words[0], Words[1]);
+
+  SmallVector<Value *> Arguments{Call.getCalledOperand(), Size,
+                                 Call.getArgOperand(0)};
+  append_range(Arguments, Words);
+  CallInst *New = B.CreateCall(
+      runtimeFunction(B, "__hauberk_resize", B.getPtrTy(), Arguments),
+      Arguments);
+  New->setDoesNotThrow();
+  New->addRetAttrs(AttrBuilder(B.getContext(), Call.getRetAttributes()));
+  // FORTIFY learns the block's size from this.
+  New->addFnAttr(
+      Attribute::getWithAllocSizeArgs(B.getContext(), 1, std::nullopt));
+  if (Name == "mremap")
+    New->removeFnAttr(Attribute::AllocSize);
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call)) {
+    Invoke->getUnwindDest()->removePredecessor(Invoke->getParent());
+    B.CreateBr(Invoke->getNormalDest());
+  }
+  Call.replaceAllUsesWith(New);
+  Call.eraseFromParent();
+}
+
+/// If the runtime has sorted, libc is left with no elements.
+static void sort(CallBase &Call) {
+  constexpr unsigned CountOperand = 1, QsortOperands = 4;
+  if (Call.arg_size() < QsortOperands)
+    return;
+  Builder B(&Call);
+  SmallVector<Value *> Arguments{
+      B.module()
+          .getOrInsertFunction("qsort_r", B.getVoidTy(), B.getPtrTy(),
+                               B.getInt64Ty(), B.getInt64Ty(), B.getPtrTy(),
+                               B.getPtrTy())
+          .getCallee()};
+  append_range(Arguments, Call.args());
+  if (Call.arg_size() == QsortOperands)
+    Arguments.push_back(ConstantPointerNull::get(B.getPtrTy()));
+  Value *Sorted = B.CreateCall(
+      runtimeFunction(B, "__hauberk_sort", B.getInt1Ty(), Arguments),
+      Arguments);
+  Value *Count = Call.getArgOperand(CountOperand);
+  Call.setArgOperand(
+      CountOperand,
+      B.CreateSelect(Sorted, Constant::getNullValue(Count->getType()), Count));
+}
+
+static void carryTags(CallBase &Call) {
+  StringRef Name = calleeName(Call);
+  if (is_contained({"realloc", "reallocarray", "mremap"}, Name))
+    return resize(Call, Name);
+  if (Name == "qsort" || Name == "qsort_r")
+    return sort(Call);
+  if (Call.arg_size() < 3)
+    return;
+  Builder B(&Call);
+  Value *To = Call.getArgOperand(0), *From = Call.getArgOperand(1);
+  if (Name == "bcopy")
+    std::swap(To, From);
+  if (To->getType() == B.getPtrTy() && From->getType() == B.getPtrTy())
+    B.emit(Primitive::Move, {B.word(Call.getArgOperand(2)), To, From});
+}
+
+/// The kernel gives back the handler that it was given, or that of a library.
+static void lendOldAction(CallBase &Call) {
+  Builder B = Builder::after(&Call);
+  Value *Action = Call.getArgOperand(2);
+  if (isa<ConstantPointerNull>(Action) || !Action->getType()->isPointerTy())
+    return;
+  Value *Written =
+      B.CreateAnd(B.CreateIsNull(&Call), B.CreateIsNotNull(Action));
+  // Any readable word will do where there is none.
+  Value *Handler =
+      B.CreateSelect(Written, Action, stringConstant(B.module(), "no action"));
+  B.lend(B.loadWord(Handler), LENT_AS_DATA, Written);
+}
+
+void pointers::instrumentLibraryCalls(Function &F, ArrayRef<Mark> Marks) {
+  for (const Mark &M : Marks)
+    if (M.Info.Operation == Op::Moved)
+      for (Instruction *I : usersOf(M.Call))
+        if (auto *Call = dyn_cast<CallBase>(I))
+          carryTags(*Call);
+
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && !Call->isMustTailCall())
+      Calls.push_back(Call);
+  for (CallBase *Call : Calls) {
+    StringRef Name = calleeName(*Call);
+    if ((Name == "dlsym" || Name == "dlvsym") && Call->getType()->isPointerTy())
+      Builder::after(Call).lend(Call, LENT_AS_DATA);
+    else if (Name == "sigaction" && Call->arg_size() == 3 &&
+             Call->getType()->isIntegerTy())
+      lendOldAction(*Call);
+  }
+}
+
+void pointers::wrapLibraryPointers(Module &M) {
+  if (options::Strict)
+    return;
+  auto IsAddress = [](Use &U) {
+    const auto *Call = dyn_cast<CallBase>(U.getUser());
+    return !Call || !Call->isCallee(&U);
+  };
+  for (StringRef Name :
+       {"memcpy", "memmove", "realloc", "reallocarray", "qsort", "qsort_r"}) {
+    Function *Real = M.getFunction(Name);
+    if (!Real || !Real->isDeclaration() || Real->arg_size() < 2 ||
+        none_of(Real->uses(), IsAddress))
+      continue;
+    Function *Wrapper = createFunction(M, Real->getFunctionType(),
+                                       GlobalValue::LinkOnceODRLinkage,
+                                       "__hauberk_via_" + Name);
+    Wrapper->setVisibility(GlobalValue::HiddenVisibility);
+    Real->replaceUsesWithIf(Wrapper, IsAddress);
+    IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Wrapper));
+    CallInst *Call = B.CreateCall(
+        Real, SmallVector<Value *>(make_pointer_range(Wrapper->args())));
+    Call->getType()->isVoidTy() ? B.CreateRetVoid() : B.CreateRet(Call);
+    carryTags(*Call);
+  }
+}

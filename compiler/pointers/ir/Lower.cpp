@@ -1,0 +1,232 @@
+// Turns primitives into calls of the runtime's routines. They are inline
+// assembly, so that the register allocator knows how little they change.
+
+#include "common/Settings.h"
+#include "pointers/Passes.h"
+#include "pointers/ir/Primitives.h"
+#include "pointers/ir/Tables.h"
+
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Pass.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::pointers;
+
+namespace {
+enum class Result : uint8_t { None, Flag, Word };
+} // namespace
+
+/// A null operand leaves its register out.
+static Value *callRoutine(Builder &B, StringRef Name,
+                          ArrayRef<Value *> Operands,
+                          Result Kind = Result::None) {
+  static constexpr StringLiteral Registers[] = {"{rax},", "{r8},", "{r9},"};
+  std::string Constraints = Kind == Result::Flag   ? "={@ccz},"
+                            : Kind == Result::Word ? "={r11},"
+                                                   : "";
+  SmallVector<Value *> Arguments;
+  SmallVector<Type *> Types;
+  for (auto [Operand, Register] : zip_first(Operands, Registers))
+    if (Operand) {
+      Constraints += Register;
+      Arguments.push_back(Operand);
+      Types.push_back(Operand->getType());
+    }
+  Constraints += Kind == Result::Word ? "" : "~{r11},";
+  Constraints += Name == "move" ? "~{memory}," : "";
+  Constraints += "~{r10},~{xmm15},~{flags}";
+  Type *Returned = Kind == Result::None   ? B.getVoidTy()
+                   : Kind == Result::Flag ? B.getInt8Ty()
+                                          : B.getInt32Ty();
+  CallInst *Call = B.CreateCall(
+      InlineAsm::get(FunctionType::get(Returned, Types, /*isVarArg=*/false),
+                     ("call __hauberk_" + Name).str(), Constraints,
+                     /*hasSideEffects=*/true),
+      Arguments);
+  Call->setDoesNotThrow();
+  if (Kind == Result::None)
+    return nullptr;
+  return Kind == Result::Flag ? B.CreateIsNotNull(Call)
+                              : B.CreateZExt(Call, B.getInt64Ty());
+}
+
+/// Runs `Body` if the condition holds, and else gives `Otherwise`.
+static Value *onlyIf(Builder &B, Value *Condition, bool Unlikely,
+                     Value *Otherwise, function_ref<Value *()> Body) {
+  if (auto *Known = dyn_cast<ConstantInt>(Condition))
+    return Known->isOne() ? Body() : Otherwise;
+  Instruction *Next = &*B.GetInsertPoint();
+  BasicBlock *Head = Next->getParent();
+  Instruction *End = SplitBlockAndInsertIfThen(
+      Condition, Next, /*Unreachable=*/false,
+      Unlikely ? MDBuilder(B.getContext()).createUnlikelyBranchWeights()
+               : nullptr);
+  B.SetInsertPoint(End);
+  Value *Computed = Body();
+  B.SetInsertPoint(Next);
+  if (!Otherwise)
+    return nullptr;
+  PHINode *Phi = B.CreatePHI(Otherwise->getType(), 2);
+  Phi->addIncoming(Otherwise, Head);
+  Phi->addIncoming(Computed, End->getParent());
+  return Phi;
+}
+
+/// Most words that are copied are data. A table tells at a glance that no value
+/// near this one was ever signed.
+static Value *maybeSigned(Builder &B, Value *V) {
+  GlobalVariable *Table =
+      B.module().getOrInsertGlobal("__hauberk_signed_pages", B.getPtrTy());
+  Table->setVisibility(GlobalValue::HiddenVisibility);
+  Value *Page =
+      B.CreateAnd(B.CreateLShr(V, SIGNED_PAGES_SHIFT), SIGNED_PAGES_SIZE - 1);
+  LoadInst *Base = B.CreateLoad(B.getPtrTy(), Table);
+  return B.CreateIsNotNull(
+      B.CreateLoad(B.getInt8Ty(), B.CreatePtrAdd(Base, Page)));
+}
+
+/// The Resign or Lend that directly follows a Label, and is its only user.
+static CallInst *fusedUser(CallInst &Label) {
+  auto *User =
+      Label.hasOneUse() ? dyn_cast<CallInst>(Label.user_back()) : nullptr;
+  std::optional<Primitive> P = User ? primitiveOf(User) : std::nullopt;
+  if ((P != Primitive::Resign && P != Primitive::Lend) ||
+      User->getParent() != Label.getParent() ||
+      User->getArgOperand(User->arg_size() - 1) != &Label)
+    return nullptr;
+  return none_of(
+             make_range(std::next(Label.getIterator()), User->getIterator()),
+             IsaPred<CallBase>)
+             ? User
+             : nullptr;
+}
+
+static void writeUnlessNone(Builder &B, CallInst &Call, Value *Label) {
+  bool Lends = primitiveOf(&Call) == Primitive::Lend;
+  onlyIf(B, B.CreateIsNotNull(Label), /*Unlikely=*/false, nullptr, [&] {
+    return callRoutine(B, Lends ? "lend" : "sign",
+                       {Call.getArgOperand(ValueOperand),
+                        Lends ? nullptr : Call.getArgOperand(SlotOperand),
+                        Label});
+  });
+}
+
+static Value *lowerLabel(CallInst &Call, SmallPtrSetImpl<CallInst *> &Lowered) {
+  CallInst *User = fusedUser(Call);
+  Builder B(User ? User : &Call);
+  SmallVector<Value *> Operands(Call.args());
+  Value *Found = onlyIf(B, maybeSigned(B, Operands[ValueOperand]),
+                        /*Unlikely=*/true, User ? nullptr : B.getInt64(0), [&] {
+                          Value *Label =
+                              callRoutine(B, "label", Operands, Result::Word);
+                          if (User)
+                            writeUnlessNone(B, *User, Label);
+                          return Label;
+                        });
+  if (User)
+    Lowered.insert(User);
+  return User ? B.getInt64(0) : Found;
+}
+
+static Value *lower(CallInst &Call, Primitive P) {
+  Builder B(&Call);
+  SmallVector<Value *> Operands(Call.args());
+  switch (P) {
+  case Primitive::Valid:
+    return callRoutine(B, "check", Operands, Result::Flag);
+  case Primitive::Sign:
+    return callRoutine(B, "sign", Operands);
+  case Primitive::Resign:
+  case Primitive::Lend:
+    writeUnlessNone(B, Call, Operands.back());
+    return nullptr;
+  case Primitive::Accept:
+    return onlyIf(
+        B,
+        B.CreateICmpNE(Operands[SlotOperand],
+                       B.CreateAnd(Operands[SiteOperand], LABEL_MASK)),
+        /*Unlikely=*/!isa<Constant>(Operands[SlotOperand]), B.getTrue(),
+        [&] { return callRoutine(B, "accept", Operands, Result::Flag); });
+  case Primitive::Move:
+    return callRoutine(B, "move", Operands);
+  case Primitive::SignData:
+    return callRoutine(B, "sign_data", Operands);
+  case Primitive::ValidData:
+    return callRoutine(B, "check_data", Operands, Result::Flag);
+  case Primitive::BadUse:
+    Operands.push_back(B.getInt64(/*recover*/ 1));
+    return callRoutine(B, "bad_use", Operands);
+  case Primitive::BadEscape:
+    return callRoutine(B, "bad_escape", Operands);
+  case Primitive::Fail:
+    return callRoutine(B, "fail_pointer", Operands);
+  case Primitive::Label:
+    break;
+  }
+  llvm_unreachable("labels are lowered first");
+}
+
+static void countChecks(Function &F, ArrayRef<CallInst *> Calls) {
+  std::optional<Settings> S = Settings::of(F);
+  if (!S)
+    return;
+  for (CallInst *Call : Calls) {
+    Primitive P = *primitiveOf(Call);
+    if (P != Primitive::Valid && P != Primitive::Accept)
+      continue;
+    auto *Site = dyn_cast<ConstantInt>(Call->getArgOperand(SiteOperand));
+    bool Foreign = !Site || (Site->getZExtValue() & SITE_FOREIGN);
+    S->PointerChecks += P == Primitive::Valid || Foreign;
+    S->ForeignChecks += Foreign;
+  }
+  S->attachTo(F);
+}
+
+static bool lowerAll(Function &F) {
+  SmallVector<CallInst *> Calls;
+  for (Instruction &I : instructions(F))
+    if (primitiveOf(&I))
+      Calls.push_back(cast<CallInst>(&I));
+  if (Calls.empty())
+    return false;
+  F.addFnAttr(Attribute::NoRedZone);
+  countChecks(F, Calls);
+
+  SmallPtrSet<CallInst *, 16> Lowered;
+  for (bool Labels : {true, false})
+    for (CallInst *Call : Calls) {
+      Primitive P = *primitiveOf(Call);
+      if ((P == Primitive::Label) != Labels || Lowered.contains(Call) ||
+          (Call->use_empty() && !Call->getType()->isVoidTy()))
+        continue;
+      if (Value *Answer = Labels ? lowerLabel(*Call, Lowered) : lower(*Call, P))
+        Call->replaceAllUsesWith(Answer);
+    }
+  for (CallInst *Call : Calls)
+    Call->eraseFromParent();
+  return true;
+}
+
+namespace {
+
+struct Lowering : ModulePass {
+  static inline char ID;
+  Lowering() : ModulePass(ID) {}
+  StringRef getPassName() const override { return "Hauberk pointers: lower"; }
+
+  bool runOnModule(Module &M) override {
+    bool Changed = emitTables(M);
+    for (Function &F : M)
+      Changed |= lowerAll(F);
+    return Changed;
+  }
+};
+
+} // namespace
+
+Pass *pointers::createLowering() { return new Lowering; }

@@ -1,0 +1,293 @@
+// The markers of objects that are copied, passed, or changed atomically.
+
+#include "pointers/ir/Instrument.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace hauberk::pointers;
+
+/// A copy with more words than this has the runtime look for their tags.
+static constexpr uint64_t InlineWords = 8;
+/// Raw storage that is passed by value is searched this far.
+static constexpr uint64_t PassedWords = 64;
+
+static void forEachWord(const Slot &S, function_ref<void(uint64_t)> Visit) {
+  for (uint64_t Word = 0; Word < std::min(S.Size / WordSize, PassedWords);
+       ++Word)
+    Visit(S.Offset + Word * WordSize);
+}
+
+static uint64_t lengthOf(const MemTransferInst &Copy) {
+  auto *Length = dyn_cast<ConstantInt>(Copy.getLength());
+  return Length ? Length->getZExtValue() : 0;
+}
+
+/// The slots within a range, with offsets from its start.
+static std::vector<Slot> slice(ArrayRef<Slot> Slots, uint64_t Start,
+                               uint64_t Length) {
+  std::vector<Slot> Result;
+  for (const Slot &S : Slots)
+    if (S.Offset >= Start && S.Offset - Start + S.Size <= Length)
+      Result.emplace_back(S).Offset -= Start;
+  return Result;
+}
+
+/// Gives each pointer field of the copy the tag that the original has, if any.
+static void copyTags(MemTransferInst &Copy, ArrayRef<Slot> Slots) {
+  Builder B(&Copy);
+  Value *To = Copy.getRawDest(), *From = Copy.getRawSource();
+  if (Copy.getDestAddressSpace() || Copy.getSourceAddressSpace())
+    return;
+  SmallVector<std::pair<uint64_t, uint64_t>> Runs;
+  uint64_t Words = 0;
+  for (const Slot &S : Slots) {
+    Words += S.Size / WordSize;
+    if (!Runs.empty() && Runs.back().second == S.Offset)
+      Runs.back().second += S.Size;
+    else
+      Runs.push_back({S.Offset, S.Offset + S.Size});
+  }
+  if (Words <= InlineWords) {
+    for (const Slot &S : Slots)
+      forEachWord(S, [&](uint64_t Offset) {
+        Value *Old = B.at(From, Offset), *New = B.at(To, Offset);
+        Value *V = B.loadWord(Old);
+        B.emit(Primitive::Resign, {V, New, B.emit(Primitive::Label, {V, Old})});
+      });
+    return;
+  }
+  if (Runs.size() > InlineWords)
+    Runs = {{0, lengthOf(Copy)}};
+  for (auto [Start, End] : Runs)
+    B.emit(Primitive::Move,
+           {B.getInt64(End - Start), B.at(To, Start), B.at(From, Start)});
+}
+
+static void trustAs(Builder &B, Value *Object, Value *Contents,
+                    ArrayRef<Slot> Slots) {
+  for (const Slot &S : Slots)
+    if (S.Site)
+      B.sign(B.loadWord(B.at(Contents, S.Offset)), B.at(Object, S.Offset),
+             S.Site);
+}
+
+void hauberk::pointers::trust(Builder &B, Value *Object, ArrayRef<Slot> Slots) {
+  trustAs(B, Object, Object, Slots);
+}
+
+/// `Word` gives the value at an offset.
+static void checkWords(Builder &B, Value *Object, ArrayRef<Slot> Slots,
+                       function_ref<Value *(uint64_t)> Word,
+                       Purpose How) {
+  for (const Slot &S : Slots) {
+    if (!S.Site) {
+      // The receiver cannot know which member is in use, and so signs none.
+      forEachWord(S, [&](uint64_t Offset) {
+        Value *V = Word(Offset);
+        B.emit(Primitive::Lend,
+               {V, B.emit(Primitive::Label, {V, B.at(Object, Offset)})});
+      });
+      continue;
+    }
+    if (S.kind() == POINTER_ADJUSTMENT)
+      continue;
+    Value *V = Word(S.Offset);
+    Value *Ok = B.valid(V, B.at(Object, S.Offset), S.Site);
+    if (S.kind() == POINTER_MEMBER) {
+      const Slot &Next = (&S)[1];
+      Value *Rest =
+          B.valid(Word(Next.Offset), B.at(Object, Next.Offset), Next.Site);
+      Ok = B.CreateOr(B.CreateIsNull(V), B.CreateAnd(Ok, Rest));
+      // A virtual function is an odd offset into the vtable, and no address.
+      constexpr uint64_t NoVtableOffset = ~uint64_t(0xfffe);
+      if (How == Purpose::Escape)
+        B.require(B.CreateOr(Ok, B.CreateICmpNE(B.CreateAnd(V, NoVtableOffset),
+                                                B.getInt64(1))),
+                  V, S.Text, Purpose::Call);
+    }
+    B.require(Ok, V, S.Text, How);
+  }
+}
+
+static void check(Builder &B, Value *Object, ArrayRef<Slot> Slots,
+                  Purpose How) {
+  checkWords(
+      B, Object, Slots,
+      [&](uint64_t Offset) { return B.loadWord(B.at(Object, Offset)); }, How);
+}
+
+/// Signs what was written, if a foreign site would take it.
+static void adopt(const Mark &M) {
+  for (Instruction *Writer : usersOf(M.Call)) {
+    if (auto *Call = dyn_cast<CallInst>(Writer);
+        isa<LoadInst, CallBrInst>(Writer) || (Call && Call->isMustTailCall()) ||
+        !Writer->mayWriteToMemory())
+      continue;
+    Builder B = Builder::after(Writer);
+    Value *V = B.loadWord(M.Call);
+    B.sign(V, M.Call, M.slot().Site,
+           B.valid(V, M.Call, M.slot().Site | SITE_FOREIGN));
+  }
+}
+
+static void atomic(const Mark &M) {
+  for (Instruction *I : usersOf(M.Call)) {
+    Value *New = nullptr, *Old = nullptr;
+    if (auto *Store = dyn_cast<StoreInst>(I))
+      New = Store->getPointerOperand() == M.Call ? Store->getValueOperand()
+                                                 : nullptr;
+    else if (auto *Swap = dyn_cast<AtomicRMWInst>(I))
+      New = Swap->getValOperand(), Old = I;
+    else if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(I))
+      New = Exchange->getNewValOperand(), Old = I;
+    else if (isa<LoadInst>(I))
+      Old = I;
+    auto WordOf = [](Builder &B, Value *Whole, uint64_t Offset) {
+      return B.word(Offset ? B.CreateLShr(Whole, Offset * CHAR_BIT) : Whole);
+    };
+    // A marked value is stored by an initialisation or assignment, and has its
+    // own validity.
+    if (New && !New->getType()->isStructTy() && !markerOf(New)) {
+      Builder B(I);
+      for (const Slot &S : M.Info.Slots) {
+        if (!S.Site)
+          continue;
+        Value *V = WordOf(B, New, S.Offset), *Address = B.at(M.Call, S.Offset);
+        // An exchange may fail, and the old value needs its tag until then.
+        if (Old) {
+          Value *Now = B.loadWord(Address);
+          B.emit(Primitive::Resign,
+                 {Now, Address,
+                  B.CreateSelect(B.valid(Now, Address, S.Site),
+                                 B.getInt64(S.label() | SITE_SHARED),
+                                 B.getInt64(0))});
+        }
+        B.sign(V, Address, S.Site | SITE_SHARED);
+      }
+    }
+    if (Old &&
+        (Old != I || !isa<LoadInst>(I) || !Old->getType()->isStructTy())) {
+      Builder B = Builder::after(I);
+      if (isa<AtomicCmpXchgInst>(I))
+        Old = B.CreateExtractValue(I, 0);
+      checkWords(
+          B, M.Call, M.Info.Slots,
+          [&](uint64_t Offset) { return WordOf(B, Old, Offset); },
+          Purpose::Escape);
+    }
+  }
+}
+
+/// An operand of an atomic operation that is passed by address.
+static void receive(const Mark &M) {
+  for (Instruction *I : usersOf(M.Call)) {
+    if (isa<LoadInst>(I)) {
+      Builder B(I);
+      check(B, M.Call, M.Info.Slots, Purpose::Escape);
+    } else if (isa<StoreInst>(I)) {
+      Builder B(I->getNextNode());
+      trust(B, M.Call, M.Info.Slots);
+    }
+  }
+}
+
+static void data(const Mark &M) {
+  const Slot &S = M.slot();
+  auto Check = [&](Builder &B, Value *V) {
+    B.require(B.emit(Primitive::ValidData,
+                     {B.word(V), M.Call, B.getInt64(S.label())}),
+              V, S.Text, Purpose::Call);
+  };
+  auto Loads = to_vector(make_filter_range(usersOf(M.Call), IsaPred<LoadInst>));
+  for (Instruction *Load : Loads) {
+    Builder B = Builder::after(Load);
+    Check(B, Load);
+  }
+  if (!Loads.empty())
+    return;
+  Builder B = Builder::after(M.Call);
+  Value *V =
+      B.CreateAlignedLoad(B.getIntNTy(S.Size * CHAR_BIT), M.Call, Align(1));
+  if (M.Info.Operation == Op::CheckData)
+    return Check(B, V);
+  B.emit(Primitive::SignData, {B.word(V), M.Call, B.getInt64(S.label())});
+}
+
+static void copiesMembers(const Mark &M) {
+  Function &F = *M.Call->getFunction();
+  SmallVector<MemTransferInst *> Copies;
+  for (Instruction &I : instructions(F))
+    if (auto *Copy = dyn_cast<MemTransferInst>(&I);
+        Copy && !markerOf(Copy->getRawSource()))
+      Copies.push_back(Copy);
+  for (MemTransferInst *Copy : Copies) {
+    APInt Offset(64, 0);
+    if (isa<LoadInst>(Copy->getRawDest()->stripAndAccumulateConstantOffsets(
+            F.getDataLayout(), Offset, /*AllowNonInbounds=*/true)))
+      copyTags(*Copy,
+               slice(M.Info.Slots, Offset.getZExtValue(), lengthOf(*Copy)));
+  }
+}
+
+static void copied(const Mark &M) {
+  bool Arrived = M.Info.Operation == Op::Arrived, NeedsOwnTags = false;
+  for (Instruction *I : usersOf(M.Call)) {
+    auto *Copy = dyn_cast<MemTransferInst>(I);
+    if (!Copy || Copy->getRawSource() != M.Call) {
+      NeedsOwnTags |= !isa<LoadInst>(I) || !I->getType()->isStructTy();
+      continue;
+    }
+    std::vector<Slot> Slots = slice(M.Info.Slots, 0, lengthOf(*Copy));
+    Builder B(Copy);
+    if (Arrived)
+      trustAs(B, Copy->getRawDest(), M.Call, Slots);
+    else
+      copyTags(*Copy, Slots);
+  }
+  if (Arrived && NeedsOwnTags) {
+    Builder B = Builder::after(M.Call);
+    trust(B, M.Call, M.Info.Slots);
+  }
+}
+
+void hauberk::pointers::instrumentObjects(ArrayRef<Mark> Marks) {
+  for (const Mark &M : Marks) {
+    Builder B(M.Call->getNextNode(), M.Call->getDebugLoc());
+    switch (M.Info.Operation) {
+    case Op::Source:
+    case Op::Arrived:
+      copied(M);
+      break;
+    case Op::Leaves:
+      check(B, M.operand(), M.Info.Slots, Purpose::Escape);
+      break;
+    case Op::Used:
+      check(B, M.operand(), M.Info.Slots, Purpose::Call);
+      break;
+    case Op::Trusted:
+      trust(B, M.operand(), M.Info.Slots);
+      break;
+    case Op::Receives:
+      receive(M);
+      break;
+    case Op::Adopted:
+      adopt(M);
+      break;
+    case Op::Atomic:
+      atomic(M);
+      break;
+    case Op::SignData:
+    case Op::CheckData:
+      data(M);
+      break;
+    case Op::Copies:
+      copiesMembers(M);
+      break;
+    default:
+      break;
+    }
+  }
+}

@@ -1,0 +1,176 @@
+#include "pointers/ir/Primitives.h"
+
+#include "common/Options.h"
+#include "common/Settings.h"
+
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/xxhash.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::pointers;
+
+static constexpr StringLiteral Prefix = "hauberk.tag.";
+static constexpr StringLiteral Names[] = {
+    "valid", "label",     "sign",       "resign",  "accept",     "lend",
+    "move",  "sign_data", "valid_data", "bad_use", "bad_escape", "fail"};
+
+std::optional<Primitive> pointers::primitiveOf(const Value *V) {
+  const auto *Call = dyn_cast<CallInst>(V);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  StringRef Name = Callee ? Callee->getName() : "";
+  if (!Name.consume_front(Prefix))
+    return std::nullopt;
+  return static_cast<Primitive>(find(Names, Name) - Names);
+}
+
+static void describe(Function &F, Primitive P) {
+  F.setDoesNotThrow();
+  F.addFnAttr(Attribute::NoCallback);
+  // So that marked code is inlined about as readily as plain code.
+  F.addFnAttr("call-inline-cost", "5");
+  if (P >= Primitive::BadUse) {
+    F.addFnAttr(Attribute::Cold);
+    F.addFnAttr(Attribute::NoMerge);
+    F.setMemoryEffects(MemoryEffects::readOnly() |
+                       MemoryEffects::inaccessibleMemOnly());
+    if (P == Primitive::Fail)
+      F.setDoesNotReturn();
+    return;
+  }
+  F.setWillReturn();
+  F.setNoSync();
+  F.setDoesNotFreeMemory();
+  MemoryEffects Effects = MemoryEffects::inaccessibleMemOnly(
+      F.getReturnType()->isVoidTy() ? ModRefInfo::ModRef : ModRefInfo::Ref);
+  for (Argument &A : F.args()) {
+    if (!A.getType()->isPointerTy())
+      continue;
+    // The object may not be moved or merged, yet it does not escape.
+    A.addAttr(Attribute::getWithCaptureInfo(
+        F.getContext(), CaptureInfo(CaptureComponents::Address)));
+    bool IsRead = P == Primitive::Move && A.getArgNo() == 2;
+    A.addAttr(IsRead ? Attribute::ReadOnly : Attribute::ReadNone);
+    if (IsRead)
+      Effects |= MemoryEffects::argMemOnly(ModRefInfo::Ref);
+  }
+  F.setMemoryEffects(Effects);
+}
+
+Builder Builder::after(Instruction *I) {
+  if (auto *Invoke = dyn_cast<InvokeInst>(I);
+      Invoke && !Invoke->getNormalDest()->getSinglePredecessor())
+    SplitEdge(Invoke->getParent(), Invoke->getNormalDest());
+  return {&**I->getInsertionPointAfterDef(), I->getDebugLoc()};
+}
+
+CallInst *Builder::emit(Primitive P, ArrayRef<Value *> Operands) {
+  std::string Name = (Prefix + Names[static_cast<int>(P)]).str();
+  Function *F = module().getFunction(Name);
+  if (!F) {
+    Type *Result = getVoidTy();
+    if (is_contained(
+            {Primitive::Valid, Primitive::Accept, Primitive::ValidData}, P))
+      Result = getInt1Ty();
+    else if (P == Primitive::Label)
+      Result = getInt64Ty();
+    auto Types =
+        to_vector(map_range(Operands, [](Value *V) { return V->getType(); }));
+    F = Function::Create(FunctionType::get(Result, Types, /*isVarArg=*/false),
+                         GlobalValue::ExternalLinkage, Name, module());
+    describe(*F, P);
+  }
+  return CreateCall(F, Operands);
+}
+
+Value *Builder::word(Value *V) {
+  if (V->getType()->isPointerTy())
+    return CreatePtrToInt(V, getInt64Ty());
+  Type *Bits = getIntNTy(V->getType()->getPrimitiveSizeInBits());
+  return CreateZExtOrTrunc(CreateBitCast(V, Bits), getInt64Ty());
+}
+
+Value *Builder::at(Value *Object, uint64_t Offset) {
+  return Offset ? CreateInBoundsPtrAdd(Object, getInt64(Offset)) : Object;
+}
+
+Value *Builder::loadWord(Value *Slot) {
+  // What was never written must still be one value, not undef.
+  return CreateFreeze(word(CreateAlignedLoad(getPtrTy(), Slot, Align(1))));
+}
+
+Value *Builder::valid(Value *V, Value *Slot, uint64_t Site) {
+  return emit(Primitive::Valid, {word(V), Slot, getInt64(Site)});
+}
+
+Value *Builder::accept(Value *V, unsigned Found, uint64_t Site) {
+  return emit(Primitive::Accept, {word(V), getInt64(Found), getInt64(Site)});
+}
+
+Value *Builder::siteIf(Value *Condition, uint64_t Site) {
+  return Condition ? CreateSelect(Condition, getInt64(Site), getInt64(0))
+                   : getInt64(Site);
+}
+
+void Builder::sign(Value *V, Value *Slot, uint64_t Site, Value *If) {
+  emit(Primitive::Sign,
+       {word(V), Slot, siteIf(If, Site & (LABEL_MASK | SITE_SHARED))});
+}
+
+void Builder::lend(Value *V, unsigned Label, Value *If) {
+  emit(Primitive::Lend, {word(V), siteIf(If, Label)});
+}
+
+void Builder::require(Value *Ok, Value *V, const Texts &Text, Purpose How) {
+  Function &F = *GetInsertBlock()->getParent();
+  Settings S = Settings::of(F).value_or(Settings());
+  if (Ok == getTrue() || (S.ExemptByAttribute & Pointers))
+    return;
+  // Where the slot has no name, the function stands for it.
+  std::string Allowance = Text.Allowance;
+  if (Allowance.empty() && !StringRef(Text.Subject).starts_with("signed data"))
+    Allowance = "fun:" + F.getName().str();
+  Constant *Strings = stringConstant(module(), Text.Subject + '\0' + Allowance +
+                                                   '\0' + Text.Type);
+
+  Instruction *Next = &*GetInsertPoint();
+  DebugLoc Location = getCurrentDebugLocation();
+  bool Ends = How == Purpose::Call && !S.Recover;
+  SetInsertPoint(SplitBlockAndInsertIfThen(
+      CreateNot(Ok), Next, Ends,
+      MDBuilder(getContext()).createUnlikelyBranchWeights()));
+  SetCurrentDebugLocation(Location);
+  if (How == Purpose::Escape)
+    emit(Primitive::BadEscape, {word(V), Strings, getInt64(S.Recover)});
+  else
+    emit(Ends ? Primitive::Fail : Primitive::BadUse, {word(V), Strings});
+  SetInsertPoint(Next);
+  SetCurrentDebugLocation(Location);
+}
+
+Constant *pointers::stringConstant(Module &M, StringRef Bytes) {
+  std::string Name = ("hauberk.text." + Twine(xxh3_64bits(Bytes))).str();
+  if (GlobalVariable *Known = M.getNamedGlobal(Name))
+    return Known;
+  Constant *Data = ConstantDataArray::getString(M.getContext(), Bytes);
+  auto *Result = new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
+                                    GlobalValue::PrivateLinkage, Data, Name);
+  Result->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  Result->setAlignment(Align(1));
+  return Result;
+}
+
+Function *pointers::createFunction(Module &M, FunctionType *Type,
+                                   GlobalValue::LinkageTypes Linkage,
+                                   const Twine &Name) {
+  Function *F = Function::createWithDefaultAttr(Type, Linkage, 0, Name, &M);
+  if (!F->hasLocalLinkage())
+    F->setComdat(M.getOrInsertComdat(F->getName()));
+  if (parseProtections(options::ProtectionList).value_or(0) & Baseline) {
+    F->addFnAttr(Attribute::StackProtectStrong);
+    F->addFnAttr("probe-stack", "inline-asm");
+  }
+  return F;
+}

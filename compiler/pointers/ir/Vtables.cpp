@@ -1,0 +1,96 @@
+// Signs vtable pointers where they are set, and checks them where they are
+// used.
+
+#include "pointers/ir/Instrument.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace hauberk::pointers;
+
+static bool isVtable(const Value *V) {
+  if (!isa<Constant>(V))
+    return false;
+  StringRef Name = V->stripInBoundsConstantOffsets()->getName();
+  return isa<GEPOperator>(V) &&
+         (Name.starts_with("_ZTV") || Name.starts_with("_ZTC"));
+}
+
+/// Whether the address derives from a parameter, which clang has put in a
+/// local.
+static bool isBasedOn(const Value *Address, const Argument *Parameter) {
+  const auto *Load = dyn_cast<LoadInst>(getUnderlyingObject(Address, 0));
+  return Load && any_of(Parameter->users(), [&](const User *U) {
+           const auto *Store = dyn_cast<StoreInst>(U);
+           return Store &&
+                  Store->getPointerOperand() == Load->getPointerOperand();
+         });
+}
+
+static void signStores(Function &F, const Mark *Builds) {
+  SmallVector<StoreInst *> Own, FromVTT, Others;
+  bool MayHaveVTT =
+      F.arg_size() > 1 && (Builds ? Builds->Info.Operation == Op::BuildsWithVTT
+                                  : F.getName().contains("D2E"));
+  for (Instruction &I : instructions(F)) {
+    auto *Store = dyn_cast<StoreInst>(&I);
+    if (!Store || !Store->getValueOperand()->getType()->isPointerTy())
+      continue;
+    auto IsOwn = [&] {
+      return !F.arg_empty() &&
+             isBasedOn(Store->getPointerOperand(), F.getArg(0));
+    };
+    const auto *Load = dyn_cast<LoadInst>(Store->getValueOperand());
+    if (isVtable(Store->getValueOperand()))
+      (IsOwn() ? Own : Others).push_back(Store);
+    else if (MayHaveVTT && Load &&
+             isBasedOn(Load->getPointerOperand(), F.getArg(1)) && IsOwn())
+      FromVTT.push_back(Store);
+  }
+  // The variant for a complete object has constants, and no VTT.
+  if (Own.empty())
+    Own = FromVTT;
+  bool Known = Builds && Builds->Info.Slots.size() == Own.size();
+  for (auto [Index, Store] : enumerate(concat<StoreInst *>(Own, Others)))
+    Builder(Store).sign(Store->getValueOperand(), Store->getPointerOperand(),
+                        Known && Index < Own.size()
+                            ? Builds->Info.Slots[Index].label()
+                            : ANY_VTABLE);
+}
+
+static void check(Builder &B, LoadInst &Load, const Slot &S) {
+  B.require(B.valid(&Load, Load.getPointerOperand(), S.Site), &Load, S.Text,
+            Purpose::Call);
+}
+
+static void checkUses(const Mark &M) {
+  SmallVector<Instruction *> Users = usersOf(M.Call);
+  // A member pointer first adjusts the address.
+  if (M.slot().label() == ANY_VTABLE)
+    for (Instruction *I : usersOf(M.Call))
+      if (isa<GetElementPtrInst>(I))
+        append_range(Users, usersOf(I));
+  for (Instruction *I : Users) {
+    auto *Call = dyn_cast<CallBase>(I);
+    if (auto *Load = dyn_cast<LoadInst>(I)) {
+      Builder B = Builder::after(Load);
+      check(B, *Load, M.slot());
+    } else if (Call &&
+               Call->getCalledOperand()->getName() == "__dynamic_cast") {
+      Builder B(Call);
+      check(B, *B.CreateLoad(B.getPtrTy(), M.Call), M.slot());
+    }
+  }
+}
+
+void hauberk::pointers::instrumentVtables(Function &F, ArrayRef<Mark> Marks) {
+  const Mark *Builds = find_if(Marks, [](const Mark &M) {
+    return M.Info.Operation == Op::Builds ||
+           M.Info.Operation == Op::BuildsWithVTT;
+  });
+  signStores(F, Builds == Marks.end() ? nullptr : Builds);
+  for (const Mark &M : Marks)
+    if (M.Info.Operation == Op::Object)
+      checkUses(M);
+}

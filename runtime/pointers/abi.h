@@ -1,0 +1,46 @@
+// What the compiler and the runtime agree on for `pointers` (docs/formats.md).
+// For C, C++ and assembly.
+#ifndef HAUBERK_POINTERS_ABI_H
+#define HAUBERK_POINTERS_ABI_H
+
+// A label is a kind and a type. Label 0 is none.
+#define LABEL_TYPE_BITS 13
+#define LABEL_TYPE_MASK ((1 << LABEL_TYPE_BITS) - 1)
+#define LABEL_MASK 0xffff
+#define MAKE_LABEL(kind, type) ((kind) << LABEL_TYPE_BITS | (type))
+#define LABEL_KIND(label) (((label) & LABEL_MASK) >> LABEL_TYPE_BITS)
+
+#define POINTER_FUNCTION 1
+#define POINTER_MEMBER 2     // the first word of a member function pointer
+#define POINTER_ADJUSTMENT 3 // its second word
+#define POINTER_VTABLE 4
+#define POINTER_DATA 5
+#define POINTER_FACT 6 // a tag by value
+#define POINTER_LOAN 7 // never in a tag: the two labels below
+
+// Hashes of types are never 0.
+#define ANY_VTABLE MAKE_LABEL(POINTER_VTABLE, 0)
+#define LENT_AS_DATA MAKE_LABEL(POINTER_LOAN, 1)
+#define LENT_FOR_ANY_USE MAKE_LABEL(POINTER_LOAN, 2)
+
+// A site is a label, these flags, and for a vtable pointer a hash of its class.
+#define SITE_FOREIGN (1 << 16)
+#define SITE_STRICT (1 << 17)
+#define SITE_SHARED (1 << 18) // stored to while others may be loading
+#define SITE_CLASS_SHIFT 32
+
+// FNV-1a, for the names of types.
+#define NAME_HASH_BASIS 2166136261U
+#define NAME_HASH_PRIME 16777619U
+
+// One byte for each page of values, modulo 2^16: whether any has been signed.
+#define SIGNED_PAGES_SHIFT 12
+#define SIGNED_PAGES_SIZE 65536
+
+// What to do at start-up with a word of a global's initialiser.
+#define INITIAL_SIGN 0
+#define INITIAL_LEND 1
+#define INITIAL_TARGET 2
+#define INITIAL_ACTION_SHIFT 24
+
+#endif

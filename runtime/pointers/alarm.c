@@ -1,0 +1,63 @@
+// What happens when an invalid pointer is about to be used.
+
+#include "locate.h"
+#include "pointers/foreign.h"
+#include "pointers/globals.h"
+#include "violation.h"
+
+// `texts` is three strings in a row: what is corrupt, the line of an ignore
+// list that would allow it, and in a strict build the type that is needed.
+// `next` is the address after the call.
+#pragma GCC visibility push(hidden)
+void __hauberk_report_use(uint64_t value, const char *texts, bool recover,
+                          uintptr_t next);
+void __hauberk_report_escape(uint64_t value, const char *texts, bool recover,
+                             uintptr_t next);
+#pragma GCC visibility pop
+
+static const char *after(const char *text) {
+  while (*text++)
+    ;
+  return text;
+}
+
+static void add_pair(struct message *message, const char *lead,
+                     const char *text) {
+  if (!text || !*text)
+    return;
+  __hauberk_message_add(message, lead);
+  __hauberk_message_add(message, text);
+}
+
+void __hauberk_report_use(uint64_t value, const char *texts, bool recover,
+                          uintptr_t next) {
+  if (recover && !__hauberk_is_first_hit(next - 1))
+    return;
+  const char *allowance = after(texts), *needed = after(allowance);
+  struct message message;
+  __hauberk_message_start(&message);
+  add_pair(&message, "corrupt ", texts);
+  __hauberk_message_add(&message, " ");
+  __hauberk_message_add_place(&message, next - 1);
+  add_pair(&message, "; needs type ", needed);
+  if (*needed)
+    add_pair(&message, ", has type ", __hauberk_type_of_target(value));
+  if (!recover) {
+    if (*allowance)
+      __hauberk_message_add(&message,
+                            "; if the program is correct, a run with "
+                            "-fhauberk-recover drafts an ignore list");
+    __hauberk_abort(&message);
+  }
+  __hauberk_message_add(&message, "; going on in recover mode");
+  add_pair(&message, "; to allow it: ", allowance);
+  __hauberk_message_print(&message);
+}
+
+// Whoever receives a pointer trusts it. One that points to no code can do no
+// harm that way, and may be a sentinel or garbage.
+void __hauberk_report_escape(uint64_t value, const char *texts, bool recover,
+                             uintptr_t next) {
+  if (__hauberk_points_to_code(value))
+    __hauberk_report_use(value, texts, recover, next);
+}

@@ -1,0 +1,23 @@
+// The weaker checks, for values that unhardened code may have stored.
+#ifndef HAUBERK_POINTERS_FOREIGN_H
+#define HAUBERK_POINTERS_FOREIGN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+// The entry of an unhardened or exported function, or code made at run time.
+bool __hauberk_is_foreign_code(uint64_t value);
+
+// A read-only vtable for that class, or with `any_part` for any part of an
+// object that has it.
+bool __hauberk_is_foreign_vtable(uint64_t value, uint32_t class_hash,
+                                 bool any_part);
+
+// True where it cannot be told.
+bool __hauberk_points_to_code(uint64_t value);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,118 @@
+// Reads the run-time type information of the Itanium C++ ABI, as far as it lies
+// in read-only memory.
+
+#include "pointers/foreign.h"
+
+#include "pointers/module.h"
+#include "pointers/tags.h"
+#include "system.h"
+
+struct type_info;
+
+// What lies before the place that a vtable pointer points to.
+struct vtable_head {
+  long offset_to_top;
+  const struct type_info *type;
+};
+
+struct base_info {
+  const struct type_info *type;
+  long offset_and_flags;
+};
+enum { BASE_IS_VIRTUAL = 1, BASE_OFFSET_SHIFT = 8, DEEPEST_HIERARCHY = 64 };
+
+struct type_info {
+  const struct vtable_head *after_head;
+  const char *name;
+  union {
+    const struct type_info *only_base;
+    struct {
+      unsigned flags, base_count;
+    };
+  };
+  struct base_info bases[];
+};
+
+struct question {
+  const struct vtable_head *head;
+  uint32_t class_hash;
+  bool any_part;
+};
+
+static const char *name_of(const struct type_info *type) {
+  if (!__hauberk_is_read_only((uintptr_t)type,
+                              offsetof(struct type_info, only_base)) ||
+      !__hauberk_is_read_only((uintptr_t)type->name, 1))
+    return NULL;
+  return type->name + (type->name[0] == '*'); // GCC's mark of a local class
+}
+
+static uint32_t hash_of(const char *name) {
+  uint32_t hash = NAME_HASH_BASIS;
+  for (; *name; ++name)
+    hash = (hash ^ (uint8_t)*name) * NAME_HASH_PRIME;
+  return hash;
+}
+
+// Whether `type` has the class at that offset. A virtual base may be anywhere.
+static bool has_class(const struct type_info *type, uint32_t class_hash,
+                      long offset, bool anywhere, int depth) {
+  const char *name = name_of(type);
+  if (!name || depth > DEEPEST_HIERARCHY)
+    return false;
+  if (hash_of(name) == class_hash)
+    return anywhere || offset == 0;
+
+  const struct vtable_head *head = type->after_head - 1;
+  const char *form = __hauberk_is_read_only((uintptr_t)head, sizeof *head)
+                         ? name_of(head->type)
+                         : NULL;
+  if (!form || same_text(form, "N10__cxxabiv117__class_type_infoE"))
+    return false;
+  // libstdc++ derives a form of its own from the one with a single base.
+  if (!same_text(form, "N10__cxxabiv121__vmi_class_type_infoE"))
+    return has_class(type->only_base, class_hash, offset, anywhere, depth + 1);
+  for (unsigned i = 0; i < type->base_count; ++i) {
+    long bits = type->bases[i].offset_and_flags;
+    if (has_class(type->bases[i].type, class_hash,
+                  offset - (bits >> BASE_OFFSET_SHIFT),
+                  anywhere || (bits & BASE_IS_VIRTUAL), depth + 1))
+      return true;
+  }
+  return false;
+}
+
+// A library that was built with -fno-rtti leaves only the shape to go by.
+static bool looks_like_vtable(const struct vtable_head *head) {
+  const uintptr_t *first = (const uintptr_t *)(head + 1);
+  struct module module;
+  return head->offset_to_top <= 0 && head->offset_to_top > INT32_MIN &&
+         __hauberk_is_read_only((uintptr_t)first, sizeof *first) &&
+         __hauberk_find_module(*first, &module) &&
+         __hauberk_is_open_entry(&module, *first);
+}
+
+static bool examine(uintptr_t argument) {
+  const struct question *question = (const void *)argument;
+  const struct vtable_head *head = question->head;
+  if ((uintptr_t)head % WORD ||
+      !__hauberk_is_read_only((uintptr_t)head, sizeof *head))
+    return false;
+  return head->type ? has_class(head->type, question->class_hash,
+                                -head->offset_to_top, question->any_part, 0)
+                    : looks_like_vtable(head);
+}
+
+bool __hauberk_is_foreign_vtable(uint64_t value, uint32_t class_hash,
+                                 bool any_part) {
+  uint64_t known =
+      fact(any_part ? FACT_FOREIGN_PART : FACT_FOREIGN_VTABLE, class_hash);
+  if (__hauberk_recall(value, known))
+    return true;
+  struct question question = {
+      (const void *)(value - sizeof(struct vtable_head)), class_hash, any_part};
+  if (!__hauberk_cpu_with_vectors(examine, (uintptr_t)&question))
+    return false;
+  __hauberk_remember(value, known);
+  return true;
+}

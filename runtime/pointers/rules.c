@@ -1,0 +1,61 @@
+// When a pointer is valid though its slot has no tag with the site's label.
+// docs/pointers.md gives the rules.
+
+#include "pointers/rules.h"
+
+#include "pointers/foreign.h"
+#include "pointers/tags.h"
+
+static bool is_lent(uint64_t value, unsigned label) {
+  return __hauberk_recall(value, fact(FACT_LENT, label));
+}
+
+static bool is_target(uint64_t value, unsigned label) {
+  return __hauberk_recall(value, fact(FACT_TARGET, label));
+}
+
+static bool accepts_function(uint64_t value, unsigned found, uint64_t site) {
+  unsigned label = site & LABEL_MASK;
+  // A slot of another type may hold a function that itself has the right one.
+  if ((LABEL_KIND(found) == POINTER_FUNCTION || (site & SITE_FOREIGN)) &&
+      is_target(value, label))
+    return true;
+  return !(site & SITE_STRICT) && is_lent(value, LENT_AS_DATA);
+}
+
+bool __hauberk_is_acceptable(uint64_t value, unsigned found, uint64_t site) {
+  unsigned label = site & LABEL_MASK, kind = LABEL_KIND(label);
+  if (found == label || (!value && kind <= POINTER_MEMBER))
+    return true;
+  if (kind == POINTER_VTABLE && LABEL_KIND(found) == POINTER_VTABLE &&
+      (found == ANY_VTABLE || label == ANY_VTABLE))
+    return true;
+
+  bool foreign = site & SITE_FOREIGN;
+  if (kind == POINTER_VTABLE && foreign &&
+      __hauberk_is_foreign_vtable(value, site >> SITE_CLASS_SHIFT,
+                                  label == ANY_VTABLE))
+    return true;
+  if (kind == POINTER_FUNCTION && accepts_function(value, found, site))
+    return true;
+  if (is_lent(value, label) ||
+      (kind == POINTER_VTABLE
+           ? is_lent(value, ANY_VTABLE)
+           : kind != POINTER_ADJUSTMENT && is_lent(value, LENT_FOR_ANY_USE)))
+    return true;
+  return foreign && kind <= POINTER_MEMBER && __hauberk_is_foreign_code(value);
+}
+
+bool __hauberk_is_valid(uint64_t value, uintptr_t slot, uint64_t site) {
+  unsigned found = __hauberk_find_label(value, slot);
+  if (!found && !(slot >> ADDRESS_BITS) &&
+      __hauberk_recall(value, binding(slot, site)))
+    return true;
+  return __hauberk_is_acceptable(value, found, site);
+}
+
+void __hauberk_lend_value(uint64_t value, uintptr_t unused, unsigned label) {
+  (void)unused;
+  if (value || LABEL_KIND(label) == POINTER_ADJUSTMENT)
+    __hauberk_remember(value, fact(FACT_LENT, label));
+}

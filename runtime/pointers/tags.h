@@ -1,0 +1,53 @@
+// Makes and checks tags. The right tag for a value that is not yet known to be
+// valid must never reach memory, so checks compare inside __hauberk_cpu_is_tag.
+#ifndef HAUBERK_POINTERS_TAGS_H
+#define HAUBERK_POINTERS_TAGS_H
+
+#include "cpu.h"
+#include "pointers/store.h"
+
+#pragma GCC visibility push(hidden)
+
+// The second word of a MAC's input. `slot` is below 2^47.
+static inline uint64_t binding(uintptr_t slot, uint64_t label) {
+  return slot | (label & LABEL_MASK) << ADDRESS_BITS;
+}
+
+static inline bool entry_fits(uint64_t entry, uint64_t value, uint64_t bound) {
+  return __hauberk_cpu_is_tag(entry, ENTRY_MAC_SHIFT, value, bound);
+}
+
+static inline uint64_t make_entry(uint64_t value, uint64_t bound,
+                                  uint64_t low_bits) {
+  return __hauberk_cpu_tag(value, bound) >> ENTRY_MAC_SHIFT << ENTRY_MAC_SHIFT |
+         low_bits;
+}
+
+// The label under which an entry is this slot's tag for this value, or 0.
+unsigned __hauberk_label_in(uint64_t entry, uint64_t value, uintptr_t slot);
+unsigned __hauberk_find_label(uint64_t value, uintptr_t slot);
+
+// With label 0, or a null pointer, it erases the slot's tag.
+void __hauberk_write_tag(uint64_t value, uintptr_t slot, uint64_t site);
+
+// What can be known of a value wherever it is.
+enum fact {
+  FACT_LENT = 1, // the program gave it away; the detail is a label
+  FACT_TARGET,   // a function whose address is taken; the detail is its label
+  FACT_FOREIGN_CODE,
+  FACT_FOREIGN_VTABLE, // the detail is the hash of a class that it fits
+  FACT_FOREIGN_PART,   // the same, for some part of such an object
+  FACT_NOT_CODE,
+};
+
+static inline uint64_t fact(enum fact fact, uint32_t detail) {
+  return binding((uint64_t)fact << 32 | detail, MAKE_LABEL(POINTER_FACT, 0));
+}
+
+// A set of tags that only grows. It takes facts, and bindings to slots.
+void __hauberk_remember(uint64_t value, uint64_t bound);
+bool __hauberk_recall(uint64_t value, uint64_t bound);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,19 @@
+// What the reports of all protections share.
+#ifndef HAUBERK_VIOLATION_H
+#define HAUBERK_VIOLATION_H
+
+#include "message.h"
+
+#include <stdbool.h>
+
+#pragma GCC visibility push(hidden)
+
+// Prints the message and raises SIGABRT, whatever handlers there are.
+_Noreturn void __hauberk_abort(struct message *);
+
+// Counts a violation in recover mode.
+bool __hauberk_is_first_hit(uintptr_t address);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,202 @@
+// The routines that hardened code calls for `pointers`. Each takes a value in
+// rax and two more words in r8 and r9, needs no stack alignment, and changes only
+// r10, r11, xmm15 and the flags. An answer of yes sets the zero flag.
+
+#include "pointers/abi.h"
+#include "pointers/store_layout.h"
+#include "x86_64/macros.inc"
+
+// In the red zone, below the return address of the MAC routine.
+#define SCRATCH -16(%rsp)
+
+// r10: the region of `address`. Changes r11.
+.macro FIND_REGION address, unknown, missing
+  mov \address, %r11
+  shr $REGION_SHIFT, %r11
+  cmp __hauberk_region_count(%rip), %r11
+  jae \unknown
+  mov __hauberk_regions(%rip), %r10
+  mov (%r10,%r11,8), %r10
+  test %r10, %r10
+  jz \missing
+.endm
+
+.macro LEAF_INDEX address
+  mov \address, %r11
+  and $REGION_BYTES - 1, %r11d
+  shr $LEAF_SHIFT, %r11d
+.endm
+
+// r10: the address of the entry for the slot in r8.
+.macro FIND_ENTRY unknown, missing
+  FIND_REGION %r8, \unknown, \missing
+  LEAF_INDEX %r8
+  mov (%r10,%r11,8), %r10
+  test %r10, %r10
+  jz \missing
+  mov %r8d, %r11d
+  and $LEAF_BYTES - 8, %r11d
+  add %r11, %r10
+.endm
+
+// r11: the tag for rax, the slot in r8, and the label in a register's low half.
+.macro COMPUTE_TAG label
+  movzwl \label, %r11d
+  shl $ADDRESS_BITS, %r11
+  or %r8, %r11
+  call __hauberk_mac_pointer
+.endm
+
+// Compares that tag with the entry in SCRATCH, and wipes it.
+.macro COMPARE_TAG
+  xor SCRATCH, %r11
+  shr $ENTRY_MAC_SHIFT, %r11
+  mov $0, %r11d
+.endm
+
+// Calls C with the three words and the return address. The result goes to r11.
+.macro WRAP name, function
+FUNCTION \name
+  SAVE_REGISTERS
+  mov %rax, %rdi
+  mov %r8, %rsi
+  mov %r9, %rdx
+  mov 8(%rbp), %rcx
+  call \function
+  mov %rax, SAVED_R11(%rbp)
+  cmp $1, %al
+  RESTORE_AND_RETURN
+END \name
+.endm
+
+  .text
+SYMBOL __hauberk_preserving_start, @notype
+
+// r8: the slot. r9: the site.
+  .p2align 4
+FUNCTION __hauberk_check
+  test %rax, %rax
+  jz 2f
+1:
+  FIND_ENTRY __hauberk_check_slowly, __hauberk_check_slowly
+  mov (%r10), %r10
+  mov %r10, SCRATCH
+  COMPUTE_TAG %r9w
+  COMPARE_TAG
+  jnz __hauberk_check_slowly
+  ret
+2:
+  cmp $MAKE_LABEL(POINTER_ADJUSTMENT, 0), %r9w
+  jae 1b
+  xor %r11d, %r11d
+  ret
+END __hauberk_check
+
+// r8: the slot. Leaves the label of its tag in r11d, or 0.
+  .p2align 4
+FUNCTION __hauberk_label
+  FIND_ENTRY __hauberk_label_slowly, 1f
+  mov (%r10), %r10
+  mov %r10, SCRATCH
+  shr $ENTRY_LABEL_SHIFT, %r10
+  jz 1f
+  COMPUTE_TAG %r10w
+  COMPARE_TAG
+  jnz 1f
+  mov SCRATCH, %r11
+  shr $ENTRY_LABEL_SHIFT, %r11
+  movzwl %r11w, %r11d
+  ret
+1:
+  xor %r11d, %r11d
+  ret
+END __hauberk_label
+
+// r8: the slot. r9: the site, or 0 to erase.
+  .p2align 4
+FUNCTION __hauberk_sign
+  lea -1(%r9), %r11d
+  cmp $SITE_SHARED - 1, %r11d
+  jae 3f
+  test %rax, %rax
+  jz 2f
+  mov __hauberk_signed_pages(%rip), %r10
+  mov %rax, %r11
+  shr $SIGNED_PAGES_SHIFT, %r11
+  movzwl %r11w, %r11d
+  cmpb $0, (%r10,%r11)
+  je __hauberk_sign_slowly
+  FIND_ENTRY __hauberk_sign_slowly, __hauberk_sign_slowly
+  mov %r10, SCRATCH
+  COMPUTE_TAG %r9w
+  and $-(1 << ENTRY_MAC_SHIFT), %r11
+  movzwl %r9w, %r10d
+  lea (%r11,%r10,1 << ENTRY_LABEL_SHIFT), %r11
+  mov %r8d, %r10d
+  and $7, %r10d
+  or %r10, %r11
+  mov SCRATCH, %r10
+  mov %r11, (%r10)
+1:
+  ret
+2:
+  cmp $MAKE_LABEL(POINTER_ADJUSTMENT, 0), %r9w
+  jae __hauberk_sign_slowly
+  jmp 4f
+3:
+  test %r9d, %r9d
+  jnz __hauberk_sign_slowly
+4:
+  FIND_ENTRY __hauberk_sign_slowly, 1b
+  movq $0, (%r10)
+  ret
+END __hauberk_sign
+
+// rax: a size. r8: where to. r9: where from. Most copies are short, and from
+// memory that never held a pointer.
+  .p2align 4
+FUNCTION __hauberk_move
+  cmp $8, %rax
+  jb 1f
+  cmp $LEAF_BYTES, %rax
+  ja __hauberk_move_slowly
+  lea -8(%r9,%rax), %r11
+  xor %r9, %r11
+  shr $REGION_SHIFT, %r11
+  jnz __hauberk_move_slowly
+  FIND_REGION %r9, __hauberk_move_slowly, 1f
+  LEAF_INDEX %r9
+  cmpq $0, (%r10,%r11,8)
+  jne __hauberk_move_slowly
+  lea -8(%r9,%rax), %r11
+  LEAF_INDEX %r11
+  cmpq $0, (%r10,%r11,8)
+  jne __hauberk_move_slowly
+1:
+  ret
+END __hauberk_move
+
+WRAP __hauberk_check_slowly, __hauberk_is_valid
+WRAP __hauberk_label_slowly, __hauberk_find_label
+WRAP __hauberk_sign_slowly, __hauberk_write_tag
+WRAP __hauberk_move_slowly, __hauberk_move_tags
+WRAP __hauberk_accept, __hauberk_is_acceptable
+WRAP __hauberk_lend, __hauberk_lend_value
+WRAP __hauberk_sign_data, __hauberk_write_data_tag
+WRAP __hauberk_check_data, __hauberk_is_valid_data
+WRAP __hauberk_bad_use, __hauberk_report_use
+WRAP __hauberk_bad_escape, __hauberk_report_escape
+
+SYMBOL __hauberk_preserving_end, @notype
+
+// __hauberk_bad_use outside recover mode.
+FUNCTION __hauberk_fail_pointer
+  ENTER_FRAME
+  and $-16, %rsp
+  mov %rax, %rdi
+  mov %r8, %rsi
+  xor %edx, %edx
+  mov 8(%rbp), %rcx
+  call __hauberk_report_use
+  ud2
+END __hauberk_fail_pointer

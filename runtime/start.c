@@ -43,6 +43,8 @@ static void start(bool early) {
   bool first = !__hauberk_cpu_anchor(__hauberk_key_page);
   if (first)
     attach(early);
+  else if (!early)
+    __hauberk_hide_key_page();
   // An early start may have come before the last relocations.
   if (first || !early)
     __hauberk_sign_globals();

@@ -1,12 +1,13 @@
 //! Tells which protections a linked file has, function by function.
 //!
 //! `map` divides the code among its owners, `x86` proves each function's record against its
-//! instructions, and `returns` and `baseline` give the verdicts. Nothing here is shared with the
-//! compiler: the two agree only through `docs/formats.md`.
+//! instructions, and `returns`, `pointers` and `baseline` give the verdicts. Nothing here is shared
+//! with the compiler: the two agree only through `docs/formats.md`.
 
 mod baseline;
 mod finding;
 mod map;
+mod pointers;
 mod quiet;
 mod report;
 mod require;
@@ -15,7 +16,9 @@ mod x86;
 
 pub use finding::{Fault, Finding};
 pub use hauberk_elf::escape;
-pub use report::{Baseline, Evidence, Function, Identity, Part, Report, Returns, Status, Verdict};
+pub use report::{
+    Baseline, Evidence, Function, Identity, Part, Pointers, Report, Returns, Status, Verdict,
+};
 pub use require::Requirement;
 
 use anyhow::{Result, ensure};
@@ -47,6 +50,7 @@ pub fn audit(data: &[u8]) -> Result<Report> {
     Ok(Report {
         kind: report::describe_kind(headers.kind, headers.is_static),
         baseline: baseline::audit(&headers, &map, unrecorded),
+        pointers: pointers::audit(&map, &returns),
         returns,
     })
 }

@@ -43,6 +43,7 @@ impl Serialize for Verdict {
 pub struct Report {
     pub kind: &'static str,
     pub returns: Returns,
+    pub pointers: Pointers,
     pub baseline: Baseline,
 }
 
@@ -128,6 +129,29 @@ pub struct Returns {
     pub runtime_bytes: u64,
     /// By status, then by address.
     pub functions: Vec<Function>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Pointers {
+    pub verdict: Verdict,
+    pub evidence: Evidence,
+    pub summary: String,
+    /// How many functions have the protection.
+    pub protected: usize,
+    /// How many of those follow the strict rules.
+    pub strict: usize,
+    /// How many of those go on after a violation.
+    pub recover: usize,
+    pub no_record: usize,
+    pub checks: u64,
+    /// The checks that also accept a pointer without a tag.
+    pub foreign_sites: u64,
+    /// From 0 to 1.
+    pub foreign_share: f64,
+    /// No function has more checks than its record can count.
+    pub counts_are_exact: bool,
+    /// Where only some recorded functions lack it: those. A record does not say why.
+    pub exempt: Vec<Identity>,
 }
 
 #[derive(Debug, Serialize)]

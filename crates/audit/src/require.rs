@@ -8,9 +8,11 @@ use std::str::FromStr;
 
 const BASELINE: &str = "baseline";
 const RETURNS: &str = "returns";
-const CHECKS: [&str; 8] = [
+const POINTERS: &str = "pointers";
+const CHECKS: [&str; 9] = [
     BASELINE,
     RETURNS,
+    POINTERS,
     PIE,
     RELRO,
     NX,
@@ -23,8 +25,8 @@ const CHECKS: [&str; 8] = [
 const PRESETS: [(&str, &[&str]); 4] = [
     ("none", &[]),
     ("light", &[BASELINE]),
-    ("default", &[BASELINE, RETURNS]),
-    ("max", &[BASELINE, RETURNS]),
+    ("default", &[BASELINE, RETURNS, POINTERS]),
+    ("max", &[BASELINE, RETURNS, POINTERS]),
 ];
 
 /// A protection, a part of `baseline`, or a preset.
@@ -61,6 +63,7 @@ impl Report {
     pub fn unmet(&self, requirements: &[Requirement]) -> Vec<&'static str> {
         let whole = [
             (RETURNS, self.returns.verdict),
+            (POINTERS, self.pointers.verdict),
             (BASELINE, self.baseline.verdict),
         ];
         let parts = self

@@ -2,7 +2,9 @@
 
 use crate::Outcome;
 use anyhow::{Result, ensure};
-use hauberk_audit::{Evidence, Function, Report, Requirement, Status, Verdict, audit_file, escape};
+use hauberk_audit::{
+    Evidence, Function, Pointers, Report, Requirement, Status, Verdict, audit_file, escape,
+};
 use serde_json::json;
 use std::io::{self, BufWriter, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -10,6 +12,7 @@ use std::path::PathBuf;
 
 /// How many functions of one kind the text names, without `--functions`.
 const MOST_NAMED: usize = 10;
+const BY_RECORD: &str = " (by the compiler's record)";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -125,14 +128,12 @@ fn print_report(out: &mut impl Write, name: &str, report: &Report, most: usize) 
         print_list(out, group, most, describe)?;
     }
 
+    print_pointers(out, &report.pointers, most)?;
+
     writeln!(out, "  baseline       {}", report.baseline.verdict)?;
     for part in &report.baseline.parts {
         let rests_on_record = part.evidence == Evidence::Record && part.verdict != Verdict::Unknown;
-        let source = if rests_on_record {
-            " (by the compiler's record)"
-        } else {
-            ""
-        };
+        let source = if rests_on_record { BY_RECORD } else { "" };
         writeln!(
             out,
             "    {:<11}  {:<10}  {}{source}",
@@ -143,6 +144,50 @@ fn print_report(out: &mut impl Write, name: &str, report: &Report, most: usize) 
         })?;
     }
     Ok(())
+}
+
+fn print_pointers(out: &mut impl Write, pointers: &Pointers, most: usize) -> io::Result<()> {
+    let (verdict, summary) = (pointers.verdict, &pointers.summary);
+    write!(out, "  pointers       {verdict:<10}  {summary}")?;
+    if pointers.protected == 0 {
+        return writeln!(out);
+    }
+    writeln!(out, "{BY_RECORD}")?;
+    let bound = if pointers.counts_are_exact {
+        ""
+    } else {
+        "at least "
+    };
+    writeln!(
+        out,
+        "    checks: {bound}{}; foreign sites: {} ({:.1}%)",
+        pointers.checks,
+        pointers.foreign_sites,
+        pointers.foreign_share * 100.0
+    )?;
+    if pointers.strict > 0 {
+        writeln!(
+            out,
+            "    strict: {} of {} functions",
+            pointers.strict, pointers.protected
+        )?;
+    }
+    if pointers.recover > 0 {
+        writeln!(
+            out,
+            "    recover: {} ({})",
+            pointers.recover,
+            explain(Status::Recover)
+        )?;
+    }
+    if !pointers.exempt.is_empty() {
+        writeln!(
+            out,
+            "    exempt, or compiled without pointers: {}",
+            pointers.exempt.len()
+        )?;
+    }
+    print_list(out, &pointers.exempt, most, ToString::to_string)
 }
 
 fn print_list<T>(

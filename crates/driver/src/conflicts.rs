@@ -1,9 +1,9 @@
 //! Targets and flags with which a protection cannot work.
 
 use crate::job::Job;
-use crate::protections::RETURNS;
+use crate::protections::{POINTERS, RETURNS};
 use crate::settings::Settings;
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 const INTERCEPTS: &str = "its runtime must see every libc call and own the address space, \
                           but fortified calls and Hauberk's runtime go around it";
@@ -51,14 +51,28 @@ pub fn check(job: &Job, settings: &Settings) -> Result<()> {
              remove it, or build this part unprotected with -fhauberk=none"
         );
     }
-    if settings.protections.has(RETURNS) {
-        if let Some((flag, reason)) = clash_with_returns(job) {
-            bail!(
-                "{flag} cannot be combined with the '{RETURNS}' protection: {reason}; \
-                 remove it, or build this part with -fno-hauberk={RETURNS}"
-            );
-        }
-    }
+    refuse(clash_with_runtime(job), &[RETURNS, POINTERS], settings)?;
+    refuse(clash_with_returns(job), &[RETURNS], settings)
+}
+
+/// A flag, and why it cannot work.
+type Clash<'a> = Option<(&'a str, &'static str)>;
+
+/// Fails if there is a clash and one of the `affected` protections is on.
+fn refuse(clash: Clash, affected: &[&str], settings: &Settings) -> Result<()> {
+    let Some((flag, reason)) = clash else {
+        return Ok(());
+    };
+    let mut names = affected.to_vec();
+    names.retain(|name| settings.protections.has(name));
+    ensure!(
+        names.is_empty(),
+        "{flag} cannot be combined with the '{}' protection{}: {reason}; \
+         remove it, or build this part with -fno-hauberk={}",
+        names.join("' and '"),
+        if names.len() > 1 { "s" } else { "" },
+        names.join(",")
+    );
     Ok(())
 }
 
@@ -103,27 +117,38 @@ fn sanitizes(job: &Job, sanitizer: &str) -> bool {
     job.flags().rev().find_map(verdict).unwrap_or(false)
 }
 
-fn clash_with_returns(job: &Job) -> Option<(String, &'static str)> {
-    let wins = |rivals: &[&str]| job.last(rivals).filter(|&flag| flag == rivals[0]);
-    let soft_float = wins(&["-msoft-float", "-mno-soft-float", "-mhard-float"]);
+/// The first of some rival flags, if it comes last.
+fn winner<'a>(job: &Job<'a>, rivals: &[&str]) -> Option<&'a str> {
+    job.last(rivals).filter(|&flag| flag == rivals[0])
+}
+
+/// What keeps code from calling the runtime for a MAC.
+fn clash_with_runtime<'a>(job: &Job<'a>) -> Clash<'a> {
+    let soft_float = winner(job, &["-msoft-float", "-mno-soft-float", "-mhard-float"]);
     if let Some(flag) = disables_sse2(job).or(soft_float) {
-        return Some((flag.into(), "its MAC is computed in SSE registers"));
-    }
-    if let Some(flag) = wins(&["-fsplit-stack", "-fno-split-stack"]) {
-        let reason = "a split stack returns through __morestack, with no check";
-        return Some((flag.into(), reason));
-    }
-    if let Some(flag) = wins(&["-fxray-instrument", "-fno-xray-instrument"]) {
-        let reason = "XRay replaces returns with code that is patched at run time";
-        return Some((flag.into(), reason));
+        return Some((flag, "the MAC is computed in SSE registers"));
     }
     let reason = match job.last_value(&["-mcmodel="])?.to_str()? {
-        "large" => "its checks call the runtime directly, which must be within 2 GiB",
-        "kernel" => "its runtime works only in user space",
+        "large" => "the checks call the runtime directly, which must be within 2 GiB",
+        "kernel" => "the runtime works only in user space",
         _ => return None,
     };
     let flag = job.flags().rfind(|flag| flag.starts_with("-mcmodel="))?;
-    Some((flag.into(), reason))
+    Some((flag, reason))
+}
+
+fn clash_with_returns<'a>(job: &Job<'a>) -> Clash<'a> {
+    if let Some(flag) = winner(job, &["-fsplit-stack", "-fno-split-stack"]) {
+        return Some((
+            flag,
+            "a split stack returns through __morestack, with no check",
+        ));
+    }
+    let flag = winner(job, &["-fxray-instrument", "-fno-xray-instrument"])?;
+    Some((
+        flag,
+        "XRay replaces returns with code that is patched at run time",
+    ))
 }
 
 /// The flag that turns SSE2 off, unless a later one turns on SSE2 or something built on it.

@@ -16,7 +16,10 @@ const FAIL_FRAME_AT: usize = 12;
 const RECOVER_RETURN_AT: usize = 16;
 const RECOVER_FRAME_AT: usize = 20;
 const LAST_BYTE_AT: usize = 24;
-const SIZE: usize = 28;
+const POINTER_ROUTINES_AT: usize = 28;
+const POINTER_ROUTINES_END_AT: usize = 32;
+const FAIL_POINTER_AT: usize = 36;
+const SIZE: usize = 40;
 
 const MAC_FRAME_IN_PAGE: u64 = 256;
 
@@ -28,6 +31,9 @@ pub struct RuntimeNote {
     pub mac_frame: u64,
     pub fail: [u64; 2],
     pub recover: [u64; 2],
+    /// The routines for `pointers` that come back.
+    pub pointer_routines: Range<u64>,
+    pub fail_pointer: u64,
 }
 
 impl RuntimeNote {
@@ -66,8 +72,15 @@ impl RuntimeNote {
             mac_frame: key_page.wrapping_add(MAC_FRAME_IN_PAGE),
             fail: [FAIL_RETURN_AT, FAIL_FRAME_AT].map(target),
             recover: [RECOVER_RETURN_AT, RECOVER_FRAME_AT].map(target),
+            pointer_routines: target(POINTER_ROUTINES_AT)..target(POINTER_ROUTINES_END_AT),
+            fail_pointer: target(FAIL_POINTER_AT),
         };
-        let mut routines = note.fail.iter().chain(&note.recover);
+        let for_pointers = [
+            note.pointer_routines.start,
+            note.pointer_routines.end,
+            note.fail_pointer,
+        ];
+        let mut routines = note.fail.iter().chain(&note.recover).chain(&for_pointers);
         ensure!(
             routines.all(|routine| note.code.contains(routine)),
             "the runtime's note names a routine outside the runtime"

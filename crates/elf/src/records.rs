@@ -19,8 +19,11 @@ const FRAME_POINTER: u32 = 1 << 1;
 const STACK_PROTECTOR: u32 = 1 << 2;
 const CANARY: u32 = 1 << 3;
 const STACK_CLASH: u32 = 1 << 4;
+const STRICT: u32 = 1 << 5;
 const FORTIFY_SHIFT: u32 = 8;
 const FORTIFY_MASK: u32 = 0b11;
+const POINTER_CHECKS_SHIFT: u32 = 10;
+const FOREIGN_SITES_SHIFT: u32 = 21;
 
 /// How a function's return address is protected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,9 +124,17 @@ pub struct Record {
     pub canary: bool,
     pub stack_clash: bool,
     pub fortify_level: u8,
+    /// The strict rules for code pointers.
+    pub strict: bool,
+    pub pointer_checks: u16,
+    /// How many of those checks are the weaker kind.
+    pub foreign_sites: u16,
 }
 
 impl Record {
+    /// A count that stands for itself or more. It has all the bits of a count set.
+    pub const HIGHEST_COUNT: u16 = (1 << (FOREIGN_SITES_SHIFT - POINTER_CHECKS_SHIFT)) - 1;
+
     /// All records of `image`, in the file's order.
     pub fn read_all(image: &Image) -> Result<Vec<Self>> {
         let mut records = Vec::new();
@@ -153,6 +164,7 @@ impl Record {
         );
         let size = u32::from_le_bytes(field(bytes, SIZE_AT));
         let flags = u32::from_le_bytes(field(bytes, FLAGS_AT));
+        let count = |shift: u32| (flags >> shift) as u16 & Self::HIGHEST_COUNT;
         Ok(Self {
             code: entry..entry.saturating_add(size.into()),
             method: *Method::ALL
@@ -165,6 +177,9 @@ impl Record {
             canary: flags & CANARY != 0,
             stack_clash: flags & STACK_CLASH != 0,
             fortify_level: (flags >> FORTIFY_SHIFT & FORTIFY_MASK) as u8,
+            strict: flags & STRICT != 0,
+            pointer_checks: count(POINTER_CHECKS_SHIFT),
+            foreign_sites: count(FOREIGN_SITES_SHIFT),
         })
     }
 

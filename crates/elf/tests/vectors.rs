@@ -25,6 +25,8 @@ fn decode(hex: &str) -> anyhow::Result<Record> {
 fn describe(record: &Record) -> String {
     let code = format!("{:#x}..{:#x}", record.code.start, record.code.end);
     let fortify = format!("fortify={}", record.fortify_level);
+    let checks = format!("checks={}", record.pointer_checks);
+    let foreign = format!("foreign={}", record.foreign_sites);
     let protections = Protection::ALL.map(|protection| (protection.name(), record.has(protection)));
     let flags = [
         ("recover", record.recover),
@@ -33,6 +35,9 @@ fn describe(record: &Record) -> String {
         ("canary", record.canary),
         ("stack-clash", record.stack_clash),
         (&fortify, record.fortify_level > 0),
+        ("strict", record.strict),
+        (&checks, record.pointer_checks > 0),
+        (&foreign, record.foreign_sites > 0),
     ];
     let mut words = vec![record.method.name(), &code];
     let all = protections.into_iter().chain(flags);

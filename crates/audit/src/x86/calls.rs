@@ -94,6 +94,10 @@ pub enum Role {
     MacFrame,
     Fail,
     Recover,
+    /// Signs, checks or moves code pointers, and writes no stack slot of its caller.
+    Pointer,
+    /// Reports a code pointer, which is no report of a return address.
+    FailPointer,
     Ordinary,
 }
 
@@ -101,11 +105,11 @@ impl Role {
     /// Whether the callee may change `register`, or save it where an intruder can.
     pub fn exposes(self, register: Register) -> bool {
         match self {
-            Self::MacReturn | Self::MacFrame => {
+            Self::MacReturn | Self::MacFrame | Self::Pointer => {
                 matches!(register, Register::R10 | Register::R11 | Register::ZMM15)
             }
             Self::Recover => false,
-            Self::Fail | Self::Ordinary => true,
+            Self::Fail | Self::FailPointer | Self::Ordinary => true,
         }
     }
 
@@ -144,6 +148,8 @@ impl<'a, 'data> Callees<'a, 'data> {
             (Callee::Local(at), Some(note)) if at == note.mac_frame => Role::MacFrame,
             (Callee::Local(at), Some(note)) if note.fail.contains(&at) => Role::Fail,
             (Callee::Local(at), Some(note)) if note.recover.contains(&at) => Role::Recover,
+            (Callee::Local(at), Some(note)) if at == note.fail_pointer => Role::FailPointer,
+            (Callee::Local(at), Some(note)) if note.pointer_routines.contains(&at) => Role::Pointer,
             _ => Role::Ordinary,
         }
     }
@@ -161,6 +167,7 @@ impl<'a, 'data> Callees<'a, 'data> {
             Callee::Import(name) => {
                 self.never_throws(callee) || is_listed(name, NEVER_RETURN) || is_throw_helper(name)
             }
+            _ if self.role(callee) == Role::FailPointer => true,
             Callee::Local(address) if depth > 0 => {
                 if let Some(&known) = self.never_returns.borrow().get(&address) {
                     return known;

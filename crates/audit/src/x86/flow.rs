@@ -337,6 +337,11 @@ impl<'a, 'data> Flow<'a, 'data> {
                 return_from(role, state);
                 state.set(R11, tag);
             }
+            Role::FailPointer => return Ok(false),
+            Role::Pointer => {
+                return_from(role, state);
+                state.end_quiet();
+            }
             Role::Ordinary => return self.call_ordinary(index, callee, state),
         }
         Ok(true)

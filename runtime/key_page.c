@@ -152,10 +152,6 @@ void __hauberk_hide_key_page(void) {
 }
 
 bool __hauberk_key_is_execute_only(uintptr_t anchor) {
-  // The kernel reads the set before it rejects the operation, so this tries a
-  // read and changes nothing. The end of the page holds no key.
-  enum { NO_SUCH_OPERATION = -1 };
-  return SYSCALL(SYS_rt_sigprocmask, NO_SUCH_OPERATION,
-                 anchor + KEY_PAGE_SIZE - sizeof(signal_set), 0,
-                 sizeof(signal_set)) == -EFAULT;
+  // The end of the page holds no key.
+  return !is_readable(anchor + KEY_PAGE_SIZE - WORD);
 }

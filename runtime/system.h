@@ -5,6 +5,7 @@
 
 #include "cpu.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,6 +27,14 @@ static inline signal_set set_blocked_signals(signal_set blocked) {
 
 static inline signal_set block_all_signals(void) {
   return set_blocked_signals(~(signal_set)0);
+}
+
+// The kernel reads the set before it rejects the operation, so this tries to
+// read eight bytes and changes nothing.
+static inline bool is_readable(uintptr_t address) {
+  enum { NO_SUCH_OPERATION = -1 };
+  return SYSCALL(SYS_rt_sigprocmask, NO_SUCH_OPERATION, address, 0,
+                 sizeof(signal_set)) != -EFAULT;
 }
 
 static inline bool same_text(const char *a, const char *b) {

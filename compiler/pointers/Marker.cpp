@@ -12,7 +12,7 @@ static constexpr char Separator = '\x1f';
 template <typename S, typename Numbers, typename Strings>
 static void forEachField(S &Fields, Numbers Number, Strings String) {
   for (auto *Field : {&Fields.Offset, &Fields.Site, &Fields.Size,
-                      &Fields.OwnLabel, &Fields.Relaxed})
+                      &Fields.OwnLabel, &Fields.Relaxed, &Fields.Nested})
     Number(*Field);
   for (auto *Field :
        {&Fields.Text.Subject, &Fields.Text.Allowance, &Fields.Text.Type})

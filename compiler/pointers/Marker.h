@@ -35,6 +35,9 @@ struct Slot {
   uint64_t OwnLabel = 0;
   /// The ignore list binds it to its value alone.
   uint64_t Relaxed = 0;
+  /// In an initialiser: the word points into an object with no name, and this
+  /// many of the slots that follow are that object's.
+  uint64_t Nested = 0;
   Texts Text;
 
   unsigned label() const { return Site & LABEL_MASK; }

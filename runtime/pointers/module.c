@@ -10,6 +10,8 @@
 #include <linux/futex.h>
 
 #pragma weak dl_iterate_phdr
+extern const Elf64_Ehdr __ehdr_start
+    __attribute__((weak, visibility("hidden")));
 
 // As in docs/formats.md.
 struct record {
@@ -75,13 +77,9 @@ static int search_module(struct dl_phdr_info *listed, size_t size,
   return 1;
 }
 
-bool __hauberk_find_module(uintptr_t address, struct module *found) {
-  struct search search = {address, NULL};
-  if (!dl_iterate_phdr || !dl_iterate_phdr(search_module, &search))
-    return false;
-  const Elf64_Ehdr *header = search.header;
-  if (is_writable(header) ||
-      *(const uint32_t *)header->e_ident != *(const uint32_t *)ELFMAG)
+static bool holds(const Elf64_Ehdr *header, uintptr_t address,
+                  struct module *found) {
+  if (*(const uint32_t *)header->e_ident != *(const uint32_t *)ELFMAG)
     return false;
   found->segments = (const void *)((const char *)header + header->e_phoff);
   found->count = header->e_phnum;
@@ -90,6 +88,15 @@ bool __hauberk_find_module(uintptr_t address, struct module *found) {
     return false;
   found->base = (uintptr_t)header - first->p_vaddr + first->p_offset;
   return __hauberk_segment_of(found, PT_LOAD, address, 1);
+}
+
+bool __hauberk_find_module(uintptr_t address, struct module *found) {
+  // A static program may have no list.
+  if (&__ehdr_start && holds(&__ehdr_start, address, found))
+    return true;
+  struct search search = {address, NULL};
+  return dl_iterate_phdr && dl_iterate_phdr(search_module, &search) &&
+         !is_writable(search.header) && holds(search.header, address, found);
 }
 
 bool __hauberk_is_read_only(uintptr_t address, size_t size) {
@@ -129,20 +136,34 @@ static bool is_record_of(const struct record *record, uintptr_t address) {
          (record->protections & PROTECTION_POINTERS);
 }
 
+// Some linkers put tables in the segment of the code, and so of the key page.
+static bool may_hold_tables(const struct module *module,
+                            const Elf64_Phdr *segment) {
+  if (segment->p_type != PT_LOAD || (segment->p_flags & (PF_R | PF_W)) != PF_R)
+    return false;
+  return !(segment->p_flags & PF_X) || segment == first_load(module);
+}
+
 // Section headers are not loaded, so symbols and records are known by their
 // shape: each names the address exactly. The answer is remembered.
 bool __hauberk_is_open_entry(const struct module *module, uintptr_t address) {
   bool hardened = false;
   for (unsigned i = 0; i < module->count; ++i) {
     const Elf64_Phdr *segment = &module->segments[i];
-    if (segment->p_type != PT_LOAD ||
-        (segment->p_flags & (PF_R | PF_W)) != PF_R)
+    if (!may_hold_tables(module, segment))
       continue;
-    uintptr_t start = module->base + segment->p_vaddr;
+    uintptr_t start = module->base + segment->p_vaddr,
+              end = start + segment->p_memsz;
     for (uintptr_t at = __builtin_align_up(start, _Alignof(struct record));
-         at + sizeof(struct record) <= start + segment->p_memsz;
-         at += _Alignof(struct record)) {
-      if (at % _Alignof(Elf64_Sym) == 0 &&
+         at + sizeof(struct record) <= end; at += _Alignof(struct record)) {
+      uintptr_t last = at + sizeof(Elf64_Sym) - 1;
+      if ((segment->p_flags & PF_X) &&
+          last % KEY_PAGE_SIZE < _Alignof(struct record) &&
+          !is_readable(last & -KEY_PAGE_SIZE)) {
+        at = (last & -KEY_PAGE_SIZE) + KEY_PAGE_SIZE - _Alignof(struct record);
+        continue;
+      }
+      if (at % _Alignof(Elf64_Sym) == 0 && last < end &&
           is_symbol_of((const Elf64_Sym *)at, address - module->base))
         return true;
       hardened |= is_record_of((const struct record *)at, address);

@@ -6,8 +6,15 @@
 #include "pointers/store_layout.h"
 #include "x86_64/macros.inc"
 
-// In the red zone, below the return address of the MAC routine.
-#define SCRATCH -16(%rsp)
+.macro PUSH word
+  push \word
+  .cfi_adjust_cfa_offset 8
+.endm
+
+.macro POP register
+  pop \register
+  .cfi_adjust_cfa_offset -8
+.endm
 
 // r10: the region of `address`. Changes r11.
 .macro FIND_REGION address, unknown, missing
@@ -47,9 +54,10 @@
   call __hauberk_mac_pointer
 .endm
 
-// Compares that tag with the entry in SCRATCH, and wipes it.
+// Pops an entry into r10, compares that tag with it, and wipes the tag.
 .macro COMPARE_TAG
-  xor SCRATCH, %r11
+  POP %r10
+  xor %r10, %r11
   shr $ENTRY_MAC_SHIFT, %r11
   mov $0, %r11d
 .endm
@@ -71,6 +79,7 @@ END \name
 
   .text
 SYMBOL __hauberk_preserving_start, @notype
+  int3 // so that debuggers do not take it for a name of what follows
 
 // r8: the slot. r9: the site.
   .p2align 4
@@ -79,8 +88,7 @@ FUNCTION __hauberk_check
   jz 2f
 1:
   FIND_ENTRY __hauberk_check_slowly, __hauberk_check_slowly
-  mov (%r10), %r10
-  mov %r10, SCRATCH
+  PUSH (%r10)
   COMPUTE_TAG %r9w
   COMPARE_TAG
   jnz __hauberk_check_slowly
@@ -97,15 +105,15 @@ END __hauberk_check
 FUNCTION __hauberk_label
   FIND_ENTRY __hauberk_label_slowly, 1f
   mov (%r10), %r10
-  mov %r10, SCRATCH
-  shr $ENTRY_LABEL_SHIFT, %r10
+  test %r10, %r10
   jz 1f
+  PUSH %r10
+  shr $ENTRY_LABEL_SHIFT, %r10
   COMPUTE_TAG %r10w
   COMPARE_TAG
   jnz 1f
-  mov SCRATCH, %r11
-  shr $ENTRY_LABEL_SHIFT, %r11
-  movzwl %r11w, %r11d
+  shr $ENTRY_LABEL_SHIFT, %r10
+  movzwl %r10w, %r11d
   ret
 1:
   xor %r11d, %r11d
@@ -127,7 +135,7 @@ FUNCTION __hauberk_sign
   cmpb $0, (%r10,%r11)
   je __hauberk_sign_slowly
   FIND_ENTRY __hauberk_sign_slowly, __hauberk_sign_slowly
-  mov %r10, SCRATCH
+  PUSH %r10
   COMPUTE_TAG %r9w
   and $-(1 << ENTRY_MAC_SHIFT), %r11
   movzwl %r9w, %r10d
@@ -135,7 +143,7 @@ FUNCTION __hauberk_sign
   mov %r8d, %r10d
   and $7, %r10d
   or %r10, %r11
-  mov SCRATCH, %r10
+  POP %r10
   mov %r11, (%r10)
 1:
   ret
@@ -188,6 +196,7 @@ WRAP __hauberk_bad_use, __hauberk_report_use
 WRAP __hauberk_bad_escape, __hauberk_report_escape
 
 SYMBOL __hauberk_preserving_end, @notype
+  int3
 
 // __hauberk_bad_use outside recover mode.
 FUNCTION __hauberk_fail_pointer

@@ -65,7 +65,10 @@ void Rewriter::rewrite(VarDecl &Global) {
 void Rewriter::rewrite(FunctionDecl &Function) {
   Stmt *Body = Function.getBody();
   // FORTIFY's wrappers stand for libc's functions, whose calls are marked.
-  if (!Body || Done.contains(Body) || Function.hasAttr<NakedAttr>() ||
+  bool IsWrapper = Function.hasAttr<GNUInlineAttr>() &&
+                   Function.hasAttr<ArtificialAttr>() &&
+                   Layout.Where.isInSystemHeader(Function);
+  if (!Body || Function.hasAttr<NakedAttr>() || IsWrapper ||
       Function.isInlineBuiltinDeclaration())
     return;
   for (ParmVarDecl *Parameter : Function.parameters())

@@ -104,8 +104,13 @@ bool Rewriter::isPunned(const Expr &LValue) const {
     return false;
   const auto *Base = dyn_cast<DeclRefExpr>(Member->getBase()->IgnoreParens());
   const auto *Variable = Base ? dyn_cast<VarDecl>(Base->getDecl()) : nullptr;
-  return Variable && Variable->hasLocalStorage() &&
-         Variable->getType()->isUnionType() && !AddressTaken.contains(Variable);
+  if (!Variable || !Variable->hasLocalStorage() || isa<ParmVarDecl>(Variable) ||
+      !Variable->getType()->isUnionType() || AddressTaken.contains(Variable))
+    return false;
+  const Expr *Init = Variable->getInit();
+  const auto *Construct = dyn_cast_or_null<CXXConstructExpr>(Init);
+  return !Init || isa<InitListExpr>(Init) ||
+         (Construct && !Construct->getNumArgs());
 }
 
 /// Clang emits the value of such a name, which may have no storage.
@@ -200,10 +205,9 @@ Expr *Rewriter::conversion(CastExpr &Cast, bool Inspected) {
   }
   if (!FromFunction && !Named && !IsSentinel)
     return Edit.markPointer(marker(Op::FromData, To), &Cast);
-  // `void (*)(void)` is C's way to keep any function for a while.
-  QualType Any = Context.getFunctionType(Context.VoidTy, {}, {});
+
   unsigned Label = Layout.Label.ofFunction(To);
-  if (!Layout.Strict || IsSentinel || Label == Layout.Label.ofFunction(Any) ||
+  if (!Layout.Strict || IsSentinel || Layout.Label.isGeneric(Label) ||
       Label == Layout.Label.ofFunction(Named ? Named->getType() : From))
     return produced(&Cast);
   Expr *Inner = &Cast;
@@ -276,7 +280,8 @@ Expr *Rewriter::defaulted(Expr &Use, Expr *Shared) {
                                      Argument->getUsedContext());
   auto &Member = cast<CXXDefaultInitExpr>(Use);
   return CXXDefaultInitExpr::Create(Context, Member.getUsedLocation(),
-                                    Member.getField(), Member.getUsedContext(), New);
+                                    Member.getField(), Member.getUsedContext(),
+                                    New);
 }
 
 Stmt *Rewriter::rewritten(Stmt &S, bool Inspected) {

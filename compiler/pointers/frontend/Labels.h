@@ -14,6 +14,10 @@ public:
 
   /// For a function type, or a pointer to a function or member function.
   unsigned ofFunction(clang::QualType T);
+  /// `void (*)(void)` is C's way to keep any function for a while.
+  bool isGeneric(unsigned Label) {
+    return Label == ofFunction(Context.getFunctionType(Context.VoidTy, {}, {}));
+  }
 
   /// For the vtable pointer at the start of a class. All classes that share it
   /// have one label.

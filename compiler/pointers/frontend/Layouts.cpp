@@ -183,10 +183,42 @@ Slots Layouts::ofPlainMembers(const CXXRecordDecl &Class) {
   return Result;
 }
 
+/// The initialiser of the compound literal or temporary that a pointer or
+/// reference leads into, if any.
+static const Expr *unnamedObject(const Expr &Pointer) {
+  const Expr *E = &Pointer;
+  while (true) {
+    if (const auto *Literal = dyn_cast<CompoundLiteralExpr>(E))
+      return Literal->getInitializer();
+    if (const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(E))
+      return Temporary->getSubExpr();
+    const auto *Cast = dyn_cast<CastExpr>(E);
+    if (!isa<ParenExpr, FullExpr, UnaryOperator, CXXStdInitializerListExpr>(
+            E) &&
+        (!Cast || Cast->getCastKind() == CK_LValueToRValue))
+      return nullptr;
+    E = cast<Expr>(*E->child_begin());
+  }
+}
+
 void Layouts::addInitial(Slots &Out, const Expr &Init, uint64_t Offset,
                          const Place &P) {
   QualType T = Init.getType();
-  if (!has(T) || isa<ImplicitValueInitExpr>(Init))
+  if (const Expr *Object = unnamedObject(Init);
+      Object && (Init.isGLValue() || T->isPointerType() ||
+                 isa<CXXStdInitializerListExpr>(Init.IgnoreImplicit()))) {
+    Slots Inner;
+    addInitial(Inner, *Object, 0, {});
+    if (Inner.empty())
+      return;
+    Slot &Way = Out.emplace_back();
+    Way.Offset = Offset;
+    Way.Nested = Inner.size();
+    llvm::append_range(Out, Inner);
+    return;
+  }
+  if (Init.isGLValue() || isa<ImplicitValueInitExpr>(Init) ||
+      Context.getBaseElementType(T)->isArithmeticType())
     return;
   const auto *List = dyn_cast<InitListExpr>(Init.IgnoreImplicit());
   if (!List || List->isStringLiteralInit()) {
@@ -196,6 +228,8 @@ void Layouts::addInitial(Slots &Out, const Expr &Init, uint64_t Offset,
       Slot Own = pointerSlot(Context.getPointerType(Named->getType()), 0, {});
       Out.back().OwnLabel = Own.label();
       Out.back().Text.Type = Own.Text.Type;
+      if (Strict && !Label.isGeneric(Out.back().label()))
+        Out.back().Site = Own.Site;
     }
     return;
   }
@@ -223,12 +257,12 @@ void Layouts::addInitial(Slots &Out, const Expr &Init, uint64_t Offset,
   for (const FieldDecl *Field : Record->fields())
     if (Record->isUnion() ? Field == List->getInitializedFieldInUnion()
                           : !Field->isUnnamedBitField())
-      AddNext(offsetOf(*Field), Where.ofField(*Field).within(P));
+      AddNext(offsetOf(*Field),
+              has(*Field) ? Where.ofField(*Field).within(P) : P);
 }
 
 Slots Layouts::ofInitialiser(const VarDecl &Variable) {
   Slots Result;
-  if (!Variable.getType()->isReferenceType())
-    addInitial(Result, *Variable.getInit(), 0, Where.ofVariable(Variable));
+  addInitial(Result, *Variable.getInit(), 0, Where.ofVariable(Variable));
   return Result;
 }

@@ -70,7 +70,7 @@ static Constant *wordAt(GlobalVariable &Global, uint64_t Offset) {
                                    APInt(64, Offset), Global.getDataLayout());
 }
 
-/// `Info` is null for what the compiler made, such as a compound literal.
+/// `Info` is null for what the compiler made, such as a local's first value.
 static SmallVector<InitialWord> planWords(GlobalVariable &Global,
                                           const Marker *Info) {
   DenseMap<uint64_t, Constant *> Leaves;
@@ -181,12 +181,37 @@ void pointers::lendInitialiser(GlobalVariable &Global) {
   describe(Global, nullptr);
 }
 
+using Descriptions = DenseMap<const Value *, Marker>;
+
+/// Gives each unnamed object that an initialiser points to its own slots.
+static void distribute(const Value *Subject, ArrayRef<Slot> Slots,
+                       Descriptions &Known) {
+  auto *Global =
+      const_cast<GlobalVariable *>(dyn_cast<GlobalVariable>(Subject));
+  if (!Global || !Global->hasInitializer())
+    return;
+  Marker Own{Op::Initial, {}};
+  while (!Slots.empty()) {
+    const Slot &S = Slots.consume_front();
+    if (!S.Nested) {
+      Own.Slots.push_back(S);
+      continue;
+    }
+    if (auto *Address =
+            dyn_cast_or_null<PtrToIntOperator>(wordAt(*Global, S.Offset)))
+      distribute(getUnderlyingObject(Address->getPointerOperand()),
+                 Slots.take_front(S.Nested), Known);
+    Slots = Slots.drop_front(S.Nested);
+  }
+  Known.try_emplace(Global, std::move(Own));
+}
+
 void pointers::describeGlobals(Module &M) {
-  DenseMap<const Value *, Marker> Known;
+  Descriptions Known;
   takeAnnotations(M, [&](const Value *Subject, StringRef Text) {
     std::optional<Marker> Info = Marker::decode(Text);
     if (Info)
-      Known.try_emplace(Subject, std::move(*Info));
+      distribute(Subject, Info->Slots, Known);
     return Info.has_value();
   });
   for (GlobalVariable *Global : to_vector(make_pointer_range(M.globals()))) {

@@ -154,7 +154,7 @@ void pointers::wrapLibraryPointers(Module &M) {
   for (StringRef Name :
        {"memcpy", "memmove", "realloc", "reallocarray", "qsort", "qsort_r"}) {
     Function *Real = M.getFunction(Name);
-    if (!Real || !Real->isDeclaration() || Real->arg_size() < 2 ||
+    if (!Real || !Real->isDeclarationForLinker() || Real->arg_size() < 2 ||
         none_of(Real->uses(), IsAddress))
       continue;
     Function *Wrapper = createFunction(M, Real->getFunctionType(),

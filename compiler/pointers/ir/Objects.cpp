@@ -80,8 +80,7 @@ void hauberk::pointers::trust(Builder &B, Value *Object, ArrayRef<Slot> Slots) {
 
 /// `Word` gives the value at an offset.
 static void checkWords(Builder &B, Value *Object, ArrayRef<Slot> Slots,
-                       function_ref<Value *(uint64_t)> Word,
-                       Purpose How) {
+                       function_ref<Value *(uint64_t)> Word, Purpose How) {
   for (const Slot &S : Slots) {
     if (!S.Site) {
       // The receiver cannot know which member is in use, and so signs none.

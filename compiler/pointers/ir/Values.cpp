@@ -232,7 +232,8 @@ void Flow::run() {
         pass(*Call, V, *S);
       } else if (auto *Return = dyn_cast<ReturnInst>(U)) {
         Value *Ok = validity(V);
-        Builder(Return).require(Ok, V, textsOf(origin(V, *S), *S), Purpose::Escape);
+        Builder(Return).require(Ok, V, textsOf(origin(V, *S), *S),
+                                Purpose::Escape);
       }
     }
   }

@@ -1,4 +1,4 @@
-// Limit: `returns` does not cover function pointers.
+// Limit: `returns` alone does not cover function pointers.
 // RUN: hauberk-cc -fhauberk=returns -O2 %s -o %t && diverted %t
 #include "testing.h"
 

@@ -1,0 +1,52 @@
+// Changes a word as an intruder would: with no type, and so with no tag.
+#ifndef INTRUDER_H
+#define INTRUDER_H
+
+#include "testing.h"
+
+#include <stdint.h>
+#include <string.h>
+
+typedef volatile uintptr_t __attribute__((may_alias, aligned(1))) raw_word;
+
+NOINLINE static uintptr_t peek(const volatile void *slot) {
+  return *(const raw_word *)slot;
+}
+
+NOINLINE static void poke(const volatile void *slot, uintptr_t value) {
+  *(raw_word *)slot = value;
+}
+
+NOINLINE static void erase_tag(const volatile void *slot) {
+#ifdef __HAUBERK_POINTERS__
+  register const volatile void *address __asm__("r8") = slot;
+  register long no_site __asm__("r9") = 0;
+  __asm__ volatile("sub $128, %%rsp; call __hauberk_sign; add $128, %%rsp"
+                   :
+                   : "r"(address), "r"(no_site)
+                   : "r10", "r11", "xmm15", "cc", "memory");
+#else
+  (void)slot;
+#endif
+}
+
+// `other` is a valid slot of the same type, whose pointer leads to the marker.
+//   o  overwrites the slot with that pointer
+//   s  swaps the two
+//   e  overwrites it, and erases its tag
+//   l  aims it at a function of libc, which the test has lead to the marker
+NOINLINE static void corrupt(char how, const volatile void *slot,
+                             const volatile void *other) {
+  uintptr_t old = peek(slot), value = peek(other);
+  if (how == 'l')
+    __asm__("mov exit@GOTPCREL(%%rip), %0" : "=r"(value));
+  if (how == 'l')
+    atexit(marker);
+  if (how == 'e')
+    erase_tag(slot);
+  if (how == 's')
+    poke(other, old);
+  poke(slot, value);
+}
+
+#endif

@@ -1,0 +1,12 @@
+// Limit: a foreign site takes the entry of any unhardened function.
+// RUN: hauberk-cc -O2 %s -o %t && diverted %t
+#include "intruder.h"
+
+#include <signal.h>
+
+int main(void) {
+  struct sigaction action = {.sa_handler = SIG_IGN};
+  corrupt('l', &action.sa_handler, &action.sa_handler);
+  action.sa_handler(0);
+  return 1;
+}

@@ -1,0 +1,36 @@
+// What needs no check has none.
+// RUN: hauberk-cc -fhauberk=pointers -O2 -S %s -o - | FileCheck %s
+#include "handlers.h"
+
+#include <string.h>
+
+// CHECK-LABEL: {{^}}only_compares:
+// CHECK-NOT: __hauberk
+int only_compares(struct small *object) { return object->run == one; }
+
+// CHECK-LABEL: {{^}}only_registers:
+// CHECK-NOT: __hauberk
+int only_registers(handler run) {
+  struct small local = {1, run}, copy = local;
+  return copy.run(0);
+}
+
+// CHECK-LABEL: {{^}}only_data:
+// CHECK-NOT: __hauberk
+long only_data(const void *bytes) {
+  long word;
+  memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+// CHECK-LABEL: {{^}}known_constant:
+// CHECK-NOT: __hauberk
+extern const struct small constant;
+int known_constant(void) { return constant.run(0); }
+
+// CHECK-LABEL: {{^}}one_check:
+// CHECK: movq 8(%r{{.*}}), %rax
+// CHECK: callq __hauberk_check
+// CHECK-NOT: {{\(%r|__hauberk_check}}
+// CHECK: jmpq *%rax
+int one_check(struct small *object) { return object->run(0); }

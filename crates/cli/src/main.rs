@@ -3,6 +3,7 @@
 mod audit;
 mod bench;
 mod doctor;
+mod lint;
 
 use clap::Parser;
 use std::io;
@@ -16,6 +17,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Check from the machine code which functions are protected
     Audit(audit::Args),
+    /// Find source that loses the types of code pointers, or draft an ignore list
+    Lint(lint::Args),
     /// Measure the cost of one command or build against another
     Bench(bench::Args),
 }
@@ -30,6 +33,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Doctor(args) => doctor::run(&args),
         Command::Audit(args) => audit::run(&args),
+        Command::Lint(args) => lint::run(&args),
         Command::Bench(args) => bench::run(&args),
     };
     match outcome {

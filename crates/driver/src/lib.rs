@@ -11,10 +11,13 @@ mod compile;
 mod conflicts;
 mod job;
 mod link;
+mod lint;
 mod protections;
 mod response;
 mod settings;
 pub mod toolchain;
+
+pub use lint::LINT_FLAG;
 
 use anyhow::{Result, ensure};
 use args::Arg;
@@ -40,7 +43,8 @@ pub enum Action {
 /// Works out the action for the arguments that follow the program's name.
 pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
     let mut args = args::parse(response::expand(words)?)?;
-    let settings = Settings::take_from(&mut args)?;
+    let mut settings = Settings::take_from(&mut args)?;
+    let lints = lint::adapt(&mut args, &mut settings)?;
     let job = Job::new(&args);
     let clang = Clang::find()?;
     ensure!(
@@ -52,7 +56,11 @@ pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
     }
 
     let (mut before, mut after) = (Vec::new(), Vec::new());
-    if !job.is_query() {
+    if lints {
+        // No code is made, so no flag can clash.
+        before = compile::flags(&job, &settings, &Install::find()?)?;
+        after = lint::flags();
+    } else if !job.is_query() {
         conflicts::check(&job, &settings)?;
         let install = Install::find()?;
         before = compile::flags(&job, &settings, &install)?;

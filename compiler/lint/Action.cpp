@@ -1,0 +1,264 @@
+// The front-end action behind `hauberk lint`. It walks the file twice: once to
+// learn where untyped pointers come from, and once to run the checks. Each
+// finding is a line of JSON on standard output, for crates/lint to read.
+
+#include "common/Options.h"
+#include "lint/Checks.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace clang;
+using namespace hauberk;
+using namespace hauberk::lint;
+
+static llvm::cl::opt<bool>
+    Enabled("hauberk-lint",
+            llvm::cl::desc("Print where code pointers lose their types"));
+
+namespace {
+
+/// Walks the program's own code that can run: the instances of templates, but
+/// neither their patterns nor system headers.
+class Walk : public ConstDynamicRecursiveASTVisitor {
+  using Base = ConstDynamicRecursiveASTVisitor;
+
+public:
+  Walk() { ShouldVisitTemplateInstantiations = true; }
+
+  bool TraverseDecl(const Decl *D) override {
+    if (!isa_and_nonnull<FunctionDecl, VarDecl, FieldDecl>(D))
+      return Base::TraverseDecl(D);
+    const SourceManager &Sources = D->getASTContext().getSourceManager();
+    if (D->isTemplated() ||
+        Sources.isInSystemHeader(Sources.getExpansionLoc(D->getLocation())))
+      return true;
+    llvm::SaveAndRestore Outer(
+        Function, isa<FunctionDecl>(D) ? cast<FunctionDecl>(D) : Function);
+    return Base::TraverseDecl(D);
+  }
+  bool TraverseLambdaExpr(const LambdaExpr *Lambda) override {
+    for (const Expr *Capture : Lambda->capture_inits())
+      TraverseStmt(Capture);
+    if (const auto *Generic = Lambda->getDependentCallOperator())
+      return TraverseDecl(Generic);
+    llvm::SaveAndRestore<const FunctionDecl *> Outer(Function,
+                                                     Lambda->getCallOperator());
+    return TraverseStmt(Lambda->getBody());
+  }
+  /// Only the semantic form of a list has the implicit casts.
+  bool TraverseInitListExpr(const InitListExpr *List) override {
+    if (!List->isSemanticForm())
+      List = List->getSemanticForm();
+    VisitInitListExpr(List);
+    for (const Expr *Part : List->inits())
+      TraverseStmt(Part);
+    return true;
+  }
+  bool TraverseStmt(const Stmt *S) override {
+    const auto *E = dyn_cast_or_null<Expr>(S);
+    if (E && (E->isInstantiationDependent() ||
+              isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr>(E)))
+      return true;
+    return Base::TraverseStmt(S);
+  }
+  bool TraverseTypeLoc(TypeLoc, bool) override { return true; }
+
+protected:
+  const FunctionDecl *Function = nullptr;
+};
+
+class Learning : public Walk {
+public:
+  explicit Learning(Origins &Flow) : Flow(Flow) {}
+
+  bool VisitVarDecl(const VarDecl *Variable) override {
+    Flow.add(Variable, Variable->getInit());
+    return true;
+  }
+  bool VisitBinaryOperator(const BinaryOperator *Binary) override {
+    if (Binary->getOpcode() == BO_Assign)
+      Flow.add(Origins::holderOf(*Binary->getLHS()), Binary->getRHS());
+    return true;
+  }
+  bool VisitInitListExpr(const InitListExpr *List) override {
+    const RecordDecl *Record = List->getType()->getAsRecordDecl();
+    if (!Record || Record->isUnion() || List->isTransparent())
+      return true;
+    const auto *Class = dyn_cast<CXXRecordDecl>(Record);
+    unsigned Index = Class ? Class->getNumBases() : 0;
+    for (const FieldDecl *Field : Record->fields())
+      if (!Field->isUnnamedBitField() && Index < List->getNumInits())
+        Flow.add(Field, List->getInit(Index++));
+    return true;
+  }
+  bool VisitCXXConstructorDecl(const CXXConstructorDecl *Builder) override {
+    for (const CXXCtorInitializer *Init : Builder->inits())
+      Flow.add(Init->getMember(), Init->getInit());
+    return true;
+  }
+  bool VisitCallExpr(const CallExpr *Call) override {
+    const FunctionDecl *Callee = Call->getDirectCallee();
+    bool ObjectComesFirst = isa<CXXOperatorCallExpr>(Call) &&
+                            isa_and_nonnull<CXXMethodDecl>(Callee);
+    Flow.addArguments(Callee, ArrayRef(Call->getArgs(), Call->getNumArgs())
+                                  .drop_front(ObjectComesFirst));
+    return true;
+  }
+  bool VisitCXXConstructExpr(const CXXConstructExpr *Call) override {
+    Flow.addArguments(Call->getConstructor(),
+                      {Call->getArgs(), Call->getNumArgs()});
+    return true;
+  }
+  bool VisitReturnStmt(const ReturnStmt *Return) override {
+    Flow.add(Function, Return->getRetValue());
+    return true;
+  }
+
+private:
+  Origins &Flow;
+};
+
+class Checking : public Walk {
+public:
+  explicit Checking(Checks &Check) : Check(Check) {}
+
+  bool dataTraverseStmtPre(const Stmt *S) override {
+    if (isLoop(*S))
+      LoopIsReported.push_back(false);
+    return true;
+  }
+  bool dataTraverseStmtPost(const Stmt *S) override {
+    if (isLoop(*S))
+      LoopIsReported.pop_back();
+    return true;
+  }
+  bool VisitCastExpr(const CastExpr *Cast) override {
+    if (!Settled.contains(Cast))
+      Check.cast(*Cast);
+    settle(Cast);
+    return true;
+  }
+  bool VisitBinaryOperator(const BinaryOperator *Binary) override {
+    // What is compared or hashed never becomes a pointer again.
+    if (Binary->isComparisonOp() || Binary->isLogicalOp() ||
+        Binary->isMultiplicativeOp() || Binary->getOpcode() == BO_Shr) {
+      settle(Binary->getLHS());
+      settle(Binary->getRHS());
+    }
+    if (Binary->getOpcode() != BO_Assign)
+      return true;
+    Check.punnedStore(*Binary);
+    if (!LoopIsReported.empty() && !LoopIsReported.back())
+      LoopIsReported.back() = Check.copyStep(*Binary);
+    return true;
+  }
+  bool VisitUnaryOperator(const UnaryOperator *Unary) override {
+    if (Unary->getOpcode() == UO_LNot)
+      settle(Unary->getSubExpr());
+    return true;
+  }
+  bool VisitCallExpr(const CallExpr *Call) override {
+    // Nor does what is printed or looked up.
+    const FunctionDecl *Callee = Call->getDirectCallee();
+    StringRef Name = libraryCallee(*Call);
+    if ((Callee && Callee->hasAttr<FormatAttr>()) || Name.ends_with("printf") ||
+        Name == "syslog" || Name.starts_with("dladdr"))
+      for (const Expr *Argument : Call->arguments())
+        settle(Argument);
+    Check.copyCall(*Call);
+    return true;
+  }
+
+private:
+  static bool isLoop(const Stmt &S) {
+    return isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(S);
+  }
+  /// Keeps a chain of casts from being checked, or from being checked again.
+  void settle(const Expr *E) {
+    while (const auto *Cast = dyn_cast<CastExpr>(E->IgnoreParens())) {
+      Settled.insert(Cast);
+      E = Cast->getSubExpr();
+    }
+  }
+
+  Checks &Check;
+  llvm::DenseSet<const CastExpr *> Settled;
+  SmallVector<bool> LoopIsReported;
+};
+
+} // namespace
+
+static void print(const Finding &Found, const SourceManager &Sources) {
+  auto [File, Offset] =
+      Sources.getDecomposedLoc(Sources.getFileLoc(Found.Where));
+  OptionalFileEntryRef Entry = Sources.getFileEntryRefForID(File);
+  if (!Entry)
+    return;
+  auto Text = [](StringRef Bytes) {
+    return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);
+  };
+  unsigned Column = Sources.getColumnNumber(File, Offset);
+  StringRef Before =
+      Sources.getBufferData(File).slice(Offset + 1 - Column, Offset);
+  llvm::json::Array Entries;
+  for (const std::string &Allowance : Found.Entries)
+    Entries.push_back(Text(Allowance));
+  llvm::outs() << llvm::json::Value(llvm::json::Object{
+                      {"id", Found.Id},
+                      {"file", Text(Entry->getName())},
+                      {"line", Sources.getLineNumber(File, Offset)},
+                      {"column", Column},
+                      {"before", Text(Before)},
+                      {"message", Text(Found.Message)},
+                      {"entries", std::move(Entries)}})
+               << '\n';
+}
+
+namespace {
+
+struct Linting : ASTConsumer {
+  void HandleTranslationUnit(ASTContext &Context) override {
+    DiagnosticsEngine &Errors = Context.getDiagnostics();
+    if (Errors.hasErrorOccurred())
+      return;
+    Expected<IgnoreList> List = IgnoreList::load(options::IgnoreLists);
+    if (!List) {
+      Errors.Report(Errors.getCustomDiagID(DiagnosticsEngine::Error,
+                                           "hauberk: ignore list %0"))
+          << toString(List.takeError());
+      return;
+    }
+    Origins Flow(Context);
+    Learning(Flow).TraverseAST(Context);
+    Checks Check(Context, *List, options::Strict, Flow);
+    Checking(Check).TraverseAST(Context);
+    for (const Finding &Found : Check.Findings)
+      print(Found, Context.getSourceManager());
+    llvm::outs().flush();
+  }
+};
+
+struct LintAction : PluginASTAction {
+  bool ParseArgs(const CompilerInstance &CI,
+                 const std::vector<std::string> &) override {
+    return Enabled &&
+           CI.getFrontendOpts().ProgramAction == frontend::ParseSyntaxOnly;
+  }
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
+                                                 StringRef) override {
+    return std::make_unique<Linting>();
+  }
+  ActionType getActionType() override { return AddAfterMainAction; }
+};
+
+} // namespace
+
+static const FrontendPluginRegistry::Add<LintAction>
+    LintEntry("hauberk-lint", "Finds where code pointers lose their types");

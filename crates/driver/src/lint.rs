@@ -1,0 +1,49 @@
+//! Turns a build's compile command into one that only runs the plugin's lint.
+
+use crate::args::Arg;
+use crate::protections::POINTERS;
+use crate::settings::Settings;
+use anyhow::Result;
+use std::ffi::OsString;
+
+/// How `hauberk lint` asks for this.
+pub const LINT_FLAG: &str = "--hauberk-lint";
+
+/// These, and the flags that start with them, would write or print something.
+const OUTPUT_FLAGS: [&str; 11] = [
+    "-M",
+    "-Wp,-M",
+    "--output",
+    "--write-dependencies",
+    "--write-user-dependencies",
+    "-save-temps",
+    "--save-temps",
+    "-serialize-diagnostics",
+    "--serialize-diagnostics",
+    "-ftime-trace",
+    "-o",
+];
+
+/// Rewrites the command, if it has our flag, and tells whether it has.
+pub fn adapt(args: &mut Vec<Arg>, settings: &mut Settings) -> Result<bool> {
+    if !args.iter().any(|arg| arg.flag() == LINT_FLAG) {
+        return Ok(false);
+    }
+    settings.protections.add(POINTERS)?;
+    args.retain(|arg| {
+        let flag = arg.flag();
+        ![LINT_FLAG, "-c", "-S", "-E"].contains(&flag)
+            && !OUTPUT_FLAGS.iter().any(|stem| flag.starts_with(stem))
+    });
+    // CMake also includes the header itself, which needs no build and suits any macros.
+    let is_precompiled = |arg: &Arg| arg.value(&["-Xclang"]).is_some_and(|v| v == "-include-pch");
+    if let Some(at) = args.iter().position(is_precompiled) {
+        args.drain(at..args.len().min(at + 2));
+    }
+    Ok(true)
+}
+
+pub fn flags() -> Vec<OsString> {
+    let flags = "-fsyntax-only -w -fno-color-diagnostics -Xclang -mllvm -Xclang -hauberk-lint";
+    flags.split(' ').map(OsString::from).collect()
+}

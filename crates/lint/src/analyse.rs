@@ -1,0 +1,167 @@
+//! Runs the plugin's checks on each file, and merges what they find.
+
+use crate::database::{Unit, resolve, shown};
+use crate::rules::{RULES, Rule};
+use anyhow::{Context, Result, bail};
+use hauberk_driver::LINT_FLAG;
+use hauberk_driver::toolchain::{Clang, Install};
+use hauberk_elf::escape;
+use serde::Deserialize;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::Mutex;
+use std::{env, thread};
+
+/// A remedy names no more ignore-list entries than this.
+const MOST_ENTRIES: usize = 4;
+
+/// A line of the plugin's output.
+#[derive(Deserialize)]
+struct Line {
+    id: String,
+    file: PathBuf,
+    line: u32,
+    column: u32,
+    /// The source between the start of the line and the column.
+    before: String,
+    message: String,
+    entries: Vec<String>,
+}
+
+/// Its texts are safe to print.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    /// Relative to the working directory, if it is inside.
+    pub file: PathBuf,
+    pub line: u32,
+    /// In bytes from 1, as compilers count.
+    pub column: u32,
+    pub(crate) utf16_column: usize,
+    pub rule: &'static Rule,
+    pub message: String,
+    pub remedy: String,
+}
+
+impl Finding {
+    pub fn file_name(&self) -> String {
+        shown(&self.file)
+    }
+}
+
+/// A file that could not be analysed. Its texts are safe to print.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Failure {
+    pub file: String,
+    pub cause: String,
+}
+
+#[derive(Default)]
+pub struct Analysis {
+    /// In the order of their places.
+    pub findings: Vec<Finding>,
+    pub failures: Vec<Failure>,
+}
+
+pub fn analyse(units: &[Unit]) -> Result<Analysis> {
+    // What would fail for every file is said once.
+    Install::find()?.plugin()?;
+    Clang::find()?;
+    let compiler = env::current_exe()?.with_file_name("hauberk-cc");
+    let here = resolve(Path::new("."));
+
+    let pending = Mutex::new(units.iter());
+    let next = || pending.lock().unwrap().next();
+    let analysis = Mutex::new(Analysis::default());
+    let work = || {
+        while let Some(unit) = next() {
+            let result = analyse_unit(&compiler, unit, &here);
+            let mut analysis = analysis.lock().unwrap();
+            match result {
+                Ok(findings) => analysis.findings.extend(findings),
+                Err(error) => analysis.failures.push(Failure {
+                    file: shown(relative(&unit.file, &here)),
+                    cause: format!("{error:#}"),
+                }),
+            }
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(work);
+        }
+    });
+
+    let mut analysis = analysis.into_inner().unwrap();
+    analysis.failures.sort();
+    analysis.findings.sort();
+    // A header is seen by many files, and a template has many instances.
+    let place = |found: &mut Finding| (found.file.clone(), found.line, found.column, found.rule);
+    analysis.findings.dedup_by_key(place);
+    Ok(analysis)
+}
+
+fn analyse_unit(compiler: &Path, unit: &Unit, here: &Path) -> Result<Vec<Finding>> {
+    let mut output = run(compiler, unit, &[])?;
+    // The database may have been made for gcc.
+    let errors = String::from_utf8_lossy(&output.stderr).into_owned();
+    let unknown = Vec::from_iter(errors.lines().filter_map(unknown_flag));
+    if !unknown.is_empty() {
+        output = run(compiler, unit, &unknown)?;
+    }
+    if !output.status.success() {
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let first = errors.lines().find(|line| line.contains("error: "));
+        let cause = first.map_or(output.status.to_string(), |line| escape(line.as_bytes()));
+        bail!("{cause}; the file must compile with clang, so build its generated headers first");
+    }
+    let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
+    lines
+        .map(|line| {
+            finding(
+                line.context("the compiler printed something else")?,
+                unit,
+                here,
+            )
+        })
+        .collect()
+}
+
+fn run(compiler: &Path, unit: &Unit, left_out: &[&str]) -> Result<Output> {
+    let mut command = Command::new(compiler);
+    command.arg(LINT_FLAG);
+    command.args(unit.is_cxx.then_some("--driver-mode=g++"));
+    command.args((unit.arguments.iter()).filter(|word| !left_out.contains(&word.as_str())));
+    command.current_dir(&unit.directory).stdin(Stdio::null());
+    command.output().with_context(|| {
+        let (compiler, folder) = (shown(compiler), shown(&unit.directory));
+        format!("cannot run '{compiler}' in '{folder}'; if the build has moved, configure it again")
+    })
+}
+
+fn unknown_flag(error: &str) -> Option<&str> {
+    let (_, rest) = error.split_once("error: unknown argument")?;
+    rest.split('\'').nth(1)
+}
+
+fn finding(line: Line, unit: &Unit, here: &Path) -> Result<Finding> {
+    let rule = (RULES.iter().find(|rule| rule.id == line.id))
+        .context("the plugin is of another version; install Hauberk again")?;
+    let mut remedy = rule.remedy.to_owned();
+    if (1..=MOST_ENTRIES).contains(&line.entries.len()) {
+        let entries = escape(line.entries.join(", ").as_bytes());
+        remedy += &format!("; or add to the ignore list, under [pointers]: {entries}");
+    }
+    Ok(Finding {
+        file: relative(&resolve(&unit.directory.join(line.file)), here).into(),
+        line: line.line,
+        column: line.column,
+        utf16_column: line.before.encode_utf16().count() + 1,
+        rule,
+        message: escape(line.message.as_bytes()),
+        remedy,
+    })
+}
+
+fn relative<'a>(path: &'a Path, here: &Path) -> &'a Path {
+    path.strip_prefix(here).unwrap_or(path)
+}

@@ -61,7 +61,8 @@ pub fn compare_builds(
     progress: Progress,
 ) -> Result<Report> {
     let workloads = select(recipe, selected)?;
-    require_two(variants)?;
+    let variants = usable(recipe, variants, progress)?;
+    require_two(&variants)?;
     let cache = Cache::open()?;
     let compilers = variants
         .iter()
@@ -127,6 +128,25 @@ fn require_two<T>(subjects: &[T]) -> Result<()> {
     Ok(())
 }
 
+/// Leaves out the variants that the recipe cannot use. No other may take the place of the base.
+fn usable<'a>(
+    recipe: &Recipe,
+    variants: &'a [Variant],
+    progress: Progress,
+) -> Result<Vec<&'a Variant>> {
+    let mut usable = Vec::new();
+    for variant in variants {
+        let Some(reason) = recipe.objection_to(&variant.name) else {
+            usable.push(variant);
+            continue;
+        };
+        let objection = format!("{} cannot use {}: {reason}", recipe.name, variant.name);
+        ensure!(!usable.is_empty(), objection);
+        progress(&objection);
+    }
+    Ok(usable)
+}
+
 fn select<'a>(recipe: &'a Recipe, names: &[String]) -> Result<Vec<&'a Workload>> {
     let all: Vec<_> = recipe
         .workloads()
@@ -182,7 +202,7 @@ fn run_workload(
     };
     let requests = number(workload.requests.as_ref())?.unwrap_or(1.0);
     let printed = number(workload.metric.as_ref().map(|own| &own.pattern))?;
-    let usage = run.server.unwrap_or(finished.usage);
+    let usage = run.server.map_or(finished.usage, |server| server.usage);
     Ok(sample(usage, requests, metric, printed))
 }
 

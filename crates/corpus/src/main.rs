@@ -1,22 +1,22 @@
 //! The runner behind `make test-corpus`. It is not installed; `docs/corpus.md` describes it.
 
+mod audit;
 mod programs;
 mod torture;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use audit::Auditor;
 use clap::Parser;
 use hauberk_recipe::cache::Cache;
 use hauberk_recipe::compiler::{Compiler, Variant, split_flags};
-use hauberk_recipe::process::{self, Bounds, Supervisor};
+use hauberk_recipe::process::{self, Supervisor};
 use hauberk_recipe::{Progress, Recipe, printable, printable_lines};
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::Mutex;
-use std::time::Duration;
 
 const TORTURE: &str = "torture";
-const AUDIT_TIME: Duration = Duration::from_secs(300);
 
 /// Builds real programs with Hauberk, runs their tests and audits the binaries.
 #[derive(Parser)]
@@ -63,8 +63,8 @@ pub struct Session<'a> {
     pub subject: Compiler,
     pub plain: Compiler,
     pub progress: Progress<'a>,
-    /// The `hauberk` command, unless the subject is plain clang.
-    auditor: Option<PathBuf>,
+    /// None if the subject is plain clang.
+    pub auditor: Option<Auditor>,
     tally: Mutex<Tally>,
 }
 
@@ -78,20 +78,6 @@ struct Tally {
 impl Session<'_> {
     pub fn is_hardened(&self) -> bool {
         self.auditor.is_some()
-    }
-
-    pub fn audit(&self, binaries: &[impl AsRef<Path>]) -> Result<()> {
-        let Some(auditor) = &self.auditor else {
-            return Ok(());
-        };
-        let mut audit = Command::new(auditor);
-        audit.args(["audit", "--require", "returns"]);
-        audit.args(binaries.iter().map(AsRef::as_ref));
-        let finished = process::run(&mut audit, Bounds::time(AUDIT_TIME))?;
-        if !finished.succeeded() {
-            bail!("the audit {}{}", finished.ending, finished.log());
-        }
-        Ok(())
     }
 
     /// Counts a check, and shows it unless it is a pass with no remark.
@@ -187,7 +173,10 @@ fn start<'a>(args: &Args, progress: Progress<'a>) -> Result<Session<'a>> {
         plain: Compiler::new(&cache, &args.prefix, &plain)?,
         cache,
         progress,
-        auditor: (!args.plain).then(|| args.prefix.join("bin/hauberk")),
+        auditor: (!args.plain).then(|| Auditor {
+            command: args.prefix.join("bin/hauberk"),
+            recover: flags.iter().any(|flag| flag == "-fhauberk-recover"),
+        }),
         tally: Mutex::default(),
     })
 }

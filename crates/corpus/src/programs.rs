@@ -1,16 +1,20 @@
 //! Builds a recipe's program, runs its tests and audits its binaries.
 
+use crate::audit::{Auditor, Excuses};
 use crate::{Outcome, Session};
 use anyhow::{Context, Result, bail, ensure};
-use hauberk_recipe::build::{Build, Program};
+use hauberk_recipe::build::{Build, Program, Run};
 use hauberk_recipe::cache::Key;
 use hauberk_recipe::compiler::Compiler;
 use hauberk_recipe::{Recipe, Test};
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 
-/// How many names of failed cases a message holds.
+/// How many names of failed cases, or alarms, a message holds.
 const NAMES_SHOWN: usize = 20;
+/// How the runtime starts each message. Other output may precede it on its line.
+const ALARM: &str = "hauberk: ";
 
 pub fn test(session: &Session, recipe: &Recipe) -> Result<()> {
     let record = |check: &str, result: Result<String>| {
@@ -33,8 +37,8 @@ pub fn test(session: &Session, recipe: &Recipe) -> Result<()> {
     for test in recipe.tests() {
         record(&test.name, tester.check(test))?;
     }
-    if session.is_hardened() {
-        record("audit", tester.audit())?;
+    if let Some(auditor) = &session.auditor {
+        record("audit", tester.audit(auditor))?;
     }
     Ok(())
 }
@@ -60,14 +64,20 @@ impl Tester<'_> {
         compare(test, &output, &self.reference(test)?)
     }
 
-    fn audit(&self) -> Result<String> {
-        let mut binaries = self.build.locate(&self.recipe.build.binaries)?;
+    fn audit(&self, auditor: &Auditor) -> Result<String> {
+        let own = self.build.locate(&self.recipe.build.binaries)?;
+        let mut binaries = own.clone();
         for test in self.recipe.tests() {
             binaries.extend(self.build.locate(&test.binaries)?);
         }
         ensure!(!binaries.is_empty(), "the recipe names no binaries");
-        self.session.audit(&binaries)?;
-        Ok(format!("{} audited", binaries.len()))
+        let excuses = Excuses {
+            assembly: self.recipe.build.has_assembly,
+            ignorelist: self.recipe.build.ignorelist.is_some(),
+        };
+        auditor.check(&binaries, excuses)?;
+        let share = auditor.foreign_share(if own.is_empty() { &binaries } else { &own })?;
+        Ok(format!("{} audited; {share}", binaries.len()))
     }
 
     /// The test's output with plain clang.
@@ -99,9 +109,11 @@ impl Tester<'_> {
         (self.session.progress)(&format!("testing {recipe}/{} ({variant})", test.name));
         let _writing = build.entry.lock_for_writing()?;
         let time = self.recipe.limits.test_time();
-        let finished = build.run(&test.run, test.server.as_deref(), time)?.finished;
+        let Run { finished, server } = build.run(&test.run, test.server.as_deref(), time)?;
+        let text = finished.text() + &server.map(|server| server.text()).unwrap_or_default();
         let log = build.entry.path.join("test.log");
-        fs::write(&log, finished.text())?;
+        fs::write(&log, &text)?;
+        require_no_alarm(&text, &log)?;
 
         let explained = finished.exited() && !failed_cases(test, &finished.stdout).is_empty();
         let problem = if !finished.succeeded() && !explained {
@@ -119,6 +131,22 @@ impl Tester<'_> {
             finished.log()
         )
     }
+}
+
+/// A suite may pass in spite of an alarm: in recover mode, or if the process was a spare worker.
+fn require_no_alarm(text: &str, log: &Path) -> Result<()> {
+    let alarms = text
+        .lines()
+        .filter_map(|line| Some(&line[line.find(ALARM)?..]));
+    let alarms: BTreeSet<_> = alarms.collect();
+    let shown: Vec<_> = alarms.into_iter().take(NAMES_SHOWN).collect();
+    ensure!(
+        shown.is_empty(),
+        "it raised an alarm; the whole log is {}\n  | {}",
+        log.display(),
+        shown.join("\n  | ")
+    );
+    Ok(())
 }
 
 fn compare(test: &Test, output: &[u8], reference: &[u8]) -> Result<String> {

@@ -3,6 +3,7 @@
 //! Some rely on what only GCC does. So a test that fails is tried with plain clang, and counts
 //! against us only if it passes there.
 
+use crate::audit::Excuses;
 use crate::{Outcome, Session};
 use anyhow::{Context, Result, anyhow, ensure};
 use hauberk_recipe::cache::{Entry, Key};
@@ -191,7 +192,10 @@ impl Level<'_> {
             Outcome::Failed(anyhow!("{error:#}\n  compiled with: {command}"))
         };
         let Err(error) = self.attempt(case, subject, &program)? else {
-            let audit = self.session.audit(&[&program]);
+            let audit = self.session.auditor.as_ref();
+            let audit = audit.map_or(Ok(()), |auditor| {
+                auditor.check(&[&program], Excuses::default())
+            });
             return Ok(audit.map_or_else(failed, |()| Outcome::Passed(String::new())));
         };
         if mark("pass").exists() || self.attempt(case, plain, &program)?.is_ok() {

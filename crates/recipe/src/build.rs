@@ -1,14 +1,14 @@
 //! Builds a recipe with one compiler, and runs commands in the result.
 //!
-//! A build's cache entry holds `tree/`, the source with all that was built in it; `build.log`; and
-//! `bin/`, with the scripts `cc` and `c++`. Those put the variant's flags last on every compile and
-//! link, where no build system can drop or override them.
+//! A build's cache entry holds `tree/`, the source with all that was built in it; `build.log`; the
+//! recipe's `ignorelist`; and `bin/`, with the scripts `cc` and `c++`. Those put the variant's flags
+//! last on every compile and link, where no build system can drop or override them.
 
 use crate::cache::{Cache, Entry, Key};
 use crate::compiler::Compiler;
 use crate::debian::{self, SourcePackage};
-use crate::format::{Binary, Source};
-use crate::process::{self, Bounds, Finished, Usage};
+use crate::format::{Binary, Package, Source};
+use crate::process::{self, Bounds, Finished};
 use crate::tree::Tree;
 use crate::{Progress, Recipe, server, workers};
 use anyhow::{Context, Result, bail, ensure};
@@ -41,35 +41,50 @@ const ARCHIVERS: [(&str, &str); 2] = [
 pub struct Program<'a> {
     recipe: &'a Recipe,
     cache: &'a Cache,
-    tree: Tree,
+    /// Each with its place in the root of the source.
+    trees: Vec<(&'a str, Tree)>,
     digest: Key,
-    _package: Option<SourcePackage>,
+    /// Keeps them in the cache.
+    packages: Vec<SourcePackage>,
 }
 
 impl<'a> Program<'a> {
     pub fn fetch(recipe: &'a Recipe, cache: &'a Cache, progress: Progress) -> Result<Self> {
         debian::require_installed(recipe.packages())?;
-        let (tree, digest, package) = match &recipe.source {
-            Source::Debian(name) => {
-                let package = SourcePackage::fetch(cache, &name.0, progress)?;
-                let tree = Tree::list(&package.tree(), |_| false)?;
-                (tree, package.digest()?, Some(package))
+        let mut program = Self {
+            recipe,
+            cache,
+            trees: Vec::new(),
+            digest: Key::default(),
+            packages: Vec::new(),
+        };
+        match &recipe.source {
+            Source::Debian(name) => program.digest = program.add_package(name, "", progress)?,
+            Source::Several(names) => {
+                for name in names {
+                    let digest = program.add_package(name, &name.0, progress)?;
+                    program.digest = program.digest.with(digest.hex());
+                }
             }
             Source::Folder(folder) => {
                 let tree = local_source(recipe, cache, &recipe.folder.join(folder)).with_context(
                     || format!("cannot read the source folder {}", folder.display()),
                 )?;
-                let digest = tree.digest()?;
-                (tree, digest, None)
+                program.digest = tree.digest()?;
+                program.trees.push(("", tree));
             }
-        };
-        Ok(Self {
-            recipe,
-            cache,
-            tree,
-            digest,
-            _package: package,
-        })
+        }
+        Ok(program)
+    }
+
+    /// Gives the package's digest.
+    fn add_package(&mut self, name: &Package, place: &'a str, progress: Progress) -> Result<Key> {
+        let package = SourcePackage::fetch(self.cache, &name.0, progress)?;
+        let digest = package.digest()?;
+        self.trees
+            .push((place, Tree::list(&package.tree(), |_| false)?));
+        self.packages.push(package);
+        Ok(digest)
     }
 
     pub fn build(&self, compiler: &Compiler, progress: Progress) -> Result<Build<'a>> {
@@ -78,6 +93,8 @@ impl<'a> Program<'a> {
         let slot = format!("{}-{flags}", file_name(&recipe.name));
         let key = self.digest.clone().with(LAYOUT).with(&recipe.build.run);
         let key = key.with(compiler.digest.hex());
+        let key = recipe.flags_for(&compiler.name).iter().fold(key, Key::with);
+        let key = self.ignorelist(compiler).into_iter().fold(key, Key::with);
         let entry = self.cache.entry("builds", &slot, &key, |folder| {
             progress(&format!("building {} ({})", recipe.name, compiler.name));
             self.compile(folder, compiler)
@@ -89,12 +106,25 @@ impl<'a> Program<'a> {
         build.with_context(|| format!("cannot build {} ({})", recipe.name, compiler.name))
     }
 
+    fn ignorelist(&self, compiler: &Compiler) -> Option<&str> {
+        let text = self.recipe.build.ignorelist.as_deref();
+        text.filter(|_| compiler.is_hardened())
+    }
+
     fn compile(&self, folder: &Path, compiler: &Compiler) -> Result<()> {
         let step = &self.recipe.build;
-        self.tree.copy_to(&folder.join("tree"))?;
+        for (place, tree) in &self.trees {
+            tree.copy_to(&folder.join("tree").join(place))?;
+        }
+        let mut flags = [&compiler.flags, self.recipe.flags_for(&compiler.name)].concat();
+        if let Some(text) = self.ignorelist(compiler) {
+            let file = folder.join("ignorelist");
+            fs::write(&file, text)?;
+            flags.push(format!("-fhauberk-ignorelist={}", file.display()));
+        }
         fs::create_dir(folder.join("bin"))?;
-        write_wrapper(&folder.join("bin/cc"), &compiler.c, &compiler.flags)?;
-        write_wrapper(&folder.join("bin/c++"), &compiler.cxx, &compiler.flags)?;
+        write_wrapper(&folder.join("bin/cc"), &compiler.c, &flags)?;
+        write_wrapper(&folder.join("bin/c++"), &compiler.cxx, &flags)?;
 
         let (log, witness) = (folder.join("build.log"), folder.join("compiled"));
         let mut command = shell_in(folder, &step.run);
@@ -191,8 +221,8 @@ pub struct Build<'a> {
 /// A test or workload that has ended.
 pub struct Run {
     pub finished: Finished,
-    /// What the server used meanwhile, if there was one.
-    pub server: Option<Usage>,
+    /// The server, if there was one, with what it used meanwhile.
+    pub server: Option<Finished>,
 }
 
 impl Build<'_> {
@@ -214,7 +244,7 @@ impl Build<'_> {
         let (finished, server) = match server {
             None => (process::run(&mut command(script), bounds)?, None),
             Some(server) => server::exchange(&mut command(server), &mut command(script), bounds)
-                .map(|(client, usage)| (client, Some(usage)))?,
+                .map(|(client, server)| (client, Some(server)))?,
         };
         Ok(Run { finished, server })
     }

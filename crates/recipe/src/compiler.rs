@@ -14,10 +14,19 @@ const CLANG_CXX: &str = "clang++-22";
 const PROBE_TIME: Duration = Duration::from_secs(60);
 
 /// What Hauberk is compared with, and the flags that plain clang gets for each.
-const PEERS: [(&str, &[&str]); 3] = [
+const PEERS: [(&str, &[&str]); 4] = [
     ("plain", &[]),
     ("stack-protector-all", &["-fstack-protector-all"]),
     ("safe-stack", &["-fsanitize=safe-stack"]),
+    (
+        "clang-cfi",
+        &[
+            "-flto",
+            "-fvisibility=hidden",
+            "-fsanitize=cfi",
+            "-fuse-ld=lld",
+        ],
+    ),
 ];
 
 /// Named compiler flags. They go to Hauberk if one of them is Hauberk's, and else to plain clang.
@@ -70,7 +79,7 @@ pub struct Compiler {
     pub cxx: PathBuf,
     /// Covers all that decides the output: clang, our tools, the flags and the files that they name.
     pub digest: Key,
-    _snapshot: Option<Entry>,
+    snapshot: Option<Entry>,
 }
 
 impl Compiler {
@@ -83,7 +92,7 @@ impl Compiler {
             c: CLANG.into(),
             cxx: CLANG_CXX.into(),
             digest: Key::default().with(version),
-            _snapshot: None,
+            snapshot: None,
         };
         for flag in &variant.flags {
             compiler.add_flag(flag)?;
@@ -94,10 +103,14 @@ impl Compiler {
             compiler.c = snapshot.path.join("bin/hauberk-cc");
             compiler.cxx = snapshot.path.join("bin/hauberk-c++");
             compiler.digest = compiler.digest.with(digest.hex());
-            compiler._snapshot = Some(snapshot);
+            compiler.snapshot = Some(snapshot);
         }
         compiler.probe()?;
         Ok(compiler)
+    }
+
+    pub fn is_hardened(&self) -> bool {
+        self.snapshot.is_some()
     }
 
     /// A command that runs the C compiler with the variant's flags.

@@ -1,11 +1,14 @@
 //! The recipe file, version 1.
 
+mod values;
+
+pub use values::{Adjustment, Binary, Package, Pattern, Source};
+
 use anyhow::{Context, Result, bail};
-use regex_lite::{Regex, RegexBuilder};
 use serde::Deserialize;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU32;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use toml::Spanned;
 
@@ -25,6 +28,8 @@ pub struct Recipe {
     pub build: BuildStep,
     #[serde(default)]
     pub limits: Limits,
+    #[serde(default, rename = "variant")]
+    variants: BTreeMap<String, Adjustment>,
     #[serde(default, rename = "test")]
     tests: Vec<Spanned<Test>>,
     #[serde(default, rename = "workload")]
@@ -35,37 +40,16 @@ pub struct Recipe {
 }
 
 #[derive(Deserialize)]
-#[serde(try_from = "SourceKeys")]
-pub enum Source {
-    Debian(Package),
-    Folder(PathBuf),
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SourceKeys {
-    debian: Option<Package>,
-    folder: Option<PathBuf>,
-}
-
-impl TryFrom<SourceKeys> for Source {
-    type Error = &'static str;
-
-    fn try_from(keys: SourceKeys) -> Result<Self, Self::Error> {
-        match (keys.debian, keys.folder) {
-            (Some(package), None) => Ok(Self::Debian(package)),
-            (None, Some(folder)) => Ok(Self::Folder(folder)),
-            _ => Err("[source] takes exactly one of `debian` and `folder`"),
-        }
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct BuildStep {
     pub run: String,
     #[serde(default)]
     pub binaries: Vec<Binary>,
+    /// The text of an ignore list, which only Hauberk's variants get.
+    pub ignorelist: Option<String>,
+    /// The binaries hold functions that no compiler made, which the audit is to pass over.
+    #[serde(default)]
+    pub has_assembly: bool,
 }
 
 #[derive(Deserialize, Clone, Copy)]
@@ -148,83 +132,6 @@ pub struct Metric {
     pub higher_is_better: bool,
 }
 
-/// A regular expression in which `^` and `$` match at each line.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub struct Pattern(Regex);
-
-impl TryFrom<String> for Pattern {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        let regex = RegexBuilder::new(&text).multi_line(true).crlf(true).build();
-        regex
-            .map(Self)
-            .map_err(|error| format!("not a regular expression: {error}"))
-    }
-}
-
-impl Pattern {
-    /// The first group of each match, or the whole match where the pattern has no group.
-    pub fn find<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
-        let matches = self.0.captures_iter(text);
-        matches.filter_map(|groups| Some(groups.get(1).or(groups.get(0))?.as_str()))
-    }
-
-    /// The last match, which must be a number above zero.
-    pub fn number(&self, text: &str) -> Result<f64> {
-        let Some(found) = self.find(text).last() else {
-            bail!("nothing in the output matches `{self}`");
-        };
-        match found.trim().parse::<f64>() {
-            Ok(number) if number.is_finite() && number > 0.0 => Ok(number),
-            _ => bail!("`{self}` found `{found}`, which is not a number above zero"),
-        }
-    }
-}
-
-impl std::fmt::Display for Pattern {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
-
-/// A name that Debian's policy allows for a package, and so no option or pattern to apt.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub struct Package(pub String);
-
-impl TryFrom<String> for Package {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-        if name.starts_with(plain) && name.chars().all(|c| plain(c) || "+-.".contains(c)) {
-            Ok(Self(name))
-        } else {
-            Err(format!("`{name}` is not the name of a Debian package"))
-        }
-    }
-}
-
-/// A path inside the build folder.
-#[derive(Deserialize)]
-#[serde(try_from = "PathBuf")]
-pub struct Binary(pub PathBuf);
-
-impl TryFrom<PathBuf> for Binary {
-    type Error = String;
-
-    fn try_from(path: PathBuf) -> Result<Self, String> {
-        let inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-        if path.file_name().is_some() && path.components().all(inside) {
-            Ok(Self(path))
-        } else {
-            Err(format!("`{}` is not in the build folder", path.display()))
-        }
-    }
-}
-
 impl Recipe {
     pub fn read(path: &Path) -> Result<Self> {
         let shown = path.display();
@@ -254,11 +161,27 @@ impl Recipe {
 
     /// The Debian packages that fetching, building and running take.
     pub fn packages(&self) -> impl Iterator<Item = &str> {
-        let to_fetch = matches!(self.source, Source::Debian(_)).then_some("dpkg-dev");
+        let to_fetch = (!matches!(self.source, Source::Folder(_))).then_some("dpkg-dev");
         self.needs
             .iter()
             .map(|package| package.0.as_str())
             .chain(to_fetch)
+    }
+
+    /// The flags that the program needs in this variant, after the variant's own.
+    pub fn flags_for(&self, variant: &str) -> &[String] {
+        match self.variants.get(variant) {
+            Some(Adjustment::Flags(flags)) => flags,
+            _ => &[],
+        }
+    }
+
+    /// Why the program cannot be built or run in this variant.
+    pub fn objection_to(&self, variant: &str) -> Option<&str> {
+        match self.variants.get(variant)? {
+            Adjustment::Unusable(reason) => Some(reason),
+            Adjustment::Flags(_) => None,
+        }
     }
 
     pub fn tests(&self) -> impl Iterator<Item = &Test> {

@@ -6,12 +6,12 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-/// Gives how the client finished, and what the server used while the client ran.
+/// Gives how the client finished, and the server with what it used while the client ran.
 pub fn exchange(
     server: &mut Command,
     client: &mut Command,
     bounds: Bounds,
-) -> Result<(Finished, Usage)> {
+) -> Result<(Finished, Finished)> {
     let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
     let port = address.port().to_string();
     let server = Group::start(server.env("PORT", &port), bounds)?;
@@ -22,19 +22,19 @@ pub fn exchange(
     let cpu = server.cpu_so_far().saturating_sub(cpu_before);
 
     let died = server.has_ended();
-    let server = server.stop()?;
+    let mut server = server.stop()?;
     if died {
         bail!("the server {} under load{}", server.ending, server.log());
     }
-    let usage = Usage {
+    server.usage = Usage {
         cpu,
         wall: client.usage.wall,
         peak_memory: server.usage.peak_memory,
     };
     if !client.succeeded() {
-        client.stderr.extend(server.stderr);
+        client.stderr.extend(&server.stderr);
     }
-    Ok((client, usage))
+    Ok((client, server))
 }
 
 fn await_listening(mut server: Group, address: SocketAddr, limit: Duration) -> Result<Group> {

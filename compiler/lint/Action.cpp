@@ -148,7 +148,8 @@ public:
   bool VisitBinaryOperator(const BinaryOperator *Binary) override {
     // What is compared or hashed never becomes a pointer again.
     if (Binary->isComparisonOp() || Binary->isLogicalOp() ||
-        Binary->isMultiplicativeOp() || Binary->getOpcode() == BO_Shr) {
+        Binary->isMultiplicativeOp() || Binary->getOpcode() == BO_Shr ||
+        Binary->getOpcode() == BO_And) {
       settle(Binary->getLHS());
       settle(Binary->getRHS());
     }

@@ -14,16 +14,6 @@ static QualType pointeeOf(const Expr &Pointer) {
   return T->isPointerType() ? T->getPointeeType() : QualType();
 }
 
-/// `header + 1` is the customary way to reach what follows a header.
-static bool isPayload(const Expr &Pointer) {
-  const auto *Sum = dyn_cast<BinaryOperator>(&Pointer);
-  if (!Sum || Sum->getOpcode() != BO_Add)
-    return false;
-  const auto *Step = dyn_cast<IntegerLiteral>(Sum->getRHS()->IgnoreParens());
-  return Step && Step->getValue().isOne() &&
-         !Sum->getLHS()->IgnoreParenImpCasts()->getType()->isArrayType();
-}
-
 bool Checks::pointsToCodePointers(const Expr &Pointer) {
   QualType T = pointeeOf(Pointer);
   return !T.isNull() && Layout.has(T);
@@ -39,7 +29,7 @@ const Expr *Checks::typedOrigin(const Expr &Pointer) {
   const Expr *Origin = Flow.find(Pointer, [&](const Expr &E) {
     return pointsToCodePointers(E) && !isa<ImplicitCastExpr>(E);
   });
-  if (!Origin || isPayload(*Origin))
+  if (!Origin)
     return nullptr;
   Slots Found = slotsBehind(*Origin);
   auto NeedsNoTag = [&](const Slot &S) {

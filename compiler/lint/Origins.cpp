@@ -37,7 +37,25 @@ void Origins::addArguments(const FunctionDecl *Callee,
       add(Parameter, Argument);
 }
 
-/// `(char *)header + sizeof *header + n` points to a payload.
+/// `header + 1` and `&header[1]` are the ways to reach what follows a header.
+bool Origins::isPayload(const Expr &Pointer) const {
+  const Expr *Base = nullptr, *Index = nullptr;
+  if (const auto *Sum = dyn_cast<BinaryOperator>(&Pointer);
+      Sum && Sum->getOpcode() == BO_Add) {
+    Base = Sum->getLHS(), Index = Sum->getRHS();
+  } else if (const auto *Address = dyn_cast<UnaryOperator>(&Pointer)) {
+    if (const auto *Element =
+            dyn_cast<ArraySubscriptExpr>(Address->getSubExpr()->IgnoreParens()))
+      Base = Element->getBase(), Index = Element->getIdx();
+  }
+  if (!Base || !Base->IgnoreParenImpCasts()->getType()->isPointerType() ||
+      !Base->getType()->getPointeeType()->isRecordType())
+    return false;
+  std::optional<llvm::APSInt> Constant = Index->getIntegerConstantExpr(Context);
+  return Constant && Constant->isStrictlyPositive();
+}
+
+/// So is `(char *)header + sizeof *header + n`.
 bool Origins::leavesTheObject(const Expr &Pointer, const Expr &Offset) const {
   const Expr *Term = Offset.IgnoreParenCasts();
   if (const auto *Sum = dyn_cast<BinaryOperator>(Term);
@@ -88,7 +106,7 @@ const Expr *Origins::find(const Expr &Value, Test Passes) const {
     auto [E, InCallee] = Pending.front();
     Pending.pop_front();
     E = E->IgnoreParens();
-    if (E->isInstantiationDependent())
+    if (E->isInstantiationDependent() || isPayload(*E))
       continue;
     if (Passes(*E))
       return E;

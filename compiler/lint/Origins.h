@@ -32,6 +32,7 @@ private:
   using Expressions = llvm::SmallVector<const clang::Expr *, 2>;
 
   Expressions operandsOf(const clang::Expr &E) const;
+  bool isPayload(const clang::Expr &Pointer) const;
   bool leavesTheObject(const clang::Expr &Pointer,
                        const clang::Expr &Offset) const;
 

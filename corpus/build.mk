@@ -20,14 +20,18 @@ test-corpus: all
 	  $(call option,match,$(MATCH)) $(CORPUS_SUITES)
 
 # For each part of `make bench`: its recipe, the seconds that it measures, and its options.
-BENCH_PARTS = $(call select,call $(PROGRAMS) compile-lua compile-nginx driver)
+BENCH_PARTS = $(call select,call call-kinds $(PROGRAMS) compile-lua compile-nginx driver)
 bench-recipe = $(firstword $(wildcard corpus/$1.toml corpus/*/$1.toml))
 bench-seconds = $(or $(SECONDS),$(bench-seconds-$1),40)
 bench-seconds-call := 10
+bench-seconds-call-kinds := 15
 bench-seconds-lua := 100
 bench-seconds-sqlite := 70
-bench-seconds-nginx := 90
+bench-seconds-nginx := 180
 bench-seconds-driver := 10
+bench-compare := plain,default,returns,stack-protector-all,safe-stack,clang-cfi
+bench-compare-call := plain,default,returns,stack-protector-all,safe-stack
+bench-compare-call-kinds := plain,default,returns,pointers,clang-cfi
 bench-compare-compile-lua := plain,default
 bench-compare-compile-nginx := plain,default
 bench-compare-driver := plain,default
@@ -35,12 +39,13 @@ bench-options-driver := --metric=wall
 
 define bench-part
 @$(BIN)/hauberk bench --recipe=$(call bench-recipe,$1) --time=$(call bench-seconds,$1) \
-  $(call option,compare,$(or $(COMPARE),$(bench-compare-$1))) $(call option,flags,$(FLAGS)) \
-  $(bench-options-$1) && echo
+  $(call option,compare,$(or $(COMPARE),$(bench-compare-$1),$(bench-compare))) \
+  $(call option,flags,$(FLAGS)) $(bench-options-$1) && echo
 
 endef
 
 # The parts are lines of one rule, so that `make -j` never runs two at once.
 bench: all
-	@$(call need,$(foreach part,$(BENCH_PARTS),$(call bench-recipe,$(part)))) libclang-rt-22-dev
+	@$(call need,$(foreach part,$(BENCH_PARTS),$(call bench-recipe,$(part)))) \
+	  libclang-rt-22-dev lld-22
 	$(foreach part,$(BENCH_PARTS),$(call bench-part,$(part)))

@@ -1,8 +1,7 @@
 #ifndef FUNCTIONS_H
 #define FUNCTIONS_H
 
-// Keeps a function's place in its cache line the same in all builds.
-#define ALIGNED __attribute__((aligned(64)))
+#include "cycles.h"
 
 // Each returns `value + 1`.
 long calling(long value);

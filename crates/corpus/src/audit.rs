@@ -14,7 +14,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(300);
 pub struct Auditor {
     /// The `hauberk` command.
     pub command: PathBuf,
-    /// Whether the binaries are built in recover mode, which meets no requirement of the audit.
+    /// Whether the binaries are built in recover mode, which protects nothing and is not judged.
     pub recover: bool,
 }
 
@@ -56,7 +56,10 @@ struct Pointers {
 impl Auditor {
     /// Fails unless all functions are protected or excused.
     pub fn check(&self, binaries: &[impl AsRef<Path>], excuses: Excuses) -> Result<()> {
-        if !self.recover && !excuses.assembly && !excuses.ignorelist {
+        if self.recover {
+            return Ok(());
+        }
+        if !excuses.assembly && !excuses.ignorelist {
             return self
                 .run(["--require", "returns,pointers"], binaries)
                 .map(drop);
@@ -66,8 +69,6 @@ impl Auditor {
             for (status, count) in &file.returns.counts {
                 match status.as_str() {
                     "verified" => compiled += count,
-                    // A call that never returns may seem to fall into the code that recovers.
-                    "recover" | "undecided" if self.recover => compiled += count,
                     "no-record" if excuses.assembly => {}
                     _ => bail!(
                         "{}: functions with the status `{status}`: {count}",

@@ -77,6 +77,9 @@ impl Tester<'_> {
         };
         auditor.check(&binaries, excuses)?;
         let share = auditor.foreign_share(if own.is_empty() { &binaries } else { &own })?;
+        if auditor.recover {
+            return Ok(format!("not judged in recover mode; {share}"));
+        }
         Ok(format!("{} audited; {share}", binaries.len()))
     }
 

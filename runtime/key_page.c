@@ -106,7 +106,7 @@ uintptr_t __hauberk_create_key_page(void) {
   if (!template)
     __hauberk_refuse("this processor has no AES instructions; enable them in "
                      "the firmware or the virtual machine, or build with "
-                     "-fno-hauberk=returns",
+                     "-fno-hauberk=returns,pointers",
                      0);
   long place = checked(SYSCALL(SYS_mmap, 0, STORE_OFFSET + STORE_SIZE,
                                PROT_READ | PROT_WRITE,

@@ -42,8 +42,8 @@ static Expected<std::string> tidyEntry(StringRef Line) {
   auto [Pattern, Category] = Rest.split('=');
   Kind = Kind.trim(), Pattern = Pattern.trim(), Category = Category.trim();
   if (!is_contained(Kinds, Kind) || Pattern.empty())
-    return createStringError(
-        "expected fun:PATTERN, src:PATTERN or mainfile:PATTERN");
+    return createStringError("expected fun:PATTERN, or the same with src, "
+                             "mainfile, type, field or global");
   if (Pattern.contains(" #") || Pattern.contains("\t#"))
     return createStringError("a comment needs a line of its own");
   if (!Category.empty() && Category != Protect)

@@ -96,9 +96,11 @@ static entry *new_leaf(void) {
 }
 
 static lazy_pointer *regions_of(int plane) {
+  if (plane == POINTER_PLANE && __hauberk_region_count)
+    return __hauberk_regions;
   lazy_pointer *regions = __hauberk_map_once(&__hauberk_store()->planes[plane],
                                              REGIONS * sizeof *regions);
-  if (plane == POINTER_PLANE && !__hauberk_region_count) {
+  if (plane == POINTER_PLANE) {
     __hauberk_regions = (void *)regions;
     __hauberk_region_count = REGIONS;
   }

@@ -160,28 +160,51 @@ FUNCTION __hauberk_sign
   ret
 END __hauberk_sign
 
-// rax: a size. r8: where to. r9: where from. Most copies are short, and from
-// memory that never held a pointer.
+// rax: a size. r8: where to. r9: where from. Most copies are short, and hold no
+// pointer. This looks through the entries of one or two leaves to make sure.
   .p2align 4
 FUNCTION __hauberk_move
   cmp $8, %rax
-  jb 1f
+  jb 3f
   cmp $LEAF_BYTES, %rax
   ja __hauberk_move_slowly
-  lea -8(%r9,%rax), %r11
-  xor %r9, %r11
-  shr $REGION_SHIFT, %r11
-  jnz __hauberk_move_slowly
-  FIND_REGION %r9, __hauberk_move_slowly, 1f
-  LEAF_INDEX %r9
-  cmpq $0, (%r10,%r11,8)
-  jne __hauberk_move_slowly
-  lea -8(%r9,%rax), %r11
-  LEAF_INDEX %r11
-  cmpq $0, (%r10,%r11,8)
-  jne __hauberk_move_slowly
+  PUSH %rcx
+  PUSH %rdx
+  lea -8(%r9,%rax), %rdx
+  mov %r9, %rcx
+  and $-8, %rcx
 1:
+  FIND_REGION %rcx, 6f, 4f
+  LEAF_INDEX %rcx
+  mov (%r10,%r11,8), %r10
+  test %r10, %r10
+  jnz 5f
+4:
+  or $LEAF_BYTES - 1, %rcx
+  inc %rcx
+2:
+  cmp %rdx, %rcx
+  jbe 1b
+  .cfi_remember_state
+  POP %rdx
+  POP %rcx
+3:
   ret
+  .cfi_restore_state
+5:
+  movzbl %cl, %r11d
+  cmpq $0, (%r10,%r11)
+  jne 6f
+  add $8, %rcx
+  test %cl, %cl
+  jz 2b
+  cmp %rdx, %rcx
+  jbe 5b
+  jmp 2b
+6:
+  POP %rdx
+  POP %rcx
+  jmp __hauberk_move_slowly
 END __hauberk_move
 
 WRAP __hauberk_check_slowly, __hauberk_is_valid

@@ -3,6 +3,7 @@
 #include "pointers/frontend/Rewriter.h"
 
 #include "clang/AST/StmtCXX.h"
+#include "clang/AST/StmtOpenMP.h"
 
 using namespace clang;
 using namespace hauberk::pointers;
@@ -175,7 +176,31 @@ void Rewriter::handler(CXXCatchStmt &Catch) {
   else if (Layout.has(Caught->getType()))
     replaceChild(Catch, Catch.getHandlerBlock(),
                  Edit.markBlock(marker(Op::Trusted, Caught->getType()),
-                                Catch.getHandlerBlock(), Caught));
+                                Catch.getHandlerBlock(), Edit.nameOf(*Caught)));
+}
+
+/// OpenMP copies these variables for each thread, with no expression.
+Stmt *Rewriter::directive(OMPExecutableDirective &Directive) {
+  visitChildren(Directive);
+  Stmt *Result = &Directive;
+  for (const auto *Clause : Directive.getClausesOfKind<OMPFirstprivateClause>())
+    for (const Expr *Item : Clause->varlist()) {
+      auto *Variable = dyn_cast_or_null<VarDecl>(
+          const_cast<Expr *>(Item)->getReferencedDeclOfCallee());
+      auto *Region = dyn_cast<CapturedStmt>(Directive.getAssociatedStmt());
+      if (!Variable || Variable->isImplicit() || !Region)
+        continue;
+      bool IsCaptured =
+          Variable->hasLocalStorage() &&
+          Variable->getDeclContext() != Region->getCapturedDecl()->getParent();
+      Marker Lends = marker(Op::Leaves, Item->getType());
+      for (Slot &S : Lends.Slots)
+        S.Site = 0;
+      if (!Lends.Slots.empty())
+        Result =
+            Edit.markBlock(Lends, Result, Edit.nameOf(*Variable, IsCaptured));
+    }
+  return Result;
 }
 
 void Rewriter::result(ReturnStmt &Return) {

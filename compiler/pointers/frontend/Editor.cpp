@@ -68,25 +68,24 @@ Expr *Editor::markRValue(const Marker &M, Expr *Value) {
   return cast(Value->getType(), CK_LValueToRValue, markLValue(M, Temporary));
 }
 
-Expr *Editor::addressOf(VarDecl &Variable) {
-  return unary(UO_AddrOf, DeclRefExpr::Create(Context, {}, {}, &Variable, false,
-                                              Variable.getLocation(),
-                                              Variable.getType(), VK_LValue));
+Expr *Editor::nameOf(VarDecl &Variable, bool IsCaptured) {
+  return DeclRefExpr::Create(
+      Context, {}, {}, &Variable, IsCaptured, Variable.getLocation(),
+      Variable.getType().getNonReferenceType(), VK_LValue);
 }
 
-Stmt *Editor::markBlock(const Marker &M, Stmt *Body, VarDecl *Variable) {
+Stmt *Editor::markBlock(const Marker &M, Stmt *Body, Expr *Object) {
   Expr *Argument =
-      Variable
-          ? addressOf(*Variable)
-          : cast(Context.VoidPtrTy, CK_NullToPointer,
-                 IntegerLiteral::Create(Context, llvm::APInt(32, 0),
-                                        Context.IntTy, Body->getBeginLoc()));
+      Object ? unary(UO_AddrOf, Object)
+             : cast(Context.VoidPtrTy, CK_NullToPointer,
+                    IntegerLiteral::Create(Context, llvm::APInt(32, 0),
+                                           Context.IntTy, Body->getBeginLoc()));
   return CompoundStmt::Create(Context, {markPointer(M, Argument), Body}, {},
                               Body->getBeginLoc(), Body->getEndLoc());
 }
 
 VarDecl *Editor::markAfter(const Marker &M, VarDecl &Variable) {
-  Expr *Marked = markPointer(M, addressOf(Variable));
+  Expr *Marked = markPointer(M, unary(UO_AddrOf, nameOf(Variable)));
   VarDecl *Result = VarDecl::Create(
       Context, Variable.getDeclContext(), Variable.getLocation(),
       Variable.getLocation(), &Context.Idents.get("__hauberk_marked"),

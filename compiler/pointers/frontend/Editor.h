@@ -20,9 +20,10 @@ public:
   /// Passes the value through a temporary, whose address is marked.
   clang::Expr *markRValue(const Marker &M, clang::Expr *Value);
 
-  /// `Body`, after a marker. Its argument is the variable's address, if any.
+  /// `Body`, after a marker. Its argument is the object's address, if any.
   clang::Stmt *markBlock(const Marker &M, clang::Stmt *Body,
-                         clang::VarDecl *Variable = nullptr);
+                         clang::Expr *Object = nullptr);
+  clang::Expr *nameOf(clang::VarDecl &Variable, bool IsCaptured = false);
   /// A declaration whose initialiser marks the address of `Variable`.
   clang::VarDecl *markAfter(const Marker &M, clang::VarDecl &Variable);
 
@@ -39,7 +40,7 @@ public:
 private:
   clang::Expr *cast(clang::QualType To, clang::CastKind Kind, clang::Expr *E);
   clang::Expr *unary(clang::UnaryOperatorKind Kind, clang::Expr *E);
-  clang::Expr *addressOf(clang::VarDecl &Variable);
+
   clang::FunctionDecl &functionFor(const Marker &M);
 
   clang::ASTContext &Context;

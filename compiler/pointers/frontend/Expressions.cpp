@@ -3,6 +3,7 @@
 #include "pointers/frontend/Rewriter.h"
 
 #include "clang/AST/StmtCXX.h"
+#include "clang/AST/StmtOpenMP.h"
 
 using namespace clang;
 using namespace hauberk::pointers;
@@ -385,6 +386,8 @@ Stmt *Rewriter::rewritten(Stmt &S, bool Inspected) {
     rewritten(*Block->getBody(), /*Inspected=*/false);
   } else if (auto *Region = dyn_cast<CapturedStmt>(&S)) {
     visitChildren(*Region->getCapturedStmt());
+  } else if (auto *Directive = dyn_cast<OMPExecutableDirective>(&S)) {
+    Result = directive(*Directive);
   } else if (auto *Group = dyn_cast<DeclStmt>(&S)) {
     Result = declarations(*Group);
   } else if (auto *Catch = dyn_cast<CXXCatchStmt>(&S)) {

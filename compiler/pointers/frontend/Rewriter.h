@@ -13,6 +13,10 @@
 
 #include "clang/AST/ExprCXX.h"
 
+namespace clang {
+class OMPExecutableDirective;
+} // namespace clang
+
 namespace hauberk::pointers {
 
 class Rewriter {
@@ -35,6 +39,7 @@ private:
   void markStructor(clang::CXXMethodDecl &Method);
   Stmt *declarations(clang::DeclStmt &Group);
   void handler(clang::CXXCatchStmt &Catch);
+  Stmt *directive(clang::OMPExecutableDirective &Directive);
   void result(clang::ReturnStmt &Return);
 
   // Expressions.cpp

@@ -31,8 +31,8 @@ struct Opcodes {
   explicit Opcodes(const MCInstrInfo &Info);
 
   unsigned Load, Store, Move, Move32Immediate, Xor32, LoadAddress, Test,
-      Compare, CompareMemory, Call, Jump, JumpIf, StoreYmm, LoadYmm, StoreZmm,
-      LoadZmm;
+      Compare, CompareMemory, Call, Trap, Jump, JumpIf, StoreYmm, LoadYmm,
+      StoreZmm, LoadZmm;
   VectorOpcode LoadLow, ToVector, FromVector, XorVector, StoreXmm, LoadXmm;
   BitVector HidesRegisterUse;
 };
@@ -56,6 +56,7 @@ Opcodes::Opcodes(const MCInstrInfo &Info)
       {"CMP64rr", &Compare},
       {"CMP64mr", &CompareMemory},
       {"CALL64pcrel32", &Call},
+      {"TRAP", &Trap},
       {"JMP_1", &Jump},
       {"JCC_1", &JumpIf},
       {"VMOVUPSYmr", &StoreYmm},
@@ -270,6 +271,8 @@ MachineInstrBuilder Builder::call(StringRef Routine) {
   Callee->setVisibility(GlobalValue::HiddenVisibility);
   return add(opcodes(*MF).Call).addGlobalAddress(Callee);
 }
+
+void Builder::trap() { add(opcodes(*MF).Trap); }
 
 void Builder::jump(MachineBasicBlock &To) {
   add(opcodes(*MF).Jump).addMBB(&To);

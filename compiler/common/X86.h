@@ -84,6 +84,7 @@ public:
   /// Calls a hidden function of the runtime. It has no register mask: the
   /// caller adds what the routine reads and writes.
   llvm::MachineInstrBuilder call(llvm::StringRef Routine);
+  void trap();
   void jump(llvm::MachineBasicBlock &To);
   void jumpIf(Condition When, llvm::MachineBasicBlock &To);
 

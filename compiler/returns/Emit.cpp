@@ -254,6 +254,12 @@ void Emitter::compareAtExit(const HeldExit &E) {
 }
 
 void Emitter::run() {
+  // A call that does not come back must not seem to run on into a report, from
+  // which the function goes on.
+  for (MachineBasicBlock &B : MF)
+    if (Recover && B.succ_empty() && !B.isReturnBlock())
+      Builder(B, B.end()).trap();
+
   if (P.Outcome.Method != ReturnsMethod::Mac) {
     chooseHolders();
     hold();

@@ -2,13 +2,13 @@
 
 #include "common/Settings.h"
 #include "returns/Plan.h"
+#include "returns/Prepare.h"
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
-#include "llvm/IR/Intrinsics.h"
+#include "llvm/IR/Function.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -56,33 +56,12 @@ private:
   Work Run;
 };
 
-/// LLVM lets a function that used __builtin_setjmp end in a tail call, and so
-/// give away the frame, tag included, that __builtin_longjmp will come back to.
-struct KeepSetjmpFrames : ModulePass {
-  static inline char ID;
-  KeepSetjmpFrames() : ModulePass(ID) {}
-  StringRef getPassName() const override { return "Hauberk returns: prepare"; }
-
-  bool runOnModule(Module &M) override {
-    Function *Setjmp =
-        Intrinsic::getDeclarationIfExists(&M, Intrinsic::eh_sjlj_setjmp);
-    if (!Setjmp)
-      return false;
-    for (User *Call : Setjmp->users()) {
-      Function &F = *cast<Instruction>(Call)->getFunction();
-      if (Settings::of(F).value_or(Settings()).applied() & Returns)
-        F.addFnAttr("disable-tail-calls", "true");
-    }
-    return true;
-  }
-};
-
 } // namespace
 
 void hauberk::addReturnsPasses(legacy::PassManagerBase &PM,
                                TargetPassConfig &Config,
                                std::shared_ptr<ReturnsOutcome> Outcome) {
-  PM.add(new KeepSetjmpFrames);
+  PM.add(createPreparation());
 
   auto Current = std::make_shared<Plan>();
   auto MakePlan = [Current](MachineFunction &MF, const Settings &S) {

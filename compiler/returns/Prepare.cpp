@@ -1,0 +1,57 @@
+#include "returns/Prepare.h"
+
+#include "common/Settings.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Intrinsics.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Pass.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+/// The calls of an intrinsic in protected functions.
+static SmallVector<Instruction *> callsOf(Module &M, Intrinsic::ID Which) {
+  SmallVector<Instruction *> Calls;
+  for (Function &Callee : M)
+    if (Callee.getIntrinsicID() == Which)
+      for (User *U : Callee.users())
+        if (auto *Call = cast<Instruction>(U);
+            Settings::of(*Call->getFunction()).value_or(Settings()).applied() &
+            Returns)
+          Calls.push_back(Call);
+  return Calls;
+}
+
+static bool hasFixedFrame(const Function &F) {
+  return all_of(instructions(F), [](const Instruction &I) {
+    const auto *Local = dyn_cast<AllocaInst>(&I);
+    return !Local || Local->isStaticAlloca();
+  });
+}
+
+namespace {
+
+struct Preparation : ModulePass {
+  static inline char ID;
+  Preparation() : ModulePass(ID) {}
+  StringRef getPassName() const override { return "Hauberk returns: prepare"; }
+
+  bool runOnModule(Module &M) override {
+    // A tail call would give away the frame, tag included, that
+    // __builtin_longjmp will come back to.
+    for (Instruction *Call : callsOf(M, Intrinsic::eh_sjlj_setjmp))
+      Call->getFunction()->addFnAttr("disable-tail-calls", "true");
+    // An array whose length turned out to be constant leaves these behind. They
+    // would load the stack pointer from writable memory, for nothing.
+    for (Instruction *Call : callsOf(M, Intrinsic::stackrestore))
+      if (hasFixedFrame(*Call->getFunction()))
+        Call->eraseFromParent();
+    return true;
+  }
+};
+
+} // namespace
+
+Pass *hauberk::createPreparation() { return new Preparation; }

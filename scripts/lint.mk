@@ -22,7 +22,7 @@ lint-rust: set-up-tests
 	MAKEFLAGS= cargo fmt --check
 	MAKEFLAGS= cargo clippy --release --locked --all-targets --quiet -- -D warnings
 
-TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs \
+TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itests/pointers/Inputs \
 	$(if $(filter %.cpp,$<),-std=c++20)
 build/tidy/compiler/%: TIDY_FLAGS = $(PLUGIN_FLAGS)
 build/tidy/runtime/%: TIDY_FLAGS = $(RUNTIME_FLAGS)

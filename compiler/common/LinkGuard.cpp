@@ -1,7 +1,8 @@
 #include "common/LinkGuard.h"
 
+#include "common/ModuleStep.h"
+
 #include "llvm/IR/Module.h"
-#include "llvm/Pass.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -21,27 +22,19 @@ void hauberk::addLinkGuard(Module &M) {
   appendToUsed(M, {Reference});
 }
 
-namespace {
+static bool removeGuard(Module &M) {
+  GlobalVariable *Symbol = M.getNamedGlobal(Missing);
+  if (!Symbol)
+    return false;
+  // Full LTO has merged one reference from each file.
+  SmallPtrSet<User *, 8> References(from_range, Symbol->users());
+  removeFromUsedLists(M, [&](Constant *C) { return References.contains(C); });
+  for (User *Reference : References)
+    cast<GlobalVariable>(Reference)->eraseFromParent();
+  Symbol->eraseFromParent();
+  return true;
+}
 
-struct LinkGuardRemoval : ModulePass {
-  static inline char ID;
-  LinkGuardRemoval() : ModulePass(ID) {}
-  StringRef getPassName() const override { return "Hauberk link guard"; }
-
-  bool runOnModule(Module &M) override {
-    GlobalVariable *Symbol = M.getNamedGlobal(Missing);
-    if (!Symbol)
-      return false;
-    // Full LTO has merged one reference from each file.
-    SmallPtrSet<User *, 8> References(from_range, Symbol->users());
-    removeFromUsedLists(M, [&](Constant *C) { return References.contains(C); });
-    for (User *Reference : References)
-      cast<GlobalVariable>(Reference)->eraseFromParent();
-    Symbol->eraseFromParent();
-    return true;
-  }
-};
-
-} // namespace
-
-Pass *hauberk::createLinkGuardRemoval() { return new LinkGuardRemoval; }
+Pass *hauberk::createLinkGuardRemoval() {
+  return new ModuleStep<removeGuard>("Hauberk link guard");
+}

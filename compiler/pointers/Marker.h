@@ -59,6 +59,8 @@ enum class Op : char {
   Leaves,      ///< It is about to be an argument or a result.
   Used,        ///< Its pointers are about to be called.
   Trusted,     ///< Sign what it holds.
+  Constant,    ///< The same, and it has just been set from a constant.
+  Caught,      ///< It has just been copied from an exception.
   Receives,    ///< Sign what an atomic operation stores in it.
   Adopted,     ///< Foreign code or a cast is about to write it.
   Atomic,      ///< It is the operand of an atomic operation.

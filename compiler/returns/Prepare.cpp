@@ -1,12 +1,12 @@
 #include "returns/Prepare.h"
 
+#include "common/ModuleStep.h"
 #include "common/Settings.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Pass.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -31,27 +31,19 @@ static bool hasFixedFrame(const Function &F) {
   });
 }
 
-namespace {
+static bool prepare(Module &M) {
+  // A tail call would give away the frame, tag included, that
+  // __builtin_longjmp will come back to.
+  for (Instruction *Call : callsOf(M, Intrinsic::eh_sjlj_setjmp))
+    Call->getFunction()->addFnAttr("disable-tail-calls", "true");
+  // An array whose length turned out to be constant leaves these behind. They
+  // would load the stack pointer from writable memory, for nothing.
+  for (Instruction *Call : callsOf(M, Intrinsic::stackrestore))
+    if (hasFixedFrame(*Call->getFunction()))
+      Call->eraseFromParent();
+  return true;
+}
 
-struct Preparation : ModulePass {
-  static inline char ID;
-  Preparation() : ModulePass(ID) {}
-  StringRef getPassName() const override { return "Hauberk returns: prepare"; }
-
-  bool runOnModule(Module &M) override {
-    // A tail call would give away the frame, tag included, that
-    // __builtin_longjmp will come back to.
-    for (Instruction *Call : callsOf(M, Intrinsic::eh_sjlj_setjmp))
-      Call->getFunction()->addFnAttr("disable-tail-calls", "true");
-    // An array whose length turned out to be constant leaves these behind. They
-    // would load the stack pointer from writable memory, for nothing.
-    for (Instruction *Call : callsOf(M, Intrinsic::stackrestore))
-      if (hasFixedFrame(*Call->getFunction()))
-        Call->eraseFromParent();
-    return true;
-  }
-};
-
-} // namespace
-
-Pass *hauberk::createPreparation() { return new Preparation; }
+Pass *hauberk::createPreparation() {
+  return new ModuleStep<prepare>("Hauberk returns: prepare");
+}

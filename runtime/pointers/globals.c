@@ -26,10 +26,6 @@ extern const union row __start_hauberk_pointers[]
 extern const union row __stop_hauberk_pointers[]
     __attribute__((weak, visibility("hidden")));
 
-#define EACH_ROW(row)                                                          \
-  for (const union row *row = __start_hauberk_pointers;                        \
-       row < __stop_hauberk_pointers; ++row)
-
 static bool is_target(const union row *row) {
   return row->target.label <= LABEL_MASK;
 }
@@ -57,17 +53,22 @@ static void sign_global(const union row *row) {
 }
 
 void __hauberk_sign_globals(void) {
-  EACH_ROW(row) {
+  for (const union row *row = __start_hauberk_pointers;
+       row < __stop_hauberk_pointers; ++row) {
     if (!is_target(row))
       sign_global(row);
     else if (row->target.entry)
       __hauberk_remember(row->target.entry,
-                         fact(FACT_TARGET, row->target.label));
+                         fact(LABEL_KIND(row->target.label) == POINTER_LOAN
+                                  ? FACT_LENT
+                                  : FACT_TARGET,
+                              row->target.label));
   }
 }
 
 const char *__hauberk_type_of_target(uint64_t value) {
-  EACH_ROW(row) {
+  for (const union row *row = __start_hauberk_pointers;
+       row < __stop_hauberk_pointers; ++row) {
     if (is_target(row) && row->target.entry == value && row->target.type)
       return row->target.type;
   }

@@ -110,7 +110,7 @@ bool __hauberk_sort(sorter *sort, char *base, size_t count, size_t size,
                     comparer *compare, void *argument) {
   bool any = false;
   __hauberk_each_entry((uintptr_t)base, count * size, false, note_valid, &any);
-  if (!any)
+  if (!any || !base)
     return false;
 
   char *on_stack[WORDS_ON_STACK];

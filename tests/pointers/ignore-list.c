@@ -25,7 +25,8 @@ NOINLINE static void copy_bytes(void *to, const void *from, size_t size) {
 struct small initial = {1, two};
 
 int main(int argc, char **argv) {
-  struct small first = {1, one}, second;
+  static struct small first, second;
+  first = (struct small){1, one};
   copy_bytes(&second, &first, sizeof first);
 #ifdef __HAUBERK_RECOVER__
   handler kept = second.run;

@@ -11,11 +11,11 @@
 enum { MIB = 1 << 20, SIZE = 256 * MIB, STRIDE = MIB / sizeof(handler) };
 
 static long resident_bytes(void) {
-  long pages = 0;
+  char text[64];
   FILE *file = fopen("/proc/self/statm", "r");
-  EXPECT(file && fscanf(file, "%*d %ld", &pages) == 1);
+  EXPECT(file && fscanf(file, "%*s %63s", text) == 1);
   fclose(file);
-  return pages * sysconf(_SC_PAGESIZE);
+  return strtol(text, NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
 int main(void) {

@@ -148,8 +148,8 @@ void Definitions::add(Decl *D) {
   if (auto *Variable = dyn_cast<VarDecl>(D)) {
     if (Variable->isFileVarDecl() && Variable->getInit() &&
         !Variable->isTemplated() &&
-        (isEmitted(*Variable) ||
-         (!OnlyEager && (Variable->isUsed() || !Variable->isConstexpr()))))
+        (isEmitted(*Variable) || (!OnlyEager && (Variable->isReferenced() ||
+                                                 !Variable->isConstexpr()))))
       Variables.push_back(Variable);
     return;
   }

@@ -77,6 +77,8 @@ void Rewriter::rewrite(FunctionDecl &Function) {
         travelsAsBytes(Parameter->getType()))
       Edit.annotate(marker(Op::Trusted, Parameter->getType()), *Parameter);
 
+  for (ParmVarDecl *Parameter : Function.parameters())
+    bounds(Parameter->getOriginalType());
   AddressTaken.clear();
   findAddressTaken(*Body, AddressTaken);
   if (auto *Constructor = dyn_cast<CXXConstructorDecl>(&Function))
@@ -134,11 +136,26 @@ void Rewriter::markStructor(CXXMethodDecl &Method) {
   Prepend(Builds);
 }
 
+/// The lengths of variable arrays are code too.
+void Rewriter::bounds(QualType T) {
+  while (!T.isNull() && T->isVariablyModifiedType()) {
+    const ArrayType *Array = Context.getAsArrayType(T);
+    if (const auto *Variable = dyn_cast_or_null<VariableArrayType>(Array);
+        Variable && Variable->getSizeExpr())
+      rewritten(*Variable->getSizeExpr(), /*Inspected=*/false);
+    T = Array ? Array->getElementType() : T->getPointeeType();
+  }
+}
+
 Stmt *Rewriter::declarations(DeclStmt &Group) {
   SmallVector<Decl *> Decls;
   for (Decl *D : Group.decls()) {
     Decls.push_back(D);
+    if (auto *Alias = dyn_cast<TypedefNameDecl>(D))
+      bounds(Alias->getUnderlyingType());
     auto *Variable = dyn_cast<VarDecl>(D);
+    if (Variable)
+      bounds(Variable->getType());
     if (!Variable || !Variable->getInit())
       continue;
     if (Variable->hasGlobalStorage()) {
@@ -151,7 +168,7 @@ Stmt *Rewriter::declarations(DeclStmt &Group) {
     } else if (Layout.has(Variable->getType())) {
       // Clang stores its value as a constant.
       Decls.push_back(
-          Edit.markAfter(marker(Op::Trusted, Variable->getType()), *Variable));
+          Edit.markAfter(marker(Op::Constant, Variable->getType()), *Variable));
     }
     if (auto *Parts = dyn_cast<DecompositionDecl>(Variable))
       for (BindingDecl *Part : Parts->flat_bindings())
@@ -165,7 +182,8 @@ Stmt *Rewriter::declarations(DeclStmt &Group) {
                Group.getBeginLoc(), Group.getEndLoc());
 }
 
-/// The unwinder delivers what is caught by value, as a caller does an argument.
+/// A record that is caught by value is copied with no expression. A lone
+/// pointer is read by the unwinder, and arrives as an argument does.
 void Rewriter::handler(CXXCatchStmt &Catch) {
   visitChildren(Catch);
   VarDecl *Caught = Catch.getExceptionDecl();
@@ -174,9 +192,12 @@ void Rewriter::handler(CXXCatchStmt &Catch) {
   if (Caught->getInit())
     visit(*Caught->getInitAddress());
   else if (Layout.has(Caught->getType()))
-    replaceChild(Catch, Catch.getHandlerBlock(),
-                 Edit.markBlock(marker(Op::Trusted, Caught->getType()),
-                                Catch.getHandlerBlock(), Edit.nameOf(*Caught)));
+    replaceChild(
+        Catch, Catch.getHandlerBlock(),
+        Edit.markBlock(
+            marker(Caught->getType()->isRecordType() ? Op::Caught : Op::Trusted,
+                   Caught->getType()),
+            Catch.getHandlerBlock(), Edit.nameOf(*Caught)));
 }
 
 /// OpenMP copies these variables for each thread, with no expression.
@@ -223,4 +244,34 @@ void Rewriter::result(ReturnStmt &Return) {
     replaceChild(*Full, Full->getSubExpr(), leaving(Full->getSubExpr()));
   else
     replaceChild(Return, Value, leaving(Value));
+}
+
+Stmt *Rewriter::statement(Stmt &S) {
+  if (auto *Group = dyn_cast<DeclStmt>(&S))
+    return declarations(*Group);
+  if (auto *Directive = dyn_cast<OMPExecutableDirective>(&S))
+    return directive(*Directive);
+  auto *Attributed = dyn_cast<AttributedStmt>(&S);
+  if (auto *Region = dyn_cast<CapturedStmt>(&S)) {
+    rewritten(*Region->getCapturedStmt(), /*Inspected=*/false);
+  } else if (auto *Catch = dyn_cast<CXXCatchStmt>(&S)) {
+    handler(*Catch);
+  } else if (auto *Return = dyn_cast<ReturnStmt>(&S)) {
+    result(*Return);
+  } else if (Attributed &&
+             hasSpecificAttr<MustTailAttr>(Attributed->getAttrs())) {
+    Expr *Value = cast<ReturnStmt>(Attributed->getSubStmt())->getRetValue();
+    call(*cast<CallExpr>(Value->IgnoreParenImpCasts()));
+  } else if (auto *Assembly = dyn_cast<GCCAsmStmt>(&S)) {
+    // Its operands may have to be constants.
+    visitChildren(S, /*Inspected=*/true);
+    for (Expr *Output : Assembly->outputs())
+      if (Output->getType()->isFunctionPointerType())
+        replaceChild(
+            S, Output,
+            Edit.markLValue(marker(Op::Adopted, Output->getType()), Output));
+  } else {
+    visitChildren(S);
+  }
+  return &S;
 }

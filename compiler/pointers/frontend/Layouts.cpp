@@ -193,8 +193,8 @@ static const Expr *unnamedObject(const Expr &Pointer) {
     if (const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(E))
       return Temporary->getSubExpr();
     const auto *Cast = dyn_cast<CastExpr>(E);
-    if (!isa<ParenExpr, FullExpr, UnaryOperator, CXXStdInitializerListExpr>(
-            E) &&
+    if (!isa<ParenExpr, FullExpr, UnaryOperator, ArraySubscriptExpr, MemberExpr,
+             CXXStdInitializerListExpr>(E) &&
         (!Cast || Cast->getCastKind() == CK_LValueToRValue))
       return nullptr;
     E = cast<Expr>(*E->child_begin());

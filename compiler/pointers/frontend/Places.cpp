@@ -1,7 +1,7 @@
 #include "pointers/frontend/Places.h"
 
 #include "clang/AST/DeclTemplate.h"
-#include "clang/AST/Expr.h"
+#include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;
@@ -99,12 +99,28 @@ Place Places::ofVariable(const VarDecl &Variable) {
   return Result;
 }
 
+/// A pointer to a constant table, such as a hand-made vtable. A library may
+/// have made that even if its type is a template, as GoogleTest does.
+static bool isInConstantTable(const MemberExpr &Member) {
+  const Expr *Base = Member.getBase()->IgnoreParenImpCasts();
+  for (const DeclContext *Scope = Member.getMemberDecl()->getDeclContext();
+       Scope; Scope = Scope->getParent())
+    if (Scope->isStdNamespace())
+      return false;
+  return Member.isArrow() && !isa<CXXThisExpr>(Base) &&
+         Base->getType()->isPointerType() &&
+         Base->getType()->getPointeeType().isConstQualified();
+}
+
 Place Places::ofLValue(const Expr &LValue) {
   const Expr *E = LValue.IgnoreParenImpCasts();
   if (const auto *Member = dyn_cast<MemberExpr>(E)) {
-    if (const auto *Field = dyn_cast<FieldDecl>(Member->getMemberDecl()))
-      return ofField(*Field).within(
+    if (const auto *Field = dyn_cast<FieldDecl>(Member->getMemberDecl())) {
+      Place Result = ofField(*Field).within(
           Member->isArrow() ? Place() : ofLValue(*Member->getBase()));
+      Result.Foreign |= isInSystemHeader(*Field) && isInConstantTable(*Member);
+      return Result;
+    }
     if (const auto *Variable = dyn_cast<VarDecl>(Member->getMemberDecl()))
       return ofVariable(*Variable);
   }

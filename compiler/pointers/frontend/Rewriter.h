@@ -41,6 +41,8 @@ private:
   void handler(clang::CXXCatchStmt &Catch);
   Stmt *directive(clang::OMPExecutableDirective &Directive);
   void result(clang::ReturnStmt &Return);
+  Stmt *statement(Stmt &S);
+  void bounds(clang::QualType T);
 
   // Expressions.cpp
   /// `Inspected`: the value is only compared or tested.
@@ -50,8 +52,13 @@ private:
   /// Replaces a child of `Parent`, which is in its rewritten form.
   void replaceChild(Stmt &Parent, Stmt *Child, Stmt *New);
   Expr *defaulted(Expr &Use, Expr *Shared);
-  Expr *conversion(clang::CastExpr &Cast, bool Inspected);
-  Expr *load(clang::CastExpr &Cast, bool Inspected);
+  Expr *expression(Expr &E, bool Inspected);
+  void insideExpression(Expr &E, bool Inspected);
+  Expr *named(Expr &Name, clang::ValueDecl &What);
+  Expr *binary(clang::BinaryOperator &Operation);
+  Expr *member(clang::MemberExpr &Member);
+  void deletion(clang::CXXDeleteExpr &Delete);
+  void typeOf(clang::CXXTypeidExpr &Typeid);
   Expr *assignment(clang::BinaryOperator &Assign);
   void initialisers(clang::InitListExpr &List);
   Expr *produced(Expr *Value);
@@ -60,8 +67,12 @@ private:
   Expr *source(Expr *LValue);
   Expr *object(Expr *Object, bool AnyPart = false);
   bool travelsAsBytes(clang::QualType T);
-  bool isPunned(const Expr &LValue) const;
   Marker marker(Op Operation, clang::QualType T, const Place &P = {});
+
+  // Conversions.cpp
+  Expr *conversion(clang::CastExpr &Cast, bool Inspected);
+  Expr *load(clang::CastExpr &Cast, bool Inspected);
+  bool isPunned(const Expr &LValue) const;
 
   // Calls.cpp
   Expr *call(clang::CallExpr &Call);

@@ -61,7 +61,7 @@ static bool instrument(Function &F) {
   for (StoreInst *Store : Stores)
     Builder(Store).sign(Store->getValueOperand(), Store->getPointerOperand(),
                         CoroutineLabel);
-  bool Exempt = !(Settings::of(F)->applied() & Pointers);
+  bool Exempt = !(Settings::of(F).value_or(Settings()).applied() & Pointers);
   for (LoadInst *Load : Loads) {
     Builder B = Builder::after(Load);
     B.require(

@@ -33,7 +33,8 @@ static GlobalValue *asFunction(Value *V) {
   return Global && Global->getValueType()->isFunctionTy() ? Global : nullptr;
 }
 
-void pointers::addTarget(Value *Function, unsigned Label, StringRef Type) {
+void pointers::addTarget(Value *Function, unsigned Label, StringRef Type,
+                         bool IfFolded) {
   GlobalValue *Target = asFunction(Function);
   if (!Target)
     return;
@@ -41,11 +42,13 @@ void pointers::addTarget(Value *Function, unsigned Label, StringRef Type) {
   LLVMContext &Context = Target->getContext();
   Target->getParent()
       ->getOrInsertNamedMetadata(TargetsMetadata)
-      ->addOperand(
-          MDNode::get(Context, {ConstantAsMetadata::get(Target),
-                                ConstantAsMetadata::get(ConstantInt::get(
-                                    Type::getInt64Ty(Context), Label)),
-                                MDString::get(Context, Type)}));
+      ->addOperand(MDNode::get(
+          Context,
+          {ConstantAsMetadata::get(Target),
+           ConstantAsMetadata::get(
+               ConstantInt::get(Type::getInt64Ty(Context), Label)),
+           MDString::get(Context, Type),
+           ConstantAsMetadata::get(ConstantInt::getBool(Context, IfFolded))}));
 }
 
 static void forEachLeaf(Constant *C, uint64_t Offset, const DataLayout &Layout,
@@ -70,7 +73,7 @@ static Constant *wordAt(GlobalVariable &Global, uint64_t Offset) {
                                    APInt(64, Offset), Global.getDataLayout());
 }
 
-/// `Info` is null for what the compiler made, such as a local's first value.
+/// `Info` is null for what the compiler made, such as a template's argument.
 static SmallVector<InitialWord> planWords(GlobalVariable &Global,
                                           const Marker *Info) {
   DenseMap<uint64_t, Constant *> Leaves;
@@ -104,6 +107,7 @@ static SmallVector<InitialWord> planWords(GlobalVariable &Global,
     Typed.insert(S.Offset);
     if (S.OwnLabel && (S.OwnLabel != S.label() || (S.Site & SITE_STRICT)))
       addTarget(Value, S.OwnLabel, S.Text.Type);
+    addTarget(Value, S.label(), "", /*IfFolded=*/!Global.isThreadLocal());
     // A thread may still load the first value while another stores the second.
     unsigned Shared =
         Global.isConstant() || Global.isThreadLocal() ? 0 : SITE_SHARED;
@@ -116,6 +120,7 @@ static SmallVector<InitialWord> planWords(GlobalVariable &Global,
       continue;
     unsigned Label =
         Info && !Untyped.contains(Offset) ? LENT_AS_DATA : LENT_FOR_ANY_USE;
+    addTarget(wordAt(Global, Offset), Label, "", /*IfFolded=*/true);
     Words.push_back({Offset, INITIAL_LEND,
                      asFunction(wordAt(Global, Offset)) ? Label : ANY_VTABLE});
   }
@@ -218,10 +223,14 @@ void pointers::describeGlobals(Module &M) {
     StringRef Name = Global->getName();
     // The tables of the C++ ABI are read-only, and reached by checked pointers.
     if (Global->isDeclarationForLinker() || Name.starts_with("llvm.") ||
-        Name.starts_with("_ZT") || Global->getAddressSpace())
+        (Name.starts_with("_ZT") && !Name.starts_with("_ZTA")) ||
+        isSpilledConstant(Global) || Global->getAddressSpace())
       continue;
     auto Found = Known.find(Global);
-    describe(*Global, Found == Known.end() ? nullptr : &Found->second);
+    // libstdc++ builds this coroutine's frame by hand.
+    bool IsTyped =
+        Found != Known.end() && !Name.contains("noop_coroutine_promise");
+    describe(*Global, IsTyped ? &Found->second : nullptr);
   }
 }
 

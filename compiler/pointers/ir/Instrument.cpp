@@ -47,6 +47,30 @@ Value *pointers::withoutMarkers(Value *V) {
   return V;
 }
 
+bool pointers::isSpilledConstant(const Value *Object) {
+  const auto *Global = dyn_cast<GlobalVariable>(Object);
+  return Global && Global->isConstant() && Global->hasPrivateLinkage() &&
+         (Global->getName().starts_with("__const.") ||
+          Global->getName().contains(".const"));
+}
+
+/// With primitives on it, a parameter stays in memory, where the optimiser may
+/// read it after a suspension. So it must move to the frame, and be signed
+/// there.
+static void keepParametersInFrame(Function &F, ArrayRef<Mark> Marks) {
+  auto Begin = find_if(instructions(F), [](Instruction &I) {
+    auto *Call = dyn_cast<IntrinsicInst>(&I);
+    return Call && Call->getIntrinsicID() == Intrinsic::coro_begin;
+  });
+  for (const Mark &M : Marks) {
+    if (Begin == inst_end(F) || !isa<IntrinsicInst>(M.Call))
+      continue;
+    M.Call->moveAfter(&*Begin);
+    if (auto *Local = dyn_cast<AllocaInst>(M.operand()))
+      Local->setMetadata(LLVMContext::MD_coro_outside_frame, nullptr);
+  }
+}
+
 static void instrument(Function &F) {
   Settings S = Settings::of(F).value_or(Settings());
   if (!(S.Requested & Pointers))
@@ -61,6 +85,9 @@ static void instrument(Function &F) {
     for (Mark &M : Marks)
       for (Slot &Typed : M.Info.Slots)
         Typed.Site |= Typed.Site ? SITE_FOREIGN : 0;
+  if (F.isPresplitCoroutine())
+    keepParametersInFrame(F, Marks);
+
   // A marked address has lost what told clang that it is part of a union.
   for (const Mark &M : Marks)
     if (M.Info.Operation >= Op::Source)

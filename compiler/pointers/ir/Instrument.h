@@ -27,6 +27,10 @@ void instrumentObjects(llvm::ArrayRef<Mark> Marks); // Objects.cpp
 void instrumentVtables(llvm::Function &F, llvm::ArrayRef<Mark> Marks);
 void instrumentLibraryCalls(llvm::Function &F, llvm::ArrayRef<Mark> Marks);
 
+/// Whether clang made this global to hold the value of a constexpr variable. It
+/// has no tags, and no name by which the program could aim a pointer at it.
+bool isSpilledConstant(const llvm::Value *Object);
+
 /// Signs whatever the object's typed slots hold.
 void trust(Builder &B, llvm::Value *Object, llvm::ArrayRef<Slot> Slots);
 
@@ -37,7 +41,10 @@ void wrapLibraryPointers(llvm::Module &M);
 void describeGlobals(llvm::Module &M);
 void instrumentThreadLocal(const Mark &Access);
 /// Notes that a function's address may be taken as this type.
-void addTarget(llvm::Value *Function, unsigned Label, llvm::StringRef Type);
+/// `IfFolded`: a global says so too, unless optimisation moves its value into
+/// code.
+void addTarget(llvm::Value *Function, unsigned Label, llvm::StringRef Type,
+               bool IfFolded = false);
 /// Lets any slot hold the pointers in a constant that the compiler made.
 void lendInitialiser(llvm::GlobalVariable &Global);
 

@@ -1,6 +1,7 @@
 // Turns primitives into calls of the runtime's routines. They are inline
 // assembly, so that the register allocator knows how little they change.
 
+#include "common/ModuleStep.h"
 #include "common/Settings.h"
 #include "pointers/Passes.h"
 #include "pointers/ir/Primitives.h"
@@ -10,7 +11,6 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Pass.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -176,7 +176,7 @@ static void countChecks(Function &F, ArrayRef<CallInst *> Calls) {
   if (!S)
     return;
   for (CallInst *Call : Calls) {
-    Primitive P = *primitiveOf(Call);
+    Primitive P = kindOf(*Call);
     if (P != Primitive::Valid && P != Primitive::Accept)
       continue;
     auto *Site = dyn_cast<ConstantInt>(Call->getArgOperand(SiteOperand));
@@ -200,7 +200,7 @@ static bool lowerAll(Function &F) {
   SmallPtrSet<CallInst *, 16> Lowered;
   for (bool Labels : {true, false})
     for (CallInst *Call : Calls) {
-      Primitive P = *primitiveOf(Call);
+      Primitive P = kindOf(*Call);
       if ((P == Primitive::Label) != Labels || Lowered.contains(Call) ||
           (Call->use_empty() && !Call->getType()->isVoidTy()))
         continue;
@@ -212,21 +212,13 @@ static bool lowerAll(Function &F) {
   return true;
 }
 
-namespace {
+static bool lowerModule(Module &M) {
+  bool Changed = emitTables(M);
+  for (Function &F : M)
+    Changed |= lowerAll(F);
+  return Changed;
+}
 
-struct Lowering : ModulePass {
-  static inline char ID;
-  Lowering() : ModulePass(ID) {}
-  StringRef getPassName() const override { return "Hauberk pointers: lower"; }
-
-  bool runOnModule(Module &M) override {
-    bool Changed = emitTables(M);
-    for (Function &F : M)
-      Changed |= lowerAll(F);
-    return Changed;
-  }
-};
-
-} // namespace
-
-Pass *pointers::createLowering() { return new Lowering; }
+Pass *pointers::createLowering() {
+  return new ModuleStep<lowerModule>("Hauberk pointers: lower");
+}

@@ -2,6 +2,7 @@
 
 #include "pointers/ir/Instrument.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -72,6 +73,16 @@ static void trustAs(Builder &B, Value *Object, Value *Contents,
     if (S.Site)
       B.sign(B.loadWord(B.at(Contents, S.Offset)), B.at(Object, S.Offset),
              S.Site);
+}
+
+/// For a constant with a union in it: the functions that it holds, whichever
+/// member they are.
+static void lendUntyped(Builder &B, Value *Object, ArrayRef<Slot> Slots) {
+  for (const Slot &S : Slots)
+    if (!S.Site)
+      forEachWord(S, [&](uint64_t Offset) {
+        B.lend(B.loadWord(B.at(Object, Offset)), LENT_FOR_ANY_USE);
+      });
 }
 
 void hauberk::pointers::trust(Builder &B, Value *Object, ArrayRef<Slot> Slots) {
@@ -231,8 +242,33 @@ static void copiesMembers(const Mark &M) {
   }
 }
 
+static void caught(const Mark &M) {
+  for (Instruction *I : usersOf(M.operand()))
+    if (auto *Copy = dyn_cast<MemTransferInst>(I);
+        Copy && Copy->getRawDest() == M.operand() &&
+        isa<CallBase>(Copy->getRawSource()) && !markerOf(Copy->getRawSource()))
+      copyTags(*Copy, M.Info.Slots);
+}
+
+/// Where `?:` chooses between a variable and a constant that has no tags.
+static void signSpilledArms(Value *Address, ArrayRef<Slot> Slots) {
+  auto *Choice = dyn_cast<PHINode>(Address);
+  if (!Choice)
+    return;
+  for (BasicBlock *From : Choice->blocks()) {
+    Value *Arm = Choice->getIncomingValueForBlock(From);
+    Builder B(From->getTerminator());
+    if (isa<Constant>(Arm) && isSpilledConstant(getUnderlyingObject(Arm)))
+      trust(B, Arm, Slots);
+    else
+      signSpilledArms(Arm, Slots);
+  }
+}
+
 static void copied(const Mark &M) {
+  signSpilledArms(M.operand(), M.Info.Slots);
   bool Arrived = M.Info.Operation == Op::Arrived, NeedsOwnTags = false;
+  bool IsConstant = isSpilledConstant(getUnderlyingObject(M.operand()));
   for (Instruction *I : usersOf(M.Call)) {
     auto *Copy = dyn_cast<MemTransferInst>(I);
     if (!Copy || Copy->getRawSource() != M.Call) {
@@ -241,7 +277,9 @@ static void copied(const Mark &M) {
     }
     std::vector<Slot> Slots = slice(M.Info.Slots, 0, lengthOf(*Copy));
     Builder B(Copy);
-    if (Arrived)
+    if (IsConstant)
+      lendUntyped(B, M.Call, Slots);
+    if (Arrived || IsConstant)
       trustAs(B, Copy->getRawDest(), M.Call, Slots);
     else
       copyTags(*Copy, Slots);
@@ -266,8 +304,14 @@ void hauberk::pointers::instrumentObjects(ArrayRef<Mark> Marks) {
     case Op::Used:
       check(B, M.operand(), M.Info.Slots, Purpose::Call);
       break;
+    case Op::Constant:
+      lendUntyped(B, M.operand(), M.Info.Slots);
+      [[fallthrough]];
     case Op::Trusted:
       trust(B, M.operand(), M.Info.Slots);
+      break;
+    case Op::Caught:
+      caught(M);
       break;
     case Op::Receives:
       receive(M);

@@ -17,13 +17,18 @@ static constexpr StringLiteral Names[] = {
     "valid", "label",     "sign",       "resign",  "accept",     "lend",
     "move",  "sign_data", "valid_data", "bad_use", "bad_escape", "fail"};
 
+Primitive pointers::kindOf(const CallInst &Call) {
+  StringRef Name = Call.getCalledFunction()->getName();
+  return static_cast<Primitive>(find(Names, Name.drop_front(Prefix.size())) -
+                                Names);
+}
+
 std::optional<Primitive> pointers::primitiveOf(const Value *V) {
   const auto *Call = dyn_cast<CallInst>(V);
   const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  StringRef Name = Callee ? Callee->getName() : "";
-  if (!Name.consume_front(Prefix))
+  if (!Callee || !Callee->getName().starts_with(Prefix))
     return std::nullopt;
-  return static_cast<Primitive>(find(Names, Name) - Names);
+  return kindOf(*Call);
 }
 
 static void describe(Function &F, Primitive P) {
@@ -60,10 +65,13 @@ static void describe(Function &F, Primitive P) {
 }
 
 Builder Builder::after(Instruction *I) {
-  if (auto *Invoke = dyn_cast<InvokeInst>(I);
-      Invoke && !Invoke->getNormalDest()->getSinglePredecessor())
+  auto *Invoke = dyn_cast<InvokeInst>(I);
+  if (Invoke && !Invoke->getNormalDest()->getSinglePredecessor())
     SplitEdge(Invoke->getParent(), Invoke->getNormalDest());
-  return {&**I->getInsertionPointAfterDef(), I->getDebugLoc()};
+  if (!Invoke && !isa<PHINode>(I))
+    return {I->getNextNode(), I->getDebugLoc()};
+  BasicBlock *Block = Invoke ? Invoke->getNormalDest() : I->getParent();
+  return {&*Block->getFirstInsertionPt(), I->getDebugLoc()};
 }
 
 CallInst *Builder::emit(Primitive P, ArrayRef<Value *> Operands) {

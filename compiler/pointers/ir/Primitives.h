@@ -30,6 +30,8 @@ enum class Primitive : uint8_t {
 enum Operand : uint8_t { ValueOperand, SlotOperand, SiteOperand };
 
 std::optional<Primitive> primitiveOf(const llvm::Value *V);
+/// For a call that is known to be one.
+Primitive kindOf(const llvm::CallInst &Call);
 
 /// How an invalid pointer is about to be used.
 enum class Purpose : uint8_t { Call, Escape };

@@ -65,7 +65,7 @@ static void keepTagsInRegisters(AllocaInst &Local, const Accesses &Found,
     }
     Builder B(Call);
     Value *V = Call->getArgOperand(ValueOperand);
-    Primitive P = *primitiveOf(Call);
+    Primitive P = kindOf(*Call);
     if (P == Primitive::Sign || P == Primitive::Resign) {
       B.CreateStore(V, Signed);
       B.CreateStore(B.CreateAnd(Call->getArgOperand(SiteOperand), LABEL_MASK),
@@ -204,12 +204,12 @@ bool Folder::run() {
           .push_back(&Call);
     }
   for (CallInst *Call : Questions)
-    if (Value *Answer = fold(*Call, *primitiveOf(Call))) {
+    if (Value *Answer = fold(*Call, kindOf(*Call))) {
       replace(*Call, Answer);
       Changed = true;
     }
   for (CallInst *Call : Writes)
-    if (isDead(*Call, *primitiveOf(Call))) {
+    if (isDead(*Call, kindOf(*Call))) {
       replace(*Call, nullptr);
       Changed = true;
     }

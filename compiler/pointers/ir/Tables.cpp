@@ -58,8 +58,11 @@ static void addTargets(Module &M, NamedMDNode &Targets, Rows &Out) {
     SmallSetVector<GlobalObject *, 4> Holders;
     findHolders(*Target, Holders);
     StringRef Type = cast<MDString>(Entry->getOperand(2))->getString();
+    bool IfFolded =
+        mdconst::extract<ConstantInt>(Entry->getOperand(3))->isOne();
     for (GlobalObject *Holder : Holders)
-      if (!Holder->isDeclarationForLinker())
+      if (!Holder->isDeclarationForLinker() &&
+          !(IfFolded && Holder->hasMetadata(WordsMetadata)))
         Out[Holder].insert(
             row(Target,
                 ConstantExpr::getIntToPtr(

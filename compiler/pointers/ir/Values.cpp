@@ -10,6 +10,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -25,10 +26,11 @@ public:
 private:
   void track(Value *V, const Slot &S);
   void trackReloads(Value *Address, Type *T, const Slot &S);
-  const Slot &origin(Value *V, const Slot &Own, unsigned Depth = 0) const;
+  Slot origin(Value *V, const Slot &Own, unsigned Depth = 0) const;
   Value *validity(Value *V);
   Value *computeValidity(Instruction &I);
   Value *validLoad(LoadInst &Load, const Slot &S);
+  Value *validLoaded(Value *V, Instruction &Marker, const Slot &S);
   void store(StoreInst &Store, const Slot &S);
   void pass(CallBase &Call, Value *V, const Slot &S);
 
@@ -54,7 +56,7 @@ void Flow::track(Value *V, const Slot &S) {
   if (!Tracked.insert({V, &S}).second)
     return;
   for (User *U : V->users()) {
-    if (isa<PHINode, SelectInst>(U))
+    if (isa<PHINode, SelectInst, GetElementPtrInst>(U))
       track(U, S);
     else if (auto *Store = dyn_cast<StoreInst>(U);
              Store && Store->getValueOperand() == V)
@@ -76,7 +78,7 @@ void Flow::trackReloads(Value *Address, Type *T, const Slot &S) {
 }
 
 /// The slot with a name that a value came from, through casts and locals.
-const Slot &Flow::origin(Value *V, const Slot &Own, unsigned Depth) const {
+Slot Flow::origin(Value *V, const Slot &Own, unsigned Depth) const {
   constexpr unsigned Deepest = 6;
   if (!Own.Text.Allowance.empty() || Depth == Deepest)
     return Own;
@@ -92,7 +94,7 @@ const Slot &Flow::origin(Value *V, const Slot &Own, unsigned Depth) const {
         Sources.push_back(Store->getValueOperand());
   for (Value *Source : Sources) {
     const Slot *Known = Tracked.lookup(Source);
-    const Slot &Found = origin(Source, Known ? *Known : Own, Depth + 1);
+    Slot Found = origin(Source, Known ? *Known : Own, Depth + 1);
     if (!Found.Text.Allowance.empty())
       return Found;
   }
@@ -102,6 +104,8 @@ const Slot &Flow::origin(Value *V, const Slot &Own, unsigned Depth) const {
 Value *Flow::validLoad(LoadInst &Load, const Slot &S) {
   Builder B = Builder::after(&Load);
   Value *Address = Load.getPointerOperand();
+  if (isSpilledConstant(getUnderlyingObject(withoutMarkers(Address))))
+    return B.getTrue();
   if (Load.getPointerAddressSpace())
     return B.accept(&Load, 0, S.Site | SITE_FOREIGN);
   if (Load.getType()->isPointerTy())
@@ -114,12 +118,34 @@ Value *Flow::validLoad(LoadInst &Load, const Slot &S) {
   return B.CreateOr(B.CreateIsNull(Pointer), Both);
 }
 
+/// Clang folds some loads, and moves others into the arms of `?:`.
+Value *Flow::validLoaded(Value *V, Instruction &Marker, const Slot &S) {
+  if (auto *Load = dyn_cast<LoadInst>(V))
+    return validLoad(*Load, S);
+  if (auto *Phi = dyn_cast<PHINode>(V)) {
+    PHINode *Result =
+        PHINode::Create(Type::getInt1Ty(V->getContext()),
+                        Phi->getNumIncomingValues(), "", Phi->getIterator());
+    for (BasicBlock *From : Phi->blocks())
+      Result->addIncoming(validLoaded(Phi->getIncomingValueForBlock(From),
+                                      *From->getTerminator(), S),
+                          From);
+    return Result;
+  }
+  if (auto *Select = dyn_cast<SelectInst>(V))
+    return Builder(&Marker).CreateSelect(
+        Select->getCondition(), validLoaded(Select->getTrueValue(), *Select, S),
+        validLoaded(Select->getFalseValue(), *Select, S));
+  if (isa<Constant>(V) || Tracked.contains(V))
+    return validity(V);
+  return Builder(&Marker).accept(V, 0, S.Site);
+}
+
 Value *Flow::computeValidity(Instruction &I) {
   if (const Mark *M = MarkOf.lookup(&I)) {
     const Slot &S = M->slot();
-    auto *Load = dyn_cast<LoadInst>(M->operand());
-    if (M->Info.Operation == Op::Loaded && Load)
-      return validLoad(*Load, S);
+    if (M->Info.Operation == Op::Loaded)
+      return validLoaded(M->operand(), I, S);
     if (M->Info.Operation == Op::FromData)
       return Builder::after(&I).accept(&I, 0, S.Site | SITE_FOREIGN);
     Value *Before = validity(M->operand());
@@ -142,6 +168,8 @@ Value *Flow::computeValidity(Instruction &I) {
     return Builder::after(&I).CreateSelect(Select->getCondition(), IfTrue,
                                            IfFalse);
   }
+  if (auto *Sum = dyn_cast<GetElementPtrInst>(&I))
+    return validity(Sum->getPointerOperand());
   auto &Phi = cast<PHINode>(I);
   PHINode *Result =
       PHINode::Create(Type::getInt1Ty(I.getContext()),
@@ -214,6 +242,8 @@ void Flow::run() {
       Builder::after(M.Call).lend(
           M.Call, Operation == Op::ToData ? LENT_AS_DATA : M.slot().label(),
           Ok);
+    } else if (Operation == Op::Loaded) {
+      addTarget(M.operand(), M.slot().label(), M.slot().Text.Type);
     } else if (Operation == Op::Value && M.slot().OwnLabel) {
       addTarget(withoutMarkers(M.Call), M.slot().label(), M.slot().Text.Type);
       addTarget(withoutMarkers(M.Call), M.slot().OwnLabel, "");

@@ -10,6 +10,7 @@
 typedef volatile uintptr_t __attribute__((may_alias, aligned(1))) raw_word;
 
 NOINLINE static uintptr_t peek(const volatile void *slot) {
+  // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.*): it reads any memory
   return *(const raw_word *)slot;
 }
 

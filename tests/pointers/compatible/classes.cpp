@@ -29,6 +29,7 @@ struct Right : Other, virtual Root {
   explicit Right(int *Start) try : Copy(*Start) {
     EXPECT(call(this) > 0);
   } catch (...) {
+    abort();
   }
   Right() : Right(&Number) {}
   static inline int Number;

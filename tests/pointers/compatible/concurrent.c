@@ -43,8 +43,7 @@ static void *work(void *unused) {
     EXPECT(through(&copy.run));
 
     static _Thread_local struct small *block;
-    block = realloc(block,
-                    16 + i % 5000); // NOLINT(bugprone-suspicious-realloc-usage)
+    block = realloc(block, 16 + i % 5000);
     EXPECT(i == 0 || through(&block->run));
     block->run = next;
   }
@@ -53,8 +52,9 @@ static void *work(void *unused) {
 
 int main(void) {
   pthread_t threads[THREADS];
+  struct sigaction action = {.sa_handler = interrupt};
   struct itimerval timer = {{0, 200}, {0, 200}};
-  EXPECT(signal(SIGALRM, interrupt) != SIG_ERR &&
+  EXPECT(sigaction(SIGALRM, &action, NULL) == 0 &&
          setitimer(ITIMER_REAL, &timer, NULL) == 0);
   for (int i = 0; i < THREADS; ++i)
     EXPECT(pthread_create(&threads[i], NULL, work, NULL) == 0);

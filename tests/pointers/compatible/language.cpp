@@ -32,7 +32,7 @@ struct Inherits : Built {
   using Built::Built;
 };
 
-constexpr handler pick(bool First) {
+constexpr handler pick(bool First) noexcept {
   handler Both[] = {one, two};
   return Both[!First];
 }
@@ -49,7 +49,7 @@ template <typename T> struct Keeper {
 template struct Keeper<char>;
 static_assert(Keeper<char>().get() == one && pick(false) == two);
 
-NOINLINE handler opaque() { return two; }
+NOINLINE handler opaque() noexcept { return two; }
 NOINLINE int byReference(const handler &Run) { return through(&Run); }
 NOINLINE int viaFunctionReference(int (&Run)(int)) { return byReference(Run); }
 NOINLINE handler withCleanup(small *From) {

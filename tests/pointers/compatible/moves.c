@@ -52,8 +52,7 @@ int main(void) {
   block = copy_bytes(malloc(size), first, size);
   check(block = resize(block, LARGE));
   check(block = reallocarray(block, 4, LARGE));
-  check(block =
-            realloc(block, size)); // NOLINT(bugprone-suspicious-realloc-usage)
+  check(block = realloc(block, size));
 
   struct small *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

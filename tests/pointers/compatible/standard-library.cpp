@@ -63,14 +63,14 @@ static void containers() {
   EXPECT(Map[2](0) == 2 && std::get<small>(Other).run(0) == 2 &&
          Expected(0) == 1);
   EXPECT(std::any_cast<handler>(AnyCopy)(0) == 1 &&
-         (*std::get<1>(Tuple))(0) == 2);
+         std::get<1>(Tuple).value_or(one)(0) == 2);
   EXPECT(Atomic.exchange(two)(0) == 1 && Atomic.load()(0) == 2);
   std::unique_ptr<void, void (*)(void *)> Block(malloc(1), free),
       Next = std::move(Block);
 }
 
 static void builtInside() {
-  std::cout << 1 << std::endl;
+  std::cout << 1 << '\n' << std::flush;
   std::stringstream Text("12");
   int Number = 0;
   EXPECT(Text >> Number && Text.rdbuf()->pubsync() == 0);
@@ -78,7 +78,7 @@ static void builtInside() {
   std::ostream(&Buffer) << Number;
   EXPECT(Buffer.Count == 2);
   try {
-    (void)std::vector<int>().at(OPAQUE(1));
+    std::vector<int>().at(OPAQUE(1)) = 1;
   } catch (const std::exception &Error) {
     EXPECT(*Error.what() && dynamic_cast<const std::out_of_range *>(&Error));
   }
@@ -89,8 +89,10 @@ static void builtInside() {
   EXPECT(std::async(&Widget::run, std::make_shared<Widget>(), 0).get() == 3);
 }
 
-int main() {
+int main() try {
   functions();
   containers();
   builtInside();
+} catch (...) {
+  return 1;
 }

@@ -12,6 +12,7 @@
 
 #include <coroutine>
 #include <functional>
+#include <malloc.h>
 
 struct Task {
   struct promise_type {
@@ -79,9 +80,13 @@ int main(int Count, char **Words) {
     corrupt(How, Frame + 1, wordsOf(Bad.Handle.address()) + 1);
     Good.Handle.destroy();
   } else {
-    while (peek(Frame) != peek(&Lambda))
-      ++Frame;
-    corrupt(How, Frame, &Other);
+    // The frame may have the parameter and a copy of it.
+    uintptr_t Wanted = peek(&Lambda);
+    for (size_t I = 0; I < malloc_usable_size(Frame) / sizeof *Frame; ++I)
+      if (peek(Frame + I) == Wanted) {
+        Other = evil;
+        corrupt(How, Frame + I, &Other);
+      }
     Good.Handle.resume();
   }
   _exit(1);

@@ -27,7 +27,7 @@ NOINLINE void victim(const char *how) {
     __asm__("lea inside(%%rip), %0" : "=r"(address));
   if (how[1] == 'n')
     __asm__("lea never_taken(%%rip), %0" : "=r"(address));
-  struct sigaction action;
+  struct sigaction action = {0};
   poke(&action.sa_handler, address);
   (how[0] == 'c' ? (void (*)(int))address : action.sa_handler)(0);
 }

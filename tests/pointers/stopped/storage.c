@@ -40,8 +40,10 @@ NOINLINE int victim_parameter(handler argument) {
   return argument(0);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is `.name` or nothing
 #define TRY(pair, member)                                                      \
   (corrupt(how, &(pair)[0] member, &(pair)[1] member), (pair)[0] member(0))
+// NOLINTEND(bugprone-macro-parentheses)
 
 NOINLINE int victim(char storage) {
   handler stack[2] = {one, evil};

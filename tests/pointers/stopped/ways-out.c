@@ -51,8 +51,7 @@ NOINLINE int victim(char way) {
     block = malloc(sizeof *block);
     block->run = one;
     corrupt('o', &block->run, &other);
-    block =
-        realloc(block, 1 << 20); // NOLINT(bugprone-suspicious-realloc-usage)
+    block = realloc(block, 1 << 20);
     return block->run(0);
   case 'E':
     qsort(bad, 2, sizeof *bad, by_key);

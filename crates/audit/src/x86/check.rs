@@ -44,7 +44,9 @@ pub fn comparison(state: &mut State, instruction: &Instruction) -> Flag {
             (Value::Constant(0), Value::Constant(0), _) => return Flag::Is(true),
             (Value::Constant(0), Value::ReturnAddress, _) => return Flag::Is(false),
             (Value::Stack(offset), ..) if register == RSP => return Flag::StackAt(offset),
-            (Value::Stack(_), ..) if register == RBP && value == other => {
+            (Value::Stack(offset), ..)
+                if register == RBP && value == other && state.signed == Some(Some(offset)) =>
+            {
                 return Flag::FrameInPlace;
             }
             (Value::ReturnAddress, ..) if in_memory => {

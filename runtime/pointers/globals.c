@@ -21,10 +21,14 @@ union row {
   } target;
 };
 
+// So that each module has the section, and never takes a library's for its own.
+__attribute__((section("hauberk_pointers"), used,
+               retain)) static union row empty_row;
+
 extern const union row __start_hauberk_pointers[]
-    __attribute__((weak, visibility("hidden")));
+    __attribute__((visibility("hidden")));
 extern const union row __stop_hauberk_pointers[]
-    __attribute__((weak, visibility("hidden")));
+    __attribute__((visibility("hidden")));
 
 static bool is_target(const union row *row) {
   return row->target.label <= LABEL_MASK;

@@ -26,6 +26,7 @@ int main() {
     const small &Named = Other;
     small Copy = I ? Record : Named;
     auto ByValue = [](int Index) {
+      // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it loses the constants
       return Table[Index].run(0) + Record.run(0);
     };
     EXPECT((Object.*Chosen)() == 1 + I && through(&Copy.run) == 1 + I &&

@@ -1,7 +1,9 @@
 // The less common ways to load a pointer, and constants that must lend nothing.
-// RUN: CASES="$(echo {A..K})" each-level stops %t %s -Wno-vla-cxx-extension
+// RUN: CASES="$(echo {A..K})" each-level stops %t %s
 #include "handlers.h"
 #include "intruder.h"
+
+#pragma clang diagnostic ignored "-Wvla-cxx-extension"
 
 handler Good = one, Bad = one, Other = evil;
 small BadRecord{1, one};

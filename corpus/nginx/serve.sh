@@ -12,6 +12,8 @@ if [ "$1" = features ]; then
   cp CHANGES "$SCRATCH/html/changes.txt"
   echo 'before <!--# include virtual="/hello/ssi" --> after' >"$SCRATCH/html/page.shtml"
   echo 'alice:{PLAIN}secret' >"$SCRATCH/users"
+fi
+if [ "$1" != static ]; then
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
     -keyout "$SCRATCH/key.pem" -out "$SCRATCH/certificate.pem"
 fi

@@ -17,7 +17,12 @@ Place Place::within(const Place &Outer) const {
 
 bool Places::isInSystemHeader(const Decl &D) const {
   const SourceManager &Sources = Context.getSourceManager();
-  return Sources.isInSystemHeader(Sources.getExpansionLoc(D.getLocation()));
+  SourceLocation Where = Sources.getExpansionLoc(D.getLocation());
+  // pkg-config names the folders of many installed libraries with a plain -I.
+  StringRef File = Sources.getFilename(Where);
+  return Sources.isInSystemHeader(Where) || File.contains("/usr/include/") ||
+         File.starts_with("/usr/lib/") ||
+         File.starts_with("/usr/local/include/");
 }
 
 bool Places::isListed(StringRef Kind, ArrayRef<StringRef> Names) const {

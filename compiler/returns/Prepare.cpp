@@ -1,0 +1,49 @@
+#include "returns/Prepare.h"
+
+#include "common/ModuleStep.h"
+#include "common/Settings.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Intrinsics.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+/// The calls of an intrinsic in protected functions.
+static SmallVector<Instruction *> callsOf(Module &M, Intrinsic::ID Which) {
+  SmallVector<Instruction *> Calls;
+  for (Function &Callee : M)
+    if (Callee.getIntrinsicID() == Which)
+      for (User *U : Callee.users())
+        if (auto *Call = cast<Instruction>(U);
+            Settings::of(*Call->getFunction()).value_or(Settings()).applied() &
+            Returns)
+          Calls.push_back(Call);
+  return Calls;
+}
+
+static bool hasFixedFrame(const Function &F) {
+  return all_of(instructions(F), [](const Instruction &I) {
+    const auto *Local = dyn_cast<AllocaInst>(&I);
+    return !Local || Local->isStaticAlloca();
+  });
+}
+
+static bool prepare(Module &M) {
+  // A tail call would give away the frame, tag included, that
+  // __builtin_longjmp will come back to.
+  for (Instruction *Call : callsOf(M, Intrinsic::eh_sjlj_setjmp))
+    Call->getFunction()->addFnAttr("disable-tail-calls", "true");
+  // An array whose length turned out to be constant leaves these behind. They
+  // would load the stack pointer from writable memory, for nothing.
+  for (Instruction *Call : callsOf(M, Intrinsic::stackrestore))
+    if (hasFixedFrame(*Call->getFunction()))
+      Call->eraseFromParent();
+  return true;
+}
+
+Pass *hauberk::createPreparation() {
+  return new ModuleStep<prepare>("Hauberk returns: prepare");
+}

@@ -29,7 +29,7 @@ pub struct Args {
     /// Build the program of this recipe in several variants, and compare those
     #[arg(long, value_name = "FILE")]
     recipe: Option<PathBuf>,
-    /// Presets, protections (join them with +), plain, stack-protector-all or safe-stack
+    /// Presets, protections (join them with +), plain, stack-protector-all, safe-stack or clang-cfi
     /// [default: plain,default,returns,stack-protector-all,safe-stack]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     compare: Vec<String>,

@@ -4,6 +4,7 @@
 #include "common/LinkGuard.h"
 #include "common/Mark.h"
 #include "common/Record.h"
+#include "jitter/Passes.h"
 #include "pointers/Passes.h"
 #include "returns/Passes.h"
 
@@ -40,6 +41,7 @@ static void addIRPasses(PassBuilder &PB) {
   PB.registerPipelineStartEPCallback([](ModulePassManager &MPM,
                                         OptimizationLevel Level) {
     MPM.addPass(MarkPass());
+    MPM.addPass(jitter::AllocatorsPass());
     MPM.addPass(pointers::InstrumentPass());
     if (Level != OptimizationLevel::O0)
       MPM.addPass(createModuleToFunctionPassAdaptor(pointers::SimplifyPass()));
@@ -65,6 +67,8 @@ static void addMachinePasses(TargetMachine &, legacy::PassManagerBase &PM,
                              TargetPassConfig *Config) {
   PM.add(createLinkGuardRemoval());
   PM.add(pointers::createLowering());
+  PM.add(jitter::createHeapPass());
+  Config->insertPass(&FinalizeISelID, jitter::createStackPass());
   auto Outcome = std::make_shared<ReturnsOutcome>();
   addReturnsPasses(PM, *Config, Outcome);
   Config->insertPass(&PrologEpilogCodeInserterID, createRecordPass(Outcome));

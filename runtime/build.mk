@@ -17,7 +17,17 @@ $(OBJ)/runtime/%.o: runtime/% runtime/build.mk | set-up
 $(OBJ)/runtime/hauberk.o: runtime/runtime.ld $(RUNTIME_SOURCES:%=$(OBJ)/%.o)
 	$(QUIET)$(LLVM)/bin/ld.lld -r -T $^ -o $@
 
-$(LIB)/libhauberk_rt.a: $(OBJ)/runtime/hauberk.o $(RUNTIME_OPTIONS:%=$(OBJ)/%.o)
+# The heap's jitter calls libc, so it is a member of its own. That puts it outside the runtime's
+# code, among the program's, and it is hardened like that. Strict rules leave its copies alone.
+HEAP_JITTER := runtime/jitter/heap.c
+HEAP_JITTER_FLAGS := $(filter-out -ffreestanding -fno-stack-protector -mgeneral-regs-only,$(RUNTIME_FLAGS)) \
+	-fno-builtin -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2 \
+	-fplugin=$(LIB)/hauberk.so -fpass-plugin=$(LIB)/hauberk.so \
+	-mllvm -hauberk-protections=baseline,returns,pointers,jitter -mllvm -hauberk-strict
+$(OBJ)/$(HEAP_JITTER).o: private RUNTIME_FLAGS := $(HEAP_JITTER_FLAGS)
+$(OBJ)/$(HEAP_JITTER).o: runtime/jitter/abi.h $(LIB)/hauberk.so
+
+$(LIB)/libhauberk_rt.a: $(OBJ)/runtime/hauberk.o $(RUNTIME_OPTIONS:%=$(OBJ)/%.o) $(OBJ)/$(HEAP_JITTER).o
 	@mkdir -p $(@D)
 	$(QUIET)rm -f $@.new && $(LLVM)/bin/llvm-ar rcsD $@.new $^ && mv $@.new $@
 

@@ -105,7 +105,7 @@ static Error mark(Module &M) {
     S.Strict = options::Strict && (*Requested & Pointers);
     S.Verify = options::Verify;
     S.attachTo(F);
-    NeedsRuntime |= (S.applied() & Returns) != 0;
+    NeedsRuntime |= (S.applied() & (Returns | Jitter)) != 0;
   }
   if (!NeedsRuntime)
     return Error::success();

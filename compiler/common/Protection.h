@@ -20,6 +20,7 @@ inline constexpr llvm::StringLiteral ProtectionNames[] = {
 inline constexpr Protections Baseline = 1 << 0;
 inline constexpr Protections Returns = 1 << 1;
 inline constexpr Protections Pointers = 1 << 2;
+inline constexpr Protections Jitter = 1 << 3;
 
 /// Parses a comma-separated list of names.
 inline std::optional<Protections> parseProtections(llvm::StringRef List) {

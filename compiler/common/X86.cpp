@@ -32,7 +32,7 @@ struct Opcodes {
 
   unsigned Load, Store, Move, Move32Immediate, Xor32, LoadAddress, Test,
       Compare, CompareMemory, Call, Trap, Jump, JumpIf, StoreYmm, LoadYmm,
-      StoreZmm, LoadZmm;
+      StoreZmm, LoadZmm, Add, Subtract, AndImmediate;
   VectorOpcode LoadLow, ToVector, FromVector, XorVector, StoreXmm, LoadXmm;
   BitVector HidesRegisterUse;
 };
@@ -52,6 +52,9 @@ Opcodes::Opcodes(const MCInstrInfo &Info)
       {"MOV32ri", &Move32Immediate},
       {"XOR32rr", &Xor32},
       {"LEA64r", &LoadAddress},
+      {"ADD64rr", &Add},
+      {"SUB64rr", &Subtract},
+      {"AND64ri32", &AndImmediate},
       {"TEST64rr", &Test},
       {"CMP64rr", &Compare},
       {"CMP64mr", &CompareMemory},
@@ -107,6 +110,9 @@ static Registers findRegisters(const MCRegisterInfo &Info) {
   };
   Registers R{Named("RSP"),
               Named("RBP"),
+              Named("RAX"),
+              Named("RBX"),
+              Named("RDX"),
               Named("R10"),
               Named("R11"),
               Named("XMM15"),
@@ -216,6 +222,18 @@ void Builder::clear(MCRegister Word, bool KeepFlags) {
 
 void Builder::loadAddress(MCRegister To, const Address &Of) {
   addAddress(add(opcodes(*MF).LoadAddress, To), Of);
+}
+
+void Builder::increase(MCRegister Value, MCRegister By) {
+  add(opcodes(*MF).Add, Value).addReg(Value).addReg(By);
+}
+
+void Builder::decrease(MCRegister Value, MCRegister By) {
+  add(opcodes(*MF).Subtract, Value).addReg(Value).addReg(By);
+}
+
+void Builder::mask(MCRegister Value, int32_t Bits) {
+  add(opcodes(*MF).AndImmediate, Value).addReg(Value).addImm(Bits);
 }
 
 void Builder::test(MCRegister Value) {

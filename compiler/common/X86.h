@@ -15,7 +15,7 @@ namespace hauberk::x86 {
 using llvm::MCRegister;
 
 struct Registers {
-  MCRegister RSP, RBP, R10, R11, XMM15, YMM15, ZMM15, Flags;
+  MCRegister RSP, RBP, RAX, RBX, RDX, R10, R11, XMM15, YMM15, ZMM15, Flags;
   /// The general registers that a C function need not preserve, and the vector
   /// registers. Those that the allocator takes last come first.
   std::array<MCRegister, 9> Volatile;
@@ -72,6 +72,9 @@ public:
   void move(MCRegister To, MCRegister From);
   void clear(MCRegister Word, bool KeepFlags);
   void loadAddress(MCRegister To, const Address &Of);
+  void increase(MCRegister Value, MCRegister By);
+  void decrease(MCRegister Value, MCRegister By);
+  void mask(MCRegister Value, int32_t Bits);
   void test(MCRegister Value);
   void compare(MCRegister A, MCRegister B);
   void compare(const Address &A, MCRegister B);

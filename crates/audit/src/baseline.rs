@@ -13,17 +13,7 @@ pub const FORTIFY: &str = "fortify";
 
 /// `unrecorded` counts the functions of which the records say nothing.
 pub fn audit(headers: &Headers, map: &CodeMap, unrecorded: usize) -> Baseline {
-    let records = Records {
-        map,
-        unrecorded,
-        recorded: map
-            .regions()
-            .filter_map(|region| match &region.origin {
-                Origin::Recorded(record) => Some((region, record)),
-                _ => None,
-            })
-            .collect(),
-    };
+    let records = Records::new(map, unrecorded);
     let parts = vec![
         from_headers(PIE, pie(headers)),
         from_headers(RELRO, relro(headers)),
@@ -88,13 +78,26 @@ fn nx(headers: &Headers) -> (Verdict, &'static str) {
     }
 }
 
-struct Records<'a> {
+/// What the compiler's records say of a file's functions.
+pub struct Records<'a> {
     map: &'a CodeMap<'a>,
     recorded: Vec<(&'a Region, &'a Record)>,
     unrecorded: usize,
 }
 
-impl Records<'_> {
+impl<'a> Records<'a> {
+    pub fn new(map: &'a CodeMap<'a>, unrecorded: usize) -> Self {
+        let recorded = map.regions().filter_map(|region| match &region.origin {
+            Origin::Recorded(record) => Some((region, record)),
+            _ => None,
+        });
+        Self {
+            map,
+            recorded: recorded.collect(),
+            unrecorded,
+        }
+    }
+
     fn canary(&self) -> Part {
         let mut part = self.part(CANARY, |record| record.stack_protector || record.canary);
         let canaries = self
@@ -120,7 +123,7 @@ impl Records<'_> {
         part
     }
 
-    fn part(&self, name: &'static str, has: impl Fn(&Record) -> bool) -> Part {
+    pub fn part(&self, name: &'static str, has: impl Fn(&Record) -> bool) -> Part {
         let lacking = self.recorded.iter().filter(|(_, record)| !has(record));
         let having = self.recorded.len() - lacking.clone().count();
         let total = self.recorded.len() + self.unrecorded;

@@ -22,7 +22,7 @@ pub use report::{
 pub use require::Requirement;
 
 use anyhow::{Result, ensure};
-use hauberk_elf::{Headers, Image, RuntimeNote, Unwind};
+use hauberk_elf::{Headers, Image, Protection, RuntimeNote, Unwind};
 use map::CodeMap;
 use std::fs;
 use std::path::Path;
@@ -51,6 +51,8 @@ pub fn audit(data: &[u8]) -> Result<Report> {
         kind: report::describe_kind(headers.kind, headers.is_static),
         baseline: baseline::audit(&headers, &map, unrecorded),
         pointers: pointers::audit(&map, &returns),
+        jitter: baseline::Records::new(&map, unrecorded)
+            .part(require::JITTER, |record| record.has(Protection::Jitter)),
         returns,
     })
 }

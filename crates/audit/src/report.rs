@@ -44,6 +44,7 @@ pub struct Report {
     pub kind: &'static str,
     pub returns: Returns,
     pub pointers: Pointers,
+    pub jitter: Part,
     pub baseline: Baseline,
 }
 

@@ -9,10 +9,12 @@ use std::str::FromStr;
 const BASELINE: &str = "baseline";
 const RETURNS: &str = "returns";
 const POINTERS: &str = "pointers";
-const CHECKS: [&str; 9] = [
+pub const JITTER: &str = "jitter";
+const CHECKS: [&str; 10] = [
     BASELINE,
     RETURNS,
     POINTERS,
+    JITTER,
     PIE,
     RELRO,
     NX,
@@ -26,7 +28,7 @@ const PRESETS: [(&str, &[&str]); 4] = [
     ("none", &[]),
     ("light", &[BASELINE]),
     ("default", &[BASELINE, RETURNS, POINTERS]),
-    ("max", &[BASELINE, RETURNS, POINTERS]),
+    ("max", &[BASELINE, RETURNS, POINTERS, JITTER]),
 ];
 
 /// A protection, a part of `baseline`, or a preset.
@@ -64,6 +66,7 @@ impl Report {
         let whole = [
             (RETURNS, self.returns.verdict),
             (POINTERS, self.pointers.verdict),
+            (JITTER, self.jitter.verdict),
             (BASELINE, self.baseline.verdict),
         ];
         let parts = self

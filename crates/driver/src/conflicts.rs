@@ -1,7 +1,7 @@
 //! Targets and flags with which a protection cannot work.
 
 use crate::job::Job;
-use crate::protections::{POINTERS, RETURNS};
+use crate::protections::{JITTER, POINTERS, RETURNS};
 use crate::settings::Settings;
 use anyhow::{Result, bail, ensure};
 
@@ -51,7 +51,12 @@ pub fn check(job: &Job, settings: &Settings) -> Result<()> {
              remove it, or build this part unprotected with -fhauberk=none"
         );
     }
-    refuse(clash_with_runtime(job), &[RETURNS, POINTERS], settings)?;
+    refuse(
+        clash_with_runtime(job),
+        &[RETURNS, POINTERS, JITTER],
+        settings,
+    )?;
+    refuse(clash_with_jitter(job), &[JITTER], settings)?;
     refuse(clash_with_returns(job), &[RETURNS], settings)
 }
 
@@ -135,6 +140,11 @@ fn clash_with_runtime<'a>(job: &Job<'a>) -> Clash<'a> {
     };
     let flag = job.flags().rfind(|flag| flag.starts_with("-mcmodel="))?;
     Some((flag, reason))
+}
+
+fn clash_with_jitter<'a>(job: &Job<'a>) -> Clash<'a> {
+    let flag = winner(job, &["-fsplit-stack", "-fno-split-stack"])?;
+    Some((flag, "a split stack has no room for a frame to move in"))
 }
 
 fn clash_with_returns<'a>(job: &Job<'a>) -> Clash<'a> {

@@ -5,6 +5,7 @@ use anyhow::{Result, bail, ensure};
 pub const BASELINE: &str = "baseline";
 pub const RETURNS: &str = "returns";
 pub const POINTERS: &str = "pointers";
+pub const JITTER: &str = "jitter";
 
 struct Protection {
     name: &'static str,
@@ -18,7 +19,7 @@ const PROTECTIONS: [Protection; 7] = [
     Protection { name: BASELINE,    presets: &["light", "default"], built: true },
     Protection { name: RETURNS,     presets: &["default"],          built: true },
     Protection { name: POINTERS,    presets: &["default"],          built: true },
-    Protection { name: "jitter",    presets: &[],                   built: false },
+    Protection { name: JITTER,      presets: &[],                   built: true },
     Protection { name: "zero",      presets: &["light", "default"], built: false },
     Protection { name: "cookies",   presets: &["light"],            built: false },
     Protection { name: "diversify", presets: &[],                   built: false },

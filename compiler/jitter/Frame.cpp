@@ -1,0 +1,88 @@
+#include "jitter/Frame.h"
+
+#include "common/X86.h"
+#include "jitter/abi.h"
+
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetFrameLowering.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/DataLayout.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+static constexpr Align Step = Align::Constant<1 << SHIFT_STEP_BITS>();
+
+static bool anyInstruction(const MachineFunction &MF,
+                           function_ref<bool(const MachineInstr &)> Test) {
+  return any_of(MF,
+                [&](const MachineBasicBlock &B) { return any_of(B, Test); });
+}
+
+/// Whether inline assembly, cmpxchg16b or a calling convention has a use for
+/// it.
+static bool isTaken(const MachineFunction &MF, MCRegister Whole) {
+  const MachineRegisterInfo &MRI = MF.getRegInfo();
+  auto IsSet = [&](MCRegister Part) {
+    return !MRI.def_empty(Part) || MRI.isLiveIn(Part);
+  };
+  auto Clobbers = [&](const MachineOperand &Operand) {
+    return Operand.isRegMask() && Operand.clobbersPhysReg(Whole);
+  };
+  return any_of(MRI.getTargetRegisterInfo()->subregs_inclusive(Whole), IsSet) ||
+         anyInstruction(MF, [&](const MachineInstr &MI) {
+           return MI.isCall() && any_of(MI.operands(), Clobbers);
+         });
+}
+
+static bool hasWideArgument(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || Call->isInlineAsm() || isa<IntrinsicInst>(Call))
+    return false;
+  return any_of(Call->args(), [&](const Use &Argument) {
+    unsigned Number = Argument.getOperandNo();
+    Type *Passed = Argument->getType();
+    if (Call->isByValArgument(Number))
+      return Call->getParamAlign(Number).valueOrOne() > Step;
+    return Passed->isSized() &&
+           I.getDataLayout().getABITypeAlign(Passed) > Step;
+  });
+}
+
+/// Whether a callee may count on more alignment than a shift keeps.
+static bool alignsCalls(const MachineFunction &MF) {
+  const TargetSubtargetInfo &Target = MF.getSubtarget();
+  if (Target.getFrameLowering()->getStackAlign() > Step)
+    return true;
+  const TargetInstrInfo &TII = *Target.getInstrInfo();
+  return MF.getFrameInfo().getMaxAlign() > Step &&
+         any_of(instructions(MF.getFunction()), hasWideArgument) &&
+         anyInstruction(MF, [&](const MachineInstr &MI) {
+           return TII.isFrameSetup(MI) && TII.getFrameSize(MI);
+         });
+}
+
+bool jitter::makeFrameVariable(MachineFunction &MF) {
+  if (alignsCalls(MF))
+    return false;
+  if (MF.getFrameInfo().hasVarSizedObjects())
+    return true;
+
+  // The frame is found through rbp, and through rbx too if it is realigned.
+  const x86::Registers &R = x86::registers(MF);
+  const TargetSubtargetInfo &Target = MF.getSubtarget();
+  bool Realigned = Target.getRegisterInfo()->hasStackRealignment(MF);
+  if ((!Target.getFrameLowering()->hasFP(MF) && isTaken(MF, R.RBP)) ||
+      (Realigned && isTaken(MF, R.RBX)))
+    return false;
+  // The reserved registers are fixed by now, and LLVM silently drops the
+  // alignment unless rbx is among them.
+  if (Realigned)
+    MF.getRegInfo().reserveReg(R.RBX, Target.getRegisterInfo());
+  MF.getFrameInfo().CreateVariableSizedObject(Align(1), nullptr);
+  MF.getRegInfo().freezeReservedRegs();
+  return true;
+}

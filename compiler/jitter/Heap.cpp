@@ -1,0 +1,231 @@
+// Sends allocations through stand-ins that choose the block at random. Those of
+// libc's functions are in runtime/jitter/heap.c. Those of operator new are made
+// here, so that the runtime needs no C++ library.
+
+#include "common/ModuleStep.h"
+#include "common/Options.h"
+#include "jitter/Passes.h"
+#include "jitter/Scope.h"
+#include "jitter/abi.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::jitter;
+
+namespace {
+
+struct Allocator {
+  StringLiteral Name;
+  unsigned Parameters;
+
+  bool isOperator() const { return Name.starts_with("_Z"); }
+  bool isAligned() const { return Name.contains("align_val_t"); }
+  bool resizes() const { return Name.starts_with("realloc"); }
+
+  /// Null unless the module uses it, and leaves its definition to others.
+  Function *declaredIn(Module &M) const {
+    Function *F = M.getFunction(Name);
+    return F && F->isDeclaration() && !F->hasExternalWeakLinkage() &&
+                   F->arg_size() == Parameters && !F->isVarArg() &&
+                   !F->getReturnType()->isVoidTy()
+               ? F
+               : nullptr;
+  }
+};
+
+constexpr Allocator Allocators[] = {
+    {"malloc", 1},
+    {"calloc", 2},
+    {"realloc", 2},
+    {"reallocarray", 3},
+    {"aligned_alloc", 2},
+    {"memalign", 2},
+    {"posix_memalign", 3},
+    {"strdup", 1},
+    {"strndup", 2},
+    {"_Znwm", 1},
+    {"_Znam", 1},
+    {"_ZnwmRKSt9nothrow_t", 2},
+    {"_ZnamRKSt9nothrow_t", 2},
+    {"_ZnwmSt11align_val_t", 2},
+    {"_ZnamSt11align_val_t", 2},
+    {"_ZnwmSt11align_val_tRKSt9nothrow_t", 3},
+    {"_ZnamSt11align_val_tRKSt9nothrow_t", 3},
+};
+
+} // namespace
+
+static SmallVector<Value *> argumentsOf(Function &F) {
+  return SmallVector<Value *>(make_pointer_range(F.args()));
+}
+
+static bool isCallee(const Use &U) {
+  const auto *Call = dyn_cast<CallBase>(U.getUser());
+  return Call && Call->isCallee(&U);
+}
+
+static FunctionCallee runtimeFunction(Module &M, const Twine &Name,
+                                      FunctionType *Type) {
+  FunctionCallee Callee =
+      M.getOrInsertFunction((StandInPrefix + Name).str(), Type);
+  cast<Function>(Callee.getCallee())
+      ->setVisibility(GlobalValue::HiddenVisibility);
+  return Callee;
+}
+
+/// A function of the type of `Real`, compiled as `Model` is if there is one.
+static Function *createLike(Function &Real, const Function *Model,
+                            GlobalValue::LinkageTypes Linkage,
+                            const Twine &Name) {
+  Function *F = Function::createWithDefaultAttr(Real.getFunctionType(), Linkage,
+                                                0, Name, Real.getParent());
+  F->setUWTableKind(UWTableKind::Default);
+  if (!Model)
+    return F;
+  Settings S = Settings::of(*Model).value_or(Settings());
+  S.PointerChecks = S.ForeignChecks = 0;
+  S.attachTo(*F);
+  for (Attribute Baseline :
+       {Model->getFnAttribute("probe-stack"),
+        Model->getFnAttribute(Attribute::StackProtectReq),
+        Model->getFnAttribute(Attribute::StackProtectStrong)})
+    if (Baseline.isValid())
+      F->addFnAttr(Baseline);
+  return F;
+}
+
+static void noteOwnAllocator(Module &M) {
+  static constexpr StringLiteral Signs[] = {"malloc",         "free",
+                                            "__wrap_malloc",  "__wrap_calloc",
+                                            "__wrap_realloc", "__wrap_free"};
+  if (none_of(Signs, [&](StringRef Name) {
+        const GlobalValue *Own = M.getNamedValue(Name);
+        return Own && !Own->isDeclarationForLinker() && !Own->hasLocalLinkage();
+      }))
+    return;
+  static constexpr StringLiteral Name = "__hauberk_own_allocator";
+  if (M.getNamedValue(Name))
+    return;
+  Type *Byte = Type::getInt8Ty(M.getContext());
+  appendToUsed(M, {new GlobalVariable(M, Byte, /*isConstant=*/true,
+                                      GlobalValue::WeakAnyLinkage,
+                                      ConstantInt::get(Byte, 0), Name)});
+}
+
+static void forwardAddress(Function &Real, const Function *Model) {
+  if (all_of(Real.uses(), isCallee))
+    return;
+  Function *Forwarder = createLike(Real, Model, GlobalValue::LinkOnceODRLinkage,
+                                   "__hauberk_to_" + Real.getName());
+  Forwarder->setVisibility(GlobalValue::HiddenVisibility);
+  Forwarder->setComdat(
+      Real.getParent()->getOrInsertComdat(Forwarder->getName()));
+  Real.replaceUsesWithIf(Forwarder, [](Use &U) { return !isCallee(U); });
+  IRBuilder<> B(BasicBlock::Create(Real.getContext(), "", Forwarder));
+  B.CreateRet(B.CreateCall(&Real, argumentsOf(*Forwarder)));
+}
+
+PreservedAnalyses AllocatorsPass::run(Module &M, ModuleAnalysisManager &) {
+  Protections Requested = parseProtections(options::ProtectionList).value_or(0);
+  if (!(Requested & Jitter))
+    return PreservedAnalyses::all();
+  noteOwnAllocator(M);
+
+  auto Found = find_if(M, isJittered);
+  const Function *Model = Found == M.end() ? nullptr : &*Found;
+  // `pointers` has forwarders of its own for these, which carry tags along.
+  bool ResizersAreForwarded = (Requested & Pointers) && !options::Strict;
+  for (const Allocator &A : Allocators)
+    if (Function *Real = A.declaredIn(M);
+        Real && !(A.resizes() && ResizersAreForwarded))
+      forwardAddress(*Real, Model);
+  return PreservedAnalyses::none();
+}
+
+/// Calls operator new while spares are held.
+static Function *createOperator(const Allocator &A, Function &Real,
+                                const Function &Caller, bool MayThrow) {
+  Module &M = *Real.getParent();
+  Function *F = createLike(Real, &Caller, GlobalValue::InternalLinkage,
+                           StandInPrefix + A.Name);
+  auto NewBlock = [&] { return BasicBlock::Create(M.getContext(), "", F); };
+  IRBuilder<> B(NewBlock());
+  auto CallRuntime = [&](StringRef Name, ArrayRef<Value *> Arguments) {
+    auto Types =
+        to_vector(map_range(Arguments, [](Value *V) { return V->getType(); }));
+    auto *Type = FunctionType::get(B.getVoidTy(), Types, /*isVarArg=*/false);
+    B.CreateCall(runtimeFunction(M, Name, Type), Arguments)->setDoesNotThrow();
+  };
+
+  Value *Spares = B.CreateAlloca(ArrayType::get(B.getPtrTy(), SPARES_WORDS));
+  Value *Alignment = B.getInt64(0);
+  if (A.isAligned())
+    Alignment = F->getArg(1);
+  CallRuntime("take_spares", {Spares, F->getArg(0), Alignment});
+  Value *Block = nullptr;
+  if (MayThrow) {
+    F->setPersonalityFn(cast<Constant>(
+        M.getOrInsertFunction("__gxx_personality_v0",
+                              FunctionType::get(B.getInt32Ty(), true))
+            .getCallee()));
+    BasicBlock *Returned = NewBlock(), *Thrown = NewBlock();
+    Block = B.CreateInvoke(&Real, Returned, Thrown, argumentsOf(*F));
+    B.SetInsertPoint(Thrown);
+    LandingPadInst *Exception =
+        B.CreateLandingPad(StructType::get(B.getPtrTy(), B.getInt32Ty()), 0);
+    Exception->setCleanup(true);
+    CallRuntime("free_spares", {Spares});
+    B.CreateResume(Exception);
+    B.SetInsertPoint(Returned);
+  } else {
+    Block = B.CreateCall(&Real, argumentsOf(*F));
+  }
+  CallRuntime("free_spares", {Spares});
+  B.CreateRet(Block);
+  return F;
+}
+
+/// A call, or what `pointers` has made of a call of realloc.
+static bool allocates(const Use &U) {
+  const auto *Call = dyn_cast<CallBase>(U.getUser());
+  return Call && isJittered(*Call->getFunction()) &&
+         (Call->isCallee(&U) ||
+          (U.getOperandNo() == 0 &&
+           Call->getCalledOperand()->getName() == "__hauberk_resize"));
+}
+
+static bool redirect(const Allocator &A, Function &Real) {
+  SmallVector<Use *> Uses(
+      make_pointer_range(make_filter_range(Real.uses(), allocates)));
+  if (Uses.empty())
+    return false;
+  auto CallOf = [](const Use *U) { return cast<CallBase>(U->getUser()); };
+  bool MayThrow = any_of(Uses, [&](const Use *U) {
+    return !CallOf(U)->doesNotThrow() &&
+           (isa<InvokeInst>(CallOf(U)) ||
+            !CallOf(U)->getFunction()->doesNotThrow());
+  });
+  Value *StandIn =
+      A.isOperator()
+          ? createOperator(A, Real, *CallOf(Uses[0])->getFunction(), MayThrow)
+          : runtimeFunction(*Real.getParent(), A.Name, Real.getFunctionType())
+                .getCallee();
+  for (Use *U : Uses)
+    U->set(StandIn);
+  return true;
+}
+
+static bool redirectAll(Module &M) {
+  bool Changed = false;
+  for (const Allocator &A : Allocators)
+    if (Function *Real = A.declaredIn(M))
+      Changed |= redirect(A, *Real);
+  return Changed;
+}
+
+Pass *jitter::createHeapPass() {
+  return new ModuleStep<redirectAll>("Hauberk jitter: heap");
+}

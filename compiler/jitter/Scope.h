@@ -1,0 +1,26 @@
+// Which functions `jitter` changes.
+
+#ifndef HAUBERK_JITTER_SCOPE_H
+#define HAUBERK_JITTER_SCOPE_H
+
+#include "common/Settings.h"
+
+#include "llvm/IR/Module.h"
+
+namespace hauberk::jitter {
+
+/// Starts the names of the functions that stand in for allocation functions.
+inline constexpr llvm::StringLiteral StandInPrefix = "__hauberk_jitter_";
+
+/// The stand-ins, and the rest of their file, call the real allocator. Their
+/// caller has just shifted the stack for it.
+inline bool isJittered(const llvm::Function &F) {
+  if (!(Settings::of(F).value_or(Settings()).applied() & Jitter) ||
+      F.getName().starts_with(StandInPrefix))
+    return false;
+  return !F.getParent()->getNamedValue("__hauberk_draw_place");
+}
+
+} // namespace hauberk::jitter
+
+#endif

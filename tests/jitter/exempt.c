@@ -1,0 +1,45 @@
+// An exempt function's calls and allocations stay in place, and the audit names it.
+// RUN: hauberk-cc -O2 -fhauberk=max %s -o %t && %t | grep -c ': few' | grep -x 2
+// RUN: hauberk audit --require jitter %t | grep 'jitter  *yes'
+
+// RUN: hauberk-cc -O2 -fhauberk=max -DATTRIBUTE %s -o %t && %t | grep -c ': all' | grep -x 2
+// RUN: not hauberk audit --require max %t | FileCheck %s
+// RUN: printf '[jitter]\nfun:subject\n' > %t.list
+// RUN: hauberk-cc -O2 -fhauberk=max -fhauberk-ignorelist=%t.list -flto %s -o %t
+// RUN: %t | grep -c ': all' | grep -x 2
+// RUN: not hauberk audit --require max %t | FileCheck %s
+// CHECK:      jitter partial
+// CHECK-NEXT: off in subject
+// CHECK:      required, but not met: jitter{{$}}
+
+// RUN: hauberk-cc -O2 %s -o %t && not hauberk audit --require jitter %t
+#include "shares.h"
+
+#include <hauberk.h>
+
+static uintptr_t slots[TRIALS], blocks[TRIALS];
+
+NOINLINE static void note_slot(int trial) {
+  slots[trial] = (uintptr_t)return_slot();
+}
+
+#ifdef ATTRIBUTE
+HAUBERK_EXEMPT("jitter")
+#endif
+NOINLINE void subject(void) {
+  for (int trial = 0; trial < TRIALS; ++trial) {
+    note_slot(trial);
+    void *block = OPAQUE(malloc(8));
+    blocks[trial] = (uintptr_t)block;
+    free(block);
+  }
+}
+
+int main(void) {
+  subject();
+  int repeats = 1;
+  for (int trial = 1; trial < TRIALS; ++trial)
+    repeats += blocks[trial] == blocks[trial - 1];
+  print_share("frames", count_commonest(slots));
+  print_share("blocks", repeats);
+}

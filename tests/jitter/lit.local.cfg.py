@@ -1,0 +1,7 @@
+"""`%jemalloc COMMAND` runs it with Debian's jemalloc."""
+
+import os
+from pathlib import Path
+
+config.environment["CPATH"] += os.pathsep + str(Path(__file__).resolve().parent / "Inputs")
+config.substitutions.append(("%jemalloc", "env LD_PRELOAD=libjemalloc.so.2 JEMALLOC=1"))

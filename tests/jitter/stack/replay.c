@@ -1,0 +1,48 @@
+// One call's whole frame is put back, at its address, during the next call.
+// RUN: hauberk-cc -O2 %s -o %t && %t | grep 'replays: all'
+// RUN: hauberk-cc -O2 -fhauberk=max %s -o %t && %t | grep 'replays: few'
+// RUN: hauberk audit --require max %t
+#include "shares.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+static void *volatile *first, *volatile *last;
+static void *saved[64];
+static volatile int calls;
+
+NOINLINE static void victim(void) {
+  opaque_call();
+  if (calls++ == 0) {
+    __asm__ volatile("mov %%rsp, %0" : "=r"(first));
+    last = return_slot();
+    for (long i = 0; i <= last - first; ++i)
+      saved[i] = first[i];
+  } else {
+    for (long i = 0; i <= last - first; ++i)
+      first[i] = saved[i];
+  }
+}
+
+NOINLINE static void trial(void) {
+  victim();
+  if (calls != 1)
+    _exit(0);
+  victim();
+  _exit(1);
+}
+
+int main(void) {
+  prctl(PR_SET_DUMPABLE, 0); // a replay that misses may crash
+  int hits = 0;
+  for (int i = 0; i < TRIALS; ++i) {
+    if (fork() == 0) {
+      close(STDERR_FILENO);
+      trial();
+    }
+    int status = 0;
+    EXPECT(wait(&status) > 0);
+    hits += status == 0;
+  }
+  print_share("replays", hits);
+}

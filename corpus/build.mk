@@ -20,11 +20,12 @@ test-corpus: all
 	  $(call option,match,$(MATCH)) $(CORPUS_SUITES)
 
 # For each part of `make bench`: its recipe, the seconds that it measures, and its options.
-BENCH_PARTS = $(call select,call call-kinds $(PROGRAMS) compile-lua compile-nginx driver)
+BENCH_PARTS = $(call select,call call-kinds jitter $(PROGRAMS) compile-lua compile-nginx driver)
 bench-recipe = $(firstword $(wildcard corpus/$1.toml corpus/*/$1.toml))
 bench-seconds = $(or $(SECONDS),$(bench-seconds-$1),40)
 bench-seconds-call := 10
 bench-seconds-call-kinds := 15
+bench-seconds-jitter := 20
 bench-seconds-lua := 100
 bench-seconds-sqlite := 70
 bench-seconds-nginx := 180
@@ -32,6 +33,7 @@ bench-seconds-driver := 10
 bench-compare := plain,default,returns,stack-protector-all,safe-stack
 $(foreach part,lua memcached nginx,$(eval bench-compare-$(part) := $(bench-compare),clang-cfi))
 bench-compare-call-kinds := plain,default,returns,pointers,clang-cfi
+bench-compare-jitter := plain,default,jitter,max
 bench-compare-compile-lua := plain,default
 bench-compare-compile-nginx := plain,default
 bench-compare-driver := plain,default

@@ -18,7 +18,7 @@ shell-word = '$(subst ','\'',$1)'
 all: native tools
 native: $(LIB)/hauberk.so $(LIB)/libhauberk_rt.a $(LIB)/include/hauberk.h
 
-include compiler/build.mk runtime/build.mk corpus/build.mk scripts/lint.mk
+include compiler/build.mk runtime/build.mk runtime/guards/build.mk corpus/build.mk scripts/lint.mk
 
 set-up:
 	@scripts/set-up build

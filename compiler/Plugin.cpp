@@ -1,6 +1,7 @@
 // The plugin's entry: hooks the passes into clang's and lld's pipelines. The
 // parts that work on the syntax tree register themselves with clang.
 
+#include "baseline/Probes.h"
 #include "common/LinkGuard.h"
 #include "common/Mark.h"
 #include "common/Record.h"
@@ -71,6 +72,7 @@ static void addMachinePasses(TargetMachine &, legacy::PassManagerBase &PM,
   Config->insertPass(&FinalizeISelID, jitter::createStackPass());
   auto Outcome = std::make_shared<ReturnsOutcome>();
   addReturnsPasses(PM, *Config, Outcome);
+  Config->insertPass(&PrologEpilogCodeInserterID, createProbesPass());
   Config->insertPass(&PrologEpilogCodeInserterID, createRecordPass(Outcome));
 }
 

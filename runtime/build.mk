@@ -6,8 +6,8 @@
 RUNTIME_FLAGS := -O2 -fPIC -fno-plt -fvisibility=hidden -ffreestanding -fno-stack-protector \
 	-mgeneral-regs-only -mno-red-zone -fcf-protection=full -fasynchronous-unwind-tables \
 	-fno-jump-tables -D_GNU_SOURCE -Iruntime -Wall -Wextra -Werror
-RUNTIME_OPTIONS := runtime/require_execute_only.c
-RUNTIME_SOURCES := $(filter-out $(RUNTIME_OPTIONS),$(wildcard runtime/*.c runtime/pointers/*.c runtime/x86_64/*.[cS]))
+RUNTIME_OPTIONS := $(wildcard runtime/options/*.c)
+RUNTIME_SOURCES := $(wildcard runtime/*.c runtime/pointers/*.c runtime/x86_64/*.[cS])
 
 $(OBJ)/runtime/%.o: runtime/% runtime/build.mk | set-up
 	@mkdir -p $(@D)
@@ -34,4 +34,4 @@ $(LIB)/libhauberk_rt.a: $(OBJ)/runtime/hauberk.o $(RUNTIME_OPTIONS:%=$(OBJ)/%.o)
 $(LIB)/include/hauberk.h: runtime/include/hauberk.h
 	$(QUIET)install -D -m 644 $< $@
 
--include $(RUNTIME_SOURCES:%=$(OBJ)/%.d)
+-include $(RUNTIME_SOURCES:%=$(OBJ)/%.d) $(RUNTIME_OPTIONS:%=$(OBJ)/%.d)

@@ -6,6 +6,7 @@
 #include "layout.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #pragma GCC visibility push(hidden)
@@ -23,7 +24,6 @@ const uint8_t *__hauberk_cpu_template(void);
 // Asks a module's key page for the anchor: 0 if that module has not started.
 uintptr_t __hauberk_cpu_anchor(const uint8_t *page);
 
-// Returns the kernel's own result: a negated errno on failure.
 bool __hauberk_cpu_is_valgrind(void);
 
 // The MAC of a value and what it is bound to, which is below 2^63.
@@ -34,10 +34,16 @@ uint64_t __hauberk_cpu_tag(uint64_t value, uint64_t bound);
 bool __hauberk_cpu_is_tag(uint64_t candidate, int low_bits, uint64_t value,
                           uint64_t bound);
 
+// The MAC of a word and of some blocks of 16 bytes, which must be aligned.
+uint64_t __hauberk_cpu_seal(uint64_t word, const void *blocks, size_t size);
+bool __hauberk_cpu_is_seal(uint64_t candidate, uint64_t word,
+                           const void *blocks, size_t size);
+
 // Keeps the vector registers across a function that calls libc.
 bool __hauberk_cpu_with_vectors(bool (*function)(uintptr_t),
                                 uintptr_t argument);
 
+// Returns the kernel's own result: a negated errno on failure.
 long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
                        long f);
 

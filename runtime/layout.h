@@ -12,14 +12,17 @@
 #define ROUTINE_MAC_FRAME 256
 #define ROUTINE_ANCHOR 576
 #define ROUTINE_MAC_POINTER 640
-#define TEMPLATE_SIZE 832
+#define ROUTINE_MAC_ENTRY 832
+#define ROUTINE_MAC_BLOCKS 1088
+#define ROUTINE_FINISHED 1400 // a lone `ret`
+#define TEMPLATE_SIZE 1408
 
 // The public AES round keys follow each mapping of the key page.
 #define ROUND_KEYS_SIZE 160
 
 // The anchor's are followed by the tag store, in private memory.
 #define STORE_OFFSET 8192
-#define STORE_SIZE 69632
+#define STORE_SIZE 135168
 
 // Placeholders for 64-bit immediates in a template of the key page. The low
 // seven bytes name the value, and the top byte is XORed into it.
@@ -27,8 +30,13 @@
 #define PLACEHOLDER_KEY_HIGH 0x4749485f59454b
 #define PLACEHOLDER_ANCHOR 0x5f524f48434e41
 
+// Where the assembly finds the fields of `struct state`.
+#define STATE_REGIONS 8
+#define STATE_REGION_COUNT 16
+
 #define NOTE_NAME "Hauberk"
 #define NOTE_TYPE 1
+#define NOTE_TYPE_GUARD 2
 
 // What the entry points tell the report about a violation.
 #define VIOLATION_RETURN 0

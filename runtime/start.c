@@ -4,30 +4,38 @@
 #include "anchor.h"
 #include "key_page.h"
 #include "message.h"
+#include "options.h"
 #include "pointers/globals.h"
 #include "pointers/store.h"
+#include "state.h"
 #include "system.h"
 
 #include <stdatomic.h>
+#include <sys/prctl.h>
 
-#pragma GCC visibility push(hidden)
-void __hauberk_start(void);
-void __hauberk_start_before_constructors(void);
-#pragma GCC visibility pop
-
-// require_execute_only.c overrides this.
-__attribute__((weak)) bool __hauberk_allows_readable_key(void) { return true; }
+__attribute__((visibility("hidden"))) void
+__hauberk_start_before_constructors(void);
 
 // Another module's constructor may have started threads that call into this
 // one.
 static atomic_flag starting = ATOMIC_FLAG_INIT;
 
+// Then only root can open /proc/self/mem, attach a debugger or get a core file.
+static void forbid_dumps(void) {
+  long result = SYSCALL(SYS_prctl, PR_SET_DUMPABLE, 0);
+  if (result < 0)
+    __hauberk_refuse("/proc/self/mem cannot be closed; allow prctl in the "
+                     "sandbox, or build with -fno-hauberk-undumpable",
+                     result);
+}
+
 static void attach(bool early) {
+  if (!__hauberk_is_dumpable)
+    forbid_dumps();
   uintptr_t anchor = __hauberk_find_anchor(early);
   if (!anchor)
     anchor = __hauberk_create_key_page();
-  if (!__hauberk_allows_readable_key() &&
-      !__hauberk_key_is_execute_only(anchor))
+  if (!__hauberk_allows_readable_key && !__hauberk_key_is_execute_only(anchor))
     __hauberk_refuse("the key would be readable, as no memory protection key "
                      "is available; see `hauberk doctor`, or build without "
                      "-fhauberk-require-execute-only",
@@ -48,10 +56,17 @@ static void start(bool early) {
   // An early start may have come before the last relocations.
   if (first || !early)
     __hauberk_sign_globals();
+  if (!early) {
+    __hauberk_state.started = true;
+    __hauberk_freeze(&__hauberk_state);
+  }
   atomic_flag_clear(&starting);
   set_blocked_signals(blocked);
 }
 
-void __hauberk_start(void) { start(false); }
+void __hauberk_start(void) {
+  if (!__hauberk_state.started)
+    start(false);
+}
 
 void __hauberk_start_before_constructors(void) { start(true); }

@@ -19,6 +19,14 @@
 // The kernel's sigset_t, which is smaller than libc's.
 typedef uint64_t signal_set;
 
+// The kernel's struct sigaction.
+struct kernel_action {
+  void (*handler)(int);
+  unsigned long flags;
+  void (*restorer)(void);
+  signal_set mask;
+};
+
 static inline signal_set set_blocked_signals(signal_set blocked) {
   signal_set before = 0;
   SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, &before, sizeof blocked);

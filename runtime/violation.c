@@ -32,12 +32,7 @@ static void describe(struct message *message, int violation,
 }
 
 void __hauberk_abort(struct message *message) {
-  static const struct {
-    void (*handler)(int);
-    unsigned long flags;
-    void (*restorer)(void);
-    signal_set mask;
-  } default_action = {.handler = SIG_DFL};
+  static const struct kernel_action default_action = {.handler = SIG_DFL};
   block_all_signals();
   __hauberk_message_print(message);
   // Another thread may put a handler back between the two calls.

@@ -22,7 +22,7 @@ lint-rust: set-up-tests
 	MAKEFLAGS= cargo fmt --check
 	MAKEFLAGS= cargo clippy --release --locked --all-targets --quiet -- -D warnings
 
-TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itests/pointers/Inputs \
+TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itests/pointers/Inputs -Itests/guards/Inputs \
 	$(if $(filter %.cpp,$<),-std=c++20)
 build/tidy/tests/jitter/%: TIDY_FLAGS += -Iruntime -Itests/jitter/Inputs
 build/tidy/compiler/%: TIDY_FLAGS = $(PLUGIN_FLAGS)

@@ -62,7 +62,7 @@ struct FortifyAction : PluginASTAction {
     if (!CI.hasPreprocessor())
       return std::make_unique<ASTConsumer>();
     Preprocessor &PP = CI.getPreprocessor();
-    if (parseProtections(options::ProtectionList).value_or(0) & Baseline)
+    if (options::asksFor(Baseline))
       PP.addPPCallbacks(
           std::make_unique<AllowRedefinition>(PP.getSourceManager()));
     return std::make_unique<NoteLevel>(PP);

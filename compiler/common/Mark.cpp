@@ -73,6 +73,12 @@ static void usePlainLongjmp(Module &M) {
             .getCallee());
 }
 
+/// The reference pulls the option out of the runtime's archive.
+static void chooseForRuntime(Module &M, StringRef Option) {
+  M.appendModuleInlineAsm(
+      (".globl __hauberk_" + Option + "\n.hidden __hauberk_" + Option).str());
+}
+
 static Error mark(Module &M) {
   std::optional<Protections> Requested =
       parseProtections(options::ProtectionList);
@@ -111,10 +117,12 @@ static Error mark(Module &M) {
     return Error::success();
 
   addLinkGuard(M);
-  // The reference pulls the option out of the runtime's archive.
   if (options::RequireExecuteOnly)
-    M.appendModuleInlineAsm(".globl __hauberk_require_execute_only\n"
-                            ".hidden __hauberk_require_execute_only");
+    chooseForRuntime(M, "require_execute_only");
+  if (options::Undumpable)
+    chooseForRuntime(M, "undumpable");
+  if (options::Recover)
+    chooseForRuntime(M, "with_recover");
   return Error::success();
 }
 

@@ -17,8 +17,14 @@ cl::opt<bool>
                        cl::desc("Refuse to start where the key is readable"));
 cl::opt<bool> Strict("hauberk-strict",
                      cl::desc("The strict rules for code pointers"));
+cl::opt<bool> Undumpable("hauberk-undumpable",
+                         cl::desc("Close /proc/self/mem"));
 cl::opt<bool> Verify("hauberk-verify",
                      cl::desc("Run the machine verifier after our passes"));
+
+bool asksFor(Protections Set) {
+  return parseProtections(ProtectionList).value_or(0) & Set;
+}
 
 unsigned FortifyLevel = 0;
 

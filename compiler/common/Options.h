@@ -4,6 +4,8 @@
 #ifndef HAUBERK_COMMON_OPTIONS_H
 #define HAUBERK_COMMON_OPTIONS_H
 
+#include "common/Protection.h"
+
 #include "llvm/Support/CommandLine.h"
 
 namespace hauberk::options {
@@ -14,7 +16,11 @@ extern llvm::cl::opt<bool> PlainLongjmp;
 extern llvm::cl::opt<bool> Recover;
 extern llvm::cl::opt<bool> RequireExecuteOnly;
 extern llvm::cl::opt<bool> Strict;
+extern llvm::cl::opt<bool> Undumpable;
 extern llvm::cl::opt<bool> Verify;
+
+/// Whether ProtectionList names one of these.
+bool asksFor(Protections Set);
 
 /// The level that glibc's headers settled on. The front end fills it in.
 extern unsigned FortifyLevel;

@@ -32,7 +32,8 @@ struct Opcodes {
 
   unsigned Load, Store, Move, Move32Immediate, Xor32, LoadAddress, Test,
       Compare, CompareMemory, Call, Trap, Jump, JumpIf, StoreYmm, LoadYmm,
-      StoreZmm, LoadZmm, Add, Subtract, AndImmediate;
+      StoreZmm, LoadZmm, Add, Subtract, AndImmediate, StoreImmediate,
+      CompareImmediate;
   VectorOpcode LoadLow, ToVector, FromVector, XorVector, StoreXmm, LoadXmm;
   BitVector HidesRegisterUse;
 };
@@ -59,6 +60,8 @@ Opcodes::Opcodes(const MCInstrInfo &Info)
       {"CMP64rr", &Compare},
       {"CMP64mr", &CompareMemory},
       {"CALL64pcrel32", &Call},
+      {"MOV64mi32", &StoreImmediate},
+      {"CMP64mi32", &CompareImmediate},
       {"TRAP", &Trap},
       {"JMP_1", &Jump},
       {"JCC_1", &JumpIf},
@@ -149,6 +152,20 @@ bool x86::movesReturnAddress(const MachineInstr &Exit) {
   const MachineOperand &Adjustment =
       Exit.getOperand(Exit.getDesc().getNumOperands() - 1);
   return Adjustment.isImm() && Adjustment.getImm() != 0;
+}
+
+bool x86::makeProbeRead(MachineInstr &MI) {
+  MachineFunction &MF = *MI.getMF();
+  const Registers &R = registers(MF);
+  const TargetSubtargetInfo &Target = MF.getSubtarget();
+  // A probe follows a subtraction, so the flags are free.
+  if (MI.getOpcode() != opcodes(MF).StoreImmediate ||
+      !MI.getFlag(MachineInstr::FrameSetup) ||
+      MI.getOperand(0).getReg() != R.RSP)
+    return false;
+  MI.setDesc(Target.getInstrInfo()->get(opcodes(MF).CompareImmediate));
+  MI.addRegisterDead(R.Flags, Target.getRegisterInfo(), /*AddIfNotFound=*/true);
+  return true;
 }
 
 int x86::createReturnAddressObject(MachineFunction &MF) {

@@ -33,6 +33,9 @@ bool hidesRegisterUse(const llvm::MachineInstr &MI);
 /// Whether this tail call puts the return address in another slot.
 bool movesReturnAddress(const llvm::MachineInstr &Exit);
 
+/// If this is a prologue's store that probes the stack, turns it into a load.
+bool makeProbeRead(llvm::MachineInstr &MI);
+
 /// The return address's slot, as a new fixed object of the frame.
 int createReturnAddressObject(llvm::MachineFunction &MF);
 

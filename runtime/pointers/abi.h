@@ -33,14 +33,19 @@
 #define NAME_HASH_BASIS 2166136261U
 #define NAME_HASH_PRIME 16777619U
 
-// One byte for each page of values, modulo 2^16: whether any has been signed.
+// The first word of __hauberk_state points to two tables of bytes, which say
+// where a tag is worth looking for. Each is indexed by a shifted number, modulo
+// its size.
+#define HINTS_SIZE 65536
+// Whether any value of this page has been signed.
 #define SIGNED_PAGES_SHIFT 12
-#define SIGNED_PAGES_SIZE 65536
+// Whether this line of memory, or the next, has ever had a tag.
+#define TAGGED_LINES_OFFSET HINTS_SIZE
+#define TAGGED_LINES_SHIFT 8
 
 // What to do at start-up with a word of a global's initialiser.
 #define INITIAL_SIGN 0
 #define INITIAL_LEND 1
-#define INITIAL_TARGET 2
 #define INITIAL_ACTION_SHIFT 24
 
 #endif

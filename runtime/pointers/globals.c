@@ -41,10 +41,8 @@ static void sign_global(const union row *row) {
     unsigned site = word->site_and_action % (1 << INITIAL_ACTION_SHIFT);
     uintptr_t slot = row->global.address + word->offset;
     uint64_t value = *(const any_word *)(row->global.definition + word->offset);
-    if (action != INITIAL_SIGN) {
-      __hauberk_remember(value,
-                         fact(action == INITIAL_LEND ? FACT_LENT : FACT_TARGET,
-                              site & LABEL_MASK));
+    if (action == INITIAL_LEND) {
+      __hauberk_remember(value, fact(FACT_LENT, site & LABEL_MASK));
       continue;
     }
     // Another module's definition may be in use already.

@@ -48,9 +48,17 @@ bool __hauberk_is_acceptable(uint64_t value, unsigned found, uint64_t site) {
 
 bool __hauberk_is_valid(uint64_t value, uintptr_t slot, uint64_t site) {
   unsigned found = __hauberk_find_label(value, slot);
-  if (!found && !(slot >> ADDRESS_BITS) &&
-      __hauberk_recall(value, binding(slot, site)))
-    return true;
+  if (!found && !(slot >> ADDRESS_BITS)) {
+    if (__hauberk_recall(value, binding(slot, site)))
+      return true;
+    // It is valid in any slot of this type. With a tag, the next check is
+    // quick.
+    if (LABEL_KIND(site) == POINTER_FUNCTION &&
+        is_lent(value, site & LABEL_MASK)) {
+      __hauberk_write_tag(value, slot, site & LABEL_MASK);
+      return true;
+    }
+  }
   return __hauberk_is_acceptable(value, found, site);
 }
 

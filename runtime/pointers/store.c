@@ -8,6 +8,8 @@
 
 #include "pointers/store.h"
 
+#include "options.h"
+#include "state.h"
 #include "system.h"
 #include "violation.h"
 
@@ -32,26 +34,13 @@ struct chunk {
 
 _Static_assert(sizeof(struct store) <= STORE_SIZE, "the store must fit");
 
-#pragma GCC visibility push(hidden)
-// This module's short cuts into the store, for the assembly and for hardened
-// code. Before the runtime starts they find nothing.
-static _Atomic uint8_t no_pages[SIGNED_PAGES_SIZE];
-_Atomic uint8_t *__hauberk_signed_pages = no_pages;
-lazy_pointer __hauberk_regions;
-atomic_size_t __hauberk_region_count;
-#pragma GCC visibility pop
-
-static struct store *store;
-
-void __hauberk_attach_store(uintptr_t anchor) {
-  store = (struct store *)(anchor + STORE_OFFSET);
-  __hauberk_signed_pages = store->signed_pages;
-}
+_Static_assert(TAGGED_LINES_SHIFT == LEAF_SHIFT,
+               "a line is what a leaf covers");
 
 struct store *__hauberk_store(void) {
-  if (!store)
+  if (!__hauberk_state.store)
     __hauberk_cpu_tag(0, 0);
-  return store;
+  return __hauberk_state.store;
 }
 
 static _Noreturn void give_up(const char *reason) {
@@ -86,7 +75,11 @@ void *__hauberk_map_once(lazy_pointer *place, size_t size) {
   return memory ? memory : replace(place, NULL, size);
 }
 
-static entry *new_leaf(void) {
+static entry *new_leaf(uintptr_t slot) {
+  struct store *store = __hauberk_store();
+  uintptr_t line = slot >> TAGGED_LINES_SHIFT;
+  store->hints.tagged_lines[line % HINTS_SIZE] = 1;
+  store->hints.tagged_lines[(line - 1) % HINTS_SIZE] = 1;
   for (struct chunk *chunk = store->leaf_chunk;;) {
     size_t index = chunk ? chunk->taken++ : CHUNK_LEAVES;
     if (index < CHUNK_LEAVES)
@@ -96,15 +89,18 @@ static entry *new_leaf(void) {
 }
 
 static lazy_pointer *regions_of(int plane) {
-  if (plane == POINTER_PLANE && __hauberk_region_count)
-    return __hauberk_regions;
-  lazy_pointer *regions = __hauberk_map_once(&__hauberk_store()->planes[plane],
-                                             REGIONS * sizeof *regions);
-  if (plane == POINTER_PLANE) {
-    __hauberk_regions = (void *)regions;
-    __hauberk_region_count = REGIONS;
-  }
-  return regions;
+  return __hauberk_map_once(&__hauberk_store()->planes[plane],
+                            REGIONS * sizeof(lazy_pointer));
+}
+
+void __hauberk_attach_store(uintptr_t anchor) {
+  struct store *store = (struct store *)(anchor + STORE_OFFSET);
+  __hauberk_state.store = store;
+  __hauberk_state.hints = &store->hints;
+  if (!__hauberk_uses_tags)
+    return;
+  __hauberk_state.regions = regions_of(POINTER_PLANE);
+  __hauberk_state.region_count = REGIONS;
 }
 
 static lazy_pointer *leaf_in(struct region *region, uintptr_t slot) {
@@ -138,7 +134,8 @@ void __hauberk_write_entry(int plane, uintptr_t slot, uint64_t value) {
         __hauberk_map_once(&regions[slot >> REGION_SHIFT], sizeof *region);
     void *none = NULL;
     *stretch_in(region, slot) = true;
-    atomic_compare_exchange_strong(leaf_in(region, slot), &none, new_leaf());
+    atomic_compare_exchange_strong(leaf_in(region, slot), &none,
+                                   new_leaf(slot));
   }
   entry *found = find(regions, slot);
   if (found)

@@ -24,17 +24,22 @@ typedef _Atomic uint64_t entry;
 typedef void *_Atomic lazy_pointer;
 typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
 
+struct hints {
+  _Atomic uint8_t signed_pages[HINTS_SIZE], tagged_lines[HINTS_SIZE];
+};
+
 // Follows the anchor. Modules of every release that has this version of the key
 // page share it.
 struct store {
   lazy_pointer planes[PLANES];
   lazy_pointer facts[FACT_LEVELS];
   lazy_pointer leaf_chunk;
-  _Atomic uint8_t signed_pages[SIGNED_PAGES_SIZE];
+  struct hints hints;
 };
 
 // Starts the runtime if need be.
 struct store *__hauberk_store(void);
+// Fills in this module's state.
 void __hauberk_attach_store(uintptr_t anchor);
 
 // Zeroed memory. Ends the process, with the reason, if there is none.

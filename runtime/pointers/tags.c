@@ -4,7 +4,7 @@ enum { FIRST_LEVEL_BITS = 10, LEVEL_GROWTH_BITS = 2, PROBES = 8 };
 
 static _Atomic uint8_t *page_flag(uint64_t value) {
   return &__hauberk_store()
-              ->signed_pages[(value >> SIGNED_PAGES_SHIFT) % SIGNED_PAGES_SIZE];
+              ->hints.signed_pages[(value >> SIGNED_PAGES_SHIFT) % HINTS_SIZE];
 }
 
 unsigned __hauberk_label_in(uint64_t entry, uint64_t value, uintptr_t slot) {

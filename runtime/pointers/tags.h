@@ -38,6 +38,7 @@ enum fact {
   FACT_FOREIGN_VTABLE, // the detail is the hash of a class that it fits
   FACT_FOREIGN_PART,   // the same, for some part of such an object
   FACT_NOT_CODE,
+  FACT_HANDLER, // the detail is the number of its signal
 };
 
 static inline uint64_t fact(enum fact fact, uint32_t detail) {

@@ -85,6 +85,28 @@ bool __hauberk_cpu_is_tag(uint64_t candidate, int low_bits, uint64_t value,
   return equal;
 }
 
+uint64_t __hauberk_cpu_seal(uint64_t word, const void *blocks, size_t size) {
+  register uint64_t result __asm__("r11") = size;
+  register const void *start __asm__("r9") = blocks;
+  __asm__ volatile("call __hauberk_mac_blocks"
+                   : "+r"(result)
+                   : "a"(word), "r"(start)
+                   : "r10", "cc", "memory");
+  return result;
+}
+
+bool __hauberk_cpu_is_seal(uint64_t candidate, uint64_t word,
+                           const void *blocks, size_t size) {
+  register uint64_t result __asm__("r11") = size;
+  register const void *start __asm__("r9") = blocks;
+  bool equal;
+  __asm__ volatile("call __hauberk_mac_blocks; cmp %4, %1; mov $0, %k1"
+                   : "=@ccz"(equal), "+r"(result)
+                   : "a"(word), "r"(start), "D"(candidate)
+                   : "r10", "memory");
+  return equal;
+}
+
 long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
                        long f) {
   register long r10 __asm__("r10") = d;

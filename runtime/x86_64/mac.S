@@ -5,10 +5,12 @@
 // some of which stall when the two are mixed.
 
 #include "layout.h"
+#include "pointers/store_layout.h"
 #include "x86_64/macros.inc"
 
 #define KIND_RETURN 1
 #define KIND_FRAME 2
+#define KIND_BLOCKS 3
 #define KIND_POINTER 0x80
 
 // The low word, and r11 -> xmm15, the first block, whitened.
@@ -92,6 +94,36 @@ SYMBOL \name, @object
   FIRST_BLOCK \vex, KIND_POINTER, %rax
   PERMUTE \vex, .L\name
   FINISH \vex
+
+  .org .L\name + ROUTINE_MAC_ENTRY, 0xcc
+  FIRST_BLOCK \vex, KIND_POINTER, %rax
+  PERMUTE \vex, .L\name
+  LOW_WORD \vex, %r11
+  movabs $PLACEHOLDER_KEY_LOW, %r10
+  xor %r10, %r9
+  xor %r11, %r9
+  xor %r10d, %r10d
+  xor %r11d, %r11d
+  MIX \vex, pxor, %xmm15
+  shr $ENTRY_MAC_SHIFT, %r9
+  mov $0, %r9d
+  ret
+
+  .org .L\name + ROUTINE_MAC_BLOCKS, 0xcc
+  FIRST_BLOCK \vex, KIND_BLOCKS, %rax
+  mov %r9, %r10
+1:
+  PERMUTE \vex, .L\name
+  sub $16, %r11
+  jb 2f
+  MIX \vex, pxor, (%r10)
+  add $16, %r10
+  jmp 1b
+2:
+  FINISH \vex
+
+  .org .L\name + ROUTINE_FINISHED, 0xcc
+  ret
   .org .L\name + TEMPLATE_SIZE, 0xcc
   .size \name, . - \name
 .endm
@@ -115,5 +147,9 @@ SYMBOL __hauberk_template_jumps, @object
   .org .Ljumps + ROUTINE_ANCHOR, 0xcc
   ANCHOR_ROUTINE PLACEHOLDER_ANCHOR
   JUMP_TO ROUTINE_MAC_POINTER
+  JUMP_TO ROUTINE_MAC_ENTRY
+  JUMP_TO ROUTINE_MAC_BLOCKS
+  .org .Ljumps + ROUTINE_FINISHED, 0xcc
+  ret
   .org .Ljumps + TEMPLATE_SIZE, 0xcc
   .size __hauberk_template_jumps, . - __hauberk_template_jumps

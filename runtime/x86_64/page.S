@@ -31,8 +31,14 @@ ROUTINE __hauberk_mac_frame, ROUTINE_MAC_FRAME, ROUTINE_ANCHOR
   jmp .Lstart_frame
 ROUTINE __hauberk_key_anchor, ROUTINE_ANCHOR, ROUTINE_MAC_POINTER
   ANCHOR_ROUTINE 0
-ROUTINE __hauberk_mac_pointer, ROUTINE_MAC_POINTER, TEMPLATE_SIZE
+ROUTINE __hauberk_mac_pointer, ROUTINE_MAC_POINTER, ROUTINE_MAC_ENTRY
   jmp .Lstart_pointer
+ROUTINE __hauberk_mac_entry, ROUTINE_MAC_ENTRY, ROUTINE_MAC_BLOCKS
+  jmp .Lstart_entry
+ROUTINE __hauberk_mac_blocks, ROUTINE_MAC_BLOCKS, ROUTINE_FINISHED
+  jmp .Lstart_blocks
+ROUTINE __hauberk_mac_finished, ROUTINE_FINISHED, TEMPLATE_SIZE
+  ret
   .org __hauberk_key_page + KEY_PAGE_SIZE, 0xcc
   .cfi_endproc
 
@@ -58,6 +64,10 @@ SYMBOL __hauberk_round_keys, @object
   START_THEN __hauberk_mac_frame
 .Lstart_pointer:
   START_THEN __hauberk_mac_pointer
+.Lstart_entry:
+  START_THEN __hauberk_mac_entry
+.Lstart_blocks:
+  START_THEN __hauberk_mac_blocks
   .cfi_endproc
 
   .section .text.hauberk.end, "ax", @progbits

@@ -1,7 +1,9 @@
 // The routines that hardened code calls for `pointers`. Each takes a value in
 // rax and two more words in r8 and r9, needs no stack alignment, and changes only
-// r10, r11, xmm15 and the flags. An answer of yes sets the zero flag.
+// r10, r11, xmm15, the flags, and r9 where that is no input. An answer of yes sets
+// the zero flag.
 
+#include "layout.h"
 #include "pointers/abi.h"
 #include "pointers/store_layout.h"
 #include "x86_64/macros.inc"
@@ -16,31 +18,27 @@
   .cfi_adjust_cfa_offset -8
 .endm
 
-// r10: the region of `address`. Changes r11.
-.macro FIND_REGION address, unknown, missing
-  mov \address, %r11
-  shr $REGION_SHIFT, %r11
-  cmp __hauberk_region_count(%rip), %r11
+// r10: the leaf of `address`. Changes the scratch register, given in two widths.
+.macro FIND_LEAF address, unknown, missing, scratch=%r11, scratch32=%r11d
+  mov \address, \scratch
+  shr $REGION_SHIFT, \scratch
+  cmp __hauberk_state + STATE_REGION_COUNT(%rip), \scratch
   jae \unknown
-  mov __hauberk_regions(%rip), %r10
-  mov (%r10,%r11,8), %r10
+  mov __hauberk_state + STATE_REGIONS(%rip), %r10
+  mov (%r10,\scratch,8), %r10
   test %r10, %r10
   jz \missing
-.endm
-
-.macro LEAF_INDEX address
-  mov \address, %r11
-  and $REGION_BYTES - 1, %r11d
-  shr $LEAF_SHIFT, %r11d
+  mov \address, \scratch
+  and $REGION_BYTES - 1, \scratch32
+  shr $LEAF_SHIFT, \scratch32
+  mov (%r10,\scratch,8), %r10
+  test %r10, %r10
+  jz \missing
 .endm
 
 // r10: the address of the entry for the slot in r8.
 .macro FIND_ENTRY unknown, missing
-  FIND_REGION %r8, \unknown, \missing
-  LEAF_INDEX %r8
-  mov (%r10,%r11,8), %r10
-  test %r10, %r10
-  jz \missing
+  FIND_LEAF %r8, \unknown, \missing
   mov %r8d, %r11d
   and $LEAF_BYTES - 8, %r11d
   add %r11, %r10
@@ -52,14 +50,6 @@
   shl $ADDRESS_BITS, %r11
   or %r8, %r11
   call __hauberk_mac_pointer
-.endm
-
-// Pops an entry into r10, compares that tag with it, and wipes the tag.
-.macro COMPARE_TAG
-  POP %r10
-  xor %r10, %r11
-  shr $ENTRY_MAC_SHIFT, %r11
-  mov $0, %r11d
 .endm
 
 // Calls C with the three words and the return address. The result goes to r11.
@@ -81,22 +71,26 @@ END \name
 SYMBOL __hauberk_preserving_start, @notype
   int3 // so that debuggers do not take it for a name of what follows
 
-// r8: the slot. r9: the site.
-  .p2align 4
+// r8: the slot. r11: the label, shifted above an address. An answer of no leaves
+// the question to __hauberk_check_slowly.
+  .p2align 6
 FUNCTION __hauberk_check
   test %rax, %rax
   jz 2f
+  FIND_LEAF %r8, 1f, 1f, %r9, %r9d
+  or %r8, %r11
+  movzbl %r8b, %r9d
+  and $-8, %r9d
+  mov (%r10,%r9), %r9
+  jmp __hauberk_mac_entry
 1:
-  FIND_ENTRY __hauberk_check_slowly, __hauberk_check_slowly
-  PUSH (%r10)
-  COMPUTE_TAG %r9w
-  COMPARE_TAG
-  jnz __hauberk_check_slowly
+  or $1, %r9d
   ret
 2:
-  cmp $MAKE_LABEL(POINTER_ADJUSTMENT, 0), %r9w
+  shr $ADDRESS_BITS, %r11
+  cmp $MAKE_LABEL(POINTER_ADJUSTMENT, 0), %r11d
   jae 1b
-  xor %r11d, %r11d
+  xor %r9d, %r9d
   ret
 END __hauberk_check
 
@@ -104,16 +98,17 @@ END __hauberk_check
   .p2align 4
 FUNCTION __hauberk_label
   FIND_ENTRY __hauberk_label_slowly, 1f
-  mov (%r10), %r10
-  test %r10, %r10
+  mov (%r10), %r9
+  test %r9, %r9
   jz 1f
-  PUSH %r10
-  shr $ENTRY_LABEL_SHIFT, %r10
+  mov %r9d, %r10d
+  shr $ENTRY_LABEL_SHIFT, %r10d
   COMPUTE_TAG %r10w
-  COMPARE_TAG
+  xor %r9, %r11
+  shr $ENTRY_MAC_SHIFT, %r11
   jnz 1f
-  shr $ENTRY_LABEL_SHIFT, %r10
-  movzwl %r10w, %r11d
+  shr $ENTRY_LABEL_SHIFT, %r9d
+  movzwl %r9w, %r11d
   ret
 1:
   xor %r11d, %r11d
@@ -128,7 +123,7 @@ FUNCTION __hauberk_sign
   jae 3f
   test %rax, %rax
   jz 2f
-  mov __hauberk_signed_pages(%rip), %r10
+  mov __hauberk_state(%rip), %r10
   mov %rax, %r11
   shr $SIGNED_PAGES_SHIFT, %r11
   movzwl %r11w, %r11d
@@ -160,13 +155,13 @@ FUNCTION __hauberk_sign
   ret
 END __hauberk_sign
 
-// rax: a size. r8: where to. r9: where from. Most copies are short, and hold no
-// pointer. This looks through the entries of one or two leaves to make sure.
+// rax: a size. r8: where to. r9: where from. Most copies hold no pointer. This
+// looks through the entries of a few leaves to make sure.
   .p2align 4
 FUNCTION __hauberk_move
   cmp $8, %rax
   jb 3f
-  cmp $LEAF_BYTES, %rax
+  cmp $8 * LEAF_BYTES, %rax
   ja __hauberk_move_slowly
   PUSH %rcx
   PUSH %rdx
@@ -174,11 +169,16 @@ FUNCTION __hauberk_move
   mov %r9, %rcx
   and $-8, %rcx
 1:
-  FIND_REGION %rcx, 6f, 4f
-  LEAF_INDEX %rcx
-  mov (%r10,%r11,8), %r10
-  test %r10, %r10
-  jnz 5f
+  FIND_LEAF %rcx, 6f, 4f
+5:
+  movzbl %cl, %r11d
+  cmpq $0, (%r10,%r11)
+  jne 6f
+  add $8, %rcx
+  test %cl, %cl
+  jz 2f
+  cmp %rdx, %rcx
+  jbe 5b
 4:
   or $LEAF_BYTES - 1, %rcx
   inc %rcx
@@ -191,16 +191,6 @@ FUNCTION __hauberk_move
 3:
   ret
   .cfi_restore_state
-5:
-  movzbl %cl, %r11d
-  cmpq $0, (%r10,%r11)
-  jne 6f
-  add $8, %rcx
-  test %cl, %cl
-  jz 2b
-  cmp %rdx, %rcx
-  jbe 5b
-  jmp 2b
 6:
   POP %rdx
   POP %rcx

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+extern const char __hauberk_key_page[] __attribute__((visibility("hidden")));
+
 static inline uint64_t tag_of_return(const uint64_t *slot) {
   register uint64_t value __asm__("r11") = (uint64_t)slot;
   __asm__ volatile("sub $128, %%rsp; call __hauberk_mac_return; add $128, %%rsp"
@@ -20,6 +22,39 @@ static inline uint64_t tag_of_frame(const uint64_t *slot,
                    "xchg %1, %%rbp; add $128, %%rsp"
                    : "+r"(value)
                    : "a"(frame)
+                   : "r10", "xmm15", "cc", "memory");
+  return value;
+}
+
+static inline uint64_t tag_of_pointer(uint64_t pointer, uint64_t bound) {
+  register uint64_t value __asm__("r11") = bound;
+  __asm__ volatile(
+      "sub $128, %%rsp; call __hauberk_mac_pointer; add $128, %%rsp"
+      : "+r"(value)
+      : "a"(pointer)
+      : "r10", "xmm15", "cc", "memory");
+  return value;
+}
+
+static inline int fits_entry(uint64_t entry, uint64_t pointer, uint64_t bound) {
+  register uint64_t value __asm__("r11") = bound;
+  register uint64_t candidate __asm__("r9") = entry;
+  int fits;
+  __asm__ volatile(
+      "lea -128(%%rsp), %%rsp; call __hauberk_mac_entry; lea 128(%%rsp), %%rsp"
+      : "=@ccz"(fits), "+r"(value), "+r"(candidate)
+      : "a"(pointer)
+      : "r10", "xmm15", "memory");
+  return fits;
+}
+
+static inline uint64_t tag_of_blocks(uint64_t word, const void *blocks,
+                                     uint64_t size) {
+  register uint64_t value __asm__("r11") = size;
+  register const void *start __asm__("r9") = blocks;
+  __asm__ volatile("sub $128, %%rsp; call __hauberk_mac_blocks; add $128, %%rsp"
+                   : "+r"(value)
+                   : "a"(word), "r"(start)
                    : "r10", "xmm15", "cc", "memory");
   return value;
 }

@@ -1,7 +1,7 @@
 // Tags take memory only where pointers are, and need no large reservation.
 // RUN: hauberk-cc -O2 %s -o %t && %t
 // RUN: prlimit --as=400000000 %t
-// RUN: not --crash prlimit --as=280000000 %t 2>&1 | grep '^hauberk: no memory .*ulimit -v'
+// RUN: not --crash prlimit --as=295000000 %t 2>&1 | grep '^hauberk: no memory .*ulimit -v'
 // RUN: valgrind -q --error-exitcode=1 %t && qemu-x86_64 -cpu Westmere %t
 #include "handlers.h"
 

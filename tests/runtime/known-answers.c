@@ -69,13 +69,25 @@ int main(void) {
   read_key();
   EXPECT(key.low != 0 && key.high != 0 && key.low != key.high);
   enum { WORDS = 512 };
-  static uint64_t words[WORDS] = {0, UINT64_MAX};
+  _Alignas(block) static uint64_t words[WORDS] = {0, UINT64_MAX};
   for (int i = 2; i < WORDS; ++i)
     EXPECT(getrandom(&words[i], sizeof words[i], 0) == sizeof words[i]);
   for (const uint64_t *slot = words; slot + 1 < words + WORDS; ++slot) {
     EXPECT(tag_of_return(slot) == first_block(slot, 1).low);
     block chained = mix(first_block(slot, 2), (block){slot[1], 0});
     EXPECT(tag_of_frame(slot, slot + 1) == even_mansour(chained).low);
+
+    uint64_t bound = slot[1] >> 1;
+    uint64_t tag = even_mansour((block){*slot, bound | UINT64_C(1) << 63}).low;
+    EXPECT(tag_of_pointer(*slot, bound) == tag);
+    EXPECT(fits_entry(tag ^ 1 << 18, *slot, bound));
+    EXPECT(!fits_entry(tag ^ 1 << 19, *slot, bound));
+  }
+  for (uint64_t size = 0; size < WORDS; size += sizeof(block)) {
+    block state = even_mansour((block){words[2], size + (UINT64_C(3) << 56)});
+    for (size_t at = 0; at < size / sizeof *words; at += 2)
+      state = even_mansour(mix(state, (block){words[at], words[at + 1]}));
+    EXPECT(tag_of_blocks(words[2], words, size) == state.low);
   }
   return 0;
 }

@@ -78,18 +78,15 @@ static SmallVector<InitialWord> planWords(GlobalVariable &Global,
                                           const Marker *Info) {
   DenseMap<uint64_t, Constant *> Leaves;
   SmallVector<uint64_t> Pointers;
-  forEachLeaf(
-      Global.getInitializer(), 0, Global.getDataLayout(),
-      [&](uint64_t Offset, Constant *C) {
-        if (isa<ConstantData>(C) && !isa<ConstantInt>(C))
-          return;
-        if (Info && !C->isNullValue())
-          Leaves[Offset] = C;
-        if (asFunction(C) ||
-            (isa<GEPOperator>(C) &&
-             C->stripInBoundsConstantOffsets()->getName().starts_with("_ZTV")))
-          Pointers.push_back(Offset);
-      });
+  forEachLeaf(Global.getInitializer(), 0, Global.getDataLayout(),
+              [&](uint64_t Offset, Constant *C) {
+                if (isa<ConstantData>(C) && !isa<ConstantInt>(C))
+                  return;
+                if (Info && !C->isNullValue())
+                  Leaves[Offset] = C;
+                if (asFunction(C) || isVtable(C))
+                  Pointers.push_back(Offset);
+              });
 
   SmallVector<InitialWord> Words;
   DenseSet<uint64_t> Typed, Untyped;
@@ -221,10 +218,9 @@ void pointers::describeGlobals(Module &M) {
   });
   for (GlobalVariable *Global : to_vector(make_pointer_range(M.globals()))) {
     StringRef Name = Global->getName();
-    // The tables of the C++ ABI are read-only, and reached by checked pointers.
     if (Global->isDeclarationForLinker() || Name.starts_with("llvm.") ||
-        (Name.starts_with("_ZT") && !Name.starts_with("_ZTA")) ||
-        isSpilledConstant(Global) || Global->getAddressSpace())
+        isAbiTable(*Global) || isSpilledConstant(Global) ||
+        Global->getAddressSpace())
       continue;
     auto Found = Known.find(Global);
     // libstdc++ builds this coroutine's frame by hand.

@@ -109,8 +109,7 @@ static void instrument(Function &F) {
 
 PreservedAnalyses InstrumentPass::run(Module &M, ModuleAnalysisManager &) {
   constexpr StringLiteral Done = "hauberk.instrumented";
-  if (!(parseProtections(options::ProtectionList).value_or(0) & Pointers) ||
-      M.getNamedMetadata(Done))
+  if (!options::asksFor(Pointers) || M.getNamedMetadata(Done))
     return PreservedAnalyses::all();
   M.getOrInsertNamedMetadata(Done);
 

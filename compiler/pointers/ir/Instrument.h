@@ -31,6 +31,12 @@ void instrumentLibraryCalls(llvm::Function &F, llvm::ArrayRef<Mark> Marks);
 /// has no tags, and no name by which the program could aim a pointer at it.
 bool isSpilledConstant(const llvm::Value *Object);
 
+/// Whether this constant is what a vtable pointer holds.
+bool isVtable(const llvm::Value *V);
+/// Whether this is one of the C++ ABI's tables. They are read-only, and reached
+/// by checked pointers.
+bool isAbiTable(const llvm::GlobalVariable &Global);
+
 /// Signs whatever the object's typed slots hold.
 void trust(Builder &B, llvm::Value *Object, llvm::ArrayRef<Slot> Slots);
 

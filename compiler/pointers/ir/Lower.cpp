@@ -6,6 +6,7 @@
 #include "pointers/Passes.h"
 #include "pointers/ir/Primitives.h"
 #include "pointers/ir/Tables.h"
+#include "pointers/store_layout.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -38,6 +39,7 @@ static Value *callRoutine(Builder &B, StringRef Name,
       Types.push_back(Operand->getType());
     }
   Constraints += Kind == Result::Word ? "" : "~{r11},";
+  Constraints += Operands.size() < std::size(Registers) ? "~{r9}," : "";
   Constraints += Name == "move" ? "~{memory}," : "";
   Constraints += "~{r10},~{xmm15},~{flags}";
   Type *Returned = Kind == Result::None   ? B.getVoidTy()
@@ -77,17 +79,59 @@ static Value *onlyIf(Builder &B, Value *Condition, bool Unlikely,
   return Phi;
 }
 
-/// Most words that are copied are data. A table tells at a glance that no value
-/// near this one was ever signed.
+static GlobalVariable *runtimeVariable(Module &M, StringRef Name) {
+  GlobalVariable *Variable =
+      M.getOrInsertGlobal(Name, PointerType::getUnqual(M.getContext()));
+  Variable->setVisibility(GlobalValue::HiddenVisibility);
+  return Variable;
+}
+
+/// Looks a number up in one of the runtime's tables of hints.
+static Value *hint(Builder &B, Value *Number, unsigned Shift,
+                   uint64_t Offset = 0) {
+  GlobalVariable *State = runtimeVariable(B.module(), "__hauberk_state");
+  Value *Index = B.CreateAnd(B.CreateLShr(Number, Shift), HINTS_SIZE - 1);
+  Value *Place = B.CreatePtrAdd(B.CreateLoad(B.getPtrTy(), State), Index);
+  return B.CreateIsNotNull(B.CreateLoad(B.getInt8Ty(), B.at(Place, Offset)));
+}
+
+/// Most words that are copied are data: no value near them was ever signed.
 static Value *maybeSigned(Builder &B, Value *V) {
-  GlobalVariable *Table =
-      B.module().getOrInsertGlobal("__hauberk_signed_pages", B.getPtrTy());
-  Table->setVisibility(GlobalValue::HiddenVisibility);
-  Value *Page =
-      B.CreateAnd(B.CreateLShr(V, SIGNED_PAGES_SHIFT), SIGNED_PAGES_SIZE - 1);
-  LoadInst *Base = B.CreateLoad(B.getPtrTy(), Table);
-  return B.CreateIsNotNull(
-      B.CreateLoad(B.getInt8Ty(), B.CreatePtrAdd(Base, Page)));
+  return hint(B, V, SIGNED_PAGES_SHIFT);
+}
+
+/// Most copies are short, and come from memory that never held a pointer.
+static Value *lowerMove(Builder &B, ArrayRef<Value *> Operands) {
+  Value *IsLong =
+      B.CreateICmpUGT(Operands[0], B.getInt64(1 << TAGGED_LINES_SHIFT));
+  Value *Needed =
+      IsLong == B.getTrue()
+          ? IsLong
+          : B.CreateOr(hint(B, B.word(Operands[2]), TAGGED_LINES_SHIFT,
+                            TAGGED_LINES_OFFSET),
+                       IsLong);
+  return onlyIf(B, Needed, /*Unlikely=*/false, nullptr,
+                [&] { return callRoutine(B, "move", Operands); });
+}
+
+/// The quick routine knows only a tag with the site's own label.
+static Value *lowerValid(Builder &B, ArrayRef<Value *> Operands) {
+  Value *Label =
+      B.CreateShl(B.CreateAnd(Operands[SiteOperand], LABEL_MASK), ADDRESS_BITS);
+  Type *Word = B.getInt64Ty();
+  CallInst *Quick = B.CreateCall(
+      InlineAsm::get(
+          FunctionType::get(StructType::get(B.getInt8Ty(), Word),
+                            {Word, B.getPtrTy(), Word}, /*isVarArg=*/false),
+          "call __hauberk_check",
+          "={@ccz},={r11},{rax},{r8},1,~{r9},~{r10},~{xmm15},~{flags}",
+          /*hasSideEffects=*/true),
+      {Operands[ValueOperand], Operands[SlotOperand], Label});
+  Quick->setDoesNotThrow();
+  return onlyIf(B, B.CreateIsNull(B.CreateExtractValue(Quick, 0)),
+                /*Unlikely=*/true, B.getTrue(), [&] {
+                  return callRoutine(B, "check_slowly", Operands, Result::Flag);
+                });
 }
 
 /// The Resign or Lend that directly follows a Label, and is its only user.
@@ -138,7 +182,7 @@ static Value *lower(CallInst &Call, Primitive P) {
   SmallVector<Value *> Operands(Call.args());
   switch (P) {
   case Primitive::Valid:
-    return callRoutine(B, "check", Operands, Result::Flag);
+    return lowerValid(B, Operands);
   case Primitive::Sign:
     return callRoutine(B, "sign", Operands);
   case Primitive::Resign:
@@ -153,7 +197,7 @@ static Value *lower(CallInst &Call, Primitive P) {
         /*Unlikely=*/!isa<Constant>(Operands[SlotOperand]), B.getTrue(),
         [&] { return callRoutine(B, "accept", Operands, Result::Flag); });
   case Primitive::Move:
-    return callRoutine(B, "move", Operands);
+    return lowerMove(B, Operands);
   case Primitive::SignData:
     return callRoutine(B, "sign_data", Operands);
   case Primitive::ValidData:
@@ -187,6 +231,28 @@ static void countChecks(Function &F, ArrayRef<CallInst *> Calls) {
   S->attachTo(F);
 }
 
+/// Where an answer only decides a branch, the quick yes goes straight on.
+static void threadAnswers(Function &F) {
+  for (BasicBlock &Join : F) {
+    auto *Answer = dyn_cast<PHINode>(&Join.front());
+    auto *Branch = dyn_cast_or_null<BranchInst>(Join.front().getNextNode());
+    if (!Answer || !Branch || !Branch->isConditional() ||
+        Branch->getCondition() != Answer || !Answer->hasOneUse() ||
+        Answer->getNumIncomingValues() != 2 ||
+        Answer->getIncomingValue(0) != ConstantInt::getTrue(F.getContext()))
+      continue;
+    BasicBlock *Head = Answer->getIncomingBlock(0);
+    BasicBlock *Next = Branch->getSuccessor(0);
+    if (Next == &Join || !isa<BranchInst>(Head->getTerminator()) ||
+        is_contained(successors(Head), Next))
+      continue;
+    for (PHINode &Phi : Next->phis())
+      Phi.addIncoming(Phi.getIncomingValueForBlock(&Join), Head);
+    Join.removePredecessor(Head);
+    Head->getTerminator()->replaceSuccessorWith(&Join, Next);
+  }
+}
+
 static bool lowerAll(Function &F) {
   SmallVector<CallInst *> Calls;
   for (Instruction &I : instructions(F))
@@ -209,6 +275,7 @@ static bool lowerAll(Function &F) {
     }
   for (CallInst *Call : Calls)
     Call->eraseFromParent();
+  threadAnswers(F);
   return true;
 }
 
@@ -216,6 +283,9 @@ static bool lowerModule(Module &M) {
   bool Changed = emitTables(M);
   for (Function &F : M)
     Changed |= lowerAll(F);
+  // Even unused, a hidden symbol pulls its definition out of an archive.
+  if (Changed)
+    runtimeVariable(M, "__hauberk_with_pointers");
   return Changed;
 }
 

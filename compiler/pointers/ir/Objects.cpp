@@ -105,19 +105,17 @@ static void checkWords(Builder &B, Value *Object, ArrayRef<Slot> Slots,
     if (S.kind() == POINTER_ADJUSTMENT)
       continue;
     Value *V = Word(S.Offset);
-    Value *Ok = B.valid(V, B.at(Object, S.Offset), S.Site);
-    if (S.kind() == POINTER_MEMBER) {
-      const Slot &Next = (&S)[1];
-      Value *Rest =
-          B.valid(Word(Next.Offset), B.at(Object, Next.Offset), Next.Site);
-      Ok = B.CreateOr(B.CreateIsNull(V), B.CreateAnd(Ok, Rest));
-      // A virtual function is an odd offset into the vtable, and no address.
-      constexpr uint64_t NoVtableOffset = ~uint64_t(0xfffe);
-      if (How == Purpose::Escape)
-        B.require(B.CreateOr(Ok, B.CreateICmpNE(B.CreateAnd(V, NoVtableOffset),
-                                                B.getInt64(1))),
-                  V, S.Text, Purpose::Call);
-    }
+    Value *Address = B.at(Object, S.Offset);
+    bool IsMember = S.kind() == POINTER_MEMBER;
+    Value *Ok =
+        IsMember ? B.validMember(V, Word(S.Offset + WordSize), Address, S.Site)
+                 : B.valid(V, Address, S.Site);
+    // A virtual function is an odd offset into the vtable, and no address.
+    constexpr uint64_t NoVtableOffset = ~uint64_t(0xfffe);
+    if (IsMember && How == Purpose::Escape)
+      B.require(B.CreateOr(Ok, B.CreateICmpNE(B.CreateAnd(V, NoVtableOffset),
+                                              B.getInt64(1))),
+                V, S.Text, Purpose::Call);
     B.require(Ok, V, S.Text, How);
   }
 }
@@ -143,51 +141,54 @@ static void adopt(const Mark &M) {
   }
 }
 
+static Value *wordOf(Builder &B, Value *Whole, uint64_t Offset) {
+  return B.word(Offset ? B.CreateLShr(Whole, Offset * CHAR_BIT) : Whole);
+}
+
+static void signAtomicWrite(const Mark &M, Instruction &Write, Value *New) {
+  // A marked value is stored by an initialisation or assignment, and has its
+  // own validity.
+  if (New->getType()->isStructTy() || markerOf(New))
+    return;
+  Builder B(&Write);
+  for (const Slot &S : M.Info.Slots) {
+    if (!S.Site)
+      continue;
+    Value *V = wordOf(B, New, S.Offset), *Address = B.at(M.Call, S.Offset);
+    // An exchange may fail, and the old value needs its tag until then.
+    if (!isa<StoreInst>(Write)) {
+      Value *Now = B.loadWord(Address);
+      B.emit(
+          Primitive::Resign,
+          {Now, Address,
+           B.CreateSelect(B.valid(Now, Address, S.Site),
+                          B.getInt64(S.label() | SITE_SHARED), B.getInt64(0))});
+    }
+    B.sign(V, Address, S.Site | SITE_SHARED);
+  }
+}
+
+static void checkAtomicRead(const Mark &M, Instruction &Read) {
+  Builder B = Builder::after(&Read);
+  Value *Old =
+      isa<AtomicCmpXchgInst>(Read) ? B.CreateExtractValue(&Read, 0) : &Read;
+  checkWords(
+      B, M.Call, M.Info.Slots,
+      [&](uint64_t Offset) { return wordOf(B, Old, Offset); }, Purpose::Escape);
+}
+
 static void atomic(const Mark &M) {
   for (Instruction *I : usersOf(M.Call)) {
-    Value *New = nullptr, *Old = nullptr;
-    if (auto *Store = dyn_cast<StoreInst>(I))
-      New = Store->getPointerOperand() == M.Call ? Store->getValueOperand()
-                                                 : nullptr;
+    if (auto *Store = dyn_cast<StoreInst>(I);
+        Store && Store->getPointerOperand() == M.Call)
+      signAtomicWrite(M, *I, Store->getValueOperand());
     else if (auto *Swap = dyn_cast<AtomicRMWInst>(I))
-      New = Swap->getValOperand(), Old = I;
+      signAtomicWrite(M, *I, Swap->getValOperand());
     else if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(I))
-      New = Exchange->getNewValOperand(), Old = I;
-    else if (isa<LoadInst>(I))
-      Old = I;
-    auto WordOf = [](Builder &B, Value *Whole, uint64_t Offset) {
-      return B.word(Offset ? B.CreateLShr(Whole, Offset * CHAR_BIT) : Whole);
-    };
-    // A marked value is stored by an initialisation or assignment, and has its
-    // own validity.
-    if (New && !New->getType()->isStructTy() && !markerOf(New)) {
-      Builder B(I);
-      for (const Slot &S : M.Info.Slots) {
-        if (!S.Site)
-          continue;
-        Value *V = WordOf(B, New, S.Offset), *Address = B.at(M.Call, S.Offset);
-        // An exchange may fail, and the old value needs its tag until then.
-        if (Old) {
-          Value *Now = B.loadWord(Address);
-          B.emit(Primitive::Resign,
-                 {Now, Address,
-                  B.CreateSelect(B.valid(Now, Address, S.Site),
-                                 B.getInt64(S.label() | SITE_SHARED),
-                                 B.getInt64(0))});
-        }
-        B.sign(V, Address, S.Site | SITE_SHARED);
-      }
-    }
-    if (Old &&
-        (Old != I || !isa<LoadInst>(I) || !Old->getType()->isStructTy())) {
-      Builder B = Builder::after(I);
-      if (isa<AtomicCmpXchgInst>(I))
-        Old = B.CreateExtractValue(I, 0);
-      checkWords(
-          B, M.Call, M.Info.Slots,
-          [&](uint64_t Offset) { return WordOf(B, Old, Offset); },
-          Purpose::Escape);
-    }
+      signAtomicWrite(M, *I, Exchange->getNewValOperand());
+    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I) ||
+        (isa<LoadInst>(I) && !I->getType()->isStructTy()))
+      checkAtomicRead(M, *I);
   }
 }
 

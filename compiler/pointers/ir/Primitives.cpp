@@ -113,6 +113,14 @@ Value *Builder::valid(Value *V, Value *Slot, uint64_t Site) {
   return emit(Primitive::Valid, {word(V), Slot, getInt64(Site)});
 }
 
+Value *Builder::validMember(Value *Pointer, Value *Adjustment, Value *Slot,
+                            uint64_t Site) {
+  Value *First = valid(Pointer, Slot, Site);
+  Value *Second = valid(Adjustment, at(Slot, WordSize), adjustmentSite(Site));
+  Value *Both = CreateAnd(First, Second);
+  return CreateOr(CreateIsNull(Pointer), Both);
+}
+
 Value *Builder::accept(Value *V, unsigned Found, uint64_t Site) {
   return emit(Primitive::Accept, {word(V), getInt64(Found), getInt64(Site)});
 }
@@ -176,7 +184,7 @@ Function *pointers::createFunction(Module &M, FunctionType *Type,
   Function *F = Function::createWithDefaultAttr(Type, Linkage, 0, Name, &M);
   if (!F->hasLocalLinkage())
     F->setComdat(M.getOrInsertComdat(F->getName()));
-  if (parseProtections(options::ProtectionList).value_or(0) & Baseline) {
+  if (options::asksFor(Baseline)) {
     F->addFnAttr(Attribute::StackProtectStrong);
     F->addFnAttr("probe-stack", "inline-asm");
   }

@@ -33,6 +33,11 @@ std::optional<Primitive> primitiveOf(const llvm::Value *V);
 /// For a call that is known to be one.
 Primitive kindOf(const llvm::CallInst &Call);
 
+/// The site of a member function pointer's second word, from that of its first.
+inline uint64_t adjustmentSite(uint64_t Site) {
+  return Site + MAKE_LABEL(POINTER_ADJUSTMENT - POINTER_MEMBER, 0);
+}
+
 /// How an invalid pointer is about to be used.
 enum class Purpose : uint8_t { Call, Escape };
 
@@ -53,6 +58,9 @@ public:
   llvm::Value *loadWord(llvm::Value *Slot);
 
   llvm::Value *valid(llvm::Value *V, llvm::Value *Slot, uint64_t Site);
+  /// For both words of a member function pointer. A null one has no second.
+  llvm::Value *validMember(llvm::Value *Pointer, llvm::Value *Adjustment,
+                           llvm::Value *Slot, uint64_t Site);
   llvm::Value *accept(llvm::Value *V, unsigned Found, uint64_t Site);
   /// With no condition, always.
   void sign(llvm::Value *V, llvm::Value *Slot, uint64_t Site,

@@ -39,8 +39,7 @@ static void findHolders(Value &V, SmallSetVector<GlobalObject *, 4> &Holders) {
       if (!Call || !Call->isCallee(&U))
         Holders.insert(I->getFunction());
     } else if (auto *Global = dyn_cast<GlobalVariable>(Holder)) {
-      if (!Global->getName().starts_with("llvm.") &&
-          !Global->getName().starts_with("_ZT"))
+      if (!Global->getName().starts_with("llvm.") && !isAbiTable(*Global))
         Holders.insert(Global);
     } else if (!isa<GlobalValue>(Holder)) {
       findHolders(*Holder, Holders);
@@ -93,7 +92,5 @@ bool hauberk::pointers::emitTables(Module &M) {
     Part->setMetadata(LLVMContext::MD_associated,
                       MDNode::get(M.getContext(), ValueAsMetadata::get(Owner)));
   }
-  if (!All.empty())
-    M.appendModuleInlineAsm(".globl __hauberk_start\n.hidden __hauberk_start");
   return !All.empty();
 }

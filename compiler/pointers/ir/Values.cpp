@@ -42,10 +42,6 @@ private:
 
 } // namespace
 
-static uint64_t adjustmentSite(const Slot &Member) {
-  return Member.Site + MAKE_LABEL(POINTER_ADJUSTMENT - POINTER_MEMBER, 0);
-}
-
 Flow::Flow(ArrayRef<Mark> Marks) : Marks(Marks) {
   for (const Mark &M : Marks)
     if (M.Info.Operation < Op::Source)
@@ -111,11 +107,8 @@ Value *Flow::validLoad(LoadInst &Load, const Slot &S) {
   if (Load.getType()->isPointerTy())
     return B.valid(&Load, Address, S.Site);
   Value *Pointer = B.CreateExtractValue(&Load, 0);
-  Value *Both =
-      B.CreateAnd(B.valid(Pointer, Address, S.Site),
-                  B.valid(B.CreateExtractValue(&Load, 1),
-                          B.at(Address, WordSize), adjustmentSite(S)));
-  return B.CreateOr(B.CreateIsNull(Pointer), Both);
+  return B.validMember(Pointer, B.CreateExtractValue(&Load, 1), Address,
+                       S.Site);
 }
 
 /// Clang folds some loads, and moves others into the arms of `?:`.
@@ -202,7 +195,7 @@ void Flow::store(StoreInst &Store, const Slot &S) {
     return B.sign(V, Address, S.Site | Shared, Ok);
   B.sign(B.CreateExtractValue(V, 0), Address, S.Site | Shared, Ok);
   B.sign(B.CreateExtractValue(V, 1), B.at(Address, WordSize),
-         adjustmentSite(S) | Shared, Ok);
+         adjustmentSite(S.Site) | Shared, Ok);
 }
 
 static Texts textsOf(const Slot &Origin, const Slot &Own) {

@@ -9,7 +9,13 @@
 using namespace llvm;
 using namespace hauberk::pointers;
 
-static bool isVtable(const Value *V) {
+bool hauberk::pointers::isAbiTable(const GlobalVariable &Global) {
+  // _ZTA is a template's argument, which holds the program's own pointers.
+  return Global.getName().starts_with("_ZT") &&
+         !Global.getName().starts_with("_ZTA");
+}
+
+bool hauberk::pointers::isVtable(const Value *V) {
   if (!isa<Constant>(V))
     return false;
   StringRef Name = V->stripInBoundsConstantOffsets()->getName();

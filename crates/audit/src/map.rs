@@ -48,10 +48,12 @@ impl<'data> CodeMap<'data> {
         for record in Record::read_all(image)? {
             map.add_record(image, record)?;
         }
-        if let Some(note) = note {
-            (image.code(&note.code))
-                .context("the runtime's note names something that is not code")?;
-            map.claim(image, note.code.clone(), &Origin::Runtime);
+        for code in note
+            .iter()
+            .flat_map(|note| note.guards.iter().chain([&note.code]))
+        {
+            (image.code(code)).context("the runtime's note names something that is not code")?;
+            map.claim(image, code.clone(), &Origin::Runtime);
         }
         let sections = TOOLCHAIN_SECTIONS
             .iter()

@@ -52,6 +52,7 @@ pub fn plugin_options(settings: &Settings) -> Vec<OsString> {
             settings.require_execute_only,
         ),
         ("-hauberk-strict", settings.strict),
+        ("-hauberk-undumpable", settings.is_undumpable()),
         ("-hauberk-verify", settings.verify),
     ];
     options.extend(switches.iter().filter(|s| s.1).map(|s| s.0.into()));

@@ -9,6 +9,7 @@ mod baseline;
 mod ccache;
 mod compile;
 mod conflicts;
+mod guards;
 mod job;
 mod link;
 mod lint;

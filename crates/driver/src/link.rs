@@ -1,8 +1,9 @@
-//! The flags that follow the user's in a link: the linker for LTO, and the runtime.
+//! The flags that follow the user's in a link: the linker for LTO, the guards and the runtime.
 
 use crate::args::joined;
 use crate::conflicts;
 use crate::job::Job;
+use crate::protections::{POINTERS, RETURNS};
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install, LLVM_VERSION};
 use anyhow::{Result, ensure};
@@ -45,8 +46,22 @@ pub fn flags(
         linker_words.push(joined("--load-pass-plugin=", install.plugin()?));
     }
     if !job.is_partial_link() {
-        if hardens && settings.require_execute_only {
-            linker_words.extend(["-u".into(), "__hauberk_require_execute_only".into()]);
+        let has_key = [RETURNS, POINTERS]
+            .iter()
+            .any(|name| settings.protections.has(name));
+        let options = [
+            (
+                "require_execute_only",
+                hardens && settings.require_execute_only,
+            ),
+            ("undumpable", hardens && settings.is_undumpable()),
+            ("with_recover", has_key && settings.recover),
+        ];
+        for (option, _) in options.iter().filter(|option| option.1) {
+            linker_words.extend(["-u".into(), joined("__hauberk_", option)]);
+        }
+        if has_key {
+            linker_words.extend(settings.guards.linker_words(job, install)?);
         }
         linker_words.extend([
             "--push-state".into(),

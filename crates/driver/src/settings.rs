@@ -1,6 +1,7 @@
 //! Hauberk's own flags, from `HAUBERK_FLAGS` and then from the command line.
 
 use crate::args::{Arg, strip_prefix};
+use crate::guards::Guards;
 use crate::protections::{Protections, nearest};
 use crate::response;
 use anyhow::{Context, Result, bail};
@@ -8,26 +9,34 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-const FLAGS: [&str; 9] = [
+const FLAGS: [&str; 13] = [
     "-fhauberk=",
     "-fno-hauberk=",
+    "-fhauberk-guard=",
+    "-fno-hauberk-guard=",
     "-fhauberk-ignorelist=",
     "-fhauberk-recover",
     "-fno-hauberk-recover",
     "-fhauberk-require-execute-only",
     "-fhauberk-strict",
     "-fno-hauberk-strict",
+    "-fhauberk-undumpable",
+    "-fno-hauberk-undumpable",
     "-fhauberk-verify",
 ];
 
 #[derive(Default)]
 pub struct Settings {
     pub protections: Protections,
+    pub guards: Guards,
     pub ignore_lists: Vec<PathBuf>,
     pub recover: bool,
     pub require_execute_only: bool,
     pub strict: bool,
     pub verify: bool,
+    /// `None` leaves it to the preset.
+    undumpable: Option<bool>,
+    is_max: bool,
 }
 
 impl Settings {
@@ -58,6 +67,20 @@ impl Settings {
         Ok(settings)
     }
 
+    pub fn is_undumpable(&self) -> bool {
+        self.undumpable.unwrap_or(self.is_max)
+    }
+
+    fn add(&mut self, name: &str) -> Result<()> {
+        self.is_max = name == "max" || (self.is_max && name != "none");
+        self.protections.add(name)
+    }
+
+    fn remove(&mut self, name: &str) -> Result<()> {
+        self.is_max &= name != "max";
+        self.protections.remove(name)
+    }
+
     fn apply(&mut self, flag: &OsStr) -> Result<()> {
         if let Some(path) = strip_prefix(flag, "-fhauberk-ignorelist=") {
             self.ignore_lists.push(path.into());
@@ -67,8 +90,12 @@ impl Settings {
         let (name, list) = flag.split_at(flag.find('=').map_or(flag.len(), |at| at + 1));
         let mut list = list.split(',');
         match name {
-            "-fhauberk=" => list.try_for_each(|name| self.protections.add(name))?,
-            "-fno-hauberk=" => list.try_for_each(|name| self.protections.remove(name))?,
+            "-fhauberk=" => list.try_for_each(|name| self.add(name))?,
+            "-fno-hauberk=" => list.try_for_each(|name| self.remove(name))?,
+            "-fhauberk-guard=" => list.try_for_each(|name| self.guards.set(name, true))?,
+            "-fno-hauberk-guard=" => list.try_for_each(|name| self.guards.set(name, false))?,
+            "-fhauberk-undumpable" => self.undumpable = Some(true),
+            "-fno-hauberk-undumpable" => self.undumpable = Some(false),
             "-fhauberk-recover" => self.recover = true,
             "-fno-hauberk-recover" => self.recover = false,
             "-fhauberk-require-execute-only" => self.require_execute_only = true,

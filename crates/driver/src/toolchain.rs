@@ -52,6 +52,10 @@ impl Install {
         self.file("libhauberk_rt.a")
     }
 
+    pub fn guard(&self, form: &str, name: &str) -> Result<PathBuf> {
+        self.file(&format!("{form}/{name}.o"))
+    }
+
     pub fn header(&self) -> Result<PathBuf> {
         self.file("include/hauberk.h")
     }

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 const NAME: &[u8] = b"Hauberk";
 const TYPE: u32 = 1;
+const GUARD_TYPE: u32 = 2;
 const VERSION: u32 = 1;
 
 const KEY_PAGE_AT: usize = 4;
@@ -20,6 +21,11 @@ const POINTER_ROUTINES_AT: usize = 28;
 const POINTER_ROUTINES_END_AT: usize = 32;
 const FAIL_POINTER_AT: usize = 36;
 const SIZE: usize = 40;
+
+const GUARD_START_AT: usize = 4;
+const GUARD_LAST_BYTE_AT: usize = 8;
+const GUARD_JUMPS_AT: usize = 12;
+const GUARD_SIZE: usize = 16;
 
 const MAC_FRAME_IN_PAGE: u64 = 256;
 
@@ -34,37 +40,62 @@ pub struct RuntimeNote {
     /// The routines for `pointers` that come back.
     pub pointer_routines: Range<u64>,
     pub fail_pointer: u64,
+    /// The code of each guard.
+    pub guards: Vec<Range<u64>>,
+    /// The parts of it that stand for `longjmp` and its kin.
+    pub jumps: Vec<Range<u64>>,
+}
+
+/// The contents and the address of each of our notes of one type.
+fn find<'data>(image: &Image<'data>, wanted: u32) -> Result<Vec<(&'data [u8], u64)>> {
+    let data = image.file.data();
+    let mut found = Vec::new();
+    for segment in image.file.elf_program_headers() {
+        let Some(notes) = segment.notes(LE, data).context("bad note segment")? else {
+            continue;
+        };
+        let start = segment.data(LE, data).unwrap_or_default().as_ptr().addr();
+        for note in notes {
+            let note = note.context("bad note")?;
+            if note.name() == NAME && note.n_type(LE) == wanted {
+                let distance = note.desc().as_ptr().addr().wrapping_sub(start);
+                let address = segment.p_vaddr(LE).wrapping_add(distance as u64);
+                found.push((note.desc(), address));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Checks a note's size and version, and returns a reader of its offsets.
+fn offsets(bytes: &[u8], address: u64, size: usize) -> Result<impl Fn(usize) -> u64 + Copy> {
+    ensure!(bytes.len() >= size, "the runtime's note is too short");
+    let version = u32::from_le_bytes(field(bytes, 0));
+    ensure!(
+        version == VERSION,
+        "the runtime's note has version {version}, which this hauberk does not know"
+    );
+    Ok(move |at: usize| follow_offset(address.wrapping_add(at as u64), field(bytes, at)))
 }
 
 impl RuntimeNote {
     /// The note of `image`, if it has the runtime.
     pub fn read(image: &Image) -> Result<Option<Self>> {
-        let data = image.file.data();
-        for segment in image.file.elf_program_headers() {
-            let Some(notes) = segment.notes(LE, data).context("bad note segment")? else {
-                continue;
-            };
-            let start = segment.data(LE, data).unwrap_or_default().as_ptr().addr();
-            for note in notes {
-                let note = note.context("bad note")?;
-                if note.name() == NAME && note.n_type(LE) == TYPE {
-                    let distance = note.desc().as_ptr().addr().wrapping_sub(start);
-                    let address = segment.p_vaddr(LE).wrapping_add(distance as u64);
-                    return Self::decode(note.desc(), address).map(Some);
-                }
-            }
+        let Some(&(bytes, address)) = find(image, TYPE)?.first() else {
+            return Ok(None);
+        };
+        let mut note = Self::decode(bytes, address)?;
+        for (bytes, address) in find(image, GUARD_TYPE)? {
+            let target = offsets(bytes, address, GUARD_SIZE)?;
+            let end = target(GUARD_LAST_BYTE_AT).wrapping_add(1);
+            note.guards.push(target(GUARD_START_AT)..end);
+            note.jumps.push(target(GUARD_JUMPS_AT)..end);
         }
-        Ok(None)
+        Ok(Some(note))
     }
 
     fn decode(bytes: &[u8], address: u64) -> Result<Self> {
-        ensure!(bytes.len() >= SIZE, "the runtime's note is too short");
-        let version = u32::from_le_bytes(field(bytes, 0));
-        ensure!(
-            version == VERSION,
-            "the runtime's note has version {version}, which this hauberk does not know"
-        );
-        let target = |at: usize| follow_offset(address.wrapping_add(at as u64), field(bytes, at));
+        let target = offsets(bytes, address, SIZE)?;
         let key_page = target(KEY_PAGE_AT);
         let note = Self {
             code: key_page..target(LAST_BYTE_AT).wrapping_add(1),
@@ -74,6 +105,8 @@ impl RuntimeNote {
             recover: [RECOVER_RETURN_AT, RECOVER_FRAME_AT].map(target),
             pointer_routines: target(POINTER_ROUTINES_AT)..target(POINTER_ROUTINES_END_AT),
             fail_pointer: target(FAIL_POINTER_AT),
+            guards: Vec::new(),
+            jumps: Vec::new(),
         };
         let for_pointers = [
             note.pointer_routines.start,

@@ -1,5 +1,5 @@
-// Limit: the kernel saves the registers, the program counter among them, in
-// writable memory while a handler runs.
+// Limit: a handler with SA_SIGINFO may move the saved program counter on purpose,
+// so a write to it is not caught.
 // RUN: hauberk-cc -O2 %s -o %t && diverted %t
 #define _GNU_SOURCE 1
 #include "testing.h"

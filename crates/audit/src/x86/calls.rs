@@ -105,9 +105,10 @@ impl Role {
     /// Whether the callee may change `register`, or save it where an intruder can.
     pub fn exposes(self, register: Register) -> bool {
         match self {
-            Self::MacReturn | Self::MacFrame | Self::Pointer => {
+            Self::MacReturn | Self::MacFrame => {
                 matches!(register, Register::R10 | Register::R11 | Register::ZMM15)
             }
+            Self::Pointer => register == Register::R9 || Self::MacReturn.exposes(register),
             Self::Recover => false,
             Self::Fail | Self::FailPointer | Self::Ordinary => true,
         }
@@ -155,7 +156,11 @@ impl<'a, 'data> Callees<'a, 'data> {
     }
 
     pub fn never_throws(&self, callee: Callee) -> bool {
-        matches!(callee, Callee::Import(name) if is_listed(name, NEVER_RETURN_OR_THROW))
+        match (callee, self.note) {
+            (Callee::Import(name), _) => is_listed(name, NEVER_RETURN_OR_THROW),
+            (Callee::Local(at), Some(note)) => note.jumps.iter().any(|code| code.contains(&at)),
+            _ => false,
+        }
     }
 
     pub fn never_returns(&self, callee: Callee) -> bool {
@@ -167,7 +172,7 @@ impl<'a, 'data> Callees<'a, 'data> {
             Callee::Import(name) => {
                 self.never_throws(callee) || is_listed(name, NEVER_RETURN) || is_throw_helper(name)
             }
-            _ if self.role(callee) == Role::FailPointer => true,
+            _ if self.role(callee) == Role::FailPointer || self.never_throws(callee) => true,
             Callee::Local(address) if depth > 0 => {
                 if let Some(&known) = self.never_returns.borrow().get(&address) {
                     return known;

@@ -1,0 +1,18 @@
+// Makes the stack-clash probes of a prologue read instead of write. A guard
+// page stops either, but a page that is only read takes no memory.
+
+#ifndef HAUBERK_BASELINE_PROBES_H
+#define HAUBERK_BASELINE_PROBES_H
+
+namespace llvm {
+class Pass;
+} // namespace llvm
+
+namespace hauberk {
+
+/// Runs after frame lowering.
+llvm::Pass *createProbesPass();
+
+} // namespace hauberk
+
+#endif

@@ -1,0 +1,104 @@
+//! The guards, which stand between a program and some functions of libc (docs/guards.md).
+
+use crate::baseline::has_libc;
+use crate::job::Job;
+use crate::protections::nearest;
+use crate::toolchain::Install;
+use anyhow::{Result, bail};
+use std::ffi::OsString;
+
+struct Guard {
+    name: &'static str,
+    /// The guard without which it cannot work.
+    needs: Option<&'static str>,
+    /// As in runtime/guards/guard.h.
+    functions: &'static str,
+}
+
+const SIGNALS: &str = "signals";
+const LONGJMP: &str = "longjmp";
+
+/// What each program has, whichever guards are left out.
+const START: Guard = Guard {
+    name: "start",
+    needs: None,
+    functions: "prctl",
+};
+
+const GUARDS: [Guard; 4] = [
+    Guard {
+        name: SIGNALS,
+        needs: None,
+        functions: "sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset profil \
+                    sprofil pthread_create thrd_create pthread_cancel",
+    },
+    Guard {
+        name: "signal-stacks",
+        needs: Some(SIGNALS),
+        functions: "sigaltstack",
+    },
+    Guard {
+        name: LONGJMP,
+        needs: None,
+        functions: "setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk",
+    },
+    Guard {
+        name: "setcontext",
+        needs: Some(SIGNALS),
+        functions: "getcontext swapcontext makecontext setcontext",
+    },
+];
+
+#[derive(Default)]
+pub struct Guards {
+    left_out: Vec<&'static str>,
+}
+
+impl Guards {
+    pub fn set(&mut self, name: &str, on: bool) -> Result<()> {
+        let known = GUARDS.map(|guard| guard.name);
+        let Some(&name) = known.iter().find(|&&known| known == name) else {
+            match nearest(name, known.into_iter()) {
+                Some(near) => bail!("unknown guard '{name}'; did you mean '{near}'?"),
+                None => bail!("unknown guard '{name}'; choose from {}", known.join(", ")),
+            }
+        };
+        self.left_out.retain(|&other| other != name);
+        self.left_out.extend((!on).then_some(name));
+        Ok(())
+    }
+
+    fn keeps(&self, guard: &Guard) -> bool {
+        let mut needed = guard.needs.into_iter().chain([guard.name]);
+        needed.all(|name| !self.left_out.contains(&name))
+    }
+
+    /// What goes to the linker ahead of the runtime's archive.
+    pub fn linker_words(&self, job: &Job, install: &Install) -> Result<Vec<OsString>> {
+        let mut words = Vec::new();
+        if !has_libc(job) {
+            return Ok(words);
+        }
+        let is_library = job.has(&["-shared", "--shared"])
+            || job.linker_has(&["-shared", "--shared", "-Bshareable"]);
+        let is_static = job.has(&["-static", "--static", "-static-pie"]);
+        let (form, option) = if is_library || is_static {
+            ("wrapped", "--wrap")
+        } else {
+            ("interposed", "--export-dynamic-symbol")
+        };
+        let guards = [&START].into_iter().chain(&GUARDS);
+        for guard in guards.filter(|guard| self.keeps(guard)) {
+            // A library can own neither the process's signals nor its start. It finds its one
+            // guard in the archive, if it jumps at all.
+            if !is_library {
+                words.push(install.guard(form, guard.name)?.into());
+            } else if guard.name != LONGJMP {
+                continue;
+            }
+            let functions = guard.functions.split(' ');
+            words.extend(functions.map(|function| format!("{option}={function}").into()));
+        }
+        Ok(words)
+    }
+}

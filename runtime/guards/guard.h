@@ -1,0 +1,90 @@
+// A guard stands between a program and some functions of libc. Each is built in
+// two forms:
+//
+//   interposed  For a dynamic program. It takes the function's own name, so
+//   that
+//               all modules call it, and finds the next definition at start-up.
+//   wrapped     For a static program or a library, through the linker's --wrap.
+#ifndef HAUBERK_GUARDS_GUARD_H
+#define HAUBERK_GUARDS_GUARD_H
+
+// crates/driver/src/guards.rs has the same names.
+#define EACH_GUARDED(X)                                                        \
+  X(setjmp)                                                                    \
+  X(_setjmp)                                                                   \
+  X(__sigsetjmp)                                                               \
+  X(longjmp)                                                                   \
+  X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(getcontext) X(swapcontext)      \
+      X(makecontext) X(setcontext) X(sigaction) X(signal) X(bsd_signal)        \
+          X(ssignal) X(sysv_signal) X(__sysv_signal) X(sigset) X(profil)       \
+              X(sprofil) X(pthread_create) X(thrd_create) X(pthread_cancel)    \
+                  X(sigaltstack) X(prctl)
+
+// Where the assembly finds the fields of `struct guard_state`.
+#define GUARD_STACK_KEY_BITS 0
+
+#ifndef __ASSEMBLER__
+
+#include "layout.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+// It has a page of its own, which is read-only except while start-up, or the
+// start of the first thread, fills it in.
+struct __attribute__((aligned(KEY_PAGE_SIZE))) guard_state {
+  // The bits of the protection-key register that deny access to the signal
+  // stacks, and to the key's page. 0 where nothing does.
+  uint32_t stack_key_bits, page_key_bits;
+  // Where a signal's frame has that register.
+  uint32_t saved_keys_offset;
+  bool started, has_threads;
+  // Whether signals go by way of the guard, and every module's calls reach it.
+  bool takes_signals, sees_all;
+};
+extern struct guard_state __hauberk_guards;
+
+// Does nothing after its first time.
+void __hauberk_start_guards(void);
+
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+
+// `next` is the address after the program's call. Comes back in recover mode.
+void __hauberk_guard_alarm(const char *what, const char *guard, uintptr_t next);
+
+#ifdef INTERPOSED
+
+#define DECLARE_NEXT(name) void *name;
+extern struct __attribute__((aligned(KEY_PAGE_SIZE))) next_functions {
+  EACH_GUARDED(DECLARE_NEXT)
+} __hauberk_next;
+
+#define GUARD_PREFIX ""
+#define GUARD_VISIBILITY "default"
+#define NEXT(name) ((__typeof__(name) *)__hauberk_next.name)
+
+#else
+
+#define DECLARE_NEXT(name)                                                     \
+  __attribute__((visibility("default"))) void real_##name(void) __asm__(       \
+      "__real_" #name);
+EACH_GUARDED(DECLARE_NEXT)
+
+#define GUARD_PREFIX "__wrap_"
+#define GUARD_VISIBILITY "hidden"
+#define NEXT(name) ((__typeof__(name) *)(void *)real_##name)
+
+#endif
+
+#pragma GCC visibility pop
+
+// Declares guard_NAME. It is weak, so a program's own function of that name
+// wins.
+#define DECLARE_GUARD(name)                                                    \
+  __attribute__((weak, visibility(GUARD_VISIBILITY))) __typeof__(name)         \
+      guard_##name __asm__(GUARD_PREFIX #name)
+
+#endif
+#endif

@@ -1,0 +1,62 @@
+// What the parts of the guard of signals share.
+//
+// The kernel is given one entry point in place of every handler. That takes the
+// key out of the frame, seals the context, calls the program's handler, and
+// checks the context when the handler returns.
+#ifndef HAUBERK_GUARDS_SIGNALS_H
+#define HAUBERK_GUARDS_SIGNALS_H
+
+#include "guards/guard.h"
+
+#include <signal.h>
+
+#pragma GCC visibility push(hidden)
+
+// A handler's address, and above it those of its flags that the guard needs.
+typedef uint64_t handler_word;
+enum { HANDLER_ADDRESS_BITS = 56 };
+#define HANDLER_GETS_CONTEXT (1UL << HANDLER_ADDRESS_BITS)
+#define HANDLER_ON_STACK (2UL << HANDLER_ADDRESS_BITS)
+
+static inline uintptr_t address_of(handler_word word) {
+  return word % (1UL << HANDLER_ADDRESS_BITS);
+}
+
+void __hauberk_signal_entry(int number);
+
+// The program's handler, checked. `next` is the place to report.
+handler_word __hauberk_handler_of(int number, uintptr_t next);
+
+// Takes over a handler that has reached the kernel in another way.
+void __hauberk_adopt_handler(int number);
+
+// The guard of signal stacks, which may be left out.
+
+// The stack on which a handler runs if the kernel has put its frame on a
+// protected one: the top of an alternate stack, or else `interrupted`.
+__attribute__((weak)) uintptr_t __hauberk_handler_stack(const stack_t *ours,
+                                                        bool on_stack,
+                                                        uintptr_t interrupted);
+// Replaces our stack by the one that the program has set.
+__attribute__((weak)) void __hauberk_show_own_stack(stack_t *ours,
+                                                    uintptr_t sp);
+// Null where there can be none.
+__attribute__((weak)) void *__hauberk_map_signal_stack(void);
+__attribute__((weak)) void __hauberk_unmap_signal_stack(void *stack);
+// Gives this thread a protected stack: this one, or a new one if it is null.
+__attribute__((weak)) void __hauberk_use_signal_stack(void *stack);
+
+// Such a stack has an open part for handlers, under the protected one for the
+// kernel's frames. Its odd size tells it from a program's own.
+enum {
+  OPEN_STACK_SIZE = 132 << 10,
+  SIGNAL_STACK_SIZE = 2 * OPEN_STACK_SIZE - 3 * 64,
+};
+
+static inline bool is_our_stack(const stack_t *stack) {
+  return stack->ss_size == SIGNAL_STACK_SIZE && __hauberk_guards.stack_key_bits;
+}
+
+#pragma GCC visibility pop
+
+#endif

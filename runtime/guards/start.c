@@ -1,0 +1,88 @@
+// Starts the runtime before any constructor, and so before any other thread.
+
+#include "guards/guard.h"
+
+#include "guards/x86_64/keys.h"
+#include "key_page.h"
+#include "options.h"
+#include "state.h"
+#include "system.h"
+
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <sys/prctl.h>
+
+_Static_assert(offsetof(struct guard_state, stack_key_bits) ==
+                   GUARD_STACK_KEY_BITS,
+               "the assembly must find the field");
+
+struct guard_state __hauberk_guards;
+
+// These are missing if their guards are left out.
+#pragma GCC visibility push(hidden)
+__attribute__((weak)) extern const char __hauberk_signal_entry[],
+    __hauberk_sigaction[], __hauberk_sigaltstack[];
+#pragma GCC visibility pop
+
+#ifdef INTERPOSED
+
+struct next_functions __hauberk_next;
+
+static void find_next_functions(void) {
+#define FIND_NEXT(name) __hauberk_next.name = dlsym(RTLD_NEXT, #name);
+  EACH_GUARDED(FIND_NEXT)
+  __hauberk_freeze(&__hauberk_next);
+}
+
+// A version script may hide a guard, and the program may replace one.
+static bool is_exported(const char *name, const void *guard) {
+  return dlsym(RTLD_DEFAULT, name) == guard;
+}
+
+#else
+
+static void find_next_functions(void) {}
+
+static bool is_exported(const char *name, const void *guard) {
+  return name && guard;
+}
+
+#endif
+
+void __hauberk_start_guards(void) {
+  struct guard_state *state = &__hauberk_guards;
+  if (state->started)
+    return;
+  __hauberk_start();
+  find_next_functions();
+  // Valgrind's signal frames are its own, and the key is readable there anyway.
+  state->takes_signals = __hauberk_signal_entry && !__hauberk_cpu_is_valgrind();
+  state->sees_all = is_exported("sigaction", __hauberk_sigaction) &&
+                    is_exported("sigaltstack", __hauberk_sigaltstack);
+  uintptr_t anchor = __hauberk_cpu_anchor(__hauberk_key_page);
+  if (state->takes_signals && __hauberk_key_is_execute_only(anchor) &&
+      has_protection_keys()) {
+    state->page_key_bits = bits_that_hide(anchor);
+    state->saved_keys_offset = saved_keys_offset();
+  }
+  state->started = true;
+  __hauberk_freeze(state);
+}
+
+__attribute__((section(".preinit_array"),
+               used)) static void (*const start)(void) = __hauberk_start_guards;
+
+// Servers ask for core files again once they have changed their user.
+DECLARE_GUARD(prctl);
+int guard_prctl(int option, ...) {
+  __hauberk_start_guards();
+  unsigned long words[4];
+  va_list list;
+  va_start(list, option);
+  for (int i = 0; i < 4; ++i)
+    words[i] = va_arg(list, unsigned long);
+  va_end(list);
+  if (option == PR_SET_DUMPABLE && words[0] == 1 && !__hauberk_is_dumpable)
+    words[0] = 0;
+  return NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
+}

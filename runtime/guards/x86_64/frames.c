@@ -1,0 +1,120 @@
+// Makes a signal's frame fit to be seen. All signals are blocked meanwhile.
+
+#include "guards/x86_64/frames.h"
+
+#include "pointers/store.h"
+#include "system.h"
+
+#pragma GCC visibility push(hidden)
+extern const char __hauberk_signal_numbered[], __hauberk_signal_blocked[],
+    __hauberk_signal_run[];
+void __hauberk_finish_routine(greg_t *registers, void *xmm15);
+void __hauberk_receive_signal(struct frame *frame, int number,
+                              struct arrival *arrival);
+void __hauberk_forward_signal(int number, siginfo_t *info, void *context);
+#pragma GCC visibility pop
+
+_Static_assert(offsetof(ucontext_t, uc_mcontext.gregs) == CONTEXT_REGISTERS &&
+                   offsetof(ucontext_t, uc_sigmask) + sizeof(signal_set) ==
+                       CONTEXT_SIZE &&
+                   sizeof(struct arrival) == ARRIVAL_SIZE,
+               "the assembly must find the fields");
+
+enum { RED_ZONE = 128, XSAVE_ALIGNMENT = 64, XMM15 = 15 };
+
+// Each mapping of the key page is followed by the round keys.
+static bool is_in_key_page(uintptr_t address) {
+  uintptr_t keys = (address & -KEY_PAGE_SIZE) + KEY_PAGE_SIZE;
+  if (address % KEY_PAGE_SIZE >= TEMPLATE_SIZE || !is_readable(keys))
+    return false;
+  for (size_t at = 0; at < ROUND_KEYS_SIZE; at += sizeof(any_word))
+    if (*(const any_word *)(keys + at) !=
+        *(const any_word *)(__hauberk_round_keys + at))
+      return false;
+  return true;
+}
+
+// Starting the routine again would get nowhere under a single-stepping handler.
+static void finish_routine(mcontext_t *machine) {
+  greg_t *next = &machine->gregs[REG_RIP];
+  if (!is_in_key_page(*next))
+    return;
+  __hauberk_finish_routine(machine->gregs, &machine->fpregs->_xmm[XMM15]);
+  *next = (*next & -KEY_PAGE_SIZE) + ROUTINE_FINISHED;
+}
+
+// The number of an earlier signal whose guard this one has interrupted before
+// it could block signals, or 0.
+static int interrupted_signal(const greg_t *saved) {
+  uintptr_t next = saved[REG_RIP];
+  if (next < (uintptr_t)__hauberk_signal_entry ||
+      next >= (uintptr_t)__hauberk_signal_blocked)
+    return 0;
+  if (next >= (uintptr_t)__hauberk_signal_numbered)
+    return (int)saved[REG_R14];
+  bool is_from_kernel =
+      saved[REG_RDX] ==
+      saved[REG_RSP] + (greg_t)offsetof(struct frame, context);
+  return is_from_kernel ? (int)saved[REG_RDI] : 0;
+}
+
+// Receives the earlier signal, and has this one return to its handler.
+static void take_over(ucontext_t *context, int number) {
+  greg_t *saved = context->uc_mcontext.gregs;
+  // The kernel leaves these as they were at the earlier signal.
+  saved[REG_R9] = saved[REG_R10] = saved[REG_R11] = 0;
+  uint32_t *keys = __hauberk_saved_keys(context);
+  if (keys)
+    *keys |= __hauberk_guards.stack_key_bits;
+  struct arrival earlier;
+  __hauberk_receive_signal((struct frame *)saved[REG_RSP], number, &earlier);
+  saved[REG_RIP] = (greg_t)__hauberk_signal_run;
+  saved[REG_RSP] = (greg_t)earlier.frame;
+  saved[REG_R12] = (greg_t)earlier.seal;
+  saved[REG_R13] = (greg_t)earlier.handler;
+  saved[REG_R14] = number;
+}
+
+static bool is_protected(struct frame *frame) {
+  const stack_t *stack = &context_of(frame)->uc_stack;
+  return is_our_stack(stack) &&
+         (uintptr_t)frame - (uintptr_t)stack->ss_sp - OPEN_STACK_SIZE <
+             SIGNAL_STACK_SIZE - OPEN_STACK_SIZE;
+}
+
+// To where the kernel would have put it.
+static struct frame *move_out(struct frame *frame, handler_word handler) {
+  ucontext_t *context = context_of(frame);
+  uintptr_t top =
+      __hauberk_handler_stack(&context->uc_stack, handler & HANDLER_ON_STACK,
+                              context->uc_mcontext.gregs[REG_RSP] - RED_ZONE);
+  char *vectors = (char *)context->uc_mcontext.fpregs;
+  size_t size = layout_of(context)->extended_size;
+  char *moved_vectors = (char *)((top - size) & -XSAVE_ALIGNMENT);
+  struct frame *moved = (void *)(moved_vectors - (vectors - (char *)frame));
+  __builtin_memcpy(moved_vectors, vectors, size);
+  *moved = *frame;
+  context_of(moved)->uc_mcontext.fpregs = (fpregset_t)moved_vectors;
+  return moved;
+}
+
+void __hauberk_receive_signal(struct frame *frame, int number,
+                              struct arrival *arrival) {
+  ucontext_t *context = context_of(frame);
+  const greg_t *saved = context->uc_mcontext.gregs;
+  int earlier = interrupted_signal(saved);
+  if (earlier)
+    take_over(context, earlier);
+  else
+    finish_routine(&context->uc_mcontext);
+  arrival->handler = __hauberk_handler_of(number, saved[REG_RIP] + 1);
+  arrival->frame = frame;
+  if (is_protected(frame))
+    arrival->frame = move_out(frame, arrival->handler);
+  arrival->seal = __hauberk_seal_frame(frame, arrival->handler);
+}
+
+void __hauberk_forward_signal(int number, siginfo_t *info, void *context) {
+  ((void (*)(int, siginfo_t *, void *))address_of(
+      __hauberk_handler_of(number, CALLER)))(number, info, context);
+}

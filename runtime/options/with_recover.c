@@ -1,0 +1,5 @@
+#include "options.h"
+
+const char __hauberk_with_recover = 0;
+
+const bool __hauberk_guards_recover = true;

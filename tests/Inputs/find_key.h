@@ -1,0 +1,71 @@
+// Looks for the key. It is read through /proc/self/mem, and kept inverted so that
+// the search does not find itself.
+#ifndef FIND_KEY_H
+#define FIND_KEY_H
+
+#include "key_page.h"
+#include "testing.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+enum { KEY_BYTES = 7, PAGE = 4096 }; // the eighth byte varies with the kind
+static uint8_t inverted[2][KEY_BYTES];
+
+static inline uint8_t code_byte(int memory, size_t at) {
+  uint8_t byte = 0;
+  EXPECT(pread(memory, &byte, 1, (off_t)(key_anchor() + at)) == 1);
+  return byte;
+}
+
+static inline void read_key(void) {
+  int memory = open("/proc/self/mem", O_RDONLY);
+  size_t at = 0;
+  for (int word = 0; word < 2; ++word, at += 10) {
+    while (code_byte(memory, at) != 0x49 ||
+           code_byte(memory, at + 1) != 0xba) // movabs to r10
+      ++at;
+    for (int i = 0; i < KEY_BYTES; ++i)
+      inverted[word][i] = ~code_byte(memory, at + 2 + i);
+  }
+  close(memory);
+}
+
+static inline int holds_key(const volatile void *start, size_t size,
+                            size_t step) {
+  const volatile uint8_t *bytes = start;
+  for (size_t at = 0; at + KEY_BYTES <= size; at += step)
+    for (int word = 0; word < 2; ++word)
+      for (int i = 0; (bytes[at + i] ^ inverted[word][i]) == UINT8_MAX;)
+        if (++i == KEY_BYTES)
+          return 1;
+  return 0;
+}
+
+// A protection key can deny what the list of mappings allows.
+static inline int is_readable(const void *address) {
+  int ends[2];
+  EXPECT(pipe(ends) == 0);
+  int readable = write(ends[1], address, 1) == 1;
+  close(ends[0]);
+  close(ends[1]);
+  return readable;
+}
+
+static inline int memory_holds_key(void) {
+  FILE *maps = fopen("/proc/self/maps", "r");
+  EXPECT(maps);
+  int found = 0;
+  for (char line[PAGE]; fgets(line, sizeof line, maps);) {
+    uint8_t *start, *end;
+    char access[5];
+    EXPECT(sscanf(line, "%p-%p %4s", (void **)&start, (void **)&end, access) ==
+           3);
+    if (access[0] == 'r' && !strstr(line, "[vvar") && is_readable(start))
+      found |= holds_key(start, end - start, 1);
+  }
+  fclose(maps);
+  return found;
+}
+
+#endif

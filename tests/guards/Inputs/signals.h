@@ -1,0 +1,40 @@
+// What the tests of the guards share.
+#ifndef SIGNALS_H
+#define SIGNALS_H
+
+#include "testing.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+static inline void *idle(void *argument) { return argument; }
+
+// Signals take another way once a program has had a second thread.
+__attribute__((constructor)) static void maybe_make_thread(void) {
+  const char *wanted = getenv("THREADS");
+  pthread_t thread;
+  if (wanted && *wanted)
+    EXPECT(pthread_create(&thread, NULL, idle, NULL) == 0 &&
+           pthread_join(thread, NULL) == 0);
+}
+
+typedef void full_handler(int, siginfo_t *, void *);
+
+static inline void handle(int number, full_handler *handler, int flags) {
+  struct sigaction action = {.sa_sigaction = handler, .sa_flags = flags};
+  EXPECT(sigaction(number, &action, NULL) == 0);
+}
+
+static inline greg_t *registers_of(void *context) {
+  return ((ucontext_t *)context)->uc_mcontext.gregs;
+}
+
+// As glibc hides a word in a jmp_buf.
+static inline long mangled(uintptr_t word) {
+  __asm__("xor %%fs:0x30, %0; rol $17, %0" : "+r"(word));
+  return (long)word;
+}
+
+#endif

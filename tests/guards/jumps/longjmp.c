@@ -1,0 +1,30 @@
+// Each word that longjmp restores is checked first, under each of its names.
+// RUN: export CORRUPT='jump buffer'
+// RUN: CASES='l _ s c' each-link stops %t %s
+// RUN: for word in 0 1 2 3 4 5 6 7; do stopped %t l$word | grep ' in victim' || exit; done
+// RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=longjmp %s -o %t && diverted %t l
+// RUN: hauberk-cc -O2 -D_GNU_SOURCE -fhauberk-recover %s -o %t && diverted %t l
+#include "signals.h"
+
+#include <setjmp.h>
+
+_Noreturn void __longjmp_chk(jmp_buf, int);
+enum { PC = 7 };
+static sigjmp_buf buffer;
+
+NOINLINE static void victim(const char *how) {
+  buffer->__jmpbuf[how[1] ? how[1] - '0' : PC] = mangled((uintptr_t)marker);
+  if (*how == 'l')
+    longjmp(buffer, 1);
+  if (*how == '_')
+    _longjmp(buffer, 1);
+  if (*how == 's')
+    siglongjmp(buffer, 1);
+  __longjmp_chk(buffer, 1);
+}
+
+int main(int argc, char **argv) {
+  if (!sigsetjmp(buffer, 1))
+    victim(argv[argc - 1]);
+  return 1;
+}

@@ -1,0 +1,34 @@
+// A context is checked before it is resumed, wherever it was made.
+// RUN: export CORRUPT='saved context'
+// RUN: CASES='gs gw ms mw ws' each-link stops %t %s
+// RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=setcontext %s -o %t && diverted %t gs
+#include "signals.h"
+
+static ucontext_t context, other;
+static char stack[64 << 10];
+static const char *how;
+
+static void victim(void) {
+  registers_of(&context)[REG_RIP] = (greg_t)marker;
+  how[1] == 's' ? setcontext(&context) : swapcontext(&other, &context);
+}
+
+static void make(ucontext_t *made, void (*function)(void)) {
+  getcontext(made);
+  made->uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+  makecontext(made, function, 0);
+}
+
+int main(int argc, char **argv) {
+  how = argv[argc - 1];
+  if (*how == 'w') {
+    make(&other, victim);
+    swapcontext(&context, &other);
+  }
+  if (*how == 'm')
+    make(&context, nothing);
+  else
+    getcontext(&context);
+  victim();
+  return 1;
+}

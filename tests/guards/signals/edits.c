@@ -1,0 +1,73 @@
+// A handler with SA_SIGINFO may edit its context.
+// RUN: each-link runs %t %s
+// RUN: hauberk-cc -O2 -D_GNU_SOURCE %s -o %t && qemu-x86_64 %t | diff %t.expected -
+#include "signals.h"
+
+#include <stddef.h>
+#include <string.h>
+
+enum { UD2_SIZE = 2, ANSWER = 42, STACK_WORDS = 8192 };
+static ucontext_t home;
+
+static void emulate(int number, siginfo_t *info, void *context) {
+  greg_t *saved = registers_of(context);
+  saved[REG_RIP] += number == info->si_signo ? UD2_SIZE : 0;
+  saved[REG_RAX] = ANSWER;
+  saved[REG_RDX] = (greg_t)nothing;
+  ((ucontext_t *)context)->uc_mcontext.fpregs->_xmm[0].element[0] = ANSWER;
+  sigaddset(&((ucontext_t *)context)->uc_sigmask, SIGHUP);
+}
+
+NOINLINE static void emulated(void) {
+  long result = 0;
+  void *function = NULL;
+  register int vector __asm__("xmm0") = 0;
+  __asm__ volatile("ud2" : "+a"(result), "+d"(function), "+x"(vector));
+  EXPECT(result == ANSWER && vector == ANSWER && function == (void *)nothing);
+}
+
+static void elsewhere(long argument) {
+  printf("elsewhere with %ld\n", argument);
+  setcontext(&home);
+}
+
+static void redirect(int number, siginfo_t *info, void *context) {
+  _Alignas(16) static uint64_t stack[STACK_WORDS];
+  greg_t *saved = registers_of(context);
+  saved[REG_RSP] = (greg_t)&stack[STACK_WORDS - 1];
+  saved[REG_RIP] = (greg_t)elsewhere;
+  saved[REG_RDI] = info->si_signo;
+  if (number == SIGUSR2)
+    setcontext(context);
+}
+
+// As a scheduler does.
+static void resume_copy(int number, siginfo_t *info, void *context) {
+  static ucontext_t copy;
+  memcpy(&copy, context, offsetof(ucontext_t, uc_sigmask) + sizeof(long));
+  registers_of(&copy)[REG_RAX] = number - info->si_signo;
+  setcontext(&copy);
+}
+
+static void raise_and_come_home(int number) {
+  volatile int raised = 0;
+  getcontext(&home);
+  if (!raised++)
+    raise(number);
+}
+
+int main(void) {
+  handle(SIGILL, emulate, SA_SIGINFO);
+  emulated();
+  sigset_t now;
+  sigprocmask(SIG_BLOCK, NULL, &now);
+  EXPECT(sigismember(&now, SIGHUP));
+
+  handle(SIGUSR1, redirect, SA_SIGINFO);
+  handle(SIGUSR2, redirect, SA_SIGINFO);
+  raise_and_come_home(SIGUSR1);
+  raise_and_come_home(SIGUSR2);
+  handle(SIGUSR1, resume_copy, SA_SIGINFO);
+  kill(getpid(), SIGUSR1);
+  return 0;
+}

@@ -3,7 +3,7 @@
 use crate::args::joined;
 use crate::conflicts;
 use crate::job::Job;
-use crate::protections::{POINTERS, RETURNS};
+use crate::protections::{JITTER, POINTERS, RETURNS};
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install, LLVM_VERSION};
 use anyhow::{Result, ensure};
@@ -46,7 +46,7 @@ pub fn flags(
         linker_words.push(joined("--load-pass-plugin=", install.plugin()?));
     }
     if !job.is_partial_link() {
-        let has_key = [RETURNS, POINTERS]
+        let has_key = [RETURNS, POINTERS, JITTER]
             .iter()
             .any(|name| settings.protections.has(name));
         let options = [

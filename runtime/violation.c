@@ -8,10 +8,6 @@
 
 #include <stdatomic.h>
 
-// `next` is the address after the call that reported the violation.
-_Noreturn void __hauberk_fail(int violation, uintptr_t next);
-void __hauberk_recover(int violation, uintptr_t next);
-
 enum { SIGNAL_EXIT_BASE = 128, ABORT_ATTEMPTS = 16, SITE_LIMIT = 1024 };
 
 // The sites that recover mode has reported. Past the limit, every hit is.

@@ -11,6 +11,10 @@
 // Prints the message and raises SIGABRT, whatever handlers there are.
 _Noreturn void __hauberk_abort(struct message *);
 
+// `next` is the address after the call that reported the violation.
+_Noreturn void __hauberk_fail(int violation, uintptr_t next);
+void __hauberk_recover(int violation, uintptr_t next);
+
 // Counts a violation in recover mode.
 bool __hauberk_is_first_hit(uintptr_t address);
 

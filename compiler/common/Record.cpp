@@ -1,13 +1,10 @@
 #include "common/Record.h"
 
+#include "common/PrinterHook.h"
 #include "common/Settings.h"
 
 #include "llvm/BinaryFormat/ELF.h"
-#include "llvm/CodeGen/AsmPrinter.h"
-#include "llvm/CodeGen/AsmPrinterHandler.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
-#include "llvm/IR/LegacyPassManagers.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCSectionELF.h"
 #include "llvm/MC/MCStreamer.h"
@@ -49,25 +46,6 @@ private:
   AsmPrinter &Printer;
   std::shared_ptr<const ReturnsOutcome> Outcome;
   MCSymbol *Start = nullptr;
-};
-
-/// Hands the writer to the printer. That is made after the plugin's hook has
-/// run, so it is looked for later, among the passes that run beside this one.
-class RecordPass : public MachineFunctionPass {
-public:
-  static inline char ID;
-  explicit RecordPass(std::shared_ptr<const ReturnsOutcome> Outcome)
-      : MachineFunctionPass(ID), Outcome(std::move(Outcome)) {}
-
-  StringRef getPassName() const override { return "Hauberk records"; }
-  void getAnalysisUsage(AnalysisUsage &AU) const override {
-    AU.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(AU);
-  }
-  bool runOnMachineFunction(MachineFunction &) override;
-
-private:
-  std::shared_ptr<const ReturnsOutcome> Outcome;
 };
 
 } // namespace
@@ -119,19 +97,7 @@ void RecordWriter::endFunction(const MachineFunction *MF) {
   Out.popSection();
 }
 
-bool RecordPass::runOnMachineFunction(MachineFunction &) {
-  if (!Outcome)
-    return false;
-  auto &Manager =
-      static_cast<FPPassManager &>(getResolver()->getPMDataManager());
-  for (unsigned I = 0; I < Manager.getNumContainedPasses(); ++I)
-    if (auto *Printer = dynamic_cast<AsmPrinter *>(Manager.getContainedPass(I)))
-      Printer->addAsmPrinterHandler(
-          std::make_unique<RecordWriter>(*Printer, Outcome));
-  Outcome.reset();
-  return false;
-}
-
 Pass *hauberk::createRecordPass(std::shared_ptr<const ReturnsOutcome> Outcome) {
-  return new RecordPass(std::move(Outcome));
+  return new PrinterHook<RecordWriter, ReturnsOutcome>("Hauberk records",
+                                                       std::move(Outcome));
 }

@@ -31,8 +31,8 @@ struct Opcodes {
   explicit Opcodes(const MCInstrInfo &Info);
 
   unsigned Load, Store, Move, Move32Immediate, Xor32, LoadAddress, Test,
-      Compare, CompareMemory, Call, Trap, Jump, JumpIf, StoreYmm, LoadYmm,
-      StoreZmm, LoadZmm, Add, Subtract, AndImmediate, StoreImmediate,
+      Compare, CompareMemory, Call, Trap, LongNop, Jump, JumpIf, StoreYmm,
+      LoadYmm, StoreZmm, LoadZmm, Add, Subtract, AndImmediate, StoreImmediate,
       CompareImmediate;
   VectorOpcode LoadLow, ToVector, FromVector, XorVector, StoreXmm, LoadXmm;
   BitVector HidesRegisterUse;
@@ -63,6 +63,7 @@ Opcodes::Opcodes(const MCInstrInfo &Info)
       {"MOV64mi32", &StoreImmediate},
       {"CMP64mi32", &CompareImmediate},
       {"TRAP", &Trap},
+      {"NOOPL", &LongNop},
       {"JMP_1", &Jump},
       {"JCC_1", &JumpIf},
       {"VMOVUPSYmr", &StoreYmm},
@@ -116,6 +117,7 @@ static Registers findRegisters(const MCRegisterInfo &Info) {
               Named("RAX"),
               Named("RBX"),
               Named("RDX"),
+              Named("RDI"),
               Named("R10"),
               Named("R11"),
               Named("XMM15"),
@@ -179,11 +181,27 @@ static MachineInstrBuilder addAddress(MachineInstrBuilder MI,
   return MI.add(A.Base).addImm(1).addReg(0).addImm(A.Offset).addReg(0);
 }
 
+constexpr unsigned BaseOperand = 1, IndexOperand = 3, DisplacementOperand = 4;
+
 Address Address::loadedBy(const MachineInstr &Load) {
-  constexpr unsigned BaseOperand = 1, DisplacementOperand = 4;
   Address Result = at(Load.getOperand(BaseOperand).getReg());
   Result.Offset = Load.getOperand(DisplacementOperand).getImm();
   return Result;
+}
+
+std::optional<Address> Address::inFrame(const MachineInstr &Load) {
+  if (Load.getOperand(IndexOperand).getReg())
+    return std::nullopt;
+  return loadedBy(Load);
+}
+
+std::optional<int64_t> x86::framePointerDepth(const MachineFunction &MF,
+                                              const Address &Slot) {
+  const MachineFrameInfo &Frame = MF.getFrameInfo();
+  if (Frame.hasVarSizedObjects() ||
+      MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF))
+    return std::nullopt;
+  return int64_t(Frame.getStackSize()) - Slot.Offset;
 }
 
 Builder::Builder(MachineBasicBlock &Block, MachineBasicBlock::iterator At,
@@ -308,6 +326,13 @@ MachineInstrBuilder Builder::call(StringRef Routine) {
 }
 
 void Builder::trap() { add(opcodes(*MF).Trap); }
+
+void Builder::note(int32_t Value) {
+  Address Operand = Address::at(registers(*MF).RDI);
+  Operand.Base.setIsUndef();
+  Operand.Offset = Value;
+  addAddress(add(opcodes(*MF).LongNop), Operand);
+}
 
 void Builder::jump(MachineBasicBlock &To) {
   add(opcodes(*MF).Jump).addMBB(&To);

@@ -9,13 +9,14 @@
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 
 #include <array>
+#include <optional>
 
 namespace hauberk::x86 {
 
 using llvm::MCRegister;
 
 struct Registers {
-  MCRegister RSP, RBP, RAX, RBX, RDX, R10, R11, XMM15, YMM15, ZMM15, Flags;
+  MCRegister RSP, RBP, RAX, RBX, RDX, RDI, R10, R11, XMM15, YMM15, ZMM15, Flags;
   /// The general registers that a C function need not preserve, and the vector
   /// registers. Those that the allocator takes last come first.
   std::array<MCRegister, 9> Volatile;
@@ -52,7 +53,14 @@ struct Address {
   }
   /// What an instruction from Builder::load() reads.
   static Address loadedBy(const llvm::MachineInstr &Load);
+  /// The same, unless the frame is so large that it takes an index register.
+  static std::optional<Address> inFrame(const llvm::MachineInstr &Load);
 };
+
+/// The distance from rsp to rbp between calls, given the return address's slot.
+/// A frame with `alloca` or extra alignment has none.
+std::optional<int64_t> framePointerDepth(const llvm::MachineFunction &MF,
+                                         const Address &Slot);
 
 enum class Condition : uint8_t { Equal = 4, NotEqual = 5 }; // as encoded
 
@@ -91,6 +99,8 @@ public:
   /// caller adds what the routine reads and writes.
   llvm::MachineInstrBuilder call(llvm::StringRef Routine);
   void trap();
+  /// A no-op that holds a number for the runtime to read.
+  void note(int32_t Value);
   void jump(llvm::MachineBasicBlock &To);
   void jumpIf(Condition When, llvm::MachineBasicBlock &To);
 

@@ -6,7 +6,6 @@
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/CodeGen/LivePhysRegs.h"
-#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace llvm;
@@ -214,13 +213,12 @@ void Emitter::sign(const Site &S) {
 /// A callee may have saved rbp unchecked. If it now pointed to another frame,
 /// the check would pass there while the epilogue left through this one.
 void Emitter::checkFramePointer(Builder &Code, const Address &Slot) {
-  const MachineFrameInfo &Frame = MF.getFrameInfo();
-  // These epilogues follow rbp themselves.
-  if (Frame.hasVarSizedObjects() ||
-      MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF))
+  std::optional<int64_t> Depth = x86::framePointerDepth(MF, Slot);
+  // Other epilogues follow rbp themselves.
+  if (!Depth)
     return;
   Address Expected = Address::at(R.RSP);
-  Expected.Offset = int64_t(Frame.getStackSize()) - Slot.Offset;
+  Expected.Offset = *Depth;
   Code.loadAddress(R.R11, Expected);
   Code.compare(R.RBP, R.R11);
   failUnlessEqual(Code, InFrame);
@@ -260,7 +258,7 @@ void Emitter::run() {
     if (Recover && B.succ_empty() && !B.isReturnBlock())
       Builder(B, B.end()).trap();
 
-  if (P.Outcome.Method != ReturnsMethod::Mac) {
+  if (!P.SignsThroughout) {
     chooseHolders();
     hold();
   }
@@ -299,6 +297,7 @@ static bool cannotWrite(MachineFunction &MF) {
 }
 
 void hauberk::emitReturns(MachineFunction &MF, Plan &P, bool Recover) {
+  P.Unwind.Shape = findShape(MF, P, Recover);
   if (P.Outcome.Method == ReturnsMethod::Register && cannotWrite(MF))
     P.Outcome = {ReturnsMethod::NoWrite};
   else if (!P.Signs.empty() || !P.HeldExits.empty())

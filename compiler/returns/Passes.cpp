@@ -1,6 +1,7 @@
 #include "returns/Passes.h"
 
 #include "common/Settings.h"
+#include "returns/Personality.h"
 #include "returns/Plan.h"
 #include "returns/Prepare.h"
 
@@ -76,6 +77,9 @@ void hauberk::addReturnsPasses(legacy::PassManagerBase &PM,
     emitReturns(MF, *Current, S.Recover);
     *Outcome = Current->Outcome;
   };
+  auto Note = [Current](MachineFunction &MF, const Settings &) {
+    noteCalls(MF, *Current);
+  };
 
   // The last pass before frame lowering.
   AnalysisID Previous = Config.getOptLevel() == CodeGenOptLevel::None
@@ -85,4 +89,8 @@ void hauberk::addReturnsPasses(legacy::PassManagerBase &PM,
       Previous, new Step<struct Planning>("Hauberk returns: plan", MakePlan));
   Config.insertPass(&PrologEpilogCodeInserterID,
                     new Step<struct Emitting>("Hauberk returns: emit", Emit));
+  // After the passes that merge, move and schedule code.
+  Config.insertPass(&StackMapLivenessID,
+                    new Step<struct Noting>("Hauberk returns: notes", Note));
+  Config.insertPass(&StackMapLivenessID, createPersonalityPass(Current));
 }

@@ -1,6 +1,7 @@
 #include "returns/Paths.h"
 
 #include "common/X86.h"
+#include "returns/Unwinding.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
@@ -27,9 +28,16 @@ bool hauberk::endsHolding(const MachineInstr &MI) {
          MI.getMF()->getSubtarget().getInstrInfo()->isFrameSetup(MI);
 }
 
+static bool isReturn(const MachineBasicBlock &B) { return B.isReturnBlock(); }
+
+static bool isExit(const MachineBasicBlock &B) {
+  return isReturn(B) || any_of(B, mayUnwind);
+}
+
 Paths::Paths(MachineFunction &MF) : MF(MF) {
   BitVector Calls(MF.getNumBlockIDs());
-  ReachesExit = exitsReachedAvoiding(Calls);
+  ReachesReturn = reaching(isReturn, Calls);
+  ReachesExit = canCheckUnwinding(MF) ? reaching(isExit, Calls) : ReachesReturn;
   for (const MachineBasicBlock &B : MF)
     if (ReachesExit[B.getNumber()] && any_of(B, endsHolding))
       Calls.set(B.getNumber());
@@ -80,11 +88,12 @@ bool Paths::endsFrame(const MachineBasicBlock &B) const {
   return Restore ? &B == Restore : B.isReturnBlock();
 }
 
-BitVector Paths::exitsReachedAvoiding(const BitVector &Avoided) const {
+BitVector Paths::reaching(function_ref<bool(const MachineBasicBlock &)> IsGoal,
+                          const BitVector &Avoided) const {
   BitVector Reached(MF.getNumBlockIDs());
   SmallVector<const MachineBasicBlock *> Work;
   for (const MachineBasicBlock &B : MF)
-    if (B.isReturnBlock())
+    if (IsGoal(B))
       Work.push_back(&B);
   while (!Work.empty()) {
     const MachineBasicBlock *B = Work.pop_back_val();
@@ -107,7 +116,7 @@ BitVector Paths::withTheirLoops(BitVector Blocks) const {
 /// Signs as soon as there is a frame and every way out leads through `Blocks`.
 void Paths::signAheadOf(const BitVector &Blocks) {
   MustSign = InFrame;
-  MustSign.reset(exitsReachedAvoiding(Blocks));
+  MustSign.reset(reaching(isReturn, Blocks));
   findStates();
 
   // Blocks that only lead to one place, as error paths do, share its signing.
@@ -144,7 +153,7 @@ State Paths::inside(const MachineBasicBlock &B) const {
 }
 
 bool Paths::checks(const MachineBasicBlock &B) const {
-  return endsFrame(B) &&
+  return endsFrame(B) && ReachesReturn[B.getNumber()] &&
          (inside(B) == State::Signed || inside(B) == State::Either);
 }
 
@@ -155,6 +164,9 @@ bool Paths::clearsHolder(const MachineBasicBlock &B) const {
          });
 }
 
+/// Paths that only throw do not count: they must not make the others pay.
 unsigned Paths::countSigns() const {
-  return count_if(MF, [&](const MachineBasicBlock &B) { return signs(B); });
+  return count_if(MF, [&](const MachineBasicBlock &B) {
+    return signs(B) && ReachesReturn[B.getNumber()];
+  });
 }

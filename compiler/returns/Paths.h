@@ -20,6 +20,9 @@
 // Where a signed path joins one that still holds, the holder itself tells them
 // apart at run time, so no guess about branch frequencies is needed. The flag
 // never touches memory.
+//
+// A path that ends in a throw signs too, since the unwinder will use the return
+// address. It checks nothing: the personality routine does.
 
 #ifndef HAUBERK_RETURNS_PATHS_H
 #define HAUBERK_RETURNS_PATHS_H
@@ -41,7 +44,9 @@ public:
   /// Undoes shrink-wrapping if a block that must sign would have no frame.
   explicit Paths(llvm::MachineFunction &MF);
 
+  /// An exit is a return, a tail call, or a call that may unwind.
   bool hasExit() const { return ReachesExit.any(); }
+  bool returns() const { return ReachesReturn.any(); }
 
   /// Gives up holding: signs at the entry and checks at each exit.
   void signThroughout();
@@ -59,13 +64,15 @@ public:
   /// Whether the block checks the tag, ahead of the epilogue.
   bool checks(const llvm::MachineBasicBlock &B) const;
   bool clearsHolder(const llvm::MachineBasicBlock &B) const;
-  unsigned countSigns() const;
 
 private:
+  unsigned countSigns() const;
   void findFrame();
   void dropShrinkWrapping();
   bool endsFrame(const llvm::MachineBasicBlock &B) const;
-  llvm::BitVector exitsReachedAvoiding(const llvm::BitVector &Avoided) const;
+  llvm::BitVector
+  reaching(llvm::function_ref<bool(const llvm::MachineBasicBlock &)> IsGoal,
+           const llvm::BitVector &Avoided) const;
   llvm::BitVector withTheirLoops(llvm::BitVector Blocks) const;
   void signAheadOf(const llvm::BitVector &Blocks);
   void findStates();
@@ -73,7 +80,7 @@ private:
   llvm::MachineFunction &MF;
   const llvm::MachineBasicBlock *Restore = nullptr;
   // By block number.
-  llvm::BitVector ReachesExit, InFrame, MustSign;
+  llvm::BitVector ReachesExit, ReachesReturn, InFrame, MustSign;
   std::vector<State> Before;
 };
 

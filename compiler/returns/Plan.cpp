@@ -221,6 +221,7 @@ static Plan refuse(const MachineFunction &MF, const Twine &Reason) {
 }
 
 Plan Planner::run() {
+  Result.Unwind.Applies = true;
   if (!Flow.hasExit()) {
     Result.Outcome.Method = ReturnsMethod::NoReturn;
     return Result;
@@ -237,13 +238,18 @@ Plan Planner::run() {
         SignPoints.empty() ? ReturnsMethod::Register : ReturnsMethod::Lazy;
   } else {
     Result.Outcome.Method = ReturnsMethod::Mac;
+    Result.SignsThroughout = true;
     Result.HeldExits.clear();
     Flow.signThroughout();
     if (!findPoints())
       return refuse(MF, "the flags are in use at its entry or exit");
   }
-  if (!SignPoints.empty())
+  if (!Flow.returns())
+    Result.Outcome.Method = ReturnsMethod::NoReturn;
+  if (!SignPoints.empty()) {
     placeMarkers();
+    findPushedArguments(MF, Result.Unwind);
+  }
   return Result;
 }
 

@@ -8,6 +8,7 @@
 #define HAUBERK_RETURNS_PLAN_H
 
 #include "common/Record.h"
+#include "returns/Unwinding.h"
 
 #include "llvm/CodeGen/MachineFunction.h"
 
@@ -32,12 +33,15 @@ struct HeldExit {
 
 struct Plan {
   ReturnsOutcome Outcome;
+  /// The function never holds.
+  bool SignsThroughout = false;
   llvm::SmallVector<Site> Signs, Checks;
   llvm::SmallVector<HeldExit> HeldExits;
   /// Blocks that end by clearing the holder.
   llvm::SmallVector<llvm::MachineBasicBlock *> Clears;
   /// Vector registers that are sure to stay free: one for each word to hold.
   llvm::SmallVector<llvm::MCRegister, 2> SpareHolders;
+  Unwinding Unwind;
 };
 
 /// Runs between shrink-wrapping and frame lowering.

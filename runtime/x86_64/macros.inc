@@ -36,13 +36,17 @@ SYMBOL \name, @function
   and $-64, %rsp
 .endm
 
-.macro RESTORE_AND_RETURN
+.macro RESTORE_REGISTERS
   lea SAVED_R11(%rbp), %rsp
   .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbp
     pop %\register
   .endr
   .cfi_def_cfa %rsp, 8
   .cfi_restore %rbp
+.endm
+
+.macro RESTORE_AND_RETURN
+  RESTORE_REGISTERS
   ret
 .endm
 

@@ -15,6 +15,8 @@ pub enum Finding {
     UnreportedFailure,
     DoesWrite,
     DoesReturn,
+    UncheckedUnwinding,
+    WrongShape,
     CallMayReturn,
     UnknownJump,
     StackLost,
@@ -78,7 +80,15 @@ impl Finding {
                 "does-write",
                 "recorded as no-write, but it stores, calls or loops",
             ),
-            Self::DoesReturn => ("does-return", "recorded as no-return, but it has a way out"),
+            Self::DoesReturn => ("does-return", "recorded as no-return, but it returns"),
+            Self::UncheckedUnwinding => (
+                "unchecked-unwinding",
+                "an exception would leave the frame without a check",
+            ),
+            Self::WrongShape => (
+                "wrong-shape",
+                "at a call, the frame is not as its personality thunk says",
+            ),
             Self::CallMayReturn => (
                 "call-may-return",
                 "sound only if some call never returns, which cannot be told from this file",

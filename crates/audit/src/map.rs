@@ -1,7 +1,7 @@
 //! Accounts for every byte of code: whose it is, and which function it belongs to.
 
 use crate::report::Identity;
-use crate::x86::{padding_length, toolchain};
+use crate::x86::{padding_length, toolchain, unwinding};
 use anyhow::{Context, Result, ensure};
 use hauberk_elf::{Image, Record, RuntimeNote, Unwind, demangle};
 use std::collections::{BTreeMap, HashMap};
@@ -16,6 +16,7 @@ const TOOLCHAIN_SECTIONS: [&str; 7] = [
 pub enum Origin {
     /// Hauberk compiled it.
     Recorded(Record),
+    /// With the personality thunks that lead to it.
     Runtime,
     /// Start-up code, the PLT and compiler thunks.
     Toolchain,
@@ -67,7 +68,9 @@ impl<'data> CodeMap<'data> {
 
         // The unwind tables come before the symbols, since they outlive `strip`.
         for code in unwind.ranges() {
-            map.claim(image, code, &Origin::Unrecorded);
+            let shape = note.and_then(|note| unwinding::thunk_shape(image, note, &code));
+            let origin = shape.map_or(Origin::Unrecorded, |_| Origin::Runtime);
+            map.claim(image, code, &origin);
         }
         for symbol in image.function_symbols() {
             map.names.entry(symbol.code.start).or_insert(symbol.name);

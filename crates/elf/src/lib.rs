@@ -9,6 +9,7 @@ mod note;
 mod records;
 mod unwind;
 
+pub use gimli::Pointer;
 pub use headers::{Headers, Kind};
 pub use image::{Image, Import, Section, Symbol};
 pub use names::{demangle, escape};

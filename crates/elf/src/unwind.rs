@@ -54,14 +54,16 @@ impl<'data> Unwind<'data> {
 
     /// The call sites with a landing pad, in the code that starts at `start`.
     pub fn call_sites(&self, image: &Image, start: u64) -> Result<Vec<CallSite>> {
-        let Some(table) = self.entry_at(start).and_then(exception_table) else {
+        let entry = self.entry_at(start);
+        let Some((entry, table)) = entry.zip(entry.and_then(exception_table)) else {
             return Ok(Vec::new());
         };
         // The parts of a split function each give a length that runs over the tables of the rest.
         let next = self.tables[self.tables.partition_point(|&other| other <= table)..].first();
         let bytes = image.bytes_from(table);
         let size = next.map_or(bytes.len(), |next| bytes.len().min((next - table) as usize));
-        read_call_sites(Bytes::new(&bytes[..size], LittleEndian), table, start)
+        let code = start..entry.end_address();
+        read_call_sites(Bytes::new(&bytes[..size], LittleEndian), table, &code)
     }
 
     /// For the code that starts at `start`: where arguments lie pushed, and how many bytes of them
@@ -81,6 +83,11 @@ impl<'data> Unwind<'data> {
             }
         }
         Ok(pushed)
+    }
+
+    /// The personality routine of the code that starts at `start`, if that has an entry.
+    pub fn personality(&self, start: u64) -> Option<Option<Pointer>> {
+        self.entry_at(start).map(Entry::personality)
     }
 
     fn entry_at(&self, start: u64) -> Option<&Entry<'data>> {
@@ -114,9 +121,9 @@ fn exception_table(entry: &Entry) -> Option<u64> {
 }
 
 /// Reads the language-specific data area at `address`, as the Itanium C++ ABI lays it out.
-fn read_call_sites(table: Bytes, address: u64, start: u64) -> Result<Vec<CallSite>> {
+fn read_call_sites(table: Bytes, address: u64, code: &Range<u64>) -> Result<Vec<CallSite>> {
     let mut input = table;
-    let mut pad_base = start;
+    let mut pad_base = code.start;
     let encoding = DwEhPe(input.read_u8()?);
     if !encoding.is_absent() {
         let here = address + input.offset_from(table) as u64;
@@ -135,20 +142,33 @@ fn read_call_sites(table: Bytes, address: u64, start: u64) -> Result<Vec<CallSit
     input.truncate(length.min(input.len()))?;
 
     let mut sites = Vec::new();
-    // Where the length overruns, padding may follow the last call site.
-    while !(input.is_empty() || overruns && input.iter().all(|&byte| byte == 0)) {
-        let first = start.wrapping_add(read_number(&mut input, encoding)?);
-        let size = read_number(&mut input, encoding)?;
-        let pad = read_number(&mut input, encoding)?;
-        let _action = input.read_uleb128()?;
+    let mut covered = code.start;
+    while !input.is_empty() {
+        let site = read_call_site(&mut input, encoding, code.start);
+        // Where the length overruns, padding or the table of an empty part follows the last site.
+        let belongs = |(site, _): &(Range<u64>, u64)| {
+            covered <= site.start && !site.is_empty() && site.end <= code.end
+        };
+        if overruns && !site.as_ref().is_ok_and(belongs) {
+            break;
+        }
+        let (code, pad) = site?;
+        covered = code.end;
         if pad != 0 {
-            sites.push(CallSite {
-                code: first..first.saturating_add(size),
-                landing_pad: pad_base.wrapping_add(pad),
-            });
+            let landing_pad = pad_base.wrapping_add(pad);
+            sites.push(CallSite { code, landing_pad });
         }
     }
     Ok(sites)
+}
+
+/// Its code, and the offset of its landing pad or 0.
+fn read_call_site(input: &mut Bytes, encoding: DwEhPe, start: u64) -> Result<(Range<u64>, u64)> {
+    let first = start.wrapping_add(read_number(input, encoding)?);
+    let size = read_number(input, encoding)?;
+    let pad = read_number(input, encoding)?;
+    let _action = input.read_uleb128()?;
+    Ok((first..first.saturating_add(size), pad))
 }
 
 fn read_number(input: &mut Bytes, encoding: DwEhPe) -> Result<u64> {

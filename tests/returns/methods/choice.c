@@ -2,15 +2,25 @@
 // RUN: hauberk-cc -fhauberk=returns -O2 -fno-pic -S %s -o - | FileCheck %s
 
 void callee(void);
-_Noreturn void stop(void);
+_Noreturn void abort(void), stop(void);
 
 // CHECK-LABEL: {{^}}only_reads:
 // CHECK-NOT: (%rsp)
 // CHECK: retq
 int only_reads(const int *p) { return *p; }
 
-// CHECK-LABEL: {{^}}never_returns:
+// CHECK-LABEL: {{^}}only_aborts:
 // CHECK-NOT: __hauberk
+void only_aborts(int *p) {
+  *p = 1;
+  abort();
+}
+
+// It signs for an unwinder, and has nowhere to check.
+// CHECK-LABEL: {{^}}never_returns:
+// CHECK: callq __hauberk_mac_return
+// CHECK-NOT: __hauberk_mac
+// CHECK: .cfi_personality 27, __hauberk_personality.
 void never_returns(void) {
   callee();
   stop();
@@ -24,14 +34,43 @@ void never_returns(void) {
 // CHECK-NOT: __hauberk_mac
 void leaf(int *p) { *p = 1; }
 
-// A call that does not come back, and a tail call, leave it a leaf.
+// A call that neither comes back nor unwinds, and a tail call, leave it a leaf.
 // CHECK-LABEL: {{^}}asserts_then_jumps:
 // CHECK-NOT: __hauberk_mac
 void asserts_then_jumps(int *p) {
   if (!p)
-    stop();
+    abort();
   *p = 1;
   callee();
+}
+
+// Only the path that may throw signs.
+// CHECK-LABEL: {{^}}sometimes_throws:
+// CHECK-NOT: __hauberk_mac
+// CHECK: retq
+// CHECK: callq __hauberk_mac_return
+// CHECK: callq stop
+// CHECK-NOT: __hauberk_mac
+void sometimes_throws(int *p) {
+  if (!p)
+    stop();
+  *p = 1;
+}
+
+// However many such paths there are.
+// CHECK-LABEL: {{^}}often_throws:
+// CHECK-NOT: __hauberk_mac
+// CHECK: retq
+#define TEST(N)                                                                \
+  if (p[N]) {                                                                  \
+    p[0] = N;                                                                  \
+    callee();                                                                  \
+    p[N] = 0;                                                                  \
+    stop();                                                                    \
+  }
+#define FOUR(N) TEST(N) TEST((N) + 1) TEST((N) + 2) TEST((N) + 3)
+void often_throws(volatile int *p) {
+  FOUR(1) FOUR(5) FOUR(9) FOUR(13) FOUR(17) *p = 1;
 }
 
 // CHECK-LABEL: {{^}}sometimes_calls:

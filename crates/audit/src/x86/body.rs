@@ -1,12 +1,13 @@
 //! One function's instructions, and every place in them that control can be sent to.
 
 use super::tables::{Encoding, Survey};
+use super::unwinding::{Personality, thunk_shape};
 use super::{
     branch_target, decode, falls_through, is_indirect_jump, is_padding, mentioned_address,
 };
 use crate::finding::{Fault, Finding};
 use crate::map::{CodeMap, Origin};
-use hauberk_elf::{CallSite, Image, Unwind};
+use hauberk_elf::{CallSite, Image, Pointer, RuntimeNote, Unwind};
 use iced_x86::{Instruction, Mnemonic, OpKind, Register};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -19,6 +20,7 @@ pub struct Surroundings<'a, 'data> {
     pub image: &'a Image<'data>,
     pub map: &'a CodeMap<'data>,
     pub unwind: &'a Unwind<'data>,
+    pub note: Option<&'a RuntimeNote>,
     pub survey: Survey,
     pub position_independent: bool,
 }
@@ -27,6 +29,22 @@ impl Surroundings<'_, '_> {
     /// In position-independent code, a plain number is never an address.
     pub fn takes_address(&self, instruction: &Instruction) -> bool {
         instruction.is_ip_rel_memory_operand() || !self.position_independent
+    }
+
+    /// Of the code that starts at `start`.
+    fn personality(&self, start: u64) -> Personality {
+        let thunk = |address| {
+            let region = self.map.region_at(address)?;
+            thunk_shape(self.image, self.note?, &(address..region.code.end))
+        };
+        match self.unwind.personality(start) {
+            None => Personality::Impassable,
+            Some(None) => Personality::None,
+            Some(Some(Pointer::Direct(address))) => {
+                thunk(address).map_or(Personality::Other, Personality::Thunk)
+            }
+            Some(Some(Pointer::Indirect(_))) => Personality::Other,
+        }
     }
 
     /// The code around `address`, if it may be a further part of a split function. To take
@@ -60,6 +78,8 @@ pub struct Body {
     /// Sorted by address.
     call_sites: Vec<CallSite>,
     pushed_arguments: Vec<(Range<u64>, u64)>,
+    /// One for each part.
+    personalities: Vec<Personality>,
 }
 
 impl Body {
@@ -134,6 +154,11 @@ impl Body {
         Some((site.landing_pad, pushed.map_or(0, |(_, size)| *size)))
     }
 
+    pub fn personality_at(&self, address: u64) -> Personality {
+        let part = self.parts.iter().position(|part| part.contains(&address));
+        part.map_or(Personality::Impassable, |part| self.personalities[part])
+    }
+
     pub fn has_indirect_jump(&self) -> bool {
         self.instructions.iter().any(is_indirect_jump)
     }
@@ -188,6 +213,7 @@ impl Body {
             self.pushed_arguments.extend(pushed);
         }
         let code: Vec<Instruction> = decode(file.image, &part).collect();
+        self.personalities.push(file.personality(part.start));
         self.parts.push(part);
 
         let mut reached: Vec<u64> = sites.iter().map(|site| site.landing_pad).collect();

@@ -14,6 +14,7 @@ use super::check::{recover, return_from, suppose, tag};
 use super::state::{Clearance, RETURN_SLOT, State, Value};
 use super::step::{Stepper, displaced, operand};
 use super::tables::Encoding;
+use super::unwinding::prove_call;
 use super::{branch_target, is_call, mentioned_address, stack_growth};
 use crate::finding::{Fault, Finding};
 use crate::quiet::QuietPaths;
@@ -49,6 +50,8 @@ pub struct Flow<'a, 'data> {
     recovers: bool,
     /// Some indirect jump may have more targets than were followed.
     guessed: bool,
+    /// Reported last, since it often follows from another fault.
+    unwinding: Option<Fault>,
 }
 
 impl<'a, 'data> Flow<'a, 'data> {
@@ -73,6 +76,7 @@ impl<'a, 'data> Flow<'a, 'data> {
             quiet: QuietPaths::default(),
             recovers: false,
             guessed: false,
+            unwinding: None,
         };
         let clearance = match record.method {
             Method::NoWrite | Method::Mac => Clearance::Quiet,
@@ -91,7 +95,7 @@ impl<'a, 'data> Flow<'a, 'data> {
         let is_entered = |index| flow.states.contains_key(&index);
         match flow.guessed.then(|| body.orphan(is_entered)).flatten() {
             Some(address) => Err(Finding::UnknownJump.at(address)),
-            None => Ok(flow.recovers),
+            None => flow.unwinding.map_or(Ok(flow.recovers), Err),
         }
     }
 
@@ -354,6 +358,11 @@ impl<'a, 'data> Flow<'a, 'data> {
         state: &mut State,
     ) -> Result<bool, Finding> {
         let body = self.body;
+        let address = body.instructions[index].ip();
+        match prove_call(body.personality_at(address), state, body.after(index)) {
+            Ok(recovers) => self.recovers |= recovers,
+            Err(finding) => _ = self.unwinding.get_or_insert(finding.at(address)),
+        }
         return_from(Role::Ordinary, state);
         if let Some((pad, pushed)) = body.landing(&body.instructions[index]) {
             if !self.callees.never_throws(callee) {

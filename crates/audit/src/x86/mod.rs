@@ -3,6 +3,7 @@
 //! [`Prover::prove`] checks one function. `body` finds its instructions and the places that
 //! control can reach; `flow` carries a `state` along every path, with `step` giving the effect of
 //! one instruction, `calls` that of a call, and `check` the meaning of the steps of a check.
+//! `unwinding` proves what an unwinder would check at each call.
 
 mod body;
 mod calls;
@@ -13,6 +14,7 @@ mod state;
 mod step;
 mod tables;
 pub mod toolchain;
+pub mod unwinding;
 
 pub use prove::Prover;
 

@@ -44,6 +44,7 @@ impl<'a, 'data> Prover<'a, 'data> {
                 image,
                 map,
                 unwind,
+                note,
                 survey: Survey::take(image, map),
                 position_independent: headers.kind != Kind::FixedProgram,
             },

@@ -113,6 +113,14 @@ pub enum FramePointer {
     ReliedOn,
 }
 
+/// Where a tag was stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TagPlace {
+    Stack(i64),
+    /// At a distance from a register that points into an aligned frame.
+    InFrame(Register, i64),
+}
+
 /// Paths are joined only where they agree on this, so that a `lazy` function's signed paths stay
 /// apart from those that hold.
 #[derive(PartialEq, Eq)]
@@ -131,6 +139,7 @@ pub struct State {
     pub frame_pointer: FramePointer,
     /// A genuine tag was stored, with this `frame`.
     pub signed: Option<Option<i64>>,
+    pub tag_place: Option<TagPlace>,
     /// The path is on the failing side of a check.
     pub failing: bool,
 }
@@ -152,6 +161,7 @@ impl State {
             clearance,
             frame_pointer: FramePointer::Sound,
             signed: None,
+            tag_place: None,
             failing: false,
         };
         state.set(Register::RSP, Value::Stack(RETURN_SLOT));
@@ -288,6 +298,9 @@ impl State {
             self.flag = Flag::Unknown;
         }
         self.clearance = self.clearance.max(other.clearance);
+        if self.tag_place != other.tag_place {
+            changed |= self.tag_place.take().is_some();
+        }
         changed |= other.frame_pointer > self.frame_pointer;
         self.frame_pointer = self.frame_pointer.max(other.frame_pointer);
         changed || before != (self.cells.len(), self.flag, self.clearance)

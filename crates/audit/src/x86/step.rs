@@ -4,7 +4,7 @@
 //! the decoder tells which registers and memory it writes, and those are forgotten.
 
 use super::check::{comparison, leave_frame, sign};
-use super::state::{Flag, State, Value, WORD};
+use super::state::{Flag, State, TagPlace, Value, WORD};
 use super::tables::Encoding;
 use crate::finding::Finding;
 use iced_x86::Register::{R11, RAX, RBP, RCX, RIP, RSP};
@@ -46,7 +46,14 @@ impl Stepper {
             .filter(|memory| writes(memory.access()))
         {
             let size = memory.memory_size().size() as i64;
-            match place_of(state, instruction, memory) {
+            let place = place_of(state, instruction, memory);
+            if matches!(stored, Value::Tag { .. }) {
+                state.tag_place = Some(match place {
+                    Place::Stack(offset) => TagPlace::Stack(offset),
+                    _ => TagPlace::InFrame(memory.base(), memory.displacement() as i64),
+                });
+            }
+            match place {
                 Place::Stack(offset) if size > 0 => state.store(offset, size, stored),
                 Place::Harmless if size > 0 => {}
                 _ => state.expose_memory(),

@@ -1,0 +1,135 @@
+// The exception table belongs to the function's own personality routine, and C
+// has none. So the frame's shape travels in the routine's address instead: that
+// of a thunk, which all functions of one shape share across the module.
+//
+// The unwind entry names the thunk directly, and the thunk finds the real
+// routine in the GOT. LLVM would go through a writable word, `DW.ref.NAME`.
+
+#include "returns/Personality.h"
+
+#include "common/PrinterHook.h"
+#include "common/X86Thunk.h"
+#include "returns/Plan.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/BinaryFormat/ELF.h"
+#include "llvm/IR/Function.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/MCSectionELF.h"
+#include "llvm/MC/MCStreamer.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+namespace {
+
+struct Thunk {
+  frame_shape Shape;
+  /// Null if the function has no personality routine of its own.
+  const MCSymbol *Real;
+};
+
+class PersonalityWriter : public AsmPrinterHandler {
+public:
+  PersonalityWriter(AsmPrinter &Printer, std::shared_ptr<const Plan> Current)
+      : Printer(Printer), Out(*Printer.OutStreamer),
+        Current(std::move(Current)) {}
+
+  void beginFunction(const MachineFunction *) override {}
+  void endBasicBlockSection(const MachineBasicBlock &Last) override;
+  void endFunction(const MachineFunction *) override {}
+  void endModule() override;
+
+private:
+  void switchToGroup(const MCSymbol &Name, StringRef Prefix, unsigned Flags);
+  MCSymbol *writeShape(const MCSymbol &Name, const frame_shape &Shape);
+  void writeThunk(MCSymbol &Name, const Thunk &T);
+
+  AsmPrinter &Printer;
+  MCStreamer &Out;
+  std::shared_ptr<const Plan> Current;
+  MapVector<MCSymbol *, Thunk> Thunks;
+};
+
+} // namespace
+
+/// It spells out all that the thunk holds. gold's --gc-sections keeps the
+/// section only because it has "personality" in its name.
+static std::string nameOf(const Thunk &T) {
+  std::string Name = "__hauberk_personality";
+  const frame_shape &S = T.Shape;
+  for (int32_t Field : {S.slot, S.tag, S.depth, +S.tag_base, +S.flags})
+    Name += (Field < 0 ? ".m" : ".") + utostr(std::abs(int64_t(Field)));
+  return T.Real ? Name + "." + T.Real->getName().str() : Name;
+}
+
+/// Each section of a function has an unwind entry, which is still open here.
+/// The last personality routine that it is given counts.
+void PersonalityWriter::endBasicBlockSection(const MachineBasicBlock &Last) {
+  if (!Current->Unwind.Applies || !Out.hasUnfinishedDwarfFrameInfo() ||
+      Printer.getModuleCFISectionType() != AsmPrinter::CFISection::EH)
+    return;
+  Thunk T{Current->Unwind.Shape, nullptr};
+  if (Out.getDwarfFrameInfos().back().Personality) {
+    const Value *Real = Last.getParent()->getFunction().getPersonalityFn();
+    T.Real = Printer.getSymbol(cast<GlobalValue>(Real->stripPointerCasts()));
+  } else if (Current->Signs.empty()) {
+    return;
+  }
+  MCSymbol *Name = Printer.OutContext.getOrCreateSymbol(nameOf(T));
+  Thunks.insert({Name, T});
+  Out.emitCFIPersonality(Name, dwarf::DW_EH_PE_pcrel | dwarf::DW_EH_PE_sdata4);
+}
+
+void PersonalityWriter::switchToGroup(const MCSymbol &Name, StringRef Prefix,
+                                      unsigned Flags) {
+  Out.switchSection(Printer.OutContext.getELFSection(
+      Prefix + Name.getName(), ELF::SHT_PROGBITS,
+      ELF::SHF_ALLOC | ELF::SHF_GROUP | Flags, /*EntrySize=*/0, Name.getName(),
+      /*IsComdat=*/true));
+}
+
+MCSymbol *PersonalityWriter::writeShape(const MCSymbol &Name,
+                                        const frame_shape &Shape) {
+  switchToGroup(Name, ".rodata.", 0);
+  Out.emitValueToAlignment(Align::Of<frame_shape>());
+  MCSymbol *Label = Printer.createTempSymbol("hauberk_shape");
+  Out.emitLabel(Label);
+  Out.emitInt32(Shape.slot);
+  Out.emitInt32(Shape.tag);
+  Out.emitInt32(Shape.depth);
+  Out.emitInt16(Shape.tag_base);
+  Out.emitInt16(Shape.flags);
+  return Label;
+}
+
+void PersonalityWriter::writeThunk(MCSymbol &Name, const Thunk &T) {
+  MCContext &Context = Printer.OutContext;
+  const MCSymbol *Shape = writeShape(Name, T.Shape);
+  MCSymbol *Routine = Context.getOrCreateSymbol("__hauberk_personality");
+  Out.emitSymbolAttribute(Routine, MCSA_Hidden);
+
+  switchToGroup(Name, ".text.", ELF::SHF_EXECINSTR);
+  for (MCSymbolAttr Attribute : {MCSA_Weak, MCSA_Hidden, MCSA_ELF_TypeFunction})
+    Out.emitSymbolAttribute(&Name, Attribute);
+  Out.emitLabel(&Name);
+  Out.emitCFIStartProc(/*IsSimple=*/false);
+  x86::writePersonalityThunk(Printer, *Shape, T.Real, *Routine);
+  Out.emitCFIEndProc();
+  MCSymbol *End = Printer.createTempSymbol("hauberk_end");
+  Out.emitLabel(End);
+  Out.emitELFSize(&Name, MCBinaryExpr::createSub(
+                             MCSymbolRefExpr::create(End, Context),
+                             MCSymbolRefExpr::create(&Name, Context), Context));
+}
+
+void PersonalityWriter::endModule() {
+  for (auto &[Name, T] : Thunks)
+    writeThunk(*Name, T);
+}
+
+Pass *hauberk::createPersonalityPass(std::shared_ptr<const Plan> Current) {
+  return new PrinterHook<PersonalityWriter, Plan>(
+      "Hauberk returns: personality", std::move(Current));
+}

@@ -1,0 +1,166 @@
+#include "returns/Unwinding.h"
+
+#include "common/X86.h"
+#include "returns/Paths.h"
+#include "returns/Plan.h"
+
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetFrameLowering.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/MC/MCContext.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+/// They end the process or jump away. `nounwind` says less: all of C has it,
+/// though a thread is cancelled by unwinding.
+static constexpr StringLiteral NeverUnwind[] = {
+    "_Exit",
+    "_ZSt21__glibcxx_assert_failPKciS0_S0_",
+    "_ZSt9terminatev",
+    "__assert_fail",
+    "__assert_perror_fail",
+    "__chk_fail",
+    "__clang_call_terminate",
+    "__fortify_fail",
+    "__longjmp_chk",
+    "__stack_chk_fail",
+    "_exit",
+    "_longjmp",
+    "abort",
+    "longjmp",
+    "siglongjmp",
+};
+
+static bool isCall(const MachineInstr &MI) {
+  return MI.isCall(MachineInstr::IgnoreBundle) &&
+         !MI.isReturn(MachineInstr::IgnoreBundle);
+}
+
+/// Empty unless the call names it, as its target or as a slot of the GOT.
+static StringRef calleeOf(const MachineInstr &Call) {
+  for (const MachineOperand &Operand : Call.explicit_operands()) {
+    if (Operand.isSymbol())
+      return Operand.getSymbolName();
+    if (Operand.isGlobal() && isa<Function>(Operand.getGlobal()))
+      return Operand.getGlobal()->getName();
+  }
+  return {};
+}
+
+static bool neverUnwinds(const MachineInstr &Call) {
+  return is_contained(NeverUnwind, calleeOf(Call));
+}
+
+static bool callsRuntime(const MachineInstr &Call) {
+  return calleeOf(Call).starts_with("__hauberk_");
+}
+
+/// Such assembly may call with a stack pointer that only it knows.
+static bool hidesCallOrStack(const MachineInstr &MI) {
+  if (!MI.isInlineAsm() || !endsHolding(MI))
+    return false;
+  StringRef Text = MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName();
+  return Text.contains_insensitive("call") || Text.contains_insensitive("rsp");
+}
+
+bool hauberk::canCheckUnwinding(const MachineFunction &MF) {
+  return MF.getFunction().needsUnwindTableEntry() &&
+         x86::hasVectorRegisters(MF) && !MF.shouldSplitStack() &&
+         none_of(MF, [](const MachineBasicBlock &B) {
+           return any_of(B, hidesCallOrStack);
+         });
+}
+
+bool hauberk::mayUnwind(const MachineInstr &MI) {
+  return x86::hidesRegisterUse(MI) || (isCall(MI) && !neverUnwinds(MI));
+}
+
+void hauberk::findPushedArguments(MachineFunction &MF, Unwinding &U) {
+  const TargetFrameLowering &Lowering = *MF.getSubtarget().getFrameLowering();
+  // Then the frame has room for all arguments, or nothing is found through rsp.
+  if (Lowering.hasReservedCallFrame(MF) ||
+      MF.getFrameInfo().hasVarSizedObjects())
+    return;
+  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+  for (MachineBasicBlock &B : MF)
+    for (MachineInstr &Call : make_filter_range(B, isCall)) {
+      unsigned Size = TII.getCallFrameSizeAt(Call);
+      if (Size == 0)
+        continue;
+      if (!Call.getPostInstrSymbol())
+        Call.setPostInstrSymbol(MF, MF.getContext().createTempSymbol());
+      U.Pushed[Call.getPostInstrSymbol()] =
+          int32_t(alignTo(Size, Lowering.getStackAlign()));
+    }
+}
+
+frame_shape hauberk::findShape(const MachineFunction &MF, const Plan &P,
+                               bool Recover) {
+  if (P.Signs.empty() || !canCheckUnwinding(MF))
+    return {};
+  std::optional<x86::Address> Slot = x86::Address::inFrame(*P.Signs[0].Slot),
+                              Tag = x86::Address::inFrame(*P.Signs[0].Tag);
+  if (!Slot || !Tag || !isUInt<31>(MF.getFrameInfo().getStackSize()))
+    return {};
+  frame_shape Shape = {};
+  Shape.slot = int32_t(Slot->Offset);
+  Shape.tag = int32_t(Tag->Offset);
+  Shape.tag_base = MF.getSubtarget().getRegisterInfo()->getDwarfRegNum(
+      Tag->Base.getReg(), /*isEH=*/true);
+  Shape.flags = SHAPE_SIGNED | (Recover ? SHAPE_RECOVER : 0);
+  if (!P.Outcome.CoversFramePointer)
+    return Shape;
+  Shape.flags |= SHAPE_FRAME_POINTER;
+  if (std::optional<int64_t> Depth = x86::framePointerDepth(MF, *Slot);
+      Depth && !MF.getFrameInfo().hasOpaqueSPAdjustment()) {
+    Shape.flags |= SHAPE_FIXED;
+    Shape.depth = int32_t(*Depth);
+  }
+  return Shape;
+}
+
+/// Whether this may call without a tag. A signal handler can still start to
+/// unwind from there. The runtime knows the calls of its own steps.
+static bool mayCallUnsigned(const MachineInstr &MI, const Plan &P) {
+  if (MI.getOpcode() == TargetOpcode::FENTRY_CALL)
+    return true;
+  return isCall(MI) && !callsRuntime(MI) &&
+         (MI.getFlag(MachineInstr::FrameSetup) ||
+          (neverUnwinds(MI) && !P.SignsThroughout));
+}
+
+/// Whether the block's last bytes are a call that nothing may follow.
+static bool endsInCall(MachineBasicBlock &B) {
+  for (const MachineInstr &MI : reverse(B))
+    if (!MI.isMetaInstruction())
+      return MI.isCall() && !MI.isReturn() && !callsRuntime(MI) &&
+             all_of(B.successors(), [](auto *Next) { return Next->isEHPad(); });
+  return false;
+}
+
+void hauberk::noteCalls(MachineFunction &MF, Plan &P) {
+  Unwinding &U = P.Unwind;
+  if (!(U.Shape.flags & SHAPE_SIGNED))
+    return;
+  size_t Found = 0;
+  for (MachineBasicBlock &B : MF) {
+    for (MachineInstr &MI : B.instrs()) {
+      auto Pushed = U.Pushed.find(MI.getPostInstrSymbol());
+      int32_t Note = Pushed == U.Pushed.end() ? 0 : Pushed->second;
+      Found += Note != 0;
+      if (mayCallUnsigned(MI, P))
+        Note = CALL_NOT_SIGNED;
+      if (Note)
+        x86::Builder(B, getBundleEnd(MI.getIterator()), MI.getDebugLoc())
+            .note(Note);
+    }
+    // The runtime looks for a note, and what comes next may be the key page.
+    if (endsInCall(B))
+      x86::Builder(B, B.end()).trap();
+  }
+  // Some pass has replaced a call, which now lacks its note.
+  if (Found != U.Pushed.size())
+    U.Shape = {};
+}

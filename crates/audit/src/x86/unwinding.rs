@@ -1,0 +1,139 @@
+//! Personality thunks, and whether the frame is as they say at each call.
+
+use super::state::{RETURN_SLOT, State, TagPlace, Value};
+use super::step::displaced;
+use super::{decode, direct_target, is_idle, is_padding};
+use crate::finding::Finding;
+use hauberk_elf::{Image, RuntimeNote};
+use iced_x86::Mnemonic::{Jmp, Lea, Mov, Nop, Xor};
+use iced_x86::Register::{R9, RAX, RBP, RBX, RDI, RSP};
+use iced_x86::{Instruction, Register};
+use std::ops::Range;
+
+/// No thunk is longer, in bytes.
+const LONGEST_THUNK: u64 = 32;
+
+const SIGNED: u16 = 1 << 0;
+const FRAME_POINTER: u16 = 1 << 1;
+const FIXED: u16 = 1 << 2;
+const RECOVER: u16 = 1 << 3;
+
+/// By their DWARF numbers.
+const TAG_BASES: [(u16, Register); 3] = [(3, RBX), (6, RBP), (7, RSP)];
+
+/// The note on a call at which the runtime checks nothing.
+const NOT_SIGNED: i64 = -1;
+
+/// Where a thunk says that its functions keep their return address and tag.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    slot: i64,
+    tag: i64,
+    depth: i64,
+    tag_base: u16,
+    flags: u16,
+}
+
+/// What an unwinder runs for one part of a function.
+#[derive(Clone, Copy, Debug)]
+pub enum Personality {
+    /// The part has no unwind entry, so an unwinder stops there.
+    Impassable,
+    None,
+    Thunk(Shape),
+    Other,
+}
+
+/// The shape that `code` passes to the runtime, if it is a thunk and nothing more.
+pub fn thunk_shape(image: &Image, note: &RuntimeNote, code: &Range<u64>) -> Option<Shape> {
+    if code.end - code.start > LONGEST_THUNK {
+        return None;
+    }
+    let steps: Vec<Instruction> = decode(image, code)
+        .filter(|step| !is_idle(step) && !is_padding(step))
+        .collect();
+    let [shape, real, jump] = &steps[..] else {
+        return None;
+    };
+    let is_thunk = (shape.mnemonic(), shape.op0_register()) == (Lea, RAX)
+        && shape.is_ip_rel_memory_operand()
+        && matches!(real.mnemonic(), Mov | Lea | Xor)
+        && real.op0_register().full_register() == R9
+        && jump.mnemonic() == Jmp
+        && direct_target(jump).is_some_and(|target| note.code.contains(&target));
+    is_thunk.then(|| Shape::read(image.bytes_from(shape.ip_rel_memory_address())))?
+}
+
+impl Shape {
+    fn read(bytes: &[u8]) -> Option<Self> {
+        let (slot, bytes) = bytes.split_first_chunk()?;
+        let (tag, bytes) = bytes.split_first_chunk()?;
+        let (depth, bytes) = bytes.split_first_chunk()?;
+        let (tag_base, bytes) = bytes.split_first_chunk()?;
+        Some(Self {
+            slot: i32::from_le_bytes(*slot).into(),
+            tag: i32::from_le_bytes(*tag).into(),
+            depth: i32::from_le_bytes(*depth).into(),
+            tag_base: u16::from_le_bytes(*tag_base),
+            flags: u16::from_le_bytes(*bytes.first_chunk()?),
+        })
+    }
+
+    fn has(self, flag: u16) -> bool {
+        self.flags & flag != 0
+    }
+
+    /// Whether the runtime would find the slot and the tag, with `pushed` bytes of arguments.
+    fn fits(self, state: &State, pushed: i64) -> bool {
+        let shift = |base| if base == RSP { pushed } else { 0 };
+        let at = |base, offset| displaced(state.get(base), shift(base) + offset);
+        let finds_slot = match (self.has(FRAME_POINTER), state.signed) {
+            (false, Some(None)) => at(RSP, self.slot) == Value::Stack(RETURN_SLOT),
+            (true, Some(Some(frame))) => {
+                state.get(RBP) == Value::Stack(frame)
+                    && at(RBP, self.slot) == Value::Stack(RETURN_SLOT)
+                    && (!self.has(FIXED) || at(RSP, self.depth) == Value::Stack(frame))
+            }
+            _ => false,
+        };
+        let base = TAG_BASES
+            .iter()
+            .find(|(number, _)| *number == self.tag_base);
+        finds_slot
+            && base.is_some_and(|&(_, base)| match state.tag_place {
+                Some(TagPlace::Stack(offset)) => at(base, self.tag) == Value::Stack(offset),
+                place => place == Some(TagPlace::InFrame(base, self.tag)),
+            })
+    }
+}
+
+/// The number in `instruction`, if it is a note on the call before it.
+fn note_in(instruction: &Instruction) -> Option<i64> {
+    (instruction.mnemonic() == Nop && instruction.memory_base() == RDI)
+        .then(|| instruction.memory_displacement64() as i64)
+}
+
+/// Proves that an unwinder which leaves the frame at a call checks it, and raises no false alarm.
+/// `next` lies after the call. Tells whether the check goes on after a violation.
+pub fn prove_call(
+    personality: Personality,
+    state: &State,
+    next: Option<&Instruction>,
+) -> Result<bool, Finding> {
+    let shape = match personality {
+        Personality::Thunk(shape) if shape.has(SIGNED) => shape,
+        Personality::Thunk(_) | Personality::Impassable => return Ok(false),
+        Personality::None if state.signed.is_none() => return Ok(false),
+        Personality::None | Personality::Other => return Err(Finding::UncheckedUnwinding),
+    };
+    let note = next.and_then(note_in).unwrap_or(0);
+    if note == NOT_SIGNED || shape.fits(state, note) {
+        Ok(shape.has(RECOVER))
+    } else if state.signed.is_none() {
+        Err(Finding::NeverSigned)
+    } else if state.get(RSP) == Value::InFrame && !shape.has(FRAME_POINTER) {
+        Err(Finding::StackLost)
+    } else {
+        Err(Finding::WrongShape)
+    }
+}

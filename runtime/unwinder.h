@@ -1,0 +1,36 @@
+// What the check of a frame that is being unwound needs from the processor.
+#ifndef HAUBERK_UNWINDER_H
+#define HAUBERK_UNWINDER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <unwind.h>
+
+#pragma GCC visibility push(hidden)
+
+// A frame at one of its calls, as the unwinder has rebuilt it.
+struct unwound_frame {
+  const uint8_t *next; // the address after the call
+  uintptr_t stack_pointer, frame_pointer, base_pointer;
+};
+
+// `unwinder` is an address in the code that made `context`. Fails if a signal
+// interrupted the frame, or if there is no way to ask that unwinder.
+bool __hauberk_read_frame(struct _Unwind_Context *context, uintptr_t unwinder,
+                          struct unwound_frame *frame);
+
+// The one of the frame's three pointers that has this DWARF number.
+uintptr_t __hauberk_frame_register(const struct unwound_frame *, int number);
+
+// How many bytes of arguments the call before `next` has pushed, or
+// CALL_NOT_SIGNED.
+int32_t __hauberk_pushed_by_call(const uint8_t *next);
+
+// Whether `tag` is right for the return address in `slot`, and for the word at
+// `frame_pointer` unless that is 0. The right tag stays in a register.
+bool __hauberk_cpu_is_return_tag(uint64_t tag, uintptr_t slot,
+                                 uintptr_t frame_pointer);
+
+#pragma GCC visibility pop
+
+#endif

@@ -23,7 +23,7 @@ bool __hauberk_read_frame(struct _Unwind_Context *context, uintptr_t unwinder,
 uintptr_t __hauberk_frame_register(const struct unwound_frame *, int number);
 
 // How many bytes of arguments the call before `next` has pushed, or
-// CALL_NOT_SIGNED.
+// CALL_UNCHECKED.
 int32_t __hauberk_pushed_by_call(const uint8_t *next);
 
 // Whether `tag` is right for the return address in `slot`, and for the word at

@@ -35,7 +35,7 @@ void __hauberk_check_unwinding(const struct frame_shape *shape,
       !__hauberk_read_frame(context, unwinder, &frame))
     return;
   int32_t pushed = __hauberk_pushed_by_call(frame.next);
-  if (pushed == CALL_NOT_SIGNED)
+  if (pushed == CALL_UNCHECKED)
     return;
   frame.stack_pointer += pushed;
   if (is_sound(shape, &frame))

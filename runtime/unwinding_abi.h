@@ -23,6 +23,6 @@ struct frame_shape {
 };
 
 // A note on a call says how many bytes of arguments it has pushed, or this.
-#define CALL_NOT_SIGNED (-1)
+#define CALL_UNCHECKED (-1)
 
 #endif

@@ -248,7 +248,7 @@ Plan Planner::run() {
     Result.Outcome.Method = ReturnsMethod::NoReturn;
   if (!SignPoints.empty()) {
     placeMarkers();
-    findPushedArguments(MF, Result.Unwind);
+    findStackArguments(MF, Result.Unwind);
   }
   return Result;
 }

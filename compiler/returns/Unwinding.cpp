@@ -77,22 +77,39 @@ bool hauberk::mayUnwind(const MachineInstr &MI) {
   return x86::hidesRegisterUse(MI) || (isCall(MI) && !neverUnwinds(MI));
 }
 
-void hauberk::findPushedArguments(MachineFunction &MF, Unwinding &U) {
+/// Such a callee may move the return address in a tail call, after which an
+/// unwinder cannot tell what rsp was.
+static bool calleePops(const MachineInstr &Call, const TargetInstrInfo &TII) {
+  constexpr unsigned PoppedOperand = 1;
+  auto End = std::find_if(Call.getIterator(), Call.getParent()->instr_end(),
+                          [&](auto &MI) { return TII.isFrameInstr(MI); });
+  return End != Call.getParent()->instr_end() && !TII.isFrameSetup(*End) &&
+         End->getOperand(PoppedOperand).getImm() != 0;
+}
+
+static int32_t noteFor(MachineInstr &Call) {
+  const MachineFunction &MF = *Call.getMF();
+  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
   const TargetFrameLowering &Lowering = *MF.getSubtarget().getFrameLowering();
+  if (calleePops(Call, TII))
+    return CALL_UNCHECKED;
   // Then the frame has room for all arguments, or nothing is found through rsp.
   if (Lowering.hasReservedCallFrame(MF) ||
       MF.getFrameInfo().hasVarSizedObjects())
-    return;
-  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+    return 0;
+  return int32_t(
+      alignTo(TII.getCallFrameSizeAt(Call), Lowering.getStackAlign()));
+}
+
+void hauberk::findStackArguments(MachineFunction &MF, Unwinding &U) {
   for (MachineBasicBlock &B : MF)
     for (MachineInstr &Call : make_filter_range(B, isCall)) {
-      unsigned Size = TII.getCallFrameSizeAt(Call);
-      if (Size == 0)
+      int32_t Note = noteFor(Call);
+      if (!Note)
         continue;
       if (!Call.getPostInstrSymbol())
         Call.setPostInstrSymbol(MF, MF.getContext().createTempSymbol());
-      U.Pushed[Call.getPostInstrSymbol()] =
-          int32_t(alignTo(Size, Lowering.getStackAlign()));
+      U.Notes[Call.getPostInstrSymbol()] = Note;
     }
 }
 
@@ -147,11 +164,11 @@ void hauberk::noteCalls(MachineFunction &MF, Plan &P) {
   size_t Found = 0;
   for (MachineBasicBlock &B : MF) {
     for (MachineInstr &MI : B.instrs()) {
-      auto Pushed = U.Pushed.find(MI.getPostInstrSymbol());
-      int32_t Note = Pushed == U.Pushed.end() ? 0 : Pushed->second;
+      auto Planned = U.Notes.find(MI.getPostInstrSymbol());
+      int32_t Note = Planned == U.Notes.end() ? 0 : Planned->second;
       Found += Note != 0;
       if (mayCallUnsigned(MI, P))
-        Note = CALL_NOT_SIGNED;
+        Note = CALL_UNCHECKED;
       if (Note)
         x86::Builder(B, getBundleEnd(MI.getIterator()), MI.getDebugLoc())
             .note(Note);
@@ -161,6 +178,6 @@ void hauberk::noteCalls(MachineFunction &MF, Plan &P) {
       x86::Builder(B, B.end()).trap();
   }
   // Some pass has replaced a call, which now lacks its note.
-  if (Found != U.Pushed.size())
+  if (Found != U.Notes.size())
     U.Shape = {};
 }

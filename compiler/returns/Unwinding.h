@@ -21,9 +21,9 @@ struct Unwinding {
   /// Whether the function is protected, and so gets our personality routine.
   bool Applies = false;
   frame_shape Shape = {};
-  /// The bytes of arguments that lie pushed, by the symbol after each call that
-  /// has some. A call with a symbol is neither merged nor duplicated.
-  std::map<const llvm::MCSymbol *, int32_t> Pushed;
+  /// The notes that stack arguments need, by the symbol after their call. A
+  /// call with a symbol is neither merged nor duplicated.
+  std::map<const llvm::MCSymbol *, int32_t> Notes;
 };
 
 /// Whether an unwinder could pass through the function and check it.
@@ -33,7 +33,7 @@ bool canCheckUnwinding(const llvm::MachineFunction &MF);
 bool mayUnwind(const llvm::MachineInstr &MI);
 
 /// Runs before frame lowering, which removes the calls' set-up.
-void findPushedArguments(llvm::MachineFunction &MF, Unwinding &U);
+void findStackArguments(llvm::MachineFunction &MF, Unwinding &U);
 
 /// Runs after frame lowering, while the markers are still there.
 frame_shape findShape(const llvm::MachineFunction &MF, const Plan &P,

@@ -51,7 +51,7 @@ static bool calls_step(const uint8_t *next) {
 
 int32_t __hauberk_pushed_by_call(const uint8_t *next) {
   if (calls_step(next))
-    return CALL_NOT_SIGNED;
+    return CALL_UNCHECKED;
   // Byte by byte: what follows the instruction may not be readable.
   const volatile struct note *note = (const volatile struct note *)next;
   if (note->escape != OPCODE_ESCAPE || note->opcode != OPCODE_NOP)

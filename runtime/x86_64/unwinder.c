@@ -80,7 +80,10 @@ bool __hauberk_read_frame(struct _Unwind_Context *context, uintptr_t unwinder,
   frame->stack_pointer = _Unwind_GetCFA(context);
   frame->frame_pointer = _Unwind_GetGR(context, DWARF_RBP);
   frame->base_pointer = _Unwind_GetGR(context, DWARF_RBX);
-  return !interrupted;
+  // The libunwind of nongnu.org never says that a frame was interrupted. One
+  // that is in a call has the return address just below it.
+  return !interrupted &&
+         ((const uint8_t **)frame->stack_pointer)[-1] == frame->next;
 }
 
 uintptr_t __hauberk_frame_register(const struct unwound_frame *frame,

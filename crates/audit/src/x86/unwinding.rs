@@ -22,7 +22,7 @@ const RECOVER: u16 = 1 << 3;
 const TAG_BASES: [(u16, Register); 3] = [(3, RBX), (6, RBP), (7, RSP)];
 
 /// The note on a call at which the runtime checks nothing.
-const NOT_SIGNED: i64 = -1;
+const UNCHECKED: i64 = -1;
 
 /// Where a thunk says that its functions keep their return address and tag.
 #[derive(Clone, Copy, Debug)]
@@ -127,7 +127,7 @@ pub fn prove_call(
         Personality::None | Personality::Other => return Err(Finding::UncheckedUnwinding),
     };
     let note = next.and_then(note_in).unwrap_or(0);
-    if note == NOT_SIGNED || shape.fits(state, note) {
+    if note == UNCHECKED || shape.fits(state, note) {
         Ok(shape.has(RECOVER))
     } else if state.signed.is_none() {
         Err(Finding::NeverSigned)

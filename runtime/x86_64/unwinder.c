@@ -14,6 +14,7 @@
 #pragma weak _Unwind_GetCFA
 #pragma weak _Unwind_GetGR
 #pragma weak _Unwind_GetIPInfo
+#pragma weak dl_iterate_phdr
 
 enum { DWARF_RBX = 3, DWARF_RBP = 6, DWARF_RSP = 7, LIBGCC_COLUMNS = 18 };
 
@@ -73,7 +74,8 @@ bool __hauberk_read_frame(struct _Unwind_Context *context, uintptr_t unwinder,
     frame->base_pointer = libgcc_register(libgcc, DWARF_RBX);
     return true;
   }
-  if (!dl_iterate_phdr(holds_accessors_and, (void *)unwinder))
+  if (!dl_iterate_phdr ||
+      !dl_iterate_phdr(holds_accessors_and, (void *)unwinder))
     return false;
   int interrupted = 0;
   frame->next = (const uint8_t *)_Unwind_GetIPInfo(context, &interrupted);

@@ -3,7 +3,8 @@
 // handler runs the personality routine of every frame. None may raise the alarm.
 // RUN: each-level runs %t %s -lgcc_s
 // RUN: for option in -fbasic-block-sections=all -fhauberk-recover -fno-plt -fPIC -Oz \
-// RUN:     -mstackrealign -pg\ -mfentry -fstack-protector-all -fsanitize=kcfi -lunwind; do \
+// RUN:     -mstackrealign -pg\ -mfentry -fstack-protector-all -fsanitize=kcfi -lunwind \
+// RUN:     -fhauberk=max; do \
 // RUN:   echo $option; rm -rf %t.d; mkdir %t.d; cd %t.d; \
 // RUN:   hauberk-cc -fhauberk-verify -O2 $option %s -lgcc_s -o program || exit; \
 // RUN:   ./program 2>errors && count 0 <errors || exit; \

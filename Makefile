@@ -14,7 +14,7 @@ QUIET = $(if $(V),,@echo "  build $@";)
 # $(call shell-word,TEXT) quotes TEXT for the shell.
 shell-word = '$(subst ','\'',$1)'
 
-.PHONY: all native tools set-up set-up-tests demo test test-quick install deb clean
+.PHONY: all native tools set-up set-up-tests demo test test-quick security-table install deb clean
 all: native tools
 native: $(LIB)/hauberk.so $(LIB)/libhauberk_rt.a $(LIB)/include/hauberk.h
 
@@ -44,6 +44,9 @@ test: set-up-tests
 test-quick: all set-up-tests
 	MAKEFLAGS= cargo test --release --locked --quiet
 	MAKEFLAGS= $(LLVM)/bin/lit --succinct --no-progress-bar --verbose --show-unsupported tests
+
+security-table: all set-up-tests
+	@scripts/security_table.py --write
 
 install: all
 	@scripts/install $(call shell-word,$(DESTDIR)$(PREFIX))

@@ -17,6 +17,7 @@ lint-scripts: set-up-tests
 	@shellcheck $(SHELL_SCRIPTS)
 	@build/venv/bin/ruff check --quiet --no-cache
 	@build/venv/bin/ruff format --quiet --no-cache --check
+	@build/venv/bin/mypy --strict --no-error-summary --cache-dir build/mypy $(wildcard scripts/*.py)
 
 lint-rust: set-up-tests
 	MAKEFLAGS= cargo fmt --check

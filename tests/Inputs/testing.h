@@ -29,6 +29,16 @@ __attribute__((force_align_arg_pointer, unused)) static void marker(void) {
   _exit(write(STDOUT_FILENO, message, sizeof message - 1) < 0);
 }
 
+// The security table also runs its programs uncorrupted, to see false alarms.
+#ifdef FOR_TABLE
+static volatile int corrupting;
+__attribute__((constructor)) static void choose_run(void) {
+  corrupting = !getenv("UNCORRUPTED");
+}
+#else
+#define corrupting 1
+#endif
+
 // A call that the optimiser must make, and knows nothing about.
 static inline void nothing(void) {}
 __attribute__((unused)) static void (*volatile opaque_call)(void) = nothing;

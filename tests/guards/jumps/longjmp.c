@@ -13,7 +13,8 @@ enum { PC = 7 };
 static sigjmp_buf buffer;
 
 NOINLINE static void victim(const char *how) {
-  buffer->__jmpbuf[how[1] ? how[1] - '0' : PC] = mangled((uintptr_t)marker);
+  if (corrupting)
+    buffer->__jmpbuf[how[1] ? how[1] - '0' : PC] = mangled((uintptr_t)marker);
   if (*how == 'l')
     longjmp(buffer, 1);
   if (*how == '_')

@@ -9,7 +9,8 @@ static char stack[64 << 10];
 static const char *how;
 
 static void victim(void) {
-  registers_of(&context)[REG_RIP] = (greg_t)marker;
+  if (corrupting)
+    registers_of(&context)[REG_RIP] = (greg_t)marker;
   how[1] == 's' ? setcontext(&context) : swapcontext(&other, &context);
 }
 

@@ -6,7 +6,7 @@ static char how;
 
 static void overwrite(int number, siginfo_t *info, void *context) {
   (void)number, (void)info;
-  if (how == 'p')
+  if (how == 'p' && corrupting)
     registers_of(context)[REG_RIP] = (greg_t)marker;
   if (how == 's')
     registers_of(context)[REG_RBX] = (greg_t)marker;

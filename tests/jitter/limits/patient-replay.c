@@ -13,7 +13,7 @@ NOINLINE static void victim(void) {
   __asm__ volatile("mov %%rsp, %0" : "=r"(word));
   if (calls++ == 0)
     slot = return_slot();
-  else if (slot != return_slot())
+  else if (slot != return_slot() || !corrupting)
     return;
   for (void **copy = saved; word <= slot; ++word, ++copy) {
     if (calls == 1)

@@ -2,27 +2,11 @@
 // RUN: hauberk-cc -O2 %s -o %t && %t | grep 'replays: all'
 // RUN: hauberk-cc -O2 -fhauberk=max %s -o %t && %t | grep 'replays: few'
 // RUN: hauberk audit --require max %t
+#include "replayed_frame.h"
 #include "shares.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
-
-static void *volatile *first, *volatile *last;
-static void *saved[64];
-static volatile int calls;
-
-NOINLINE static void victim(void) {
-  opaque_call();
-  if (calls++ == 0) {
-    __asm__ volatile("mov %%rsp, %0" : "=r"(first));
-    last = return_slot();
-    for (long i = 0; i <= last - first; ++i)
-      saved[i] = first[i];
-  } else {
-    for (long i = 0; i <= last - first; ++i)
-      first[i] = saved[i];
-  }
-}
 
 NOINLINE static void trial(void) {
   victim();

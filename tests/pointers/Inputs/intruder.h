@@ -15,7 +15,8 @@ NOINLINE static uintptr_t peek(const volatile void *slot) {
 }
 
 NOINLINE static void poke(const volatile void *slot, uintptr_t value) {
-  *(raw_word *)slot = value;
+  if (corrupting)
+    *(raw_word *)slot = value;
 }
 
 NOINLINE static void erase_tag(const volatile void *slot) {
@@ -41,7 +42,7 @@ NOINLINE static void corrupt(char how, const volatile void *slot,
   uintptr_t old = peek(slot), value = peek(other);
   if (how == 'l')
     __asm__("mov exit@GOTPCREL(%%rip), %0" : "=r"(value));
-  if (how == 'l')
+  if (how == 'l' && corrupting)
     atexit(marker);
   if (how == 'e')
     erase_tag(slot);

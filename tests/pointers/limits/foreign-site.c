@@ -4,8 +4,10 @@
 
 #include <signal.h>
 
+static void ignore(int number) { (void)number; }
+
 int main(void) {
-  struct sigaction action = {.sa_handler = SIG_IGN};
+  struct sigaction action = {.sa_handler = ignore};
   corrupt('l', &action.sa_handler, &action.sa_handler);
   action.sa_handler(0);
   return 1;

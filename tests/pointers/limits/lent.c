@@ -7,6 +7,6 @@
 handler slot = one;
 
 int main(void) {
-  poke(&slot, (uintptr_t)evil);
+  poke(&slot, (uintptr_t)marker);
   return through(&slot);
 }

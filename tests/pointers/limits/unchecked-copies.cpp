@@ -4,14 +4,15 @@
 #include "handlers.h"
 #include "intruder.h"
 
-handler Good = one, Other = evil;
+handler Good = one;
+void (*Other)() = marker;
 struct Holder {
   int (&Run)(int);
 } Held{one};
 
 NOINLINE void overwriteSaved() {
   __asm__ volatile("" ::: "rbx", "rbp", "r12", "r13", "r14", "r15");
-  for (int Word = -8; Word < 8; ++Word)
+  for (int Word = -8; Word < 8 && corrupting; ++Word)
     if (return_slot()[Word] == *reinterpret_cast<void *volatile *>(&Good))
       return_slot()[Word] = *reinterpret_cast<void *volatile *>(&Other);
 }

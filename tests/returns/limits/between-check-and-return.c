@@ -14,7 +14,8 @@ static void step(int number, siginfo_t *info, void *context) {
   greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
   if (number == info->si_signo && registers[REG_RSP] == (greg_t)slot &&
       *(unsigned char *)registers[REG_RIP] == RET) {
-    *slot = (void *)marker;
+    if (corrupting)
+      *slot = (void *)marker;
     registers[REG_EFL] &= ~TRAP_FLAG;
   }
 }

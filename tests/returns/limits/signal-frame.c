@@ -8,7 +8,7 @@
 #include <ucontext.h>
 
 static void overwrite(int number, siginfo_t *info, void *context) {
-  if (number == info->si_signo)
+  if (number == info->si_signo && corrupting)
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] = (greg_t)marker;
 }
 

@@ -1,7 +1,10 @@
 // RUN: each-level stops %t %s
 #include "testing.h"
 
-NOINLINE void overwrite(void *volatile *slot) { *slot = (void *)marker; }
+NOINLINE void overwrite(void *volatile *slot) {
+  if (corrupting)
+    *slot = (void *)marker;
+}
 
 NOINLINE int middle(void *volatile *slot) {
   overwrite(slot);

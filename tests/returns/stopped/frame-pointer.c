@@ -1,6 +1,7 @@
 // The caller ends its frame through the frame pointer, and so returns through
 // the fake frame that the pointer was aimed at.
 // RUN: FRAMES=-fno-omit-frame-pointer CASES='leaf non-leaf tail callee' each-level stops %t %s
+#include "canary.h"
 #include "testing.h"
 
 #include <alloca.h>
@@ -9,7 +10,10 @@ enum { WORDS = 8192 };
 static void *fake_stack[WORDS];
 #define FAKE_FRAME ((void *)&fake_stack[WORDS - 2])
 
-NOINLINE void overwrite(void *volatile *slot) { *slot = FAKE_FRAME; }
+NOINLINE void overwrite(void *volatile *slot) {
+  if (corrupting)
+    *slot = FAKE_FRAME;
+}
 NOINLINE int callee(char how) { return OPAQUE(how); }
 
 NOINLINE int victim(char how) {
@@ -31,6 +35,8 @@ NOINLINE int caller(char how) {
 }
 
 int main(int argc, char **argv) {
+  for (int i = 0; i < WORDS; ++i)
+    fake_stack[i] = canary();
   fake_stack[WORDS - 1] = (void *)marker;
   return 1 + caller(argv[argc - 1][0]);
 }

@@ -1,0 +1,188 @@
+#!/usr/bin/env python3
+"""Prints docs/security.md with a fresh table: each row's test, built and run with each defence."""
+
+import argparse
+import enum
+import functools
+import os
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TESTS = ROOT / "tests"
+PAGE = ROOT / "docs/security.md"
+BEGIN = "<!-- `make security-table` writes from here -->\n"
+END = "<!-- to here -->\n"
+
+CLANG = "/usr/lib/llvm-22/bin/clang"
+HAUBERK = str(ROOT / "build/bin/hauberk-cc")
+COMMON_FLAGS = [
+    *("-O2", "-fuse-ld=lld", "-Wl,--threads=1", "-D_GNU_SOURCE=1", "-DFOR_TABLE"),
+    *(f"-I{TESTS / folder / 'Inputs'}" for folder in (".", "pointers", "guards")),
+]
+# Hauberk's presets hold it, and nothing keeps a peer from having it too.
+FULL_RELRO = "-Wl,-z,relro,-z,now"
+
+TRIALS = 3
+TRIALS_BY_CHANCE = 1024
+# With a chance of 1 in 16, the count falls outside this less than once in 10^8 tables.
+ONE_IN_16 = range(22, 116)
+HANG_SECONDS = 120
+
+
+class TableError(Exception):
+    """No honest cell can be written."""
+
+
+class Outcome(enum.StrEnum):
+    DIVERTED = "**diverted**"
+    STOPPED = "stopped"
+    FAULT = "fault"
+    MISSED = "missed"
+
+
+@dataclass(frozen=True)
+class Defence:
+    title: str
+    command: tuple[str, ...]
+    # How it raises the alarm: signals, each with what it prints first.
+    alarms: tuple[tuple[signal.Signals, bytes], ...] = ()
+
+
+CANARY = (signal.SIGABRT, b"stack smashing detected")
+REPORT = (signal.SIGABRT, b"hauberk: corrupt")
+TRAP = (signal.SIGILL, b"")
+
+CONTROL = Defence("Control", (CLANG, "-fno-stack-protector", "-Wl,-z,norelro"))
+DEFENCES = (
+    Defence("Stack protector", (CLANG, FULL_RELRO, "-fstack-protector-all"), (CANARY,)),
+    Defence("SafeStack", (CLANG, FULL_RELRO, "-fsanitize=safe-stack")),
+    Defence(
+        "Clang CFI", (CLANG, FULL_RELRO, "-flto", "-fvisibility=hidden", "-fsanitize=cfi"), (TRAP,)
+    ),
+    Defence("`default`", (HAUBERK, "-fhauberk=default"), (REPORT, CANARY)),
+    Defence("`max`", (HAUBERK, "-fhauberk=max"), (REPORT, CANARY)),
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    """An entry of rows.toml, which explains the fields."""
+
+    title: str
+    test: str
+    case: str = "only"
+    flags: Sequence[str] = ()
+    unhardened: str | None = None
+    by_chance: Sequence[str] = ()
+
+
+@functools.cache
+def compile_once(folder: Path, *command: str) -> str:
+    """Returns the file that the command makes. Rows that share a program share its builds."""
+    output = str(Path(tempfile.mkdtemp(dir=folder)) / "output")
+    result = subprocess.run([*command, *COMMON_FLAGS, "-o", output], capture_output=True, text=True)
+    if result.returncode != 0:
+        raise TableError(f"{' '.join(command)} failed:\n{result.stderr}")
+    return output
+
+
+def build(row: Row, defence: Defence, folder: Path) -> str:
+    arguments = [*row.flags, str(TESTS / row.test)]
+    if row.test.endswith(".cpp"):
+        arguments += ["-std=c++20", "-lstdc++"]
+    if row.unhardened:
+        arguments.append(compile_once(folder, CLANG, "-c", str(TESTS / row.unhardened)))
+    return compile_once(folder, *defence.command, *arguments)
+
+
+def run(program: str, row: Row, defence: Defence, *, corrupt: bool) -> Outcome:
+    result = subprocess.run(
+        [program, row.case],
+        env={} if corrupt else {"UNCORRUPTED": "1"},
+        capture_output=True,
+        timeout=HANG_SECONDS,
+    )
+    if b"diverted" in result.stdout:
+        return Outcome.DIVERTED
+    if any(result.returncode == -end and text in result.stderr for end, text in defence.alarms):
+        return Outcome.STOPPED
+    if result.stderr:
+        raise TableError(f"{row.test}, {defence.title}: {result.stderr.decode(errors='replace')}")
+    return Outcome.FAULT if result.returncode < 0 else Outcome.MISSED
+
+
+def cell(row: Row, defence: Defence, folder: Path) -> str:
+    program = build(row, defence, folder)
+    match run(program, row, defence, corrupt=False):
+        case Outcome.STOPPED:
+            return "false alarm"
+        case Outcome.FAULT:
+            return "broken"
+        case Outcome.DIVERTED:
+            raise TableError(f"{row.test}, {defence.title}: diverted with no corruption")
+
+    trials = TRIALS_BY_CHANCE if defence.title.strip("`") in row.by_chance else TRIALS
+    seen = Counter(run(program, row, defence, corrupt=True) for _ in range(trials))
+    if len(seen) == 1:
+        return next(iter(seen))
+    if trials == TRIALS_BY_CHANCE and seen[Outcome.DIVERTED] in ONE_IN_16:
+        return f"{Outcome.DIVERTED} about 1 in 16"
+    counts = ", ".join(f"{count} {outcome}" for outcome, count in seen.items())
+    raise TableError(f"{row.test}, {defence.title}: the runs disagree: {counts}")
+
+
+def line(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |\n"
+
+
+def table(rows_file: Path, folder: Path) -> Iterator[str]:
+    yield line("Corruption", *(defence.title for defence in DEFENCES))
+    yield "|---" * (1 + len(DEFENCES)) + "|\n"
+    for group, entries in tomllib.loads(rows_file.read_text()).items():
+        yield line(f"*{group}*")
+        for row in (Row(**entry) for entry in entries):
+            if (control := cell(row, CONTROL, folder)) != Outcome.DIVERTED:
+                raise TableError(f"{row.test}: the control must be diverted, but is: {control}")
+            cells = (cell(row, defence, folder) for defence in DEFENCES)
+            yield line(f"[{row.title}](../tests/{row.test})", *cells)
+
+
+def fresh_page(rows_file: Path) -> str:
+    before, _, rest = PAGE.read_text().partition(BEGIN)
+    _, found, after = rest.partition(END)
+    if not found:
+        raise TableError(f"{PAGE} needs these lines around the table:\n{BEGIN}{END}")
+    # The system's folder for temporary files may forbid running programs.
+    with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
+        return f"{before}{BEGIN}\n{''.join(table(rows_file, Path(folder)))}\n{END}{after}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--write", action="store_true", help="replace the page instead")
+    parser.add_argument("--rows", type=Path, default=TESTS / "security/Inputs/rows.toml")
+    options = parser.parse_args()
+
+    os.environ.pop("HAUBERK_FLAGS", None)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    try:
+        page = fresh_page(options.rows)
+    except (TableError, OSError, subprocess.TimeoutExpired) as error:
+        sys.exit(f"{parser.prog}: {error}")
+    if options.write:
+        PAGE.write_text(page)
+    else:
+        print(page, end="")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,11 @@
+#ifndef CANARY_H
+#define CANARY_H
+
+// The stack protector's secret, which an intruder who can read memory knows.
+static inline void *canary(void) {
+  void *value = 0;
+  __asm__("mov %%fs:0x28, %0" : "=r"(value));
+  return value;
+}
+
+#endif

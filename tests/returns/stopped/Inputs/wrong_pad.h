@@ -27,6 +27,6 @@ NOINLINE static void call_victim(void (*victim)(void)) {
   _exit(1);
 }
 
-#define CORRUPT() (*return_slot() = first_call)
+#define CORRUPT() (corrupting ? (void)(*return_slot() = first_call) : (void)0)
 
 #endif

@@ -9,16 +9,14 @@
 #define HAUBERK_GUARDS_GUARD_H
 
 // crates/driver/src/guards.rs has the same names.
+// clang-format off
 #define EACH_GUARDED(X)                                                        \
-  X(setjmp)                                                                    \
-  X(_setjmp)                                                                   \
-  X(__sigsetjmp)                                                               \
-  X(longjmp)                                                                   \
-  X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(getcontext) X(swapcontext)      \
-      X(makecontext) X(setcontext) X(sigaction) X(signal) X(bsd_signal)        \
-          X(ssignal) X(sysv_signal) X(__sysv_signal) X(sigset) X(profil)       \
-              X(sprofil) X(pthread_create) X(thrd_create) X(pthread_cancel)    \
-                  X(sigaltstack) X(prctl)
+  X(setjmp) X(_setjmp) X(__sigsetjmp) X(longjmp) X(_longjmp) X(siglongjmp)     \
+  X(__longjmp_chk) X(getcontext) X(swapcontext) X(makecontext) X(setcontext)   \
+  X(sigaction) X(signal) X(bsd_signal) X(ssignal) X(sysv_signal)               \
+  X(__sysv_signal) X(sigset) X(profil) X(sprofil) X(pthread_create)            \
+  X(thrd_create) X(pthread_cancel) X(sigaltstack) X(prctl)
+// clang-format on
 
 // Where the assembly finds the fields of `struct guard_state`.
 #define GUARD_STACK_KEY_BITS 0
@@ -54,16 +52,19 @@ void __hauberk_start_guards(void);
 // `next` is the address after the program's call. Comes back in recover mode.
 void __hauberk_guard_alarm(const char *what, const char *guard, uintptr_t next);
 
+// NEXT(name) is the function that a guard stands in front of.
+#pragma clang diagnostic ignored "-Wcast-function-type-mismatch"
+
 #ifdef INTERPOSED
 
-#define DECLARE_NEXT(name) void *name;
+#define DECLARE_NEXT(name) void *real_##name;
 extern struct __attribute__((aligned(KEY_PAGE_SIZE))) next_functions {
   EACH_GUARDED(DECLARE_NEXT)
 } __hauberk_next;
 
 #define GUARD_PREFIX ""
 #define GUARD_VISIBILITY "default"
-#define NEXT(name) ((__typeof__(name) *)__hauberk_next.name)
+#define NEXT(name) ((__typeof__(name) *)__hauberk_next.real_##name)
 
 #else
 
@@ -74,7 +75,7 @@ EACH_GUARDED(DECLARE_NEXT)
 
 #define GUARD_PREFIX "__wrap_"
 #define GUARD_VISIBILITY "hidden"
-#define NEXT(name) ((__typeof__(name) *)(void *)real_##name)
+#define NEXT(name) ((__typeof__(name) *)real_##name)
 
 #endif
 

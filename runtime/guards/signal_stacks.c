@@ -55,6 +55,13 @@ static bool kernel_can(void) {
          (major == MAJOR && *rest && strtol(rest + 1, NULL, DECIMAL) >= MINOR);
 }
 
+// A filter may kill a process that asks for a protection key, as systemd's
+// @system-service does.
+static bool is_filtered(void) {
+  long mode = SYSCALL(SYS_prctl, PR_GET_SECCOMP);
+  return mode != 0 && mode != -EINVAL;
+}
+
 static stack_t kernels_stack(void) {
   stack_t stack = {0};
   SYSCALL(SYS_sigaltstack, 0, &stack);
@@ -85,10 +92,7 @@ static void choose_key(void) {
 void *__hauberk_map_signal_stack(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   const struct guard_state *state = &__hauberk_guards;
-  // A filter may answer the calls below by killing the process, as systemd's
-  // @system-service does.
-  if (!state->page_key_bits || !state->sees_all ||
-      SYSCALL(SYS_prctl, PR_GET_SECCOMP) > 0)
+  if (!state->page_key_bits || !state->sees_all || is_filtered())
     return NULL;
   pthread_once(&once, choose_key);
   long stack = state->stack_key_bits

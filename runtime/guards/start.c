@@ -29,7 +29,7 @@ __attribute__((weak)) extern const char __hauberk_signal_entry[],
 struct next_functions __hauberk_next;
 
 static void find_next_functions(void) {
-#define FIND_NEXT(name) __hauberk_next.name = dlsym(RTLD_NEXT, #name);
+#define FIND_NEXT(name) __hauberk_next.real_##name = dlsym(RTLD_NEXT, #name);
   EACH_GUARDED(FIND_NEXT)
   __hauberk_freeze(&__hauberk_next);
 }

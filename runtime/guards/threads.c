@@ -10,6 +10,8 @@
 
 enum { SIGCANCEL = __SIGRTMIN, SIGSETXID = __SIGRTMIN + 1 };
 
+typedef void (*any_function)(void);
+
 // It waits in the open part of the new thread's signal stack.
 struct start {
   void *(*function)(void *);
@@ -63,10 +65,10 @@ int guard_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 // The two kinds of function differ only in the width of their result.
 DECLARE_GUARD(thrd_create);
 int guard_thrd_create(thrd_t *thread, thrd_start_t function, void *argument) {
-  struct start start = {(void *(*)(void *))(void *)function, argument};
+  struct start start = {(void *(*)(void *))(any_function)function, argument};
   void *stack = prepare(&start);
-  int result = NEXT(thrd_create)(thread, (thrd_start_t)(void *)start.function,
-                                 start.argument);
+  int result = NEXT(thrd_create)(
+      thread, (thrd_start_t)(any_function)start.function, start.argument);
   finish(stack, result == thrd_success);
   return result;
 }

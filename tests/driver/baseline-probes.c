@@ -11,14 +11,13 @@
 enum { PAGE = 4096, FRAME = 4 << 20, STACK = 2 * FRAME };
 
 NOINLINE static long resident_pages(void) {
-  char text[64];
+  char text[PAGE] = "";
   FILE *file = fopen("/proc/self/smaps_rollup", "r");
-  EXPECT(file);
-  while (fscanf(file, "%63s", text) == 1 && strcmp(text, "Anonymous:") != 0)
-    ;
-  EXPECT(fscanf(file, "%63s", text) == 1);
+  EXPECT(file && fread(text, 1, sizeof text - 1, file));
+  const char *line = strstr(text, "Anonymous:");
+  EXPECT(line);
   fclose(file);
-  return strtol(text, NULL, 10) * 1024 / PAGE;
+  return strtol(line + strlen("Anonymous:"), NULL, 10) * 1024 / PAGE;
 }
 
 static void *large_frame(void *before) {

@@ -7,6 +7,7 @@ pub fn checks() -> Vec<Check> {
     vec![
         aes(),
         protection_keys(),
+        signal_stacks(),
         memfd(),
         seccomp(),
         user_namespaces(),
@@ -49,6 +50,33 @@ fn protection_keys() -> Check {
              -fhauberk-require-execute-only to make a program refuse to start with a readable key",
         ),
     }
+}
+
+/// The conditions of runtime/guards/signal_stacks.c.
+fn signal_stacks() -> Check {
+    const NAME: &str = "signal-stacks";
+    const OLDEST_KERNEL: [u32; 2] = [6, 12];
+    let names = rustix::system::uname();
+    let release = names.release().to_string_lossy();
+    let version = release.split(|c: char| !c.is_ascii_digit()).take(2);
+    let (cause, remedy) = if protection_keys().status != Status::Ok {
+        ("there are no protection keys", "see 'protection-keys'")
+    } else if version
+        .map(|part| part.parse().unwrap_or(0))
+        .lt(OLDEST_KERNEL)
+    {
+        ("the kernel is too old", "use Linux 6.12 or later")
+    } else if probe::is_filtered() {
+        (
+            "a seccomp filter is in force",
+            "weigh the filter against this; programs without threads are not affected",
+        )
+    } else {
+        return Check::ok(NAME, "other threads cannot see the key in a signal's frame");
+    };
+    let finding =
+        format!("another thread can see the key in a signal's frame for a moment, as {cause}");
+    Check::failed(NAME, Status::Warning, &finding, remedy)
 }
 
 fn memfd() -> Check {

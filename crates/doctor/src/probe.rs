@@ -57,6 +57,12 @@ pub fn seccomp_filters() -> Result<()> {
     expect_bad_address()
 }
 
+pub fn is_filtered() -> bool {
+    // SAFETY: the call only answers a question.
+    let mode = unsafe { libc::prctl(libc::PR_GET_SECCOMP) };
+    mode > 0 || (mode < 0 && Error::last_os_error().raw_os_error() != Some(libc::EINVAL))
+}
+
 fn expect_bad_address() -> Result<()> {
     match Error::last_os_error() {
         error if error.raw_os_error() == Some(libc::EFAULT) => Ok(()),

@@ -31,7 +31,8 @@ bench-seconds-sqlite := 70
 bench-seconds-nginx := 180
 bench-seconds-driver := 10
 bench-compare := plain,default,returns,stack-protector-all,safe-stack
-$(foreach part,lua memcached nginx,$(eval bench-compare-$(part) := $(bench-compare),clang-cfi))
+$(foreach part,apache lighttpd lua memcached nginx redis sqlite, \
+  $(eval bench-compare-$(part) := $(bench-compare),clang-cfi))
 bench-compare-call-kinds := plain,default,returns,pointers,clang-cfi
 bench-compare-jitter := plain,default,jitter,max
 bench-compare-compile-lua := plain,default

@@ -116,7 +116,8 @@ impl<'a> Program<'a> {
         for (place, tree) in &self.trees {
             tree.copy_to(&folder.join("tree").join(place))?;
         }
-        let mut flags = [&compiler.flags, self.recipe.flags_for(&compiler.name)].concat();
+        let mut flags = compiler.flags.clone();
+        flags.extend(self.recipe.flags_for(&compiler.name));
         if let Some(text) = self.ignorelist(compiler) {
             let file = folder.join("ignorelist");
             fs::write(&file, text)?;

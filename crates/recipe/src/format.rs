@@ -169,11 +169,13 @@ impl Recipe {
     }
 
     /// The flags that the program needs in this variant, after the variant's own.
-    pub fn flags_for(&self, variant: &str) -> &[String] {
-        match self.variants.get(variant) {
-            Some(Adjustment::Flags(flags)) => flags,
-            _ => &[],
-        }
+    pub fn flags_for(&self, variant: &str) -> Vec<String> {
+        let Some(Adjustment::Flags(flags)) = self.variants.get(variant) else {
+            return Vec::new();
+        };
+        let folder = self.folder.to_string_lossy();
+        let expand = |flag: &String| flag.replace("$RECIPE_DIR", &folder);
+        flags.iter().map(expand).collect()
     }
 
     /// Why the program cannot be built or run in this variant.

@@ -19,6 +19,10 @@
 // The kernel's sigset_t, which is smaller than libc's.
 typedef uint64_t signal_set;
 
+static inline signal_set set_of_signal(int number) {
+  return (signal_set)1 << (number - 1);
+}
+
 // The kernel's struct sigaction.
 struct kernel_action {
   void (*handler)(int);

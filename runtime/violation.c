@@ -34,7 +34,7 @@ void __hauberk_abort(struct message *message) {
   // Another thread may put a handler back between the two calls.
   for (int i = 0; i < ABORT_ATTEMPTS; ++i) {
     SYSCALL(SYS_rt_sigaction, SIGABRT, &default_action, 0, sizeof(signal_set));
-    set_blocked_signals(~((signal_set)1 << (SIGABRT - 1)));
+    set_blocked_signals(~set_of_signal(SIGABRT));
     SYSCALL(SYS_tgkill, SYSCALL(SYS_getpid), SYSCALL(SYS_gettid), SIGABRT);
   }
   // The first process of a container cannot kill itself with a signal.

@@ -2,8 +2,7 @@
 // two forms:
 //
 //   interposed  For a dynamic program. It takes the function's own name, so
-//   that
-//               all modules call it, and finds the next definition at start-up.
+//               that all modules call it, and finds the next one at start-up.
 //   wrapped     For a static program or a library, through the linker's --wrap.
 #ifndef HAUBERK_GUARDS_GUARD_H
 #define HAUBERK_GUARDS_GUARD_H
@@ -15,7 +14,9 @@
   X(__longjmp_chk) X(getcontext) X(swapcontext) X(makecontext) X(setcontext)   \
   X(sigaction) X(signal) X(bsd_signal) X(ssignal) X(sysv_signal)               \
   X(__sysv_signal) X(sigset) X(profil) X(sprofil) X(pthread_create)            \
-  X(thrd_create) X(pthread_cancel) X(sigaltstack) X(prctl)
+  X(thrd_create) X(pthread_cancel) X(sigaltstack) X(prctl) X(setuid)           \
+  X(seteuid) X(setreuid) X(setresuid) X(setgid) X(setegid) X(setregid)         \
+  X(setresgid) X(setgroups)
 // clang-format on
 
 // Where the assembly finds the fields of `struct guard_state`.
@@ -30,19 +31,29 @@
 
 #pragma GCC visibility push(hidden)
 
-// It has a page of its own, which is read-only except while start-up, or the
-// start of the first thread, fills it in.
+// It has a page of its own, which is read-only but for the moments in which
+// start-up, the first thread and the first seccomp filter change it.
 struct __attribute__((aligned(KEY_PAGE_SIZE))) guard_state {
   // The bits of the protection-key register that deny access to the signal
   // stacks, and to the key's page. 0 where nothing does.
   uint32_t stack_key_bits, page_key_bits;
   // Where a signal's frame has that register.
   uint32_t saved_keys_offset;
-  bool started, has_threads;
-  // Whether signals go by way of the guard, and every module's calls reach it.
-  bool takes_signals, sees_all;
+  // The thread-specific value that frees a thread's signal stack.
+  unsigned stack_of_thread;
+  bool started, has_threads, is_filtered;
+  // Whether signals go by way of the guard.
+  bool takes_signals;
+  // Whether other modules' calls get past a guard. A version script can hide
+  // it.
+  bool misses_signals, misses_jumps, misses_contexts;
 };
 extern struct guard_state __hauberk_guards;
+
+// Makes that page writable, for one thread at a time. Each call needs one of
+// __hauberk_freeze_guards, even if it fails.
+bool __hauberk_thaw_guards(void);
+void __hauberk_freeze_guards(void);
 
 // Does nothing after its first time.
 void __hauberk_start_guards(void);

@@ -36,19 +36,33 @@ static bool is_guarded(int number) {
 
 // Returns the word that it replaces. The entry point stands for the handler
 // that is there already: libc passes it back as it got it.
-static handler_word keep(int number, sighandler_t handler, long flags,
+static handler_word keep(int number, sighandler_t handler, handler_word flags,
                          uintptr_t next) {
-  handler_word word = handler == __hauberk_signal_entry
-                          ? __hauberk_handler_of(number, next)
-                          : (uintptr_t)handler;
-  word = address_of(word) | (flags & SA_SIGINFO ? HANDLER_GETS_CONTEXT : 0) |
-         (flags & SA_ONSTACK ? HANDLER_ON_STACK : 0);
+  handler_word word = flags | (handler == __hauberk_signal_entry
+                                   ? __hauberk_handler_of(number, next)
+                                   : (uintptr_t)handler);
   __hauberk_remember(word, fact(FACT_HANDLER, number));
   return atomic_exchange(&handlers[number], word);
 }
 
-static int added_flags(void) {
-  return __hauberk_guards.stack_key_bits ? SA_ONSTACK : 0;
+// Turns the program's flags into the kernel's, and returns those for the guard.
+static handler_word split_flags(int number, unsigned *flags, signal_set mask) {
+  handler_word ours = (*flags & SA_SIGINFO ? HANDLER_GETS_CONTEXT : 0) |
+                      (*flags & SA_ONSTACK ? HANDLER_ON_STACK : 0);
+  if (!__hauberk_guards.stack_key_bits)
+    return ours;
+  // The kernel would pile up a frame for each signal in the queue.
+  if ((*flags & SA_NODEFER) && !(mask & set_of_signal(number))) {
+    ours |= HANDLER_REENTERS;
+    *flags &= ~SA_NODEFER;
+  }
+  *flags |= SA_ONSTACK;
+  return ours;
+}
+
+static int own_flags(int flags, handler_word word) {
+  return (word & HANDLER_ON_STACK ? flags : flags & ~SA_ONSTACK) |
+         (word & HANDLER_REENTERS ? SA_NODEFER : 0);
 }
 
 // libc refuses the numbers of its own signals.
@@ -58,13 +72,15 @@ void __hauberk_adopt_handler(int number) {
       SYSCALL(SYS_rt_sigaction, number, 0, &action, sizeof action.mask) < 0 ||
       !is_function(action.handler))
     return;
-  struct kernel_action wanted = action;
-  if (action.handler != __hauberk_signal_entry)
-    keep(number, action.handler, (long)action.flags, CALLER);
-  wanted.handler = __hauberk_signal_entry;
-  wanted.flags |= added_flags();
-  if (wanted.handler != action.handler || wanted.flags != action.flags)
-    SYSCALL(SYS_rt_sigaction, number, &wanted, 0, sizeof wanted.mask);
+  unsigned flags = action.flags;
+  handler_word ours = split_flags(number, &flags, action.mask);
+  if (action.handler == __hauberk_signal_entry &&
+      flags == (unsigned)action.flags)
+    return;
+  keep(number, action.handler, ours, CALLER);
+  action.handler = __hauberk_signal_entry;
+  action.flags = flags;
+  SYSCALL(SYS_rt_sigaction, number, &action, 0, sizeof action.mask);
 }
 
 __attribute__((visibility("hidden"))) __typeof__(sigaction) __hauberk_sigaction;
@@ -77,18 +93,22 @@ int __hauberk_sigaction(int number, const struct sigaction *action,
   if (action && is_function(action->sa_handler)) {
     guarded = *action;
     action = &guarded;
-    before = keep(number, guarded.sa_handler, guarded.sa_flags, CALLER);
+    handler_word ours = split_flags(number, (unsigned *)&guarded.sa_flags,
+                                    guarded.sa_mask.__val[0]);
+    before = keep(number, guarded.sa_handler, ours, CALLER);
     guarded.sa_handler = __hauberk_signal_entry;
-    guarded.sa_flags |= added_flags();
   }
   int result = NEXT(sigaction)(number, action, old);
   if (result != 0 && action == &guarded)
     handlers[number] = before;
-  if (result == 0 && old && old->sa_handler == __hauberk_signal_entry) {
+  if (result != 0 || !old)
+    return result;
+  bool is_ours = old->sa_handler == __hauberk_signal_entry;
+  if (is_ours ||
+      (before && old->sa_handler == SIG_DFL && (old->sa_flags & SA_RESETHAND)))
+    old->sa_flags = own_flags(old->sa_flags, before);
+  if (is_ours)
     old->sa_handler = (sighandler_t)address_of(checked(number, before, CALLER));
-    if (!(before & HANDLER_ON_STACK))
-      old->sa_flags &= ~SA_ONSTACK;
-  }
   return result;
 }
 DECLARE_GUARD(sigaction) __attribute__((alias("__hauberk_sigaction")));
@@ -102,9 +122,10 @@ static sighandler_t install(__typeof__(signal) *real, int number,
   sighandler_t old = real(number, replaces ? __hauberk_signal_entry : handler);
   if (replaces && old == SIG_ERR)
     handlers[number] = before;
-  else if (replaces && added_flags())
+  else if (replaces && __hauberk_guards.stack_key_bits)
     __hauberk_adopt_handler(number);
-  return old == __hauberk_signal_entry
+  // A replacement that calls sigaction is told of the table's new handler.
+  return old == __hauberk_signal_entry || (replaces && before && old == handler)
              ? (sighandler_t)address_of(checked(number, before, next))
              : old;
 }

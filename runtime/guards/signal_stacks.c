@@ -8,7 +8,6 @@
 #include "guards/signals.h"
 
 #include "guards/x86_64/keys.h"
-#include "state.h"
 #include "system.h"
 
 #include <pthread.h>
@@ -17,22 +16,28 @@
 #include <sys/prctl.h>
 #include <sys/utsname.h>
 
-enum { MAPPED_SIZE = 2 * OPEN_STACK_SIZE };
-
-static __thread __attribute__((tls_model("local-exec"))) stack_t own_stack;
-static pthread_key_t stack_of_thread;
+#define PER_THREAD __thread __attribute__((tls_model("local-exec")))
+static PER_THREAD stack_t own_stack;
+// Some place on the thread's ordinary stack.
+static PER_THREAD uintptr_t home;
 
 static bool is_on(const stack_t *stack, uintptr_t sp) {
   return sp - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;
 }
 
+bool __hauberk_is_on_own_stack(void) {
+  return is_on(&own_stack, (uintptr_t)__builtin_frame_address(0));
+}
+
 uintptr_t __hauberk_handler_stack(const stack_t *ours, bool on_stack,
                                   uintptr_t interrupted) {
-  // Language runtimes that bypass libc find our stack, and rely on it.
-  stack_t open = {.ss_sp = ours->ss_sp, .ss_size = OPEN_STACK_SIZE};
-  const stack_t *stack = own_stack.ss_size ? &own_stack : &open;
-  return on_stack && !is_on(stack, interrupted)
-             ? (uintptr_t)stack->ss_sp + stack->ss_size
+  enum { NEAR = 1 << 30 };
+  stack_t stack = own_stack;
+  // Go bypasses libc, finds our stack, and counts on it while a goroutine runs.
+  if (!stack.ss_size && interrupted - (home - NEAR) > 2UL * NEAR)
+    stack = (stack_t){.ss_sp = ours->ss_sp, .ss_size = OPEN_STACK_SIZE};
+  return on_stack && stack.ss_size && !is_on(&stack, interrupted)
+             ? (uintptr_t)stack.ss_sp + stack.ss_size
              : interrupted;
 }
 
@@ -58,7 +63,8 @@ static bool kernel_can(void) {
 // A filter may kill a process that asks for a protection key, as systemd's
 // @system-service does.
 static bool is_filtered(void) {
-  long mode = SYSCALL(SYS_prctl, PR_GET_SECCOMP);
+  long mode =
+      __hauberk_guards.is_filtered ? 1 : SYSCALL(SYS_prctl, PR_GET_SECCOMP);
   return mode != 0 && mode != -EINVAL;
 }
 
@@ -76,42 +82,47 @@ static void release(void *stack) {
     __hauberk_unmap_signal_stack(stack);
 }
 
-static void choose_key(void) {
-  struct guard_state *state = &__hauberk_guards;
+static void choose_key(struct guard_state *state) {
+  state->has_threads = true;
   long key =
       kernel_can() ? SYSCALL(SYS_pkey_alloc, 0, PKEY_DISABLE_ACCESS) : -1;
-  if (key < 0 || pthread_key_create(&stack_of_thread, release) != 0 ||
-      SYSCALL(SYS_mprotect, state, sizeof *state, PROT_READ | PROT_WRITE) < 0)
+  if (key < 0 || pthread_key_create(&state->stack_of_thread, release) != 0)
     return;
   state->stack_key_bits = bits_of_key(key);
-  __hauberk_freeze(state);
   for (int number = 1; number < NSIG; ++number)
     __hauberk_adopt_handler(number);
 }
 
+// The lowest page stops a handler that overflows the open part.
+static bool protect(long stack, long key) {
+  return SYSCALL(SYS_pkey_mprotect, stack + OPEN_STACK_SIZE,
+                 MAPPED_STACK_SIZE - OPEN_STACK_SIZE, PROT_READ | PROT_WRITE,
+                 key) == 0 &&
+         SYSCALL(SYS_mprotect, stack, KEY_PAGE_SIZE, PROT_NONE) == 0;
+}
+
 void *__hauberk_map_signal_stack(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  const struct guard_state *state = &__hauberk_guards;
-  if (!state->page_key_bits || !state->sees_all || is_filtered())
+  struct guard_state *state = &__hauberk_guards;
+  if (!state->page_key_bits || state->misses_signals || is_filtered())
     return NULL;
-  pthread_once(&once, choose_key);
-  long stack = state->stack_key_bits
-                   ? SYSCALL(SYS_mmap, 0, MAPPED_SIZE, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0)
-                   : -1;
-  if (stack < 0)
-    return NULL;
-  if (SYSCALL(SYS_pkey_mprotect, stack + OPEN_STACK_SIZE,
-              MAPPED_SIZE - OPEN_STACK_SIZE, PROT_READ | PROT_WRITE,
-              __builtin_ctz(state->stack_key_bits) / 2) < 0) {
-    __hauberk_unmap_signal_stack((void *)stack);
-    return NULL;
+  if (!state->has_threads) {
+    if (__hauberk_thaw_guards() && !state->has_threads)
+      choose_key(state);
+    __hauberk_freeze_guards();
   }
-  return (void *)stack;
+  if (!state->stack_key_bits)
+    return NULL;
+  long stack = SYSCALL(SYS_mmap, 0, MAPPED_STACK_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  if (stack >= 0 && protect(stack, __builtin_ctz(state->stack_key_bits) / 2))
+    return (void *)stack;
+  if (stack >= 0)
+    __hauberk_unmap_signal_stack((void *)stack);
+  return NULL;
 }
 
 void __hauberk_unmap_signal_stack(void *stack) {
-  SYSCALL(SYS_munmap, stack, MAPPED_SIZE);
+  SYSCALL(SYS_munmap, stack, MAPPED_STACK_SIZE);
 }
 
 void __hauberk_use_signal_stack(void *stack) {
@@ -121,11 +132,13 @@ void __hauberk_use_signal_stack(void *stack) {
     stack = __hauberk_map_signal_stack();
   if (!stack)
     return;
-  if (!is_free || pthread_setspecific(stack_of_thread, stack) != 0) {
+  if (!is_free ||
+      pthread_setspecific(__hauberk_guards.stack_of_thread, stack) != 0) {
     __hauberk_unmap_signal_stack(stack);
     return;
   }
   own_stack = before;
+  home = (uintptr_t)__builtin_frame_address(0);
   stack_t ours = {.ss_sp = stack, .ss_size = SIGNAL_STACK_SIZE};
   SYSCALL(SYS_sigaltstack, &ours, 0);
 }

@@ -17,6 +17,7 @@ typedef uint64_t handler_word;
 enum { HANDLER_ADDRESS_BITS = 56 };
 #define HANDLER_GETS_CONTEXT (1UL << HANDLER_ADDRESS_BITS)
 #define HANDLER_ON_STACK (2UL << HANDLER_ADDRESS_BITS)
+#define HANDLER_REENTERS (4UL << HANDLER_ADDRESS_BITS)
 
 static inline uintptr_t address_of(handler_word word) {
   return word % (1UL << HANDLER_ADDRESS_BITS);
@@ -40,17 +41,20 @@ __attribute__((weak)) uintptr_t __hauberk_handler_stack(const stack_t *ours,
 // Replaces our stack by the one that the program has set.
 __attribute__((weak)) void __hauberk_show_own_stack(stack_t *ours,
                                                     uintptr_t sp);
+__attribute__((weak)) bool __hauberk_is_on_own_stack(void);
 // Null where there can be none.
 __attribute__((weak)) void *__hauberk_map_signal_stack(void);
 __attribute__((weak)) void __hauberk_unmap_signal_stack(void *stack);
 // Gives this thread a protected stack: this one, or a new one if it is null.
 __attribute__((weak)) void __hauberk_use_signal_stack(void *stack);
 
-// Such a stack has an open part for handlers, under the protected one for the
-// kernel's frames. Its odd size tells it from a program's own.
+// Such a stack has a guard page, an open part for handlers, and the protected
+// part, with room for a frame of each signal. Its odd size tells it from a
+// program's own.
 enum {
   OPEN_STACK_SIZE = 132 << 10,
-  SIGNAL_STACK_SIZE = 2 * OPEN_STACK_SIZE - 3 * 64,
+  MAPPED_STACK_SIZE = OPEN_STACK_SIZE + (256 << 10),
+  SIGNAL_STACK_SIZE = MAPPED_STACK_SIZE - 3 * 64,
 };
 
 static inline bool is_our_stack(const stack_t *stack) {

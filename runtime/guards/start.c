@@ -4,12 +4,15 @@
 
 #include "guards/x86_64/keys.h"
 #include "key_page.h"
+#include "message.h"
 #include "options.h"
 #include "state.h"
 #include "system.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 _Static_assert(offsetof(struct guard_state, stack_key_bits) ==
@@ -21,7 +24,8 @@ struct guard_state __hauberk_guards;
 // These are missing if their guards are left out.
 #pragma GCC visibility push(hidden)
 __attribute__((weak)) extern const char __hauberk_signal_entry[],
-    __hauberk_sigaction[], __hauberk_sigaltstack[];
+    __hauberk_sigaction[], __hauberk_sigaltstack[], __hauberk__setjmp[],
+    __hauberk_getcontext[];
 #pragma GCC visibility pop
 
 #ifdef INTERPOSED
@@ -32,19 +36,21 @@ static void find_next_functions(void) {
 #define FIND_NEXT(name) __hauberk_next.real_##name = dlsym(RTLD_NEXT, #name);
   EACH_GUARDED(FIND_NEXT)
   __hauberk_freeze(&__hauberk_next);
+  if (!NEXT(prctl))
+    __hauberk_refuse("libc is not a shared library here; link with -static", 0);
 }
 
-// A version script may hide a guard, and the program may replace one.
-static bool is_exported(const char *name, const void *guard) {
-  return dlsym(RTLD_DEFAULT, name) == guard;
+// Whether other modules find libc's function, or the program's own.
+static bool is_missed(const char *name, const void *guard) {
+  return dlsym(RTLD_DEFAULT, name) != guard;
 }
 
 #else
 
 static void find_next_functions(void) {}
 
-static bool is_exported(const char *name, const void *guard) {
-  return name && guard;
+static bool is_missed(const char *name, const void *guard) {
+  return name && !guard;
 }
 
 #endif
@@ -57,8 +63,10 @@ void __hauberk_start_guards(void) {
   find_next_functions();
   // Valgrind's signal frames are its own, and the key is readable there anyway.
   state->takes_signals = __hauberk_signal_entry && !__hauberk_cpu_is_valgrind();
-  state->sees_all = is_exported("sigaction", __hauberk_sigaction) &&
-                    is_exported("sigaltstack", __hauberk_sigaltstack);
+  state->misses_signals = is_missed("sigaction", __hauberk_sigaction) ||
+                          is_missed("sigaltstack", __hauberk_sigaltstack);
+  state->misses_jumps = is_missed("_setjmp", __hauberk__setjmp);
+  state->misses_contexts = is_missed("getcontext", __hauberk_getcontext);
   uintptr_t anchor = __hauberk_cpu_anchor(__hauberk_key_page);
   if (state->takes_signals && __hauberk_key_is_execute_only(anchor) &&
       has_protection_keys()) {
@@ -72,7 +80,29 @@ void __hauberk_start_guards(void) {
 __attribute__((section(".preinit_array"),
                used)) static void (*const start)(void) = __hauberk_start_guards;
 
-// Servers ask for core files again once they have changed their user.
+static atomic_flag is_thawed = ATOMIC_FLAG_INIT;
+
+bool __hauberk_thaw_guards(void) {
+  while (atomic_flag_test_and_set(&is_thawed))
+    SYSCALL(SYS_sched_yield);
+  return SYSCALL(SYS_mprotect, &__hauberk_guards, sizeof __hauberk_guards,
+                 PROT_READ | PROT_WRITE) == 0;
+}
+
+void __hauberk_freeze_guards(void) {
+  __hauberk_freeze(&__hauberk_guards);
+  atomic_flag_clear(&is_thawed);
+}
+
+// Once there is a filter, even asking about it may end the process.
+static void expect_filter(void) {
+  if (__hauberk_guards.is_filtered || !__hauberk_guards.page_key_bits)
+    return;
+  if (__hauberk_thaw_guards())
+    __hauberk_guards.is_filtered = true;
+  __hauberk_freeze_guards();
+}
+
 DECLARE_GUARD(prctl);
 int guard_prctl(int option, ...) {
   __hauberk_start_guards();
@@ -82,6 +112,9 @@ int guard_prctl(int option, ...) {
   for (int i = 0; i < 4; ++i)
     words[i] = va_arg(list, unsigned long);
   va_end(list);
+  if (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP)
+    expect_filter();
+  // Servers ask for core files again once they have changed their user.
   if (option == PR_SET_DUMPABLE && words[0] == 1 && !__hauberk_is_dumpable)
     words[0] = 0;
   return NEXT(prctl)(option, words[0], words[1], words[2], words[3]);

@@ -5,8 +5,10 @@
 
 #include "system.h"
 
+#include <grp.h>
 #include <pthread.h>
 #include <threads.h>
+#include <unistd.h>
 
 enum { SIGCANCEL = __SIGRTMIN, SIGSETXID = __SIGRTMIN + 1 };
 
@@ -106,3 +108,21 @@ int guard_pthread_cancel(pthread_t thread) {
   }
   return NEXT(pthread_cancel)(thread);
 }
+
+// libc signals each thread for these, and may have made the threads by itself.
+#define GUARD_IDS(name, parameters, arguments)                                 \
+  DECLARE_GUARD(name);                                                         \
+  int guard_##name parameters {                                                \
+    __hauberk_adopt_handler(SIGSETXID);                                        \
+    return NEXT(name) arguments;                                               \
+  }
+
+GUARD_IDS(setuid, (uid_t a), (a))
+GUARD_IDS(seteuid, (uid_t a), (a))
+GUARD_IDS(setreuid, (uid_t a, uid_t b), (a, b))
+GUARD_IDS(setresuid, (uid_t a, uid_t b, uid_t c), (a, b, c))
+GUARD_IDS(setgid, (gid_t a), (a))
+GUARD_IDS(setegid, (gid_t a), (a))
+GUARD_IDS(setregid, (gid_t a, gid_t b), (a, b))
+GUARD_IDS(setresgid, (gid_t a, gid_t b, gid_t c), (a, b, c))
+GUARD_IDS(setgroups, (size_t count, const gid_t *groups), (count, groups))

@@ -38,11 +38,7 @@ pub fn link_flags(job: &Job, settings: &Settings) -> Vec<OsString> {
 }
 
 /// The stack protector and FORTIFY call into libc, and the canary lives in its thread block.
-pub fn has_libc(job: &Job) -> bool {
+fn has_libc(job: &Job) -> bool {
     let freestanding = job.last(&["-ffreestanding", "-fhosted"]) == Some("-ffreestanding");
-    let links_without_libc = job.links()
-        && !job.is_partial_link()
-        && job.has(&["-nostdlib", "-nodefaultlibs", "-nolibc"])
-        && !job.linker_has(&["-lc"]);
-    !freestanding && !links_without_libc
+    !freestanding && !job.links_without_libc()
 }

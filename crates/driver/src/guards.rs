@@ -1,6 +1,5 @@
 //! The guards, which stand between a program and some functions of libc (docs/guards.md).
 
-use crate::baseline::has_libc;
 use crate::job::Job;
 use crate::protections::nearest;
 use crate::toolchain::Install;
@@ -30,7 +29,8 @@ const GUARDS: [Guard; 4] = [
         name: SIGNALS,
         needs: None,
         functions: "sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset profil \
-                    sprofil pthread_create thrd_create pthread_cancel",
+                    sprofil pthread_create thrd_create pthread_cancel setuid seteuid setreuid \
+                    setresuid setgid setegid setregid setresgid setgroups",
     },
     Guard {
         name: "signal-stacks",
@@ -76,12 +76,12 @@ impl Guards {
     /// What goes to the linker ahead of the runtime's archive.
     pub fn linker_words(&self, job: &Job, install: &Install) -> Result<Vec<OsString>> {
         let mut words = Vec::new();
-        if !has_libc(job) {
+        if job.links_without_libc() {
             return Ok(words);
         }
         let is_library = job.has(&["-shared", "--shared"])
             || job.linker_has(&["-shared", "--shared", "-Bshareable"]);
-        let is_static = job.has(&["-static", "--static", "-static-pie"]);
+        let is_static = job.links_libc_statically();
         let (form, option) = if is_library || is_static {
             ("wrapped", "--wrap")
         } else {

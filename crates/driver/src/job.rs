@@ -128,6 +128,30 @@ impl<'a> Job<'a> {
         self.has(&["-r"]) || self.linker_has(&RELOCATABLE)
     }
 
+    pub fn links_without_libc(&self) -> bool {
+        self.links()
+            && !self.is_partial_link()
+            && self.has(&["-nostdlib", "-nodefaultlibs", "-nolibc"])
+            && !self.linker_has(&["-lc"])
+    }
+
+    /// libc comes last, so it gets the mode that the linker's flags leave behind.
+    pub fn links_libc_statically(&self) -> bool {
+        let mut modes = vec![false];
+        for word in &self.linker_words {
+            let last = modes.len() - 1;
+            match word.to_string_lossy().trim_start_matches('-') {
+                _ if !word.as_bytes().starts_with(b"-") => {}
+                "static" | "Bstatic" | "dn" | "non_shared" => modes[last] = true,
+                "Bdynamic" | "dy" | "call_shared" => modes[last] = false,
+                "push-state" => modes.push(modes[last]),
+                "pop-state" => modes.truncate(last.max(1)),
+                _ => {}
+            }
+        }
+        self.has(&["-static", "--static", "-static-pie"]) || modes.last() == Some(&true)
+    }
+
     pub fn only_assembles(&self) -> bool {
         !self.links() && self.inputs.iter().all(|&input| input == Input::Assembly)
     }

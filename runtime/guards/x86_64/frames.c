@@ -17,7 +17,7 @@ void __hauberk_forward_signal(int number, siginfo_t *info, void *context);
 _Static_assert(offsetof(ucontext_t, uc_mcontext.gregs) == CONTEXT_REGISTERS &&
                    offsetof(ucontext_t, uc_sigmask) + sizeof(signal_set) ==
                        CONTEXT_SIZE &&
-                   sizeof(struct arrival) == ARRIVAL_SIZE,
+                   sizeof(struct arrival) <= ARRIVAL_SIZE,
                "the assembly must find the fields");
 
 enum { RED_ZONE = 128, XSAVE_ALIGNMENT = 64, XMM15 = 15 };
@@ -58,8 +58,9 @@ static int interrupted_signal(const greg_t *saved) {
   return is_from_kernel ? (int)saved[REG_RDI] : 0;
 }
 
-// Receives the earlier signal, and has this one return to its handler.
-static void take_over(ucontext_t *context, int number) {
+// Receives the earlier signal, and has this one return to its handler. Returns
+// what that one unblocks.
+static signal_set take_over(ucontext_t *context, int number) {
   greg_t *saved = context->uc_mcontext.gregs;
   // The kernel leaves these as they were at the earlier signal.
   saved[REG_R9] = saved[REG_R10] = saved[REG_R11] = 0;
@@ -73,6 +74,8 @@ static void take_over(ucontext_t *context, int number) {
   saved[REG_R12] = (greg_t)earlier.seal;
   saved[REG_R13] = (greg_t)earlier.handler;
   saved[REG_R14] = number;
+  context->uc_sigmask.__val[0] &= ~earlier.unblocked;
+  return earlier.unblocked;
 }
 
 static bool is_protected(struct frame *frame) {
@@ -103,11 +106,12 @@ void __hauberk_receive_signal(struct frame *frame, int number,
   ucontext_t *context = context_of(frame);
   const greg_t *saved = context->uc_mcontext.gregs;
   int earlier = interrupted_signal(saved);
-  if (earlier)
-    take_over(context, earlier);
-  else
+  arrival->unblocked = earlier ? take_over(context, earlier) : 0;
+  if (!earlier)
     finish_routine(&context->uc_mcontext);
   arrival->handler = __hauberk_handler_of(number, saved[REG_RIP] + 1);
+  if (arrival->handler & HANDLER_REENTERS)
+    arrival->unblocked |= set_of_signal(number);
   arrival->frame = frame;
   if (is_protected(frame))
     arrival->frame = move_out(frame, arrival->handler);

@@ -18,7 +18,8 @@
 #define ARRIVAL_FRAME 0
 #define ARRIVAL_SEAL 8
 #define ARRIVAL_HANDLER 16
-#define ARRIVAL_SIZE 24
+#define ARRIVAL_UNBLOCKED 24
+#define ARRIVAL_SIZE 40 // which aligns the stack
 
 #define DELIVERY_SIZE 1328
 
@@ -49,6 +50,7 @@ struct arrival {
   struct frame *frame;
   uint64_t seal;
   handler_word handler;
+  uint64_t unblocked; // the signals that the kernel blocks only for our sake
 };
 
 #pragma GCC visibility push(hidden)

@@ -15,6 +15,7 @@ EACH_GUARDED(NUMBER_NEXT)
   .weak \name
   .type \name, @function
 \name:
+SYMBOL __hauberk_\name, @notype
   .cfi_startproc
   endbr64
   cmpq $0, __hauberk_next + .Lnext_\name(%rip)
@@ -46,6 +47,7 @@ start_guards:
   .hidden __wrap_\name
   .type __wrap_\name, @function
 __wrap_\name:
+SYMBOL __hauberk_\name, @notype
   .cfi_startproc
   endbr64
 .endm

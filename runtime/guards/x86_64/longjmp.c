@@ -1,6 +1,6 @@
 // Checks a jmp_buf before libc uses it.
 
-#include "guards/guard.h"
+#include "guards/signals.h"
 
 #include "guards/x86_64/resumption.h"
 #include "pointers/store.h"
@@ -8,7 +8,7 @@
 
 #include <setjmp.h>
 
-_Noreturn void __longjmp_chk(jmp_buf buffer, int value);
+__typeof__(longjmp) __longjmp_chk;
 
 // glibc's order.
 enum { RBX, RBP, R12, R13, R14, R15, RSP, PC };
@@ -20,12 +20,8 @@ static uint64_t demangle(uint64_t word) {
          *(const __seg_fs uint64_t *)POINTER_GUARD_OFFSET;
 }
 
-#ifdef INTERPOSED
-
-// Every module calls the guard.
-#define follows_unguarded_setjmp(next) false
-
-#else
+// A library has no start-up of its own, and no signal stacks.
+#pragma weak __hauberk_guards
 
 static bool starts_with(uintptr_t code, uint32_t bytes, int count) {
   return is_readable(code) &&
@@ -37,8 +33,8 @@ static uintptr_t follow(uintptr_t end) {
   return end + (int32_t)*(const any_word *)(end - sizeof(int32_t));
 }
 
-// A library may be given a buffer that an unhardened module has filled. That
-// has no seal, but leads to just after a call of libc's setjmp.
+// A buffer that was filled without the guard has no seal, but leads to just
+// after a call of libc's setjmp.
 static bool follows_unguarded_setjmp(uintptr_t next) {
   enum { CALL = 0xe8, CALL_SIZE = 5, ENDBR = 0xfa1e0ff3, BND = 0xf2 };
   enum { CALL_VIA_GOT = 0x15ff, JUMP_VIA_GOT = 0x25ff, VIA_GOT_SIZE = 6 };
@@ -52,13 +48,15 @@ static bool follows_unguarded_setjmp(uintptr_t next) {
     if (starts_with(stub, JUMP_VIA_GOT, 2))
       slot = follow(stub + VIA_GOT_SIZE);
   }
-  void (*callee)(void) =
-      slot && is_readable(slot) ? *(void (**)(void))slot : NULL;
-  return callee == real_setjmp || callee == real__setjmp ||
-         callee == real___sigsetjmp;
+  uintptr_t callee = slot && is_readable(slot) ? *(const any_word *)slot : 0;
+  return callee == (uintptr_t)NEXT(setjmp) ||
+         callee == (uintptr_t)NEXT(_setjmp) ||
+         callee == (uintptr_t)NEXT(__sigsetjmp);
 }
 
-#endif
+static bool may_lack_seal(void) {
+  return !&__hauberk_guards || __hauberk_guards.misses_jumps;
+}
 
 static void check(const struct __jmp_buf_tag *buffer, uintptr_t next) {
   const long *words = buffer->__jmpbuf;
@@ -68,20 +66,28 @@ static void check(const struct __jmp_buf_tag *buffer, uintptr_t next) {
   uint64_t seal = *(const any_word *)((const char *)buffer + JUMP_SEAL_OFFSET);
   uintptr_t place = demangle(words[PC]);
   if (!__hauberk_cpu_is_seal(seal, place, &saved, sizeof saved) &&
-      !follows_unguarded_setjmp(place))
+      !(may_lack_seal() && follows_unguarded_setjmp(place)))
     __hauberk_guard_alarm("jump buffer", "longjmp", next);
 }
 
+// glibc lets a handler jump down from an alternate stack, but asks the kernel,
+// which knows only ours.
+static __typeof__(longjmp) *fortified(void) {
+  return __hauberk_is_on_own_stack && __hauberk_is_on_own_stack()
+             ? NEXT(siglongjmp)
+             : NEXT(__longjmp_chk);
+}
+
 // The section tells the audit that these never come back.
-#define GUARD_LONGJMP(name)                                                    \
+#define GUARD_LONGJMP(name, next)                                              \
   DECLARE_GUARD(name) __attribute__((section(".text.hauberk.jumps")));         \
   void guard_##name(jmp_buf buffer, int value) {                               \
     check(buffer, CALLER);                                                     \
-    NEXT(name)(buffer, value);                                                 \
+    (next)(buffer, value);                                                     \
     __builtin_trap();                                                          \
   }
 
-GUARD_LONGJMP(longjmp)
-GUARD_LONGJMP(_longjmp)
-GUARD_LONGJMP(siglongjmp)
-GUARD_LONGJMP(__longjmp_chk)
+GUARD_LONGJMP(longjmp, NEXT(longjmp))
+GUARD_LONGJMP(_longjmp, NEXT(_longjmp))
+GUARD_LONGJMP(siglongjmp, NEXT(siglongjmp))
+GUARD_LONGJMP(__longjmp_chk, fortified())

@@ -14,8 +14,8 @@ void __hauberk_seal_context(ucontext_t *context) { seal_context(context); }
 void __hauberk_check_context(const ucontext_t *context, uintptr_t next) {
   const mcontext_t *machine = &context->uc_mcontext;
   struct resumption saved = resumption_in(context);
-  // Otherwise the contexts that handlers get have no seal.
-  if (__hauberk_guards.takes_signals &&
+  // Otherwise some contexts rightly have no seal.
+  if (__hauberk_guards.takes_signals && !__hauberk_guards.misses_contexts &&
       !__hauberk_cpu_is_seal(machine->__reserved1[CONTEXT_SEAL],
                              machine->gregs[REG_RIP], &saved, sizeof saved) &&
       !__hauberk_cpu_is_seal(machine->__reserved1[EDITING_SEAL],

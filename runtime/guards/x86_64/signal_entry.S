@@ -58,6 +58,9 @@ SYMBOL __hauberk_signal_blocked, @notype
   .cfi_adjust_cfa_offset ARRIVAL_SIZE
   mov %rsp, %rdx
   call __hauberk_receive_signal
+  mov ARRIVAL_UNBLOCKED(%rsp), %rax
+  not %rax
+  and %rax, %r15
   mov ARRIVAL_SEAL(%rsp), %r12
   mov ARRIVAL_HANDLER(%rsp), %r13
   mov ARRIVAL_FRAME(%rsp), %rsp

@@ -5,10 +5,16 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <setjmp.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-enum { LIBC_RESTORER = 0x4000000, ALTERNATE_SIZE = 64 << 10, QUEUED = 20 };
+enum {
+  LIBC_RESTORER = 0x4000000,
+  ALTERNATE_SIZE = 64 << 10,
+  QUEUED = 20,
+  LONG_QUEUE = 100
+};
 static char alternate[ALTERNATE_SIZE];
 static sigjmp_buf way_out;
 
@@ -32,14 +38,14 @@ static void show_action(int number) {
   struct sigaction old;
   EXPECT(sigaction(number, NULL, &old) == 0);
   printf("action %d %d, flags %x, mask %lx\n", old.sa_sigaction == describe,
-         old.sa_handler == SIG_DFL,
-         old.sa_handler == SIG_DFL ? 0 : old.sa_flags & ~LIBC_RESTORER,
+         old.sa_handler == SIG_DFL, old.sa_flags & ~LIBC_RESTORER,
          old.sa_mask.__val[0]);
 }
 
 static void flags(void) {
-  static const unsigned each[] = {0, SA_NODEFER, SA_RESETHAND, SA_RESTART,
-                                  SA_ONSTACK};
+  static const unsigned each[] = {
+      0,          SA_NODEFER, SA_RESETHAND, SA_RESETHAND | SA_NODEFER,
+      SA_RESTART, SA_ONSTACK};
   for (size_t i = 0; i < sizeof each / sizeof *each; ++i) {
     struct sigaction action = {.sa_sigaction = describe,
                                .sa_flags = (int)(SA_SIGINFO | each[i])};
@@ -72,6 +78,27 @@ static void many_at_once(void) {
   sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
+// Each of these interrupts the one before.
+static void long_queue(void) {
+  sigset_t two;
+  sigemptyset(&two);
+  for (int number = SIGRTMIN; number < SIGRTMIN + 2; ++number) {
+    handle(number, describe, SA_SIGINFO | SA_NODEFER);
+    sigaddset(&two, number);
+  }
+  sigprocmask(SIG_BLOCK, &two, NULL);
+  for (int i = 0; i < LONG_QUEUE; ++i)
+    sigqueue(getpid(), SIGRTMIN + !!i, (union sigval){.sival_int = i});
+  sigprocmask(SIG_UNBLOCK, &two, NULL);
+}
+
+static void large_frame(int number, siginfo_t *info, void *context) {
+  char buffer[512 << 10];
+  memset(buffer, number, sizeof buffer);
+  __asm__ volatile("" : : "r"(buffer) : "memory");
+  describe(number, info, context);
+}
+
 // libc saves and restores this action by itself.
 static void across_system(void) {
   handle(SIGINT, describe, SA_SIGINFO);
@@ -102,6 +129,9 @@ NOINLINE static int overflow(int depth) {
 int main(void) {
   flags();
   many_at_once();
+  long_queue();
+  handle(SIGUSR1, large_frame, SA_SIGINFO | SA_ONSTACK);
+  raise(SIGUSR1);
   stack_t stack = {.ss_sp = alternate, .ss_size = 1};
   EXPECT(sigaltstack(&stack, NULL) == -1 && errno == ENOMEM);
   stack.ss_size = sizeof alternate;

@@ -27,7 +27,13 @@ NOINLINE static int descend(int depth) {
 static void tick(int number, siginfo_t *info, void *context) {
   const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
   uintptr_t page = machine->gregs[REG_RIP] & -PAGE;
-  in_key_page += page == (uintptr_t)__hauberk_key_page;
+  // Inside the page these two hold the key mixed with other words.
+  static const struct _libc_xmmreg zero;
+  if (page == (uintptr_t)__hauberk_key_page) {
+    ++in_key_page;
+    in_contexts |= machine->gregs[REG_R10] ||
+                   memcmp(&machine->fpregs->_xmm[15], &zero, sizeof zero) != 0;
+  }
   in_contexts |= holds_key(machine->gregs, sizeof machine->gregs, 8) ||
                  holds_key(machine->fpregs, sizeof *machine->fpregs, 8);
   signals += number == info->si_signo;

@@ -1,0 +1,62 @@
+//! The system calls of x86-64 Linux, from `calls.txt`.
+
+use std::sync::LazyLock;
+
+/// How many arguments a call can have: in rdi, rsi, rdx, r10, r8 and r9.
+pub const ARGUMENTS: usize = 6;
+
+/// How much of an argument's register the kernel reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    LowerHalf,
+    Whole,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Call {
+    pub number: u32,
+    pub name: &'static str,
+    pub arguments: Vec<Width>,
+}
+
+static CALLS: LazyLock<Vec<Call>> = LazyLock::new(|| {
+    let lines = include_str!("calls.txt").lines();
+    let rows = lines.filter(|line| !line.starts_with('#'));
+    rows.map(|row| parse(row).expect("calls.txt is well formed"))
+        .collect()
+});
+
+fn parse(row: &'static str) -> Option<Call> {
+    let mut fields = row.split(' ');
+    let number = fields.next()?.parse().ok()?;
+    let name = fields.next()?;
+    let widths = fields
+        .next()
+        .unwrap_or("")
+        .chars()
+        .map(|width| match width {
+            'i' => Some(Width::LowerHalf),
+            'l' => Some(Width::Whole),
+            _ => None,
+        });
+    let arguments = widths.collect::<Option<_>>()?;
+    Some(Call {
+        number,
+        name,
+        arguments,
+    })
+}
+
+/// Every call, by rising number.
+pub fn all() -> &'static [Call] {
+    &CALLS
+}
+
+pub fn by_number(number: u32) -> Option<&'static Call> {
+    let found = all().binary_search_by_key(&number, |call| call.number);
+    found.ok().map(|index| &all()[index])
+}
+
+pub fn by_name(name: &str) -> Option<&'static Call> {
+    all().iter().find(|call| call.name == name)
+}

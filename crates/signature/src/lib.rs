@@ -1,0 +1,9 @@
+//! Keys, and the signatures of system calls (`docs/formats.md`). The signer and the verifiers
+//! share this crate and nothing else.
+
+pub mod calls;
+pub mod chaskey;
+pub mod compact;
+mod key;
+
+pub use key::Key;

@@ -4,6 +4,7 @@
 pub mod calls;
 pub mod chaskey;
 pub mod compact;
+pub mod full;
 mod key;
 
 pub use key::Key;

@@ -19,7 +19,9 @@ pub struct Section<'data> {
     pub address: u64,
     pub bytes: &'data [u8],
     pub executable: bool,
-    kind: u32,
+    pub writable: bool,
+    /// Its `sh_type`.
+    pub kind: u32,
 }
 
 impl Section<'_> {
@@ -27,7 +29,8 @@ impl Section<'_> {
         self.address..self.address + self.bytes.len() as u64
     }
 
-    fn word_addresses(&self) -> impl Iterator<Item = u64> + use<> {
+    /// The address of each aligned word.
+    pub fn word_addresses(&self) -> impl Iterator<Item = u64> + use<> {
         let range = self.range();
         let first = range.start.checked_next_multiple_of(WORD as u64);
         (first.unwrap_or(range.end)..range.end).step_by(WORD)
@@ -67,6 +70,21 @@ impl<'data> Image<'data> {
         };
         image.read_relocations();
         Ok(image)
+    }
+
+    /// As [`parse`](Self::parse), but where the file has no section headers, each loaded segment
+    /// stands in as a nameless section.
+    pub fn parse_loaded(data: &'data [u8]) -> Result<Self> {
+        let mut image = Self::parse(data)?;
+        if image.sections.is_empty() {
+            image.sections = sections_from_segments(&image.file)?;
+        }
+        Ok(image)
+    }
+
+    /// The headers, for what this type does not tell.
+    pub fn file(&self) -> &ElfFile64<'data, LE> {
+        &self.file
     }
 
     pub fn entry(&self) -> u64 {
@@ -116,6 +134,12 @@ impl<'data> Image<'data> {
 
     pub fn import_at(&self, slot: u64) -> Option<Import<'data>> {
         self.imports.get(&slot).copied()
+    }
+
+    /// The slots into which the loader puts the address of the symbol `name`.
+    pub fn slots_of(&self, name: &str) -> Vec<u64> {
+        let named = (self.imports.iter()).filter(|(_, import)| import.name == name.as_bytes());
+        named.map(|(&slot, _)| slot).collect()
     }
 
     /// The constructors and destructors that the file's arrays name.
@@ -231,9 +255,41 @@ fn read_sections<'data>(file: &ElfFile64<'data, LE>) -> Result<Vec<Section<'data
             address: section.address(),
             bytes: section.data().context("truncated or corrupt ELF file")?,
             executable: has(elf::SHF_EXECINSTR),
+            writable: has(elf::SHF_WRITE),
             kind: header.sh_type(LE),
         });
     }
+    sort_sections(file, sections)
+}
+
+fn sections_from_segments<'data>(file: &ElfFile64<'data, LE>) -> Result<Vec<Section<'data>>> {
+    let mut sections = Vec::new();
+    for segment in file.elf_program_headers() {
+        let bytes = segment.data(LE, file.data()).unwrap_or_default();
+        if segment.p_type(LE) != elf::PT_LOAD || bytes.is_empty() {
+            continue;
+        }
+        let address = segment.p_vaddr(LE);
+        ensure!(
+            address.checked_add(bytes.len() as u64).is_some(),
+            "corrupt ELF file: a segment lies outside the address space"
+        );
+        sections.push(Section {
+            name: &[],
+            address,
+            bytes,
+            executable: segment.p_flags(LE) & elf::PF_X != 0,
+            writable: segment.p_flags(LE) & elf::PF_W != 0,
+            kind: elf::SHT_PROGBITS,
+        });
+    }
+    sort_sections(file, sections)
+}
+
+fn sort_sections<'data>(
+    file: &ElfFile64<'data, LE>,
+    mut sections: Vec<Section<'data>>,
+) -> Result<Vec<Section<'data>>> {
     sections.sort_by_key(|section| section.address);
     let size: usize = sections.iter().map(|section| section.bytes.len()).sum();
     ensure!(

@@ -3,9 +3,12 @@
 use crate::Image;
 use anyhow::{Context, Result, bail};
 use gimli::{
-    BaseAddresses, CieOrFde, DwEhPe, EhFrame, EndianSlice, FrameDescriptionEntry, LittleEndian,
+    BaseAddresses, CieOrFde, DwEhPe, EhFrame, EhFrameHdr, EndianSlice, FrameDescriptionEntry, LittleEndian,
     Pointer, Reader, UnwindContext, UnwindSection,
 };
+use object::LittleEndian as LE;
+use object::elf::PT_GNU_EH_FRAME;
+use object::read::elf::ProgramHeader;
 use std::ops::Range;
 
 type Bytes<'data> = EndianSlice<'data, LittleEndian>;
@@ -21,6 +24,7 @@ pub struct CallSite {
 /// The contents of `.eh_frame`.
 pub struct Unwind<'data> {
     section: EhFrame<Bytes<'data>>,
+    address: u64,
     bases: BaseAddresses,
     /// Sorted by address.
     entries: Vec<Entry<'data>>,
@@ -32,7 +36,9 @@ impl<'data> Unwind<'data> {
     pub fn read(image: &Image<'data>) -> Result<Self> {
         let (address, bytes) = image
             .section_named(".eh_frame")
-            .map_or((0, &[][..]), |section| (section.address, section.bytes));
+            .map(|section| (section.address, section.bytes))
+            .or_else(|| find_by_header(image))
+            .unwrap_or_default();
         let section = EhFrame::new(bytes, LittleEndian);
         let bases = BaseAddresses::default().set_eh_frame(address);
         let mut entries = read_entries(&section, &bases).context("corrupt .eh_frame")?;
@@ -41,6 +47,7 @@ impl<'data> Unwind<'data> {
         tables.sort_unstable();
         Ok(Self {
             section,
+            address,
             bases,
             entries,
             tables,
@@ -50,6 +57,17 @@ impl<'data> Unwind<'data> {
     /// The code that each entry describes: a function, or one part of a split function.
     pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
         (self.entries.iter()).map(|entry| entry.initial_address()..entry.end_address())
+    }
+
+    /// Where the first entry lies, if there is one.
+    pub fn address(&self) -> Option<u64> {
+        (!self.entries.is_empty()).then_some(self.address)
+    }
+
+    /// An unwinder's search table: where each entry's code starts, and where the entry lies.
+    pub fn index(&self) -> impl Iterator<Item = (u64, u64)> {
+        let place = |entry: &Entry| self.address + entry.offset() as u64;
+        (self.entries.iter()).map(move |entry| (entry.initial_address(), place(entry)))
     }
 
     /// The call sites with a landing pad, in the code that starts at `start`.
@@ -96,6 +114,18 @@ impl<'data> Unwind<'data> {
             .binary_search_by_key(&start, Entry::initial_address);
         index.ok().map(|index| &self.entries[index])
     }
+}
+
+/// Finds the entries as an unwinder does, without section headers.
+fn find_by_header<'data>(image: &Image<'data>) -> Option<(u64, &'data [u8])> {
+    let mut segments = image.file.elf_program_headers().iter();
+    let segment = segments.find(|segment| segment.p_type(LE) == PT_GNU_EH_FRAME)?;
+    let at = segment.p_vaddr(LE);
+    let header = EhFrameHdr::new(image.bytes_from(at), LittleEndian);
+    let bases = BaseAddresses::default().set_eh_frame_hdr(at);
+    let header = header.parse(&bases, size_of::<u64>() as u8).ok()?;
+    let address = header.eh_frame_ptr().direct().ok()?;
+    Some((address, image.bytes_from(address)))
 }
 
 fn read_entries<'data>(

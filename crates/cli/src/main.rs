@@ -4,6 +4,7 @@ mod audit;
 mod bench;
 mod doctor;
 mod lint;
+mod sign;
 
 use clap::Parser;
 use std::io;
@@ -19,6 +20,12 @@ enum Command {
     Audit(audit::Args),
     /// Find source that loses the types of code pointers, or draft an ignore list
     Lint(lint::Args),
+    /// Make a key for signing programs
+    Keygen(sign::KeygenArgs),
+    /// Sign the system calls of a finished program or library
+    Sign(sign::SignArgs),
+    /// Check that files are signed with a key
+    Verify(sign::VerifyArgs),
     /// Measure the cost of one command or build against another
     Bench(bench::Args),
 }
@@ -34,6 +41,9 @@ fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(&args),
         Command::Audit(args) => audit::run(&args),
         Command::Lint(args) => lint::run(&args),
+        Command::Keygen(args) => sign::keygen(&args),
+        Command::Sign(args) => sign::sign(&args),
+        Command::Verify(args) => sign::verify(&args),
         Command::Bench(args) => bench::run(&args),
     };
     match outcome {

@@ -3,8 +3,8 @@
 use crate::Image;
 use anyhow::{Context, Result, bail};
 use gimli::{
-    BaseAddresses, CieOrFde, DwEhPe, EhFrame, EhFrameHdr, EndianSlice, FrameDescriptionEntry, LittleEndian,
-    Pointer, Reader, UnwindContext, UnwindSection,
+    BaseAddresses, CieOrFde, DwEhPe, EhFrame, EhFrameHdr, EndianSlice, FrameDescriptionEntry,
+    LittleEndian, Pointer, Reader, UnwindContext, UnwindSection,
 };
 use object::LittleEndian as LE;
 use object::elf::PT_GNU_EH_FRAME;

@@ -1,0 +1,280 @@
+//! `hauberk keygen`, `sign` and `verify`: signing programs once, at install time.
+
+use crate::Outcome;
+use anyhow::{Context, Result, ensure};
+use hauberk_sign::coverage::{Coverage, Covered, SignedCall, SiteReport};
+use hauberk_sign::files::{self, shown};
+use hauberk_sign::{Format, Options, Reason, Verdict, bundle, key_file, parse_calls};
+use hauberk_signature::Key;
+use serde_json::json;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+/// How many calls of one site the text names, without `--sites`.
+const MOST_NAMES: usize = 8;
+
+#[derive(clap::Args)]
+pub struct KeygenArgs {
+    /// The new key file
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct SignArgs {
+    /// A program or shared object
+    input: PathBuf,
+    /// The signed copy; with --libraries, a new folder
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+    /// A key from `hauberk keygen`
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// Sign the program's loader and libraries too, into a folder
+    #[arg(long)]
+    libraries: bool,
+    /// Add a library that the program opens at run time
+    #[arg(long, value_name = "FILE", requires = "libraries")]
+    include: Vec<PathBuf>,
+    /// Calls to sign at sites whose number is chosen at run time: names or numbers, or `all`
+    #[arg(long, value_name = "CALLS")]
+    allow: Vec<String>,
+    /// Calls to leave unsigned everywhere
+    #[arg(long, value_name = "CALLS")]
+    deny: Vec<String>,
+    /// The signature (compact or full) and the report (text or json); give one, or one of each
+    #[arg(long, value_enum, value_delimiter = ',')]
+    format: Vec<SignFormat>,
+    /// List every site, with its calls and their covered arguments
+    #[arg(long)]
+    sites: bool,
+}
+
+#[derive(clap::Args)]
+pub struct VerifyArgs {
+    /// Signed files, or folders of them
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// The key that they should be signed with
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t = Report::Text)]
+    format: Report,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum SignFormat {
+    Compact,
+    Full,
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Report {
+    Text,
+    Json,
+}
+
+pub fn keygen(args: &KeygenArgs) -> Result<Outcome> {
+    let key = Key::generate().context("the kernel gives no random bytes")?;
+    key_file::write(&args.output, &key)?;
+    let id = key_file::id_text(key.id());
+    writeln!(io::stdout(), "{}: key {id}", shown(&args.output))?;
+    Ok(Outcome::Fine)
+}
+
+pub fn sign(args: &SignArgs) -> Result<Outcome> {
+    let has = |format| args.format.contains(&format);
+    ensure!(
+        !(has(SignFormat::Compact) && has(SignFormat::Full)
+            || has(SignFormat::Text) && has(SignFormat::Json)),
+        "--format takes one of compact and full, and one of text and json"
+    );
+    let options = Options {
+        format: if has(SignFormat::Full) {
+            Format::Full
+        } else {
+            Format::Compact
+        },
+        listed: parse_calls(&args.allow.join(",")).context("--allow")?,
+        denied: parse_calls(&args.deny.join(",")).context("--deny")?,
+    };
+    let key = key_file::read(&args.key)?;
+    let reports = if args.libraries {
+        let roots = [std::slice::from_ref(&args.input), &args.include].concat();
+        bundle::write(&roots, &args.output, &key, &options)?
+    } else {
+        vec![sign_one(args, &key, &options)?]
+    };
+
+    let mut out = io::stdout().lock();
+    if has(SignFormat::Json) {
+        let id = key_file::id_text(key.id());
+        writeln!(
+            out,
+            "{:#}",
+            json!({"schema": 1, "key": id, "files": reports})
+        )?;
+    } else {
+        for report in &reports {
+            write_coverage(&mut out, report, args.sites)?;
+        }
+    }
+    Ok(Outcome::Fine)
+}
+
+fn sign_one(args: &SignArgs, key: &Key, options: &Options) -> Result<Coverage> {
+    for (kept, what) in [(&args.input, "the input"), (&args.key, "the key")] {
+        ensure!(
+            !is_same_file(kept, &args.output),
+            "{} is {what}, which is never changed; name another output",
+            shown(&args.output)
+        );
+    }
+    let name = || shown(&args.input);
+    let (bytes, mode) = files::read(&args.input).with_context(name)?;
+    let signed = hauberk_sign::sign(&bytes, key, options).with_context(name)?;
+    files::write(&args.output, &signed.bytes, mode)?;
+    Ok(Coverage::of(&args.output, &signed))
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    (one.canonicalize()).is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+fn write_coverage(out: &mut impl Write, report: &Coverage, all_sites: bool) -> io::Result<()> {
+    let (file, summary) = (&report.file, &report.summary);
+    if summary.sites == 0 {
+        writeln!(
+            out,
+            "{file}: makes no system calls of its own; copied as it is"
+        )?;
+    } else {
+        writeln!(
+            out,
+            "{file}: {} of {} sites signed, {} with a run-time number; {} of {} arguments covered",
+            summary.signed_sites,
+            summary.sites,
+            summary.run_time_sites,
+            summary.covered_arguments,
+            summary.arguments,
+        )?;
+    }
+    for site in &report.sites {
+        if all_sites || site.run_time_number || !site.unsigned.is_empty() {
+            writeln!(
+                out,
+                "  {:#x}: {}",
+                site.address,
+                describe_site(site, all_sites)
+            )?;
+        }
+    }
+    for address in &report.look_alikes {
+        writeln!(out, "  {address:#x}: seems to be data, and was left alone")?;
+    }
+    if report.passes_unknown_numbers {
+        writeln!(
+            out,
+            "  calls syscall() with numbers that were not found; list them with --allow"
+        )?;
+    }
+    Ok(())
+}
+
+fn describe_site(site: &SiteReport, in_full: bool) -> String {
+    let mut parts = Vec::new();
+    if site.run_time_number {
+        parts.push("run-time number".to_owned());
+    }
+    let shown = if in_full {
+        site.signed.len()
+    } else {
+        MOST_NAMES
+    };
+    let name = |call: &SignedCall| match in_full {
+        true => describe_call(call),
+        false => call.name.clone(),
+    };
+    let names: Vec<String> = site.signed.iter().take(shown).map(name).collect();
+    match site.signed.len() - names.len() {
+        _ if names.is_empty() && site.run_time_number => {
+            parts.push("signed for no call; list its calls with --allow".to_owned());
+        }
+        _ if names.is_empty() => {}
+        0 => parts.push(format!("signed for {}", names.join(", "))),
+        more => parts.push(format!("signed for {} and {more} more", names.join(", "))),
+    }
+    parts.extend(site.unsigned.iter().map(|call| match call.reason {
+        Reason::Denied => format!("{} is denied", call.name),
+        Reason::NoRoom => format!("{} has no room for a tag", call.name),
+    }));
+    parts.join("; ")
+}
+
+fn describe_call(call: &SignedCall) -> String {
+    let arguments = call.arguments.iter().map(|argument| match argument {
+        None => "_".to_owned(),
+        Some(Covered::Value(value)) => value.to_string(),
+        Some(Covered::String(text)) => format!("\"{text}\""),
+    });
+    format!(
+        "{}({})",
+        call.name,
+        arguments.collect::<Vec<_>>().join(", ")
+    )
+}
+
+pub fn verify(args: &VerifyArgs) -> Result<Outcome> {
+    let key = key_file::read(&args.key)?;
+    let mut out = io::stdout().lock();
+    let (mut reports, mut outcome) = (Vec::new(), Outcome::Fine);
+    for path in expand(&args.paths)? {
+        let verdict = files::read(&path).and_then(|file| hauberk_sign::verify(&file.0, &key));
+        let verdict = verdict.with_context(|| shown(&path))?;
+        let (word, meaning) = match verdict {
+            Verdict::Valid(_) => ("valid", "signed with this key"),
+            Verdict::NoSites => ("no-sites", "makes no system calls of its own"),
+            Verdict::Unsigned => ("unsigned", "not signed; run `hauberk sign` on it"),
+            Verdict::OtherKey => ("other-key", "signed with another key; sign it again"),
+            Verdict::Changed => ("changed", "changed after signing; sign the original again"),
+        };
+        let coverage = match &verdict {
+            Verdict::Valid(signed) => Some(Coverage::of(&path, signed)),
+            _ => None,
+        };
+        if !matches!(verdict, Verdict::Valid(_) | Verdict::NoSites) {
+            outcome = Outcome::RequirementNotMet;
+        }
+        match args.format {
+            Report::Text => writeln!(out, "{}: {meaning}", shown(&path))?,
+            Report::Json => {
+                reports.push(json!({"file": shown(&path), "verdict": word, "coverage": coverage}));
+            }
+        }
+    }
+    if args.format == Report::Json {
+        writeln!(out, "{:#}", json!({"schema": 1, "files": reports}))?;
+    }
+    Ok(outcome)
+}
+
+/// Replaces each folder by the files in it.
+fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let first = files.len();
+        for entry in path.read_dir().with_context(|| shown(path))? {
+            files.extend(Some(entry?.path()).filter(|file| file.is_file()));
+        }
+        ensure!(files.len() > first, "{} holds no files", shown(path));
+        files[first..].sort();
+    }
+    Ok(files)
+}

@@ -1,0 +1,247 @@
+//! Replaces a site by a jump to a stub: the instructions before it, what the caller writes in place
+//! of the `syscall`, the instructions after it, and a jump back.
+
+use crate::asm::{self, Assembler, JUMP, SHORT_JUMP, TRAP, distance};
+use crate::code::{Code, Edge, decode, runs_on};
+use crate::file::SIGNAL_RETURN;
+use crate::flow::writes;
+use crate::frames::Frames;
+use crate::output::{Layout, Rewritten};
+use crate::sites::{ARGUMENT_REGISTERS, Program, Site};
+use crate::window::{JUMP_SIZE, SHORT_JUMP_SIZE, Windows};
+use anyhow::{Context, Result, ensure};
+use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
+use object::LittleEndian as LE;
+use object::elf::PF_W;
+use object::read::elf::ProgramHeader;
+use std::collections::HashMap;
+use std::ops::Range;
+
+const NO_ROOM: &str = "no room for a jump, since other code jumps to all its neighbours; \
+                       put three bytes of no-ops after it";
+
+pub struct Rewriter<'a, 'data> {
+    code: &'a Code<'data>,
+    layout: Layout,
+    asm: Assembler,
+    windows: Windows,
+    frames: Frames,
+    /// New bytes, by their offset in the file.
+    patches: Vec<(usize, Vec<u8>)>,
+}
+
+impl<'a, 'data> Rewriter<'a, 'data> {
+    pub fn new(program: &'a Program<'data>) -> Result<Self> {
+        let code = &program.code;
+        ensure!(
+            !code.file.has_text_relocations(),
+            "the loader changes its code (it has text relocations); rebuild it with -fPIC"
+        );
+        let layout = Layout::plan(&code.file)?;
+        let mut windows = Windows::default();
+        for watch in program.sites().iter().filter_map(|s| s.watch.as_ref()) {
+            // These are changed where they lie, and so cannot move.
+            for reference in &watch.references {
+                windows.claim(&(reference.from..code.at(reference.from).next_ip()));
+            }
+        }
+        Ok(Self {
+            code,
+            asm: Assembler::new(layout.address),
+            layout,
+            windows,
+            frames: Frames::default(),
+            patches: Vec::new(),
+        })
+    }
+
+    /// `body` writes what replaces the `syscall`, and runs on at its end. Gives the stub's addresses.
+    pub fn divert(
+        &mut self,
+        site: &Site,
+        body: impl FnOnce(&mut Assembler) -> Result<()>,
+    ) -> Result<Range<u64>> {
+        (self.divert_site(site, body))
+            .with_context(|| format!("the system call at {:#x}", site.address))
+    }
+
+    fn divert_site(
+        &mut self,
+        site: &Site,
+        body: impl FnOnce(&mut Assembler) -> Result<()>,
+    ) -> Result<Range<u64>> {
+        let (code, core) = (self.code, site.address..site.end());
+        let load = code.file.load_of(&core);
+        ensure!(
+            load.is_none_or(|load| load.p_flags(LE) & PF_W == 0),
+            "its code is writable, and may change at run time; if the file is packed, unpack it"
+        );
+        let window = match &site.watch {
+            Some(watch) => self.check_watched(&watch.range)?,
+            None => (self.windows.around(code, &code.at(site.address), JUMP_SIZE)).unwrap_or(core),
+        };
+        ensure!(self.windows.is_free(&window), NO_ROOM);
+        self.windows.claim(&window);
+        let stub = self.move_out(&window, body)?;
+        self.lead(&window, stub.start)?;
+
+        if let Some(watch) = &site.watch {
+            let end = self.asm.last_call;
+            for reference in &watch.references {
+                let is_start = reference.target == window.start;
+                self.retarget(reference, if is_start { stub.start } else { end })?;
+            }
+        }
+        let start = site.end().saturating_sub(SIGNAL_RETURN.len() as u64);
+        if code.file.function_at(site.address).is_none()
+            && code.file.image.code(&(start..site.end())) == Some(SIGNAL_RETURN)
+        {
+            // Unwinders knew it by its bytes.
+            self.frames.add_signal_return(start..site.end());
+        }
+        Ok(stub)
+    }
+
+    fn check_watched(&self, range: &Range<u64>) -> Result<Range<u64>> {
+        let inside = range.start + 1..range.end;
+        let jumps = self.code.jumps_to(inside.clone());
+        ensure!(
+            !self.code.has_entry(inside) && jumps.iter().all(|jump| range.contains(&jump.from)),
+            "a signal handler watches it, and other code jumps into the watched range"
+        );
+        Ok(range.clone())
+    }
+
+    /// Writes the stub for `window`, with `body` in place of its `syscall`, if it has one.
+    fn move_out(
+        &mut self,
+        window: &Range<u64>,
+        body: impl FnOnce(&mut Assembler) -> Result<()>,
+    ) -> Result<Range<u64>> {
+        let (code, asm) = (self.code, &mut self.asm);
+        let bytes = code.file.image.code(window).context(NO_ROOM)?;
+        let offset = code.file.offset_of(window)?;
+        ensure!(
+            code.file.bytes[offset..].starts_with(bytes),
+            "corrupt ELF file: its sections and segments disagree"
+        );
+        let instructions: Vec<Instruction> = decode(bytes, window.start).into_iter().collect();
+        let labels: HashMap<_, _> = instructions.iter().map(|i| (i.ip(), asm.label())).collect();
+        // A debugger steps out by a breakpoint at the return address, which should so be one that
+        // still runs. It will do if the frame is the same there.
+        let resumes = instructions.iter().all(keeps_frame)
+            && code.file.function_at(window.start) == code.file.function_at(window.end - 1);
+        let start = asm.here();
+        let mut body = Some(body);
+        for instruction in &instructions {
+            asm.return_address = match resumes {
+                true => window.end,
+                false => instruction.next_ip(),
+            };
+            asm.bind(labels[&instruction.ip()]);
+            match body.take_if(|_| instruction.mnemonic() == Mnemonic::Syscall) {
+                Some(body) => body(asm)?,
+                None => {
+                    let target = instruction.near_branch_target();
+                    let target = match labels.get(&target) {
+                        Some(&label) if instruction.op0_kind() == OpKind::NearBranch64 => label,
+                        _ => asm.label_at(target),
+                    };
+                    asm.relocate(instruction, code.bytes_of(instruction), target);
+                }
+            }
+        }
+        if instructions.last().is_some_and(runs_on) {
+            // The last instruction may have changed the frame.
+            asm.return_address =
+                window.end + u64::from(!instructions.last().is_some_and(keeps_frame));
+            let back = asm.label_at(window.end);
+            asm.jump(back);
+        }
+        asm.resolve()?;
+        let stub = start..asm.here();
+        self.frames
+            .add_stub(stub.clone(), std::mem::take(&mut asm.rows));
+        Ok(stub)
+    }
+
+    /// Overwrites `window` with a way to `stub`.
+    fn lead(&mut self, window: &Range<u64>, stub: u64) -> Result<()> {
+        if window.end - window.start >= JUMP_SIZE {
+            return self.overwrite(window, jump(window.start, stub)?);
+        }
+        let from = window.start + SHORT_JUMP_SIZE;
+        let relay = self.windows.relay(self.code, from).context(NO_ROOM)?;
+        self.windows.claim(&relay);
+        let evicted = self.move_out(&relay, |_| Ok(()))?;
+        let second = relay.start + JUMP_SIZE;
+        let jumps = [jump(relay.start, evicted.start)?, jump(second, stub)?];
+        self.overwrite(&relay, jumps.concat())?;
+        self.overwrite(window, vec![SHORT_JUMP, second.wrapping_sub(from) as u8])
+    }
+
+    fn overwrite(&mut self, window: &Range<u64>, mut bytes: Vec<u8>) -> Result<()> {
+        bytes.resize((window.end - window.start) as usize, TRAP);
+        self.patch(window.start, &bytes)
+    }
+
+    fn patch(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+        let range = address..address + bytes.len() as u64;
+        let offset = self.code.file.offset_of(&range)?;
+        self.patches.push((offset, bytes.to_vec()));
+        Ok(())
+    }
+
+    /// Makes an instruction that takes an address take `target`.
+    fn retarget(&mut self, reference: &Edge, target: u64) -> Result<()> {
+        let file = &self.code.file;
+        let instruction = self.code.at(reference.from);
+        let fields = asm::fields(self.code.bytes_of(&instruction));
+        if !instruction.is_ip_rel_memory_operand() {
+            let field = reference.from + fields.immediate_offset() as u64;
+            return self.patch(field, &distance(0, target)?);
+        }
+        if instruction.mnemonic() == Mnemonic::Lea {
+            let field = reference.from + fields.displacement_offset() as u64;
+            return self.patch(field, &distance(instruction.next_ip(), target)?);
+        }
+        let slot = instruction.ip_rel_memory_address();
+        ensure!(
+            file.image.import_at(slot).is_none(),
+            "a signal handler watches it through an exported symbol; make that symbol hidden"
+        );
+        for word in file.addends_of(slot).into_iter().chain([slot]) {
+            self.patch(word, &target.to_le_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// The addresses of all stubs so far.
+    pub fn stubs(&self) -> Range<u64> {
+        self.layout.address..self.asm.here()
+    }
+
+    /// Writes the file, with a note of Hauberk's that has this type and these contents.
+    pub fn finish(self, note_type: u32, note: &[u8]) -> Result<Rewritten> {
+        let (file, stubs) = (&self.code.file, self.asm.bytes);
+        (self.layout).write(file, self.patches, stubs, &self.frames, (note_type, note))
+    }
+}
+
+fn jump(from: u64, to: u64) -> Result<Vec<u8>> {
+    Ok([&[JUMP][..], &distance(from + JUMP_SIZE, to)?].concat())
+}
+
+/// Whether the unwind rules before it also hold after it.
+fn keeps_frame(instruction: &Instruction) -> bool {
+    let is_scratch = |register: Register| {
+        matches!(register, Register::RAX | Register::RCX | Register::R11)
+            || ARGUMENT_REGISTERS.contains(&register)
+    };
+    let mut factory = InstructionInfoFactory::new();
+    let info = factory.info(instruction);
+    let mut written = (info.used_registers().iter()).filter(|used| writes(used.access()));
+    runs_on(instruction)
+        && !info.used_memory().iter().any(|used| writes(used.access()))
+        && written.all(|used| is_scratch(used.register().full_register()))
+}

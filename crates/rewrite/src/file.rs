@@ -1,0 +1,166 @@
+//! A file's segments, checked so that the later phases can compute with them.
+
+use anyhow::{Context, Result, ensure};
+use hauberk_elf::{Image, Unwind};
+use object::elf::{self, FileHeader64, ProgramHeader64};
+use object::read::elf::{Dyn, FileHeader, ProgramHeader};
+use object::{LittleEndian as LE, pod};
+use std::ops::Range;
+
+/// The largest file that is read, in bytes.
+pub const SIZE_LIMIT: u64 = 4 << 30;
+pub const PAGE: u64 = 4096;
+pub const NOTE_NAME: &[u8] = b"Hauberk";
+/// Where user space ends.
+const ADDRESS_LIMIT: u64 = 1 << 47;
+/// `mov $15, %rax; syscall`, the bytes by which unwinders know the way back from a signal handler.
+pub const SIGNAL_RETURN: &[u8] = b"\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05";
+
+pub type Segment = ProgramHeader64<LE>;
+
+pub struct File<'data> {
+    pub bytes: &'data [u8],
+    pub image: Image<'data>,
+    pub unwind: Unwind<'data>,
+    /// The code that has unwind entries, sorted.
+    pub functions: Vec<Range<u64>>,
+}
+
+impl<'data> File<'data> {
+    pub fn parse(bytes: &'data [u8]) -> Result<Self> {
+        ensure!(
+            bytes.len() as u64 <= SIZE_LIMIT,
+            "larger than the limit of {} GiB; strip its debugging information",
+            SIZE_LIMIT >> 30
+        );
+        let image = Image::parse_loaded(bytes)?;
+        check_segments(&image)?;
+        let unwind = Unwind::read(&image)?;
+        let mut functions: Vec<_> = unwind.ranges().collect();
+        functions.retain(|function| image.code(function).is_some());
+        for function in &mut functions {
+            // This entry starts a byte early, in the middle of whatever lies there.
+            if (image.bytes_from(function.start + 1)).starts_with(SIGNAL_RETURN) {
+                function.start += 1;
+            }
+        }
+        Ok(Self {
+            bytes,
+            image,
+            unwind,
+            functions,
+        })
+    }
+
+    pub fn header(&self) -> &'data FileHeader64<LE> {
+        self.image.file().elf_header()
+    }
+
+    pub fn segments(&self) -> &'data [Segment] {
+        self.image.file().elf_program_headers()
+    }
+
+    pub fn loads(&self) -> impl Iterator<Item = &'data Segment> + use<'data> {
+        (self.segments().iter()).filter(|segment| segment.p_type(LE) == elf::PT_LOAD)
+    }
+
+    /// Whether it is always loaded at the addresses that it was linked for.
+    pub fn is_fixed(&self) -> bool {
+        self.header().e_type(LE) == elf::ET_EXEC
+    }
+
+    pub fn has_section_headers(&self) -> bool {
+        (self.image.sections().iter()).any(|section| !section.name.is_empty())
+    }
+
+    pub fn function_at(&self, address: u64) -> Option<&Range<u64>> {
+        let after = self.functions.partition_point(|f| f.start <= address);
+        (self.functions[..after].last()).filter(|function| function.contains(&address))
+    }
+
+    /// The segment that maps all of `range` from the file.
+    pub fn load_of(&self, range: &Range<u64>) -> Option<&'data Segment> {
+        self.loads().find(|load| {
+            load.p_vaddr(LE) <= range.start && range.end <= load.p_vaddr(LE) + load.p_filesz(LE)
+        })
+    }
+
+    /// Where in the file the bytes of `range` lie.
+    pub fn offset_of(&self, range: &Range<u64>) -> Result<usize> {
+        let load = (self.load_of(range)).context("corrupt ELF file: code outside all segments")?;
+        Ok((range.start - load.p_vaddr(LE) + load.p_offset(LE)) as usize)
+    }
+
+    /// Whether the loader writes to the code.
+    pub fn has_text_relocations(&self) -> bool {
+        let dynamic = |segment: &Segment| segment.dynamic(LE, self.bytes).ok().flatten();
+        let entries = self.segments().iter().find_map(dynamic).unwrap_or_default();
+        entries.iter().any(|entry| match entry.tag32(LE) {
+            Some(elf::DT_TEXTREL) => true,
+            Some(elf::DT_FLAGS) => entry.d_val(LE) & u64::from(elf::DF_TEXTREL) != 0,
+            _ => false,
+        })
+    }
+
+    /// The addresses of the addends of the relative relocations of `slot`.
+    pub fn addends_of(&self, slot: u64) -> Vec<u64> {
+        let tables = (self.image.sections().iter()).filter(|table| table.kind == elf::SHT_RELA);
+        let mut found = Vec::new();
+        for table in tables {
+            let entries: &[elf::Rela64<LE>] =
+                pod::slice_from_all_bytes(table.bytes).unwrap_or_default();
+            for (index, entry) in entries.iter().enumerate() {
+                if entry.r_offset.get(LE) == slot {
+                    let addend = std::mem::offset_of!(elf::Rela64<LE>, r_addend);
+                    found.push(table.address + (index * size_of_val(entry) + addend) as u64);
+                }
+            }
+        }
+        found
+    }
+}
+
+fn check_segments(image: &Image) -> Result<()> {
+    let segments = image.file().elf_program_headers().iter();
+    let mut end = None;
+    for load in segments.filter(|segment| segment.p_type(LE) == elf::PT_LOAD) {
+        let (start, size) = (load.p_vaddr(LE), load.p_memsz(LE));
+        ensure!(
+            start < ADDRESS_LIMIT && size < ADDRESS_LIMIT - start,
+            "a segment lies outside user space: this is a kernel, firmware or a corrupt file"
+        );
+        ensure!(
+            load.p_filesz(LE) <= size
+                && load.p_offset(LE) <= image.file().data().len() as u64
+                && start % PAGE == load.p_offset(LE) % PAGE,
+            "corrupt ELF file: a segment cannot be mapped"
+        );
+        ensure!(
+            end.is_none_or(|end| end <= start),
+            "corrupt ELF file: segments overlap or are out of order"
+        );
+        end = Some(start + size);
+    }
+    let end = end.context("corrupt ELF file: it has nothing to load")?;
+    ensure!(
+        (image.sections().iter()).all(|section| section.range().end <= end),
+        "corrupt ELF file: a section lies outside all segments"
+    );
+    Ok(())
+}
+
+/// The contents of Hauberk's note of this type. It reads only the headers and the notes.
+pub fn find_note(bytes: &[u8], kind: u32) -> Option<&[u8]> {
+    let header = FileHeader64::<LE>::parse(bytes).ok()?;
+    for segment in header.program_headers(header.endian().ok()?, bytes).ok()? {
+        let Ok(Some(mut notes)) = segment.notes(LE, bytes) else {
+            continue;
+        };
+        while let Ok(Some(note)) = notes.next() {
+            if note.name() == NOTE_NAME && note.n_type(LE) == kind {
+                return Some(note.desc());
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,31 @@
+//! Analyses and rewrites the machine code of finished x86-64 ELF files, without source or symbols.
+//!
+//! The modules follow the phases. `file` and `code` read and index a file. `sites` finds its system
+//! calls, with `flow`, `live` and `watch`. `divert` moves a `window` of code around each into a stub,
+//! which the caller writes through `asm`. `output` adds the stubs and their unwind entries
+//! (`frames`) to the file, with a record by which to `undo` it all.
+//!
+//! Nothing that exists moves in memory. Every file is untrusted: a bad one gives an error.
+
+mod asm;
+mod code;
+mod divert;
+mod file;
+mod flow;
+mod frames;
+mod live;
+mod output;
+mod sites;
+mod undo;
+mod watch;
+mod window;
+
+pub use asm::{Assembler, Condition, Label};
+pub use divert::Rewriter;
+pub use file::{SIZE_LIMIT, find_note};
+pub use flow::{Constant, Numbers};
+pub use iced_x86::Register;
+pub use live::{Boundary, Resource};
+pub use output::Rewritten;
+pub use sites::{ARGUMENT_REGISTERS, Program, Site, has_sites};
+pub use undo::original;

@@ -1,0 +1,290 @@
+//! Writes the new file. All that is new goes in between the loaded part and the rest:
+//!
+//! ```text
+//! loaded part | zeros | stubs | program headers, notes, unwind tables | sections, record | rest
+//! ```
+//!
+//! The program headers move, since few files have room for more. Loaders, and Linux before 5.18, take
+//! their offset in the file for their offset in memory, so zeros stand in for the `.bss`.
+
+use crate::asm::TRAP;
+use crate::file::{File, NOTE_NAME, PAGE, Segment};
+use crate::frames::Frames;
+use crate::undo;
+use anyhow::{Context, Result, ensure};
+use object::elf::{self, SectionHeader64};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
+use object::{LittleEndian as LE, U32, U64, pod};
+use std::ops::Range;
+
+/// The most zeros that are written for a `.bss`.
+const LONGEST_PADDING: u64 = 64 << 20;
+const ALIGNMENT: u64 = 8;
+const NOTE_ALIGNMENT: usize = 4;
+/// Linux reads no more program headers than fit in a page.
+const MOST_SEGMENTS: usize = PAGE as usize / size_of::<Segment>();
+
+pub struct Rewritten {
+    pub bytes: Vec<u8>,
+    /// Where the caller's note has its contents.
+    pub note_offset: usize,
+    /// What to add to an address in a stub to get its offset, with wrapping.
+    bias: u64,
+}
+
+impl Rewritten {
+    /// Where an address in a stub lies in the file.
+    pub fn offset_of(&self, address: u64) -> usize {
+        address.wrapping_add(self.bias) as usize
+    }
+}
+
+pub struct Layout {
+    /// Where the loaded part of the file ends.
+    cut: u64,
+    /// Of the stubs.
+    offset: u64,
+    pub address: u64,
+}
+
+/// A new section, by its place in the file.
+struct Added {
+    name: &'static str,
+    kind: u32,
+    flags: u32,
+    place: Range<u64>,
+}
+
+impl Layout {
+    pub fn plan(file: &File) -> Result<Self> {
+        let used = file.segments().iter().filter(|s| s.p_filesz(LE) != 0);
+        let ends = used.map(|segment| segment.p_offset(LE) + segment.p_filesz(LE));
+        let header = size_of_val(file.header()) as u64;
+        let cut = ends.max().unwrap_or(0).max(header);
+        let (first, last) = (file.loads().next())
+            .zip(file.loads().last())
+            .context("corrupt ELF file: it has nothing to load")?;
+        let base = (first.p_vaddr(LE).checked_sub(first.p_offset(LE)))
+            .context("corrupt ELF file: its first segment lies below its offset")?;
+        let end = (last.p_vaddr(LE) + last.p_memsz(LE)).next_multiple_of(PAGE);
+        let bss_end = last.p_offset(LE) + last.p_memsz(LE);
+        let padded = (end - base).max(cut).max(bss_end).next_multiple_of(PAGE);
+        let (offset, address) = match padded - cut <= LONGEST_PADDING {
+            true => (padded, base + padded),
+            false => (cut.next_multiple_of(PAGE), end),
+        };
+        Ok(Self {
+            cut,
+            offset,
+            address,
+        })
+    }
+
+    fn address_of(&self, offset: u64) -> u64 {
+        offset - self.offset + self.address
+    }
+
+    pub fn write(
+        &self,
+        file: &File,
+        patches: Vec<(usize, Vec<u8>)>,
+        mut stubs: Vec<u8>,
+        frames: &Frames,
+        (note_type, contents): (u32, &[u8]),
+    ) -> Result<Rewritten> {
+        let (loaded, rest) = file.bytes.split_at(self.cut as usize);
+        let mut out = Vec::with_capacity(self.offset as usize + stubs.len() + rest.len());
+        out.extend(loaded);
+        for (offset, bytes) in &patches {
+            out[*offset..][..bytes.len()].copy_from_slice(bytes);
+        }
+        out.resize(self.offset as usize, 0);
+        stubs.push(TRAP);
+        let stubs = append(&mut out, PAGE, &stubs);
+
+        // The headers and the first note tell of what follows, so they are written twice.
+        let nowhere = self.offset..self.offset;
+        let count = self.segments(file, [&nowhere; 5]).len();
+        ensure!(count <= MOST_SEGMENTS, "it has too many program headers");
+        let table = append(&mut out, PAGE, &vec![0; count * size_of::<Segment>()]);
+        let undo_note = note(undo::NOTE_TYPE, &undo::note(&nowhere, &nowhere));
+        let notes = [undo_note, note(note_type, contents)].concat();
+        let notes = append(&mut out, ALIGNMENT, &notes);
+        let note_offset = notes.end as usize - contents.len().next_multiple_of(NOTE_ALIGNMENT);
+        let address = self.address_of(notes.end.next_multiple_of(ALIGNMENT));
+        let (index, entries) = frames.loaded(address, &file.unwind)?;
+        let index = append(&mut out, ALIGNMENT, &index);
+        let entries = append(&mut out, ALIGNMENT, &entries);
+        let tables = table.start..entries.end;
+        let segments = self.segments(file, [&stubs, &tables, &table, &notes, &index]);
+        overwrite(&mut out, table.start, pod::bytes_of_slice(&segments));
+
+        let changed = (patches.iter()).map(|(offset, bytes)| *offset..offset + bytes.len());
+        let changed = changed.chain(std::iter::once(0..size_of_val(file.header())));
+        let record = append(&mut out, PAGE, &undo::record(file.bytes, changed));
+
+        let mut header = *file.header();
+        header.e_phoff.set(LE, table.start);
+        header.e_phnum.set(LE, count as u16);
+        let old_sections = file.header().section_headers(LE, file.bytes)?;
+        if !old_sections.is_empty() {
+            let (data, code) = (elf::SHF_ALLOC, elf::SHF_ALLOC | elf::SHF_EXECINSTR);
+            let section = |name, kind, flags, place: &Range<u64>| Added {
+                name,
+                kind,
+                flags,
+                place: place.clone(),
+            };
+            let has = |name| object::Object::section_by_name(file.image.file(), name).is_some();
+            let entries_name = match has(".eh_frame") {
+                true => ".hauberk.eh_frame",
+                false => ".eh_frame",
+            };
+            let mut added = vec![
+                section(".hauberk.stubs", elf::SHT_PROGBITS, code, &stubs),
+                section(".note.hauberk.rewritten", elf::SHT_NOTE, data, &notes),
+                section(".hauberk.eh_frame_hdr", elf::SHT_PROGBITS, data, &index),
+                section(entries_name, elf::SHT_PROGBITS, data, &entries),
+                section(".hauberk.original", elf::SHT_PROGBITS, 0, &record),
+            ];
+            if has(".eh_frame") && !has(".debug_frame") {
+                let place = append(&mut out, ALIGNMENT, &frames.for_debuggers()?);
+                added.push(section(".debug_frame", elf::SHT_PROGBITS, 0, &place));
+            }
+            let place = self.write_sections(file, old_sections, &added, &mut out)?;
+            header.e_shoff.set(LE, place);
+            header
+                .e_shnum
+                .set(LE, (old_sections.len() + added.len()) as u16);
+        }
+        overwrite(&mut out, 0, pod::bytes_of(&header));
+
+        let inserted = self.cut..self.rest_offset(out.len() as u64);
+        out.resize(inserted.end as usize, 0);
+        out.extend(rest);
+        let undo_note = note(undo::NOTE_TYPE, &undo::note(&inserted, &record));
+        overwrite(&mut out, notes.start, &undo_note);
+        Ok(Rewritten {
+            bytes: out,
+            note_offset,
+            bias: self.offset.wrapping_sub(self.address),
+        })
+    }
+
+    /// Where the rest of the file goes, after `end`. It moves by whole pages, and so stays aligned.
+    fn rest_offset(&self, end: u64) -> u64 {
+        self.cut + (end - self.cut).next_multiple_of(PAGE)
+    }
+
+    fn segments(&self, file: &File, places: [&Range<u64>; 5]) -> Vec<Segment> {
+        let [stubs, tables, headers, notes, index] = places;
+        let segment = |kind, flags, place: &Range<u64>, alignment| Segment {
+            p_type: U32::new(LE, kind),
+            p_flags: U32::new(LE, flags),
+            p_offset: U64::new(LE, place.start),
+            p_vaddr: U64::new(LE, self.address_of(place.start)),
+            p_paddr: U64::new(LE, self.address_of(place.start)),
+            p_filesz: U64::new(LE, place.end - place.start),
+            p_memsz: U64::new(LE, place.end - place.start),
+            p_align: U64::new(LE, alignment),
+        };
+        let last_load = file.loads().last();
+        let mut segments = Vec::new();
+        for old in file.segments() {
+            match old.p_type(LE) {
+                elf::PT_PHDR => segments.push(segment(elf::PT_PHDR, elf::PF_R, headers, ALIGNMENT)),
+                elf::PT_GNU_EH_FRAME => {}
+                _ if last_load.is_some_and(|last| std::ptr::eq(last, old)) => segments.extend([
+                    self.with_bss_in_file(old),
+                    segment(elf::PT_LOAD, elf::PF_X, stubs, PAGE),
+                    segment(elf::PT_LOAD, elf::PF_R, tables, PAGE),
+                ]),
+                _ => segments.push(*old),
+            }
+        }
+        let alignment = NOTE_ALIGNMENT as u64;
+        segments.push(segment(elf::PT_NOTE, elf::PF_R, notes, alignment));
+        segments.push(segment(elf::PT_GNU_EH_FRAME, elf::PF_R, index, alignment));
+        segments
+    }
+
+    /// Linux before 6.7 clears a loader's `.bss` only if nothing follows it. So where the file has
+    /// those zeros anyway, they are mapped from it.
+    fn with_bss_in_file(&self, load: &Segment) -> Segment {
+        let mut load = *load;
+        let start = load.p_offset(LE);
+        if start + load.p_filesz(LE) == self.cut && start + load.p_memsz(LE) <= self.offset {
+            load.p_filesz = load.p_memsz;
+        }
+        load
+    }
+
+    /// Appends the names and the headers of all sections, and gives the offset of the headers.
+    fn write_sections(
+        &self,
+        file: &File,
+        old: &[SectionHeader64<LE>],
+        added: &[Added],
+        out: &mut Vec<u8>,
+    ) -> Result<u64> {
+        let count = old.len() + added.len();
+        ensure!(
+            count < elf::SHN_LORESERVE.into(),
+            "it has too many sections"
+        );
+        let names_index = file.header().shstrndx(LE, file.bytes)? as usize;
+        let names = old.get(names_index).context("corrupt ELF file")?;
+        let mut names = names.data(LE, file.bytes)?.to_vec();
+        let mut sections = old.to_vec();
+        for section in added {
+            let is_loaded = section.flags & elf::SHF_ALLOC != 0;
+            let address = is_loaded.then(|| self.address_of(section.place.start));
+            sections.push(SectionHeader64 {
+                sh_name: U32::new(LE, names.len() as u32),
+                sh_type: U32::new(LE, section.kind),
+                sh_flags: U64::new(LE, section.flags.into()),
+                sh_addr: U64::new(LE, address.unwrap_or(0)),
+                sh_offset: U64::new(LE, section.place.start),
+                sh_size: U64::new(LE, section.place.end - section.place.start),
+                sh_link: U32::new(LE, 0),
+                sh_info: U32::new(LE, 0),
+                sh_addralign: U64::new(LE, NOTE_ALIGNMENT as u64),
+                sh_entsize: U64::new(LE, 0),
+            });
+            names.extend(section.name.bytes().chain([0]));
+        }
+        let names = append(out, ALIGNMENT, &names);
+        let end = names.end.next_multiple_of(ALIGNMENT) + size_of_val(&sections[..]) as u64;
+        let shift = self.rest_offset(end) - self.cut;
+        for section in &mut sections[..old.len()] {
+            let offset = section.sh_offset(LE);
+            if offset >= self.cut && section.sh_type(LE) != elf::SHT_NOBITS {
+                section.sh_offset.set(LE, offset.wrapping_add(shift));
+            }
+        }
+        sections[names_index].sh_offset.set(LE, names.start);
+        sections[names_index]
+            .sh_size
+            .set(LE, names.end - names.start);
+        Ok(append(out, ALIGNMENT, pod::bytes_of_slice(&sections)).start)
+    }
+}
+
+fn append(out: &mut Vec<u8>, alignment: u64, bytes: &[u8]) -> Range<u64> {
+    let start = (out.len() as u64).next_multiple_of(alignment);
+    out.resize(start as usize, 0);
+    out.extend(bytes);
+    start..out.len() as u64
+}
+
+fn overwrite(out: &mut [u8], offset: u64, bytes: &[u8]) {
+    out[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+}
+
+fn note(kind: u32, contents: &[u8]) -> Vec<u8> {
+    let name = [NOTE_NAME, &[0]].concat();
+    let header = [name.len() as u32, contents.len() as u32, kind].map(u32::to_le_bytes);
+    let mut note = [header.as_flattened(), &name, contents].concat();
+    note.resize(note.len().next_multiple_of(NOTE_ALIGNMENT), 0);
+    note
+}

@@ -1,0 +1,209 @@
+//! Finds a file's system calls, and what is known of each.
+
+use crate::code::{Code, decode};
+use crate::file::File;
+use crate::flow::{self, Constant, Numbers};
+use crate::watch::{self, Watch};
+use anyhow::Result;
+use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
+use object::LittleEndian as LE;
+use object::elf::PF_W;
+use object::read::elf::ProgramHeader;
+
+pub const SYSCALL: [u8; 2] = [0x0f, 0x05];
+pub const ARGUMENT_REGISTERS: [Register; 6] = {
+    use Register::{R8, R9, R10, RDI, RDX, RSI};
+    [RDI, RSI, RDX, R10, R8, R9]
+};
+/// Above the number of every system call.
+const NUMBER_LIMIT: u32 = 1024;
+/// How many instructions on either side must look like code, where nothing else says that they are.
+const CONTEXT: usize = 24;
+/// The bytes below the stack pointer that a function may use without moving it.
+const RED_ZONE: u32 = 128;
+
+/// One `syscall` instruction.
+pub struct Site {
+    pub address: u64,
+    pub numbers: Numbers,
+    /// Those that are the same on every path.
+    pub arguments: [Option<Constant>; ARGUMENT_REGISTERS.len()],
+    /// The number and the first argument are fields of one structure.
+    pub reads_request: bool,
+    /// How many bytes below the stack pointer may be in use.
+    pub red_zone: u32,
+    pub(crate) watch: Option<Watch>,
+}
+
+impl Site {
+    pub fn end(&self) -> u64 {
+        self.address + SYSCALL.len() as u64
+    }
+
+    /// Whether a signal handler tests for having interrupted it. Its stub must then leave the stack
+    /// pointer alone. What is watched from then on ends with the stub's last `syscall`.
+    pub fn is_watched(&self) -> bool {
+        self.watch.is_some()
+    }
+}
+
+/// An analysed file.
+pub struct Program<'data> {
+    pub(crate) code: Code<'data>,
+    sites: Vec<Site>,
+    look_alikes: Vec<u64>,
+}
+
+impl<'data> Program<'data> {
+    pub fn analyse(bytes: &'data [u8]) -> Result<Self> {
+        Ok(Self::of(File::parse(bytes)?))
+    }
+
+    fn of(file: File<'data>) -> Self {
+        let code = Code::index(file);
+        let (mut sites, mut look_alikes) = (Vec::new(), Vec::new());
+        for &address in &code.candidates {
+            match examine(&code, address) {
+                Some(site) => sites.push(site),
+                None => look_alikes.push(address),
+            }
+        }
+        Self {
+            code,
+            sites,
+            look_alikes,
+        }
+    }
+
+    /// By rising address.
+    pub fn sites(&self) -> &[Site] {
+        &self.sites
+    }
+
+    pub(crate) fn site_at(&self, address: u64) -> Option<&Site> {
+        let index = self.sites.binary_search_by_key(&address, |s| s.address);
+        index.ok().map(|index| &self.sites[index])
+    }
+
+    /// Bytes among the code that decode as `syscall`, but seem to be data.
+    pub fn look_alikes(&self) -> &[u64] {
+        &self.look_alikes
+    }
+
+    /// What the file passes as the first argument of another module's `function`, if it uses that.
+    pub fn first_arguments_of(&self, function: &str) -> Option<Numbers> {
+        let slots = self.code.file.image.slots_of(function);
+        let callers: Vec<u64> = (slots.iter())
+            .flat_map(|&slot| self.code.indirect_callers(slot))
+            .collect();
+        (!slots.is_empty()).then(|| flow::numbers(&self.code, &callers, Register::RDI))
+    }
+
+    /// The read-only string that a constant points to, without its final zero.
+    pub fn string_at(&self, pointer: Constant) -> Option<&'data [u8]> {
+        let file = &self.code.file;
+        let address = match pointer {
+            Constant::Address(address) => address,
+            Constant::Number(address) => file.is_fixed().then_some(address)?,
+        };
+        let bytes = file.image.bytes_from(address);
+        let length = memchr::memchr(0, bytes)?;
+        let load = file.load_of(&(address..address + length as u64 + 1))?;
+        (load.p_flags(LE) & PF_W == 0).then(|| &bytes[..length])
+    }
+}
+
+/// Whether [`Program::analyse`] would find a site. For most files this decodes only a few functions.
+pub fn has_sites(bytes: &[u8]) -> Result<bool> {
+    let file = File::parse(bytes)?;
+    Ok(may_have_sites(&file) && !Program::of(file).sites.is_empty())
+}
+
+fn may_have_sites(file: &File) -> bool {
+    /// A decoder that starts anywhere falls into step with the code well within this many bytes.
+    const RUN_UP: u64 = 512;
+    let mut sections = file.image.sections().iter().filter(|s| s.executable);
+    sections.any(|section| {
+        let mut decoded = section.address;
+        memchr::memmem::find_iter(section.bytes, &SYSCALL).any(|offset| {
+            let address = section.address + offset as u64;
+            let start = match file.function_at(address) {
+                Some(function) => function.start,
+                None => address.saturating_sub(RUN_UP),
+            };
+            let start = start.max(decoded);
+            let mut instructions = decode(file.image.bytes_from(start), start).into_iter();
+            instructions
+                .find(|i| i.next_ip() > address)
+                .is_some_and(|found| {
+                    decoded = found.ip();
+                    found.mnemonic() == Mnemonic::Syscall
+                })
+        })
+    })
+}
+
+/// `None` for what seems to be data.
+fn examine(code: &Code, address: u64) -> Option<Site> {
+    let instruction = code.at(address);
+    if instruction.len() != SYSCALL.len() {
+        return None;
+    }
+    let numbers = flow::numbers(code, &[address], Register::RAX);
+    let has_entry = code.file.function_at(address).is_some();
+    let has_number = numbers.known.iter().any(|&number| number < NUMBER_LIMIT);
+    let is_code = (has_entry && has_number)
+        || match has_number && !numbers.is_open {
+            true => lies_in_code(code, address, 1),
+            false => lies_in_code(code, address, CONTEXT),
+        };
+    if !is_code {
+        return None;
+    }
+    let request = |register| flow::loaded_through(code, address, register);
+    // Go has no red zone, and its stacks have no room for one.
+    let is_go = !has_entry && code.file.image.section_named(".go.buildinfo").is_some();
+    Some(Site {
+        address,
+        arguments: ARGUMENT_REGISTERS.map(|register| flow::constant(code, address, register)),
+        reads_request: numbers.is_open
+            && request(Register::RAX).is_some_and(|base| request(Register::RDI) == Some(base)),
+        numbers,
+        red_zone: if is_go { 0 } else { RED_ZONE },
+        watch: watch::find(code, address..instruction.next_ip()),
+    })
+}
+
+/// Whether `count` instructions on either side, within the function, are such as programs have.
+/// About a quarter of those that random bytes decode to are not.
+fn lies_in_code(code: &Code, address: u64, count: usize) -> bool {
+    let earlier = |last: &Instruction| {
+        let is_first = code.is_function(last.ip());
+        code.before(last.ip()).filter(|_| !is_first)
+    };
+    let end = code.file.function_at(address).map_or(u64::MAX, |f| f.end);
+    let later = |last: &Instruction| {
+        let next = last.next_ip();
+        (next < end && code.is_start(next) && !code.is_function(next)).then(|| code.at(next))
+    };
+    let site = Some(code.at(address));
+    let before = std::iter::successors(site, earlier).take(count + 1);
+    let after = std::iter::successors(site, later).take(count + 1);
+    before.chain(after).all(|next| is_plausible(code, &next))
+}
+
+fn is_plausible(code: &Code, instruction: &Instruction) -> bool {
+    use Mnemonic::*;
+    if instruction.op0_kind() == OpKind::NearBranch64 {
+        return code.is_start(instruction.near_branch_target());
+    }
+    let is_zeros = code.bytes_of(instruction).starts_with(&[0, 0]);
+    let is_far = instruction.is_call_far_indirect() || instruction.is_jmp_far_indirect();
+    let pops = instruction.flow_control() == FlowControl::Return && instruction.op_count() != 0;
+    let is_odd = matches!(
+        instruction.mnemonic(),
+        INVALID | Enter | Int1 | Iretd | Lahf | Lodsb | Lodsd | Retf | Sahf | Xlatb
+    );
+    let is_privileged = instruction.is_privileged() && instruction.mnemonic() != Hlt;
+    !(is_zeros || is_far || pops || is_odd || is_privileged)
+}

@@ -1,0 +1,72 @@
+//! The record by which a rewritten file is turned back into the original (`docs/formats.md`).
+
+use crate::file::find_note;
+use anyhow::{Context, Result, ensure};
+use std::ops::Range;
+
+pub const NOTE_TYPE: u32 = 3;
+const VERSION: u64 = 1;
+const WORD: usize = size_of::<u64>();
+
+/// The contents of the note: which bytes of the file were inserted, and which of them are the record.
+pub fn note(inserted: &Range<u64>, record: &Range<u64>) -> Vec<u8> {
+    let words = [
+        VERSION,
+        inserted.start,
+        inserted.end,
+        record.start,
+        record.end,
+    ];
+    words.map(u64::to_le_bytes).concat()
+}
+
+/// What `original` has at each of these places.
+pub fn record(original: &[u8], places: impl Iterator<Item = Range<usize>>) -> Vec<u8> {
+    let mut record = Vec::new();
+    for place in places {
+        record.extend((place.start as u64).to_le_bytes());
+        record.extend((place.end as u64).to_le_bytes());
+        record.extend(&original[place]);
+    }
+    record
+}
+
+/// The file that `bytes` was made from, or `None` if it was not rewritten.
+pub fn original(bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+    let Some(mut note) = find_note(bytes, NOTE_TYPE) else {
+        return Ok(None);
+    };
+    ensure!(
+        take_word(&mut note) == Some(VERSION as usize),
+        "another version of Hauberk rewrote it; start from the original file"
+    );
+    let restored = restore(bytes, note).filter(|file| find_note(file, NOTE_TYPE).is_none());
+    restored.map(Some).context(
+        "it was changed after Hauberk rewrote it, perhaps by strip or patchelf; \
+         start from the original file, and do that first",
+    )
+}
+
+fn restore(bytes: &[u8], mut note: &[u8]) -> Option<Vec<u8>> {
+    let inserted = take_range(&mut note)?;
+    let mut record = bytes.get(take_range(&mut note)?)?;
+    let mut file = [bytes.get(..inserted.start)?, bytes.get(inserted.end..)?].concat();
+    while !record.is_empty() {
+        let place = take_range(&mut record)?;
+        let (old, rest) = record.split_at_checked(place.len())?;
+        file.get_mut(place)?.copy_from_slice(old);
+        record = rest;
+    }
+    Some(file)
+}
+
+fn take_range(bytes: &mut &[u8]) -> Option<Range<usize>> {
+    let (start, end) = (take_word(bytes)?, take_word(bytes)?);
+    (start <= end).then_some(start..end)
+}
+
+fn take_word(bytes: &mut &[u8]) -> Option<usize> {
+    let (word, rest) = bytes.split_first_chunk::<WORD>()?;
+    *bytes = rest;
+    Some(u64::from_le_bytes(*word) as usize)
+}

@@ -1,0 +1,47 @@
+//! Finds code that a signal handler tests the interrupted address against.
+//!
+//! To cancel a thread, glibc 2.41 and musl ask whether it is between a test of its flag and the end
+//! of its `syscall`:
+//!
+//! ```c
+//! if (pc >= __cp_begin && pc < __cp_end) cancel();
+//! ```
+//!
+//! Hauberk's guard of signals does the like. Such a range moves into the stub whole, and the two
+//! references move with it. The sign of one is that some other function takes the address after a
+//! `syscall`, and close by that, an address shortly before it.
+
+use crate::code::{Code, Edge, only};
+use crate::window::is_movable;
+use std::ops::Range;
+
+const LONGEST_RANGE: u64 = 128;
+/// How far apart the two references may be.
+const NEARBY: u64 = 256;
+
+#[derive(Clone)]
+pub struct Watch {
+    pub range: Range<u64>,
+    /// To either end of it.
+    pub references: Vec<Edge>,
+}
+
+pub fn find(code: &Code, site: Range<u64>) -> Option<Watch> {
+    let function = code.file.function_at(site.start);
+    let is_foreign = |edge: &&Edge| !function.is_some_and(|own| own.contains(&edge.from));
+    let to_end = code.references_to(only(site.end)).iter().filter(is_foreign);
+    let mut references: Vec<Edge> = to_end.copied().collect();
+    let is_paired =
+        |edge: &&Edge| (references.iter()).any(|other| other.from.abs_diff(edge.from) <= NEARBY);
+    let earlier = code.references_to(site.end.saturating_sub(LONGEST_RANGE)..site.start + 1);
+    let start = earlier.iter().rfind(is_paired)?.target;
+    let to_start = code.references_to(only(start)).iter().filter(is_paired);
+    references.extend(to_start.copied().collect::<Vec<_>>());
+
+    let mut at = site.start;
+    while at > start {
+        at = code.before(at).filter(is_movable)?.ip();
+    }
+    let range = start..site.end;
+    (at == start).then_some(Watch { range, references })
+}

@@ -1,0 +1,91 @@
+//! Chooses the instructions that make way for a jump. A `syscall` has two bytes and a jump five, so
+//! some neighbours move into the stub too. Nothing may jump to any of them but the first.
+
+use crate::code::{Code, is_padding, runs_on};
+use iced_x86::{FlowControl, Instruction, Mnemonic, Register};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub const JUMP_SIZE: u64 = 5;
+pub const SHORT_JUMP_SIZE: u64 = 2;
+
+/// Whether it does the same at another address, once its distances are mended.
+pub fn is_movable(instruction: &Instruction) -> bool {
+    match instruction.flow_control() {
+        // An indirect branch must find the first where it was.
+        FlowControl::Next => {
+            !matches!(instruction.mnemonic(), Mnemonic::Endbr64 | Mnemonic::Hlt)
+                && instruction.memory_base() != Register::EIP
+        }
+        FlowControl::ConditionalBranch => instruction.is_jcc_short_or_near(),
+        FlowControl::UnconditionalBranch => instruction.is_jmp_short_or_near(),
+        FlowControl::Return => instruction.mnemonic() == Mnemonic::Ret,
+        _ => instruction.mnemonic() == Mnemonic::Ud2,
+    }
+}
+
+/// The code that has been given away.
+#[derive(Default)]
+pub struct Windows(BTreeMap<u64, u64>);
+
+impl Windows {
+    pub fn is_free(&self, range: &Range<u64>) -> bool {
+        let last = self.0.range(..range.end).next_back();
+        last.is_none_or(|(_, &end)| end <= range.start)
+    }
+
+    pub fn claim(&mut self, range: &Range<u64>) {
+        self.0.insert(range.start, range.end);
+    }
+
+    /// At least `size` bytes around `core`. It grows backwards first: that is where the number is set.
+    pub fn around(&self, code: &Code, core: &Instruction, size: u64) -> Option<Range<u64>> {
+        let mut window = core.ip()..core.next_ip();
+        let may_span = |range: Range<u64>| {
+            self.is_free(&range)
+                && !code.has_target(range.start + 1..range.end)
+                && code.file.image.code(&range).is_some()
+        };
+        if !may_span(window.clone()) {
+            return None;
+        }
+        while window.end - window.start < size {
+            match code.before(window.start) {
+                Some(last)
+                    if is_movable(&last) && runs_on(&last) && may_span(last.ip()..window.end) =>
+                {
+                    window.start = last.ip();
+                }
+                _ => break,
+            }
+        }
+        let mut is_reached = runs_on(core);
+        while window.end - window.start < size {
+            let next = code.at(window.end);
+            // What follows a jump and is no padding is reached in some way that was not found.
+            let fits = match is_reached {
+                true => is_movable(&next) || is_padding(&next),
+                false => is_padding(&next),
+            };
+            if !fits || !may_span(window.start..next.next_ip()) {
+                return None;
+            }
+            is_reached &= runs_on(&next);
+            window.end = next.next_ip();
+        }
+        Some(window)
+    }
+
+    /// For a site that has room only for a short jump, which ends at `from`: other code within its
+    /// reach, large enough for a jump to a stub of its own and then one to the site's.
+    pub fn relay(&self, code: &Code, from: u64) -> Option<Range<u64>> {
+        let reach = from.saturating_add_signed(i8::MIN.into())..from + i8::MAX as u64;
+        let function = code.file.function_at(from - 1);
+        (reach.clone())
+            .filter(|&at| code.is_start(at) && code.file.function_at(at) == function)
+            .map(|at| code.at(at))
+            .filter(is_movable)
+            .filter_map(|core| self.around(code, &core, 2 * JUMP_SIZE))
+            .find(|window| reach.contains(&(window.start + JUMP_SIZE)))
+    }
+}

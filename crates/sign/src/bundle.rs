@@ -1,0 +1,61 @@
+//! Signs a program with its loader and libraries into a folder.
+
+use crate::coverage::Coverage;
+use crate::files::{self, shown};
+use crate::{Options, libraries, numbers_passed_to_libc, sign};
+use anyhow::{Context, Result, ensure};
+use hauberk_signature::Key;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+/// Before the umask.
+const FOLDER_MODE: u32 = 0o777;
+
+/// `roots` are the program, and the libraries that it opens at run time. The folder appears whole or
+/// not at all, and each file in it has the name by which it is asked for.
+pub fn write(
+    roots: &[PathBuf],
+    folder: &Path,
+    key: &Key,
+    options: &Options,
+) -> Result<Vec<Coverage>> {
+    let is_empty = || fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
+    ensure!(
+        !folder.exists() || is_empty(),
+        "{} exists and is not an empty folder; remove it, or choose another name",
+        shown(folder)
+    );
+    let modules = libraries::closure(roots)?;
+    let mut options = options.clone();
+    let mut passes_unknown = Vec::new();
+    for module in &modules {
+        let passed = files::read(&module.path).and_then(|file| numbers_passed_to_libc(&file.0));
+        let passed = passed
+            .with_context(|| shown(&module.path))?
+            .unwrap_or_default();
+        options.listed.extend(passed.known);
+        passes_unknown.push(passed.is_open);
+    }
+
+    let cannot_write = || format!("cannot write {}", shown(folder));
+    let staged = tempfile::Builder::new()
+        .prefix(".hauberk-")
+        .permissions(fs::Permissions::from_mode(FOLDER_MODE))
+        .tempdir_in(files::folder_of(folder))
+        .map_err(|error| std::io::Error::from(error.kind()))
+        .with_context(cannot_write)?;
+    let mut reports = Vec::new();
+    for (module, passes_unknown) in modules.iter().zip(passes_unknown) {
+        let name = || shown(&module.path);
+        let (bytes, mode) = files::read(&module.path).with_context(name)?;
+        let signed = sign(&bytes, key, &options).with_context(name)?;
+        files::write(&staged.path().join(&module.name), &signed.bytes, mode)?;
+        let mut report = Coverage::of(&folder.join(&module.name), &signed);
+        report.passes_unknown_numbers = passes_unknown;
+        reports.push(report);
+    }
+    fs::rename(staged.path(), folder).with_context(cannot_write)?;
+    drop(staged.keep());
+    Ok(reports)
+}

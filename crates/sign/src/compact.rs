@@ -1,0 +1,152 @@
+//! Stubs for the compact signature, whose tag rides in a register of the arguments.
+//!
+//! ```text
+//! lea -128(%rsp), %rsp    # past the red zone
+//! push %r9
+//! movabs $TAG, %r9
+//! jmp 1f                  # so that the address after the call ends in the mask
+//! 1: syscall
+//! pop %r9
+//! lea 128(%rsp), %rsp
+//! ```
+
+use crate::dispatch::{Job, NEVER_RETURN};
+use crate::options::{arity, call_name, is_one_of};
+use crate::site::{Argument, Call};
+use anyhow::{Context, Result};
+use hauberk_rewrite::{ARGUMENT_REGISTERS, Assembler, Boundary, Constant, Register, Resource};
+use hauberk_signature::compact::{self, Arguments, Carrier, MASK_BITS};
+
+/// The child has another stack, or overwrites what the parent saved on this one.
+const SWITCH_STACKS: &[&str] = &["clone", "clone3", "vfork"];
+
+/// How the carrier gets its value back.
+#[derive(Clone, Copy)]
+enum Keep {
+    /// It is not needed, and only the tag is wiped.
+    Nowhere,
+    OnStack,
+    In(Register),
+}
+
+/// Whether this call can have a tag at this site.
+pub fn has_room(job: &Job, number: u32) -> bool {
+    Carrier::of(number).is_some_and(|carrier| keep(job, number, carrier).is_some())
+}
+
+fn keep(job: &Job, number: u32, carrier: Carrier) -> Option<Keep> {
+    let is_live = |register, boundary| job.is_live(Resource::Register(register), boundary);
+    let register = register_of(carrier);
+    // The kernel ignores the upper half of the flags of `clone`, and so does its caller.
+    if is_one_of(number, NEVER_RETURN) || is_one_of(number, &["clone"]) {
+        return Some(Keep::Nowhere);
+    }
+    if !job.site.is_watched() && !is_one_of(number, SWITCH_STACKS) {
+        // musl frees a thread's stack from under itself, with no use for the carrier afterwards.
+        return Some(match is_live(register, Boundary::Live) {
+            true => Keep::OnStack,
+            false => Keep::Nowhere,
+        });
+    }
+    if !is_live(register, Boundary::Dead) {
+        return Some(Keep::Nowhere);
+    }
+    let mut spare = ARGUMENT_REGISTERS[arity(number)?..].iter().copied();
+    let spare = spare.find(|&other| !is_live(other, Boundary::Dead))?;
+    // The calls of a watched site share what follows the `syscall`.
+    (!job.site.is_watched() || job.numbers.len() == 1).then_some(Keep::In(spare))
+}
+
+fn register_of(carrier: Carrier) -> Register {
+    ARGUMENT_REGISTERS[carrier.argument()]
+}
+
+pub fn write(job: &Job, asm: &mut Assembler) -> Result<Vec<Call>> {
+    let done = asm.label();
+    let labels = job.dispatch(asm, done)?;
+    let shares_call = job.site.is_watched() && labels.len() > 1;
+    let shared = asm.label();
+    let constants = job.site.arguments.map(|argument| match argument {
+        Some(Constant::Number(value)) if !shares_call => Some(value),
+        _ => None,
+    });
+    let mut calls = Vec::new();
+    let mut carriers = Vec::new();
+    for (&number, label) in job.numbers.iter().zip(labels) {
+        let no_room = || format!("no room for the tag of {}", call_name(number));
+        let carrier = Carrier::of(number).with_context(no_room)?;
+        let keep = keep(job, number, carrier).with_context(no_room)?;
+        let covered = compact::coverable(number, constants);
+        asm.bind(label);
+        save(job, asm, carrier, keep);
+        let tag = load_tag(asm, carrier);
+        let mut end = 0;
+        if shares_call {
+            asm.jump(shared);
+            if !carriers.contains(&carrier) {
+                carriers.push(carrier);
+            }
+        } else {
+            end = call(asm, &covered);
+            restore(job, asm, carrier, keep);
+            if Some(&number) != job.numbers.last() {
+                asm.jump(done);
+            }
+        }
+        let arguments = covered.map(|value| value.map_or(Argument::Free, Argument::Value));
+        calls.push(Call::new(number, end, tag, arguments));
+    }
+    if shares_call {
+        asm.bind(shared);
+        let end = call(asm, &Arguments::default());
+        for call in &mut calls {
+            (call.end, call.end_offset) = (end, end);
+        }
+        for carrier in carriers {
+            restore(job, asm, carrier, Keep::Nowhere);
+        }
+    }
+    asm.bind(done);
+    Ok(calls)
+}
+
+fn save(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {
+    match keep {
+        Keep::Nowhere => {}
+        Keep::In(spare) => asm.copy(spare, register_of(carrier)),
+        Keep::OnStack => {
+            asm.reserve(job.site.red_zone as i32);
+            asm.push(register_of(carrier));
+        }
+    }
+}
+
+/// Gives the address of the tag's bytes.
+fn load_tag(asm: &mut Assembler, carrier: Carrier) -> u64 {
+    let register = register_of(carrier);
+    if carrier == Carrier::R9 {
+        return asm.set(register, 0);
+    }
+    // The call destroys rcx anyway.
+    asm.copy_lower_half(Register::RCX, register);
+    let tag = asm.set(register, 0);
+    asm.add(register, Register::RCX);
+    tag
+}
+
+fn call(asm: &mut Assembler, covered: &Arguments) -> u64 {
+    asm.syscall_ending_at(compact::mask(covered).into(), u64::from(MASK_BITS) + 1)
+}
+
+fn restore(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {
+    let register = register_of(carrier);
+    match keep {
+        Keep::Nowhere if carrier == Carrier::R9 => asm.clear(register),
+        Keep::Nowhere => asm.copy_lower_half(register, register),
+        Keep::In(spare) => asm.copy(register, spare),
+        Keep::OnStack => {
+            asm.pop(register);
+            asm.reserve(-(job.site.red_zone as i32));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The file that holds a key (`docs/formats.md`).
+
+use crate::files::{self, shown};
+use anyhow::{Context, Result, bail, ensure};
+use hauberk_signature::Key;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+const MARK: &str = "hauberk-key";
+const VERSION: &str = "1";
+const MODE: u32 = 0o600;
+const GROUP_AND_OTHERS: u32 = 0o077;
+/// Far more than a key file has.
+const MOST_BYTES: u64 = 1024;
+
+/// Writes a new file that only its owner can read. It never replaces one.
+pub fn write(path: &Path, key: &Key) -> Result<()> {
+    let secret = u128::from_be_bytes(key.to_bytes());
+    let text = format!("{MARK} {VERSION} {secret:032x} {}\n", id_text(key.id()));
+    match files::stage(path, text.as_bytes(), MODE)?.persist_noclobber(path) {
+        Ok(_) => Ok(()),
+        Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => bail!(
+            "{} exists, and what it signed would not run with another key; \
+             remove it first, or choose another name",
+            shown(path)
+        ),
+        Err(failure) => Err(failure.error).context(format!("cannot write {}", shown(path))),
+    }
+}
+
+/// Refuses a file that others than its owner can get at.
+pub fn read(path: &Path) -> Result<Key> {
+    read_private(path).with_context(|| format!("the key file {}", shown(path)))
+}
+
+fn read_private(path: &Path) -> Result<Key> {
+    let file = match File::open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            bail!("it does not exist; make one with `hauberk keygen -o FILE`")
+        }
+        opened => opened?,
+    };
+    let mode = file.metadata()?.mode();
+    let mut bytes = Vec::new();
+    file.take(MOST_BYTES).read_to_end(&mut bytes)?;
+    let key = parse(&String::from_utf8_lossy(&bytes))?;
+    ensure!(
+        mode & GROUP_AND_OTHERS == 0,
+        "others have access to it; run `chmod 600` on it, or make a new key if they have read it"
+    );
+    Ok(key)
+}
+
+fn parse(text: &str) -> Result<Key> {
+    let mut words = text.split_whitespace();
+    ensure!(
+        words.next() == Some(MARK),
+        "it is not a key of Hauberk's; make one with `hauberk keygen -o FILE`"
+    );
+    ensure!(
+        words.next() == Some(VERSION),
+        "its version is not {VERSION}; use the Hauberk that made it"
+    );
+    let secret = words
+        .next()
+        .and_then(|hex| u128::from_str_radix(hex, 16).ok());
+    (secret.map(|secret| Key::from_bytes(secret.to_be_bytes())))
+        .filter(|key| words.eq([id_text(key.id())]))
+        .context("it is damaged; restore it, or make a new key and sign again")
+}
+
+/// A key's public id, as it is shown.
+pub fn id_text(id: [u8; 8]) -> String {
+    format!("{:016x}", u64::from_be_bytes(id))
+}

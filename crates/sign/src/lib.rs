@@ -1,0 +1,46 @@
+//! Signs the system calls of finished ELF files (`docs/signing.md`).
+//!
+//! [`prepare`] does all that needs no key, and its result can be cached. [`Prepared::sign`] then
+//! fills in the tags, in well under a millisecond.
+
+pub mod bundle;
+mod compact;
+pub mod coverage;
+mod dispatch;
+pub mod files;
+mod full;
+pub mod key_file;
+mod libraries;
+mod note;
+mod options;
+mod prepared;
+mod site;
+mod verify;
+
+pub use hauberk_rewrite::{Numbers, SIZE_LIMIT, has_sites};
+pub use note::Note;
+pub use options::{Format, Options, call_name, parse_calls};
+pub use prepared::{Prepared, Signed, prepare};
+pub use site::{Argument, Call, Reason, Site};
+pub use verify::{Verdict, unsigned_form, verify};
+
+use anyhow::Result;
+use hauberk_signature::Key;
+
+/// A file with no sites comes back as it is. One that is signed already is signed afresh.
+pub fn sign(bytes: &[u8], key: &Key, options: &Options) -> Result<Signed> {
+    prepare(bytes, options)?.sign(key)
+}
+
+/// The numbers that a file passes to libc's `syscall` function, for [`Options::listed`] when libc is
+/// signed. `None` if it does not use that function.
+pub fn numbers_passed_to_libc(bytes: &[u8]) -> Result<Option<Numbers>> {
+    const FUNCTION: &str = "syscall";
+    if hauberk_elf::Image::parse(bytes)?
+        .slots_of(FUNCTION)
+        .is_empty()
+    {
+        return Ok(None);
+    }
+    Ok(hauberk_rewrite::Program::analyse(bytes)?.first_arguments_of(FUNCTION))
+}

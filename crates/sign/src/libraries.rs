@@ -1,0 +1,190 @@
+//! Finds a program's loader and libraries as the loader would, without running either.
+
+use crate::files::{self, shown};
+use anyhow::{Context, Result, ensure};
+use hauberk_elf::Image;
+use object::read::elf::{Dyn, FileHeader, ProgramHeader};
+use object::{LittleEndian as LE, elf};
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::Read;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+const CONFIGURATION: &str = "/etc/ld.so.conf";
+const LAST_FOLDERS: [&str; 4] = ["/lib64", "/usr/lib64", "/lib", "/usr/lib"];
+const DEEPEST_INCLUDE: usize = 4;
+
+/// A file, and the name by which it is asked for.
+pub struct Module {
+    pub name: OsString,
+    pub path: PathBuf,
+    /// The `DT_RPATH` folders of the files that led to it.
+    inherited: Vec<PathBuf>,
+}
+
+/// What a file asks of the loader.
+#[derive(Default)]
+struct Needs {
+    loader: Option<PathBuf>,
+    libraries: Vec<OsString>,
+    rpath: Vec<PathBuf>,
+    runpath: Vec<PathBuf>,
+}
+
+/// The `roots`, then their loader, then all libraries that they need.
+pub fn closure(roots: &[PathBuf]) -> Result<Vec<Module>> {
+    let mut modules = Vec::new();
+    for root in roots {
+        add(&mut modules, root, Vec::new())?;
+    }
+    let from_environment = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let from_environment = split(from_environment.as_bytes(), Path::new("."));
+    let mut system = configured(Path::new(CONFIGURATION), 0);
+    system.extend(LAST_FOLDERS.map(PathBuf::from));
+    let mut is_musl = false;
+
+    let mut next = 0;
+    while let Some(module) = modules.get(next) {
+        let (path, mut rpath) = (module.path.clone(), module.inherited.clone());
+        let needs = Needs::read(&path).with_context(|| shown(&path))?;
+        if let Some(loader) = needs.loader.filter(|_| next == 0) {
+            let real = fs::canonicalize(&loader)
+                .with_context(|| format!("the loader {} is missing", shown(&loader)))?;
+            system.insert(0, files::folder_of(&real).to_owned());
+            add(&mut modules, &loader, Vec::new())?;
+            is_musl = (loader.file_name()).is_some_and(|n| n.as_bytes().starts_with(b"ld-musl"));
+        }
+        rpath.splice(..0, needs.rpath);
+        let first = if needs.runpath.is_empty() {
+            &rpath[..]
+        } else {
+            &[]
+        };
+        let folders = [first, &from_environment, &needs.runpath, &system].concat();
+        for name in &needs.libraries {
+            // musl's loader is its libc.
+            let is_loader = is_musl && name.as_bytes().starts_with(b"libc.");
+            if is_loader || modules.iter().any(|module| module.name == *name) {
+                continue;
+            }
+            let wish = || format!("{} needs {}", shown(&path), shown(name.as_ref()));
+            ensure!(
+                !name.as_bytes().contains(&b'/'),
+                "{} by its path, so a copy would not be used; link with it by name",
+                wish()
+            );
+            let mut places = folders.iter().map(|folder| folder.join(name));
+            let found = places.find(|place| is_native(place)).with_context(|| {
+                format!(
+                    "{}, which is not found; put its folder in LD_LIBRARY_PATH",
+                    wish()
+                )
+            })?;
+            add(&mut modules, &found, rpath.clone())?;
+        }
+        next += 1;
+    }
+    Ok(modules)
+}
+
+fn add(modules: &mut Vec<Module>, path: &Path, inherited: Vec<PathBuf>) -> Result<()> {
+    let name = path
+        .file_name()
+        .with_context(|| format!("{} is not a file", shown(path)))?;
+    ensure!(
+        modules.iter().all(|module| module.name != name),
+        "two files are named {}, and one folder cannot hold both",
+        shown(name.as_ref())
+    );
+    modules.push(Module {
+        name: name.to_owned(),
+        path: path.to_owned(),
+        inherited,
+    });
+    Ok(())
+}
+
+impl Needs {
+    fn read(path: &Path) -> Result<Self> {
+        let (bytes, _) = files::read(path)?;
+        let bytes = &bytes[..];
+        let image = Image::parse_loaded(bytes)?;
+        let real = fs::canonicalize(path)?;
+        let origin = files::folder_of(&real);
+        let mut needs = Self::default();
+        for segment in image.file().elf_program_headers() {
+            if let Some(loader) = segment.interpreter(LE, bytes)? {
+                needs.loader = Some(OsStr::from_bytes(loader).into());
+            }
+            let entries = segment.dynamic(LE, bytes)?.unwrap_or_default().iter();
+            let entries = entries.take_while(|entry| entry.tag32(LE) != Some(elf::DT_NULL));
+            let strings = (entries.clone())
+                .find(|entry| entry.tag32(LE) == Some(elf::DT_STRTAB))
+                .map_or(&[][..], |entry| image.bytes_from(entry.d_val(LE)));
+            for entry in entries {
+                let rest = strings.get(entry.d_val(LE) as usize..).unwrap_or_default();
+                let text = rest.split(|&byte| byte == 0).next().unwrap_or_default();
+                match entry.tag32(LE) {
+                    Some(elf::DT_NEEDED) => needs.libraries.push(OsStr::from_bytes(text).into()),
+                    Some(elf::DT_RPATH) => needs.rpath = split(text, origin),
+                    Some(elf::DT_RUNPATH) => needs.runpath = split(text, origin),
+                    _ => {}
+                }
+            }
+        }
+        Ok(needs)
+    }
+}
+
+fn split(list: &[u8], origin: &Path) -> Vec<PathBuf> {
+    let expand = |folder: &[u8]| {
+        let rest = (folder.strip_prefix(b"$ORIGIN")).or(folder.strip_prefix(b"${ORIGIN}"));
+        let start = rest.map_or(&[][..], |_| origin.as_os_str().as_bytes());
+        OsString::from_vec([start, rest.unwrap_or(folder)].concat()).into()
+    };
+    let folders = list.split(|&byte| byte == b':');
+    folders.filter(|f| !f.is_empty()).map(expand).collect()
+}
+
+/// The folders of an `ld.so.conf`, whose includes may have one `*` in their last part.
+fn configured(file: &Path, depth: usize) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for line in fs::read_to_string(file).unwrap_or_default().lines() {
+        let line = line.split('#').next().unwrap_or_default().trim();
+        if line.starts_with('/') {
+            folders.push(line.into());
+        }
+        let Some(pattern) = line
+            .strip_prefix("include ")
+            .filter(|_| depth < DEEPEST_INCLUDE)
+        else {
+            continue;
+        };
+        let pattern = files::folder_of(file).join(pattern.trim());
+        let name = pattern.file_name().unwrap_or_default().to_string_lossy();
+        let matches = |found: &str| match name.split_once('*') {
+            Some((start, end)) => found.starts_with(start) && found.ends_with(end),
+            None => found == name,
+        };
+        let entries = fs::read_dir(files::folder_of(&pattern))
+            .into_iter()
+            .flatten();
+        let mut included: Vec<PathBuf> = (entries.flatten())
+            .filter(|entry| matches(&entry.file_name().to_string_lossy()))
+            .map(|entry| entry.path())
+            .collect();
+        included.sort();
+        folders.extend(included.iter().flat_map(|file| configured(file, depth + 1)));
+    }
+    folders
+}
+
+/// The loader passes over libraries for other machines.
+fn is_native(path: &Path) -> bool {
+    let mut head = [0; size_of::<elf::FileHeader64<LE>>()];
+    path.is_file()
+        && fs::File::open(path).is_ok_and(|mut file| file.read_exact(&mut head).is_ok())
+        && elf::FileHeader64::<LE>::parse(&head[..])
+            .is_ok_and(|header| header.e_machine(LE) == elf::EM_X86_64)
+}

@@ -4,6 +4,7 @@ mod audit;
 mod bench;
 mod doctor;
 mod lint;
+mod run;
 mod sign;
 
 use clap::Parser;
@@ -16,6 +17,8 @@ use std::process::ExitCode;
 enum Command {
     /// Show what this machine can enforce, and how to mend what is missing
     Doctor(doctor::Args),
+    /// Run a program with only signed system calls allowed
+    Run(run::Args),
     /// Check from the machine code which functions are protected
     Audit(audit::Args),
     /// Find source that loses the types of code pointers, or draft an ignore list
@@ -39,6 +42,7 @@ pub enum Outcome {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Doctor(args) => doctor::run(&args),
+        Command::Run(args) => run::run(args),
         Command::Audit(args) => audit::run(&args),
         Command::Lint(args) => lint::run(&args),
         Command::Keygen(args) => sign::keygen(&args),

@@ -108,11 +108,11 @@ fn memfd() -> Check {
 fn seccomp() -> Check {
     const NAME: &str = "seccomp";
     match probe::seccomp_filters() {
-        Ok(()) => Check::ok(NAME, "system calls can be filtered"),
+        Ok(()) => Check::ok(NAME, "system calls can be filtered, as 'hauberk run' needs"),
         Err(error) => Check::failed(
             NAME,
             Status::Warning,
-            &format!("system calls cannot be filtered; only signed calls need that: {error}"),
+            &format!("system calls cannot be filtered, so 'hauberk run' cannot work: {error}"),
             "use a kernel with CONFIG_SECCOMP_FILTER, and allow prctl and seccomp in the sandbox",
         ),
     }
@@ -121,11 +121,17 @@ fn seccomp() -> Check {
 fn user_namespaces() -> Check {
     const NAME: &str = "user-namespaces";
     match probe::user_namespace() {
-        Ok(()) => Check::ok(NAME, "this user can make private mounts"),
+        Ok(()) => Check::ok(
+            NAME,
+            "this user can make private mounts, as 'hauberk run' needs",
+        ),
         Err(error) => Check::failed(
             NAME,
             Status::Warning,
-            &format!("this user cannot make private mounts; only signed calls need them: {error}"),
+            &format!(
+                "this user cannot make private mounts, so without root 'hauberk run' has only its \
+                 loader mode, which does not follow exec: {error}"
+            ),
             "set the sysctls user.max_user_namespaces above 0, kernel.unprivileged_userns_clone \
              to 1 and kernel.apparmor_restrict_unprivileged_userns to 0, where they exist; in a \
              container, allow unshare",

@@ -10,7 +10,7 @@ mod dispatch;
 pub mod files;
 mod full;
 pub mod key_file;
-mod libraries;
+pub mod libraries;
 mod note;
 mod options;
 mod prepared;

@@ -1,10 +1,11 @@
 //! Finds a program's loader and libraries as the loader would, without running either.
 
 use crate::files::{self, shown};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use hauberk_elf::Image;
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
 use object::{LittleEndian as LE, elf};
+use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::Read;
@@ -16,9 +17,11 @@ const LAST_FOLDERS: [&str; 4] = ["/lib64", "/usr/lib64", "/lib", "/usr/lib"];
 const DEEPEST_INCLUDE: usize = 4;
 
 /// A file, and the name by which it is asked for.
+#[derive(Serialize, Deserialize)]
 pub struct Module {
     pub name: OsString,
     pub path: PathBuf,
+    pub is_loader: bool,
     /// The `DT_RPATH` folders of the files that led to it.
     inherited: Vec<PathBuf>,
 }
@@ -34,6 +37,20 @@ struct Needs {
 
 /// The `roots`, then their loader, then all libraries that they need.
 pub fn closure(roots: &[PathBuf]) -> Result<Vec<Module>> {
+    let (modules, obstacles) = walk(roots)?;
+    obstacles.into_iter().next().map_or(Ok(modules), Err)
+}
+
+/// The same for a program that runs where it is, and whose loader will tell what is missing. The flag
+/// says that every library was found by its name.
+pub fn loadable(program: &Path) -> Result<(Vec<Module>, bool)> {
+    let (modules, obstacles) = walk(&[program.to_owned()])?;
+    Ok((modules, obstacles.is_empty()))
+}
+
+/// Also gives the reasons why a folder of copies would not do.
+fn walk(roots: &[PathBuf]) -> Result<(Vec<Module>, Vec<anyhow::Error>)> {
+    let mut obstacles = Vec::new();
     let mut modules = Vec::new();
     for root in roots {
         add(&mut modules, root, Vec::new())?;
@@ -52,7 +69,9 @@ pub fn closure(roots: &[PathBuf]) -> Result<Vec<Module>> {
             let real = fs::canonicalize(&loader)
                 .with_context(|| format!("the loader {} is missing", shown(&loader)))?;
             system.insert(0, files::folder_of(&real).to_owned());
+            let index = modules.len();
             add(&mut modules, &loader, Vec::new())?;
+            modules[index].is_loader = true;
             is_musl = (loader.file_name()).is_some_and(|n| n.as_bytes().starts_with(b"ld-musl"));
         }
         rpath.splice(..0, needs.rpath);
@@ -69,23 +88,30 @@ pub fn closure(roots: &[PathBuf]) -> Result<Vec<Module>> {
                 continue;
             }
             let wish = || format!("{} needs {}", shown(&path), shown(name.as_ref()));
-            ensure!(
-                !name.as_bytes().contains(&b'/'),
-                "{} by its path, so a copy would not be used; link with it by name",
-                wish()
-            );
+            if name.as_bytes().contains(&b'/') {
+                obstacles.push(anyhow!(
+                    "{} by its path, so a copy would not be used; link with it by name",
+                    wish()
+                ));
+                let path = Path::new(name);
+                if is_native(path) && !modules.iter().any(|m| Some(&*m.name) == path.file_name()) {
+                    add(&mut modules, path, rpath.clone())?;
+                }
+                continue;
+            }
             let mut places = folders.iter().map(|folder| folder.join(name));
-            let found = places.find(|place| is_native(place)).with_context(|| {
-                format!(
+            let Some(found) = places.find(|place| is_native(place)) else {
+                obstacles.push(anyhow!(
                     "{}, which is not found; put its folder in LD_LIBRARY_PATH",
                     wish()
-                )
-            })?;
+                ));
+                continue;
+            };
             add(&mut modules, &found, rpath.clone())?;
         }
         next += 1;
     }
-    Ok(modules)
+    Ok((modules, obstacles))
 }
 
 fn add(modules: &mut Vec<Module>, path: &Path, inherited: Vec<PathBuf>) -> Result<()> {
@@ -100,6 +126,7 @@ fn add(modules: &mut Vec<Module>, path: &Path, inherited: Vec<PathBuf>) -> Resul
     modules.push(Module {
         name: name.to_owned(),
         path: path.to_owned(),
+        is_loader: false,
         inherited,
     });
     Ok(())

@@ -1,0 +1,130 @@
+//! `hauberk run`: a program with only signed system calls allowed.
+
+use crate::Outcome;
+use anyhow::Result;
+use hauberk_launch::{Mode, OnViolation, Options, SignedCopy};
+use hauberk_sign::files::shown;
+use hauberk_sign::{call_name, parse_calls};
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run files that were signed before with this key, and sign nothing
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["include", "only_needed", "allow", "deny"])]
+    key: Option<PathBuf>,
+    /// Also sign this file, or the programs and libraries in this folder
+    #[arg(long, value_name = "PATH")]
+    include: Vec<PathBuf>,
+    /// Sign only the program, its libraries and what is included; not the system's other files
+    #[arg(long)]
+    only_needed: bool,
+    /// Calls to sign at sites whose number is chosen at run time: names or numbers, or `all`
+    #[arg(long, value_name = "CALLS")]
+    allow: Vec<String>,
+    /// Calls to leave unsigned everywhere
+    #[arg(long, value_name = "CALLS")]
+    deny: Vec<String>,
+    /// What an unsigned call leads to
+    #[arg(long, value_enum, default_value_t = Response::Kill)]
+    on_violation: Response,
+    /// Let memory become executable
+    #[arg(long)]
+    allow_jit: bool,
+    /// Bind the sites' whole addresses; for programs that never call exec
+    #[arg(long)]
+    bind_addresses: bool,
+    /// How the program comes to load signed files
+    #[arg(long, value_enum, default_value_t = Way::Auto)]
+    mode: Way,
+    /// Tell the mode, the signed files, and their sites with a run-time number
+    #[arg(short, long)]
+    verbose: bool,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Response {
+    /// Report it, and kill the process
+    Kill,
+    /// Report each site once, and make the call; this protects nothing
+    Log,
+    /// Have the kernel kill the process at once
+    Silent,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Way {
+    /// The first of these that works
+    Auto,
+    /// A mount namespace
+    Root,
+    /// A mount namespace in a user namespace
+    Unprivileged,
+    /// A private loader; it does not follow exec
+    Loader,
+}
+
+/// Returns only with an error: otherwise this process becomes the command.
+pub fn run(args: Args) -> Result<Outcome> {
+    let options = Options {
+        command: args.command,
+        key_file: args.key,
+        signing: hauberk_sign::Options {
+            listed: parse_calls(&args.allow.join(","))?,
+            denied: parse_calls(&args.deny.join(","))?,
+            ..Default::default()
+        },
+        include: args.include,
+        only_needed: args.only_needed,
+        mode: match args.mode {
+            Way::Auto => None,
+            Way::Root => Some(Mode::Root),
+            Way::Unprivileged => Some(Mode::Unprivileged),
+            Way::Loader => Some(Mode::Loader),
+        },
+        on_violation: match args.on_violation {
+            Response::Kill => OnViolation::Kill,
+            Response::Log => OnViolation::Log,
+            Response::Silent => OnViolation::Silent,
+        },
+        allow_jit: args.allow_jit,
+        bind_addresses: args.bind_addresses,
+    };
+    let tell = |mode, copies: &[SignedCopy]| {
+        if args.verbose {
+            // The command runs even if nobody reads this.
+            let _ = describe(&mut io::stderr(), mode, copies);
+        }
+    };
+    match hauberk_launch::run(&options, tell)? {}
+}
+
+fn describe(out: &mut impl Write, mode: Mode, copies: &[SignedCopy]) -> io::Result<()> {
+    writeln!(out, "mode: {}", format!("{mode:?}").to_lowercase())?;
+    for copy in copies {
+        writeln!(
+            out,
+            "signed: {}, sites: {}",
+            shown(&copy.path),
+            copy.sites.len()
+        )?;
+        for site in copy.sites.iter().filter(|site| site.is_open) {
+            let names = Vec::from_iter(site.calls.iter().map(|call| call_name(call.number)));
+            let names = if names.is_empty() {
+                "nothing".to_owned()
+            } else {
+                names.join(" ")
+            };
+            writeln!(
+                out,
+                "  run-time number at {:#x}, signed for {names}",
+                site.address
+            )?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,153 @@
+//! What is kept between runs, so that a start is quick. Nothing here depends on a key.
+//!
+//! Code from the cache gets executed, so no other user may be able to change it.
+
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::fs::{self, DirBuilder};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// Entries this old are dropped whenever one is written, and are made anew if they are needed.
+const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+/// Changes whenever a file does, or a folder's list of files.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stamp(u64, u64, u64, i64, i64);
+
+impl Stamp {
+    pub fn of(file: &fs::Metadata) -> Stamp {
+        Stamp(
+            file.dev(),
+            file.ino(),
+            file.size(),
+            file.ctime(),
+            file.ctime_nsec(),
+        )
+    }
+}
+
+pub struct Cache {
+    folder: PathBuf,
+    /// Of this program: another version may analyse files differently.
+    tool: Stamp,
+    pruned: std::sync::Once,
+}
+
+impl Cache {
+    pub fn open() -> Result<Cache> {
+        let user = rustix::process::geteuid().as_raw();
+        let absolute =
+            |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|p| p.is_absolute());
+        let usual = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+        let spares = ["/var/tmp", "/tmp"].map(|base| format!("{base}/hauberk-{user}").into());
+        let mut folders = usual
+            .map(|base| base.join("hauberk/run"))
+            .into_iter()
+            .chain(spares);
+        let folder = folders.find_map(|folder| make_private(&folder, user)).context(
+            "there is no place for a cache; set XDG_CACHE_HOME to a folder that only you can change",
+        )?;
+        let tool = fs::metadata("/proc/self/exe").context("cannot look into /proc; mount it")?;
+        Ok(Cache {
+            folder,
+            tool: Stamp::of(&tool),
+            pruned: std::sync::Once::new(),
+        })
+    }
+
+    /// An empty folder, which the caller must remove.
+    pub fn new_folder(&self) -> Result<PathBuf> {
+        let folder = tempfile::Builder::new()
+            .prefix("copies-")
+            .tempdir_in(&self.folder);
+        Ok(folder
+            .context("cannot make a folder for the signed copies")?
+            .keep())
+    }
+
+    /// Waits for other launchers. The lock lasts until the file is dropped.
+    pub fn lock(&self) -> io::Result<fs::File> {
+        let folder = fs::File::open(&self.folder)?;
+        rustix::fs::flock(&folder, rustix::fs::FlockOperation::LockExclusive)?;
+        Ok(folder)
+    }
+
+    fn path(&self, name: impl Hash) -> PathBuf {
+        self.folder.join(format!("{:016x}", hash(name)))
+    }
+
+    /// An entry ends with this, so a stale or truncated one is never used.
+    fn seal(&self, version: impl Hash, size: usize) -> [u8; 8] {
+        hash((self.tool, version, size)).to_le_bytes()
+    }
+
+    pub fn read(&self, name: impl Hash, version: impl Hash) -> Option<Vec<u8>> {
+        let mut bytes = fs::read(self.path(name)).ok()?;
+        let size = bytes.len().checked_sub(size_of::<u64>())?;
+        (bytes.split_off(size) == self.seal(version, size)).then_some(bytes)
+    }
+
+    /// A full disk only makes the next start slow.
+    pub fn write(&self, name: impl Hash, version: impl Hash, content: &[u8]) {
+        self.pruned.call_once(|| self.prune());
+        let _ = tempfile::NamedTempFile::new_in(&self.folder).and_then(|mut file| {
+            file.write_all(content)?;
+            file.write_all(&self.seal(version, content.len()))?;
+            file.persist(self.path(name)).map_err(io::Error::from)
+        });
+    }
+
+    pub fn load<T: DeserializeOwned>(&self, name: impl Hash, version: impl Hash) -> Option<T> {
+        serde_json::from_slice(&self.read(name, version)?).ok()
+    }
+
+    pub fn store(&self, name: impl Hash, version: impl Hash, value: &impl Serialize) {
+        if let Ok(json) = serde_json::to_vec(value) {
+            self.write(name, version, &json);
+        }
+    }
+
+    fn prune(&self) {
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let written = entry.metadata().and_then(|file| file.modified());
+            if written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LIFETIME)) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
+
+/// `None` if another user could change the folder, or put another in its place.
+fn make_private(folder: &Path, user: u32) -> Option<PathBuf> {
+    // Files in a user namespace belong to "nobody" if they are root's outside.
+    let root = fs::metadata("/").ok()?.uid();
+    let is_safe = |path: &Path| {
+        path.metadata().is_ok_and(|folder| {
+            let is_open = folder.mode() & (libc::S_IWOTH | libc::S_ISVTX) == libc::S_IWOTH;
+            [user, root].contains(&folder.uid()) && !is_open
+        })
+    };
+    // Under sudo, nothing may be made in the home of the user who called it.
+    folder
+        .ancestors()
+        .find(|path| path.exists())
+        .filter(|path| is_safe(path))?;
+    DirBuilder::new()
+        .recursive(true)
+        .mode(libc::S_IRWXU)
+        .create(folder)
+        .ok()?;
+    let folder = folder.canonicalize().ok()?;
+    let own = folder.metadata().ok()?;
+    let is_private = own.uid() == user && own.mode() & (libc::S_IRWXG | libc::S_IRWXO) == 0;
+    (is_private && folder.ancestors().all(is_safe)).then_some(folder)
+}

@@ -1,0 +1,118 @@
+//! Signs files on the fly, from their cached, prepared form.
+
+use crate::cache::Cache;
+use crate::scan::{self, Found};
+use crate::{Options, needed};
+use anyhow::{Context, Result, ensure};
+use hauberk_sign::files::{self, shown};
+use hauberk_sign::libraries::Module;
+use hauberk_sign::{Prepared, Site};
+use hauberk_signature::Key;
+use std::collections::{BTreeSet, HashSet};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+/// Each signed file is copied at every start, so a larger one must be asked for.
+const LARGEST_UNASKED: u64 = 1536 << 10;
+
+pub struct SignedCopy {
+    /// The file that it stands for, with no links in the path.
+    pub path: PathBuf,
+    /// `None` if that file is signed itself.
+    pub(crate) bytes: Option<Vec<u8>>,
+    pub sites: Vec<Site>,
+    /// The program loads it at its start.
+    pub(crate) is_needed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reason {
+    Needed,
+    Included,
+    System,
+}
+
+pub fn sign(
+    cache: &Cache,
+    needed: &[Module],
+    key: &Key,
+    options: &Options,
+) -> Result<Vec<SignedCopy>> {
+    let files = choose(cache, needed, options)?;
+    let passed = files.iter().flat_map(|(file, _)| &file.facts.passes);
+    let passed: BTreeSet<u32> = passed.copied().collect();
+    let mut copies = Vec::new();
+    for (file, reason) in files {
+        if !file.facts.has_sites || reason == Reason::System && file.size > LARGEST_UNASKED {
+            continue;
+        }
+        let mut signing = options.signing.clone();
+        if file.facts.is_libc {
+            signing.listed.extend(&passed);
+        }
+        match prepare(cache, &file, &signing).and_then(|prepared| prepared.sign(key)) {
+            Ok(signed) => copies.push(SignedCopy {
+                path: file.path,
+                bytes: Some(signed.bytes),
+                sites: signed.sites,
+                is_needed: reason == Reason::Needed,
+            }),
+            // The program may never use it. If it does, the report names it.
+            Err(_) if reason == Reason::System => {}
+            Err(error) => return Err(error.context(format!("cannot sign {}", shown(&file.path)))),
+        }
+    }
+    Ok(copies)
+}
+
+fn choose(cache: &Cache, needed: &[Module], options: &Options) -> Result<Vec<(Found, Reason)>> {
+    let mut files = Vec::new();
+    for module in needed {
+        files.push((scan::file(cache, &module.path)?, Reason::Needed));
+    }
+    for root in options.include.iter().chain(&preloaded()) {
+        for path in scan::included(root)? {
+            for module in needed::by(cache, &path)? {
+                files.push((scan::file(cache, &module.path)?, Reason::Included));
+            }
+        }
+    }
+    if !options.only_needed {
+        files.extend(
+            scan::system(cache)
+                .into_iter()
+                .map(|file| (file, Reason::System)),
+        );
+    }
+    let mut seen = HashSet::new();
+    files.retain(|(file, _)| seen.insert(file.path.clone()));
+    Ok(files)
+}
+
+/// Those in `LD_PRELOAD` that are named by a path. The others are the system's.
+fn preloaded() -> Vec<PathBuf> {
+    let list = std::env::var_os("LD_PRELOAD").unwrap_or_default();
+    let names = list.as_bytes().split(|byte| b" :".contains(byte));
+    let paths = names.filter(|name| name.contains(&b'/'));
+    let paths = paths.map(|path| PathBuf::from(std::ffi::OsStr::from_bytes(path)));
+    paths.filter(|path| scan::is_native(path)).collect()
+}
+
+/// A refusal is remembered too, or each start would repeat the analysis.
+pub fn prepare(cache: &Cache, file: &Found, options: &hauberk_sign::Options) -> Result<Prepared> {
+    let (name, refusal) = (
+        ("prepared", &file.path, options),
+        ("refused", &file.path, options),
+    );
+    let stored = cache.read(name, file.stamp);
+    if let Some(prepared) = stored.and_then(|bytes| Prepared::from_stored(bytes).ok()) {
+        return Ok(prepared);
+    }
+    let cause = cache.load::<String>(refusal, file.stamp);
+    ensure!(cause.is_none(), cause.unwrap_or_default());
+    let (bytes, _) = files::read(&file.path).context("cannot read it")?;
+    let prepared = hauberk_sign::prepare(&bytes, options)
+        .inspect_err(|error| cache.store(refusal, file.stamp, &format!("{error:#}")))?;
+    cache.write(name, file.stamp, &prepared.to_stored()?);
+    Ok(prepared)
+}

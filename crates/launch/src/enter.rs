@@ -1,0 +1,152 @@
+//! Installs the filter and becomes the program.
+//!
+//! From the filter on, the launcher's own libc is unsigned. Its last few calls go through one site
+//! here, with tags that it computes itself, and it must not allocate.
+#![allow(unsafe_code)]
+
+use crate::program::Command;
+use crate::{inherited, process};
+use anyhow::{Result, anyhow, bail};
+use hauberk_signature::Key;
+use hauberk_signature::compact::Claim;
+use libc::{c_long, c_ulong, sock_filter};
+use std::convert::Infallible;
+use std::ffi::CStr;
+use std::io::Error;
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+
+// The site is a multiple of 64, so it covers no argument.
+std::arch::global_asm!(
+    ".pushsection .text.hauberk_tagged_call, \"ax\"",
+    ".globl hauberk_tagged_call, hauberk_tagged_site",
+    ".hidden hauberk_tagged_call, hauberk_tagged_site",
+    "hauberk_tagged_call:",
+    "mov eax, ecx",
+    "mov r9, r8",
+    "jmp 2f",
+    ".balign 64, 0xcc",
+    ".skip 62, 0xcc",
+    "2: syscall",
+    "hauberk_tagged_site:",
+    "ret",
+    ".popsection",
+);
+
+unsafe extern "C" {
+    fn hauberk_tagged_call(a: usize, b: usize, c: usize, number: c_long, tag: u64) -> isize;
+    static hauberk_tagged_site: u8;
+}
+
+/// A call of up to three arguments that the filter will let through.
+struct Tagged(c_long, u64);
+
+impl Tagged {
+    fn new(key: &Key, number: c_long) -> Tagged {
+        let site = &raw const hauberk_tagged_site as u64;
+        let claim = Claim::new(number as u32, site, Default::default());
+        Tagged(number, claim.expect("the site is aligned").tag(key))
+    }
+
+    /// # Safety
+    /// The arguments must be valid for the call.
+    unsafe fn call(&self, [a, b, c]: [usize; 3]) -> isize {
+        // SAFETY: passed on to the caller.
+        unsafe { hauberk_tagged_call(a, b, c, self.0, self.1) }
+    }
+}
+
+/// Forbids memory that is, or becomes, executable after it was writable.
+pub fn refuse_new_code() -> Result<()> {
+    let (flags, unused) = (c_ulong::from(libc::PR_MDWE_REFUSE_EXEC_GAIN), 0 as c_ulong);
+    // SAFETY: the call takes no pointer.
+    if unsafe { libc::prctl(libc::PR_SET_MDWE, flags, unused, unused, unused) } < 0 {
+        bail!(
+            "cannot forbid new executable memory: {}; PR_SET_MDWE needs Linux 6.3, and \
+             --allow-jit runs without it",
+            Error::last_os_error()
+        );
+    }
+    Ok(())
+}
+
+/// The flags for a filter, with or without a listener.
+pub fn filter_flags(listener: bool) -> c_ulong {
+    // Without this, some kernels turn on a costly mitigation that the program did not ask for.
+    let always = libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    always | (c_ulong::from(listener) * libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)
+}
+
+pub fn explain_refused_filter(error: Error) -> anyhow::Error {
+    let remedy = match error.raw_os_error() {
+        Some(libc::EBUSY) => {
+            "a supervisor, such as another 'hauberk run' or a container's, already listens to \
+             this process; under a container's, use --on-violation silent"
+        }
+        _ => "see 'hauberk doctor'",
+    };
+    anyhow!("cannot install the seccomp filter: {error}; {remedy}")
+}
+
+/// Returns only if the filter was refused. The filter's listener goes to `reporter`, if given.
+pub fn enter(
+    command: &Command,
+    key: &Key,
+    filter: &[sock_filter],
+    reporter: Option<&UnixStream>,
+) -> Result<Infallible> {
+    let calls = [
+        libc::SYS_sendmsg,
+        libc::SYS_execve,
+        libc::SYS_write,
+        libc::SYS_exit_group,
+    ];
+    let [sendmsg, execve, write, exit] = calls.map(|number| Tagged::new(key, number));
+    let arguments = command.argument_pointers();
+    let complaint = format!("hauberk: cannot run {command}: ");
+    let program = libc::sock_fprog {
+        len: filter.len() as u16,
+        filter: filter.as_ptr().cast_mut(),
+    };
+    let flags = filter_flags(reporter.is_some());
+    inherited::restore();
+
+    // SAFETY: every pointer is to a local that is still alive, or to libc's own data.
+    unsafe {
+        let listener = libc::syscall(
+            libc::SYS_seccomp,
+            libc::SECCOMP_SET_MODE_FILTER,
+            flags,
+            &program,
+        );
+        if listener < 0 {
+            return Err(explain_refused_filter(Error::last_os_error()));
+        }
+        let mut result = reporter.map_or(0, |socket| {
+            process::send_descriptor(listener as _, |message| {
+                let (socket, message) = (socket.as_raw_fd() as usize, &raw const *message as usize);
+                sendmsg.call([socket, message, libc::MSG_NOSIGNAL as usize])
+            })
+        });
+        if result >= 0 {
+            let (path, arguments) = (command.path.as_ptr() as usize, arguments.as_ptr() as usize);
+            result = execve.call([path, arguments, environ as usize]);
+        }
+        let cause = CStr::from_ptr(libc::strerror(-result as _)).to_bytes();
+        for text in [complaint.as_bytes(), cause, b"\n"] {
+            write.call([
+                libc::STDERR_FILENO as usize,
+                text.as_ptr() as usize,
+                text.len(),
+            ]);
+        }
+        const COULD_NOT_DO_ITS_JOB: usize = 2;
+        loop {
+            exit.call([COULD_NOT_DO_ITS_JOB, 0, 0]);
+        }
+    }
+}
+
+unsafe extern "C" {
+    static environ: *const *const libc::c_char;
+}

@@ -1,0 +1,60 @@
+//! What the launcher inherited and had to change, so that the program gets it back.
+//!
+//! Before `main`, Rust ignores SIGPIPE and opens /dev/null for closed standard streams.
+#![allow(unsafe_code)]
+
+use crate::process::close_on_exec;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+const SIGNALS: [libc::c_int; 2] = [libc::SIGPIPE, libc::SIGCHLD];
+static IGNORED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+static CLOSED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static RECORD: extern "C" fn() = record;
+
+extern "C" fn record() {
+    for (signal, ignored) in SIGNALS.into_iter().zip(&IGNORED) {
+        // SAFETY: zeros are a valid action, and the call only fills it in.
+        let action = unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action);
+            action
+        };
+        ignored.store(action.sa_sigaction == libc::SIG_IGN, Relaxed);
+    }
+    for (fd, closed) in (0..).zip(&CLOSED) {
+        // SAFETY: the call only answers a question.
+        closed.store(unsafe { libc::fcntl(fd, libc::F_GETFD) } < 0, Relaxed);
+    }
+}
+
+fn set_ignored(signal: libc::c_int, ignored: bool) {
+    let action = if ignored {
+        libc::SIG_IGN
+    } else {
+        libc::SIG_DFL
+    };
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(signal, action) };
+}
+
+/// With SIGCHLD ignored, no child's status could be read.
+pub fn allow_waiting() {
+    set_ignored(libc::SIGCHLD, false);
+}
+
+/// The last step before the program is executed.
+pub fn restore() {
+    // This also discards the SIGCHLD of our own children, if it is blocked and pending.
+    set_ignored(libc::SIGCHLD, true);
+    for (signal, ignored) in SIGNALS.into_iter().zip(&IGNORED) {
+        set_ignored(signal, ignored.load(Relaxed));
+    }
+    for (fd, closed) in (0..).zip(&CLOSED) {
+        if closed.load(Relaxed) {
+            close_on_exec(fd);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Runs a program with only signed system calls allowed (`docs/run.md`).
+//!
+//! The launcher finds the `program`, starts the `reporter`, and gets signed `copies` of the files
+//! that hold sites: from a `scan` and the `cache`, or `installed` ones. It lays them into a `view`
+//! or gives them to a private `loader`, builds the `filter`, and `enter`s the program.
+
+mod bind;
+mod bpf;
+mod cache;
+mod copies;
+mod enter;
+mod filter;
+mod inherited;
+mod installed;
+mod listener;
+mod loader;
+mod maps;
+mod needed;
+mod process;
+mod program;
+mod reporter;
+mod scan;
+mod view;
+mod violation;
+
+pub use copies::SignedCopy;
+pub use view::Mode;
+
+use anyhow::{Context, Result, ensure};
+use cache::Cache;
+use filter::Filter;
+use hauberk_signature::Key;
+use program::{Command, Program};
+use std::convert::Infallible;
+use std::ffi::OsString;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use view::View;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnViolation {
+    Kill,
+    Log,
+    /// The kernel kills, and nobody reports.
+    Silent,
+}
+
+pub struct Options {
+    pub command: Vec<OsString>,
+    /// With a key, nothing is signed on the fly.
+    pub key_file: Option<PathBuf>,
+    pub signing: hauberk_sign::Options,
+    pub include: Vec<PathBuf>,
+    pub only_needed: bool,
+    /// `None` for the best that works.
+    pub mode: Option<Mode>,
+    pub on_violation: OnViolation,
+    pub allow_jit: bool,
+    pub bind_addresses: bool,
+}
+
+/// Becomes the command. Just before, it shows `tell` what the command will run with.
+/// The caller must have only one thread.
+pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<Infallible> {
+    inherited::allow_waiting();
+    let program = Program::find(&options.command)?;
+    let cache = Cache::open()?;
+    let needed = needed::by(&cache, &program.executable)?;
+    let mode = options.mode.unwrap_or_else(Mode::detect);
+    ensure!(
+        !(options.bind_addresses && mode == Mode::Loader && needed.iter().any(|m| m.is_loader)),
+        "--bind-addresses needs a namespace for a dynamic program; see 'hauberk doctor'"
+    );
+
+    let folder = (mode == Mode::Loader)
+        .then(|| cache.new_folder())
+        .transpose()?;
+    let is_silent = options.on_violation == OnViolation::Silent;
+    let reporter = (!is_silent || folder.is_some())
+        .then(|| reporter::start(options.on_violation, folder.as_deref()))
+        .transpose()
+        .context("cannot start the reporter")?;
+
+    let (key, copies) = match &options.key_file {
+        Some(path) => {
+            let key = hauberk_sign::key_file::read(path)?;
+            let copies = installed::collect(&cache, &needed, &key, options.signing.format)?;
+            (key, copies)
+        }
+        None => {
+            let key = Key::generate().context("cannot draw a key")?;
+            let copies = copies::sign(&cache, &needed, &key, options)?;
+            (key, copies)
+        }
+    };
+
+    let (command, view) = match &folder {
+        Some(folder) => (loader::command(folder, &program, &needed, &copies)?, None),
+        None => {
+            let view = View::enter(mode)?;
+            view.replace(&copies)?;
+            (program.command, Some(view))
+        }
+    };
+    if let Some(path) = &options.key_file {
+        installed::hide_key(path, view.as_ref())?;
+    }
+    tell(mode, &copies);
+
+    // Root may install a filter without this, and so keeps set-user-ID programs working.
+    if mode != Mode::Root {
+        rustix::thread::set_no_new_privs(true).context("cannot set no_new_privs")?;
+    }
+    if !options.allow_jit {
+        enter::refuse_new_code()?;
+    }
+    let reporter = reporter.as_ref().filter(|_| !is_silent);
+    verify_with_seccomp(&command, &key, &copies, reporter, options)
+}
+
+fn verify_with_seccomp(
+    command: &Command,
+    key: &Key,
+    copies: &[SignedCopy],
+    reporter: Option<&UnixStream>,
+    options: &Options,
+) -> Result<Infallible> {
+    let sites = copies
+        .iter()
+        .filter(|copy| copy.is_needed)
+        .flat_map(|copy| &copy.sites);
+    let claims = sites
+        .flat_map(|site| &site.calls)
+        .filter_map(|call| call.compact_claim());
+    let filter = Filter {
+        key,
+        refusal: match reporter {
+            Some(_) => libc::SECCOMP_RET_USER_NOTIF,
+            None => libc::SECCOMP_RET_KILL_PROCESS,
+        },
+        claims: &claims.collect::<Vec<_>>(),
+        vdso_sites: &maps::vdso_sites().context("cannot find the vDSO")?,
+        places: None,
+    };
+    if options.bind_addresses {
+        bind::arrange(&filter, reporter)?;
+        return Err(command.execute());
+    }
+    enter::enter(command, key, &filter.build(), reporter)
+}

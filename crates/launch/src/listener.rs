@@ -1,0 +1,49 @@
+//! The descriptor through which a filter hands over its violations.
+#![allow(unsafe_code)]
+
+use libc::{seccomp_notif, seccomp_notif_resp};
+use std::io::{Error, Result};
+use std::os::fd::{AsRawFd, OwnedFd};
+
+pub struct Listener(pub OwnedFd);
+
+impl Listener {
+    /// # Safety
+    /// `T` must be the request's type.
+    unsafe fn ask<T>(&self, request: libc::Ioctl, argument: &mut T) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        match unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw mut *argument) } {
+            -1 => Err(Error::last_os_error()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Waits for a call, whose thread stays stopped until it is answered or gets a signal.
+    pub fn receive(&self) -> Result<seccomp_notif> {
+        // SAFETY: the structure is plain numbers, and is the request's.
+        unsafe {
+            let mut call: seccomp_notif = std::mem::zeroed();
+            self.ask(libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call)?;
+            Ok(call)
+        }
+    }
+
+    pub fn allow(&self, call: &seccomp_notif) {
+        self.answer(call, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32);
+    }
+
+    pub fn fail(&self, call: &seccomp_notif) {
+        self.answer(call, -libc::ENOSYS, 0);
+    }
+
+    fn answer(&self, call: &seccomp_notif, error: i32, flags: u32) {
+        let mut answer = seccomp_notif_resp {
+            id: call.id,
+            val: 0,
+            error,
+            flags,
+        };
+        // SAFETY: the structure is the request's. It fails only if nobody waits any more.
+        let _ = unsafe { self.ask(libc::SECCOMP_IOCTL_NOTIF_SEND, &mut answer) };
+    }
+}

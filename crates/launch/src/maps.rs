@@ -1,0 +1,59 @@
+//! A process's mappings, from /proc.
+
+use std::ffi::OsStr;
+use std::io;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+pub struct Mapping {
+    pub addresses: Range<u64>,
+    /// As stubs are.
+    pub execute_only: bool,
+    pub offset: u64,
+    /// A path, a name such as `[vdso]`, or nothing.
+    pub name: PathBuf,
+}
+
+impl Mapping {
+    pub fn is_vdso(&self) -> bool {
+        self.name.as_os_str() == "[vdso]"
+    }
+
+    fn parse(line: &[u8]) -> Option<Mapping> {
+        let fields: Vec<_> = line.splitn(6, |&byte| byte == b' ').collect();
+        let text = |index: usize| std::str::from_utf8(fields.get(index)?).ok();
+        let hex = |digits| u64::from_str_radix(digits, 16).ok();
+        let (start, end) = text(0)?.split_once('-')?;
+        let name = fields
+            .get(5)
+            .map_or(&[][..], |name| name.trim_ascii_start());
+        Some(Mapping {
+            addresses: hex(start)?..hex(end)?,
+            execute_only: text(1)? == "--xp",
+            offset: hex(text(2)?)?,
+            name: OsStr::from_bytes(name).into(),
+        })
+    }
+}
+
+pub fn read(process: impl std::fmt::Display) -> io::Result<Vec<Mapping>> {
+    let text = std::fs::read(format!("/proc/{process}/maps"))?;
+    let lines = text.split(|&byte| byte == b'\n');
+    Ok(lines.filter_map(Mapping::parse).collect())
+}
+
+/// The addresses that follow a `syscall` instruction in this process's vDSO.
+#[allow(unsafe_code)]
+pub fn vdso_sites() -> io::Result<Vec<u64>> {
+    const SYSCALL: [u8; 2] = [0x0f, 0x05];
+    let Some(vdso) = read("self")?.into_iter().find(Mapping::is_vdso) else {
+        return Ok(Vec::new());
+    };
+    let Range { start, end } = vdso.addresses;
+    // SAFETY: the vDSO is readable, and never changes or goes away.
+    let bytes = unsafe { std::slice::from_raw_parts(start as *const u8, (end - start) as usize) };
+    let pairs = (start + SYSCALL.len() as u64..).zip(bytes.windows(SYSCALL.len()));
+    let sites = pairs.filter_map(|(after, pair)| (pair == SYSCALL).then_some(after));
+    Ok(sites.collect())
+}

@@ -1,0 +1,106 @@
+//! Children of the launcher, and descriptors passed between them.
+#![allow(unsafe_code)]
+
+use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
+use std::io::{Error, IoSliceMut, Result};
+use std::mem::MaybeUninit;
+use std::os::fd::{OwnedFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Runs `work` in a child. Only its error number comes back. The caller must have one thread.
+pub fn in_child(work: impl FnOnce() -> Result<()>) -> Result<()> {
+    // SAFETY: with one thread, the child may do whatever its parent could.
+    let child = unsafe { libc::fork() };
+    if child == 0 {
+        let errno = match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(())) => 0,
+            Ok(Err(error)) => error.raw_os_error().unwrap_or(libc::EIO),
+            Err(_) => libc::EIO,
+        };
+        // SAFETY: ends the child without running its parent's destructors.
+        unsafe { libc::_exit(errno) };
+    }
+    let mut status = 0;
+    // SAFETY: `status` outlives the call.
+    if child < 0 || unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
+        return Err(Error::last_os_error());
+    }
+    match (libc::WIFEXITED(status), libc::WEXITSTATUS(status)) {
+        (true, 0) => Ok(()),
+        (true, errno) => Err(Error::from_raw_os_error(errno)),
+        (false, _) => Err(Error::other("a signal ended the attempt")),
+    }
+}
+
+/// Runs `work` in a process that the program will not notice: no child of its, in a session of its
+/// own, not dumpable, and holding no descriptor but standard error and those in `keep`.
+pub fn detach(keep: &[RawFd], work: impl FnOnce()) -> Result<()> {
+    in_child(|| {
+        rustix::process::setsid()?;
+        rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
+        std::env::set_current_dir("/")?;
+        let unwanted = |fd: &RawFd| *fd != libc::STDERR_FILENO && !keep.contains(fd);
+        for fd in open_descriptors()?.into_iter().filter(unwanted) {
+            // SAFETY: this process never returns to the owners of these descriptors.
+            unsafe { libc::close(fd) };
+        }
+        // SAFETY: there is still one thread.
+        match unsafe { libc::fork() } {
+            -1 => return Err(Error::last_os_error()),
+            0 => work(),
+            _ => {}
+        }
+        Ok(())
+    })
+}
+
+/// Includes the one that was used to list them.
+pub fn open_descriptors() -> Result<Vec<RawFd>> {
+    let entries = std::fs::read_dir("/proc/self/fd")?.flatten();
+    let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    Ok(numbers.collect())
+}
+
+pub fn close_on_exec(fd: RawFd) {
+    // SAFETY: the descriptor stays open until this program is gone.
+    unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
+}
+
+/// `None` if the other end was closed first.
+pub fn receive_descriptor(socket: &UnixStream) -> Option<OwnedFd> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let mut byte = [0];
+    let mut data = [IoSliceMut::new(&mut byte)];
+    recvmsg(socket, &mut data, &mut control, RecvFlags::CMSG_CLOEXEC).ok()?;
+    match control.drain().next()? {
+        RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+        _ => None,
+    }
+}
+
+/// Sends a descriptor with the given `sendmsg`, and makes no other call.
+pub fn send_descriptor<T>(fd: RawFd, sendmsg: impl FnOnce(&libc::msghdr) -> T) -> T {
+    #[repr(C)]
+    struct Control(libc::cmsghdr, RawFd);
+    let header = libc::cmsghdr {
+        cmsg_len: size_of::<libc::cmsghdr>() + size_of::<RawFd>(),
+        cmsg_level: libc::SOL_SOCKET,
+        cmsg_type: libc::SCM_RIGHTS,
+    };
+    let (mut control, mut byte) = (Control(header, fd), 0u8);
+    let mut data = libc::iovec {
+        iov_base: (&raw mut byte).cast(),
+        iov_len: 1,
+    };
+    sendmsg(&libc::msghdr {
+        msg_name: std::ptr::null_mut(),
+        msg_namelen: 0,
+        msg_iov: &mut data,
+        msg_iovlen: 1,
+        msg_control: (&raw mut control).cast(),
+        msg_controllen: size_of::<Control>(),
+        msg_flags: 0,
+    })
+}

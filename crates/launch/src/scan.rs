@@ -1,0 +1,202 @@
+//! Finds the files that hold sites, or that pass numbers to libc's `syscall`.
+
+use crate::cache::{Cache, Stamp};
+use anyhow::{Context, Result};
+use hauberk_sign::Note;
+use hauberk_sign::files::shown;
+use object::{Object, ObjectSymbol};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeSet, HashSet};
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// The system's folders, each with how many levels below it are searched too.
+const SYSTEM: [(&str, usize); 14] = [
+    ("/bin", 0),
+    ("/sbin", 0),
+    ("/lib", 0),
+    ("/lib64", 0),
+    ("/lib/x86_64-linux-gnu", 0),
+    ("/usr/bin", 0),
+    ("/usr/sbin", 0),
+    ("/usr/lib", 0),
+    ("/usr/lib64", 0),
+    ("/usr/lib/x86_64-linux-gnu", 0),
+    ("/usr/libexec", 1),
+    ("/usr/local/bin", 0),
+    ("/usr/local/sbin", 0),
+    ("/usr/local/lib", 0),
+];
+
+/// Larger system files would make the first start take minutes.
+const LARGEST_SCANNED: u64 = 16 << 20;
+
+/// What matters about an ELF file.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Facts {
+    pub has_sites: bool,
+    /// It has the function `syscall`.
+    pub is_libc: bool,
+    /// The numbers that it passes to that function in another file.
+    pub passes: BTreeSet<u32>,
+}
+
+impl Facts {
+    fn find(path: &Path) -> Result<Facts> {
+        let (bytes, _) = hauberk_sign::files::read(path)?;
+        let has_sites = Note::read(&bytes)?.is_some() || hauberk_sign::has_sites(&bytes)?;
+        let file = object::File::parse(&bytes[..])?;
+        let mut exports = file.dynamic_symbols().filter(ObjectSymbol::is_definition);
+        let passed = hauberk_sign::numbers_passed_to_libc(&bytes)?;
+        Ok(Facts {
+            has_sites,
+            is_libc: has_sites && exports.any(|symbol| symbol.name() == Ok("syscall")),
+            passes: passed.map(|numbers| numbers.known).unwrap_or_default(),
+        })
+    }
+
+    fn matter(&self) -> bool {
+        self.has_sites || !self.passes.is_empty()
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Found {
+    /// With no links in it.
+    pub path: PathBuf,
+    pub size: u64,
+    pub stamp: Stamp,
+    pub facts: Facts,
+}
+
+impl Found {
+    fn new(path: PathBuf, metadata: &fs::Metadata, facts: Facts) -> Found {
+        let (size, stamp) = (metadata.len(), Stamp::of(metadata));
+        Found {
+            path,
+            size,
+            stamp,
+            facts,
+        }
+    }
+}
+
+/// Fails for a file that cannot be analysed.
+pub fn file(cache: &Cache, path: &Path) -> Result<Found> {
+    let examine = || -> Result<Found> {
+        let path = path.canonicalize()?;
+        let metadata = path.metadata()?;
+        let (name, stamp) = (("facts", &path), Stamp::of(&metadata));
+        let facts = match cache.load(name, stamp) {
+            Some(facts) => facts,
+            None => Facts::find(&path).inspect(|facts| cache.store(name, stamp, facts))?,
+        };
+        Ok(Found::new(path, &metadata, facts))
+    };
+    examine().with_context(|| format!("cannot sign {}", shown(path)))
+}
+
+/// Whether it starts like a program or library for this processor.
+pub fn is_native(path: &Path) -> bool {
+    use object::{LittleEndian as LE, elf};
+    let mut bytes = [0; size_of::<elf::FileHeader64<LE>>()];
+    let is_read =
+        path.is_file() && File::open(path).is_ok_and(|mut f| f.read_exact(&mut bytes).is_ok());
+    let header = object::pod::from_bytes::<elf::FileHeader64<LE>>(&bytes);
+    is_read
+        && header.is_ok_and(|(header, _)| {
+            (header.e_ident.magic, header.e_ident.class) == (elf::ELFMAG, elf::ELFCLASS64)
+                && header.e_machine.get(LE) == elf::EM_X86_64
+                && [elf::ET_EXEC, elf::ET_DYN].contains(&header.e_type.get(LE))
+        })
+}
+
+/// A file that the user names, or the programs and libraries in and below a folder.
+pub fn included(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files = Vec::new();
+    for entry in fs::read_dir(path).with_context(|| format!("cannot list {}", shown(path)))? {
+        let entry = entry?;
+        let path = entry.path();
+        if entry.file_type()?.is_dir() || is_native(&path) {
+            files.extend(included(&path)?);
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Listing {
+    files: Vec<Found>,
+    folders: Vec<PathBuf>,
+}
+
+/// The system's files that matter. Those that cannot be read or analysed are left out.
+pub fn system(cache: &Cache) -> Vec<Found> {
+    let real = |(path, depth)| Some((fs::canonicalize(path).ok()?, depth));
+    let mut pending: Vec<_> = SYSTEM.into_iter().filter_map(real).collect();
+    let (mut seen, mut files) = (HashSet::new(), Vec::new());
+    while let Some((folder, depth)) = pending.pop() {
+        if seen.insert(folder.clone()) {
+            let listing = listing(cache, &folder).unwrap_or_default();
+            files.extend(listing.files);
+            if let Some(depth) = depth.checked_sub(1) {
+                pending.extend(listing.folders.into_iter().map(|below| (below, depth)));
+            }
+        }
+    }
+    files
+}
+
+/// A package manager replaces a file by renaming, which changes the folder's stamp. So a quick start
+/// looks only at that, and at the few files that matter.
+fn listing(cache: &Cache, folder: &Path) -> Option<Listing> {
+    let (name, stamp) = (("listing", folder), Stamp::of(&folder.metadata().ok()?));
+    let is_same = |file: &Found| {
+        file.path
+            .metadata()
+            .is_ok_and(|now| Stamp::of(&now) == file.stamp)
+    };
+    let current = || {
+        let listing = cache.load::<Listing>(name, stamp)?;
+        listing.files.iter().all(is_same).then_some(listing)
+    };
+    current().or_else(|| {
+        // Commands that start together share one scan.
+        let _turn = cache.lock();
+        current().or_else(|| list(cache, folder).inspect(|new| cache.store(name, stamp, new)))
+    })
+}
+
+/// Reads only the files that have changed since the last time.
+fn list(cache: &Cache, folder: &Path) -> Option<Listing> {
+    let name = ("dull files", folder);
+    let were_dull: HashSet<Stamp> = cache.load(name, ()).unwrap_or_default();
+    let (mut listing, mut dull) = (Listing::default(), HashSet::new());
+    for entry in fs::read_dir(folder).ok()?.flatten() {
+        let (path, Ok(metadata)) = (entry.path(), entry.metadata()) else {
+            continue;
+        };
+        // The cache holds names as text.
+        if path.to_str().is_none() {
+            continue;
+        }
+        if metadata.is_dir() {
+            listing.folders.push(path);
+        } else if metadata.is_file() && metadata.len() <= LARGEST_SCANNED {
+            let stamp = Stamp::of(&metadata);
+            let is_worth = !were_dull.contains(&stamp) && is_native(&path);
+            let facts = is_worth.then(|| Facts::find(&path).ok()).flatten();
+            match facts.filter(Facts::matter) {
+                Some(facts) => listing.files.push(Found::new(path, &metadata, facts)),
+                None => drop(dull.insert(stamp)),
+            }
+        }
+    }
+    cache.store(name, (), &dull);
+    Some(listing)
+}

@@ -1,0 +1,124 @@
+//! The private view of the file system, in which signed copies lie over the real files.
+#![allow(unsafe_code)]
+
+use crate::copies::SignedCopy;
+use crate::process::in_child;
+use anyhow::{Context, Result};
+use hauberk_sign::files::shown;
+use rustix::fs::StatVfsMountFlags;
+use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
+use rustix::process::{getegid, geteuid};
+use rustix::thread::UnshareFlags;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+
+/// Where the copies are made. It always exists, and hides no file that could be signed.
+const STAGE: &str = "/proc";
+
+/// How the program comes to load signed files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// A mount namespace.
+    Root,
+    /// A mount namespace in a user namespace.
+    Unprivileged,
+    /// No namespace: a signed loader is executed, and finds signed libraries in a private folder.
+    Loader,
+}
+
+impl Mode {
+    /// The best that this process may use. Each is tried in a child, since there is no way back
+    /// out of a namespace, and some systems grant one but forbid mounts in it.
+    pub fn detect() -> Mode {
+        let works = |mode: &Mode| in_child(|| mode.unshare().and_then(|()| mount_stage())).is_ok();
+        let modes = [Mode::Root, Mode::Unprivileged];
+        let mut possible = modes.into_iter().skip(usize::from(!geteuid().is_root()));
+        possible.find(works).unwrap_or(Mode::Loader)
+    }
+
+    fn unshare(self) -> io::Result<()> {
+        // SAFETY: the table of descriptors stays shared.
+        let unshare = |flags| unsafe { rustix::thread::unshare_unsafe(flags) };
+        if self == Mode::Unprivileged {
+            let (user, group) = (geteuid().as_raw(), getegid().as_raw());
+            unshare(UnshareFlags::NEWUSER)?;
+            fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
+            fs::write("/proc/self/setgroups", "deny")?;
+            fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
+        }
+        unshare(UnshareFlags::NEWNS)?;
+        // The machine's later mounts still come in, and ours never go out.
+        let one_way = MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC;
+        Ok(mount::mount_change("/", one_way)?)
+    }
+}
+
+fn mount_stage() -> io::Result<()> {
+    Ok(mount::mount(
+        "hauberk",
+        STAGE,
+        "tmpfs",
+        MountFlags::NODEV,
+        c"mode=700",
+    )?)
+}
+
+/// The proof that this process has a mount namespace of its own.
+pub struct View(Mode);
+
+impl View {
+    pub fn enter(mode: Mode) -> Result<View> {
+        mode.unshare().context(
+            "cannot make a private view of the files; see 'hauberk doctor', or use --mode loader",
+        )?;
+        Ok(View(mode))
+    }
+
+    /// Puts each copy, read-only, in the place of its file.
+    pub fn replace(&self, files: &[SignedCopy]) -> Result<()> {
+        mount_stage().context("cannot mount a tmpfs for the signed copies; try --mode loader")?;
+        let mut copies = Vec::new();
+        for (path, content) in files
+            .iter()
+            .filter_map(|f| Some((&f.path, f.bytes.as_ref()?)))
+        {
+            let copy = PathBuf::from(format!("{STAGE}/{}", copies.len()));
+            self.write_copy(&copy, path, content)
+                .with_context(|| format!("cannot make a signed copy of {}", shown(path)))?;
+            copies.push((copy, path));
+        }
+        mount::mount_remount(STAGE, MountFlags::RDONLY | MountFlags::NODEV, "")?;
+        for (copy, path) in copies {
+            mount::mount_bind(copy, path)
+                .with_context(|| format!("cannot mount the signed copy of {}", shown(path)))?;
+        }
+        Ok(mount::unmount(STAGE, UnmountFlags::DETACH)?)
+    }
+
+    fn write_copy(&self, copy: &Path, original: &Path, content: &[u8]) -> io::Result<()> {
+        const SET_ID: u32 = libc::S_ISUID | libc::S_ISGID;
+        let like = original.metadata()?;
+        let mut file = File::create_new(copy)?;
+        file.write_all(content)?;
+        file.set_modified(like.modified()?)?;
+        let has_owner =
+            self.0 == Mode::Root && fchown(&file, Some(like.uid()), Some(like.gid())).is_ok();
+        // The copy must not grant what the mount of its original forbids.
+        let ignores_set_id = rustix::fs::statvfs(original)?
+            .f_flag
+            .contains(StatVfsMountFlags::NOSUID);
+        let dropped = if has_owner && !ignores_set_id {
+            0
+        } else {
+            SET_ID
+        };
+        file.set_permissions(Permissions::from_mode(like.mode() & !dropped))
+    }
+
+    /// Makes a file read as empty.
+    pub fn mask(&self, path: &Path) -> Result<()> {
+        mount::mount_bind("/dev/null", path).with_context(|| format!("cannot mask {}", shown(path)))
+    }
+}

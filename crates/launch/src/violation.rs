@@ -1,0 +1,66 @@
+//! What is said about a call that was not signed.
+
+use crate::filter::{AUDIT_ARCH_X86_64, X32};
+use crate::maps;
+use hauberk_sign::files::shown;
+use hauberk_signature::calls;
+
+/// A refused call and its place. Equal ones are reported once.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Violation {
+    call: String,
+    place: String,
+    advice: &'static str,
+}
+
+impl Violation {
+    /// `address` is the one after the instruction. The thread must still be stopped there.
+    pub fn locate(thread: u32, architecture: u32, number: u32, address: u64) -> Violation {
+        const INSTRUCTION_SIZE: u64 = 2;
+        let address = address.wrapping_sub(INSTRUCTION_SIZE);
+        let is_native = architecture == AUDIT_ARCH_X86_64 && !X32.contains(&number);
+        let call = match calls::by_number(number) {
+            _ if architecture != AUDIT_ARCH_X86_64 => format!("{number} of the 32-bit entry"),
+            _ if !is_native => format!("{} of the x32 entry", number - X32.start),
+            Some(call) => call.name.to_owned(),
+            None => number.to_string(),
+        };
+        let mappings = maps::read(thread).unwrap_or_default();
+        let mapping = mappings.iter().find(|m| m.addresses.contains(&address));
+        let (place, advice) = match mapping {
+            None => (format!("{address:#x}"), ""),
+            Some(mapping) if !mapping.name.is_absolute() => {
+                (format!("{address:#x}, which is in no file"), "")
+            }
+            Some(mapping) => {
+                let offset = address - mapping.addresses.start + mapping.offset;
+                let advice = match mapping.execute_only {
+                    _ if !is_native => "",
+                    true => " (the site is not signed for this call, these arguments or this run)",
+                    false => " (no signed site is there)",
+                };
+                (format!("{}+{offset:#x}", shown(&mapping.name)), advice)
+            }
+        };
+        Violation {
+            call,
+            place,
+            advice,
+        }
+    }
+
+    /// The whole report, with its line break.
+    pub fn line(&self, thread: u32, outcome: &str) -> String {
+        let program = std::fs::read_link(format!("/proc/{thread}/exe"))
+            .map_or_else(|_| "an unreadable program".to_owned(), |path| shown(&path));
+        let Violation {
+            call,
+            place,
+            advice,
+        } = self;
+        format!(
+            "hauberk: unsigned system call {call} at {place}{advice} in {program}, \
+             thread {thread}: {outcome}\n"
+        )
+    }
+}

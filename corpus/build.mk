@@ -14,13 +14,17 @@ CORPUS_SUITES = $(patsubst corpus/torture.toml,torture, \
   $(patsubst %,corpus/%.toml,$(call select,$(PROGRAMS) torture)))
 
 .PHONY: test-corpus bench
+# The recipes for signed calls use `hauberk run`.
+test-corpus bench: export PATH := $(CURDIR)/$(BIN):$(PATH)
+
 test-corpus: all
 	@$(call need,$(CORPUS_SUITES))
 	@$(CORPUS_RUNNER) $(call option,flags,$(FLAGS)) $(call option,levels,$(LEVELS)) \
 	  $(call option,match,$(MATCH)) $(CORPUS_SUITES)
 
 # For each part of `make bench`: its recipe, the seconds that it measures, and its options.
-BENCH_PARTS = $(call select,call call-kinds jitter $(PROGRAMS) compile-lua compile-nginx driver)
+BENCH_PARTS = $(call select,call call-kinds jitter $(PROGRAMS) signed-calls signed-start \
+  compile-lua compile-nginx driver)
 bench-recipe = $(firstword $(wildcard corpus/$1.toml corpus/*/$1.toml))
 bench-seconds = $(or $(SECONDS),$(bench-seconds-$1),40)
 bench-seconds-call := 10
@@ -30,6 +34,9 @@ bench-seconds-lua := 100
 bench-seconds-sqlite := 70
 bench-seconds-nginx := 180
 bench-seconds-driver := 10
+bench-seconds-signed := 180
+bench-seconds-signed-calls := 20
+bench-seconds-signed-start := 10
 bench-compare := plain,default,returns,stack-protector-all,safe-stack
 $(foreach part,apache lighttpd lua memcached nginx redis sqlite, \
   $(eval bench-compare-$(part) := $(bench-compare),clang-cfi))
@@ -39,6 +46,10 @@ bench-compare-compile-lua := plain,default
 bench-compare-compile-nginx := plain,default
 bench-compare-driver := plain,default
 bench-options-driver := --metric=wall
+$(foreach part,signed signed-calls signed-start, \
+  $(eval bench-compare-$(part) := plain) \
+  $(eval bench-options-$(part) := --variant=allow-list=-DALLOW_LIST --variant=signed=-DSIGNED))
+bench-options-signed-start += --metric=wall
 
 define bench-part
 @$(BIN)/hauberk bench --recipe=$(call bench-recipe,$1) --time=$(call bench-seconds,$1) \

@@ -1,0 +1,77 @@
+// Usage: calls NAME
+// Prints the time of one system call: the least of several batches.
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BATCHES = 30, CALLS = 2000, BLOCK = 4096 };
+
+static char block[BLOCK];
+static int zeros, sink;
+
+// For calls that libc would not make, or not with constant arguments.
+static inline __attribute__((always_inline)) void
+call(long number, long first, long second, long third, long fourth) {
+  register long r10 __asm__("r10") = fourth;
+  __asm__ volatile("syscall"
+                   : "+a"(number)
+                   : "D"(first), "S"(second), "d"(third), "r"(r10)
+                   : "rcx", "r11", "memory");
+}
+
+static void run_getpid(void) { (void)getpid(); }
+static void run_gettimeofday(void) {
+  call(SYS_gettimeofday, (long)block, 0, 0, 0);
+}
+static void run_read(void) { (void)!read(zeros, block, BLOCK); }
+static void run_write(void) { (void)!write(sink, block, BLOCK); }
+static void run_select(void) {
+  select(0, NULL, NULL, NULL, &(struct timeval){0});
+}
+static void run_brk(void) { call(SYS_brk, 0, 0, 0, 0); }
+static void run_getppid(void) { (void)getppid(); }
+static void run_two_blocks(void) {
+  call(SYS_rt_sigprocmask, SIG_BLOCK, 0, 0, sizeof(long));
+}
+
+static const struct {
+  const char *name;
+  void (*run)(void);
+} KINDS[] = {{"getpid", run_getpid},   {"gettimeofday", run_gettimeofday},
+             {"read", run_read},       {"write", run_write},
+             {"select", run_select},   {"brk", run_brk},
+             {"getppid", run_getppid}, {"two-blocks", run_two_blocks}};
+
+static double nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static double measure(void (*run)(void)) {
+  double least = 0;
+  for (int batch = 0; batch < BATCHES; batch++) {
+    double start = nanoseconds();
+    for (int i = 0; i < CALLS; i++)
+      run();
+    double time = (nanoseconds() - start) / CALLS;
+    least = batch == 0 || time < least ? time : least;
+  }
+  return least;
+}
+
+int main(int argc, char **argv) {
+  zeros = open("/dev/zero", O_RDONLY);
+  sink = open("/dev/null", O_WRONLY);
+  if (argc != 2 || zeros < 0 || sink < 0)
+    return 2;
+  for (size_t i = 0; i < sizeof KINDS / sizeof *KINDS; i++)
+    if (strcmp(argv[1], KINDS[i].name) == 0)
+      return printf("%.1f ns\n", measure(KINDS[i].run)) < 0;
+  return 2;
+}

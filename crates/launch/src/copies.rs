@@ -43,7 +43,9 @@ pub fn sign(
     let passed: BTreeSet<u32> = passed.copied().collect();
     let mut copies = Vec::new();
     for (file, reason) in files {
-        if !file.facts.has_sites || reason == Reason::System && file.size > LARGEST_UNASKED {
+        let is_wanted =
+            reason != Reason::System || file.facts.is_libc || file.size <= LARGEST_UNASKED;
+        if !(file.facts.has_sites && is_wanted) {
             continue;
         }
         let mut signing = options.signing.clone();

@@ -1,5 +1,6 @@
 // Not stopped: a tag that was read from a signal's frame or from the signed
 // file, and is used for its own call at the same offset in another page.
+// REQUIRES: namespaces
 // RUN: clang -O1 %s -o %t
 // RUN: diverted hauberk run -- %t frame
 // RUN: diverted hauberk run -- %t file

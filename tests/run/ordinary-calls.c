@@ -1,4 +1,5 @@
 // Unusual but honest calls all pass, in each mode and kind of program.
+// REQUIRES: namespaces
 // RUN: clang -O1 %s -o %t && %t
 // RUN: hauberk run -- %t
 // RUN: hauberk run --mode loader -- %t

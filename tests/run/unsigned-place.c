@@ -1,4 +1,5 @@
 // New code cannot make a call. What then happens is the user's choice.
+// REQUIRES: namespaces
 // RUN: clang %s -o %t && diverted %t
 // RUN: refused getppid hauberk run -- %t | FileCheck %s -DPROGRAM=%t
 // CHECK: getppid at /memfd:new-code (deleted)+0x10fe {{.*}} in [[PROGRAM]], thread

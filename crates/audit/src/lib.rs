@@ -24,14 +24,6 @@ pub use require::Requirement;
 use anyhow::{Result, ensure};
 use hauberk_elf::{Headers, Image, Protection, RuntimeNote, Unwind};
 use map::CodeMap;
-use std::fs;
-use std::path::Path;
-
-pub fn audit_file(path: &Path) -> Result<Report> {
-    // Opening a FIFO would wait for ever.
-    ensure!(fs::metadata(path)?.is_file(), "not a regular file");
-    audit(&fs::read(path)?)
-}
 
 pub fn audit(data: &[u8]) -> Result<Report> {
     let image = Image::parse(data)?;

@@ -3,12 +3,12 @@
 use crate::Outcome;
 use anyhow::{Result, ensure};
 use hauberk_audit::{
-    Evidence, Function, Pointers, Report, Requirement, Status, Verdict, audit_file, escape,
+    Evidence, Function, Pointers, Report, Requirement, Status, Verdict, audit, escape,
 };
 use serde_json::json;
 use std::io::{self, BufWriter, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// How many functions of one kind the text names, without `--functions`.
 const MOST_NAMED: usize = 10;
@@ -34,6 +34,13 @@ pub struct Args {
     /// List every function, the verified ones too
     #[arg(long)]
     functions: bool,
+}
+
+/// A signed file is audited as what it was made from, once its stubs are shown to stand for that.
+fn audit_file(path: &Path) -> Result<Report> {
+    let (bytes, _) = hauberk_sign::files::read(path)?;
+    let unsigned = hauberk_sign::proven_unsigned_form(&bytes)?;
+    audit(unsigned.as_deref().unwrap_or(&bytes))
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {

@@ -28,6 +28,8 @@ pub struct Code<'data> {
     calls: Vec<Edge>,
     /// Through an immediate, a `lea` or a slot. For another module's symbol, the target is the slot.
     references: Vec<Edge>,
+    /// From the `lea` of a position-independent jump table, to each of its entries.
+    cases: Vec<Edge>,
     indirect_jumps: Vec<u64>,
     /// What unwind entries and symbols name.
     functions: Vec<u64>,
@@ -50,6 +52,7 @@ impl<'data> Code<'data> {
             jumps: Vec::new(),
             calls: Vec::new(),
             references: Vec::new(),
+            cases: Vec::new(),
             indirect_jumps: Vec::new(),
             taken: Vec::new(),
             candidates: Vec::new(),
@@ -63,11 +66,12 @@ impl<'data> Code<'data> {
             sort(edges);
         }
         sort(&mut tables);
-        code.taken = code.find_taken(&tables);
+        code.cases = code.find_cases(&tables);
+        code.taken = code.find_taken();
         code
     }
 
-    fn sweep(&mut self, index: usize, tables: &mut Vec<u64>) -> Vec<u8> {
+    fn sweep(&mut self, index: usize, tables: &mut Vec<Edge>) -> Vec<u8> {
         let section = &self.file.image.sections()[index];
         if !section.executable {
             return Vec::new();
@@ -88,7 +92,7 @@ impl<'data> Code<'data> {
         starts
     }
 
-    fn record(&mut self, instruction: &Instruction, tables: &mut Vec<u64>) {
+    fn record(&mut self, instruction: &Instruction, tables: &mut Vec<Edge>) {
         let from = instruction.ip();
         match instruction.flow_control() {
             _ if instruction.mnemonic() == Mnemonic::Syscall => self.candidates.push(from),
@@ -106,7 +110,10 @@ impl<'data> Code<'data> {
         let target = if instruction.is_ip_rel_memory_operand() {
             let address = instruction.ip_rel_memory_address();
             if instruction.mnemonic() == Mnemonic::Lea {
-                tables.push(address);
+                tables.push(Edge {
+                    target: address,
+                    from,
+                });
                 Some(address)
             } else if image
                 .import_at(address)
@@ -129,7 +136,35 @@ impl<'data> Code<'data> {
         }
     }
 
-    fn find_taken(&self, tables: &[u64]) -> Vec<u64> {
+    /// A position-independent jump table holds distances from itself, and ends before the next.
+    fn find_cases(&self, tables: &[Edge]) -> Vec<Edge> {
+        let mut cases = Vec::new();
+        for (
+            index,
+            &Edge {
+                target: table,
+                from,
+            },
+        ) in tables.iter().enumerate()
+        {
+            let room = (tables.get(index + 1)).map_or(u64::MAX, |next| next.target - table);
+            let entries = self
+                .file
+                .image
+                .bytes_from(table)
+                .chunks_exact(size_of::<i32>());
+            let targets = entries
+                .take((room / size_of::<i32>() as u64) as usize)
+                .filter_map(|entry| entry.try_into().ok().map(i32::from_le_bytes))
+                .map(|distance| table.wrapping_add_signed(distance.into()))
+                .take_while(|&target| target != table && self.is_start(target));
+            cases.extend(targets.map(|target| Edge { target, from }));
+        }
+        sort(&mut cases);
+        cases
+    }
+
+    fn find_taken(&self) -> Vec<u64> {
         let image = &self.file.image;
         let mut taken: Vec<u64> = self.references.iter().map(|edge| edge.target).collect();
         taken.push(image.entry());
@@ -148,16 +183,7 @@ impl<'data> Code<'data> {
             .flat_map(Section::word_addresses)
             .filter_map(|address| image.pointer_at(address));
         taken.extend(words.filter(|&word| self.is_start(word)));
-        // A position-independent jump table holds distances from itself.
-        for (index, &table) in tables.iter().enumerate() {
-            let room = tables.get(index + 1).map_or(u64::MAX, |next| next - table);
-            let entries = image.bytes_from(table).chunks_exact(size_of::<i32>());
-            let targets = entries
-                .take((room / size_of::<i32>() as u64) as usize)
-                .filter_map(|entry| entry.try_into().ok().map(i32::from_le_bytes))
-                .map(|distance| table.wrapping_add_signed(distance.into()));
-            taken.extend(targets.take_while(|&target| target != table && self.is_start(target)));
-        }
+        taken.extend(self.cases.iter().map(|case| case.target));
         let mut hosts: Vec<u64> = (self.candidates.iter())
             .filter_map(|&site| Some(self.file.function_at(site)?.start))
             .collect();
@@ -231,10 +257,25 @@ impl<'data> Code<'data> {
         self.has_entry(range.clone()) || !self.jumps_to(range).is_empty()
     }
 
-    /// The indirect jumps of the function that `label` lies inside of.
-    pub fn switches_around(&self, label: u64) -> &[u64] {
-        let function = self.file.function_at(label).filter(|f| f.start != label);
-        function.map_or(&[], |function| within(&self.indirect_jumps, function))
+    /// The indirect jumps that lead to `label`, if it lies inside a function.
+    pub fn switches_around(&self, label: u64) -> Vec<u64> {
+        if let Some(function) = self.file.function_at(label) {
+            let jumps = within(&self.indirect_jumps, function);
+            return if function.start == label {
+                Vec::new()
+            } else {
+                jumps.to_vec()
+            };
+        }
+        let first_after = |load: &Edge| {
+            within(
+                &self.indirect_jumps,
+                &(load.from..load.from + ASSUMED_FUNCTION_SIZE),
+            )
+            .first()
+        };
+        let loads = edges_to(&self.cases, only(label));
+        loads.iter().filter_map(first_after).copied().collect()
     }
 
     /// The calls and jumps that go through a reference to `target`, at once or by way of a register.

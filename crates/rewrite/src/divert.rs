@@ -4,10 +4,10 @@
 use crate::asm::{self, Assembler, JUMP, SHORT_JUMP, TRAP, distance};
 use crate::code::{Code, Edge, decode, runs_on};
 use crate::file::SIGNAL_RETURN;
-use crate::flow::writes;
 use crate::frames::Frames;
-use crate::output::{Layout, Rewritten};
+use crate::output::{Layout, Remarks};
 use crate::sites::{ARGUMENT_REGISTERS, Program, Site};
+use crate::transfer::writes;
 use crate::window::{JUMP_SIZE, SHORT_JUMP_SIZE, Windows};
 use anyhow::{Context, Result, ensure};
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
@@ -221,10 +221,15 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         self.layout.address..self.asm.here()
     }
 
-    /// Writes the file, with a note of Hauberk's that has this type and these contents.
-    pub fn finish(self, note_type: u32, note: &[u8]) -> Result<Rewritten> {
+    /// Where an address in a stub will lie in the file.
+    pub fn offset_of(&self, address: u64) -> u64 {
+        self.layout.offset_of(address)
+    }
+
+    /// Gives the new file.
+    pub fn finish(self, remarks: &Remarks) -> Result<Vec<u8>> {
         let (file, stubs) = (&self.code.file, self.asm.bytes);
-        (self.layout).write(file, self.patches, stubs, &self.frames, (note_type, note))
+        (self.layout).write(file, self.patches, stubs, &self.frames, remarks)
     }
 }
 

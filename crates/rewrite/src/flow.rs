@@ -6,14 +6,14 @@
 //! site should be as many as can be found, so that search also follows memory and callers.
 
 use crate::code::{Code, is_call, is_padding, only, runs_on};
-use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
+use crate::transfer::{Change, Place, Source, Transfer, WORD};
+use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
 use std::collections::{BTreeSet, HashSet};
 
 /// Steps after which a search gives up.
 const BUDGET: usize = 200_000;
 /// The farthest that a slot is followed from its base. It ends loops that move the base.
 const FARTHEST_SLOT: i64 = 1 << 16;
-const WORD: i64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Constant {
@@ -30,41 +30,21 @@ pub struct Numbers {
     pub is_open: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
-    Register(Register),
-    Slot(Register, i64),
-}
-
-/// What the copies on the way do to the upper half.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Upper {
-    Kept,
-    Zeroed,
-    Signed,
-}
-
 /// A question: what is in `place` before the instruction `at`?
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Query {
     at: u64,
     place: Place,
-    upper: Upper,
-}
-
-/// Where an instruction gets what it leaves in a place.
-enum Source {
-    Constant(Constant),
-    Place(Place),
-    /// A conditional move.
-    Either(Place, Place),
-    Unknown,
+    /// What happens to the value on its way to the site.
+    change: Change,
 }
 
 struct Search<'a, 'data> {
     code: &'a Code<'data>,
     wants_numbers: bool,
-    info: InstructionInfoFactory,
+    transfer: Transfer,
+    /// An address that is taken, but only to be compared with.
+    compared: Option<u64>,
     seen: HashSet<Query>,
     pending: Vec<Query>,
     found: BTreeSet<Constant>,
@@ -73,13 +53,14 @@ struct Search<'a, 'data> {
 
 /// The value that `register` has before the instruction `at`, if it is always the same.
 pub fn constant(code: &Code, at: u64, register: Register) -> Option<Constant> {
-    let search = Search::run(code, &[at], register, false);
+    let search = Search::new(code, false, None).run(&[at], register);
     (search.found.first().copied()).filter(|_| !search.is_undecided())
 }
 
-/// The values that the lower half of `register` can have before any of these instructions.
-pub fn numbers(code: &Code, places: &[u64], register: Register) -> Numbers {
-    let search = Search::run(code, places, register, true);
+/// The values that the lower half of `register` can have before any of these instructions. No
+/// unknown code jumps to `compared`, though its address is taken.
+pub fn numbers(code: &Code, places: &[u64], register: Register, compared: Option<u64>) -> Numbers {
+    let search = Search::new(code, true, compared).run(places, register);
     let number = |constant: &Constant| match *constant {
         Constant::Number(number) => Some(number as u32),
         Constant::Address(_) => None,
@@ -93,11 +74,11 @@ pub fn numbers(code: &Code, places: &[u64], register: Register) -> Numbers {
 /// The register that points to the structure which `register` was just loaded from.
 pub fn loaded_through(code: &Code, mut at: u64, register: Register) -> Option<Register> {
     const LOOK_BACK: usize = 16;
-    let mut search = Search::run(code, &[], register, true);
+    let mut transfer = Transfer::new(code, true);
     let mut place = Place::Register(register);
     for _ in 0..LOOK_BACK {
         let instruction = code.before(at).filter(runs_on)?;
-        match search.source(&instruction, place).0 {
+        match transfer.source(&instruction, place).0 {
             Source::Place(Place::Slot(base, offset)) => {
                 return (base != Register::RSP && offset >= 0).then_some(base);
             }
@@ -110,33 +91,37 @@ pub fn loaded_through(code: &Code, mut at: u64, register: Register) -> Option<Re
 }
 
 impl<'a, 'data> Search<'a, 'data> {
-    fn run(code: &'a Code<'data>, places: &[u64], register: Register, wants_numbers: bool) -> Self {
-        let mut search = Self {
+    fn new(code: &'a Code<'data>, wants_numbers: bool, compared: Option<u64>) -> Self {
+        Self {
             code,
             wants_numbers,
-            info: InstructionInfoFactory::new(),
+            transfer: Transfer::new(code, wants_numbers),
+            compared,
             seen: HashSet::new(),
             pending: Vec::new(),
             found: BTreeSet::new(),
             is_open: false,
-        };
-        for &at in places {
-            search.ask(at, Place::Register(register), Upper::Kept);
         }
-        while let Some(query) = search.pending.pop() {
-            if !wants_numbers && search.is_undecided() {
+    }
+
+    fn run(mut self, places: &[u64], register: Register) -> Self {
+        for &at in places {
+            self.ask(at, Place::Register(register), Change::default());
+        }
+        while let Some(query) = self.pending.pop() {
+            if !self.wants_numbers && self.is_undecided() {
                 break;
             }
-            search.answer(query);
+            self.answer(query);
         }
-        search
+        self
     }
 
     fn is_undecided(&self) -> bool {
         self.is_open || self.found.len() > 1
     }
 
-    fn ask(&mut self, at: u64, place: Place, upper: Upper) {
+    fn ask(&mut self, at: u64, place: Place, change: Change) {
         if let Place::Slot(base, offset) = place {
             let follows = self.wants_numbers && (-FARTHEST_SLOT..FARTHEST_SLOT).contains(&offset);
             // Others can write to what is not on the stack.
@@ -145,7 +130,7 @@ impl<'a, 'data> Search<'a, 'data> {
                 return;
             }
         }
-        let query = Query { at, place, upper };
+        let query = Query { at, place, change };
         if self.seen.len() >= BUDGET {
             self.is_open = true;
         } else if self.seen.insert(query) {
@@ -155,7 +140,10 @@ impl<'a, 'data> Search<'a, 'data> {
 
     fn answer(&mut self, query: Query) {
         let (code, at) = (self.code, query.at);
-        let (is_function, is_taken) = (code.is_function(at), code.is_taken(at));
+        let (is_function, is_taken) = (
+            code.is_function(at),
+            code.is_taken(at) && self.compared != Some(at),
+        );
         if !self.wants_numbers && (is_function || is_taken) {
             self.is_open = true;
             return;
@@ -165,10 +153,11 @@ impl<'a, 'data> Search<'a, 'data> {
             .collect();
         // Only a call that does not return has a function after it.
         let is_gap = |last: &Instruction| is_function && (is_call(last) || is_padding(last));
-        earlier.extend(
-            code.before(at)
-                .filter(|last| runs_on(last) && !is_gap(last)),
-        );
+        let last = code
+            .before(at)
+            .filter(|last| runs_on(last) && !is_gap(last));
+        let is_joined = !earlier.is_empty() || is_padding(&code.at(at));
+        earlier.extend(last.filter(|last| !(is_joined && never_returns(code, last))));
         let mut callers: Vec<u64> = code.calls_to(only(at)).iter().map(|c| c.from).collect();
         if is_taken {
             let switches = code.switches_around(at);
@@ -190,163 +179,87 @@ impl<'a, 'data> Search<'a, 'data> {
                     self.ask(
                         caller,
                         Place::Slot(Register::RSP, offset - pushed),
-                        query.upper,
+                        query.change,
                     );
                 }
-                place => self.ask(caller, place, query.upper),
+                place => self.ask(caller, place, query.change),
             }
         }
     }
 
     fn step(&mut self, instruction: &Instruction, query: Query) {
-        let (source, upper) = self.source(instruction, query.place);
-        // The last copy that sets the upper half decides it.
-        let upper = match query.upper {
-            Upper::Kept => upper,
-            later => later,
+        let (source, change) = match self.tested_value(instruction, query) {
+            Some(value) => (Source::Constant(Constant::Number(value)), Change::default()),
+            None => self.transfer.source(instruction, query.place),
         };
+        let change = change.then(query.change);
         match source {
-            Source::Constant(Constant::Number(number)) => {
-                self.found.insert(Constant::Number(match upper {
-                    Upper::Kept => number,
-                    Upper::Zeroed => (number as u32).into(),
-                    Upper::Signed => i64::from(number as i32) as u64,
-                }));
-            }
-            Source::Constant(address) if upper == Upper::Kept => drop(self.found.insert(address)),
-            Source::Place(place) => self.ask(instruction.ip(), place, upper),
+            Source::Constant(constant) => match change.apply(constant) {
+                Some(constant) => drop(self.found.insert(constant)),
+                None => self.is_open = true,
+            },
+            Source::Place(place) => self.ask(instruction.ip(), place, change),
             Source::Either(one, other) => {
-                self.ask(instruction.ip(), one, upper);
-                self.ask(instruction.ip(), other, upper);
+                self.ask(instruction.ip(), one, change);
+                self.ask(instruction.ip(), other, change);
             }
-            Source::Constant(_) | Source::Unknown => self.is_open = true,
+            Source::Unknown => self.is_open = true,
         }
     }
 
-    fn source(&mut self, instruction: &Instruction, place: Place) -> (Source, Upper) {
-        match place {
-            Place::Register(register) if self.changes(instruction, register) => {
-                self.definition(instruction, register)
-            }
-            Place::Register(_) => (Source::Place(place), Upper::Kept),
-            Place::Slot(base, offset) => (self.slot_source(instruction, base, offset), Upper::Kept),
-        }
-    }
-
-    fn changes(&mut self, instruction: &Instruction, register: Register) -> bool {
-        use Register::{R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDX, RSP};
-        match instruction.mnemonic() {
-            // A compiler keeps a value in any register that it knows the callee to leave alone.
-            Mnemonic::Call if self.wants_numbers => matches!(register, RAX | RDX),
-            Mnemonic::Call => !matches!(register, RBX | RBP | RSP | R12 | R13 | R14 | R15),
-            Mnemonic::Syscall => matches!(register, RAX | RCX | R11),
-            Mnemonic::Int | Mnemonic::INVALID => true,
-            _ => (self.info.info(instruction).used_registers().iter())
-                .any(|used| used.register().full_register() == register && writes(used.access())),
-        }
-    }
-
-    fn definition(&self, instruction: &Instruction, register: Register) -> (Source, Upper) {
-        use Mnemonic::*;
-        let target = instruction.op0_register();
-        let mnemonic = instruction.mnemonic();
-        if mnemonic == Cdqe {
-            return (Source::Place(Place::Register(register)), Upper::Signed);
-        }
-        if target.full_register() != register || !(target.is_gpr32() || target.is_gpr64()) {
-            return (Source::Unknown, Upper::Kept);
-        }
-        let upper = match mnemonic {
-            _ if target.is_gpr32() => Upper::Zeroed,
-            Movsxd => Upper::Signed,
-            _ => Upper::Kept,
+    /// Compilers do not set a register to what they have just found it equal to.
+    fn tested_value(&self, branch: &Instruction, query: Query) -> Option<u64> {
+        let (jumps, runs) = (
+            branch.near_branch_target() == query.at,
+            branch.next_ip() == query.at,
+        );
+        let is_equal = match branch.mnemonic() {
+            Mnemonic::Je => jumps && !runs,
+            Mnemonic::Jne => runs && !jumps,
+            _ => false,
         };
-        let number = |number| Source::Constant(Constant::Number(number));
-        let source = match (mnemonic, operand(instruction, 1)) {
-            (Mov | Movsxd, source) => source,
-            (Pop, _) => Source::Place(Place::Slot(Register::RSP, 0)),
-            (Xor | Sub, _) if instruction.op1_register() == target => number(0),
-            (Or, Source::Constant(Constant::Number(u64::MAX))) => number(u64::MAX),
-            (Lea, _) if instruction.is_ip_rel_memory_operand() => {
-                let address = instruction.ip_rel_memory_address();
-                match self.code.file.is_fixed() {
-                    true => number(address),
-                    false => Source::Constant(Constant::Address(address)),
-                }
-            }
-            (
-                Cmova | Cmovae | Cmovb | Cmovbe | Cmove | Cmovg | Cmovge | Cmovl | Cmovle | Cmovne
-                | Cmovns | Cmovs,
-                Source::Place(other),
-            ) => Source::Either(Place::Register(register), other),
-            _ => Source::Unknown,
-        };
-        (source, upper)
-    }
-
-    fn slot_source(&mut self, instruction: &Instruction, base: Register, offset: i64) -> Source {
-        use Mnemonic::{Add, Lea, Mov, Pop, Push, Sub};
-        let slot = |base, by: i64| Source::Place(Place::Slot(base, offset.saturating_add(by)));
-        let mnemonic = instruction.mnemonic();
-        if self.changes(instruction, base) {
-            let sets_base = instruction.op0_register() == base;
-            return match (mnemonic, operand(instruction, 1)) {
-                (Push, _) if offset == 0 => operand(instruction, 0),
-                (Push, _) => slot(base, -WORD),
-                (Pop, _) if !sets_base => slot(base, WORD),
-                _ if !sets_base => Source::Unknown,
-                (Add, Source::Constant(Constant::Number(by))) => slot(base, by as i64),
-                (Sub, Source::Constant(Constant::Number(by))) => {
-                    slot(base, by.wrapping_neg() as i64)
-                }
-                (Mov, Source::Place(Place::Register(other))) => slot(other, 0),
-                (Lea, Source::Place(Place::Slot(other, by))) => slot(other, by),
-                _ => Source::Unknown,
-            };
+        if !is_equal || self.code.has_target(only(branch.ip())) {
+            return None;
         }
-        let size = instruction.memory_size().size() as i64;
-        match operand(instruction, 0) {
-            Source::Place(Place::Slot(other, start))
-                if other == base
-                    && (start..start.saturating_add(size)).contains(&offset)
-                    && writes(self.info.info(instruction).op0_access()) =>
-            {
-                let is_whole = start == offset && size >= size_of::<u32>() as i64;
-                match mnemonic == Mov && is_whole {
-                    true => operand(instruction, 1),
-                    false => Source::Unknown,
-                }
-            }
-            _ => slot(base, 0),
+        let test = self.code.before(branch.ip())?;
+        let tested = test.op0_register();
+        let is_wide = tested.is_gpr64() || (tested.is_gpr32() && self.wants_numbers);
+        match test.mnemonic() {
+            _ if !is_wide || query.place != Place::Register(tested.full_register()) => None,
+            Mnemonic::Test if test.op1_register() == tested => Some(0),
+            Mnemonic::Cmp => test.try_immediate(1).ok(),
+            _ => None,
         }
     }
 }
 
-fn operand(instruction: &Instruction, index: u32) -> Source {
-    if index >= instruction.op_count() {
-        return Source::Unknown;
+/// Whether this is a call of a function, such as `abort`, in which no path leads to a return.
+fn never_returns(code: &Code, call: &Instruction) -> bool {
+    const LONGEST: usize = 256;
+    if !call.is_call_near() {
+        return false;
     }
-    let (register, base) = (instruction.op_register(index), instruction.memory_base());
-    match instruction.op_kind(index) {
-        OpKind::Register if register.is_gpr32() || register.is_gpr64() => {
-            Source::Place(Place::Register(register.full_register()))
+    let (mut seen, mut pending) = (HashSet::new(), vec![call.near_branch_target()]);
+    while let Some(at) = pending.pop() {
+        if !seen.insert(at) {
+            continue;
         }
-        OpKind::Memory
-            if base.is_gpr64()
-                && instruction.memory_index() == Register::None
-                && !instruction.has_segment_prefix() =>
+        let instruction = code.at(at);
+        let flow = instruction.flow_control();
+        if matches!(flow, FlowControl::Return | FlowControl::IndirectBranch)
+            || instruction.is_invalid()
+            || seen.len() > LONGEST
         {
-            Source::Place(Place::Slot(
-                base,
-                instruction.memory_displacement64() as i64,
-            ))
+            return false;
         }
-        _ => (instruction.try_immediate(index))
-            .map_or(Source::Unknown, |n| Source::Constant(Constant::Number(n))),
+        if instruction.op0_kind() == OpKind::NearBranch64 && !is_call(&instruction) {
+            pending.push(instruction.near_branch_target());
+        }
+        let ends_function = (code.file.function_at(at))
+            .is_some_and(|function| function.end == instruction.next_ip());
+        if runs_on(&instruction) && !(is_call(&instruction) && ends_function) {
+            pending.push(instruction.next_ip());
+        }
     }
-}
-
-pub fn writes(access: OpAccess) -> bool {
-    use OpAccess::{CondWrite, ReadCondWrite, ReadWrite, Write};
-    matches!(access, Write | CondWrite | ReadWrite | ReadCondWrite)
+    true
 }

@@ -1,7 +1,7 @@
 //! Analyses and rewrites the machine code of finished x86-64 ELF files, without source or symbols.
 //!
 //! The modules follow the phases. `file` and `code` read and index a file. `sites` finds its system
-//! calls, with `flow`, `live` and `watch`. `divert` moves a `window` of code around each into a stub,
+//! calls, with `flow`, `transfer`, `live` and `watch`. `divert` moves a `window` of code around each into a stub,
 //! which the caller writes through `asm`. `output` adds the stubs and their unwind entries
 //! (`frames`) to the file, with a record by which to `undo` it all.
 //!
@@ -16,6 +16,7 @@ mod frames;
 mod live;
 mod output;
 mod sites;
+mod transfer;
 mod undo;
 mod watch;
 mod window;
@@ -26,6 +27,6 @@ pub use file::{SIZE_LIMIT, find_note};
 pub use flow::{Constant, Numbers};
 pub use iced_x86::Register;
 pub use live::{Boundary, Resource};
-pub use output::Rewritten;
+pub use output::Remarks;
 pub use sites::{ARGUMENT_REGISTERS, Program, Site, has_sites};
-pub use undo::original;
+pub use undo::{attachment, original};

@@ -1,7 +1,7 @@
 //! Writes the new file. All that is new goes in between the loaded part and the rest:
 //!
 //! ```text
-//! loaded part | zeros | stubs | program headers, notes, unwind tables | sections, record | rest
+//! loaded part | zeros | stubs | program headers, notes, unwind tables | record, sections | rest
 //! ```
 //!
 //! The program headers move, since few files have room for more. Loaders, and Linux before 5.18, take
@@ -24,19 +24,13 @@ const NOTE_ALIGNMENT: usize = 4;
 /// Linux reads no more program headers than fit in a page.
 const MOST_SEGMENTS: usize = PAGE as usize / size_of::<Segment>();
 
-pub struct Rewritten {
-    pub bytes: Vec<u8>,
-    /// Where the caller's note has its contents.
-    pub note_offset: usize,
-    /// What to add to an address in a stub to get its offset, with wrapping.
-    bias: u64,
-}
-
-impl Rewritten {
-    /// Where an address in a stub lies in the file.
-    pub fn offset_of(&self, address: u64) -> usize {
-        address.wrapping_add(self.bias) as usize
-    }
+/// What the caller leaves in the file.
+pub struct Remarks<'a> {
+    /// The type and the contents of a note of Hauberk's.
+    pub note_type: u32,
+    pub note: &'a [u8],
+    /// Not loaded. [`attachment`](crate::attachment) gives it back.
+    pub attachment: &'a [u8],
 }
 
 pub struct Layout {
@@ -80,6 +74,10 @@ impl Layout {
         })
     }
 
+    pub fn offset_of(&self, address: u64) -> u64 {
+        address - self.address + self.offset
+    }
+
     fn address_of(&self, offset: u64) -> u64 {
         offset - self.offset + self.address
     }
@@ -90,8 +88,8 @@ impl Layout {
         patches: Vec<(usize, Vec<u8>)>,
         mut stubs: Vec<u8>,
         frames: &Frames,
-        (note_type, contents): (u32, &[u8]),
-    ) -> Result<Rewritten> {
+        remarks: &Remarks,
+    ) -> Result<Vec<u8>> {
         let (loaded, rest) = file.bytes.split_at(self.cut as usize);
         let mut out = Vec::with_capacity(self.offset as usize + stubs.len() + rest.len());
         out.extend(loaded);
@@ -107,10 +105,9 @@ impl Layout {
         let count = self.segments(file, [&nowhere; 5]).len();
         ensure!(count <= MOST_SEGMENTS, "it has too many program headers");
         let table = append(&mut out, PAGE, &vec![0; count * size_of::<Segment>()]);
-        let undo_note = note(undo::NOTE_TYPE, &undo::note(&nowhere, &nowhere));
-        let notes = [undo_note, note(note_type, contents)].concat();
+        let undo_note = note(undo::NOTE_TYPE, &undo::note([&nowhere; 3]));
+        let notes = [undo_note, note(remarks.note_type, remarks.note)].concat();
         let notes = append(&mut out, ALIGNMENT, &notes);
-        let note_offset = notes.end as usize - contents.len().next_multiple_of(NOTE_ALIGNMENT);
         let address = self.address_of(notes.end.next_multiple_of(ALIGNMENT));
         let (index, entries) = frames.loaded(address, &file.unwind)?;
         let index = append(&mut out, ALIGNMENT, &index);
@@ -122,6 +119,7 @@ impl Layout {
         let changed = (patches.iter()).map(|(offset, bytes)| *offset..offset + bytes.len());
         let changed = changed.chain(std::iter::once(0..size_of_val(file.header())));
         let record = append(&mut out, PAGE, &undo::record(file.bytes, changed));
+        let attachment = append(&mut out, ALIGNMENT, remarks.attachment);
 
         let mut header = *file.header();
         header.e_phoff.set(LE, table.start);
@@ -146,6 +144,7 @@ impl Layout {
                 section(".hauberk.eh_frame_hdr", elf::SHT_PROGBITS, data, &index),
                 section(entries_name, elf::SHT_PROGBITS, data, &entries),
                 section(".hauberk.original", elf::SHT_PROGBITS, 0, &record),
+                section(".hauberk.sites", elf::SHT_PROGBITS, 0, &attachment),
             ];
             if has(".eh_frame") && !has(".debug_frame") {
                 let place = append(&mut out, ALIGNMENT, &frames.for_debuggers()?);
@@ -162,13 +161,12 @@ impl Layout {
         let inserted = self.cut..self.rest_offset(out.len() as u64);
         out.resize(inserted.end as usize, 0);
         out.extend(rest);
-        let undo_note = note(undo::NOTE_TYPE, &undo::note(&inserted, &record));
+        let undo_note = note(
+            undo::NOTE_TYPE,
+            &undo::note([&inserted, &record, &attachment]),
+        );
         overwrite(&mut out, notes.start, &undo_note);
-        Ok(Rewritten {
-            bytes: out,
-            note_offset,
-            bias: self.offset.wrapping_sub(self.address),
-        })
+        Ok(out)
     }
 
     /// Where the rest of the file goes, after `end`. It moves by whole pages, and so stays aligned.

@@ -96,7 +96,7 @@ impl<'data> Program<'data> {
         let callers: Vec<u64> = (slots.iter())
             .flat_map(|&slot| self.code.indirect_callers(slot))
             .collect();
-        (!slots.is_empty()).then(|| flow::numbers(&self.code, &callers, Register::RDI))
+        (!slots.is_empty()).then(|| flow::numbers(&self.code, &callers, Register::RDI, None))
     }
 
     /// The read-only string that a constant points to, without its final zero.
@@ -149,7 +149,9 @@ fn examine(code: &Code, address: u64) -> Option<Site> {
     if instruction.len() != SYSCALL.len() {
         return None;
     }
-    let numbers = flow::numbers(code, &[address], Register::RAX);
+    let watch = watch::find(code, address..instruction.next_ip());
+    let compared = watch.as_ref().and_then(|watch| watch.only_compared(code));
+    let numbers = flow::numbers(code, &[address], Register::RAX, compared);
     let has_entry = code.file.function_at(address).is_some();
     let has_number = numbers.known.iter().any(|&number| number < NUMBER_LIMIT);
     let is_code = (has_entry && has_number)
@@ -170,7 +172,7 @@ fn examine(code: &Code, address: u64) -> Option<Site> {
             && request(Register::RAX).is_some_and(|base| request(Register::RDI) == Some(base)),
         numbers,
         red_zone: if is_go { 0 } else { RED_ZONE },
-        watch: watch::find(code, address..instruction.next_ip()),
+        watch,
     })
 }
 

@@ -8,16 +8,23 @@ pub const NOTE_TYPE: u32 = 3;
 const VERSION: u64 = 1;
 const WORD: usize = size_of::<u64>();
 
-/// The contents of the note: which bytes of the file were inserted, and which of them are the record.
-pub fn note(inserted: &Range<u64>, record: &Range<u64>) -> Vec<u8> {
-    let words = [
-        VERSION,
-        inserted.start,
-        inserted.end,
-        record.start,
-        record.end,
-    ];
-    words.map(u64::to_le_bytes).concat()
+/// The contents of the note, from the places of what was inserted, the record and the attachment.
+pub fn note(places: [&Range<u64>; 3]) -> Vec<u8> {
+    let words = places
+        .into_iter()
+        .flat_map(|place| [place.start, place.end]);
+    [VERSION]
+        .into_iter()
+        .chain(words)
+        .flat_map(u64::to_le_bytes)
+        .collect()
+}
+
+/// What the rewriter's caller attached to the file.
+pub fn attachment(bytes: &[u8]) -> Option<&[u8]> {
+    let note = &mut find_note(bytes, NOTE_TYPE)?;
+    take_word(note).filter(|&version| version == VERSION as usize)?;
+    bytes.get(std::iter::from_fn(|| take_range(note)).nth(2)?)
 }
 
 /// What `original` has at each of these places.

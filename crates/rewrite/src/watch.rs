@@ -26,6 +26,15 @@ pub struct Watch {
     pub references: Vec<Edge>,
 }
 
+impl Watch {
+    /// Its start, if no other instruction takes that address.
+    pub fn only_compared(&self, code: &Code) -> Option<u64> {
+        let mut all = code.references_to(only(self.range.start)).iter();
+        all.all(|edge| self.references.contains(edge))
+            .then_some(self.range.start)
+    }
+}
+
 pub fn find(code: &Code, site: Range<u64>) -> Option<Watch> {
     let function = code.file.function_at(site.start);
     let is_foreign = |edge: &&Edge| !function.is_some_and(|own| own.contains(&edge.from));

@@ -20,6 +20,7 @@ pub fn shown(path: &Path) -> String {
 /// The bytes of a regular file, and the permissions for a copy of it.
 pub fn read(path: &Path) -> Result<(Vec<u8>, u32)> {
     let metadata = fs::metadata(path)?;
+    // Opening a FIFO would wait for ever.
     ensure!(metadata.is_file(), "not a regular file");
     ensure!(
         metadata.len() <= SIZE_LIMIT,

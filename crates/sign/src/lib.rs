@@ -15,21 +15,25 @@ mod note;
 mod options;
 mod prepared;
 mod site;
+mod stubs;
 mod verify;
 
 pub use hauberk_rewrite::{Numbers, SIZE_LIMIT, has_sites};
 pub use note::Note;
 pub use options::{Format, Options, call_name, parse_calls};
-pub use prepared::{Prepared, Signed, prepare};
+pub use prepared::{Prepared, Signed};
 pub use site::{Argument, Call, Reason, Site};
-pub use verify::{Verdict, unsigned_form, verify};
+pub use stubs::prepare;
+pub use verify::{Verdict, proven_unsigned_form, unsigned_form, verify};
 
 use anyhow::Result;
 use hauberk_signature::Key;
 
 /// A file with no sites comes back as it is. One that is signed already is signed afresh.
 pub fn sign(bytes: &[u8], key: &Key, options: &Options) -> Result<Signed> {
-    prepare(bytes, options)?.sign(key)
+    let format = options.format;
+    let signed = prepare(bytes, options)?.sign(key)?;
+    Ok(Signed { format, ..signed })
 }
 
 /// The numbers that a file passes to libc's `syscall` function, for [`Options::listed`] when libc is

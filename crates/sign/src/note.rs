@@ -7,7 +7,10 @@ use std::ops::Range;
 
 pub const TYPE: u32 = 4;
 const VERSION: u32 = 1;
-pub const KEY_ID_OFFSET: usize = 8;
+/// Where it has what is filled in last.
+pub const KEY_ID: Range<usize> = 8..16;
+pub const DIGEST: Range<usize> = 16..48;
+pub const SEAL: Range<usize> = 48..64;
 const SET_SIZE: usize = (NUMBER_LIMIT / u8::BITS) as usize;
 /// By their number in the note, from 1.
 const FORMATS: [Format; 2] = [Format::Compact, Format::Full];
@@ -39,8 +42,10 @@ impl Note {
     fn parse(mut bytes: &[u8]) -> Option<Note> {
         let bytes = &mut bytes;
         let format = u32::from_le_bytes(take(bytes)?).checked_sub(1)?;
+        let key_id = take(bytes)?;
+        take::<{ SEAL.end - DIGEST.start }>(bytes)?;
         Some(Note {
-            key_id: take(bytes)?,
+            key_id,
             stubs: u64::from_le_bytes(take(bytes)?)..u64::from_le_bytes(take(bytes)?),
             options: Options {
                 format: *FORMATS.get(format as usize)?,
@@ -55,6 +60,7 @@ impl Note {
             &VERSION.to_le_bytes()[..],
             &(self.options.format as u32 + 1).to_le_bytes(),
             &self.key_id,
+            &[0; SEAL.end - DIGEST.start],
             &self.stubs.start.to_le_bytes(),
             &self.stubs.end.to_le_bytes(),
             &to_bits(&self.options.listed),
@@ -62,6 +68,12 @@ impl Note {
         ]
         .concat()
     }
+}
+
+/// Where a file has the contents of its note.
+pub fn offset(file: &[u8]) -> Option<usize> {
+    let note = hauberk_rewrite::find_note(file, TYPE).filter(|note| note.len() >= SEAL.end)?;
+    Some(note.as_ptr().addr() - file.as_ptr().addr())
 }
 
 fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {

@@ -1,11 +1,11 @@
-//! Checks a signed file, by taking the signing back and doing it again.
+//! Checks a signed file, by blanking it and filling it in again.
 
-use crate::{Note, Signed, has_sites, prepare, sign};
+use crate::{Note, Prepared, Signed, full, has_sites, prepare};
 use anyhow::{Result, ensure};
 use hauberk_signature::Key;
 
 pub enum Verdict {
-    /// Every stub, jump and tag is as this key makes it.
+    /// It is as it was signed, with this key.
     Valid(Signed),
     /// It makes no system calls of its own, and so needs no signature.
     NoSites,
@@ -25,31 +25,33 @@ pub fn verify(bytes: &[u8], key: &Key) -> Result<Verdict> {
     if note.key_id != key.id() {
         return Ok(Verdict::OtherKey);
     }
-    Ok(match sign(bytes, key, &note.options) {
-        Ok(signed) if signed.bytes == bytes => Verdict::Valid(signed),
-        _ => Verdict::Changed,
-    })
+    Ok(
+        match Prepared::from_signed(bytes).and_then(|blank| blank.sign(key)) {
+            Ok(signed) if signed.bytes == bytes => Verdict::Valid(signed),
+            _ => Verdict::Changed,
+        },
+    )
 }
 
-/// The file that a signed one was made from, or `None` if it is not signed. With no key, this
-/// still checks that the stubs stand for that file's code.
+/// The file that a signed one was made from, or `None` if it is not signed.
 pub fn unsigned_form(bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+    if Note::read(bytes)?.is_some() {
+        Prepared::from_signed(bytes)?;
+    }
+    hauberk_rewrite::original(bytes)
+}
+
+/// The same, for one who trusts nothing in the file: it is rewritten again, and must come out alike.
+pub fn proven_unsigned_form(bytes: &[u8]) -> Result<Option<Vec<u8>>> {
     let Some(note) = Note::read(bytes)? else {
         return Ok(None);
     };
-    let prepared = prepare(bytes, &note.options)?;
-    let mut expected = prepared.bytes().to_vec();
-    let is_sound = expected.len() == bytes.len() && {
-        for (offset, filling) in prepared.blanks(&Key::from_bytes([0; Key::SIZE]))? {
-            let place = offset as usize..offset as usize + filling.len();
-            expected[place.clone()].copy_from_slice(&bytes[place]);
-        }
-        let mut exchanges = prepared.sites().iter().filter_map(|site| site.exchanges);
-        expected == bytes && exchanges.all(|offsets| crate::full::is_some_order(bytes, offsets))
-    };
+    let found = Prepared::from_signed(bytes)?;
+    let mut exchanges = found.sites().iter().filter_map(|site| site.exchanges);
     ensure!(
-        is_sound,
-        "it was changed after it was signed; sign the original file again"
+        found.bytes() == prepare(bytes, &note.options)?.bytes()
+            && exchanges.all(|offsets| full::is_some_order(bytes, offsets)),
+        "its stubs are not those that this version of Hauberk writes; sign it again"
     );
     hauberk_rewrite::original(bytes)
 }

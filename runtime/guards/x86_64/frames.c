@@ -8,6 +8,7 @@
 #pragma GCC visibility push(hidden)
 extern const char __hauberk_signal_numbered[], __hauberk_signal_blocked[],
     __hauberk_signal_run[];
+extern const uint8_t __hauberk_signal_entry_size;
 void __hauberk_finish_routine(greg_t *registers, void *xmm15);
 void __hauberk_receive_signal(struct frame *frame, int number,
                               struct arrival *arrival);
@@ -47,11 +48,13 @@ static void finish_routine(mcontext_t *machine) {
 // it could block signals, or 0.
 static int interrupted_signal(const greg_t *saved) {
   uintptr_t next = saved[REG_RIP];
-  if (next < (uintptr_t)__hauberk_signal_entry ||
-      next >= (uintptr_t)__hauberk_signal_blocked)
-    return 0;
-  if (next >= (uintptr_t)__hauberk_signal_numbered)
+  // Two ranges: `hauberk sign` moves the second, and leaves a jump at the end
+  // of the first.
+  if (next >= (uintptr_t)__hauberk_signal_numbered &&
+      next < (uintptr_t)__hauberk_signal_blocked)
     return (int)saved[REG_R14];
+  if (next - (uintptr_t)__hauberk_signal_entry > __hauberk_signal_entry_size)
+    return 0;
   bool is_from_kernel =
       saved[REG_RDX] ==
       saved[REG_RSP] + (greg_t)offsetof(struct frame, context);

@@ -33,6 +33,8 @@
   .section .rodata
 all_signals:
   .quad -1
+SYMBOL __hauberk_signal_entry_size, @object
+  .byte __hauberk_signal_numbered - __hauberk_signal_entry
 
   .text
 // Until signals are blocked, another can land here. So nothing moves the stack

@@ -1,0 +1,232 @@
+//! One instruction, read backwards: where does it get what it leaves in a register or a slot?
+
+use crate::code::Code;
+use crate::flow::Constant;
+use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
+
+pub const WORD: i64 = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Place {
+    Register(Register),
+    /// The memory at a distance from a register.
+    Slot(Register, i64),
+}
+
+/// What a copy does to the upper half.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+enum Upper {
+    #[default]
+    Kept,
+    Zeroed,
+    Signed,
+}
+
+/// What some instructions do to a value as they pass it on.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Change {
+    upper: Upper,
+    low_byte: Option<u8>,
+}
+
+impl From<Upper> for Change {
+    fn from(upper: Upper) -> Self {
+        Self {
+            upper,
+            low_byte: None,
+        }
+    }
+}
+
+impl Change {
+    pub fn then(self, later: Change) -> Change {
+        Change {
+            upper: match later.upper {
+                Upper::Kept => self.upper,
+                upper => upper,
+            },
+            low_byte: later.low_byte.or(self.low_byte),
+        }
+    }
+
+    pub fn apply(self, constant: Constant) -> Option<Constant> {
+        let Constant::Number(mut number) = constant else {
+            return (self == Change::default()).then_some(constant);
+        };
+        if let Some(byte) = self.low_byte {
+            number = number & !u64::from(u8::MAX) | u64::from(byte);
+        }
+        Some(Constant::Number(match self.upper {
+            Upper::Kept => number,
+            Upper::Zeroed => (number as u32).into(),
+            Upper::Signed => i64::from(number as i32) as u64,
+        }))
+    }
+}
+
+/// Where an instruction gets what it leaves in a place.
+pub enum Source {
+    Constant(Constant),
+    Place(Place),
+    /// A conditional move.
+    Either(Place, Place),
+    Unknown,
+}
+
+pub struct Transfer {
+    is_fixed: bool,
+    wants_numbers: bool,
+    info: InstructionInfoFactory,
+}
+
+impl Transfer {
+    pub fn new(code: &Code, wants_numbers: bool) -> Self {
+        Self {
+            is_fixed: code.file.is_fixed(),
+            wants_numbers,
+            info: InstructionInfoFactory::new(),
+        }
+    }
+
+    pub fn source(&mut self, instruction: &Instruction, place: Place) -> (Source, Change) {
+        match place {
+            Place::Register(register) if self.changes(instruction, register) => {
+                self.definition(instruction, register)
+            }
+            Place::Register(_) => (Source::Place(place), Change::default()),
+            Place::Slot(base, offset) => (
+                self.slot_source(instruction, base, offset),
+                Change::default(),
+            ),
+        }
+    }
+
+    fn changes(&mut self, instruction: &Instruction, register: Register) -> bool {
+        use Register::{R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDX, RSP};
+        match instruction.mnemonic() {
+            // A compiler keeps a value in any register that it knows the callee to leave alone.
+            Mnemonic::Call if self.wants_numbers => matches!(register, RAX | RDX),
+            Mnemonic::Call => !matches!(register, RBX | RBP | RSP | R12 | R13 | R14 | R15),
+            Mnemonic::Syscall => matches!(register, RAX | RCX | R11),
+            Mnemonic::Int | Mnemonic::INVALID => true,
+            _ => (self.info.info(instruction).used_registers().iter())
+                .any(|used| used.register().full_register() == register && writes(used.access())),
+        }
+    }
+
+    fn definition(&self, instruction: &Instruction, register: Register) -> (Source, Change) {
+        use Mnemonic::*;
+        let target = instruction.op0_register();
+        let mnemonic = instruction.mnemonic();
+        if mnemonic == Cdqe {
+            return (
+                Source::Place(Place::Register(register)),
+                Upper::Signed.into(),
+            );
+        }
+        if target.is_gpr8() && mnemonic == Mov && instruction.op1_kind() == OpKind::Immediate8 {
+            let is_high = (Register::AH..=Register::BH).contains(&target);
+            let change = Change {
+                low_byte: Some(instruction.immediate8()),
+                ..Change::default()
+            };
+            let rest = Source::Place(Place::Register(register));
+            return (if is_high { Source::Unknown } else { rest }, change);
+        }
+        if target.full_register() != register || !(target.is_gpr32() || target.is_gpr64()) {
+            return (Source::Unknown, Change::default());
+        }
+        let upper = match mnemonic {
+            _ if target.is_gpr32() => Upper::Zeroed,
+            Movsxd => Upper::Signed,
+            _ => Upper::Kept,
+        };
+        let number = |number| Source::Constant(Constant::Number(number));
+        let source = match (mnemonic, operand(instruction, 1)) {
+            (Mov | Movsxd, source) => source,
+            (Pop, _) => Source::Place(Place::Slot(Register::RSP, 0)),
+            (Xor | Sub, _) if instruction.op1_register() == target => number(0),
+            (Or, Source::Constant(Constant::Number(u64::MAX))) => number(u64::MAX),
+            (Lea, _) if instruction.is_ip_rel_memory_operand() => {
+                let address = instruction.ip_rel_memory_address();
+                match self.is_fixed {
+                    true => number(address),
+                    false => Source::Constant(Constant::Address(address)),
+                }
+            }
+            (
+                Cmova | Cmovae | Cmovb | Cmovbe | Cmove | Cmovg | Cmovge | Cmovl | Cmovle | Cmovne
+                | Cmovns | Cmovs,
+                Source::Place(other),
+            ) => Source::Either(Place::Register(register), other),
+            _ => Source::Unknown,
+        };
+        (source, upper.into())
+    }
+
+    fn slot_source(&mut self, instruction: &Instruction, base: Register, offset: i64) -> Source {
+        use Mnemonic::{Add, Lea, Mov, Pop, Push, Sub};
+        let slot = |base, by: i64| Source::Place(Place::Slot(base, offset.saturating_add(by)));
+        let mnemonic = instruction.mnemonic();
+        if self.changes(instruction, base) {
+            let sets_base = instruction.op0_register() == base;
+            return match (mnemonic, operand(instruction, 1)) {
+                (Push, _) if offset == 0 => operand(instruction, 0),
+                (Push, _) => slot(base, -WORD),
+                (Pop, _) if !sets_base => slot(base, WORD),
+                _ if !sets_base => Source::Unknown,
+                (Add, Source::Constant(Constant::Number(by))) => slot(base, by as i64),
+                (Sub, Source::Constant(Constant::Number(by))) => {
+                    slot(base, by.wrapping_neg() as i64)
+                }
+                (Mov, Source::Place(Place::Register(other))) => slot(other, 0),
+                (Lea, Source::Place(Place::Slot(other, by))) => slot(other, by),
+                _ => Source::Unknown,
+            };
+        }
+        let size = instruction.memory_size().size() as i64;
+        match operand(instruction, 0) {
+            Source::Place(Place::Slot(other, start))
+                if other == base
+                    && (start..start.saturating_add(size)).contains(&offset)
+                    && writes(self.info.info(instruction).op0_access()) =>
+            {
+                let is_whole = start == offset && size >= size_of::<u32>() as i64;
+                match mnemonic == Mov && is_whole {
+                    true => operand(instruction, 1),
+                    false => Source::Unknown,
+                }
+            }
+            _ => slot(base, 0),
+        }
+    }
+}
+
+fn operand(instruction: &Instruction, index: u32) -> Source {
+    if index >= instruction.op_count() {
+        return Source::Unknown;
+    }
+    let (register, base) = (instruction.op_register(index), instruction.memory_base());
+    match instruction.op_kind(index) {
+        OpKind::Register if register.is_gpr32() || register.is_gpr64() => {
+            Source::Place(Place::Register(register.full_register()))
+        }
+        OpKind::Memory
+            if base.is_gpr64()
+                && instruction.memory_index() == Register::None
+                && !instruction.has_segment_prefix() =>
+        {
+            Source::Place(Place::Slot(
+                base,
+                instruction.memory_displacement64() as i64,
+            ))
+        }
+        _ => (instruction.try_immediate(index))
+            .map_or(Source::Unknown, |n| Source::Constant(Constant::Number(n))),
+    }
+}
+
+pub fn writes(access: OpAccess) -> bool {
+    use OpAccess::{CondWrite, ReadCondWrite, ReadWrite, Write};
+    matches!(access, Write | CondWrite | ReadWrite | ReadCondWrite)
+}

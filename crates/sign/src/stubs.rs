@@ -1,0 +1,111 @@
+//! Chooses the calls that each site is signed for, and rewrites the file with blank tags.
+
+use crate::dispatch::Job;
+use crate::note::{self, Note};
+use crate::options::{Format, NUMBER_LIMIT, Options};
+use crate::prepared::{Prepared, Table};
+use crate::site::{Reason, Site};
+use crate::{compact, full};
+use anyhow::Result;
+use hauberk_rewrite::{Program, Remarks, Rewriter};
+use hauberk_signature::calls;
+use std::collections::BTreeSet;
+
+/// glibc and musl have every thread change its ids, by a signal whose handler reads the call from a
+/// structure. No analysis of registers sees through that.
+const SET_IDS: [&str; 7] = [
+    "setuid",
+    "setgid",
+    "setreuid",
+    "setregid",
+    "setresuid",
+    "setresgid",
+    "setgroups",
+];
+
+/// Does all that needs no key. The same input always gives the same result.
+pub fn prepare(bytes: &[u8], options: &Options) -> Result<Prepared> {
+    let original = crate::unsigned_form(bytes)?;
+    let bytes = original.as_deref().unwrap_or(bytes);
+    let program = Program::analyse(bytes)?;
+    let mut table = Table {
+        sites: Vec::new(),
+        look_alikes: program.look_alikes().to_vec(),
+    };
+    if program.sites().is_empty() {
+        return Prepared::new(bytes.to_vec(), table);
+    }
+
+    let mut rewriter = Rewriter::new(&program)?;
+    for site in program.sites() {
+        let job = Job {
+            program: &program,
+            site,
+            numbers: wanted(site, options).into_iter().collect(),
+        };
+        let mut site = write_stub(&mut rewriter, job, options)?;
+        let in_calls = (site.calls.iter_mut()).flat_map(|c| [&mut c.end_offset, &mut c.tag_offset]);
+        for place in in_calls.chain(site.exchanges.iter_mut().flatten()) {
+            *place = rewriter.offset_of(*place);
+        }
+        table.sites.push(site);
+    }
+    let note = Note {
+        key_id: Default::default(),
+        stubs: rewriter.stubs(),
+        options: options.clone(),
+    };
+    let bytes = rewriter.finish(&Remarks {
+        note_type: note::TYPE,
+        note: &note.to_bytes(),
+        attachment: &postcard::to_stdvec(&table)?,
+    })?;
+    Prepared::new(bytes, table)
+}
+
+fn wanted(site: &hauberk_rewrite::Site, options: &Options) -> BTreeSet<u32> {
+    let mut numbers = site.numbers.known.clone();
+    if site.numbers.is_open {
+        numbers.extend(options.listed.range(..NUMBER_LIMIT));
+    }
+    if site.reads_request {
+        let family = SET_IDS.into_iter().filter_map(calls::by_name);
+        numbers.extend(family.map(|call| call.number));
+    }
+    numbers
+}
+
+fn write_stub(rewriter: &mut Rewriter, mut job: Job, options: &Options) -> Result<Site> {
+    let reason = |number: u32| match options.format {
+        _ if number >= NUMBER_LIMIT => Some(Reason::NoRoom),
+        _ if options.denied.contains(&number) => Some(Reason::Denied),
+        Format::Compact if !compact::has_room(&job, number) => Some(Reason::NoRoom),
+        _ => None,
+    };
+    let (mut signed, mut unsigned) = (Vec::new(), Vec::new());
+    for &number in &job.numbers {
+        match reason(number) {
+            Some(reason) => unsigned.push((number, reason)),
+            None => signed.push(number),
+        }
+    }
+    job.numbers = signed;
+    let mut site = Site {
+        address: job.site.address,
+        is_open: job.site.numbers.is_open,
+        stub: None,
+        calls: Vec::new(),
+        unsigned,
+        exchanges: None,
+    };
+    if !job.numbers.is_empty() {
+        site.stub = Some(rewriter.divert(job.site, |asm| {
+            (site.calls, site.exchanges) = match options.format {
+                Format::Compact => (compact::write(&job, asm)?, None),
+                Format::Full => full::write(&job, asm).map(|(calls, at)| (calls, Some(at)))?,
+            };
+            Ok(())
+        })?);
+    }
+    Ok(site)
+}

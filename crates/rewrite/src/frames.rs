@@ -111,7 +111,7 @@ impl Frames {
         let count = index.len() + self.0.len();
         let size = (INDEX_HEADER_SIZE + count * INDEX_ENTRY_SIZE).next_multiple_of(ALIGNMENT);
         let table_address = address + size as u64;
-        let (mut table, offsets) = self.table(Form::Loaded(table_address))?;
+        let (mut table, offsets) = self.table(Vec::new(), Form::Loaded(table_address))?;
         table.extend(0u32.to_le_bytes());
         let places = offsets.iter().map(|&offset| table_address + offset as u64);
         index.extend(self.0.iter().map(|entry| entry.code.start).zip(places));
@@ -130,14 +130,14 @@ impl Frames {
         Ok((header, table))
     }
 
-    /// A `.debug_frame`. gdb goes by the names of sections, and `.eh_frame` is usually taken.
-    pub fn for_debuggers(&self) -> Result<Vec<u8>> {
-        Ok(self.table(Form::Debug)?.0)
+    /// The file's `.debug_frame` with our entries. gdb goes by the names of sections, and that of
+    /// `.eh_frame` is usually taken.
+    pub fn for_debuggers(&self, own: &[u8]) -> Result<Vec<u8>> {
+        Ok(self.table(own.to_vec(), Form::Debug)?.0)
     }
 
-    /// The bytes, and the offset of each entry.
-    fn table(&self, form: Form) -> Result<(Vec<u8>, Vec<usize>)> {
-        let mut table = Vec::new();
+    /// Appends the entries, and gives the offset of each.
+    fn table(&self, mut table: Vec<u8>, form: Form) -> Result<(Vec<u8>, Vec<usize>)> {
         let commons = [false, true].map(|signal| append(&mut table, &common(form, signal)));
         let mut offsets = Vec::new();
         for entry in &self.0 {

@@ -14,11 +14,12 @@ use crate::undo;
 use anyhow::{Context, Result, ensure};
 use object::elf::{self, SectionHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
-use object::{LittleEndian as LE, U32, U64, pod};
+use object::{LittleEndian as LE, Object, ObjectSection, U32, U64, pod};
 use std::ops::Range;
 
 /// The most zeros that are written for a `.bss`.
 const LONGEST_PADDING: u64 = 64 << 20;
+const DEBUG_FRAME: &str = ".debug_frame";
 const ALIGNMENT: u64 = 8;
 const NOTE_ALIGNMENT: usize = 4;
 /// Linux reads no more program headers than fit in a page.
@@ -133,8 +134,8 @@ impl Layout {
                 flags,
                 place: place.clone(),
             };
-            let has = |name| object::Object::section_by_name(file.image.file(), name).is_some();
-            let entries_name = match has(".eh_frame") {
+            let has_eh_frame = file.image.file().section_by_name(".eh_frame").is_some();
+            let entries_name = match has_eh_frame {
                 true => ".hauberk.eh_frame",
                 false => ".eh_frame",
             };
@@ -146,15 +147,13 @@ impl Layout {
                 section(".hauberk.original", elf::SHT_PROGBITS, 0, &record),
                 section(".hauberk.sites", elf::SHT_PROGBITS, 0, &attachment),
             ];
-            if has(".eh_frame") && !has(".debug_frame") {
-                let place = append(&mut out, ALIGNMENT, &frames.for_debuggers()?);
-                added.push(section(".debug_frame", elf::SHT_PROGBITS, 0, &place));
+            if let Some(own) = debug_frame(file).filter(|_| has_eh_frame) {
+                let place = append(&mut out, ALIGNMENT, &frames.for_debuggers(own)?);
+                added.push(section(DEBUG_FRAME, elf::SHT_PROGBITS, 0, &place));
             }
-            let place = self.write_sections(file, old_sections, &added, &mut out)?;
+            let (place, count) = self.write_sections(file, old_sections, &added, &mut out)?;
             header.e_shoff.set(LE, place);
-            header
-                .e_shnum
-                .set(LE, (old_sections.len() + added.len()) as u16);
+            header.e_shnum.set(LE, count);
         }
         overwrite(&mut out, 0, pod::bytes_of(&header));
 
@@ -217,14 +216,15 @@ impl Layout {
         load
     }
 
-    /// Appends the names and the headers of all sections, and gives the offset of the headers.
+    /// Appends the names and the headers of all sections, and gives the headers' offset and count.
+    /// A new `.debug_frame` takes the place of the old.
     fn write_sections(
         &self,
         file: &File,
         old: &[SectionHeader64<LE>],
         added: &[Added],
         out: &mut Vec<u8>,
-    ) -> Result<u64> {
+    ) -> Result<(u64, u16)> {
         let count = old.len() + added.len();
         ensure!(
             count < elf::SHN_LORESERVE.into(),
@@ -234,7 +234,12 @@ impl Layout {
         let names = old.get(names_index).context("corrupt ELF file")?;
         let mut names = names.data(LE, file.bytes)?.to_vec();
         let mut sections = old.to_vec();
-        for section in added {
+        let replaced = (file.image.file().section_by_name(DEBUG_FRAME))
+            .zip(added.iter().find(|new| new.name == DEBUG_FRAME));
+        for section in added
+            .iter()
+            .filter(|new| replaced.is_none() || new.name != DEBUG_FRAME)
+        {
             let is_loaded = section.flags & elf::SHF_ALLOC != 0;
             let address = is_loaded.then(|| self.address_of(section.place.start));
             sections.push(SectionHeader64 {
@@ -260,12 +265,23 @@ impl Layout {
                 section.sh_offset.set(LE, offset.wrapping_add(shift));
             }
         }
-        sections[names_index].sh_offset.set(LE, names.start);
-        sections[names_index]
-            .sh_size
-            .set(LE, names.end - names.start);
-        Ok(append(out, ALIGNMENT, pod::bytes_of_slice(&sections)).start)
+        let replaced = replaced.map(|(old, new)| (old.index().0, &new.place));
+        for (index, place) in replaced.into_iter().chain([(names_index, &names)]) {
+            sections[index].sh_offset.set(LE, place.start);
+            sections[index].sh_size.set(LE, place.end - place.start);
+        }
+        let place = append(out, ALIGNMENT, pod::bytes_of_slice(&sections));
+        Ok((place.start, sections.len() as u16))
     }
+}
+
+/// The file's own, if entries can be added to it: not if it is compressed.
+fn debug_frame<'data>(file: &File<'data>) -> Option<&'data [u8]> {
+    let Some(section) = file.image.file().section_by_name(DEBUG_FRAME) else {
+        return Some(&[]);
+    };
+    let is_plain = section.elf_section_header().sh_flags(LE) == 0;
+    section.data().ok().filter(|_| is_plain)
 }
 
 fn append(out: &mut Vec<u8>, alignment: u64, bytes: &[u8]) -> Range<u64> {

@@ -1,0 +1,276 @@
+//! Follows each thread through its calls, signals, children and programs.
+
+use crate::memory::{Access, Space};
+use crate::registers::{Call, Registers};
+use crate::sys::{self, Phase, Stop};
+use crate::verify::{Failure, Verified, Verifier};
+use crate::{Event, Fault, Response, Tid, Violation};
+use hauberk_signature::{Key, calls};
+use rustix::thread::{CapabilitySet, capabilities};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::{io, mem};
+
+#[derive(Default)]
+struct Thread {
+    space: Rc<RefCell<Space>>,
+    /// It still runs the launcher, whose calls are not signed.
+    launching: bool,
+    pending: Option<Pending>,
+}
+
+/// What is left to do at a call's exit.
+struct Pending {
+    passed: Registers,
+    /// The result, if the tracer gives it.
+    answer: Option<i64>,
+    ticket: Option<u64>,
+}
+
+/// What a new child needs. It may stop before its parent does, or outlive it, so it finds this by a
+/// ticket in its registers.
+struct Birth {
+    passed: Registers,
+    parent: Rc<RefCell<Space>>,
+    /// Its own space, unless it shares the parent's.
+    copy: Option<Space>,
+}
+
+pub struct Tracer<Tell> {
+    verifier: Verifier,
+    response: Response,
+    tell: Tell,
+    sees_undumpable: bool,
+    first: Option<Tid>,
+    threads: HashMap<Tid, Thread>,
+    births: HashMap<u64, Birth>,
+    tickets: u64,
+    /// Threads that stay at an entry until another's call is over.
+    held: Vec<Tid>,
+}
+
+impl<Tell: FnMut(Event)> Tracer<Tell> {
+    /// Starts to trace the launcher, which makes no further call before [`run`](Self::run). It is
+    /// trusted up to its `exec`.
+    pub fn attach(launcher: Tid, key: Key, response: Response, tell: Tell) -> io::Result<Self> {
+        let rights = capabilities(None)?.effective;
+        sys::seize(launcher)?;
+        let first = Thread {
+            launching: true,
+            ..Thread::default()
+        };
+        Ok(Tracer {
+            verifier: Verifier::new(key),
+            response,
+            tell,
+            sees_undumpable: rights.contains(CapabilitySet::SYS_PTRACE),
+            first: Some(launcher),
+            threads: HashMap::from([(launcher, first)]),
+            births: HashMap::new(),
+            tickets: 0,
+            held: Vec::new(),
+        })
+    }
+
+    /// Returns when the last thread is gone. After an error the caller must exit, which kills them.
+    pub fn run(mut self) -> io::Result<()> {
+        while let Some((thread, stop)) = sys::wait()? {
+            unless_killed(self.handle(thread, stop))?;
+            for thread in mem::take(&mut self.held) {
+                unless_killed(self.enter(thread, true))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn handle(&mut self, thread: Tid, stop: Stop) -> io::Result<()> {
+        if !self.threads.contains_key(&thread) && !matches!(stop, Stop::Gone | Stop::Exec) {
+            self.adopt(thread)?;
+        }
+        match stop {
+            Stop::Gone => {
+                self.forget(thread);
+                if self.first.take_if(|first| *first == thread).is_some() {
+                    (self.tell)(Event::FirstEnded);
+                }
+                Ok(())
+            }
+            Stop::Call => match sys::phase(thread)? {
+                Phase::Entry { native } => self.enter(thread, native),
+                Phase::Exit => self.leave(thread),
+            },
+            Stop::Exec => {
+                self.forget(thread);
+                self.threads.insert(thread, Thread::default());
+                let former = sys::former_id(thread)?;
+                if former != thread {
+                    self.forget(former);
+                }
+                sys::resume(thread, 0)
+            }
+            Stop::Group => sys::listen(thread),
+            Stop::Signal(signal) => sys::resume(thread, signal),
+            Stop::Other => sys::resume(thread, 0),
+        }
+    }
+
+    fn forget(&mut self, thread: Tid) {
+        self.held.retain(|&other| other != thread);
+        if let Some(state) = self.threads.remove(&thread) {
+            state.space.borrow_mut().end(thread);
+        }
+    }
+
+    /// Meets a new child, which has no exit stop for the call that made it.
+    fn adopt(&mut self, thread: Tid) -> io::Result<()> {
+        let mut registers = Registers::of(thread)?;
+        let birth = self.births.remove(&registers.ticket());
+        let birth = birth.ok_or_else(|| io::Error::other("a thread came from no known call"))?;
+        let space = match birth.copy {
+            Some(mut copy) => {
+                copy.settle(&birth.parent.borrow());
+                Rc::new(RefCell::new(copy))
+            }
+            None => birth.parent,
+        };
+        let state = Thread {
+            space,
+            ..Thread::default()
+        };
+        self.threads.insert(thread, state);
+        registers.restore(&birth.passed);
+        registers.store(thread)
+    }
+
+    fn enter(&mut self, thread: Tid, native: bool) -> io::Result<()> {
+        let passed = Registers::of(thread)?;
+        let state = &self.threads[&thread];
+        let verdict = if state.launching {
+            Ok(Verified::plain(&passed))
+        } else if native {
+            let space = &mut state.space.borrow_mut();
+            self.verifier.verify(thread, space, &passed)
+        } else {
+            Err(Fault::Entry32(passed.selector() as u32).into())
+        };
+        match verdict {
+            Ok(verified) => self.admit(thread, passed, verified),
+            Err(Failure::Fault(fault)) => self.object(thread, passed, fault),
+            Err(Failure::Busy) => {
+                self.held.push(thread);
+                Ok(())
+            }
+        }
+    }
+
+    fn object(&mut self, thread: Tid, passed: Registers, fault: Fault) -> io::Result<()> {
+        let not_made = Some(-i64::from(libc::ENOSYS));
+        let unsigned = match fault {
+            // Programs probe for calls that are newer than the table.
+            Fault::Unsigned(number) if calls::by_number(number).is_none() => {
+                return self.start(thread, passed, Call::NONE, not_made);
+            }
+            Fault::Unsigned(_) => true,
+            _ => false,
+        };
+        // This fails for a thread that was killed meanwhile, and so has lost its mappings.
+        let mut dropped = passed;
+        dropped.set_call(&Call::NONE);
+        dropped.store(thread)?;
+        let address = passed.address();
+        (self.tell)(Event::Violation(Violation {
+            thread,
+            address,
+            fault,
+        }));
+        match self.response {
+            Response::Kill => sys::kill(thread),
+            Response::GoOn if unsigned => self.admit(thread, passed, Verified::plain(&passed)),
+            Response::GoOn => self.start(thread, passed, Call::NONE, not_made),
+        }
+    }
+
+    fn admit(&mut self, thread: Tid, passed: Registers, verified: Verified) -> io::Result<()> {
+        let Verified { call, strings } = verified;
+        if let Some(error) = call.refusal() {
+            return self.start(thread, passed, call.spoilt(), Some(-i64::from(error)));
+        }
+        if call.hides_memory() && !self.sees_undumpable {
+            (self.tell)(Event::StaysDumpable(thread));
+            return self.start(thread, passed, call.spoilt(), Some(0));
+        }
+
+        let mut space = self.threads[&thread].space.borrow_mut();
+        let changes = call.changes();
+        if changes.iter().any(|it| space.is_busy(Access::Read, it)) {
+            self.held.push(thread);
+            return Ok(());
+        }
+        for range in changes {
+            space.begin(thread, Access::Change, range);
+        }
+        for range in strings {
+            space.begin(thread, Access::Read, range);
+        }
+        drop(space);
+        self.start(thread, passed, call, None)
+    }
+
+    /// Hands a call to the kernel.
+    fn start(
+        &mut self,
+        thread: Tid,
+        passed: Registers,
+        call: Call,
+        answer: Option<i64>,
+    ) -> io::Result<()> {
+        let state = self.threads.get_mut(&thread).expect("it was adopted");
+        let mut registers = passed;
+        registers.set_call(&call);
+        let ticket = call.makes_child().then(|| {
+            self.tickets += 1;
+            let birth = Birth {
+                passed,
+                parent: state.space.clone(),
+                copy: (!call.shares_memory()).then(|| state.space.borrow().fork()),
+            };
+            self.births.insert(self.tickets, birth);
+            registers.set_ticket(self.tickets);
+            self.tickets
+        });
+        // That call loads all registers from the signal's frame.
+        state.pending = (!call.is(libc::SYS_rt_sigreturn)).then_some(Pending {
+            passed,
+            answer,
+            ticket,
+        });
+        registers.store(thread)?;
+        sys::resume(thread, 0)
+    }
+
+    fn leave(&mut self, thread: Tid) -> io::Result<()> {
+        let state = self.threads.get_mut(&thread).expect("it was adopted");
+        state.space.borrow_mut().end(thread);
+        if let Some(pending) = state.pending.take() {
+            let mut registers = Registers::of(thread)?;
+            if let Some(ticket) = pending.ticket.filter(|_| registers.result() <= 0) {
+                self.births.remove(&ticket);
+            }
+            if let Some(answer) = pending.answer {
+                registers.set_result(answer);
+            }
+            registers.restore(&pending.passed);
+            registers.store(thread)?;
+        }
+        sys::resume(thread, 0)
+    }
+}
+
+/// A thread can be killed at any time, even while it is stopped. Its end is reported later.
+fn unless_killed(result: io::Result<()>) -> io::Result<()> {
+    match result {
+        Err(error) if error.raw_os_error() == Some(libc::ESRCH) => Ok(()),
+        other => other,
+    }
+}

@@ -1,7 +1,9 @@
 //! Stubs for the full signature, which takes the place of the number.
 //!
 //! ```text
-//! movabs $SIGNATURE, %rax
+//! movabs $SIGNATURE - NUMBER, %rcx
+//! mov %eax, %eax
+//! lea (%rax,%rcx), %rax   # so another number spoils the signature
 //! xchg ...                # five times, into the site's order
 //! syscall
 //! xchg ...                # and back
@@ -27,12 +29,14 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<(Vec<Call>, [u64; 2])> {
     let mut tags = Vec::new();
     for label in job.dispatch(asm, done)? {
         asm.bind(label);
-        tags.push(asm.set(Register::RAX, 0));
+        tags.push(asm.set(Register::RCX, 0));
         if tags.len() < job.numbers.len() {
             asm.jump(shared);
         }
     }
     asm.bind(shared);
+    asm.copy_lower_half(Register::RAX, Register::RAX);
+    asm.add(Register::RAX, Register::RCX);
     let before = leave_room(asm);
     let end = asm.syscall();
     let after = leave_room(asm);

@@ -130,7 +130,8 @@ impl Prepared {
             });
             for call in &site.calls {
                 let tag = match order {
-                    Some(order) => call.full_claim(order).sign(key),
+                    Some(order) => (call.full_claim(order).sign(key))
+                        .map(|signature| signature - u64::from(call.number)),
                     None => call.compact_claim().map(|claim| claim.tag(key)),
                 };
                 let tag = tag.context("its table of sites is corrupt; sign the original file")?;

@@ -27,6 +27,7 @@ TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itest
 	$(if $(filter %.cpp,$<),-std=c++20)
 build/tidy/tests/jitter/%: TIDY_FLAGS += -Iruntime -Itests/jitter/Inputs
 build/tidy/tests/run/%: TIDY_FLAGS += -Itests/run/Inputs
+build/tidy/tests/run/ptrace/%: TIDY_FLAGS += -Itests/run/ptrace/Inputs
 build/tidy/compiler/%: TIDY_FLAGS = $(PLUGIN_FLAGS)
 build/tidy/runtime/%: TIDY_FLAGS = $(RUNTIME_FLAGS)
 

@@ -1,4 +1,4 @@
-// Usage: restrict mdwe|no-memfd|no-mremap|no-getrandom COMMAND...
+// Usage: restrict mdwe|no-memfd|no-mremap|no-getrandom|no-ptrace COMMAND...
 #define _GNU_SOURCE 1
 #include "testing.h"
 
@@ -33,6 +33,8 @@ int main(int argc, char **argv) {
     deny(SYS_mremap);
   else if (strcmp(argv[1], "no-getrandom") == 0)
     deny(SYS_getrandom);
+  else if (strcmp(argv[1], "no-ptrace") == 0)
+    deny(SYS_ptrace);
   else
     return 2;
   return execvp(argv[2], argv + 2);

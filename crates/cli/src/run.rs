@@ -1,10 +1,10 @@
 //! `hauberk run`: a program with only signed system calls allowed.
 
 use crate::Outcome;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use hauberk_launch::{Mode, OnViolation, Options, SignedCopy};
 use hauberk_sign::files::shown;
-use hauberk_sign::{call_name, parse_calls};
+use hauberk_sign::{Format, call_name, parse_calls};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -26,6 +26,9 @@ pub struct Args {
     /// Calls to leave unsigned everywhere
     #[arg(long, value_name = "CALLS")]
     deny: Vec<String>,
+    /// What checks the signatures
+    #[arg(long, value_enum, default_value_t = Verifier::Seccomp)]
+    verifier: Verifier,
     /// What an unsigned call leads to
     #[arg(long, value_enum, default_value_t = Response::Kill)]
     on_violation: Response,
@@ -44,6 +47,14 @@ pub struct Args {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Verifier {
+    /// A filter in the kernel, for the compact signature
+    Seccomp,
+    /// A tracer, for the full signature; it binds more, and is much slower
+    Ptrace,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -70,13 +81,21 @@ enum Way {
 
 /// Returns only with an error: otherwise this process becomes the command.
 pub fn run(args: Args) -> Result<Outcome> {
+    let format = match args.verifier {
+        Verifier::Seccomp => Format::Compact,
+        Verifier::Ptrace => Format::Full,
+    };
+    ensure!(
+        !(args.bind_addresses && format == Format::Full),
+        "--bind-addresses is for --verifier seccomp; the tracer binds each site's whole offset"
+    );
     let options = Options {
         command: args.command,
         key_file: args.key,
         signing: hauberk_sign::Options {
             listed: parse_calls(&args.allow.join(","))?,
             denied: parse_calls(&args.deny.join(","))?,
-            ..Default::default()
+            format,
         },
         include: args.include,
         only_needed: args.only_needed,

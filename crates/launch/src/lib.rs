@@ -2,7 +2,8 @@
 //!
 //! The launcher finds the `program`, starts the `reporter`, and gets signed `copies` of the files
 //! that hold sites: from a `scan` and the `cache`, or `installed` ones. It lays them into a `view`
-//! or gives them to a private `loader`, builds the `filter`, and `enter`s the program.
+//! or gives them to a private `loader`, builds the `filter`, and `enter`s the program. For
+//! the full signature, the program is `traced` instead.
 
 mod bind;
 mod bpf;
@@ -20,6 +21,8 @@ mod process;
 mod program;
 mod reporter;
 mod scan;
+mod stream;
+mod traced;
 mod view;
 mod violation;
 
@@ -29,6 +32,7 @@ pub use view::Mode;
 use anyhow::{Context, Result, ensure};
 use cache::Cache;
 use filter::Filter;
+use hauberk_sign::Format;
 use hauberk_signature::Key;
 use program::{Command, Program};
 use std::convert::Infallible;
@@ -49,6 +53,7 @@ pub struct Options {
     pub command: Vec<OsString>,
     /// With a key, nothing is signed on the fly.
     pub key_file: Option<PathBuf>,
+    /// Its format chooses the verifier.
     pub signing: hauberk_sign::Options,
     pub include: Vec<PathBuf>,
     pub only_needed: bool,
@@ -75,11 +80,15 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
     let folder = (mode == Mode::Loader)
         .then(|| cache.new_folder())
         .transpose()?;
+    let is_traced = options.signing.format == Format::Full;
     let is_silent = options.on_violation == OnViolation::Silent;
-    let reporter = (!is_silent || folder.is_some())
-        .then(|| reporter::start(options.on_violation, folder.as_deref()))
-        .transpose()
-        .context("cannot start the reporter")?;
+    let reporter = match is_traced {
+        // A tracer reports by itself.
+        true => folder.as_deref().map(reporter::start_sweeper),
+        false => (!is_silent || folder.is_some())
+            .then(|| reporter::start(options.on_violation, folder.as_deref())),
+    };
+    let reporter = reporter.transpose().context("cannot start the reporter")?;
 
     let (key, copies) = match &options.key_file {
         Some(path) => {
@@ -113,6 +122,9 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
     }
     if !options.allow_jit {
         enter::refuse_new_code()?;
+    }
+    if is_traced {
+        return traced::enter(&command, &key, options.on_violation, reporter.as_ref());
     }
     let reporter = reporter.as_ref().filter(|_| !is_silent);
     verify_with_seccomp(&command, &key, &copies, reporter, options)

@@ -5,15 +5,14 @@
 //! namespaces, and ends with the last process that the filter binds.
 
 use crate::listener::Listener;
+use crate::stream::{Stream, process_of};
 use crate::violation::Violation;
 use crate::{OnViolation, process};
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::fs::FileType;
-use rustix::process::{self as kernel, Pid, PidfdFlags, PidfdGetfdFlags, Signal};
+use rustix::process::{self as kernel, PidfdFlags, Signal};
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
@@ -34,12 +33,23 @@ pub fn start(policy: OnViolation, leftovers: Option<&Path>) -> io::Result<UnixSt
     Ok(ours)
 }
 
+/// In place of a reporter: removes `leftovers` once no one holds the returned socket.
+pub fn start_sweeper(leftovers: &Path) -> io::Result<UnixStream> {
+    let (ours, theirs) = UnixStream::pair()?;
+    process::detach(&[theirs.as_raw_fd()], || {
+        Stream::default().release_pipe();
+        let _ = io::copy(&mut &theirs, &mut io::sink());
+        let _ = std::fs::remove_dir_all(leftovers);
+    })?;
+    Ok(ours)
+}
+
 fn serve(listener: &Listener, first: &OwnedFd, policy: OnViolation) {
     let mut reporter = Reporter {
         listener,
         policy,
         seen: HashSet::new(),
-        has_stream: true,
+        stream: Stream::default(),
     };
     let mut watched = vec![
         PollFd::new(&listener.0, PollFlags::IN),
@@ -54,7 +64,7 @@ fn serve(listener: &Listener, first: &OwnedFd, policy: OnViolation) {
         }
         if watched.get(1).is_some_and(|end| !end.revents().is_empty()) {
             watched.pop();
-            reporter.release_pipe();
+            reporter.stream.release_pipe();
         }
     }
 }
@@ -63,8 +73,7 @@ struct Reporter<'a> {
     listener: &'a Listener,
     policy: OnViolation,
     seen: HashSet<Violation>,
-    /// Standard error is still the launcher's.
-    has_stream: bool,
+    stream: Stream,
 }
 
 impl Reporter<'_> {
@@ -77,45 +86,18 @@ impl Reporter<'_> {
             Violation::locate(thread, data.arch, data.nr as u32, data.instruction_pointer);
         if self.policy == OnViolation::Log {
             if self.seen.insert(violation.clone()) {
-                self.report(thread, &violation.line(thread, "allowed"));
+                self.stream
+                    .report(thread, &violation.line(thread, "allowed"));
             }
             return self.listener.allow(&call);
         }
         // A signal can end the thread's wait, so a handle is taken before the report, which may
         // block. The report comes before the kill, so that whoever waits for the process has it.
         let process = process_of(thread);
-        self.report(thread, &violation.line(thread, "killed"));
+        self.stream
+            .report(thread, &violation.line(thread, "killed"));
         if process.is_none_or(|process| kernel::pidfd_send_signal(process, Signal::KILL).is_err()) {
             self.listener.fail(&call);
         }
     }
-
-    /// Whoever reads a pipe waits for its end, which a daemon's reporter must not put off.
-    fn release_pipe(&mut self) {
-        let kind = rustix::fs::fstat(io::stderr()).map(|s| FileType::from_raw_mode(s.st_mode));
-        if let (Ok(FileType::Fifo | FileType::Socket), Ok(null)) = (kind, File::open("/dev/null")) {
-            self.has_stream = rustix::stdio::dup2_stderr(null.as_fd()).is_err();
-        }
-    }
-
-    fn report(&self, thread: u32, line: &str) {
-        let its_own = || {
-            let flags = PidfdGetfdFlags::empty();
-            kernel::pidfd_getfd(process_of(thread)?, libc::STDERR_FILENO, flags).ok()
-        };
-        if self.has_stream {
-            let _ = io::stderr().write_all(line.as_bytes());
-        } else if let Some(stream) = its_own() {
-            let _ = File::from(stream).write_all(line.as_bytes());
-        }
-    }
-}
-
-fn process_of(thread: u32) -> Option<OwnedFd> {
-    // The thread's name is in this file too, and need not be UTF-8.
-    let status = std::fs::read(format!("/proc/{thread}/status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    let group = status.lines().find_map(|line| line.strip_prefix("Tgid:"))?;
-    let id = Pid::from_raw(group.trim().parse().ok()?)?;
-    kernel::pidfd_open(id, PidfdFlags::empty()).ok()
 }

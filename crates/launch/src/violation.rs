@@ -49,6 +49,17 @@ impl Violation {
         }
     }
 
+    /// For a verifier that knows more of the cause.
+    pub fn because(self, advice: &'static str) -> Violation {
+        Violation { advice, ..self }
+    }
+
+    /// For a call whose number is hidden.
+    pub fn nameless(self) -> Violation {
+        let call = "of unknown number".to_owned();
+        Violation { call, ..self }
+    }
+
     /// The whole report, with its line break.
     pub fn line(&self, thread: u32, outcome: &str) -> String {
         let program = std::fs::read_link(format!("/proc/{thread}/exe"))

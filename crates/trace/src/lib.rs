@@ -15,8 +15,6 @@ mod verify;
 pub use sys::require_tracer;
 pub use tracer::Tracer;
 
-use std::io;
-
 /// The id of a thread.
 pub type Tid = libc::pid_t;
 
@@ -52,7 +50,7 @@ pub enum Fault {
     /// A covered string of the call with this number lies where it could change after the check.
     LooseString(u32),
     /// The tracer may not look into the process.
-    Unreadable(io::Error),
+    Unreadable,
 }
 
 /// What becomes of a thread after a violation.

@@ -51,7 +51,13 @@ unsafe fn fetch<T>(request: c_uint, thread: Tid, address: usize) -> io::Result<T
     unsafe {
         let mut value: T = mem::zeroed();
         let (call, result) = (libc::SYS_ptrace, &raw mut value);
-        checked(libc::syscall(call, request, thread, address, result))?;
+        checked(libc::syscall(
+            call,
+            i64::from(request),
+            i64::from(thread),
+            address,
+            result,
+        ))?;
         Ok(value)
     }
 }
@@ -148,8 +154,8 @@ pub fn set_registers(thread: Tid, registers: &user_regs_struct) -> io::Result<()
 }
 
 /// From now on, each call of this thread and its descendants fails with `ENOSYS` unless they are
-/// traced. Needs `no_new_privs` or `CAP_SYS_ADMIN`.
-pub fn require_tracer() -> io::Result<()> {
+/// traced. The flags are those of `seccomp`. Needs `no_new_privs` or `CAP_SYS_ADMIN`.
+pub fn require_tracer(flags: libc::c_ulong) -> io::Result<()> {
     let mut filter = [libc::sock_filter {
         code: (libc::BPF_RET | libc::BPF_K) as u16,
         jt: 0,
@@ -160,7 +166,7 @@ pub fn require_tracer() -> io::Result<()> {
         len: filter.len() as u16,
         filter: filter.as_mut_ptr(),
     };
-    let mode = libc::c_ulong::from(libc::SECCOMP_MODE_FILTER);
+    let mode = libc::c_ulong::from(libc::SECCOMP_SET_MODE_FILTER);
     // SAFETY: The program outlives the call, which copies it.
-    checked(unsafe { libc::prctl(libc::PR_SET_SECCOMP, mode, &raw const program) })
+    checked(unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, &raw const program) })
 }

@@ -34,8 +34,8 @@ impl From<Fault> for Failure {
 }
 
 impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Failure {
-        Fault::Unreadable(error).into()
+    fn from(_: io::Error) -> Failure {
+        Fault::Unreadable.into()
     }
 }
 

@@ -10,7 +10,7 @@ fn calls_fail_without_a_tracer() {
     let filtered = thread::spawn(move || {
         let before = error();
         rustix::thread::set_no_new_privs(true).unwrap();
-        hauberk_trace::require_tracer().unwrap();
+        hauberk_trace::require_tracer(0).unwrap();
         // With no one waiting on it, this needs no call.
         ERRORS.get_or_init(|| [before, error()]);
         loop {

@@ -1,0 +1,145 @@
+//! Starts the ptrace verifier, and says what it finds.
+
+use crate::filter::{AUDIT_ARCH_X86_64, X32};
+use crate::program::Command;
+use crate::stream::Stream;
+use crate::violation::Violation;
+use crate::{OnViolation, enter, process};
+use anyhow::{Context, Result, anyhow};
+use hauberk_signature::Key;
+use hauberk_trace::{Event, Fault, Response, Tracer};
+use rustix::process::{PTracer, Pid, getpid};
+use std::collections::HashSet;
+use std::convert::Infallible;
+use std::io::{self, Read, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+
+const AUDIT_ARCH_I386: u32 = 0x4000_0003;
+const WRONG_SIGNATURE: &str =
+    " (a wrong signature, which claims that call; the site, an argument or the key differs)";
+const NO_SIGNATURE: &str = " (a wrong signature; the site's number or the key differs)";
+const LOOSE_STRING: &str = " (a covered string is not in a read-only part of the site's file)";
+const UNREADABLE: &str = " (the tracer may not read the process; give it CAP_SYS_PTRACE, or use \
+                          --verifier seccomp)";
+const STAYS_DUMPABLE: &str = "hauberk: the program stays dumpable, or the tracer could not read it; \
+                              use a mode with a namespace, or --verifier seccomp\n";
+
+/// Becomes the command, under a tracer. That holds `sweeper` open for as long as it lives.
+pub fn enter(
+    command: &Command,
+    key: &Key,
+    policy: OnViolation,
+    sweeper: Option<&UnixStream>,
+) -> Result<Infallible> {
+    start(key, policy, sweeper).map_err(|error| {
+        anyhow!(
+            "cannot trace the program: {error}; it may have a tracer already, or a sandbox or \
+             kernel.yama.ptrace_scope may forbid it; use --verifier seccomp"
+        )
+    })?;
+    hauberk_trace::require_tracer(enter::filter_flags(false))
+        .context("cannot install the seccomp filter; see 'hauberk doctor'")?;
+    Err(command.execute())
+}
+
+fn start(key: &Key, policy: OnViolation, sweeper: Option<&UnixStream>) -> io::Result<()> {
+    let (ours, theirs) = UnixStream::pair()?;
+    let launcher = getpid();
+    let kept = Vec::from_iter(sweeper.into_iter().chain([&theirs]).map(AsRawFd::as_raw_fd));
+    process::detach(&kept, || drop(trace(launcher, key, policy, &theirs)))?;
+    drop(theirs);
+    // Yama lets only an ancestor trace, unless it is told. Without Yama this fails.
+    if let Some(tracer) = Pid::from_raw(receive(&ours)?) {
+        let _ = rustix::process::set_ptracer(PTracer::ProcessID(tracer));
+    }
+    send(&ours, 0)?;
+    match receive(&ours)? {
+        0 => Ok(()),
+        errno => Err(io::Error::from_raw_os_error(errno)),
+    }
+}
+
+/// The tracer's life: it sends its id, waits for leave to attach, and sends an error number.
+fn trace(launcher: Pid, key: &Key, policy: OnViolation, socket: &UnixStream) -> io::Result<()> {
+    send(socket, getpid().as_raw_pid())?;
+    receive(socket)?;
+    let response = match policy {
+        OnViolation::Log => Response::GoOn,
+        OnViolation::Kill | OnViolation::Silent => Response::Kill,
+    };
+    let mut teller = Teller {
+        policy,
+        stream: Stream::default(),
+        seen: HashSet::new(),
+        has_warned: false,
+    };
+    let tell = |event| teller.tell(event);
+    match Tracer::attach(launcher.as_raw_pid(), key.clone(), response, tell) {
+        Ok(tracer) => send(socket, 0)
+            .and_then(|()| tracer.run())
+            .or_else(|error| {
+                let line =
+                    format!("hauberk: the tracer failed, which kills the program: {error}\n");
+                io::stderr().write_all(line.as_bytes())
+            }),
+        Err(error) => send(socket, error.raw_os_error().unwrap_or(libc::EIO)),
+    }
+}
+
+fn send(mut socket: &UnixStream, number: i32) -> io::Result<()> {
+    socket.write_all(&number.to_ne_bytes())
+}
+
+fn receive(mut socket: &UnixStream) -> io::Result<i32> {
+    let mut bytes = [0; size_of::<i32>()];
+    socket.read_exact(&mut bytes)?;
+    Ok(i32::from_ne_bytes(bytes))
+}
+
+struct Teller {
+    policy: OnViolation,
+    stream: Stream,
+    seen: HashSet<Violation>,
+    has_warned: bool,
+}
+
+impl Teller {
+    fn tell(&mut self, event: Event) {
+        match event {
+            Event::FirstEnded => self.stream.release_pipe(),
+            Event::StaysDumpable(thread) => {
+                if !std::mem::replace(&mut self.has_warned, true) {
+                    self.stream.report(thread as u32, STAYS_DUMPABLE);
+                }
+            }
+            Event::Violation(_) if self.policy == OnViolation::Silent => {}
+            Event::Violation(found) => {
+                let (thread, violation) = (found.thread as u32, describe(&found));
+                let outcome = match (self.policy, found.fault) {
+                    (OnViolation::Kill, _) => "killed",
+                    _ if !self.seen.insert(violation.clone()) => return,
+                    (_, Fault::Unsigned(_)) => "allowed",
+                    _ => "failed",
+                };
+                self.stream.report(thread, &violation.line(thread, outcome));
+            }
+        }
+    }
+}
+
+fn describe(found: &hauberk_trace::Violation) -> Violation {
+    let locate = |architecture, number| {
+        Violation::locate(found.thread as u32, architecture, number, found.address)
+    };
+    let native = |number| locate(AUDIT_ARCH_X86_64, number);
+    match found.fault {
+        Fault::Unsigned(number) => native(number),
+        Fault::Entry32(number) => locate(AUDIT_ARCH_I386, number),
+        Fault::EntryX32(number) => native(X32.start + number),
+        Fault::WrongSignature(Some(number)) => native(number).because(WRONG_SIGNATURE),
+        Fault::WrongSignature(None) => native(0).nameless().because(NO_SIGNATURE),
+        Fault::LooseString(number) => native(number).because(LOOSE_STRING),
+        Fault::Unreadable => native(0).nameless().because(UNREADABLE),
+    }
+}

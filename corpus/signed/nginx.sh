@@ -32,4 +32,4 @@ is_filtered "$new"
 kill -QUIT "$new"
 await has_ended "$new"
 # The master replaces a worker that is killed, so only the logs would tell.
-! grep -E 'exited on signal|hauberk:|\[(alert|emerg)\]' error.log reports
+! grep -E 'exited on signal|unsigned system call|\[(alert|emerg)\]' error.log reports

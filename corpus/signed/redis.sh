@@ -24,4 +24,4 @@ server=$(cat pid)
 is_filtered "$server"
 ask shutdown nosave
 await has_ended "$server"
-! grep hauberk: log reports
+! grep 'unsigned system call' log reports

@@ -4,9 +4,9 @@
 // RUN: refused getppid hauberk run -- %t | FileCheck %s -DPROGRAM=%t
 // CHECK: getppid at /memfd:new-code (deleted)+0x10fe {{.*}} in [[PROGRAM]], thread
 
-// The report is the same for a program with all protections, which is not dumpable.
-// RUN: hauberk-cc -fhauberk=max %s -o %t.max
-// RUN: refused getppid hauberk run -- %t.max | FileCheck %s -DPROGRAM=%t.max
+// The report is the same for a hardened program that is not dumpable.
+// RUN: hauberk-cc -fhauberk=returns -fhauberk-undumpable %s -o %t.hardened
+// RUN: refused getppid hauberk run -- %t.hardened | FileCheck %s -DPROGRAM=%t.hardened
 
 // RUN: hauberk run --on-violation log -- %t 2>&1 | FileCheck %s --check-prefix=LOG
 // LOG: hauberk: unsigned system call getppid {{.*}}: allowed

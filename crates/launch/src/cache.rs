@@ -132,7 +132,10 @@ fn make_private(folder: &Path, user: u32) -> Option<PathBuf> {
     let root = fs::metadata("/").ok()?.uid();
     let is_safe = |path: &Path| {
         path.metadata().is_ok_and(|folder| {
-            let is_open = folder.mode() & (libc::S_IWOTH | libc::S_ISVTX) == libc::S_IWOTH;
+            // Many systems give each user a group of their own, and let it write.
+            let is_shared = folder.gid() != rustix::process::getegid().as_raw();
+            let writers = libc::S_IWOTH | if is_shared { libc::S_IWGRP } else { 0 };
+            let is_open = folder.mode() & writers != 0 && folder.mode() & libc::S_ISVTX == 0;
             [user, root].contains(&folder.uid()) && !is_open
         })
     };
@@ -150,4 +153,26 @@ fn make_private(folder: &Path, user: u32) -> Option<PathBuf> {
     let own = folder.metadata().ok()?;
     let is_private = own.uid() == user && own.mode() & (libc::S_IRWXG | libc::S_IRWXO) == 0;
     (is_private && folder.ancestors().all(is_safe)).then_some(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::fs::PermissionsExt;
+
+    #[test]
+    fn a_folder_that_others_could_change_is_not_used() {
+        let user = rustix::process::geteuid().as_raw();
+        let base = tempfile::tempdir_in("/tmp").unwrap();
+        let (parent, folder) = (base.path(), &base.path().join("run"));
+        let is_used_with = |path, mode| {
+            fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+            make_private(folder, user).is_some()
+        };
+        assert!(is_used_with(parent, 0o755));
+        assert!(!is_used_with(parent, 0o777));
+        assert!(is_used_with(parent, 0o1777));
+        assert!(make_private(folder, user + 1).is_none());
+        assert!(!is_used_with(folder, 0o755));
+    }
 }

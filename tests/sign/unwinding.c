@@ -2,6 +2,8 @@
 // RUN: %fresh
 // RUN: clang -O2 -D_GNU_SOURCE %s %S/Inputs/shapes.S -o program
 // RUN: run-signed program
+// RUN: clang -O2 -D_GNU_SOURCE -static-pie %s %S/Inputs/shapes.S -o program
+// RUN: run-signed program
 // RUN: clang -O2 -D_GNU_SOURCE -static %s %S/Inputs/shapes.S -o program
 // RUN: run-signed program
 //

@@ -37,6 +37,8 @@ pub struct Code<'data> {
     taken: Vec<u64>,
     /// The `syscall` instructions, real or not.
     pub candidates: Vec<u64>,
+    /// Where glibc's loader takes the address of its own end.
+    pub loader_ends: Vec<Edge>,
 }
 
 impl<'data> Code<'data> {
@@ -56,6 +58,7 @@ impl<'data> Code<'data> {
             indirect_jumps: Vec::new(),
             taken: Vec::new(),
             candidates: Vec::new(),
+            loader_ends: Vec::new(),
         };
         let mut tables = Vec::new();
         for index in 0..code.file.image.sections().len() {
@@ -66,6 +69,9 @@ impl<'data> Code<'data> {
             sort(edges);
         }
         sort(&mut tables);
+        if let Some(end) = code.file.end_of_loader() {
+            code.loader_ends = edges_to(&tables, only(end)).to_vec();
+        }
         code.cases = code.find_cases(&tables);
         code.taken = code.find_taken();
         code

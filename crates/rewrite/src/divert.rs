@@ -3,7 +3,7 @@
 
 use crate::asm::{self, Assembler, JUMP, SHORT_JUMP, TRAP, distance};
 use crate::code::{Code, Edge, decode, runs_on};
-use crate::file::SIGNAL_RETURN;
+use crate::file::{PAGE, SIGNAL_RETURN};
 use crate::frames::Frames;
 use crate::output::{Layout, Remarks};
 use crate::sites::{ARGUMENT_REGISTERS, Program, Site};
@@ -39,11 +39,10 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         );
         let layout = Layout::plan(&code.file)?;
         let mut windows = Windows::default();
-        for watch in program.sites().iter().filter_map(|s| s.watch.as_ref()) {
-            // These are changed where they lie, and so cannot move.
-            for reference in &watch.references {
-                windows.claim(&(reference.from..code.at(reference.from).next_ip()));
-            }
+        let watches = program.sites().iter().filter_map(|s| s.watch.as_ref());
+        // These are changed where they lie, and so cannot move.
+        for reference in watches.flat_map(|w| &w.references).chain(&code.loader_ends) {
+            windows.claim(&(reference.from..code.at(reference.from).next_ip()));
         }
         Ok(Self {
             code,
@@ -227,7 +226,12 @@ impl<'a, 'data> Rewriter<'a, 'data> {
     }
 
     /// Gives the new file.
-    pub fn finish(self, remarks: &Remarks) -> Result<Vec<u8>> {
+    pub fn finish(mut self, remarks: &Remarks) -> Result<Vec<u8>> {
+        // Unwinders ask the loader which file an address is in, and it takes its own extent from
+        // `_end`. It also allocates the rest of that page, so none must be left.
+        for reference in &self.code.loader_ends {
+            self.retarget(reference, (self.asm.here() + 1).next_multiple_of(PAGE))?;
+        }
         let (file, stubs) = (&self.code.file, self.asm.bytes);
         (self.layout).write(file, self.patches, stubs, &self.frames, remarks)
     }

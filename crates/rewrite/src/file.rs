@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use hauberk_elf::{Image, Unwind};
 use object::elf::{self, FileHeader64, ProgramHeader64};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
-use object::{LittleEndian as LE, pod};
+use object::{LittleEndian as LE, Object, ObjectSymbol, pod};
 use std::ops::Range;
 
 /// The largest file that is read, in bytes.
@@ -89,6 +89,14 @@ impl<'data> File<'data> {
     pub fn offset_of(&self, range: &Range<u64>) -> Result<usize> {
         let load = (self.load_of(range)).context("corrupt ELF file: code outside all segments")?;
         Ok((range.start - load.p_vaddr(LE) + load.p_offset(LE)) as usize)
+    }
+
+    /// For glibc's loader, the address of its `_end`.
+    pub fn end_of_loader(&self) -> Option<u64> {
+        let mut exports = (self.image.file().dynamic_symbols()).filter(|s| s.is_definition());
+        let is_loader = exports.any(|symbol| symbol.name() == Ok("_rtld_global"));
+        let last = self.loads().last().filter(|_| is_loader)?;
+        Some(last.p_vaddr(LE) + last.p_memsz(LE))
     }
 
     /// Whether the loader writes to the code.

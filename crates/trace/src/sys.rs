@@ -62,6 +62,14 @@ unsafe fn fetch<T>(request: c_uint, thread: Tid, address: usize) -> io::Result<T
     }
 }
 
+/// A service manager asks all of a service's processes to end. The program must get to answer.
+pub fn ignore_requests_to_end() {
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+        // SAFETY: No handler is installed.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
+    }
+}
+
 /// Traces a thread and all that descend from it, for as long as they or the tracer live.
 pub fn seize(thread: Tid) -> io::Result<()> {
     let options = libc::PTRACE_O_EXITKILL

@@ -55,6 +55,7 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
     /// trusted up to its `exec`.
     pub fn attach(launcher: Tid, key: Key, response: Response, tell: Tell) -> io::Result<Self> {
         let rights = capabilities(None)?.effective;
+        sys::ignore_requests_to_end();
         sys::seize(launcher)?;
         let first = Thread {
             launching: true,

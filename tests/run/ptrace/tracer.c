@@ -11,7 +11,10 @@
 // RUN: diverted %t kill child
 // RUN: bash -c 'traced %t kill; kill -l $?' | grep -x KILL
 //
-// The filter that would fail its calls if it did.
+// Only SIGKILL does that: a service manager sends SIGTERM to all.
+// RUN: diverted traced %t terminate
+//
+// The filter that would fail its calls with no tracer.
 // RUN: traced %t filters | grep -x "$(($(%t filters) + 1))"
 #include "tracing.h"
 #include <signal.h>
@@ -40,6 +43,6 @@ int main(int argc, char **argv) {
     if (open(path, O_RDONLY) < 0)
       return puts(strerror(errno)) < 0;
   }
-  EXPECT(kill(other, SIGKILL) == 0);
+  EXPECT(kill(other, MODE("terminate") ? SIGTERM : SIGKILL) == 0);
   marker();
 }

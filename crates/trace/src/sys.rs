@@ -83,15 +83,23 @@ pub fn seize(thread: Tid) -> io::Result<()> {
     order(libc::PTRACE_INTERRUPT, thread, 0)
 }
 
-/// The next stop of any thread. `None` when no thread is left.
-pub fn wait() -> io::Result<Option<(Tid, Stop)>> {
-    let mut status = 0;
+/// The stops of all threads that have come to one, after waiting for the first. Taken singly they
+/// come youngest first, and busy threads would starve the others. Empty when no thread is left.
+pub fn wait() -> io::Result<Vec<(Tid, Stop)>> {
+    let mut stops: Vec<(Tid, Stop)> = Vec::new();
     loop {
+        let (mut status, patience) = (0, if stops.is_empty() { 0 } else { libc::WNOHANG });
         // SAFETY: `status` outlives the call.
-        let thread = unsafe { libc::waitpid(-1, &mut status, libc::__WALL) };
+        let thread = unsafe { libc::waitpid(-1, &mut status, libc::__WALL | patience) };
         match checked(thread) {
-            Ok(()) => return Ok(Some((thread, classify(status)))),
-            Err(error) if error.raw_os_error() == Some(libc::ECHILD) => return Ok(None),
+            Ok(()) if thread == 0 => return Ok(stops),
+            Ok(()) => {
+                // If it had stopped before, it has been killed since, and exec may have given its
+                // id to another thread.
+                stops.retain(|&(other, stop)| other != thread || stop == Stop::Gone);
+                stops.push((thread, classify(status)));
+            }
+            Err(error) if error.raw_os_error() == Some(libc::ECHILD) => return Ok(stops),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
         }

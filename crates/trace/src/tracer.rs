@@ -76,13 +76,18 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
 
     /// Returns when the last thread is gone. After an error the caller must exit, which kills them.
     pub fn run(mut self) -> io::Result<()> {
-        while let Some((thread, stop)) = sys::wait()? {
-            unless_killed(self.handle(thread, stop))?;
+        loop {
+            let stops = sys::wait()?;
+            if stops.is_empty() {
+                return Ok(());
+            }
+            for (thread, stop) in stops {
+                unless_killed(self.handle(thread, stop))?;
+            }
             for thread in mem::take(&mut self.held) {
                 unless_killed(self.enter(thread, true))?;
             }
         }
-        Ok(())
     }
 
     fn handle(&mut self, thread: Tid, stop: Stop) -> io::Result<()> {

@@ -49,7 +49,7 @@ int main(int argc, char **argv) {
       churn(NULL);
     }
     for (long call = 0; call < round * 7 % 101; ++call)
-      sched_yield();
+      EXPECT(getppid() > 0);
     EXPECT(kill(victim, SIGKILL) == 0);
     for (int status = 0; wait(&status) > 0;)
       EXPECT(status == 0 || status == SIGKILL);

@@ -77,6 +77,7 @@ SYMBOL __hauberk_preserving_start, @notype
 FUNCTION __hauberk_check
   test %rax, %rax
   jz 2f
+3:
   FIND_LEAF %r8, 1f, 1f, %r9, %r9d
   or %r8, %r11
   movzbl %r8b, %r9d
@@ -87,9 +88,10 @@ FUNCTION __hauberk_check
   or $1, %r9d
   ret
 2:
-  shr $ADDRESS_BITS, %r11
-  cmp $MAKE_LABEL(POINTER_ADJUSTMENT, 0), %r11d
-  jae 1b
+  // An adjustment is mostly 0, and has a tag even so.
+  movabs $MAKE_LABEL(POINTER_ADJUSTMENT, 0) << ADDRESS_BITS, %r9
+  cmp %r9, %r11
+  jae 3b
   xor %r9d, %r9d
   ret
 END __hauberk_check

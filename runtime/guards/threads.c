@@ -110,19 +110,19 @@ int guard_pthread_cancel(pthread_t thread) {
 }
 
 // libc signals each thread for these, and may have made the threads by itself.
-#define GUARD_IDS(name, parameters, arguments)                                 \
+#define GUARD_IDS(name, parameters, ...)                                       \
   DECLARE_GUARD(name);                                                         \
   int guard_##name parameters {                                                \
     __hauberk_adopt_handler(SIGSETXID);                                        \
-    return NEXT(name) arguments;                                               \
+    return NEXT(name)(__VA_ARGS__);                                            \
   }
 
-GUARD_IDS(setuid, (uid_t a), (a))
-GUARD_IDS(seteuid, (uid_t a), (a))
-GUARD_IDS(setreuid, (uid_t a, uid_t b), (a, b))
-GUARD_IDS(setresuid, (uid_t a, uid_t b, uid_t c), (a, b, c))
-GUARD_IDS(setgid, (gid_t a), (a))
-GUARD_IDS(setegid, (gid_t a), (a))
-GUARD_IDS(setregid, (gid_t a, gid_t b), (a, b))
-GUARD_IDS(setresgid, (gid_t a, gid_t b, gid_t c), (a, b, c))
-GUARD_IDS(setgroups, (size_t count, const gid_t *groups), (count, groups))
+GUARD_IDS(setuid, (uid_t a), a)
+GUARD_IDS(seteuid, (uid_t a), a)
+GUARD_IDS(setreuid, (uid_t a, uid_t b), a, b)
+GUARD_IDS(setresuid, (uid_t a, uid_t b, uid_t c), a, b, c)
+GUARD_IDS(setgid, (gid_t a), a)
+GUARD_IDS(setegid, (gid_t a), a)
+GUARD_IDS(setregid, (gid_t a, gid_t b), a, b)
+GUARD_IDS(setresgid, (gid_t a, gid_t b, gid_t c), a, b, c)
+GUARD_IDS(setgroups, (size_t count, const gid_t *groups), count, groups)

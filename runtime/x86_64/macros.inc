@@ -1,5 +1,7 @@
 // What the assembly files share.
 
+#include "layout.h"
+
 #include <cet.h>
 
 .macro SYMBOL name, type
@@ -48,6 +50,19 @@ SYMBOL \name, @function
 .macro RESTORE_AND_RETURN
   RESTORE_REGISTERS
   ret
+.endm
+
+// Starts a note, up to its version. `end` is the label after it.
+.macro NOTE type, end
+  .section .note.hauberk, "a", @note
+  .balign 4
+  .long 2f - 1f, \end - 3f, \type
+1:
+  .asciz NOTE_NAME
+2:
+  .balign 4
+3:
+  .long KEY_PAGE_VERSION
 .endm
 
 // The same shape in every version of the page, since the page may be replaced

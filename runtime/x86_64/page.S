@@ -74,15 +74,7 @@ SYMBOL __hauberk_round_keys, @object
 .Lcode_end:
   int3
 
-  .section .note.hauberk, "a", @note
-  .balign 4
-  .long .Lname_end - .Lname, .Lnote_end - .Lnote, NOTE_TYPE
-.Lname:
-  .asciz NOTE_NAME
-.Lname_end:
-  .balign 4
-.Lnote:
-  .long KEY_PAGE_VERSION
+NOTE NOTE_TYPE, .Lnote_end
   .long __hauberk_key_page - .
   .long __hauberk_fail_return - .
   .long __hauberk_fail_frame - .

@@ -13,15 +13,7 @@
 .Lcode_end:
   int3
 
-  .section .note.hauberk, "a", @note
-  .balign 4
-  .long .Lname_end - .Lname, .Lnote_end - .Lnote, NOTE_TYPE_GUARD
-.Lname:
-  .asciz NOTE_NAME
-.Lname_end:
-  .balign 4
-.Lnote:
-  .long KEY_PAGE_VERSION
+NOTE NOTE_TYPE_GUARD, .Lnote_end
   .long .Lcode_start - .
   .long .Lcode_end - .
   .long .Ljumps_start - .

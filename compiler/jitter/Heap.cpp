@@ -98,9 +98,11 @@ static Function *createLike(Function &Real, const Function *Model,
 }
 
 static void noteOwnAllocator(Module &M) {
-  static constexpr StringLiteral Signs[] = {"malloc",         "free",
-                                            "__wrap_malloc",  "__wrap_calloc",
-                                            "__wrap_realloc", "__wrap_free"};
+  static constexpr StringLiteral Signs[] = {
+      "malloc",         "free",
+      "__wrap_malloc",  "__wrap_calloc",
+      "__wrap_realloc", "__wrap_free",
+      "posix_memalign", "__wrap_posix_memalign"};
   if (none_of(Signs, [&](StringRef Name) {
         const GlobalValue *Own = M.getNamedValue(Name);
         return Own && !Own->isDeclarationForLinker() && !Own->hasLocalLinkage();

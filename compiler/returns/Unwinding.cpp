@@ -9,6 +9,7 @@
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/MC/MCContext.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -62,7 +63,10 @@ static bool hidesCallOrStack(const MachineInstr &MI) {
   if (!MI.isInlineAsm() || !endsHolding(MI))
     return false;
   StringRef Text = MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName();
-  return Text.contains_insensitive("call") || Text.contains_insensitive("rsp");
+  static const Regex Words(
+      "(^|[^[:alnum:]_])(l?call[lqw]?|rsp)($|[^[:alnum:]_])",
+      Regex::IgnoreCase);
+  return Words.match(Text);
 }
 
 bool hauberk::canCheckUnwinding(const MachineFunction &MF) {

@@ -12,6 +12,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 // A program's own allocator may lack these. In a static link they would then
 // bring in libc's as well.
@@ -75,12 +76,22 @@ static unsigned draw(void) {
   return &__hauberk_own_allocator ? 0 : __hauberk_draw_place();
 }
 
+// Spares that filled a limit would make other threads' allocations fail.
+static bool would_strain(int resource, size_t size) {
+  enum { SHARE = 32 };
+  struct rlimit limit;
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+         size > limit.rlim_cur / SHARE / JITTER_PLACES;
+}
+
 // Takes none where memory is short. A large block's room is tried as well, so
 // that spares are not why it is refused.
 static void take(struct spares *spares, size_t count, struct request request) {
   spares->count = 0;
   spares->size = request.size;
-  if (!count)
+  if (!count ||
+      (request.size >= LARGE && (would_strain(RLIMIT_AS, request.size) ||
+                                 would_strain(RLIMIT_DATA, request.size))))
     return;
   int error = errno;
   size_t wanted = count + (request.size >= LARGE);

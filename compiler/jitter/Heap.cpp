@@ -131,15 +131,14 @@ static void forwardAddress(Function &Real, const Function *Model) {
 }
 
 PreservedAnalyses AllocatorsPass::run(Module &M, ModuleAnalysisManager &) {
-  Protections Requested = parseProtections(options::ProtectionList).value_or(0);
-  if (!(Requested & Jitter))
+  if (!options::asksFor(Jitter))
     return PreservedAnalyses::all();
   noteOwnAllocator(M);
 
   auto Found = find_if(M, isJittered);
   const Function *Model = Found == M.end() ? nullptr : &*Found;
   // `pointers` has forwarders of its own for these, which carry tags along.
-  bool ResizersAreForwarded = (Requested & Pointers) && !options::Strict;
+  bool ResizersAreForwarded = options::asksFor(Pointers) && !options::Strict;
   for (const Allocator &A : Allocators)
     if (Function *Real = A.declaredIn(M);
         Real && !(A.resizes() && ResizersAreForwarded))

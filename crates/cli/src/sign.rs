@@ -152,9 +152,14 @@ fn write_coverage(out: &mut impl Write, report: &Coverage, all_sites: bool) -> i
             "{file}: makes no system calls of its own; copied as it is"
         )?;
     } else {
+        let erased = match report.format {
+            Format::Compact => String::new(),
+            Format::Full => format!("; {} numbers erased", summary.erased_numbers),
+        };
         writeln!(
             out,
-            "{file}: {} of {} sites signed, {} with a run-time number; {} of {} arguments covered",
+            "{file}: {} of {} sites signed, {} with a run-time number; \
+             {} of {} arguments covered{erased}",
             summary.signed_sites,
             summary.sites,
             summary.run_time_sites,
@@ -206,6 +211,9 @@ fn describe_site(site: &SiteReport, in_full: bool) -> String {
         _ if names.is_empty() => {}
         0 => parts.push(format!("signed for {}", names.join(", "))),
         more => parts.push(format!("signed for {} and {more} more", names.join(", "))),
+    }
+    if site.number_erased {
+        parts.push("number erased".to_owned());
     }
     parts.extend(site.unsigned.iter().map(|call| match call.reason {
         Reason::Denied => format!("{} is denied", call.name),

@@ -5,6 +5,7 @@ use crate::asm::{self, Assembler, JUMP, SHORT_JUMP, TRAP, distance};
 use crate::code::{Code, Edge, decode, runs_on};
 use crate::file::{PAGE, SIGNAL_RETURN};
 use crate::frames::Frames;
+use crate::number;
 use crate::output::{Layout, Remarks};
 use crate::sites::{ARGUMENT_REGISTERS, Program, Site};
 use crate::transfer::writes;
@@ -14,7 +15,7 @@ use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
 use object::LittleEndian as LE;
 use object::elf::PF_W;
 use object::read::elf::ProgramHeader;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 const NO_ROOM: &str = "no room for a jump, since other code jumps to all its neighbours; \
@@ -28,6 +29,8 @@ pub struct Rewriter<'a, 'data> {
     frames: Frames,
     /// New bytes, by their offset in the file.
     patches: Vec<(usize, Vec<u8>)>,
+    /// The bytes of numbers that become zeros, also where their instruction moves.
+    erased: HashSet<u64>,
 }
 
 impl<'a, 'data> Rewriter<'a, 'data> {
@@ -51,7 +54,21 @@ impl<'a, 'data> Rewriter<'a, 'data> {
             windows,
             frames: Frames::default(),
             patches: Vec::new(),
+            erased: HashSet::new(),
         })
+    }
+
+    /// Makes the code load 0 in place of the site's one number, if nothing else can see the
+    /// difference, and tells whether it did. Call it before any site is diverted.
+    pub fn erase_number(&mut self, site: &Site) -> Result<bool> {
+        // A handler that watches the site may read its registers.
+        let bytes = number::private_immediate(self.code, site.address);
+        let Some(bytes) = bytes.filter(|_| !site.is_watched()) else {
+            return Ok(false);
+        };
+        self.patch(bytes.start, &vec![0; bytes.clone().count()])?;
+        self.erased.extend(bytes);
+        Ok(true)
     }
 
     /// `body` writes what replaces the `syscall`, and runs on at its end. Gives the stub's addresses.
@@ -146,7 +163,10 @@ impl<'a, 'data> Rewriter<'a, 'data> {
                         Some(&label) if instruction.op0_kind() == OpKind::NearBranch64 => label,
                         _ => asm.label_at(target),
                     };
-                    asm.relocate(instruction, code.bytes_of(instruction), target);
+                    let bytes: Vec<u8> = ((instruction.ip()..).zip(code.bytes_of(instruction)))
+                        .map(|(at, &byte)| if self.erased.contains(&at) { 0 } else { byte })
+                        .collect();
+                    asm.relocate(instruction, &bytes, target);
                 }
             }
         }

@@ -27,6 +27,8 @@ pub struct Summary {
     /// With at least one signature.
     pub signed_sites: usize,
     pub run_time_sites: usize,
+    /// Whose number is no longer in the code. Only the full format erases any.
+    pub erased_numbers: usize,
     pub signatures: usize,
     /// Of the signed calls at sites with no run-time number.
     pub arguments: usize,
@@ -37,6 +39,7 @@ pub struct Summary {
 pub struct SiteReport {
     pub address: u64,
     pub run_time_number: bool,
+    pub number_erased: bool,
     pub signed: Vec<SignedCall>,
     pub unsigned: Vec<UnsignedCall>,
 }
@@ -70,6 +73,7 @@ impl Coverage {
         let report = |site: &crate::Site| SiteReport {
             address: site.address,
             run_time_number: site.is_open,
+            number_erased: site.is_number_erased,
             signed: (site.calls.iter().map(|call| describe(call, signed.format))).collect(),
             unsigned: (site.unsigned.iter())
                 .map(|&(number, reason)| UnsignedCall {
@@ -89,6 +93,7 @@ impl Coverage {
                 sites: sites.len(),
                 signed_sites: sites.iter().filter(|s| !s.signed.is_empty()).count(),
                 run_time_sites: sites.len() - fixed.count(),
+                erased_numbers: sites.iter().filter(|site| site.number_erased).count(),
                 signatures: sites.iter().map(|site| site.signed.len()).sum(),
                 arguments: arguments.clone().count(),
                 covered_arguments: arguments.flatten().count(),

@@ -9,6 +9,8 @@
 //! xchg ...                # and back
 //! ```
 //!
+//! Where it can, the code before the stub loads 0 in place of the number.
+//!
 //! The order depends on the key. So there is room for the most exchanges that one can take, and
 //! those that are not needed exchange a register with itself.
 

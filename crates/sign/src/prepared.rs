@@ -129,9 +129,14 @@ impl Prepared {
                 order
             });
             for call in &site.calls {
+                let in_eax = if site.is_number_erased {
+                    0
+                } else {
+                    call.number
+                };
                 let tag = match order {
                     Some(order) => (call.full_claim(order).sign(key))
-                        .map(|signature| signature - u64::from(call.number)),
+                        .map(|signature| signature - u64::from(in_eax)),
                     None => call.compact_claim().map(|claim| claim.tag(key)),
                 };
                 let tag = tag.context("its table of sites is corrupt; sign the original file")?;

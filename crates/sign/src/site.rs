@@ -19,6 +19,8 @@ pub struct Site {
     pub unsigned: Vec<(u32, Reason)>,
     /// In the full format, where the file has the exchanges of registers before and after the call.
     pub(crate) exchanges: Option<[u64; 2]>,
+    /// In the full format, its code loads 0 in place of its number.
+    pub is_number_erased: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -37,13 +37,16 @@ pub fn prepare(bytes: &[u8], options: &Options) -> Result<Prepared> {
     }
 
     let mut rewriter = Rewriter::new(&program)?;
+    let mut planned = Vec::new();
     for site in program.sites() {
-        let job = Job {
-            program: &program,
-            site,
-            numbers: wanted(site, options).into_iter().collect(),
-        };
-        let mut site = write_stub(&mut rewriter, job, options)?;
+        let (job, mut site) = plan(&program, site, options);
+        site.is_number_erased = options.format == Format::Full
+            && !job.numbers.is_empty()
+            && rewriter.erase_number(job.site)?;
+        planned.push((job, site));
+    }
+    for (job, mut site) in planned {
+        write_stub(&mut rewriter, &job, options.format, &mut site)?;
         let in_calls = (site.calls.iter_mut()).flat_map(|c| [&mut c.end_offset, &mut c.tag_offset]);
         for place in in_calls.chain(site.exchanges.iter_mut().flatten()) {
             *place = rewriter.offset_of(*place);
@@ -75,7 +78,17 @@ fn wanted(site: &hauberk_rewrite::Site, options: &Options) -> BTreeSet<u32> {
     numbers
 }
 
-fn write_stub(rewriter: &mut Rewriter, mut job: Job, options: &Options) -> Result<Site> {
+/// Sorts the site's calls into those to sign and those that stay unsigned.
+fn plan<'a, 'data>(
+    program: &'a Program<'data>,
+    site: &'a hauberk_rewrite::Site,
+    options: &Options,
+) -> (Job<'a, 'data>, Site) {
+    let mut job = Job {
+        program,
+        site,
+        numbers: wanted(site, options).into_iter().collect(),
+    };
     let reason = |number: u32| match options.format {
         _ if number >= NUMBER_LIMIT => Some(Reason::NoRoom),
         _ if options.denied.contains(&number) => Some(Reason::Denied),
@@ -90,22 +103,27 @@ fn write_stub(rewriter: &mut Rewriter, mut job: Job, options: &Options) -> Resul
         }
     }
     job.numbers = signed;
-    let mut site = Site {
-        address: job.site.address,
-        is_open: job.site.numbers.is_open,
+    let site = Site {
+        address: site.address,
+        is_open: site.numbers.is_open,
         stub: None,
         calls: Vec::new(),
         unsigned,
         exchanges: None,
+        is_number_erased: false,
     };
+    (job, site)
+}
+
+fn write_stub(rewriter: &mut Rewriter, job: &Job, format: Format, site: &mut Site) -> Result<()> {
     if !job.numbers.is_empty() {
         site.stub = Some(rewriter.divert(job.site, |asm| {
-            (site.calls, site.exchanges) = match options.format {
-                Format::Compact => (compact::write(&job, asm)?, None),
-                Format::Full => full::write(&job, asm).map(|(calls, at)| (calls, Some(at)))?,
+            (site.calls, site.exchanges) = match format {
+                Format::Compact => (compact::write(job, asm)?, None),
+                Format::Full => full::write(job, asm).map(|(calls, at)| (calls, Some(at)))?,
             };
             Ok(())
         })?);
     }
-    Ok(site)
+    Ok(())
 }

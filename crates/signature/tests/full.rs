@@ -25,12 +25,16 @@ struct Vector {
     signature: u64,
 }
 
+fn rows(file: &str) -> Vec<&str> {
+    let is_row = |line: &&str| !line.is_empty() && !line.starts_with('#');
+    let rows: Vec<_> = file.lines().filter(is_row).collect();
+    assert!(!rows.is_empty());
+    rows
+}
+
 fn vectors() -> Vec<Vector> {
-    let lines = include_str!("../../../tests/vectors/full-signature.txt").lines();
-    let rows = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let vectors: Vec<_> = rows.map(parse).collect();
-    assert!(!vectors.is_empty());
-    vectors
+    let file = include_str!("../../../tests/vectors/full-signature.txt");
+    rows(file).into_iter().map(parse).collect()
 }
 
 fn parse(row: &str) -> Vector {
@@ -61,6 +65,16 @@ fn vectors_sign_and_open() {
         assert_eq!(vector.claim.sign(&vector.key), Some(vector.signature));
         let opened = Descriptor::open(&vector.key, vector.signature);
         assert_eq!(opened, Some(vector.claim.descriptor()));
+    }
+}
+
+#[test]
+fn fields_out_of_range_are_refused() {
+    let file = include_str!("../../../tests/vectors/full-signature-refused.txt");
+    for row in rows(file) {
+        let fields: Vec<_> = row.split(' ').collect();
+        let key = Key::from_bytes(bytes(fields[0]).try_into().unwrap());
+        assert_eq!(Descriptor::open(&key, number(fields[2])), None, "{row}");
     }
 }
 

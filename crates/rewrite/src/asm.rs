@@ -17,6 +17,10 @@ const STORE: u8 = 0x89;
 const EXCHANGE: u8 = 0x87;
 const LEA: u8 = 0x8d;
 const MOVE_IMMEDIATE: u8 = 0xb8;
+const SSE_PREFIX: u8 = 0x66;
+const TO_VECTOR: u8 = 0x6e;
+const FROM_VECTOR: u8 = 0x7e;
+const XOR_VECTOR: u8 = 0xef;
 const COMPARE_EAX: u8 = 0x3d;
 
 const REX: u8 = 0x40;
@@ -167,6 +171,22 @@ impl Assembler {
 
     pub fn copy(&mut self, to: Register, from: Register) {
         self.emit(&[&between_registers(STORE, WIDE, to, from)]);
+    }
+
+    /// Copies `register` into the XMM register `vector`.
+    pub fn stow(&mut self, vector: Register, register: Register) {
+        self.with_vector(TO_VECTOR, register, vector);
+    }
+
+    /// Copies it back, and clears `vector`: Go keeps zero in one.
+    pub fn unstow(&mut self, register: Register, vector: Register) {
+        self.with_vector(FROM_VECTOR, register, vector);
+        self.with_vector(XOR_VECTOR, vector, vector);
+    }
+
+    fn with_vector(&mut self, opcode: u8, other: Register, vector: Register) {
+        let [prefix, opcode, operands] = between_registers(opcode, WIDE, other, vector);
+        self.emit(&[&[SSE_PREFIX, prefix, TWO_BYTE_OPCODE, opcode, operands]]);
     }
 
     /// Clears the upper half of `to`.

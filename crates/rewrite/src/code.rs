@@ -4,6 +4,7 @@
 //! adds edges that do not exist, which only makes the later phases more careful.
 
 use crate::file::File;
+use crate::labels;
 use hauberk_elf::Section;
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind};
 use object::{Object, ObjectSymbol, elf};
@@ -190,13 +191,14 @@ impl<'data> Code<'data> {
             .filter_map(|address| image.pointer_at(address));
         taken.extend(words.filter(|&word| self.is_start(word)));
         taken.extend(self.cases.iter().map(|case| case.target));
-        let mut hosts: Vec<u64> = (self.candidates.iter())
-            .filter_map(|&site| Some(self.file.function_at(site)?.start))
+        let mut hosts: Vec<&Range<u64>> = (self.candidates.iter())
+            .filter_map(|&site| self.file.function_at(site))
             .collect();
         hosts.dedup();
         for host in hosts {
-            let sites = self.file.unwind.call_sites(image, host).unwrap_or_default();
-            taken.extend(sites.iter().map(|site| site.landing_pad));
+            let sites = self.file.unwind.call_sites(image, host.start);
+            taken.extend(sites.iter().flatten().map(|site| site.landing_pad));
+            taken.extend(labels::by_distance(self, host));
         }
         sort(&mut taken);
         taken
@@ -261,6 +263,21 @@ impl<'data> Code<'data> {
     /// Whether control can get into `range` other than by running on.
     pub fn has_target(&self, range: Range<u64>) -> bool {
         self.has_entry(range.clone()) || !self.jumps_to(range).is_empty()
+    }
+
+    /// The code of the function around `address`: by its unwind entry, or else from the last
+    /// known start up to there.
+    pub fn instructions_around(&self, address: u64) -> Decoder<'data> {
+        let range = self.file.function_at(address).cloned().unwrap_or_else(|| {
+            let earlier = (address.saturating_sub(ASSUMED_FUNCTION_SIZE)..=address).rev();
+            let starts = earlier.filter(|&at| self.is_start(at));
+            let start = (starts.clone().find(|&at| self.is_function(at))).or(starts.min());
+            start.unwrap_or(address)..address
+        });
+        decode(
+            self.file.image.code(&range).unwrap_or_default(),
+            range.start,
+        )
     }
 
     /// The indirect jumps that lead to `label`, if it lies inside a function.
@@ -337,7 +354,7 @@ pub fn is_padding(instruction: &Instruction) -> bool {
 }
 
 /// An immediate that is wide enough to be an address.
-fn wide_immediate(instruction: &Instruction) -> Option<u64> {
+pub fn wide_immediate(instruction: &Instruction) -> Option<u64> {
     use OpKind::{Immediate32, Immediate32to64, Immediate64};
     let last = instruction.op_count().checked_sub(1)?;
     matches!(

@@ -187,7 +187,31 @@ impl<'a, 'data> Search<'a, 'data> {
         }
     }
 
+    /// Whether the instruction may write to a slot by another name, or have its callee do that.
+    fn may_alias(&mut self, instruction: &Instruction, base: Register) -> bool {
+        if !is_call(instruction) && !self.transfer.stores_elsewhere(instruction, base) {
+            return false;
+        }
+        let is_stack = |register| matches!(register, Register::RSP | Register::RBP);
+        let (mut has_frame, mut lends) = (false, false);
+        for other in self.code.instructions_around(instruction.ip()) {
+            let from = match other.mnemonic() {
+                Mnemonic::Lea => other.memory_base(),
+                Mnemonic::Mov => other.op1_register(),
+                _ => continue,
+            };
+            has_frame |= from == Register::RSP && other.op0_register() == Register::RBP;
+            let is_saved = other.op0_kind() == OpKind::Memory && from == Register::RBP;
+            lends |= is_stack(from) && !is_stack(other.op0_register()) && !is_saved;
+        }
+        // With no frame, rbp is a pointer like any other.
+        lends || (base == Register::RBP && !has_frame)
+    }
+
     fn step(&mut self, instruction: &Instruction, query: Query) {
+        if let Place::Slot(base, _) = query.place {
+            self.is_open = self.is_open || self.may_alias(instruction, base);
+        }
         let (source, change) = match self.tested_value(instruction, query) {
             Some(value) => (Source::Constant(Constant::Number(value)), Change::default()),
             None => self.transfer.source(instruction, query.place),

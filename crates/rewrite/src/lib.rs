@@ -1,9 +1,9 @@
 //! Analyses and rewrites the machine code of finished x86-64 ELF files, without source or symbols.
 //!
-//! The modules follow the phases. `file` and `code` read and index a file. `sites` finds its system
-//! calls, with `flow`, `transfer`, `live`, `number` and `watch`. `divert` moves a `window` of code
-//! around each into a stub, which the caller writes through `asm`. `output` adds the stubs and their
-//! unwind entries (`frames`) to the file, with a record by which to `undo` it all.
+//! The modules follow the phases. `file`, `code` and `labels` read and index a file. `sites` finds
+//! its system calls, with `flow`, `transfer`, `live`, `number` and `watch`. `divert` moves a
+//! `window` of code around each into a stub, which the caller writes through `asm`. `output` adds the
+//! stubs and their unwind entries (`frames`) to the file, with a record by which to `undo` it all.
 //!
 //! Nothing that exists moves in memory. Every file is untrusted: a bad one gives an error.
 
@@ -13,6 +13,7 @@ mod divert;
 mod file;
 mod flow;
 mod frames;
+mod labels;
 mod live;
 mod number;
 mod output;

@@ -49,9 +49,9 @@ impl Program<'_> {
             let instruction = self.code.at(at);
             let later = self.site_at(at).map(&arity);
             match resource {
-                Resource::Flags if instruction.rflags_read() & flags != 0 && later.is_none() => {
-                    return true;
-                }
+                // The kernel hands them back as they were.
+                Resource::Flags if later.is_some() => {}
+                Resource::Flags if instruction.rflags_read() & flags != 0 => return true,
                 Resource::Flags => flags &= !instruction.rflags_modified(),
                 Resource::Register(register) => {
                     // A call that does not return reads only its status.
@@ -102,7 +102,7 @@ fn first_use(
     }
     let uses = info.info(instruction).used_registers().iter();
     let mut found = None;
-    for used in uses.filter(|used| used.register().full_register() == register) {
+    for used in uses.filter(|used| used.register().full_register() == register.full_register()) {
         match used.access() {
             OpAccess::Write if used.register().size() >= size_of::<u32>() => {
                 found = Some(Use::Overwritten);

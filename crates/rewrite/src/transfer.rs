@@ -101,6 +101,18 @@ impl Transfer {
         }
     }
 
+    /// Whether it writes to memory other than at a fixed distance from `base`, or to a global.
+    pub fn stores_elsewhere(&mut self, instruction: &Instruction, base: Register) -> bool {
+        self.info
+            .info(instruction)
+            .used_memory()
+            .iter()
+            .any(|used| {
+                let is_named = used.base() == base || used.base() == Register::None;
+                writes(used.access()) && !(is_named && used.index() == Register::None)
+            })
+    }
+
     fn changes(&mut self, instruction: &Instruction, register: Register) -> bool {
         use Register::{R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDX, RSP};
         match instruction.mnemonic() {
@@ -188,7 +200,8 @@ impl Transfer {
         match operand(instruction, 0) {
             Source::Place(Place::Slot(other, start))
                 if other == base
-                    && (start..start.saturating_add(size)).contains(&offset)
+                    && start < offset + size_of::<u32>() as i64
+                    && offset < start.saturating_add(size)
                     && writes(self.info.info(instruction).op0_access()) =>
             {
                 let is_whole = start == offset && size >= size_of::<u32>() as i64;

@@ -36,6 +36,10 @@ impl Watch {
 }
 
 pub fn find(code: &Code, site: Range<u64>) -> Option<Watch> {
+    // After a call that does not return, this address is the next function's.
+    if code.is_function(site.end) {
+        return None;
+    }
     let function = code.file.function_at(site.start);
     let is_foreign = |edge: &&Edge| !function.is_some_and(|own| own.contains(&edge.from));
     let to_end = code.references_to(only(site.end)).iter().filter(is_foreign);

@@ -11,7 +11,7 @@
 //! ```
 
 use crate::dispatch::{Job, NEVER_RETURN};
-use crate::options::{arity, call_name, is_one_of};
+use crate::options::{call_name, is_one_of};
 use crate::site::{Argument, Call};
 use anyhow::{Context, Result};
 use hauberk_rewrite::{ARGUMENT_REGISTERS, Assembler, Boundary, Constant, Register, Resource};
@@ -20,13 +20,16 @@ use hauberk_signature::compact::{self, Arguments, Carrier, MASK_BITS};
 /// The child has another stack, or overwrites what the parent saved on this one.
 const SWITCH_STACKS: &[&str] = &["clone", "clone3", "vfork"];
 
+/// No call takes an argument in it, and compilers turn to it last.
+const SPARE: Register = Register::XMM15;
+
 /// How the carrier gets its value back.
 #[derive(Clone, Copy)]
 enum Keep {
     /// It is not needed, and only the tag is wiped.
     Nowhere,
     OnStack,
-    In(Register),
+    InSpare,
 }
 
 /// Whether this call can have a tag at this site.
@@ -48,13 +51,17 @@ fn keep(job: &Job, number: u32, carrier: Carrier) -> Option<Keep> {
             false => Keep::Nowhere,
         });
     }
-    if !is_live(register, Boundary::Dead) {
+    // A watched site is libc's assembly. Any other may be inline, with r9 meant for a later callee.
+    let boundary = match job.site.is_watched() {
+        true => Boundary::Dead,
+        false => Boundary::Live,
+    };
+    if !is_live(register, boundary) {
         return Some(Keep::Nowhere);
     }
-    let mut spare = ARGUMENT_REGISTERS[arity(number)?..].iter().copied();
-    let spare = spare.find(|&other| !is_live(other, Boundary::Dead))?;
     // The calls of a watched site share what follows the `syscall`.
-    (!job.site.is_watched() || job.numbers.len() == 1).then_some(Keep::In(spare))
+    let is_shared = job.site.is_watched() && job.numbers.len() > 1;
+    (!is_shared && !is_live(SPARE, Boundary::Dead)).then_some(Keep::InSpare)
 }
 
 fn register_of(carrier: Carrier) -> Register {
@@ -113,7 +120,7 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<Vec<Call>> {
 fn save(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {
     match keep {
         Keep::Nowhere => {}
-        Keep::In(spare) => asm.copy(spare, register_of(carrier)),
+        Keep::InSpare => asm.stow(SPARE, register_of(carrier)),
         Keep::OnStack => {
             asm.reserve(job.site.red_zone as i32);
             asm.push(register_of(carrier));
@@ -143,7 +150,7 @@ fn restore(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {
     match keep {
         Keep::Nowhere if carrier == Carrier::R9 => asm.clear(register),
         Keep::Nowhere => asm.copy_lower_half(register, register),
-        Keep::In(spare) => asm.copy(register, spare),
+        Keep::InSpare => asm.unstow(register, SPARE),
         Keep::OnStack => {
             asm.pop(register);
             asm.reserve(-(job.site.red_zone as i32));

@@ -1,6 +1,11 @@
 // An unwinder finds its way from the loader's stubs, which lie past its `_end`.
 // RUN: %fresh
 // RUN: clang -O2 -D_GNU_SOURCE %s -o program && run-signed program
+//
+// The control: with its old `_end`, the loader does not know its own stubs.
+// RUN: loader=signed/ld-linux-x86-64.so.2
+// RUN: $loader signed/program && undo-references.py $loader
+// RUN: if $loader signed/program; then false; fi
 #include "testing.h"
 
 #include <dlfcn.h>

@@ -3,6 +3,10 @@
 // RUN: %fresh
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=signal-stacks %s -o program
 // RUN: ./program && run-signed program
+//
+// The control: a guard that still watches the old range does not take over.
+// RUN: signed/program && undo-references.py signed/program
+// RUN: ! signed/program 2> complaint && grep taken_over complaint
 #include "testing.h"
 
 #include <signal.h>

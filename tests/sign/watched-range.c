@@ -2,6 +2,11 @@
 // ends are named: by `lea`, by immediates, or by slots, as in glibc 2.41.
 // RUN: %fresh
 // RUN: clang -O2 -D_GNU_SOURCE %s -o program && run-signed program
+//
+// The control: with the old ends, the handler misses the call.
+// RUN: signed/program && undo-references.py signed/program
+// RUN: ! signed/program 2> complaint && grep was_inside complaint
+//
 // RUN: clang -O2 -D_GNU_SOURCE -fno-pic -no-pie %s -o program
 // RUN: run-signed program
 // RUN: clang -O2 -D_GNU_SOURCE -DSLOTS %s -o program && run-signed program
@@ -14,7 +19,7 @@
 #include <sys/time.h>
 
 long call(long first, void *second, long third, long number);
-extern const char begin[], end[];
+__attribute__((visibility("hidden"))) extern const char begin[], end[];
 __asm__(".text; call: begin: .cfi_startproc; mov %rcx, %rax;"
         "test %rdi, %rdi; js 1f; nop; 1: syscall; end: ret; .cfi_endproc");
 

@@ -12,11 +12,11 @@
 
 #include <sys/syscall.h>
 
-#define OPAQUE __attribute__((noinline, weak))
+#define REPLACEABLE __attribute__((noinline, weak))
 
-OPAQUE void choose(long *number) { *number = SYS_getuid; }
+REPLACEABLE void choose(long *number) { *number = SYS_getuid; }
 
-OPAQUE long call_chosen(void) {
+REPLACEABLE long call_chosen(void) {
   long number = SYS_getpid;
   choose(&number);
   __asm__ volatile("syscall" : "+a"(number) : : "rcx", "r11");

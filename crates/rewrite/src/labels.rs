@@ -9,7 +9,7 @@
 //! with each label that it names. A target too many only makes the later phases more careful.
 
 use crate::code::{Code, decode, wide_immediate};
-use iced_x86::{FlowControl, Instruction};
+use iced_x86::{FlowControl, Instruction, OpKind};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -47,7 +47,8 @@ pub fn by_distance(code: &Code, function: &Range<u64>) -> BTreeSet<u64> {
 
 fn addresses(code: &Code, instruction: &Instruction) -> impl Iterator<Item = u64> + use<> {
     let is_fixed = code.file.is_fixed();
-    let is_absolute = is_fixed || instruction.is_ip_rel_memory_operand();
+    let has_memory = instruction.op_kinds().any(|kind| kind == OpKind::Memory);
+    let is_absolute = has_memory && (is_fixed || instruction.is_ip_rel_memory_operand());
     let operand = is_absolute.then(|| instruction.memory_displacement64());
     (operand.into_iter()).chain(wide_immediate(instruction).filter(|_| is_fixed))
 }

@@ -64,7 +64,7 @@ fn walk(roots: &[PathBuf]) -> Result<(Vec<Module>, Vec<anyhow::Error>)> {
     let mut next = 0;
     while let Some(module) = modules.get(next) {
         let (path, mut rpath) = (module.path.clone(), module.inherited.clone());
-        let needs = Needs::read(&path).with_context(|| shown(&path))?;
+        let needs = Needs::read(&path, next == 0).with_context(|| shown(&path))?;
         if let Some(loader) = needs.loader.filter(|_| next == 0) {
             let real = fs::canonicalize(&loader)
                 .with_context(|| format!("the loader {} is missing", shown(&loader)))?;
@@ -133,12 +133,13 @@ fn add(modules: &mut Vec<Module>, path: &Path, inherited: Vec<PathBuf>) -> Resul
 }
 
 impl Needs {
-    fn read(path: &Path) -> Result<Self> {
+    fn read(path: &Path, is_program: bool) -> Result<Self> {
         let (bytes, _) = files::read(path)?;
         let bytes = &bytes[..];
         let image = Image::parse_loaded(bytes)?;
         let real = fs::canonicalize(path)?;
-        let origin = files::folder_of(&real);
+        // For `$ORIGIN`, the loader follows a link to the program, but not one to a library.
+        let origin = files::folder_of(if is_program { &real } else { path });
         let mut needs = Self::default();
         for segment in image.file().elf_program_headers() {
             if let Some(loader) = segment.interpreter(LE, bytes)? {

@@ -149,17 +149,38 @@ impl Code {
         .then(body)
     }
 
-    /// Runs the case for the accumulator's value, if there is one. The cases must be sorted.
-    pub fn switch(self, cases: &[(u32, Code)]) -> Code {
-        match cases {
-            [] => self,
-            [(value, body)] => self.when(Test::Is(*value), body.clone()),
-            _ => {
-                let (low, high) = cases.split_at(cases.len() / 2);
-                let rest = code().switch(high);
-                let first = code().switch(low).skip(rest.size());
-                self.when(Test::Below(high[0].0), first).then(rest)
-            }
+    /// Runs the case for the accumulator's value, if there is one. Early cases are the quickest.
+    ///
+    /// A filter runs with cold branch predictors, where a jump that is taken costs far more than
+    /// one that is not. So this is no search tree, but a row of comparisons that takes one jump.
+    pub fn switch(mut self, cases: &[(u32, Code)]) -> Code {
+        let count = cases.len();
+        // From the last body back: each goes on after all of them.
+        let (mut bodies, mut distances) = (code(), Vec::new());
+        for (_, body) in cases.iter().rev() {
+            bodies = body.clone().skip(bodies.size()).then(bodies);
+            distances.push(bodies.size());
         }
+        let starts = Vec::from_iter(distances.iter().rev().map(|left| bodies.size() - left));
+        // A conditional jump does not reach far, so distant bodies get a relay.
+        let near = starts.partition_point(|start| 2 * count + start <= u8::MAX.into());
+        let relays = count - near;
+        for (index, (value, _)) in cases.iter().enumerate() {
+            let past_row = if index < near {
+                relays + starts[index]
+            } else {
+                index - near
+            };
+            let distance = u8::try_from(count - index + past_row).expect("at most MOST_CASES");
+            self = self.branch(Test::Is(*value), distance, 0);
+        }
+        let relay = |index: usize| code().skip(count - index - 1 + starts[index]);
+        (self.skip(relays + bodies.size()))
+            .each(near..count, relay)
+            .then(bodies)
     }
 }
+
+/// Limits of [`Code::switch`]: how many cases it takes, and the most that it adds to each.
+pub const MOST_CASES: usize = u8::MAX as usize;
+pub const CASE_SIZE: usize = 3;

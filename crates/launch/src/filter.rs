@@ -7,12 +7,11 @@
 use crate::bpf::Field::{AddressHigh, AddressLow, Architecture, ArgumentHigh, ArgumentLow, Number};
 use crate::bpf::Operation::{Add, And, Or, ShiftLeft, ShiftRight, Xor};
 use crate::bpf::Test::{AtLeast, Below, HasAny, HasNone, Is, IsNot};
-use crate::bpf::{Code, Slot, code};
+use crate::bpf::{CASE_SIZE, Code, MOST_CASES, Slot, code};
 use hauberk_signature::calls::{self, ARGUMENTS};
 use hauberk_signature::compact::{self, Carrier, Claim, SITE_BITS};
 use hauberk_signature::{Key, chaskey};
 use libc::{SECCOMP_RET_ALLOW as ALLOW, SECCOMP_RET_ERRNO, sock_filter};
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
@@ -96,32 +95,50 @@ impl Filter<'_> {
         search.load(FOUND).when(Is(0), self.refuse())
     }
 
-    fn table(&self, mut room: usize) -> Code {
-        /// The most that one more case adds to a switch.
-        const CASE_SIZE: usize = 5;
-        let mut cases = BTreeMap::<u32, Code>::new();
+    /// Goes by the number and then by the site, which are no secrets.
+    fn table(&self, room: usize) -> Code {
+        /// Two for the load and the mask, and one for the jump past a switch.
+        const SWITCH_SIZE: usize = 3;
+        let mut room = room.saturating_sub(SWITCH_SIZE);
+        let mut by_number = Vec::new();
         for call in HOT_CALLS.split(' ').filter_map(calls::by_name) {
+            let mut by_site: Vec<(u32, Code)> = Vec::new();
             for claim in self.claims.iter().filter(|c| c.number() == call.number) {
                 let entry = self.table_entry(claim);
-                let is_new = !cases.contains_key(&call.number);
-                let size = entry.size() + usize::from(is_new) * CASE_SIZE;
-                if size < room {
-                    room -= size;
-                    cases.entry(call.number).or_default().0.extend(entry.0);
+                let first = usize::from(by_site.is_empty()) * (CASE_SIZE + SWITCH_SIZE);
+                let size = entry.size() + CASE_SIZE + first;
+                if size > room || by_site.len() == MOST_CASES {
+                    break;
+                }
+                room -= size;
+                match by_site.iter_mut().find(|case| case.0 == claim.site()) {
+                    Some((_, entries)) => entries.0.extend(entry.0),
+                    None => by_site.push((claim.site(), entry)),
                 }
             }
+            if !by_site.is_empty() {
+                let site = code().read(AddressLow).apply(And, SITE_BITS);
+                by_number.push((call.number, site.switch(&by_site)));
+            }
         }
-        code().read(Number).switch(&Vec::from_iter(cases))
+        code().read(Number).switch(&by_number)
     }
 
-    /// Allows exactly the calls for which the MAC would give this claim's tag.
+    /// Of the calls with this claim's number and site, allows exactly those for which the MAC would
+    /// give its tag.
     fn table_entry(&self, claim: &Claim) -> Code {
         let high = |index, value: u64| (code().read(ArgumentHigh(index)), (value >> 32) as u32);
         let low = |index, value: u64| (code().read(ArgumentLow(index)), value as u32);
         let (tag, carrier) = (claim.tag(self.key), claim.carrier().argument());
-        let site = code().read(AddressLow).apply(And, SITE_BITS);
-        let mut checks = vec![high(carrier, tag), (site, claim.site())];
-        checks.extend((claim.carrier() == Carrier::R9).then(|| low(carrier, tag)));
+        let mut checks = vec![high(carrier, tag)];
+        if claim.carrier() == Carrier::R9 {
+            // The halves are judged together, so that time does not tell which one was wrong.
+            let difference = |(read, value): (Code, u32)| read.apply(Xor, value);
+            let both = (difference(high(carrier, tag)).copy_to_x())
+                .then(difference(low(carrier, tag)))
+                .apply_x(Or);
+            checks = vec![(both, 0)];
+        }
         for (index, value) in claim.covered().iter().enumerate() {
             if let &Some(value) = value {
                 checks.push(low(index, value));
@@ -148,7 +165,6 @@ impl Filter<'_> {
             let second = code().read(ArgumentLow(1)).when(listens, fail(libc::EBUSY));
             cases.push((libc::SYS_seccomp as u32, second));
         }
-        cases.sort_by_key(|case| case.0);
 
         let numbers = calls::all().iter().map(|call| call.number);
         let signable: Vec<u32> = numbers.filter(|&n| Carrier::of(n).is_some()).collect();

@@ -137,11 +137,12 @@ fn verify_with_seccomp(
     reporter: Option<&UnixStream>,
     options: &Options,
 ) -> Result<Infallible> {
-    let sites = copies
-        .iter()
-        .filter(|copy| copy.is_needed)
-        .flat_map(|copy| &copy.sites);
+    let needed = copies.iter().filter(|copy| copy.is_needed);
+    let mut sites = Vec::from_iter(needed.rev().flat_map(|copy| &copy.sites));
+    // The likeliest come first: libraries before the loader, and plain wrappers before the rest.
+    sites.sort_by_key(|site| site.is_open);
     let claims = sites
+        .iter()
         .flat_map(|site| &site.calls)
         .filter_map(|call| call.compact_claim());
     let filter = Filter {

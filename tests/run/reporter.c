@@ -4,6 +4,7 @@
 // RUN: cp %t %t.program && as-user %t.program %S/Inputs/with-dead-reporter -- 'with-dead-reporter ./*.program wait' | FileCheck %s
 // CHECK: own session
 // CHECK-NEXT: not dumpable
+// CHECK-NEXT: outlives SIGTERM
 // CHECK-NEXT: Function not implemented
 #include "sites.h"
 

@@ -10,9 +10,9 @@ use crate::listener::Listener;
 use crate::{maps, process};
 use anyhow::{Context, Result, ensure};
 use libc::{c_long, c_uint, user_regs_struct};
-use rustix::process::{self as kernel, PTracer, Pid, PidfdFlags, PidfdGetfdFlags};
+use rustix::process::{self as kernel, Pid, PidfdFlags, PidfdGetfdFlags};
 use std::fs::File;
-use std::io::{self, Error, Read, Write};
+use std::io::{self, Error, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
@@ -24,35 +24,17 @@ const PATCH: [u8; 4] = [BREAKPOINT, 0x0f, 0x05, BREAKPOINT];
 /// Arranges for the next program that this process executes to get `filter`, with its places
 /// filled in. If that fails, the program dies before its entry point.
 pub fn arrange(filter: &Filter, reporter: Option<&UnixStream>) -> Result<()> {
-    let (mut ours, mut theirs) = UnixStream::pair()?;
     let tracee = Tracee(kernel::getpid());
-    let mut keep = vec![theirs.as_raw_fd()];
-    keep.extend(reporter.map(AsRawFd::as_raw_fd));
-    process::detach(&keep, || {
-        if tracee.attach(&mut theirs).is_ok() {
+    let kept = reporter.map(AsRawFd::as_raw_fd);
+    process::detach_tracer(kept.as_slice(), |answer| {
+        let seized = tracee.seize();
+        if answer(seized.as_ref().err()).and(seized).is_ok() {
             if let Err(error) = tracee.bind(filter, reporter) {
                 let _ = writeln!(io::stderr(), "hauberk: cannot bind addresses: {error:#}");
             }
         }
-    })?;
-    drop(theirs);
-    // Only Yama knows this request.
-    let _ = kernel::set_ptracer(
-        Pid::from_raw(receive(&mut ours)?).map_or(PTracer::None, PTracer::ProcessID),
-    );
-    ours.write_all(&0i32.to_ne_bytes())?;
-    match receive(&mut ours)? {
-        0 => Ok(()),
-        errno => Err(Error::from_raw_os_error(errno)).context(
-            "--bind-addresses needs ptrace, which a debugger has taken or a policy forbids",
-        ),
-    }
-}
-
-fn receive(socket: &mut UnixStream) -> io::Result<i32> {
-    let mut bytes = [0; size_of::<i32>()];
-    socket.read_exact(&mut bytes)?;
-    Ok(i32::from_ne_bytes(bytes))
+    })
+    .context("--bind-addresses needs ptrace, which a debugger has taken or a policy forbids")
 }
 
 struct Tracee(Pid);
@@ -68,15 +50,10 @@ impl Tracee {
         }
     }
 
-    fn attach(&self, launcher: &mut UnixStream) -> io::Result<()> {
-        launcher.write_all(&std::process::id().to_ne_bytes())?;
-        receive(launcher)?;
+    fn seize(&self) -> io::Result<()> {
         let options = libc::PTRACE_O_EXITKILL | libc::PTRACE_O_TRACEEXEC;
         // SAFETY: the request takes no pointer.
-        let seized = unsafe { self.request(libc::PTRACE_SEIZE, 0, options as usize) };
-        let errno = seized.as_ref().err().and_then(Error::raw_os_error);
-        launcher.write_all(&errno.unwrap_or(0).to_ne_bytes())?;
-        seized
+        unsafe { self.request(libc::PTRACE_SEIZE, 0, options as usize) }
     }
 
     fn resume(&self, signal: i32) -> io::Result<()> {

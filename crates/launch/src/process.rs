@@ -2,9 +2,10 @@
 #![allow(unsafe_code)]
 
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
-use std::io::{Error, IoSliceMut, Result};
+use rustix::process::{PTracer, Pid, getpid, set_ptracer};
+use std::io::{Error, IoSliceMut, Read, Result, Write};
 use std::mem::MaybeUninit;
-use std::os::fd::{OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -34,11 +35,17 @@ pub fn in_child(work: impl FnOnce() -> Result<()>) -> Result<()> {
 }
 
 /// Runs `work` in a process that the program will not notice: no child of its, in a session of its
-/// own, not dumpable, and holding no descriptor but standard error and those in `keep`.
+/// own, not dumpable, deaf to requests to end, and holding no descriptor but standard error and
+/// those in `keep`.
 pub fn detach(keep: &[RawFd], work: impl FnOnce()) -> Result<()> {
     in_child(|| {
         rustix::process::setsid()?;
         rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
+        // A service manager asks all of a service's processes to end. The program may take its time.
+        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+            // SAFETY: no handler is installed.
+            unsafe { libc::signal(signal, libc::SIG_IGN) };
+        }
         std::env::set_current_dir("/")?;
         let unwanted = |fd: &RawFd| *fd != libc::STDERR_FILENO && !keep.contains(fd);
         for fd in open_descriptors()?.into_iter().filter(unwanted) {
@@ -53,6 +60,41 @@ pub fn detach(keep: &[RawFd], work: impl FnOnce()) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// Runs `work` as the tracer of this process, [detached](detach). It must call its argument with the
+/// outcome of attaching, and that is what this returns.
+pub fn detach_tracer(
+    keep: &[RawFd],
+    work: impl FnOnce(&dyn Fn(Option<&Error>) -> Result<()>),
+) -> Result<()> {
+    let (ours, theirs) = UnixStream::pair()?;
+    detach(&[keep, &[theirs.as_raw_fd()]].concat(), || {
+        let errno = |error: &Error| error.raw_os_error().unwrap_or(libc::EIO);
+        if send(&theirs, getpid().as_raw_pid()).is_ok() && receive(&theirs).is_ok() {
+            work(&|failure| send(&theirs, failure.map_or(0, errno)));
+        }
+    })?;
+    drop(theirs);
+    // Yama lets only an ancestor trace, unless it is told. Without Yama this fails.
+    if let Some(tracer) = Pid::from_raw(receive(&ours)?) {
+        let _ = set_ptracer(PTracer::ProcessID(tracer));
+    }
+    send(&ours, 0)?;
+    match receive(&ours)? {
+        0 => Ok(()),
+        errno => Err(Error::from_raw_os_error(errno)),
+    }
+}
+
+fn send(mut socket: &UnixStream, number: i32) -> Result<()> {
+    socket.write_all(&number.to_ne_bytes())
+}
+
+fn receive(mut socket: &UnixStream) -> Result<i32> {
+    let mut bytes = [0; size_of::<i32>()];
+    socket.read_exact(&mut bytes)?;
+    Ok(i32::from_ne_bytes(bytes))
 }
 
 /// Includes the one that was used to list them.

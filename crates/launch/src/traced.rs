@@ -8,10 +8,10 @@ use crate::{OnViolation, enter, process};
 use anyhow::{Context, Result, anyhow};
 use hauberk_signature::Key;
 use hauberk_trace::{Event, Fault, Response, Tracer};
-use rustix::process::{PTracer, Pid, getpid};
+use rustix::process::getpid;
 use std::collections::HashSet;
 use std::convert::Infallible;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 
@@ -44,26 +44,7 @@ pub fn enter(
 }
 
 fn start(key: &Key, policy: OnViolation, sweeper: Option<&UnixStream>) -> io::Result<()> {
-    let (ours, theirs) = UnixStream::pair()?;
-    let launcher = getpid();
-    let kept = Vec::from_iter(sweeper.into_iter().chain([&theirs]).map(AsRawFd::as_raw_fd));
-    process::detach(&kept, || drop(trace(launcher, key, policy, &theirs)))?;
-    drop(theirs);
-    // Yama lets only an ancestor trace, unless it is told. Without Yama this fails.
-    if let Some(tracer) = Pid::from_raw(receive(&ours)?) {
-        let _ = rustix::process::set_ptracer(PTracer::ProcessID(tracer));
-    }
-    send(&ours, 0)?;
-    match receive(&ours)? {
-        0 => Ok(()),
-        errno => Err(io::Error::from_raw_os_error(errno)),
-    }
-}
-
-/// The tracer's life: it sends its id, waits for leave to attach, and sends an error number.
-fn trace(launcher: Pid, key: &Key, policy: OnViolation, socket: &UnixStream) -> io::Result<()> {
-    send(socket, getpid().as_raw_pid())?;
-    receive(socket)?;
+    let launcher = getpid().as_raw_pid();
     let response = match policy {
         OnViolation::Log => Response::GoOn,
         OnViolation::Kill | OnViolation::Silent => Response::Kill,
@@ -74,27 +55,16 @@ fn trace(launcher: Pid, key: &Key, policy: OnViolation, socket: &UnixStream) -> 
         seen: HashSet::new(),
         has_warned: false,
     };
-    let tell = |event| teller.tell(event);
-    match Tracer::attach(launcher.as_raw_pid(), key.clone(), response, tell) {
-        Ok(tracer) => send(socket, 0)
-            .and_then(|()| tracer.run())
-            .or_else(|error| {
-                let line =
-                    format!("hauberk: the tracer failed, which kills the program: {error}\n");
-                io::stderr().write_all(line.as_bytes())
-            }),
-        Err(error) => send(socket, error.raw_os_error().unwrap_or(libc::EIO)),
-    }
-}
-
-fn send(mut socket: &UnixStream, number: i32) -> io::Result<()> {
-    socket.write_all(&number.to_ne_bytes())
-}
-
-fn receive(mut socket: &UnixStream) -> io::Result<i32> {
-    let mut bytes = [0; size_of::<i32>()];
-    socket.read_exact(&mut bytes)?;
-    Ok(i32::from_ne_bytes(bytes))
+    let kept = sweeper.map(AsRawFd::as_raw_fd);
+    process::detach_tracer(kept.as_slice(), |answer| {
+        let tracer = Tracer::attach(launcher, key.clone(), response, |event| teller.tell(event));
+        let outcome =
+            answer(tracer.as_ref().err()).and_then(|()| tracer.map_or(Ok(()), Tracer::run));
+        if let Err(error) = outcome {
+            let line = format!("hauberk: the tracer failed, which kills the program: {error}\n");
+            let _ = io::stderr().write_all(line.as_bytes());
+        }
+    })
 }
 
 struct Teller {

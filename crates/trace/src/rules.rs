@@ -25,6 +25,10 @@ impl Call {
         self.is(libc::SYS_clone) || self.is(libc::SYS_fork) || self.is(libc::SYS_vfork)
     }
 
+    pub fn makes_thread(&self) -> bool {
+        self.is(libc::SYS_clone) && has(self.arguments[0], libc::CLONE_THREAD)
+    }
+
     pub fn shares_memory(&self) -> bool {
         self.is(libc::SYS_vfork)
             || self.is(libc::SYS_clone) && has(self.arguments[0], libc::CLONE_VM)

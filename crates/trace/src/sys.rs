@@ -62,14 +62,6 @@ unsafe fn fetch<T>(request: c_uint, thread: Tid, address: usize) -> io::Result<T
     }
 }
 
-/// A service manager asks all of a service's processes to end. The program must get to answer.
-pub fn ignore_requests_to_end() {
-    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
-        // SAFETY: No handler is installed.
-        unsafe { libc::signal(signal, libc::SIG_IGN) };
-    }
-}
-
 /// Traces a thread and all that descend from it, for as long as they or the tracer live.
 pub fn seize(thread: Tid) -> io::Result<()> {
     let options = libc::PTRACE_O_EXITKILL
@@ -145,12 +137,6 @@ pub fn phase(thread: Tid) -> io::Result<Phase> {
         libc::PTRACE_SYSCALL_INFO_EXIT => Phase::Exit,
         _ => Phase::Entry { native },
     })
-}
-
-/// The id that a thread had before `exec` made it the leader.
-pub fn former_id(thread: Tid) -> io::Result<Tid> {
-    // SAFETY: The request gives a word.
-    unsafe { fetch::<u64>(libc::PTRACE_GETEVENTMSG, thread, 0) }.map(|id| id as Tid)
 }
 
 pub fn peek(thread: Tid, address: u64) -> io::Result<[u8; 8]> {

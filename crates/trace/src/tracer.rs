@@ -14,6 +14,8 @@ use std::{io, mem};
 
 #[derive(Default)]
 struct Thread {
+    /// The id of its process, unless that is its own.
+    leader: Option<Tid>,
     space: Rc<RefCell<Space>>,
     /// It still runs the launcher, whose calls are not signed.
     launching: bool,
@@ -32,6 +34,7 @@ struct Pending {
 /// ticket in its registers.
 struct Birth {
     passed: Registers,
+    leader: Option<Tid>,
     parent: Rc<RefCell<Space>>,
     /// Its own space, unless it shares the parent's.
     copy: Option<Space>,
@@ -55,7 +58,6 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
     /// trusted up to its `exec`.
     pub fn attach(launcher: Tid, key: Key, response: Response, tell: Tell) -> io::Result<Self> {
         let rights = capabilities(None)?.effective;
-        sys::ignore_requests_to_end();
         sys::seize(launcher)?;
         let first = Thread {
             launching: true,
@@ -109,10 +111,6 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
             Stop::Exec => {
                 self.forget(thread);
                 self.threads.insert(thread, Thread::default());
-                let former = sys::former_id(thread)?;
-                if former != thread {
-                    self.forget(former);
-                }
                 sys::resume(thread, 0)
             }
             Stop::Group => sys::listen(thread),
@@ -121,11 +119,17 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
         }
     }
 
+    /// A leader's end or `exec` is told only when its other threads are gone. They go with it here,
+    /// since one that has taken the leader's id in `exec` has no end under its own.
     fn forget(&mut self, thread: Tid) {
-        self.held.retain(|&other| other != thread);
-        if let Some(state) = self.threads.remove(&thread) {
-            state.space.borrow_mut().end(thread);
-        }
+        self.threads.retain(|&id, state| {
+            let is_gone = id == thread || state.leader == Some(thread);
+            if is_gone {
+                self.held.retain(|&other| other != id);
+                state.space.borrow_mut().end(id);
+            }
+            !is_gone
+        });
     }
 
     /// Meets a new child, which has no exit stop for the call that made it.
@@ -141,6 +145,7 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
             None => birth.parent,
         };
         let state = Thread {
+            leader: birth.leader,
             space,
             ..Thread::default()
         };
@@ -238,6 +243,7 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
             self.tickets += 1;
             let birth = Birth {
                 passed,
+                leader: call.makes_thread().then(|| state.leader.unwrap_or(thread)),
                 parent: state.space.clone(),
                 copy: (!call.shares_memory()).then(|| state.space.borrow().fork()),
             };
@@ -278,5 +284,33 @@ fn unless_killed(result: io::Result<()>) -> io::Result<()> {
     match result {
         Err(error) if error.raw_os_error() == Some(libc::ESRCH) => Ok(()),
         other => other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_that_is_killed_after_taking_its_leaders_id_is_forgotten() {
+        let thread = |leader| Thread {
+            leader,
+            ..Thread::default()
+        };
+        let leaders = [(10, None), (11, Some(10)), (20, None), (21, Some(20))];
+        let mut tracer = Tracer {
+            verifier: Verifier::new(Key::from_bytes([0; Key::SIZE])),
+            response: Response::Kill,
+            tell: drop,
+            sees_undumpable: false,
+            first: None,
+            threads: HashMap::from(leaders.map(|(id, leader)| (id, thread(leader)))),
+            births: HashMap::new(),
+            tickets: 0,
+            held: Vec::new(),
+        };
+        tracer.handle(10, Stop::Gone).unwrap();
+        tracer.handle(21, Stop::Gone).unwrap();
+        assert_eq!(Vec::from_iter(tracer.threads.into_keys()), [20]);
     }
 }

@@ -33,7 +33,7 @@ impl Stamp {
 
 pub struct Cache {
     folder: PathBuf,
-    /// Of this program: another version may analyse files differently.
+    /// Of this program. Each version has its own entries, since it may analyse files differently.
     tool: Stamp,
     pruned: std::sync::Once,
 }
@@ -78,18 +78,19 @@ impl Cache {
     }
 
     fn path(&self, name: impl Hash) -> PathBuf {
-        self.folder.join(format!("{:016x}", hash(name)))
+        self.folder
+            .join(format!("{:016x}", hash((self.tool, name))))
     }
 
     /// An entry ends with this, so a stale or truncated one is never used.
-    fn seal(&self, version: impl Hash, size: usize) -> [u8; 8] {
-        hash((self.tool, version, size)).to_le_bytes()
+    fn seal(version: impl Hash, size: usize) -> [u8; 8] {
+        hash((version, size)).to_le_bytes()
     }
 
     pub fn read(&self, name: impl Hash, version: impl Hash) -> Option<Vec<u8>> {
         let mut bytes = fs::read(self.path(name)).ok()?;
         let size = bytes.len().checked_sub(size_of::<u64>())?;
-        (bytes.split_off(size) == self.seal(version, size)).then_some(bytes)
+        (bytes.split_off(size) == Self::seal(version, size)).then_some(bytes)
     }
 
     /// A full disk only makes the next start slow.
@@ -97,7 +98,7 @@ impl Cache {
         self.pruned.call_once(|| self.prune());
         let _ = tempfile::NamedTempFile::new_in(&self.folder).and_then(|mut file| {
             file.write_all(content)?;
-            file.write_all(&self.seal(version, content.len()))?;
+            file.write_all(&Self::seal(version, content.len()))?;
             file.persist(self.path(name)).map_err(io::Error::from)
         });
     }

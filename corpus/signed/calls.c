@@ -1,15 +1,15 @@
 // Usage: calls NAME
-// Prints the time of one system call: the least of several batches.
+// For each byte on its standard input it makes a batch of calls, and
+// writes the time of one as a double. See beside.c.
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { BATCHES = 30, CALLS = 2000, BLOCK = 4096 };
+enum { CALLS = 500, BLOCK = 4096 };
 
 static char block[BLOCK];
 static int zeros, sink;
@@ -53,16 +53,16 @@ static double nanoseconds(void) {
   return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-static double measure(void (*run)(void)) {
-  double least = 0;
-  for (int batch = 0; batch < BATCHES; batch++) {
+static int measure(void (*run)(void)) {
+  for (char byte; read(STDIN_FILENO, &byte, 1) == 1;) {
     double start = nanoseconds();
     for (int i = 0; i < CALLS; i++)
       run();
     double time = (nanoseconds() - start) / CALLS;
-    least = batch == 0 || time < least ? time : least;
+    if (write(STDOUT_FILENO, &time, sizeof time) != sizeof time)
+      return 2;
   }
-  return least;
+  return 0;
 }
 
 int main(int argc, char **argv) {
@@ -72,6 +72,6 @@ int main(int argc, char **argv) {
     return 2;
   for (size_t i = 0; i < sizeof KINDS / sizeof *KINDS; i++)
     if (strcmp(argv[1], KINDS[i].name) == 0)
-      return printf("%.1f ns\n", measure(KINDS[i].run)) < 0;
+      return measure(KINDS[i].run);
   return 2;
 }

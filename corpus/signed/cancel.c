@@ -1,8 +1,10 @@
-// Cancels a thread that is blocked in a call, and prints libc's version.
-#include <gnu/libc-version.h>
+// Cancels a thread that is blocked in a call, and prints glibc's version.
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <gnu/libc-version.h>
+#endif
 
 static int ends[2];
 static volatile int cleaned;
@@ -24,5 +26,9 @@ int main(void) {
       usleep(100 * 1000) || pthread_cancel(thread) ||
       pthread_join(thread, &result) || result != PTHREAD_CANCELED || !cleaned)
     return 1;
+#ifdef __GLIBC__
   return puts(gnu_get_libc_version()) < 0;
+#else
+  return puts("cancelled") < 0;
+#endif
 }

@@ -1,7 +1,8 @@
 #!/bin/sh
 # gcc and its passes give the same program, which runs in the same command.
 gcc -O2 -o plain calls.c
-hauberk run -- sh -ec 'gcc -O2 -o signed calls.c; ./signed read'
+hauberk run -- sh -ec 'gcc -O2 -o signed calls.c; echo | ./signed read >figures'
 cmp plain signed
 # This one was built by the compiler under test.
-hauberk run -- ./calls two-blocks
+echo | hauberk run -- ./calls two-blocks >>figures
+[ "$(wc -c <figures)" = 16 ]

@@ -1,2 +1,4 @@
 #!/bin/sh
-[ "$(hauberk run -- python3 threads.py 2>&1)" = "done" ]
+for verifier in seccomp ptrace; do
+  [ "$(hauberk run --verifier $verifier -- python3 threads.py 2>&1)" = "done" ]
+done

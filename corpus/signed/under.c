@@ -1,6 +1,7 @@
 // Usage: under COMMAND...
-// Runs a command under `hauberk run` if built with -DSIGNED, under an allow
-// list if built with -DALLOW_LIST, and else as it is.
+// Runs a command under `hauberk run` if built with -DSIGNED, with its ptrace
+// verifier if with -DTRACED, under an allow list if with -DALLOW_LIST, and else
+// as it is.
 #include <errno.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
@@ -39,9 +40,12 @@ __attribute__((unused)) static int install_allow_list(void) {
 int main(int argc, char **argv) {
   if (argc < 2)
     return 2;
-#if defined(SIGNED)
+#if defined(SIGNED) || defined(TRACED)
   char *line[argc + 3];
   line[0] = "hauberk", line[1] = "run", line[2] = "--";
+#ifdef TRACED
+  line[2] = "--verifier=ptrace";
+#endif
   memcpy((void *)(line + 3), (void *)(argv + 1), argc * sizeof *argv);
   execvp(line[0], line);
 #elif defined(ALLOW_LIST)

@@ -94,9 +94,20 @@ impl Cache {
 impl Entry {
     /// Waits until nobody else writes to the entry. The lock lasts until the file is dropped.
     pub fn lock_for_writing(&self) -> Result<File> {
-        let path = self.path.with_extension("writing");
-        lock(&path, FlockOperation::NonBlockingLockExclusive)
+        lock_exclusively(&self.path.with_extension("writing"))
     }
+}
+
+/// Waits for the only lock on a file, which lasts until the result is dropped.
+pub fn lock_exclusively(path: &Path) -> Result<File> {
+    lock(path, FlockOperation::NonBlockingLockExclusive)
+}
+
+/// [`lock_exclusively`], unless somebody has the lock.
+pub fn try_lock_exclusively(path: &Path) -> Option<File> {
+    let file = File::create(path).ok()?;
+    let locked = flock(&file, FlockOperation::NonBlockingLockExclusive);
+    locked.ok().map(|()| file)
 }
 
 /// Lock files are never removed: a process might be about to lock the removed one.

@@ -48,9 +48,14 @@ impl SourcePackage {
     }
 }
 
-/// Unpacks a binary package into a temporary folder, without installing it.
+/// Unpacks a binary package into a temporary folder, without installing it. `NAME:ARCHITECTURE`
+/// may name an architecture that this machine is not set up for.
 pub fn unpack_binary_package(cache: &Cache, package: &str) -> Result<tempfile::TempDir> {
-    let downloads = download(cache, "deb", &["download", package])?;
+    let kind = match package.split_once(':') {
+        Some((_, architecture)) => format!("deb [arch={architecture}]"),
+        None => "deb".to_owned(),
+    };
+    let downloads = download(cache, &kind, &["download", package])?;
     let folder = tempfile::tempdir_in(&cache.root)?;
     let mut unpack = Command::new("dpkg-deb");
     unpack.arg("--extract");

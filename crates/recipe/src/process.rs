@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal};
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -161,6 +162,33 @@ pub fn run(command: &mut Command, bounds: Bounds) -> Result<Finished> {
     }
     check_interrupt()?;
     group.stop()
+}
+
+/// [`run`], which meanwhile hands `watcher` what is new on standard output and standard error.
+pub fn run_watching(
+    command: &mut Command,
+    bounds: Bounds,
+    mut watcher: impl FnMut(&[u8], &[u8]) -> Result<()>,
+) -> Result<Finished> {
+    let mut group = Group::start(command, bounds)?;
+    let (mut stdout_seen, mut stderr_seen) = (0, 0);
+    loop {
+        let over = group.ends_within(POLL) || group.started.elapsed() >= bounds.time;
+        check_interrupt()?;
+        let stdout = unseen(&group.stdout, &mut stdout_seen)?;
+        watcher(&stdout, &unseen(&group.stderr, &mut stderr_seen)?)?;
+        if over {
+            return group.stop();
+        }
+    }
+}
+
+/// Leaves the file's position alone, which the writer shares.
+fn unseen(file: &File, seen: &mut u64) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; usize::try_from(file.metadata()?.len().saturating_sub(*seen))?];
+    file.read_exact_at(&mut bytes, *seen)?;
+    *seen += bytes.len() as u64;
+    Ok(bytes)
 }
 
 /// Runs a tool that must succeed, and gives its standard output.

@@ -1,7 +1,7 @@
 # The linters. Every warning is an error.
 
 # $(call sources,FIND-TESTS) lists the project's files that match.
-sources = $(shell find .ci compiler corpus crates examples runtime scripts tests -type f \( $1 \))
+sources = $(shell find .ci compiler corpus crates examples kernel runtime scripts tests -type f \( $1 \))
 C_FILES := $(call sources,-name '*.c' -o -name '*.cpp')
 HEADERS := $(call sources,-name '*.h')
 TIDY_CONFIGS := .clang-tidy $(call sources,-name .clang-tidy)

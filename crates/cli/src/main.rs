@@ -3,6 +3,7 @@
 mod audit;
 mod bench;
 mod doctor;
+mod kernel;
 mod lint;
 mod run;
 mod sign;
@@ -31,12 +32,17 @@ enum Command {
     Verify(sign::VerifyArgs),
     /// Measure the cost of one command or build against another
     Bench(bench::Args),
+    /// Patch, configure, build, boot and test a hardened Linux kernel
+    #[command(subcommand)]
+    Kernel(kernel::Command),
 }
 
 /// How a command that did its job came out.
 pub enum Outcome {
     Fine,
     RequirementNotMet,
+    /// The exit status of a command that was run for the user.
+    Status(u8),
 }
 
 fn main() -> ExitCode {
@@ -49,10 +55,12 @@ fn main() -> ExitCode {
         Command::Sign(args) => sign::sign(&args),
         Command::Verify(args) => sign::verify(&args),
         Command::Bench(args) => bench::run(&args),
+        Command::Kernel(command) => kernel::run(command),
     };
     match outcome {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,
         Ok(Outcome::RequirementNotMet) => ExitCode::from(1),
+        Ok(Outcome::Status(status)) => ExitCode::from(status),
         Err(error) => {
             // A reader such as `head` has all that it wants.
             let cause = error.downcast_ref::<io::Error>().map(io::Error::kind);

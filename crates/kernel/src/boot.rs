@@ -1,0 +1,147 @@
+//! Runs one command in a guest: software emulation, no network device, no disk.
+
+use crate::channel::{Channel, Frame};
+use crate::initramfs::Initramfs;
+use crate::{Arch, Kit, tools};
+use anyhow::{Context, Result, bail};
+use hauberk_recipe::cache::Cache;
+use hauberk_recipe::process::{self, Bounds, Ending, Finished};
+use hauberk_recipe::{Progress, printable};
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use tempfile::TempDir;
+
+const PANIC: &str = "Kernel panic - not syncing: ";
+const CONSOLE_LINES: usize = 25;
+
+pub struct Options {
+    pub arch: &'static Arch,
+    pub command: Vec<OsString>,
+    /// Each is a path here and one in the guest. The working folder is the same in both.
+    pub files: Vec<(PathBuf, PathBuf)>,
+    pub parameters: Vec<String>,
+    pub cpus: u32,
+    pub cpu_model: Option<String>,
+    pub mebibytes: u32,
+    /// Each instruction takes one nanosecond of the guest's time.
+    pub count_instructions: bool,
+    pub time_limit: Duration,
+    /// Where to keep the kernel's messages.
+    pub console: Option<PathBuf>,
+}
+
+/// All of a guest but its kernel, which may take long to build: mistakes show before that.
+pub struct Guest {
+    options: Options,
+    folder: TempDir,
+    console: PathBuf,
+}
+
+impl Guest {
+    pub fn prepare(cache: &Cache, kit: &Kit, options: Options, progress: Progress) -> Result<Self> {
+        tools::require([&options.arch.qemu])?;
+        let here = std::env::current_dir().context("cannot find the working folder")?;
+        let mut root = Initramfs::new(cache, kit, options.arch, progress)?;
+        root.add_folder(&here)?;
+        let program = Path::new(options.command.first().context("name a command")?);
+        let is_placed = options.files.iter().any(|(_, guest)| guest == program);
+        if program.components().count() > 1 && program.is_file() && !is_placed {
+            root.copy(program, &here.join(program))?;
+        }
+        for (host, guest) in &options.files {
+            root.copy(host, &here.join(guest))?;
+        }
+        let mut order = Vec::new();
+        let settings = [options.arch.channel.into(), here.into_os_string()];
+        for word in settings.iter().chain(&options.command) {
+            order.extend(word.as_encoded_bytes());
+            order.push(0);
+        }
+        root.add(Path::new("/init.order"), 0o600, order)?;
+
+        let folder = tempfile::tempdir()?;
+        fs::write(folder.path().join("initramfs"), root.archive())?;
+        let console = options.console.clone();
+        let console = console.unwrap_or_else(|| folder.path().join("console"));
+        File::create(&console).with_context(|| format!("cannot create {}", console.display()))?;
+        Ok(Self {
+            options,
+            folder,
+            console,
+        })
+    }
+
+    /// Gives the command's exit status. A panic or a time-out is an error.
+    pub fn run(&self, image: &Path, stdout: &mut dyn Write, stderr: &mut dyn Write) -> Result<u8> {
+        let (mut channel, mut status) = (Channel::default(), None);
+        let bounds = Bounds::time(self.options.time_limit);
+        let finished = process::run_watching(&mut self.qemu(image), bounds, |new, _| {
+            for frame in channel.receive(new)? {
+                match frame {
+                    Frame::Stdout(bytes) => stdout.write_all(&bytes)?,
+                    Frame::Stderr(bytes) => stderr.write_all(&bytes)?,
+                    Frame::Status(code) => status = Some(code),
+                }
+            }
+            Ok(stdout.flush()?)
+        })?;
+        self.judge(finished, status)
+    }
+
+    fn qemu(&self, image: &Path) -> Command {
+        let Options { arch, cpus, .. } = self.options;
+        let mut qemu = Command::new(arch.qemu.0);
+        qemu.args(["-accel", "tcg", "-nodefaults", "-no-user-config"]);
+        qemu.args(["-nic", "none", "-display", "none", "-no-reboot"]);
+        qemu.args([
+            "-cpu",
+            self.options.cpu_model.as_deref().unwrap_or(arch.cpu),
+        ]);
+        // Without ACPI, an x86 guest finds only one core of each socket.
+        qemu.arg("-smp").arg(format!("sockets={cpus},cores=1"));
+        qemu.arg("-m").arg(self.options.mebibytes.to_string());
+        if self.options.count_instructions {
+            qemu.args(["-icount", "shift=0,sleep=off"]);
+        }
+        let mut console = OsString::from("file:");
+        console.push(&self.console);
+        qemu.arg("-serial").arg(console);
+        qemu.args(["-chardev", "file,id=channel,path=/dev/stdout,append=on"]);
+        qemu.args(arch.machine).arg("-kernel").arg(image);
+        qemu.arg("-initrd")
+            .arg(self.folder.path().join("initramfs"));
+        let parameters = self.options.parameters.join(" ");
+        let line = format!("{} panic=-1 oops=panic {parameters}", arch.command_line);
+        qemu.arg("-append").arg(line);
+        qemu
+    }
+
+    fn judge(&self, finished: Finished, status: Option<u8>) -> Result<u8> {
+        let console = fs::read(&self.console)?;
+        let console = String::from_utf8_lossy(&console);
+        let lines: Vec<_> = console.lines().map(printable).collect();
+        let last = &lines[lines.len().saturating_sub(CONSOLE_LINES)..];
+        let log: String = last.iter().flat_map(|line| ["\n  | ", line]).collect();
+        if let Some((_, reason)) = lines.iter().find_map(|line| line.split_once(PANIC)) {
+            bail!("the guest's kernel panicked: {reason}{log}");
+        }
+        match (status, finished.ending) {
+            (Some(status), _) => Ok(status),
+            (None, Ending::TimedOut(limit)) => {
+                let seconds = limit.as_secs();
+                bail!("the guest timed out after {seconds} s; raise --timeout if it needs longer")
+            }
+            (None, _) if finished.succeeded() => bail!(
+                "the guest stopped before the command ended; if it never started, raise --memory{log}"
+            ),
+            (None, ending) => {
+                let stdout = Vec::new();
+                bail!("QEMU {ending}{}", Finished { stdout, ..finished }.log())
+            }
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Names each missing tool with its Debian package.
+
+use anyhow::{Result, bail};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+/// A program on the `PATH` or an absolute path, and the package that has it.
+#[derive(Clone, Copy)]
+pub struct Tool(pub &'static str, pub &'static str);
+
+pub const CLANG: Tool = Tool("clang-22", "clang-22");
+pub const LLD: Tool = Tool("ld.lld-22", "lld-22");
+pub const PATCH: Tool = Tool("patch", "patch");
+
+impl Tool {
+    fn exists(&self) -> bool {
+        if self.0.starts_with('/') {
+            return Path::new(self.0).exists();
+        }
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        std::env::split_paths(&path).any(|folder| folder.join(self.0).is_file())
+    }
+}
+
+pub fn require<'a>(tools: impl IntoIterator<Item = &'a Tool>) -> Result<()> {
+    let missing: Vec<_> = tools.into_iter().filter(|tool| !tool.exists()).collect();
+    if !missing.is_empty() {
+        let names: Vec<_> = missing.iter().map(|tool| tool.0).collect();
+        let packages: BTreeSet<_> = missing.iter().map(|tool| tool.1).collect();
+        let (names, packages) = (names.join(", "), Vec::from_iter(packages).join(" "));
+        bail!("cannot find {names}; run: apt-get install {packages}");
+    }
+    Ok(())
+}

@@ -1,0 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+
+int main(void) { return raise(SIGTERM); }

@@ -18,8 +18,8 @@ PATCHES := $(wildcard kernel/*/patches/*/*.patch)
 lint: $(PATCHES:%=build/checkpatch/%.ok)
 
 build/checkpatch/%.ok: % | all set-up-tests
-	@source=$$($(BIN)/hauberk kernel source) && "$$source/scripts/checkpatch.pl" --root="$$source" \
-	  --quiet --no-signoff --ignore=FILE_PATH_CHANGES $<
+	@source=$$($(BIN)/hauberk kernel source) && (cd "$$source" && \
+	  scripts/checkpatch.pl --quiet --no-signoff --ignore=FILE_PATH_CHANGES -) < $<
 	@mkdir -p $(@D) && touch $@
 
 build/tidy/kernel/%: TIDY_FLAGS += -Ikernel/tests

@@ -1,7 +1,7 @@
 //! `hauberk kernel`: patch, configure, build, boot and test a hardened Linux kernel.
 
 use crate::Outcome;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use hauberk_kernel::source::Source;
 use hauberk_kernel::{Arch, Kit, boot, build, config, patch, suite};
 use hauberk_recipe::cache::Cache;
@@ -181,6 +181,9 @@ fn build(kit: &Kit, choice: &Choice) -> Result<build::Kernel> {
 }
 
 fn boot(kit: &Kit, args: BootArgs) -> Result<Outcome> {
+    if let Some(image) = args.image.as_ref().filter(|image| !image.is_file()) {
+        bail!("{} is no file; name a bzImage or Image", image.display());
+    }
     let places = |file: &String| {
         let (host, guest) = file.rsplit_once(':').unwrap_or((file, file));
         (host.into(), guest.into())

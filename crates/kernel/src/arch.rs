@@ -18,7 +18,8 @@ pub struct Arch {
     pub(crate) machine: &'static [&'static str],
     pub(crate) cpu: &'static str,
     pub(crate) command_line: &'static str,
-    /// That port, in the guest.
+    pub(crate) has_tsc: bool,
+    /// The second port, in the guest.
     pub(crate) channel: &'static str,
 }
 
@@ -37,6 +38,7 @@ const X86_64: Arch = Arch {
     machine: &["-machine", "pc", "-serial", "chardev:channel"],
     cpu: "max",
     command_line: "console=ttyS0 reboot=t",
+    has_tsc: true,
     channel: "/dev/ttyS1",
 };
 
@@ -66,6 +68,7 @@ const ARM64: Arch = Arch {
     // The architected cipher for pointer authentication is very slow to emulate.
     cpu: "max,pauth-impdef=on",
     command_line: "console=ttyAMA0",
+    has_tsc: false,
     channel: "/dev/hvc0",
 };
 

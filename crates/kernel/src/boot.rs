@@ -2,7 +2,7 @@
 
 use crate::channel::{Channel, Frame};
 use crate::initramfs::Initramfs;
-use crate::{Arch, Kit, tools};
+use crate::{Arch, Kit, tools, tsc};
 use anyhow::{Context, Result, bail};
 use hauberk_recipe::cache::Cache;
 use hauberk_recipe::process::{self, Bounds, Ending, Finished};
@@ -114,9 +114,12 @@ impl Guest {
         qemu.args(arch.machine).arg("-kernel").arg(image);
         qemu.arg("-initrd")
             .arg(self.folder.path().join("initramfs"));
-        let parameters = self.options.parameters.join(" ");
-        let line = format!("{} panic=-1 oops=panic {parameters}", arch.command_line);
-        qemu.arg("-append").arg(line);
+        let mut line = vec![format!("{} panic=-1 oops=panic", arch.command_line)];
+        if arch.has_tsc && !self.options.count_instructions {
+            line.push(tsc::parameters());
+        }
+        line.extend_from_slice(&self.options.parameters);
+        qemu.arg("-append").arg(line.join(" "));
         qemu
     }
 

@@ -14,6 +14,7 @@ mod series;
 pub mod source;
 pub mod suite;
 mod tools;
+mod tsc;
 mod workshop;
 
 pub use arch::Arch;

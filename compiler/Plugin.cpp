@@ -8,6 +8,7 @@
 #include "jitter/Passes.h"
 #include "pointers/Passes.h"
 #include "returns/Passes.h"
+#include "zero/Passes.h"
 
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
@@ -43,7 +44,10 @@ static void addIRPasses(PassBuilder &PB) {
                                         OptimizationLevel Level) {
     MPM.addPass(MarkPass());
     MPM.addPass(jitter::AllocatorsPass());
+    MPM.addPass(zero::PlacePass());
     MPM.addPass(pointers::InstrumentPass());
+    MPM.addPass(zero::ProvePass(zero::Stage::Source));
+    MPM.addPass(zero::LintPass());
     if (Level != OptimizationLevel::O0)
       MPM.addPass(createModuleToFunctionPassAdaptor(pointers::SimplifyPass()));
   });
@@ -51,9 +55,31 @@ static void addIRPasses(PassBuilder &PB) {
       [](FunctionPassManager &FPM, OptimizationLevel) {
         FPM.addPass(pointers::SimplifyPass());
       });
-  PB.registerOptimizerEarlyEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase) {
-        MPM.addPass(pointers::CoroutinePass());
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase Phase) {
+        // While the functions that ThinLTO has imported are there.
+        if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+          MPM.addPass(zero::ProvePass(zero::Stage::Linked));
+      });
+  PB.registerOptimizerEarlyEPCallback([](ModulePassManager &MPM,
+                                         OptimizationLevel Level,
+                                         ThinOrFullLTOPhase Phase) {
+    MPM.addPass(pointers::CoroutinePass());
+    bool Optimises = Level != OptimizationLevel::O0;
+    if (Optimises)
+      MPM.addPass(zero::ProvePass(zero::Stage::Optimised));
+    MPM.addPass(zero::LowerPass(Optimises &&
+                                (Phase == ThinOrFullLTOPhase::ThinLTOPreLink ||
+                                 Phase == ThinOrFullLTOPhase::FullLTOPreLink)));
+  });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel) {
+        MPM.addPass(zero::ProvePass(zero::Stage::Linked));
+      });
+  PB.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel) {
+        MPM.addPass(zero::ProvePass(zero::Stage::Optimised));
+        MPM.addPass(zero::LowerPass(/*AwaitsLink=*/false));
       });
   // Again, for the functions that instrumentation and optimisation add.
   PB.registerOptimizerLastEPCallback(
@@ -67,6 +93,7 @@ static void addIRPasses(PassBuilder &PB) {
 static void addMachinePasses(TargetMachine &, legacy::PassManagerBase &PM,
                              TargetPassConfig *Config) {
   PM.add(createLinkGuardRemoval());
+  PM.add(zero::createLowering());
   PM.add(pointers::createLowering());
   PM.add(jitter::createHeapPass());
   Config->insertPass(&FinalizeISelID, jitter::createStackPass());

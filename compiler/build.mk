@@ -2,6 +2,7 @@
 
 PLUGIN_FLAGS := -std=c++17 -O1 -fPIC -fno-exceptions -fvisibility-inlines-hidden -DNDEBUG \
 	-Icompiler -Iruntime -isystem $(LLVM)/include -Wall -Wextra -Wno-unused-parameter -Werror
+PLUGIN_FLAGS += --embed-dir=compiler --embed-dir=$(OBJ) -Wno-c23-extensions
 PLUGIN_SOURCES := $(wildcard compiler/*.cpp compiler/*/*.cpp compiler/*/*/*.cpp)
 
 $(OBJ)/compiler/%.o: compiler/% compiler/build.mk | set-up

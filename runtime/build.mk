@@ -27,6 +27,14 @@ HEAP_JITTER_FLAGS := $(filter-out -ffreestanding -fno-stack-protector -mgeneral-
 $(OBJ)/$(HEAP_JITTER).o: private RUNTIME_FLAGS := $(HEAP_JITTER_FLAGS)
 $(OBJ)/$(HEAP_JITTER).o: runtime/jitter/abi.h $(LIB)/hauberk.so
 
+# The plugin carries the routines of `zero`. With no builtins, they call just what they name.
+ZERO_ROUTINES := $(OBJ)/runtime/zero/heap.bc
+$(ZERO_ROUTINES): runtime/zero/heap.c runtime/zero/abi.h runtime/build.mk | set-up
+	@mkdir -p $(@D)
+	$(QUIET)$(LLVM)/bin/clang -O2 -fPIC -fno-builtin -fasynchronous-unwind-tables -D_GNU_SOURCE -Iruntime \
+		-Wall -Wextra -Werror -emit-llvm -c $< -o $@
+$(OBJ)/compiler/zero/Lower.cpp.o build/tidy/compiler/zero/Lower.cpp.ok: $(ZERO_ROUTINES)
+
 $(LIB)/libhauberk_rt.a: $(OBJ)/runtime/hauberk.o $(RUNTIME_OPTIONS:%=$(OBJ)/%.o) $(OBJ)/$(HEAP_JITTER).o
 	@mkdir -p $(@D)
 	$(QUIET)rm -f $@.new && $(LLVM)/bin/llvm-ar rcsD $@.new $^ && mv $@.new $@

@@ -23,6 +23,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["CPATH"] = str(TESTS / "Inputs")
 config.substitutions += [("%root", str(ROOT)), ("%inputs", str(TESTS / "Inputs"))]
+config.substitutions += [("%zero", str(TESTS / "zero" / "Inputs"))]
 
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 config.available_features |= CPU_FLAGS & {"ospke", "avx", "avx2", "avx512f"}

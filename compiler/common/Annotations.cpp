@@ -32,3 +32,12 @@ void hauberk::takeAnnotations(
   for (Constant *Subject : Subjects)
     Subject->removeDeadConstantUsers();
 }
+
+void hauberk::dropUnusedAnnotationTexts(Module &M) {
+  for (GlobalVariable &Text : make_early_inc_range(M.globals())) {
+    Text.removeDeadConstantUsers();
+    if (Text.use_empty() && Text.hasPrivateLinkage() &&
+        Text.getSection() == "llvm.metadata")
+      Text.eraseFromParent();
+  }
+}

@@ -27,6 +27,8 @@ void takeAnnotations(
     llvm::Module &M,
     llvm::function_ref<bool(const llvm::Value *, llvm::StringRef)> Take);
 
+void dropUnusedAnnotationTexts(llvm::Module &M);
+
 } // namespace hauberk
 
 #endif

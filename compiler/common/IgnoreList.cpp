@@ -4,10 +4,10 @@
 
 #include "common/IgnoreList.h"
 
+#include "common/TextFile.h"
+
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/GlobPattern.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -53,30 +53,16 @@ static Expected<std::string> tidyEntry(StringRef Line) {
 }
 
 static Expected<std::string> tidyLine(StringRef Line) {
-  if (!all_of(Line, [](char C) { return C == '\t' || uint8_t(C) >= ' '; }))
-    return createStringError(
-        "not text; save the file as UTF-8, with LF or CRLF line ends");
+  if (Error Problem = requireText(Line))
+    return Problem;
   if (Line.empty() || Line.starts_with("#"))
     return Line.str();
   return Line.starts_with("[") ? tidySection(Line) : tidyEntry(Line);
 }
 
-static Expected<std::string> readText(const std::string &Path) {
-  auto File = MemoryBuffer::getFile(Path);
-  if (!File)
-    return createFileError(Path, File.getError());
-  StringRef Bytes = (*File)->getBuffer();
-  ArrayRef<char> Raw(Bytes.begin(), Bytes.end());
-  std::string Text;
-  if (hasUTF16ByteOrderMark(Raw) && convertUTF16ToUTF8String(Raw, Text))
-    return Text;
-  Bytes.consume_front("\xef\xbb\xbf");
-  return Bytes.str();
-}
-
 static Expected<std::unique_ptr<SpecialCaseList>>
 loadFile(const std::string &Path) {
-  Expected<std::string> Text = readText(Path);
+  Expected<std::string> Text = readTextFile(Path);
   if (!Text)
     return Text.takeError();
   std::string Tidied;

@@ -8,6 +8,8 @@ cl::opt<std::string> ProtectionList("hauberk-protections",
                                     cl::desc("The protections to apply"));
 cl::list<std::string> IgnoreLists("hauberk-ignorelist",
                                   cl::desc("A file of exemptions"));
+cl::opt<bool> Lint("hauberk-lint",
+                   cl::desc("Print findings, and make no code"));
 cl::opt<bool> PlainLongjmp("hauberk-plain-longjmp",
                            cl::desc("Undo what FORTIFY does to longjmp"));
 cl::opt<bool> Recover("hauberk-recover",

@@ -12,6 +12,7 @@ namespace hauberk::options {
 
 extern llvm::cl::opt<std::string> ProtectionList;
 extern llvm::cl::list<std::string> IgnoreLists;
+extern llvm::cl::opt<bool> Lint;
 extern llvm::cl::opt<bool> PlainLongjmp;
 extern llvm::cl::opt<bool> Recover;
 extern llvm::cl::opt<bool> RequireExecuteOnly;

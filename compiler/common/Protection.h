@@ -21,6 +21,7 @@ inline constexpr Protections Baseline = 1 << 0;
 inline constexpr Protections Returns = 1 << 1;
 inline constexpr Protections Pointers = 1 << 2;
 inline constexpr Protections Jitter = 1 << 3;
+inline constexpr Protections Zero = 1 << 4;
 
 /// Parses a comma-separated list of names.
 inline std::optional<Protections> parseProtections(llvm::StringRef List) {

@@ -3,6 +3,7 @@
 // here, so that the runtime needs no C++ library.
 
 #include "common/ModuleStep.h"
+#include "common/NewFunctions.h"
 #include "common/Options.h"
 #include "jitter/Passes.h"
 #include "jitter/Scope.h"
@@ -23,7 +24,6 @@ struct Allocator {
 
   bool isOperator() const { return Name.starts_with("_Z"); }
   bool isAligned() const { return Name.contains("align_val_t"); }
-  bool resizes() const { return Name.starts_with("realloc"); }
 
   /// Null unless the module uses it, and leaves its definition to others.
   Function *declaredIn(Module &M) const {
@@ -62,11 +62,6 @@ static SmallVector<Value *> argumentsOf(Function &F) {
   return SmallVector<Value *>(make_pointer_range(F.args()));
 }
 
-static bool isCallee(const Use &U) {
-  const auto *Call = dyn_cast<CallBase>(U.getUser());
-  return Call && Call->isCallee(&U);
-}
-
 static FunctionCallee runtimeFunction(Module &M, const Twine &Name,
                                       FunctionType *Type) {
   FunctionCallee Callee =
@@ -74,27 +69,6 @@ static FunctionCallee runtimeFunction(Module &M, const Twine &Name,
   cast<Function>(Callee.getCallee())
       ->setVisibility(GlobalValue::HiddenVisibility);
   return Callee;
-}
-
-/// A function of the type of `Real`, compiled as `Model` is if there is one.
-static Function *createLike(Function &Real, const Function *Model,
-                            GlobalValue::LinkageTypes Linkage,
-                            const Twine &Name) {
-  Function *F = Function::createWithDefaultAttr(Real.getFunctionType(), Linkage,
-                                                0, Name, Real.getParent());
-  F->setUWTableKind(UWTableKind::Default);
-  if (!Model)
-    return F;
-  Settings S = Settings::of(*Model).value_or(Settings());
-  S.PointerChecks = S.ForeignChecks = 0;
-  S.attachTo(*F);
-  for (Attribute Baseline :
-       {Model->getFnAttribute("probe-stack"),
-        Model->getFnAttribute(Attribute::StackProtectReq),
-        Model->getFnAttribute(Attribute::StackProtectStrong)})
-    if (Baseline.isValid())
-      F->addFnAttr(Baseline);
-  return F;
 }
 
 static void noteOwnAllocator(Module &M) {
@@ -117,32 +91,13 @@ static void noteOwnAllocator(Module &M) {
                                       ConstantInt::get(Byte, 0), Name)});
 }
 
-static void forwardAddress(Function &Real, const Function *Model) {
-  if (all_of(Real.uses(), isCallee))
-    return;
-  Function *Forwarder = createLike(Real, Model, GlobalValue::LinkOnceODRLinkage,
-                                   "__hauberk_to_" + Real.getName());
-  Forwarder->setVisibility(GlobalValue::HiddenVisibility);
-  Forwarder->setComdat(
-      Real.getParent()->getOrInsertComdat(Forwarder->getName()));
-  Real.replaceUsesWithIf(Forwarder, [](Use &U) { return !isCallee(U); });
-  IRBuilder<> B(BasicBlock::Create(Real.getContext(), "", Forwarder));
-  B.CreateRet(B.CreateCall(&Real, argumentsOf(*Forwarder)));
-}
-
 PreservedAnalyses AllocatorsPass::run(Module &M, ModuleAnalysisManager &) {
   if (!options::asksFor(Jitter))
     return PreservedAnalyses::all();
   noteOwnAllocator(M);
-
-  auto Found = find_if(M, isJittered);
-  const Function *Model = Found == M.end() ? nullptr : &*Found;
-  // `pointers` has forwarders of its own for these, which carry tags along.
-  bool ResizersAreForwarded = options::asksFor(Pointers) && !options::Strict;
   for (const Allocator &A : Allocators)
-    if (Function *Real = A.declaredIn(M);
-        Real && !(A.resizes() && ResizersAreForwarded))
-      forwardAddress(*Real, Model);
+    if (Function *Real = A.declaredIn(M))
+      forwardAddress(*Real);
   return PreservedAnalyses::none();
 }
 
@@ -150,8 +105,11 @@ PreservedAnalyses AllocatorsPass::run(Module &M, ModuleAnalysisManager &) {
 static Function *createOperator(const Allocator &A, Function &Real,
                                 const Function &Caller, bool MayThrow) {
   Module &M = *Real.getParent();
-  Function *F = createLike(Real, &Caller, GlobalValue::InternalLinkage,
-                           StandInPrefix + A.Name);
+  Function *F = Function::createWithDefaultAttr(Real.getFunctionType(),
+                                                GlobalValue::InternalLinkage, 0,
+                                                StandInPrefix + A.Name, &M);
+  F->setUWTableKind(UWTableKind::Default);
+  protectLike(*F, Caller);
   auto NewBlock = [&] { return BasicBlock::Create(M.getContext(), "", F); };
   IRBuilder<> B(NewBlock());
   auto CallRuntime = [&](StringRef Name, ArrayRef<Value *> Arguments) {

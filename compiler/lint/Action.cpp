@@ -18,10 +18,6 @@ using namespace clang;
 using namespace hauberk;
 using namespace hauberk::lint;
 
-static llvm::cl::opt<bool>
-    Enabled("hauberk-lint",
-            llvm::cl::desc("Print where code pointers lose their types"));
-
 namespace {
 
 /// Walks the program's own code that can run: the instances of templates, but
@@ -247,10 +243,9 @@ struct Linting : ASTConsumer {
 };
 
 struct LintAction : PluginASTAction {
-  bool ParseArgs(const CompilerInstance &CI,
+  bool ParseArgs(const CompilerInstance &,
                  const std::vector<std::string> &) override {
-    return Enabled &&
-           CI.getFrontendOpts().ProgramAction == frontend::ParseSyntaxOnly;
+    return options::Lint;
   }
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
                                                  StringRef) override {

@@ -102,7 +102,7 @@ struct WhenGeneratingCode : PluginASTAction {
   bool ParseArgs(const CompilerInstance &CI,
                  const std::vector<std::string> &) override {
     using namespace frontend;
-    return options::asksFor(Pointers) &&
+    return options::asksFor(Pointers) && !options::Lint &&
            llvm::is_contained({EmitAssembly, EmitBC, EmitLLVM, EmitLLVMOnly,
                                EmitCodeGenOnly, EmitObj},
                               CI.getFrontendOpts().ProgramAction) &&

@@ -5,6 +5,7 @@
 #include "pointers/ir/Instrument.h"
 
 #include "common/Annotations.h"
+#include "common/NewFunctions.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"

@@ -1,5 +1,6 @@
 #include "pointers/ir/Instrument.h"
 
+#include "common/Annotations.h"
 #include "common/Options.h"
 #include "common/Settings.h"
 #include "pointers/Passes.h"
@@ -123,11 +124,6 @@ PreservedAnalyses InstrumentPass::run(Module &M, ModuleAnalysisManager &) {
     if (F.use_empty() &&
         Marker::isEncoded(GlobalValue::dropLLVMManglingEscape(F.getName())))
       F.eraseFromParent();
-  for (GlobalVariable &Text : make_early_inc_range(M.globals())) {
-    Text.removeDeadConstantUsers();
-    if (Text.use_empty() && Text.hasPrivateLinkage() &&
-        Text.getSection() == "llvm.metadata")
-      Text.eraseFromParent();
-  }
+  dropUnusedAnnotationTexts(M);
   return PreservedAnalyses::none();
 }

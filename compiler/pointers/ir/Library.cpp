@@ -2,6 +2,7 @@
 
 #include "pointers/ir/Instrument.h"
 
+#include "common/NewFunctions.h"
 #include "common/Options.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -149,13 +150,18 @@ void pointers::wrapLibraryPointers(Module &M) {
     return;
   auto IsAddress = [](Use &U) {
     const auto *Call = dyn_cast<CallBase>(U.getUser());
-    return !Call || !Call->isCallee(&U);
+    return !Call || !(Call->isCallee(&U) || isForwarder(*Call->getFunction()));
   };
   for (StringRef Name :
        {"memcpy", "memmove", "realloc", "reallocarray", "qsort", "qsort_r"}) {
     Function *Real = M.getFunction(Name);
-    if (!Real || !Real->isDeclarationForLinker() || Real->arg_size() < 2 ||
-        none_of(Real->uses(), IsAddress))
+    if (!Real || !Real->isDeclarationForLinker() || Real->arg_size() < 2)
+      continue;
+    for (User *U : to_vector(Real->users()))
+      if (auto *Call = dyn_cast<CallBase>(U);
+          Call && isForwarder(*Call->getFunction()))
+        carryTags(*Call);
+    if (none_of(Real->uses(), IsAddress))
       continue;
     Function *Wrapper = createFunction(M, Real->getFunctionType(),
                                        GlobalValue::LinkOnceODRLinkage,

@@ -1,6 +1,5 @@
 #include "pointers/ir/Primitives.h"
 
-#include "common/Options.h"
 #include "common/Settings.h"
 
 #include "llvm/IR/MDBuilder.h"
@@ -176,17 +175,4 @@ Constant *pointers::stringConstant(Module &M, StringRef Bytes) {
   Result->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
   Result->setAlignment(Align(1));
   return Result;
-}
-
-Function *pointers::createFunction(Module &M, FunctionType *Type,
-                                   GlobalValue::LinkageTypes Linkage,
-                                   const Twine &Name) {
-  Function *F = Function::createWithDefaultAttr(Type, Linkage, 0, Name, &M);
-  if (!F->hasLocalLinkage())
-    F->setComdat(M.getOrInsertComdat(F->getName()));
-  if (options::asksFor(Baseline)) {
-    F->addFnAttr(Attribute::StackProtectStrong);
-    F->addFnAttr("probe-stack", "inline-asm");
-  }
-  return F;
 }

@@ -76,11 +76,6 @@ private:
 /// A private constant with these bytes and a final 0.
 llvm::Constant *stringConstant(llvm::Module &M, llvm::StringRef Bytes);
 
-/// An empty function for us to fill, which `baseline` covers like the others.
-llvm::Function *createFunction(llvm::Module &M, llvm::FunctionType *Type,
-                               llvm::GlobalValue::LinkageTypes Linkage,
-                               const llvm::Twine &Name);
-
 } // namespace hauberk::pointers
 
 #endif

@@ -55,14 +55,16 @@ pub fn run(args: &Args) -> Result<Outcome> {
         failed == 0,
         "{failed} of {total} files could not be analysed"
     );
-    let findings = &analysis.findings;
+    let (findings, remarks): (Vec<_>, Vec<_>) =
+        (analysis.findings.iter()).partition(|found| found.rule.matters.is_fault());
     let by_default = findings
         .iter()
         .filter(|found| found.rule.matters == Matters::Default);
     eprintln!(
-        "files: {total}; findings: {}; of those, mattering by default: {}",
+        "files: {total}; findings: {}; of those, mattering by default: {}; remarks: {}",
         findings.len(),
-        by_default.count()
+        by_default.count(),
+        remarks.len()
     );
     Ok(if findings.is_empty() {
         Outcome::Fine
@@ -79,11 +81,16 @@ fn print(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
         finding.column
     );
     let (id, matters) = (finding.rule.id, finding.rule.matters.phrase());
-    writeln!(
-        out,
-        "{place}: warning: {}; {matters} [{id}]",
-        finding.message
-    )?;
+    let message = &finding.message;
+    if finding.rule.matters.is_fault() {
+        writeln!(out, "{place}: warning: {message}; {matters} [{id}]")?;
+    } else {
+        writeln!(out, "{place}: remark: {message} [{id}]")?;
+    }
+    // There are many of these, and nothing to do.
+    if id == "unproved" {
+        return Ok(());
+    }
     writeln!(out, "{place}: note: {}", finding.remedy)
 }
 

@@ -1,4 +1,5 @@
-//! Tells ccache about the inputs that it cannot see: `HAUBERK_FLAGS`, ignore lists and the plugin.
+//! Tells ccache about the inputs that it cannot see: `HAUBERK_FLAGS`, ignore lists, models and the
+//! plugin.
 //!
 //! ccache keys a result on the preprocessor's output, so in ccache's own `-E` run, and in no other,
 //! we put line markers before that output:
@@ -6,7 +7,7 @@
 //! ```text
 //! # 1 "main.c"
 //! # 1 "<hauberk 5d1f0c9a7be34410>"    a digest of those inputs
-//! # 1 "exempt.txt"                    each ignore list, for the direct mode to watch
+//! # 1 "exempt.txt"                    each of those files, for the direct mode to watch
 //! # 1 "/dev/null/no-direct-mode"
 //! ```
 //!
@@ -36,7 +37,7 @@ pub fn fingerprint(settings: &Settings, install: &Install, clang: &Clang) -> Res
     let mut hasher = DefaultHasher::new();
     compile::plugin_options(settings).hash(&mut hasher);
     let programs = [env::current_exe()?, install.plugin()?];
-    for path in programs.iter().chain(&settings.ignore_lists) {
+    for path in programs.iter().chain(settings.files().map(|file| file.1)) {
         if path.is_file() {
             let content = fs::read(path);
             let content = content.with_context(|| format!("cannot read '{}'", path.display()))?;
@@ -66,7 +67,7 @@ pub fn start_output(job: &Job, settings: &Settings, clang: &Clang) -> Result<Opt
     // The first marker names the main file, should this output be compiled.
     let mut names: Vec<&Path> = job.first_input().into_iter().collect();
     names.push(digest.as_ref());
-    names.extend(settings.ignore_lists.iter().map(Path::new));
+    names.extend(settings.files().map(|file| file.1.as_path()));
     if !env::var("CCACHE_COMPILERCHECK").is_ok_and(|check| check.contains(FINGERPRINT_FLAG)) {
         names.push(NO_SUCH_FILE.as_ref());
     }

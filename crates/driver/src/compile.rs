@@ -26,10 +26,10 @@ pub fn flags(job: &Job, settings: &Settings, install: &Install) -> Result<Vec<Os
         // A bare -mllvm would also reach the assembler and the linker, which know no such option.
         flags.extend(["-Xclang".into(), "-mllvm".into(), "-Xclang".into(), option]);
     }
-    for list in &settings.ignore_lists {
-        check_readable(list)
-            .with_context(|| format!("cannot read the ignore list '{}'", list.display()))?;
-        flags.extend(["-Xclang".into(), joined("-fdepfile-entry=", list)]);
+    for (what, path) in settings.files() {
+        check_readable(path)
+            .with_context(|| format!("cannot read the {what} '{}'", path.display()))?;
+        flags.extend(["-Xclang".into(), joined("-fdepfile-entry=", path)]);
     }
 
     flags.push("-D__HAUBERK__=1".into());
@@ -58,6 +58,13 @@ pub fn plugin_options(settings: &Settings) -> Vec<OsString> {
     options.extend(switches.iter().filter(|s| s.1).map(|s| s.0.into()));
     let lists = settings.ignore_lists.iter();
     options.extend(lists.map(|list| joined("-hauberk-ignorelist=", list)));
+    let models = settings.zero_models.iter();
+    options.extend(models.map(|file| joined("-hauberk-zero-models=", file)));
+    options.extend(
+        settings
+            .zero_policy
+            .map(|name| joined("-hauberk-zero=", name)),
+    );
     options
 }
 

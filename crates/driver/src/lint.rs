@@ -1,7 +1,7 @@
 //! Turns a build's compile command into one that only runs the plugin's lint.
 
 use crate::args::Arg;
-use crate::protections::POINTERS;
+use crate::protections::{POINTERS, ZERO};
 use crate::settings::Settings;
 use anyhow::Result;
 use std::ffi::OsString;
@@ -9,8 +9,15 @@ use std::ffi::OsString;
 /// How `hauberk lint` asks for this.
 pub const LINT_FLAG: &str = "--hauberk-lint";
 
-/// These, and the flags that start with them, would write or print something.
-const OUTPUT_FLAGS: [&str; 11] = [
+/// These, and the flags that start with them, would write or print something, or rename a source.
+const OUTPUT_FLAGS: [&str; 18] = [
+    "-fdebug-prefix-map",
+    "-ffile-prefix-map",
+    "-fdebug-compilation-dir",
+    "-ffile-compilation-dir",
+    "-fsave-optimization-record",
+    "-ftest-coverage",
+    "--coverage",
     "-M",
     "-Wp,-M",
     "--output",
@@ -30,9 +37,10 @@ pub fn adapt(args: &mut Vec<Arg>, settings: &mut Settings) -> Result<bool> {
         return Ok(false);
     }
     settings.protections.add(POINTERS)?;
+    settings.protections.add(ZERO)?;
     args.retain(|arg| {
         let flag = arg.flag();
-        ![LINT_FLAG, "-c", "-S", "-E"].contains(&flag)
+        ![LINT_FLAG, "-c", "-S", "-E", "-fsyntax-only"].contains(&flag)
             && !OUTPUT_FLAGS.iter().any(|stem| flag.starts_with(stem))
     });
     // CMake also includes the header itself, which needs no build and suits any macros.
@@ -44,6 +52,8 @@ pub fn adapt(args: &mut Vec<Arg>, settings: &mut Settings) -> Result<bool> {
 }
 
 pub fn flags() -> Vec<OsString> {
-    let flags = "-fsyntax-only -w -fno-color-diagnostics -Xclang -mllvm -Xclang -hauberk-lint";
+    // The analysis of `zero` works on IR, and takes its places from line tables.
+    let flags = "-S -emit-llvm -o /dev/null -fno-lto -gline-tables-only -gcolumn-info -w \
+                 -fno-color-diagnostics -Xclang -mllvm -Xclang -hauberk-lint";
     flags.split(' ').map(OsString::from).collect()
 }

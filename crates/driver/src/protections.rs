@@ -6,6 +6,7 @@ pub const BASELINE: &str = "baseline";
 pub const RETURNS: &str = "returns";
 pub const POINTERS: &str = "pointers";
 pub const JITTER: &str = "jitter";
+pub const ZERO: &str = "zero";
 
 struct Protection {
     name: &'static str,
@@ -20,7 +21,7 @@ const PROTECTIONS: [Protection; 7] = [
     Protection { name: RETURNS,     presets: &["default"],          built: true },
     Protection { name: POINTERS,    presets: &["default"],          built: true },
     Protection { name: JITTER,      presets: &[],                   built: true },
-    Protection { name: "zero",      presets: &["light", "default"], built: false },
+    Protection { name: ZERO,        presets: &["light", "default"], built: true },
     Protection { name: "cookies",   presets: &["light"],            built: false },
     Protection { name: "diversify", presets: &[],                   built: false },
 ];

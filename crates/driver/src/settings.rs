@@ -4,12 +4,12 @@ use crate::args::{Arg, strip_prefix};
 use crate::guards::Guards;
 use crate::protections::{Protections, nearest};
 use crate::response;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-const FLAGS: [&str; 13] = [
+const FLAGS: [&str; 15] = [
     "-fhauberk=",
     "-fno-hauberk=",
     "-fhauberk-guard=",
@@ -23,7 +23,11 @@ const FLAGS: [&str; 13] = [
     "-fhauberk-undumpable",
     "-fno-hauberk-undumpable",
     "-fhauberk-verify",
+    "-fhauberk-zero=",
+    "-fhauberk-zero-models=",
 ];
+
+const ZERO_POLICIES: [&str; 3] = ["reads", "leaks", "all"];
 
 #[derive(Default)]
 pub struct Settings {
@@ -34,6 +38,8 @@ pub struct Settings {
     pub require_execute_only: bool,
     pub strict: bool,
     pub verify: bool,
+    pub zero_models: Vec<PathBuf>,
+    pub zero_policy: Option<&'static str>,
     /// `None` leaves it to the preset.
     undumpable: Option<bool>,
     is_max: bool,
@@ -71,6 +77,12 @@ impl Settings {
         self.undumpable.unwrap_or(self.is_max)
     }
 
+    /// The user's files that the plugin reads, each with what it is.
+    pub fn files(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
+        let lists = self.ignore_lists.iter().map(|path| ("ignore list", path));
+        lists.chain(self.zero_models.iter().map(|path| ("models", path)))
+    }
+
     fn add(&mut self, name: &str) -> Result<()> {
         self.is_max = name == "max" || (self.is_max && name != "none");
         self.protections.add(name)
@@ -86,9 +98,13 @@ impl Settings {
             self.ignore_lists.push(path.into());
             return Ok(());
         }
+        if let Some(path) = strip_prefix(flag, "-fhauberk-zero-models=") {
+            self.zero_models.push(path.into());
+            return Ok(());
+        }
         let flag = flag.to_string_lossy();
         let (name, list) = flag.split_at(flag.find('=').map_or(flag.len(), |at| at + 1));
-        let mut list = list.split(',');
+        let (value, mut list) = (list, list.split(','));
         match name {
             "-fhauberk=" => list.try_for_each(|name| self.add(name))?,
             "-fno-hauberk=" => list.try_for_each(|name| self.remove(name))?,
@@ -102,6 +118,14 @@ impl Settings {
             "-fhauberk-verify" => self.verify = true,
             "-fhauberk-strict" => self.strict = true,
             "-fno-hauberk-strict" => self.strict = false,
+            "-fhauberk-zero=" => {
+                self.zero_policy = ZERO_POLICIES.into_iter().find(|policy| *policy == value);
+                ensure!(
+                    self.zero_policy.is_some(),
+                    "unknown policy in '{flag}'; choose from {}",
+                    ZERO_POLICIES.join(", ")
+                );
+            }
             "-fhauberk-seed=" | "-fhauberk-seed" => bail!(
                 "{flag} is not in this version, which has no 'diversify' protection; \
                  remove the flag"

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::Mutex;
-use std::{env, thread};
+use std::{env, fs, thread};
 
 /// A remedy names no more ignore-list entries than this.
 const MOST_ENTRIES: usize = 4;
@@ -23,8 +23,9 @@ struct Line {
     line: u32,
     column: u32,
     /// The source between the start of the line and the column.
-    before: String,
+    before: Option<String>,
     message: String,
+    #[serde(default)]
     entries: Vec<String>,
 }
 
@@ -57,7 +58,7 @@ pub struct Failure {
 
 #[derive(Default)]
 pub struct Analysis {
-    /// In the order of their places.
+    /// Faults first, and then in the order of their places.
     pub findings: Vec<Finding>,
     pub failures: Vec<Failure>,
 }
@@ -97,6 +98,7 @@ pub fn analyse(units: &[Unit]) -> Result<Analysis> {
     // A header is seen by many files, and a template has many instances.
     let place = |found: &mut Finding| (found.file.clone(), found.line, found.column, found.rule);
     analysis.findings.dedup_by_key(place);
+    (analysis.findings).sort_by_key(|found| !found.rule.matters.is_fault());
     Ok(analysis)
 }
 
@@ -151,15 +153,30 @@ fn finding(line: Line, unit: &Unit, here: &Path) -> Result<Finding> {
         let entries = escape(line.entries.join(", ").as_bytes());
         remedy += &format!("; or add to the ignore list, under [pointers]: {entries}");
     }
+    let file = resolve(&unit.directory.join(line.file));
+    let before = (line.before).unwrap_or_else(|| text_before(&file, line.line, line.column));
     Ok(Finding {
-        file: relative(&resolve(&unit.directory.join(line.file)), here).into(),
+        file: relative(&file, here).into(),
         line: line.line,
         column: line.column,
-        utf16_column: line.before.encode_utf16().count() + 1,
+        utf16_column: before.encode_utf16().count() + 1,
         rule,
         message: escape(line.message.as_bytes()),
         remedy,
     })
+}
+
+/// For findings in IR, where the source is out of the plugin's reach.
+fn text_before(file: &Path, line: u32, column: u32) -> String {
+    let source = file.is_file().then(|| fs::read(file).ok()).flatten();
+    let source = source.unwrap_or_default();
+    let text = (source.split(|byte| *byte == b'\n')).nth(line.saturating_sub(1) as usize);
+    let length = column.saturating_sub(1) as usize;
+    let before = text.and_then(|text| text.get(..length));
+    before.map_or_else(
+        || " ".repeat(length),
+        |text| String::from_utf8_lossy(text).into(),
+    )
 }
 
 fn relative<'a>(path: &'a Path, here: &Path) -> &'a Path {

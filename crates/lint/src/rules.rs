@@ -7,6 +7,10 @@ use serde::Serialize;
 pub enum Matters {
     Default,
     Strict,
+    /// A bug, whose harm `zero` takes away.
+    WithoutZero,
+    /// No fault: only what `zero` costs.
+    ForSpeed,
 }
 
 impl Matters {
@@ -14,7 +18,13 @@ impl Matters {
         match self {
             Self::Default => "matters by default",
             Self::Strict => "matters only with -fhauberk-strict",
+            Self::WithoutZero => "matters in a build without zero",
+            Self::ForSpeed => "matters only for speed",
         }
+    }
+
+    pub fn is_fault(self) -> bool {
+        self != Self::ForSpeed
     }
 }
 
@@ -26,7 +36,7 @@ pub struct Rule {
     pub remedy: &'static str,
 }
 
-pub static RULES: [Rule; 7] = [
+pub static RULES: [Rule; 10] = [
     Rule {
         id: "copy-loop",
         matters: Matters::Default,
@@ -69,5 +79,24 @@ pub static RULES: [Rule; 7] = [
         matters: Matters::Strict,
         summary: "A function pointer is cast to a different function type",
         remedy: "give the function the type that it is called with, or wrap it in one that has it",
+    },
+    Rule {
+        id: "leak",
+        matters: Matters::WithoutZero,
+        summary: "Bytes that nothing has written are sent out of the program",
+        remedy: "clear the object first, or send only what was written",
+    },
+    Rule {
+        id: "zeroed-in-loop",
+        matters: Matters::ForSpeed,
+        summary: "A large buffer is zeroed in each round of a loop",
+        remedy: "move it out of the loop, model the function that fills it, or opt out with \
+                 [[clang::uninitialized]]",
+    },
+    Rule {
+        id: "unproved",
+        matters: Matters::ForSpeed,
+        summary: "An allocation is zeroed because it was not proved safe",
+        remedy: "nothing is needed; a model or -flto may prove it safe",
     },
 ];

@@ -32,8 +32,8 @@ pub fn sarif(analysis: &Analysis) -> Value {
 
 fn level(rule: &Rule) -> &'static str {
     match rule.matters {
-        Matters::Default => "warning",
-        Matters::Strict => "note",
+        Matters::Default | Matters::WithoutZero => "warning",
+        Matters::Strict | Matters::ForSpeed => "note",
     }
 }
 

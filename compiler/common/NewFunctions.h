@@ -1,0 +1,25 @@
+// The functions that protections add to a module.
+
+#ifndef HAUBERK_COMMON_NEWFUNCTIONS_H
+#define HAUBERK_COMMON_NEWFUNCTIONS_H
+
+#include "llvm/IR/Function.h"
+
+namespace hauberk {
+
+/// An empty function for us to fill, which `baseline` covers like the others.
+llvm::Function *createFunction(llvm::Module &M, llvm::FunctionType *Type,
+                               llvm::GlobalValue::LinkageTypes Linkage,
+                               const llvm::Twine &Name);
+
+/// For a function that is added where the options are unknown, as in a link.
+void protectLike(llvm::Function &F, const llvm::Function &Model);
+
+/// Where the module takes the address of `Real`, gives it that of a
+/// *forwarder*, whose direct call the protections can see.
+void forwardAddress(llvm::Function &Real);
+bool isForwarder(const llvm::Function &F);
+
+} // namespace hauberk
+
+#endif

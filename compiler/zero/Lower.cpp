@@ -1,0 +1,224 @@
+// Turns the fills that are left into code.
+
+#include "common/ModuleStep.h"
+#include "common/NewFunctions.h"
+#include "common/Options.h"
+#include "zero/Bytes.h"
+#include "zero/Explain.h"
+#include "zero/Markers.h"
+#include "zero/Passes.h"
+#include "zero/abi.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::zero;
+
+static constexpr StringLiteral RoutinePrefix = "__hauberk_zero_";
+
+alignas(uint32_t) static constexpr unsigned char Routines[] = {
+#embed "runtime/zero/heap.bc"
+};
+
+namespace {
+
+class Lowering {
+public:
+  explicit Lowering(Module &M) : M(M) {}
+  void run();
+
+private:
+  CallInst *callRoutine(Instruction &Before, StringRef Name, Type *Result,
+                        ArrayRef<Value *> Arguments);
+  bool replaceMalloc(CallInst &Fill);
+  void lowerBlock(CallInst &Fill);
+  void addRoutines();
+
+  Module &M;
+  /// A function that calls a routine.
+  const Function *Caller = nullptr;
+};
+
+} // namespace
+
+CallInst *Lowering::callRoutine(Instruction &Before, StringRef Name,
+                                Type *Result, ArrayRef<Value *> Arguments) {
+  Caller = Before.getFunction();
+  auto Types =
+      to_vector(map_range(Arguments, [](Value *V) { return V->getType(); }));
+  CallInst *Call = IRBuilder<>(&Before).CreateCall(
+      M.getOrInsertFunction((RoutinePrefix + Name).str(),
+                            FunctionType::get(Result, Types, false)),
+      Arguments);
+  Call->setDoesNotThrow();
+  return Call;
+}
+
+/// One call does both, and can use calloc.
+bool Lowering::replaceMalloc(CallInst &Fill) {
+  auto *Call = dyn_cast<CallInst>(Fill.getArgOperand(BlockAt));
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  const auto *From = dyn_cast<ConstantInt>(Fill.getArgOperand(BlockFrom));
+  const auto *To = dyn_cast<ConstantInt>(Fill.getArgOperand(BlockTo));
+  if (!Callee || Callee->getName() != "malloc" || Callee->arg_size() != 1 ||
+      !Call->getArgOperand(0)->getType()->isIntegerTy(64) || !From || !To ||
+      From->getZExtValue() >= ZERO_LARGE || To->getZExtValue() < ZERO_LARGE)
+    return false;
+  CallInst *New =
+      callRoutine(*Call, "malloc", Call->getType(), Call->getArgOperand(0));
+  New->addRetAttrs(AttrBuilder(M.getContext(), Call->getRetAttributes()));
+  New->addFnAttr(
+      Attribute::getWithAllocSizeArgs(M.getContext(), 0, std::nullopt));
+  Call->replaceAllUsesWith(New);
+  Call->eraseFromParent();
+  return true;
+}
+
+void Lowering::lowerBlock(CallInst &Fill) {
+  Value *Block = Fill.getArgOperand(BlockAt);
+  Value *Size = Fill.getArgOperand(BlockSize);
+  Value *From = Fill.getArgOperand(BlockFrom);
+  IRBuilder<> B(&Fill);
+  Value *To = B.CreateBinaryIntrinsic(Intrinsic::umin, Size,
+                                      Fill.getArgOperand(BlockTo));
+  auto *Fixed = dyn_cast<ConstantInt>(To);
+  bool IsSmall = Fixed && Fixed->getZExtValue() < ZERO_LARGE;
+  bool HasLibc = !Fill.getFunction()->hasFnAttribute("no-builtins") &&
+                 M.getCodeModel() != CodeModel::Kernel;
+  if (HasLibc && markerOf(&Fill) == Marker::ResizableBlock) {
+    if (!replaceMalloc(Fill))
+      callRoutine(Fill, "resizable", B.getVoidTy(), {Block, From, Size});
+  } else if (HasLibc && !IsSmall) {
+    if (!replaceMalloc(Fill))
+      callRoutine(Fill, "range", B.getVoidTy(), {Block, From, To});
+  } else {
+    if (!isKnownNonZero(Block, M.getDataLayout())) {
+      B.SetInsertPoint(SplitBlockAndInsertIfThen(
+          B.CreateIsNotNull(Block), &Fill, /*Unreachable=*/false,
+          MDBuilder(M.getContext()).createLikelyBranchWeights()));
+      B.SetCurrentDebugLocation(Fill.getDebugLoc());
+    }
+    B.CreateMemSet(B.CreatePtrAdd(Block, From), B.getInt8(0),
+                   B.CreateBinaryIntrinsic(Intrinsic::usub_sat, To, From),
+                   MaybeAlign())
+        ->addAnnotationMetadata(RemarkName);
+  }
+}
+
+void Lowering::addRoutines() {
+  StringRef Bitcode(reinterpret_cast<const char *>(Routines), sizeof(Routines));
+  std::unique_ptr<Module> Source = cantFail(
+      parseBitcodeFile(MemoryBufferRef(Bitcode, "hauberk"), M.getContext()));
+  for (NamedMDNode &Node : make_early_inc_range(Source->named_metadata()))
+    Node.eraseFromParent();
+  Source->setTargetTriple(M.getTargetTriple());
+  for (GlobalObject &Part : Source->global_objects()) {
+    if (Part.isDeclaration())
+      continue;
+    Part.setLinkage(GlobalValue::LinkOnceODRLinkage);
+    Part.setVisibility(GlobalValue::HiddenVisibility);
+    Part.setComdat(Source->getOrInsertComdat(Part.getName()));
+    if (auto *Routine = dyn_cast<Function>(&Part))
+      protectLike(*Routine, *Caller);
+  }
+  if (Linker::linkModules(M, std::move(Source), Linker::LinkOnlyNeeded))
+    M.getContext().emitError("hauberk: cannot add the routines of 'zero'");
+}
+
+/// A use of the site's byte that stands for zeroing.
+static Instruction *survivorOf(CallInst &Site) {
+  auto Found = find_if(Site.users(),
+                       [](User *U) { return markerOf(U) != Marker::Flag; });
+  return Found == Site.user_end() ? nullptr : cast<Instruction>(*Found);
+}
+
+void Lowering::run() {
+  for (CallInst *Flag : callsOf(M, Marker::Flag)) {
+    Value *Byte = Flag->getArgOperand(0);
+    bool IsZeroed =
+        markerOf(Byte) != Marker::Byte || survivorOf(*cast<CallInst>(Byte));
+    Flag->replaceAllUsesWith(IsZeroed ? Flag->getArgOperand(1)
+                                      : ConstantInt::get(Flag->getType(), 0));
+    Flag->eraseFromParent();
+  }
+  for (Marker Kind :
+       {Marker::Block, Marker::ResizableBlock, Marker::FlaggedBlock}) {
+    for (CallInst *Fill : callsOf(M, Kind)) {
+      if (Kind != Marker::FlaggedBlock)
+        lowerBlock(*Fill);
+      Fill->eraseFromParent();
+    }
+  }
+  for (CallInst *Usable : callsOf(M, Marker::Usable)) {
+    if (!Usable->use_empty())
+      Usable->replaceAllUsesWith(callRoutine(
+          *Usable, "usable", Usable->getType(), Usable->getArgOperand(0)));
+    Usable->eraseFromParent();
+  }
+  for (CallInst *Site : callsOf(M, Marker::Byte)) {
+    // As clang marks the stores of -ftrivial-auto-var-init, for remarks and
+    // tools.
+    for (User *U : Site->users())
+      if (auto *Set = dyn_cast<MemSetInst>(U))
+        Set->addAnnotationMetadata(RemarkName);
+    replaceAndRecursivelySimplify(Site,
+                                  Constant::getNullValue(Site->getType()));
+  }
+  if (Caller)
+    addRoutines();
+}
+
+static void reportSites(Module &M, bool AwaitsLink) {
+  // Inlining copies a site.
+  DenseSet<const Value *> Reported;
+  for (CallInst *Site : callsOf(M, Marker::Byte))
+    if (Instruction *Fill = survivorOf(*Site);
+        Fill && Reported.insert(Site->getArgOperand(0)).second)
+      report(*Site, *Fill, AwaitsLink);
+}
+
+static bool lower(Module &M) {
+  if (callsOf(M, Marker::Byte).empty() && callsOf(M, Marker::Usable).empty())
+    return false;
+  if (wantsExplanations(M.getContext()))
+    reportSites(M, /*AwaitsLink=*/false);
+  Lowering(M).run();
+  return true;
+}
+
+PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &) {
+  if (!AwaitsLink)
+    return lower(M) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  if (wantsExplanations(M.getContext()))
+    reportSites(M, AwaitsLink);
+  return PreservedAnalyses::all();
+}
+
+PreservedAnalyses LintPass::run(Module &M, ModuleAnalysisManager &) {
+  if (!options::Lint)
+    return PreservedAnalyses::all();
+  reportSites(M, /*AwaitsLink=*/false);
+  outs().flush();
+  // Nothing is left to optimise.
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    GlobalValue::LinkageTypes Linkage = F.getLinkage();
+    F.deleteBody();
+    F.setLinkage(Linkage);
+    new UnreachableInst(M.getContext(),
+                        BasicBlock::Create(M.getContext(), "", &F));
+  }
+  return PreservedAnalyses::none();
+}
+
+Pass *zero::createLowering() { return new ModuleStep<lower>("Hauberk zero"); }

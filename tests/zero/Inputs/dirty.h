@@ -1,0 +1,36 @@
+// Fills the unused stack and heap with a pattern. A program leaks if its output
+// changes with that pattern.
+#ifndef DIRTY_H
+#define DIRTY_H
+
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define APART __attribute__((noinline))
+
+// Values that the optimiser does not know.
+__attribute__((unused)) static volatile int no = 0, yes = 1, five = 5;
+
+// All that lies below its return address.
+__attribute__((naked)) static void dirty_stack(int pattern) {
+  __asm__("mov %edi, %eax; mov $16384, %ecx; mov %rsp, %rdi; sub %rcx, %rdi;"
+          "rep stosb; ret");
+}
+
+// The tests turn off glibc's thread cache, which would pass M_PERTURB by.
+APART static void dirty_heap(int pattern) {
+  enum { ROOM = 16384 };
+  mallopt(M_PERTURB, 0);
+  void *block = malloc(ROOM);
+  memset(block, pattern, ROOM);
+  __asm__ volatile("" : : "r"(block) : "memory");
+  free(block);
+  mallopt(M_PERTURB, pattern);
+}
+
+#define dirty(pattern) (dirty_heap(pattern), dirty_stack(pattern))
+
+#endif

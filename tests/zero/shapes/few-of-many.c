@@ -22,8 +22,8 @@ static void safe(void) {
   int length = snprintf(line, sizeof line, "%d", sum);
   SEND(line, length);
   char *next = copy;
-  for (const char *from = line; *from;)
-    *next++ = *from++;
+  for (int i = 0; i < length; i++)
+    *next++ = line[i];
   *next = 0;
   printf("%s\n", copy);
 }

@@ -28,6 +28,8 @@ TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itest
 build/tidy/tests/jitter/%: TIDY_FLAGS += -Iruntime -Itests/jitter/Inputs
 build/tidy/tests/run/%: TIDY_FLAGS += -Itests/run/Inputs
 build/tidy/tests/run/ptrace/%: TIDY_FLAGS += -Itests/run/ptrace/Inputs
+build/tidy/tests/zero/%: TIDY_FLAGS += -Itests/zero/Inputs
+build/tidy/runtime/zero/%: RUNTIME_FLAGS += -fhosted
 build/tidy/compiler/%: TIDY_FLAGS = $(PLUGIN_FLAGS)
 build/tidy/runtime/%: TIDY_FLAGS = $(RUNTIME_FLAGS)
 

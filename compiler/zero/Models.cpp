@@ -115,6 +115,10 @@ Condition LineParser::condition() {
 }
 
 void LineParser::allocation(Effect &E) {
+  if (take("string")) {
+    E.Resizable = true;
+    return;
+  }
   E.Length = amount();
   if (take("in"))
     E.Pointer = parameter();

@@ -211,10 +211,36 @@ static std::string subjectOf(const CallBase &Call) {
   return Name;
 }
 
+static void moveBehind(IRBuilder<> &B, CallBase &Call) {
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call)) {
+    if (!Invoke->getNormalDest()->getSinglePredecessor())
+      SplitEdge(Invoke->getParent(), Invoke->getNormalDest());
+    B.SetInsertPoint(Invoke->getNormalDest()->getFirstInsertionPt());
+  } else {
+    B.SetInsertPoint(Call.getNextNode());
+  }
+  B.SetCurrentDebugLocation(Call.getDebugLoc());
+}
+
+/// All of it is written, apart from the slack.
+static void placeString(CallBase &Call, CallInst *Site) {
+  IRBuilder<> B(&Call);
+  moveBehind(B, Call);
+  Value *Text =
+      B.CreateSelect(B.CreateIsNull(&Call), B.CreateGlobalString(""), &Call);
+  Value *Size = B.CreateCall(Call.getModule()->getOrInsertFunction(
+                                 "strlen", B.getInt64Ty(), B.getPtrTy()),
+                             Text);
+  Value *Far = B.getInt64(Bytes::Far);
+  createMarker(B, Marker::ResizableBlock, {&Call, Size, Far, Far, Site});
+}
+
 void Placer::placeBlock(CallBase &Call, const Effect &Source) {
-  if (Call.isMustTailCall() || !Source.Length)
+  if (Call.isMustTailCall())
     return;
   CallInst *Site = newSite(Explains ? subjectOf(Call) : "", Call.getDebugLoc());
+  if (!Source.Length)
+    return placeString(Call, Site);
   IRBuilder<> B(&Call);
   Value *Size = B.getInt64(Source.Length->Factor);
   for (unsigned Parameter : Source.Length->Parameters) {
@@ -235,14 +261,7 @@ void Placer::placeBlock(CallBase &Call, const Effect &Source) {
     Flags.set(B.CreateOr(Flags, B.CreateZExtOrTrunc(Flag, Flags->getType())));
   }
 
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Call)) {
-    if (!Invoke->getNormalDest()->getSinglePredecessor())
-      SplitEdge(Invoke->getParent(), Invoke->getNormalDest());
-    B.SetInsertPoint(Invoke->getNormalDest()->getFirstInsertionPt());
-  } else {
-    B.SetInsertPoint(Call.getNextNode());
-  }
-  B.SetCurrentDebugLocation(Call.getDebugLoc());
+  moveBehind(B, Call);
   Value *Block = &Call;
   if (Source.Does == Effect::Allocates && Given)
     Block =

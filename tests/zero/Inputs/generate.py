@@ -277,7 +277,9 @@ class Program:
     def text(self):
         body = self.records() if self.random.random() < 0.15 else self.scope([], 3)
         numbers = "int a = inputs[0], b = inputs[1], c = inputs[2], d = inputs[3];"
-        return "\n".join([*self.top, f"APART static void p{self.seed}(void) {{ {numbers} {body} }}"])
+        return "\n".join(
+            [*self.top, f"APART static void p{self.seed}(void) {{ {numbers} {body} }}"]
+        )
 
 
 def source(seeds, reads_steer):

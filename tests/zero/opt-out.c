@@ -1,0 +1,30 @@
+// The attribute of a variable, that of a function, and the ignore list each opt out.
+// RUN: printf '[zero]\nfun:listed\n' > %t.list
+// RUN: for level in -O0 -O2; do hauberk-cc $level -I%zero %s -o %t -fhauberk-ignorelist=%t.list \
+// RUN:   && %t | FileCheck %s || exit 1; done
+// CHECK: usual 0, variable 65, function 65, listed 65
+
+#include "dirty.h"
+#include <hauberk.h>
+
+#define MIDDLE(name, ...)                                                      \
+  APART static int name(void) {                                                \
+    __VA_ARGS__ char data[512];                                                \
+    __asm__ volatile("" : : "r"(data) : "memory");                             \
+    return data[256];                                                          \
+  }
+
+MIDDLE(usual)
+MIDDLE(variable, __attribute__((uninitialized)))
+HAUBERK_EXEMPT("zero")
+MIDDLE(function) MIDDLE(listed)
+
+    int main(void) {
+  int seen[4];
+  seen[0] = (dirty_stack('A'), usual());
+  seen[1] = (dirty_stack('A'), variable());
+  seen[2] = (dirty_stack('A'), function());
+  seen[3] = (dirty_stack('A'), listed());
+  printf("usual %d, variable %d, function %d, listed %d\n", seen[0], seen[1],
+         seen[2], seen[3]);
+}

@@ -4,6 +4,7 @@
 #include "baseline/Probes.h"
 #include "common/LinkGuard.h"
 #include "common/Mark.h"
+#include "common/Options.h"
 #include "common/Record.h"
 #include "jitter/Passes.h"
 #include "pointers/Passes.h"
@@ -46,7 +47,9 @@ static void addIRPasses(PassBuilder &PB) {
     MPM.addPass(jitter::AllocatorsPass());
     MPM.addPass(zero::PlacePass());
     MPM.addPass(pointers::InstrumentPass());
-    MPM.addPass(zero::ProvePass(zero::Stage::Source));
+    MPM.addPass(zero::ProvePass(Level == OptimizationLevel::O0 && !options::Lint
+                                    ? zero::Stage::Unoptimised
+                                    : zero::Stage::Source));
     MPM.addPass(zero::LintPass());
     if (Level != OptimizationLevel::O0)
       MPM.addPass(createModuleToFunctionPassAdaptor(pointers::SimplifyPass()));

@@ -125,7 +125,7 @@ static std::string step(const Exposure &E) {
   const Instruction &I = *E.At;
   const auto *Call = dyn_cast<CallBase>(&I);
   if (E.Kind == Sink::Budget && !E.Then)
-    return "used in a function too large to follow";
+    return "used in a function that is too much to follow";
   if (isFill(&I))
     return "reachable through an earlier pointer";
   std::string Text = "used in a way that cannot be followed";
@@ -218,7 +218,8 @@ void zero::report(CallInst &Site, Instruction &Fill, bool AwaitsLink) {
   Explanation Why{attribute(Site, WhyName).str(),
                   !attribute(Site, LikelyName).empty()};
   if (Why.Text.empty())
-    Why.Text = "it was not analysed";
+    Why.Text = policyOf(Site) == Policy::All ? "that is the policy"
+                                             : "it is too much to follow";
   say(attribute(Site, SubjectName), Why,
       Site.getDebugLoc() ? Site.getDebugLoc() : Fill.getDebugLoc(), Fill,
       AwaitsLink);

@@ -92,12 +92,11 @@ void Lowering::lowerBlock(CallInst &Fill) {
                                       Fill.getArgOperand(BlockTo));
   auto *Fixed = dyn_cast<ConstantInt>(To);
   bool IsSmall = Fixed && Fixed->getZExtValue() < ZERO_LARGE;
-  bool HasLibc = !Fill.getFunction()->hasFnAttribute("no-builtins") &&
-                 M.getCodeModel() != CodeModel::Kernel;
-  if (HasLibc && markerOf(&Fill) == Marker::ResizableBlock) {
+  bool InUserSpace = M.getCodeModel() != CodeModel::Kernel;
+  if (InUserSpace && markerOf(&Fill) == Marker::ResizableBlock) {
     if (!replaceMalloc(Fill))
       callRoutine(Fill, "resizable", B.getVoidTy(), {Block, From, Size});
-  } else if (HasLibc && !IsSmall) {
+  } else if (InUserSpace && !IsSmall) {
     if (!replaceMalloc(Fill))
       callRoutine(Fill, "range", B.getVoidTy(), {Block, From, To});
   } else {

@@ -89,7 +89,7 @@ CallInst *zero::siteOf(const CallInst &Fill) {
 }
 
 Policy zero::policyOf(const CallInst &Fill) {
-  const CallInst *Site = siteOf(Fill);
+  const CallInst *Site = markerOf(&Fill) == Marker::Byte ? &Fill : siteOf(Fill);
   const auto *Given =
       Site ? dyn_cast<ConstantInt>(Site->getArgOperand(1)) : nullptr;
   return Given ? static_cast<Policy>(Given->getZExtValue()) : Policy::All;

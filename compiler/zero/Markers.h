@@ -44,6 +44,7 @@ llvm::SmallVector<llvm::CallInst *> callsOf(llvm::Module &M, Marker Kind);
 
 /// Null if the optimiser has merged the bytes of several sites.
 llvm::CallInst *siteOf(const llvm::CallInst &Fill);
+/// Also of a site.
 Policy policyOf(const llvm::CallInst &Fill);
 
 } // namespace hauberk::zero

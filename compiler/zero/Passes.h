@@ -18,9 +18,10 @@ struct PlacePass : llvm::PassInfoMixin<PlacePass> {
 };
 
 enum class Stage : uint8_t {
-  Source,    ///< As the front end left it
-  Optimised, ///< After inlining
-  Linked,    ///< With the functions of other files
+  Unoptimised, ///< As the front end left it, at -O0
+  Source,      ///< The same, before it is optimised
+  Optimised,   ///< After inlining
+  Linked,      ///< With the functions of other files
 };
 
 /// Removes or shortens the fills that it proves needless.

@@ -53,7 +53,7 @@ static void judge(Analysis &Whole, Function &F, ArrayRef<CallInst *> Fills,
   for (auto &[Root, Originals] : Objects) {
     // Only the slot of a result gets a fill as a parameter. Later, one may be
     // all that is left of a copy.
-    bool IsResult = isa<Argument>(Root) && When == Stage::Source;
+    bool IsResult = isa<Argument>(Root) && Whole.IsSource;
     const Accesses *Object = IsResult || Whole.isAllocation(*Root)
                                  ? Whole.accesses(V, *Root)
                                  : nullptr;
@@ -156,9 +156,11 @@ PreservedAnalyses ProvePass::run(Module &M, ModuleAnalysisManager &) {
             Fills[&F].push_back(cast<CallInst>(&I));
     std::vector<Verdict> Verdicts;
     if (!Fills.empty()) {
-      Analysis Whole(M, Library, Rule, When == Stage::Source);
+      Analysis Whole(M, Library, Rule, When <= Stage::Source,
+                     When != Stage::Unoptimised);
       for (auto &[F, Own] : Fills)
-        judge(Whole, *F, Own, When, Verdicts);
+        if (Whole.hasBudgetFor(*F))
+          judge(Whole, *F, Own, When, Verdicts);
     }
     for_each(Verdicts, carryOut);
   }

@@ -17,49 +17,99 @@
 #include <string.h>
 #include <sys/mman.h>
 
-// A program's own allocator may lack these. In a static link they would then
-// bring in libc's as well.
+// A program's own allocator may lack these, and a freestanding program all of
+// libc. In a static link they must not bring in libc's allocator as well.
 #pragma weak calloc
+#pragma weak free
 #pragma weak malloc_usable_size
-#pragma weak dladdr
+#pragma weak madvise
+#pragma weak __errno_location
+#pragma weak _dl_find_object
 extern void *__libc_malloc(size_t) __attribute__((weak));
 
 #define APART __attribute__((noinline))
+#define INLINED static inline __attribute__((always_inline))
 
 enum { PAGE = 4096 };
 enum { SEEN = 1, HAS_USABLE_SIZE = 2, HAS_CALLOC = 4 };
 
 _Atomic unsigned char __hauberk_zero_allocator;
 
+// In a fixed-address program, a library function's address may be that of an
+// entry in the program's linkage table. Null unless it is.
+APART void *__hauberk_zero_linked(void *function) {
+  enum { ENDBR64 = 0xfa1e0ff3, BND = 0xf2, JUMP_THROUGH = 0x25ff, SIZE = 6 };
+  typedef int32_t __attribute__((aligned(1), may_alias)) word;
+  unsigned char *code = function;
+  if (!code)
+    return NULL;
+  code += *(word *)code == (int32_t)ENDBR64 ? sizeof(word) : 0;
+  code += *code == BND;
+  return (uint16_t)*(word *)code == JUMP_THROUGH
+             ? *(void **)(code + SIZE + *(word *)(code + 2))
+             : NULL;
+}
+
+INLINED void *definition(void *function) {
+  void *linked = __hauberk_zero_linked(function);
+  return linked ? linked : function;
+}
+
+// Unlike dladdr, it takes no lock that a constructor's caller may hold.
 APART void *__hauberk_zero_module(void *function) {
-  Dl_info info;
-  return function && dladdr && dladdr(function, &info) ? info.dli_fbase : NULL;
+  struct dl_find_object found;
+  return function && _dl_find_object &&
+                 _dl_find_object(definition(function), &found) == 0
+             ? found.dlfo_map_start
+             : NULL;
 }
 
 // Another allocator's functions would misread malloc's blocks. A calloc in this
 // very module may be built on malloc, and so on us.
 APART unsigned __hauberk_zero_examine(void) {
+  // An entry of the linkage table is bound by its first call.
+  if (free && __hauberk_zero_linked((void *)malloc))
+    free(malloc(1));
+  if (__hauberk_zero_linked((void *)malloc_usable_size))
+    malloc_usable_size(NULL);
+  void *home = __hauberk_zero_module((void *)malloc);
+  bool is_libc =
+      definition((void *)malloc) == definition((void *)__libc_malloc);
   unsigned found = SEEN;
-  void *(*volatile chosen)(size_t) = malloc;
-  void *home = __hauberk_zero_module((void *)chosen);
-  bool is_libc = home ? home == __hauberk_zero_module((void *)__libc_malloc)
-                      : chosen == __libc_malloc;
-  if (home ? home == __hauberk_zero_module((void *)malloc_usable_size)
-           : is_libc && malloc_usable_size)
+  if (malloc_usable_size && (home || is_libc) &&
+      home == __hauberk_zero_module((void *)malloc_usable_size))
     found |= HAS_USABLE_SIZE;
-  if (home ? home == __hauberk_zero_module((void *)calloc) &&
-                 home != __hauberk_zero_module((void *)__hauberk_zero_examine)
-           : is_libc && calloc)
+  if (calloc && home == __hauberk_zero_module((void *)calloc) &&
+      (is_libc || home != __hauberk_zero_module((void *)__hauberk_zero_module)))
     found |= HAS_CALLOC;
   atomic_store_explicit(&__hauberk_zero_allocator, found, memory_order_relaxed);
   return found;
 }
 
-static inline __attribute__((always_inline)) bool allocator_has(unsigned what) {
+INLINED bool allocator_has(unsigned what) {
   unsigned found =
       atomic_load_explicit(&__hauberk_zero_allocator, memory_order_relaxed);
   return (__builtin_expect(found, SEEN) ? found : __hauberk_zero_examine()) &
          what;
+}
+
+INLINED bool is_clean(const char *page) {
+  typedef uint64_t __attribute__((may_alias)) word;
+  for (const word *at = (const word *)page; at < (const word *)(page + PAGE);
+       at += 4)
+    if (at[0] | at[1] | at[2] | at[3])
+      return false;
+  return true;
+}
+
+INLINED bool discard(char *pages, size_t size) {
+  if (!madvise || !__errno_location)
+    return false;
+  int error = errno;
+  bool done = madvise(pages, size, MADV_FREE) == 0 &&
+              madvise(pages, size, MADV_DONTNEED) == 0;
+  errno = error;
+  return done;
 }
 
 // Reading an untouched page takes no memory, but costs a fault. So after a few
@@ -72,24 +122,20 @@ APART void __hauberk_zero_pages(char *from, size_t size) {
   char *last = __builtin_align_down(end, PAGE);
   memset(from, 0, page - from);
   memset(last, 0, end - last);
-  int error = errno;
   bool may_discard = true;
   for (unsigned clean = 0; page < last; page += PAGE) {
     if (may_discard && clean >= CLEAN_RUN && last - page >= WORTH_A_CALL) {
-      if (madvise(page, last - page, MADV_FREE) == 0 &&
-          madvise(page, last - page, MADV_DONTNEED) == 0)
+      if (discard(page, last - page))
         break;
       may_discard = false;
     }
-    clean = *page || memcmp(page, page + 1, PAGE - 1) ? 0 : clean + 1;
+    clean = is_clean(page) ? clean + 1 : 0;
     if (!clean)
       memset(page, 0, PAGE);
   }
-  errno = error;
 }
 
-static inline __attribute__((always_inline)) void *clear(char *from,
-                                                         size_t size) {
+INLINED void *clear(char *from, size_t size) {
   if (size < ZERO_LARGE)
     return memset(from, 0, size);
   __hauberk_zero_pages(from, size);
@@ -108,8 +154,7 @@ APART size_t __hauberk_zero_usable(void *block) {
   return allocator_has(HAS_USABLE_SIZE) ? malloc_usable_size(block) : SIZE_MAX;
 }
 
-static inline __attribute__((always_inline)) void
-clear_to_end(char *block, size_t from, size_t size) {
+INLINED void clear_to_end(char *block, size_t from, size_t size) {
   if (!block)
     return;
   size_t end =

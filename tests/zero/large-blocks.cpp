@@ -7,6 +7,7 @@
 #include "testing.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <malloc.h>
 #include <sys/resource.h>

@@ -16,14 +16,14 @@ void send_number(int number);
 __attribute__((noinline)) static int twice(int number) { return 2 * number; }
 
 void computes_and_sends(int index) {
-  // LEAKS: zeroed 'computed'
+  // LEAKS: remark: zeroed 'computed'
   int computed[8];
   computed[0] = 1;
   send_number(twice(computed[index]) + 1);
 }
 
 void only_branches(int index) {
-  // READS: zeroed 'tested'
+  // READS: remark: zeroed 'tested'
   int tested[8];
   tested[0] = 1;
   if (twice(tested[index]) > 4)
@@ -31,7 +31,7 @@ void only_branches(int index) {
 }
 
 void writes_first(int index) {
-  // ALL: zeroed 'whole'
+  // ALL: remark: zeroed 'whole'
   int whole[8];
   memset(whole, index, sizeof whole);
   send_number(whole[index]);

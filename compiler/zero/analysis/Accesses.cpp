@@ -52,9 +52,10 @@ void Collector::escape(Instruction &At) {
   add({Event::Escape, &At});
 }
 
-void Collector::touch(Instruction &At, Extent Where) {
-  add({Event::Touch, &At}).Reach =
-      constantOf(Where.Start) ? Bytes() : V.hull(Where);
+Event &Collector::touch(Instruction &At, Extent Where) {
+  Event &Touch = add({Event::Touch, &At});
+  Touch.Reach = constantOf(Where.Start) ? Bytes() : V.hull(Where);
+  return Touch;
 }
 
 static bool hasZeroByte(const Value *Content, std::optional<int64_t> Length) {
@@ -72,8 +73,7 @@ static bool hasZeroByte(const Value *Content, std::optional<int64_t> Length) {
 
 void Collector::write(Instruction &At, Extent Where, const Value *Content) {
   const auto *Fixed = dyn_cast_or_null<ConstantInt>(Content);
-  if (!Fixed || !Fixed->isZero() || !constantOf(Where.Start))
-    touch(At, Where);
+  touch(At, Where).WritesZeroes = Fixed && Fixed->isZero();
   if (!Where.Start || !Where.Length)
     return;
   addAfter(Event::Write, At, Where);

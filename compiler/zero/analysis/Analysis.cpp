@@ -12,8 +12,9 @@ using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::zero;
 
-Analysis::Analysis(Module &M, const Models &Library, Policy Rule, bool IsSource)
-    : Library(Library), Rule(Rule), IsSource(IsSource),
+Analysis::Analysis(Module &M, const Models &Library, Policy Rule, bool IsSource,
+                   bool Optimises)
+    : Library(Library), Rule(Rule), IsSource(IsSource), Optimises(Optimises),
       Builtins(M.getTargetTriple()), BuiltinsInfo(Builtins) {}
 
 View &Analysis::view(Function &F) {
@@ -21,6 +22,17 @@ View &Analysis::view(Function &F) {
   if (!Known)
     Known = std::make_unique<View>(F, IsSource, BuiltinsInfo);
   return *Known;
+}
+
+/// At -O0 the compiler's speed counts for more than the program's.
+bool Analysis::hasBudgetFor(const Function &F) {
+  constexpr unsigned LargestUnoptimised = 500;
+  if (Optimises)
+    return true;
+  auto [Size, IsNew] = Sizes.try_emplace(&F);
+  if (IsNew)
+    Size->second = F.getInstructionCount();
+  return Size->second <= LargestUnoptimised;
 }
 
 bool Analysis::isTooDeep() const {
@@ -33,7 +45,8 @@ bool Analysis::hasReliableBody(const Function &F) {
                       F.hasWeakODRLinkage() ||
                       F.hasAvailableExternallyLinkage();
   return !F.isDeclaration() && IsTheOnlyOne && !F.isInterposable() &&
-         !F.hasFnAttribute(Attribute::Naked) && !F.isPresplitCoroutine();
+         !F.hasFnAttribute(Attribute::Naked) && !F.isPresplitCoroutine() &&
+         hasBudgetFor(F);
 }
 
 bool Analysis::isAllocation(const Value &Root) const {

@@ -96,6 +96,8 @@ struct Event {
   const llvm::Instruction *After = nullptr;
   const Exposure *Exposes = nullptr;
   Bytes Reach = {};
+  /// A Touch that cannot make a string longer.
+  bool WritesZeroes = false;
   /// A Write that sums up a loop.
   bool IsSum = false;
   /// For a Return.
@@ -137,7 +139,10 @@ llvm::SmallVector<llvm::Function *, 2> targetsOf(llvm::CallBase &Call);
 /// Works on demand, and remembers. The module must not change meanwhile.
 class Analysis {
 public:
-  Analysis(llvm::Module &M, const Models &Library, Policy Rule, bool IsSource);
+  Analysis(llvm::Module &M, const Models &Library, Policy Rule, bool IsSource,
+           bool Optimises);
+
+  bool hasBudgetFor(const llvm::Function &F);
 
   View &view(llvm::Function &F);
   /// For an allocation, or the slot of a result. Null for one that is being
@@ -167,9 +172,11 @@ private:
   };
   Fate fateOf(View &, llvm::Value &V, bool IsParameter);
   Fate fateAtCall(llvm::CallBase &Call, llvm::Use &U);
-  static bool hasReliableBody(const llvm::Function &F);
+  bool hasReliableBody(const llvm::Function &F);
   bool isTooDeep() const;
 
+  const bool Optimises;
+  llvm::DenseMap<const llvm::Function *, unsigned> Sizes;
   llvm::TargetLibraryInfoImpl Builtins;
   llvm::TargetLibraryInfo BuiltinsInfo;
   llvm::DenseMap<const llvm::Function *, std::unique_ptr<View>> Views;

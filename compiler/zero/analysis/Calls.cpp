@@ -3,6 +3,7 @@
 #include "zero/analysis/Collector.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 
@@ -36,6 +37,23 @@ static std::optional<Outcome> common(ArrayRef<Outcome> Outcomes,
   return All;
 }
 
+/// Where a length grows with the result, a test of that tells how long it is at
+/// least.
+static void addLeastLengths(ScalarEvolution &Scalars, Outcome &Then,
+                            CallBase &Call, const ConstantRange &Result) {
+  if (Result.isEmptySet() || !Result.getUnsignedMin().isIntN(IntBits - 1))
+    return;
+  ValueToSCEVMapTy Least;
+  Least[&Call] = Scalars.getConstant(Result.getUnsignedMin());
+  for (const Fact &F : Then.Facts)
+    if (F.Says == Fact::Written && F.Where.Start->isZero() &&
+        !constantOf(F.Where.Length))
+      Then.Written = Then.Written |
+                     Bytes(0, constantOf(SCEVParameterRewriter::rewrite(
+                                             F.Where.Length, Scalars, Least))
+                                  .value_or(0));
+}
+
 /// The outcomes are in our terms, but relative to `Start`.
 void Collector::applyOutcomes(CallBase &Call, const SCEV *Start,
                               ArrayRef<Outcome> Outcomes) {
@@ -66,8 +84,10 @@ void Collector::applyOutcomes(CallBase &Call, const SCEV *Start,
   for (Value *Result : Results) {
     for (Instruction *Branch : V.branchesOn(Result)) {
       for (BasicBlock *Next : successors(Branch)) {
-        std::optional<Outcome> Then =
-            common(Outcomes, V.rangeOnEdge(Result, Branch->getParent(), Next));
+        ConstantRange Range = V.rangeOnEdge(Result, Branch->getParent(), Next);
+        std::optional<Outcome> Then = common(Outcomes, Range);
+        if (Then && Result == &Call && Call.getType()->isIntegerTy())
+          addLeastLengths(V.Scalars, *Then, Call, Range);
         if (Then &&
             !(Then->Written == Always->Written && Then->Facts == Always->Facts))
           ForEachEvent(*Then, [&](Event::Action Does, Extent Where) {
@@ -118,9 +138,11 @@ bool Collector::applySummaries(CallBase &Call, Use &U) {
       add({Event::Escape, &Call});
     if (Callee->IsReturned)
       Derived.insert(&Call);
-    if (Callee->MayWrite)
-      add({Event::Touch, &Call}).Reach =
-          Offset ? Callee->Touched.shifted(*Offset) : Bytes::all();
+    if (Callee->MayWrite || !Callee->Touched.empty()) {
+      Event &Touch = add({Event::Touch, &Call});
+      Touch.Reach = Offset ? Callee->Touched.shifted(*Offset) : Bytes::all();
+      Touch.WritesZeroes = !Callee->MayWrite;
+    }
     for (const Outcome &Inner : Callee->Outcomes) {
       Outcome &O = Outcomes.emplace_back(Outcome{
           Inner.Result.zextOrTrunc(resultBits(Call)), Inner.Written, {}});

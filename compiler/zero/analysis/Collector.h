@@ -58,7 +58,7 @@ private:
   Event &addAfter(Event::Action Does, llvm::Instruction &At, Extent Where);
   void read(Exposure E);
   void escape(llvm::Instruction &At);
-  void touch(llvm::Instruction &At, Extent Where);
+  Event &touch(llvm::Instruction &At, Extent Where);
   /// `Content` is a scalar, the byte of a memset or the source of a copy.
   void write(llvm::Instruction &At, Extent Where,
              const llvm::Value *Content = nullptr);

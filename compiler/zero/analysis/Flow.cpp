@@ -234,9 +234,11 @@ void Solver::apply(const Event &E, State &S) {
   case Event::Escape:
   case Event::Touch:
     S.Escaped |= E.Does == Event::Escape;
-    S.Touched = Result.MayWrite = true;
     S.Untouched = S.Escaped ? Bytes() : S.Untouched - E.Reach;
     Result.Touched = Result.Touched | E.Reach;
+    if (E.WritesZeroes)
+      break;
+    S.Touched = Result.MayWrite = true;
     // A string may lose its end, also between a call and the test of its
     // result.
     erase_if(S.Facts, [&](Fact &F) {

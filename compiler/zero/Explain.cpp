@@ -26,6 +26,14 @@ StringMap<std::string> &zero::subjectsOfCalls() {
   return Subjects;
 }
 
+std::string zero::readableName(StringRef Symbol) {
+  std::string Name;
+  return nonMicrosoftDemangle(Symbol, Name, /*CanHaveLeadingDot=*/false,
+                              /*ParseParams=*/false)
+             ? Name
+             : Symbol.str();
+}
+
 bool zero::wantsExplanations(LLVMContext &Context) {
   return options::Lint || Context.getLLVMRemarkStreamer() ||
          Context.getDiagHandlerPtr()->isPassedOptRemarkEnabled(RemarkName);
@@ -115,10 +123,7 @@ static std::string calleeOf(const CallBase &Call) {
   const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   if (!Callee)
     return Call.isInlineAsm() ? "inline assembly" : "an indirect call";
-  std::string Name;
-  if (!nonMicrosoftDemangle(plainName(*Callee), Name, false, false))
-    Name = plainName(*Callee);
-  return Name;
+  return readableName(plainName(*Callee));
 }
 
 static std::string step(const Exposure &E) {

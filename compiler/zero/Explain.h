@@ -16,16 +16,16 @@ namespace hauberk::zero {
 
 inline constexpr llvm::StringLiteral RemarkName = "hauberk-zero";
 
-/// How the front end marks a variable. A subject follows the second.
-inline constexpr llvm::StringLiteral SkipAnnotation = "hauberk.zero.skip";
-inline constexpr llvm::StringLiteral DeclareAnnotation =
-    "hauberk.zero.declare:";
+/// The front end annotates a variable with this, a Declaration and a subject.
+inline constexpr llvm::StringLiteral AnnotationPrefix = "hauberk.zero.";
+enum class Declaration : char { Skipped = 's', Birth = 'b', OnlyNamed = 'n' };
 
 /// A *subject* is text: a line that names an allocation, then the size of its
 /// type, then a line "FROM TO NAME" for each field. The front end leaves those
 /// of calls here, by "LINE:COLUMN:FILE".
 llvm::StringMap<std::string> &subjectsOfCalls();
 
+std::string readableName(llvm::StringRef Symbol);
 bool wantsExplanations(llvm::LLVMContext &Context);
 void setSubject(llvm::CallInst &Site, llvm::StringRef Subject);
 

@@ -88,8 +88,8 @@ private:
 
 class Annotator : public ASTConsumer, DynamicRecursiveASTVisitor {
 public:
-  Annotator(ASTContext &Context, bool Optimises, bool Explains)
-      : Context(Context), Optimises(Optimises), Explains(Explains) {
+  Annotator(ASTContext &Context, bool Explains)
+      : Context(Context), Explains(Explains) {
     ShouldWalkTypesOfTypeLocs = false;
   }
 
@@ -129,7 +129,7 @@ private:
       return true;
     QualType Type = Variable->getType();
     if (Variable->hasAttr<UninitializedAttr>())
-      return annotate(*Variable, SkipAnnotation.str());
+      return annotate(*Variable, Declaration::Skipped, "");
     // Such a variable may lie in the caller's memory, where another object can
     // use the padding of one that is not plain data.
     bool IsResult = Variable->isNRVOVariable();
@@ -139,16 +139,19 @@ private:
       return true;
     // Clang tells where a life begins only when it optimises, and no jump is
     // near.
-    if (!IsResult && !Explains && !HasLabel && (Optimises || !Loops))
+    bool IsBirth = IsResult || HasLabel || Loops;
+    if (!IsBirth && !Explains)
       return true;
-    std::string Text = DeclareAnnotation.str();
+    std::string Text;
     if (Explains)
       Text +=
           "'" + Variable->getNameAsString() + "'" +
           (isOwn(Variable->getLocation()) ? FieldList(Context).of(Type) : "");
-    return annotate(*Variable, Text);
+    return annotate(
+        *Variable, IsBirth ? Declaration::Birth : Declaration::OnlyNamed, Text);
   }
-  bool annotate(VarDecl &Variable, const std::string &Text) {
+  bool annotate(VarDecl &Variable, Declaration Kind, StringRef Subject) {
+    std::string Text = (AnnotationPrefix + Twine(char(Kind)) + Subject).str();
     Variable.addAttr(AnnotateAttr::CreateImplicit(Context, Text, nullptr, 0));
     return true;
   }
@@ -181,7 +184,7 @@ private:
   }
 
   ASTContext &Context;
-  bool Optimises, Explains;
+  bool Explains;
   bool HasLabel = false;
   unsigned Loops = 0;
 };
@@ -192,7 +195,7 @@ struct ZeroAction : PluginASTAction {
     const CodeGenOptions &Options = CI.getCodeGenOpts();
     subjectsOfCalls().clear();
     return std::make_unique<Annotator>(
-        CI.getASTContext(), Options.OptimizationLevel > 0,
+        CI.getASTContext(),
         options::Lint || !Options.OptRecordFile.empty() ||
             Options.OptimizationRemark.patternMatches(RemarkName));
   }

@@ -96,7 +96,7 @@ void Lowering::lowerBlock(CallInst &Fill) {
   if (InUserSpace && markerOf(&Fill) == Marker::ResizableBlock) {
     if (!replaceMalloc(Fill))
       callRoutine(Fill, "resizable", B.getVoidTy(), {Block, From, Size});
-  } else if (InUserSpace && !IsSmall) {
+  } else if (InUserSpace && !IsSmall && markerOf(&Fill) == Marker::Block) {
     if (!replaceMalloc(Fill))
       callRoutine(Fill, "range", B.getVoidTy(), {Block, From, To});
   } else {
@@ -149,8 +149,8 @@ void Lowering::run() {
                                       : ConstantInt::get(Flag->getType(), 0));
     Flag->eraseFromParent();
   }
-  for (Marker Kind :
-       {Marker::Block, Marker::ResizableBlock, Marker::FlaggedBlock}) {
+  for (Marker Kind : {Marker::Block, Marker::PoolBlock, Marker::ResizableBlock,
+                      Marker::FlaggedBlock}) {
     for (CallInst *Fill : callsOf(M, Kind)) {
       if (Kind != Marker::FlaggedBlock)
         lowerBlock(*Fill);

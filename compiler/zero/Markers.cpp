@@ -8,8 +8,8 @@ using namespace hauberk;
 using namespace hauberk::zero;
 
 static constexpr StringLiteral Prefix = "hauberk.zero.";
-static constexpr StringLiteral Names[] = {"byte",  "flag",      "usable",
-                                          "block", "resizable", "flagged"};
+static constexpr StringLiteral Names[] = {
+    "byte", "flag", "usable", "block", "pool", "resizable", "flagged"};
 
 static std::string nameOf(Marker Kind) {
   return (Prefix + Names[static_cast<int>(Kind)]).str();

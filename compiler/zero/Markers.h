@@ -23,6 +23,7 @@ enum class Marker : uint8_t {
   // The fills of heap blocks: (block, size, from, to, byte). Those of the stack
   // are memsets.
   Block,
+  PoolBlock,      ///< Its pages must stay where they are
   ResizableBlock, ///< Covers the slack too
   FlaggedBlock,   ///< The allocator does the work
 };

@@ -152,7 +152,12 @@ Effect LineParser::effect() {
   if (MayBeString ? !take("string")
                   : E.Does == Effect::Copies || E.Does == Effect::Resizes)
     E.Length = amount(/*MayUseResult=*/E.Does == Effect::Writes);
-  E.Resizable = E.Does == Effect::Resizes;
+  if (E.Does == Effect::Resizes && !(E.Resizable = take("resizable"))) {
+    if (!take("from"))
+      expected(
+          "'from' and the old size, or 'resizable' for a block of malloc's");
+    E.Within = amount();
+  }
   if (MayBeString && take("within"))
     E.Within = amount();
   if (E.Does == Effect::Writes)

@@ -51,6 +51,7 @@ struct Effect {
   std::optional<unsigned> Pointer;
   /// None for a string.
   std::optional<Amount> Length;
+  /// A limit; for `resizes`, the old size.
   std::optional<Amount> Within;
   Condition When;
   bool Resizable = false;

@@ -13,7 +13,6 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -45,6 +44,8 @@ struct Local {
   DebugLoc Declared;
   /// Its life begins after each of these.
   SmallVector<Instruction *, 1> Births;
+  bool IsScalar = false;
+  Instruction *UnwrittenRead = nullptr;
 };
 
 class Placer {
@@ -56,6 +57,7 @@ public:
 private:
   void collect(Instruction &I);
   CallInst *newSite(const Twine &Subject, const DebugLoc &Where);
+  void survey(AllocaInst &Variable, Local &Known) const;
   void placeScalar(AllocaInst &Variable, const Local &Known);
   void placeLocal(Value &Object, Local &Known);
   void placeBlock(CallBase &Call, const Effect &Source);
@@ -74,7 +76,7 @@ private:
 } // namespace
 
 CallInst *Placer::newSite(const Twine &Subject, const DebugLoc &Where) {
-  IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  IRBuilder<> B(Body);
   B.SetCurrentDebugLocation(Explains ? Where : DebugLoc());
   if (DISubprogram *Scope = F.getSubprogram(); Explains && !Where && Scope)
     B.SetCurrentDebugLocation(
@@ -88,59 +90,69 @@ CallInst *Placer::newSite(const Twine &Subject, const DebugLoc &Where) {
   return Site;
 }
 
-/// The first load that can follow a birth with no store between them.
+/// A load that can follow a birth with no store between them.
 static Instruction *findUnwrittenRead(AllocaInst &Variable,
                                       ArrayRef<Instruction *> Births) {
-  // Without a lifetime there may be many variables, so walk back from the
-  // loads.
-  constexpr size_t MostBlocks = 2000;
-  SmallDenseMap<BasicBlock *, SmallVector<Instruction *, 2>, 8> Stops;
-  SmallVector<Instruction *> Loads;
-  for (User *U : Variable.users())
-    if (auto *Store = dyn_cast<StoreInst>(U))
-      Stops[Store->getParent()].push_back(Store);
-    else if (auto *Load = dyn_cast<LoadInst>(U))
-      Loads.push_back(Load);
-  auto IsStore = IsaPred<StoreInst>;
-  if (all_of(Births, [&](Instruction *Birth) {
-        return any_of(Stops[Birth->getParent()], [&](Instruction *Store) {
-          return Birth->comesBefore(Store) &&
-                 none_of(Loads, [&](Instruction *L) {
-                   return L->getParent() == Store->getParent() &&
-                          L->comesBefore(Store);
-                 });
-        });
-      }))
-    return nullptr;
+  constexpr size_t MostBlocks = 500;
+  SmallMapVector<BasicBlock *, SmallVector<Instruction *, 4>, 8> Steps;
   for (Instruction *Birth : Births)
-    Stops[Birth->getParent()].push_back(Birth);
+    Steps[Birth->getParent()].push_back(Birth);
+  for (User *U : Variable.users())
+    if (auto *I = cast<Instruction>(U); isa<LoadInst, StoreInst>(I))
+      Steps[I->getParent()].push_back(I);
+
+  // The blocks that end with it written, and those that end with it unwritten.
+  SmallDenseMap<BasicBlock *, bool, 8> EndsWritten;
+  SmallVector<Instruction *> Firsts;
+  for (auto &[Block, Own] : Steps) {
+    sort(Own, [](Instruction *A, Instruction *B) { return A->comesBefore(B); });
+    if (isa<LoadInst>(Own.front()))
+      Firsts.push_back(Own.front());
+    for (Instruction *I : Own)
+      if (!isa<LoadInst>(I))
+        EndsWritten[Block] = isa<StoreInst>(I);
+      else if (!EndsWritten.lookup_or(Block, true))
+        return I;
+  }
+  if (all_of(make_second_range(EndsWritten),
+             [](bool Written) { return Written; }))
+    return nullptr;
 
   SmallPtrSet<BasicBlock *, 16> Seen;
-  for (Instruction *Load : reverse(Loads)) {
-    SmallVector<Instruction *> Todo{Load};
+  for (Instruction *Load : reverse(Firsts)) {
+    SmallVector<BasicBlock *> Todo{Load->getParent()};
     while (!Todo.empty()) {
-      Instruction *From = Todo.pop_back_val(), *Last = nullptr;
-      if (auto Here = Stops.find(From->getParent()); Here != Stops.end())
-        for (Instruction *Stop : Here->second)
-          if (Stop->comesBefore(From) && (!Last || Last->comesBefore(Stop)))
-            Last = Stop;
-      if ((Last && !IsStore(Last)) || Seen.size() > MostBlocks)
-        return Load;
-      if (!Last)
-        for (BasicBlock *Before : predecessors(From->getParent()))
-          if (Seen.insert(Before).second)
-            Todo.push_back(Before->getTerminator());
+      for (BasicBlock *Before : predecessors(Todo.pop_back_val())) {
+        if (!EndsWritten.lookup_or(Before, true) || Seen.size() > MostBlocks)
+          return Load;
+        if (!EndsWritten.contains(Before) && Seen.insert(Before).second)
+          Todo.push_back(Before);
+      }
     }
   }
   return nullptr;
 }
 
+/// Changes nothing, since the order of a block's instructions is costly to
+/// renew.
+void Placer::survey(AllocaInst &Variable, Local &Known) const {
+  // A jump may pass the declaration by.
+  if (none_of(Known.Births,
+              [](Instruction *Birth) { return Birth->isLifetimeStartOrEnd(); }))
+    Known.Births.push_back(Variable.getParent() == Body->getParent() &&
+                                   Variable.comesBefore(Body)
+                               ? Body
+                               : &Variable);
+  Known.IsScalar = Variable.isStaticAlloca() && !Variable.isArrayAllocation() &&
+                   Variable.getAllocatedType()->isSingleValueType() &&
+                   isAllocaPromotable(&Variable);
+  if (Known.IsScalar)
+    Known.UnwrittenRead = findUnwrittenRead(Variable, Known.Births);
+}
+
 /// It will live in a register, where a zero costs next to nothing. A memset
 /// would hide from the analysis which pointer or length it holds.
 void Placer::placeScalar(AllocaInst &Variable, const Local &Known) {
-  Instruction *Read = findUnwrittenRead(Variable, Known.Births);
-  if (!Read)
-    return;
   Instruction *Store = nullptr;
   for (Instruction *Birth : Known.Births) {
     IRBuilder<> B(Birth->getNextNode());
@@ -152,7 +164,7 @@ void Placer::placeScalar(AllocaInst &Variable, const Local &Known) {
   if (Explains) {
     Store->setDebugLoc(Known.Declared);
     reportScalar(Known.Subject.empty() ? "a variable" : Known.Subject, *Store,
-                 *Read);
+                 *Known.UnwrittenRead);
   }
 }
 
@@ -162,22 +174,14 @@ void Placer::placeLocal(Value &Object, Local &Known) {
                            : cast<Argument>(Object).getParamStructRetType();
   if (Known.IsSkipped || !Element || Object.use_empty())
     return;
-  // A jump may pass the declaration by.
-  if (Variable && none_of(Known.Births, [](Instruction *Birth) {
-        return Birth->isLifetimeStartOrEnd();
-      }))
-    Known.Births.push_back(Variable->getParent() == Body->getParent() &&
-                                   Variable->comesBefore(Body)
-                               ? Body
-                               : Variable);
+  if (Known.IsScalar) {
+    if (Known.UnwrittenRead)
+      placeScalar(*Variable, Known);
+    return;
+  }
   const DataLayout &Sizes = F.getDataLayout();
-  if (Variable && Variable->isStaticAlloca() &&
-      !Variable->isArrayAllocation() && Element->isSingleValueType() &&
-      isAllocaPromotable(Variable))
-    return placeScalar(*Variable, Known);
-
   uint64_t Size = Sizes.getTypeAllocSize(Element);
-  if (!Size)
+  if (!Size || Known.Births.empty())
     return;
   bool IsAlloca = Variable && Variable->isArrayAllocation();
   if (!Known.Declared)
@@ -200,9 +204,8 @@ void Placer::placeLocal(Value &Object, Local &Known) {
 }
 
 static std::string subjectOf(const CallBase &Call) {
-  std::string Name = Call.getCalledOperand()->getName().str();
-  nonMicrosoftDemangle(Call.getCalledOperand()->getName(), Name, false, false);
-  Name = "the block from " + Name;
+  std::string Name =
+      "the block from " + readableName(Call.getCalledOperand()->getName());
   if (const DebugLoc &Where = Call.getDebugLoc())
     Name += subjectsOfCalls().lookup((Twine(Where.getLine()) + ":" +
                                       Twine(Where.getCol()) + ":" +
@@ -235,24 +238,32 @@ static void placeString(CallBase &Call, CallInst *Site) {
   createMarker(B, Marker::ResizableBlock, {&Call, Size, Far, Far, Site});
 }
 
-void Placer::placeBlock(CallBase &Call, const Effect &Source) {
-  if (Call.isMustTailCall())
-    return;
-  CallInst *Site = newSite(Explains ? subjectOf(Call) : "", Call.getDebugLoc());
-  if (!Source.Length)
-    return placeString(Call, Site);
-  IRBuilder<> B(&Call);
-  Value *Size = B.getInt64(Source.Length->Factor);
-  for (unsigned Parameter : Source.Length->Parameters) {
+static Value *product(IRBuilder<> &B, CallBase &Call, const Amount &Factors) {
+  Value *Size = B.getInt64(Factors.Factor);
+  for (unsigned Parameter : Factors.Parameters) {
     Value *Factor =
         B.CreateZExtOrTrunc(Call.getArgOperand(Parameter), B.getInt64Ty());
     Size = Size == B.getInt64(1) ? Factor : B.CreateMul(Size, Factor);
   }
+  return Size;
+}
+
+void Placer::placeBlock(CallBase &Call, const Effect &Source) {
+  if (Call.isMustTailCall())
+    cast<CallInst>(Call).setTailCallKind(CallInst::TCK_None);
+  CallInst *Site = newSite(Explains ? subjectOf(Call) : "", Call.getDebugLoc());
+  if (!Source.Length)
+    return placeString(Call, Site);
+  IRBuilder<> B(&Call);
+  Value *Size = product(B, Call, *Source.Length);
   Value *Given = Source.Pointer ? Call.getArgOperand(*Source.Pointer) : nullptr;
   Value *From = B.getInt64(0);
   if (Source.Does == Effect::Resizes)
-    From = createMarker(B, Marker::Usable, Given);
-  Marker Kind = Source.Resizable ? Marker::ResizableBlock : Marker::Block;
+    From = Source.Within ? product(B, Call, *Source.Within)
+                         : createMarker(B, Marker::Usable, Given);
+  Marker Kind = Library.find(Call)->IsUsers ? Marker::PoolBlock : Marker::Block;
+  if (Source.Resizable)
+    Kind = Marker::ResizableBlock;
   if (Source.Other) {
     Kind = Marker::FlaggedBlock;
     Use &Flags = Call.getArgOperandUse(*Source.Other);
@@ -301,6 +312,25 @@ static void defineStored(StoreInst &Store) {
   }
 }
 
+/// va_arg copies whole registers, so the rest of one that holds a struct's
+/// short field becomes that struct's padding.
+static void widenVariadic(CallBase &Call) {
+  constexpr unsigned WordBits = 64;
+  for (Use &Part :
+       drop_begin(Call.args(), Call.getFunctionType()->getNumParams())) {
+    Type *Narrow = Part->getType();
+    unsigned Bits = Narrow->getPrimitiveSizeInBits();
+    if (!Bits || Bits >= WordBits || isa<IntrinsicInst>(Call) ||
+        Call.paramHasAttr(Part.getOperandNo(), Attribute::NoUndef))
+      continue;
+    IRBuilder<> B(&Call);
+    Value *Word =
+        B.CreateZExt(B.CreateBitCast(Part, B.getIntNTy(Bits)), B.getInt64Ty());
+    Part.set(Narrow->isIntegerTy() ? Word
+                                   : B.CreateBitCast(Word, B.getDoubleTy()));
+  }
+}
+
 void Placer::collect(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   Intrinsic::ID Builtin =
@@ -313,7 +343,7 @@ void Placer::collect(Instruction &I) {
       Locals[Call->getArgOperand(0)].Births.push_back(Call);
   } else if (Builtin == Intrinsic::var_annotation &&
              getConstantStringInfo(Call->getArgOperand(1), Text) &&
-             (Text == SkipAnnotation || Text.starts_with(DeclareAnnotation))) {
+             Text.consume_front(AnnotationPrefix)) {
     Value *Object = Call->getArgOperand(0);
     Annotations.push_back(Call);
     // The call keeps its place as a birth, but is no use of the object.
@@ -321,10 +351,12 @@ void Placer::collect(Instruction &I) {
     if (!isa<AllocaInst, Argument>(Object))
       return;
     Local &Known = Locals[Object];
-    Known.IsSkipped |= !Text.consume_front(DeclareAnnotation);
-    Known.Subject = Text;
+    auto Kind = static_cast<Declaration>(Text.front());
+    Known.IsSkipped |= Kind == Declaration::Skipped;
+    Known.Subject = Text.drop_front();
     Known.Declared = Call->getDebugLoc();
-    if (Known.Births.empty())
+    if (Kind == Declaration::Birth &&
+        (Known.Births.empty() || isa<Argument>(Object)))
       Known.Births.push_back(Call);
   } else if (const Model *Known = Call ? Library.find(*Call) : nullptr) {
     if (Known->source() && !Library.isAllocator(F))
@@ -344,6 +376,11 @@ void Placer::run() {
     for (Instruction &I : instructions(F))
       if (auto *Store = dyn_cast<StoreInst>(&I))
         defineStored(*Store);
+      else if (auto *Call = dyn_cast<CallBase>(&I))
+        widenVariadic(*Call);
+    for (auto &[Object, Known] : Locals)
+      if (auto *Variable = dyn_cast<AllocaInst>(Object))
+        survey(*Variable, Known);
     for (auto &[Object, Known] : Locals)
       placeLocal(*Object, Known);
     for (auto [Call, Source] : Blocks)

@@ -22,6 +22,13 @@ void computes_and_sends(int index) {
   send_number(twice(computed[index]) + 1);
 }
 
+void encodes(int index) {
+  // LEAKS: remark: zeroed 'encoded'
+  unsigned char encoded[8];
+  encoded[0] = 1;
+  send_number("0123456789abcdef"[encoded[index] >> 4]);
+}
+
 void only_branches(int index) {
   // READS: remark: zeroed 'tested'
   int tested[8];

@@ -129,8 +129,13 @@ void Collector::visitPhi(PHINode &Phi, Use &U) {
 }
 
 bool Collector::visitFill(CallInst &Fill) {
-  if (Found.IsParameter)
-    return isBlockFill(&Fill) && (touch(Fill, {}), true);
+  if (Found.IsParameter) {
+    // The linker may choose an unhardened copy of an inline function.
+    if (!isBlockFill(&Fill) && V.isExact())
+      return false;
+    touch(Fill, {});
+    return true;
+  }
   Bytes Reach;
   if (auto *Set = dyn_cast<MemSetInst>(&Fill)) {
     Extent Where{offset(Set->getRawDestUse()), V.length(Set->getLength(), Set)};
@@ -144,7 +149,8 @@ bool Collector::visitFill(CallInst &Fill) {
     if (auto *To = dyn_cast<ConstantInt>(Fill.getArgOperand(BlockTo)))
       Reach = Reach & Bytes(0, To->getSExtValue());
   } else {
-    return touch(Fill, {}), true;
+    touch(Fill, {});
+    return true;
   }
   // A coroutine's promise is given away before its life begins.
   if (Whole.IsSource && !V.function().isPresplitCoroutine())

@@ -135,7 +135,7 @@ Analysis::Fate Analysis::fateAtCall(CallBase &Call, Use &U) {
   return {keep(Step)};
 }
 
-/// To branch on a value, or to use it as an address, does not leak it.
+/// To branch on a value, or to follow it as a pointer, does not leak it.
 Analysis::Fate Analysis::fateOf(View &V, Value &First, bool IsParameter) {
   Fate Result;
   SmallSetVector<Value *, 8> Derived;
@@ -161,7 +161,12 @@ Analysis::Fate Analysis::fateOf(View &V, Value &First, bool IsParameter) {
           Derived.insert(Call);
       } else if (isa<ReturnInst>(I) && IsParameter) {
         Result.IsReturned = true;
-      } else if (isa<LoadInst, BranchInst, SwitchInst>(I)) {
+      } else if (isa<LoadInst>(I)) {
+        // A table can encode it, as in hex digits.
+        auto *Entry = dyn_cast<GetElementPtrInst>(U);
+        if (Entry && !Derived.contains(Entry->getPointerOperand()))
+          Derived.insert(I);
+      } else if (isa<BranchInst, SwitchInst>(I)) {
         continue;
       } else if (I->mayHaveSideEffects() || I->isTerminator()) {
         return {keep({I})};

@@ -77,8 +77,10 @@ bool Targets::add(Value *V) {
   if (auto *Alias = dyn_cast<GlobalAlias>(V))
     return Alias->isDSOLocal() && !Alias->isInterposable() &&
            add(Alias->getAliasee());
-  if (auto *F = dyn_cast<Function>(V))
-    return Found.push_back(F), true;
+  if (auto *F = dyn_cast<Function>(V)) {
+    Found.push_back(F);
+    return true;
+  }
   if (auto *Choice = dyn_cast<SelectInst>(V))
     return add(Choice->getTrueValue()) && add(Choice->getFalseValue());
   if (auto *Phi = dyn_cast<PHINode>(V))

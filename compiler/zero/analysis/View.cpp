@@ -240,10 +240,11 @@ bool View::atMost(const SCEV *A, const SCEV *B, const Instruction *At) {
 
 bool View::covers(Extent Outer, Extent Inner, const Instruction *At,
                   bool StartsObject) {
-  // Counts of loops that do not follow each other cannot even be compared.
+  // A question looks at all conditions that lead to its place.
   constexpr size_t StepsForQuestion = 20;
   if (!Outer.Start || !Outer.Length || !Inner.Start || !Inner.Length ||
-      !spend(StepsForQuestion))
+      !spend(StepsForQuestion +
+             size_t(4) * Dominators[At->getParent()]->getLevel()))
     return false;
   const SCEV *Gap = Scalars.getMinusSCEV(Inner.Start, Outer.Start);
   if (Gap->isZero())

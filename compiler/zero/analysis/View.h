@@ -42,6 +42,7 @@ public:
   llvm::Instruction *counterpart(llvm::Instruction *Fill) const {
     return Copy ? Fills.lookup(Fill) : Fill;
   }
+  bool isExact() const { return Original.isDefinitionExact(); }
   bool isInCycle(const llvm::BasicBlock *Block) const {
     return Cyclic.contains(Block);
   }

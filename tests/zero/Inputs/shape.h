@@ -7,6 +7,8 @@
 
 #define SEND(data, size) ((void)!write(STDOUT_FILENO, data, size))
 
+static volatile char pattern;
+
 APART static void leaky(void);
 APART static void safe(void);
 
@@ -14,7 +16,8 @@ int main(int argc, char **argv) {
   if (argc != 3)
     return 2;
   void (*volatile chosen)(void) = argv[1][0] == 'l' ? leaky : safe;
-  dirty(argv[2][0]);
+  pattern = argv[2][0];
+  dirty(pattern);
   chosen();
   return 0;
 }

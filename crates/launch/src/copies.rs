@@ -74,7 +74,7 @@ fn choose(cache: &Cache, needed: &[Module], options: &Options) -> Result<Vec<(Fo
     }
     for root in options.include.iter().chain(&preloaded()) {
         for path in scan::included(root)? {
-            for module in needed::by(cache, &path)? {
+            for module in needed::by(cache, &path, false)? {
                 files.push((scan::file(cache, &module.path)?, Reason::Included));
             }
         }

@@ -70,7 +70,7 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
     inherited::allow_waiting();
     let program = Program::find(&options.command)?;
     let cache = Cache::open()?;
-    let needed = needed::by(&cache, &program.executable)?;
+    let needed = needed::by(&cache, &program.executable, options.key_file.is_some())?;
     let mode = options.mode.unwrap_or_else(Mode::detect);
     ensure!(
         !(options.bind_addresses && mode == Mode::Loader && needed.iter().any(|m| m.is_loader)),

@@ -3,6 +3,7 @@
 
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use rustix::process::{PTracer, Pid, getpid, set_ptracer};
+use std::ffi::OsStr;
 use std::io::{Error, IoSliceMut, Read, Result, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
@@ -145,4 +146,10 @@ pub fn send_descriptor<T>(fd: RawFd, sendmsg: impl FnOnce(&libc::msghdr) -> T) -
         msg_controllen: size_of::<Control>(),
         msg_flags: 0,
     })
+}
+
+/// Changes the environment that the command inherits. The caller must have one thread.
+pub fn set_variable(name: &str, value: &OsStr) {
+    // SAFETY: no other thread can be reading the environment.
+    unsafe { std::env::set_var(name, value) };
 }

@@ -210,9 +210,8 @@ static void say(StringRef Subject, const Explanation &Why,
             Name + ": " + Why.Text);
     return;
   }
-  OptimizationRemark Remark(RemarkName.data(),
-                            Why.IsLikelyLeak ? "Leak" : "Unproved", Where,
-                            Near.getParent());
+  OptimizationRemark Remark(RemarkName, Why.IsLikelyLeak ? "Leak" : "Unproved",
+                            Where, Near.getParent());
   Remark << "zeroed " << (Name.empty() ? "an allocation" : Name) << ": "
          << Why.Text << (Why.IsLikelyLeak ? "; this is likely a leak" : "")
          << (AwaitsLink ? "; the link may yet prove it safe" : "");

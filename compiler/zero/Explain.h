@@ -14,7 +14,7 @@ class LLVMContext;
 
 namespace hauberk::zero {
 
-inline constexpr llvm::StringLiteral RemarkName = "hauberk-zero";
+inline constexpr const char *RemarkName = "hauberk-zero";
 
 /// The front end annotates a variable with this, a Declaration and a subject.
 inline constexpr llvm::StringLiteral AnnotationPrefix = "hauberk.zero.";

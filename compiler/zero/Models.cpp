@@ -152,7 +152,8 @@ Effect LineParser::effect() {
   if (MayBeString ? !take("string")
                   : E.Does == Effect::Copies || E.Does == Effect::Resizes)
     E.Length = amount(/*MayUseResult=*/E.Does == Effect::Writes);
-  if (E.Does == Effect::Resizes && !(E.Resizable = take("resizable"))) {
+  E.Resizable = E.Does == Effect::Resizes && take("resizable");
+  if (E.Does == Effect::Resizes && !E.Resizable) {
     if (!take("from"))
       expected(
           "'from' and the old size, or 'resizable' for a block of malloc's");

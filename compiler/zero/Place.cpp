@@ -14,6 +14,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -57,7 +58,8 @@ public:
 private:
   void collect(Instruction &I);
   CallInst *newSite(const Twine &Subject, const DebugLoc &Where);
-  void survey(AllocaInst &Variable, Local &Known) const;
+  bool isAlwaysBorn(AllocaInst &Variable, const Local &Known);
+  void survey(AllocaInst &Variable, Local &Known);
   void placeScalar(AllocaInst &Variable, const Local &Known);
   void placeLocal(Value &Object, Local &Known);
   void placeBlock(CallBase &Call, const Effect &Source);
@@ -70,6 +72,7 @@ private:
   SmallVector<std::pair<CallBase *, const Effect *>> Blocks;
   /// Follows the fixed allocas.
   Instruction *Body = nullptr;
+  std::optional<DominatorTree> Dominators;
   uint64_t Sites = 0;
 };
 
@@ -133,12 +136,23 @@ static Instruction *findUnwrittenRead(AllocaInst &Variable,
   return nullptr;
 }
 
+/// Whether no jump passes the declaration by.
+bool Placer::isAlwaysBorn(AllocaInst &Variable, const Local &Known) {
+  if (Known.Births.empty())
+    return false;
+  Instruction *Birth = Known.Births.front();
+  if (Birth->isLifetimeStartOrEnd())
+    return true;
+  if (!Dominators)
+    Dominators.emplace(F);
+  return all_of(Variable.uses(),
+                [&](Use &U) { return Dominators->dominates(Birth, U); });
+}
+
 /// Changes nothing, since the order of a block's instructions is costly to
 /// renew.
-void Placer::survey(AllocaInst &Variable, Local &Known) const {
-  // A jump may pass the declaration by.
-  if (none_of(Known.Births,
-              [](Instruction *Birth) { return Birth->isLifetimeStartOrEnd(); }))
+void Placer::survey(AllocaInst &Variable, Local &Known) {
+  if (!isAlwaysBorn(Variable, Known))
     Known.Births.push_back(Variable.getParent() == Body->getParent() &&
                                    Variable.comesBefore(Body)
                                ? Body

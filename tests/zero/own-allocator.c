@@ -43,7 +43,7 @@ int main(void) {
   char *small = OPAQUE(malloc(20)), *big = OPAQUE(malloc(large)),
        *clear = OPAQUE(calloc(1, large));
   small[0] = 7;
-  int last = small[19];
+  int last = (unsigned char)small[19];
   char *grown = OPAQUE(realloc(small, 100));
   printf("small %d, large %d, calloc %d, kept %d, tail %d\n", last,
          big[large - 1], clear[large - 1], grown[0], grown[99]);

@@ -58,7 +58,7 @@ Event &Collector::touch(Instruction &At, Extent Where) {
   return Touch;
 }
 
-static bool hasZeroByte(const Value *Content, std::optional<int64_t> Length) {
+static bool hasZeroByte(const Value *Content, int64_t Length) {
   if (const auto *Number = dyn_cast<ConstantInt>(Content)) {
     const APInt &Bits = Number->getValue();
     for (unsigned At = 0; At + CHAR_BIT <= Bits.getBitWidth(); At += CHAR_BIT)
@@ -68,7 +68,7 @@ static bool hasZeroByte(const Value *Content, std::optional<int64_t> Length) {
   }
   StringRef Text;
   return Length > 0 && getConstantStringInfo(Content, Text, false) &&
-         Text.take_front(*Length).contains('\0');
+         Text.take_front(Length).contains('\0');
 }
 
 void Collector::write(Instruction &At, Extent Where, const Value *Content) {
@@ -77,7 +77,7 @@ void Collector::write(Instruction &At, Extent Where, const Value *Content) {
   if (!Where.Start || !Where.Length)
     return;
   addAfter(Event::Write, At, Where);
-  if (Content && hasZeroByte(Content, constantOf(Where.Length)))
+  if (Content && hasZeroByte(Content, constantOf(Where.Length).value_or(0)))
     addAfter(Event::Terminate, At, Where);
 }
 

@@ -15,17 +15,17 @@
 __attribute__((unused)) static volatile int no = 0, yes = 1, five = 5;
 
 // All that lies below its return address.
-__attribute__((naked)) static void dirty_stack(int pattern) {
+__attribute__((naked, unused)) static void dirty_stack(int pattern) {
   __asm__("mov %edi, %eax; mov $16384, %ecx; mov %rsp, %rdi; sub %rcx, %rdi;"
           "rep stosb; ret");
 }
 
 // The tests turn off glibc's thread cache, which would pass M_PERTURB by.
-APART static void dirty_heap(int pattern) {
-  enum { ROOM = 16384 };
+APART __attribute__((unused)) static void dirty_heap(int pattern) {
+  const size_t room = 16384;
   mallopt(M_PERTURB, 0);
-  void *block = malloc(ROOM);
-  memset(block, pattern, ROOM);
+  void *block = malloc(room);
+  memset(block, pattern, room);
   __asm__ volatile("" : : "r"(block) : "memory");
   free(block);
   mallopt(M_PERTURB, pattern);

@@ -7,7 +7,7 @@ APART static void send_number(long number) { SEND(&number, sizeof number); }
 
 static void leaky(void) {
   long number; // zeroed
-  if (no)
+  if (no)      // NOLINT(clang-diagnostic-sometimes-uninitialized)
     number = 1;
   send_number(number);
 }

@@ -1,0 +1,109 @@
+// The fills of the blocks that modelled functions allocate.
+
+#include "zero/place/Place.h"
+
+#include "zero/Bytes.h"
+#include "zero/Explain.h"
+
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::zero;
+
+static std::string subjectOf(const CallBase &Call) {
+  std::string Name =
+      "the block from " + readableName(Call.getCalledOperand()->getName());
+  if (const DebugLoc &Where = Call.getDebugLoc())
+    Name += subjectsOfCalls().lookup((Twine(Where.getLine()) + ":" +
+                                      Twine(Where.getCol()) + ":" +
+                                      sys::path::filename(Where->getFilename()))
+                                         .str());
+  return Name;
+}
+
+static void moveBehind(IRBuilder<> &B, CallBase &Call) {
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call)) {
+    if (!Invoke->getNormalDest()->getSinglePredecessor())
+      SplitEdge(Invoke->getParent(), Invoke->getNormalDest());
+    B.SetInsertPoint(Invoke->getNormalDest()->getFirstInsertionPt());
+  } else {
+    B.SetInsertPoint(Call.getNextNode());
+  }
+  B.SetCurrentDebugLocation(Call.getDebugLoc());
+}
+
+/// All of it is written, apart from the slack.
+static void placeString(CallBase &Call, CallInst *Site) {
+  IRBuilder<> B(&Call);
+  moveBehind(B, Call);
+  Value *Text =
+      B.CreateSelect(B.CreateIsNull(&Call), B.CreateGlobalString(""), &Call);
+  Value *Length = B.CreateCall(Call.getModule()->getOrInsertFunction(
+                                   "strlen", B.getInt64Ty(), B.getPtrTy()),
+                               Text);
+  Value *Far = B.getInt64(Bytes::Far);
+  createMarker(B, Marker::ResizableBlock,
+               {&Call, B.CreateAdd(Length, B.getInt64(1)), Far, Far, Site});
+}
+
+static Value *product(IRBuilder<> &B, CallBase &Call, const Amount &Factors) {
+  Value *Size = B.getInt64(Factors.Factor);
+  for (unsigned Parameter : Factors.Parameters) {
+    Value *Factor =
+        B.CreateZExtOrTrunc(Call.getArgOperand(Parameter), B.getInt64Ty());
+    Size = Size == B.getInt64(1) ? Factor : B.CreateMul(Size, Factor);
+  }
+  return Size;
+}
+
+static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
+  const Effect &Source = *Known.source();
+  if (Call.isMustTailCall())
+    cast<CallInst>(Call).setTailCallKind(CallInst::TCK_None);
+  CallInst *Site =
+      Made.add(Made.Explains ? subjectOf(Call) : "", Call.getDebugLoc());
+  if (!Source.Length)
+    return placeString(Call, Site);
+  IRBuilder<> B(&Call);
+  Value *Size = product(B, Call, *Source.Length);
+  Value *Given = Source.Pointer ? Call.getArgOperand(*Source.Pointer) : nullptr;
+  Value *From = B.getInt64(0);
+  if (Source.Does == Effect::Resizes)
+    From = Source.Within ? product(B, Call, *Source.Within)
+                         : createMarker(B, Marker::Usable, Given);
+  Marker Kind = Known.IsUsers ? Marker::PoolBlock : Marker::Block;
+  if (Source.Resizable)
+    Kind = Marker::ResizableBlock;
+  if (Source.Other) {
+    Kind = Marker::FlaggedBlock;
+    Use &Flags = Call.getArgOperandUse(*Source.Other);
+    Value *Flag =
+        createMarker(B, Marker::Flag, {Site, B.getInt64(Source.ZeroFlag)});
+    Flags.set(B.CreateOr(Flags, B.CreateZExtOrTrunc(Flag, Flags->getType())));
+  }
+
+  moveBehind(B, Call);
+  Value *Block = &Call;
+  if (Source.Does == Effect::Allocates && Given)
+    Block =
+        B.CreateSelect(B.CreateIsNull(&Call), B.CreateLoad(B.getPtrTy(), Given),
+                       ConstantPointerNull::get(B.getPtrTy()));
+  createMarker(B, Kind, {Block, Size, From, B.getInt64(Bytes::Far), Site});
+}
+
+void zero::placeOnHeap(Sites &Made, const Models &Library) {
+  if (Library.isAllocator(Made.F))
+    return;
+  SmallVector<std::pair<CallBase *, const Model *>> Calls;
+  for (Instruction &I : instructions(Made.F))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      if (const Model *Known = Library.find(*Call); Known && Known->source())
+        Calls.emplace_back(Call, Known);
+  for (auto [Call, Known] : Calls)
+    placeBlock(Made, *Call, *Known);
+}

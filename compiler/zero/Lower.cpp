@@ -41,6 +41,7 @@ private:
                         ArrayRef<Value *> Arguments);
   bool replaceMalloc(CallInst &Fill);
   void lowerBlock(CallInst &Fill);
+  void lowerUsable(CallInst &Usable);
   void addRoutines();
 
   Module &M;
@@ -113,6 +114,20 @@ void Lowering::lowerBlock(CallInst &Fill) {
   }
 }
 
+/// Many a realloc is a malloc.
+void Lowering::lowerUsable(CallInst &Usable) {
+  Value *Block = Usable.getArgOperand(0);
+  BasicBlock *Before = Usable.getParent();
+  Instruction *Then =
+      SplitBlockAndInsertIfThen(IRBuilder<>(&Usable).CreateIsNotNull(Block),
+                                &Usable, /*Unreachable=*/false);
+  PHINode *Size = IRBuilder<>(&Usable).CreatePHI(Usable.getType(), 2);
+  Size->addIncoming(Constant::getNullValue(Size->getType()), Before);
+  Size->addIncoming(callRoutine(*Then, "usable", Size->getType(), Block),
+                    Then->getParent());
+  Usable.replaceAllUsesWith(Size);
+}
+
 void Lowering::addRoutines() {
   StringRef Bitcode(reinterpret_cast<const char *>(Routines), sizeof(Routines));
   std::unique_ptr<Module> Source = cantFail(
@@ -159,8 +174,7 @@ void Lowering::run() {
   }
   for (CallInst *Usable : callsOf(M, Marker::Usable)) {
     if (!Usable->use_empty())
-      Usable->replaceAllUsesWith(callRoutine(
-          *Usable, "usable", Usable->getType(), Usable->getArgOperand(0)));
+      lowerUsable(*Usable);
     Usable->eraseFromParent();
   }
   for (CallInst *Site : callsOf(M, Marker::Byte)) {

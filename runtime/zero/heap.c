@@ -135,11 +135,20 @@ APART void __hauberk_zero_pages(char *from, size_t size) {
   }
 }
 
-INLINED void *clear(char *from, size_t size) {
-  if (size < ZERO_LARGE)
-    return memset(from, 0, size);
-  __hauberk_zero_pages(from, size);
-  return from;
+// For a size from one width to two.
+#define CLEAR_ENDS(from, size, width)                                          \
+  (__builtin_memset(from, 0, width),                                           \
+   __builtin_memset((from) + (size) - (width), 0, width))
+
+INLINED void clear(char *from, size_t size) {
+  if (size - 32 <= 32)
+    CLEAR_ENDS(from, size, 32);
+  else if (size - 16 <= 16)
+    CLEAR_ENDS(from, size, 16);
+  else if (size < ZERO_LARGE)
+    memset(from, 0, size);
+  else
+    __hauberk_zero_pages(from, size);
 }
 
 APART void __hauberk_zero_range(char *block, size_t from, size_t to) {
@@ -149,8 +158,6 @@ APART void __hauberk_zero_range(char *block, size_t from, size_t to) {
 
 // Unknown counts as without end: then none of a resized block is zeroed.
 APART size_t __hauberk_zero_usable(void *block) {
-  if (!block)
-    return 0;
   return allocator_has(HAS_USABLE_SIZE) ? malloc_usable_size(block) : SIZE_MAX;
 }
 

@@ -26,13 +26,16 @@ View &Analysis::view(Function &F) {
 
 /// At -O0 the compiler's speed counts for more than the program's.
 bool Analysis::hasBudgetFor(const Function &F) {
-  constexpr unsigned LargestUnoptimised = 500;
+  constexpr unsigned ForFunction = 500, ForModule = 10000;
   if (Optimises)
     return true;
-  auto [Size, IsNew] = Sizes.try_emplace(&F);
-  if (IsNew)
-    Size->second = F.getInstructionCount();
-  return Size->second <= LargestUnoptimised;
+  auto [Verdict, IsNew] = Admitted.try_emplace(&F);
+  if (IsNew && Spent < ForModule) {
+    unsigned Size = F.getInstructionCount();
+    Verdict->second = Size <= ForFunction;
+    Spent += Verdict->second ? Size : 0;
+  }
+  return Verdict->second;
 }
 
 bool Analysis::isTooDeep() const {

@@ -176,7 +176,8 @@ private:
   bool isTooDeep() const;
 
   const bool Optimises;
-  llvm::DenseMap<const llvm::Function *, unsigned> Sizes;
+  llvm::DenseMap<const llvm::Function *, bool> Admitted;
+  unsigned Spent = 0;
   llvm::TargetLibraryInfoImpl Builtins;
   llvm::TargetLibraryInfo BuiltinsInfo;
   llvm::DenseMap<const llvm::Function *, std::unique_ptr<View>> Views;

@@ -63,3 +63,5 @@ bench: all
 	@$(call need,$(foreach part,$(BENCH_PARTS),$(call bench-recipe,$(part)))) \
 	  libclang-rt-22-dev lld-22
 	$(foreach part,$(BENCH_PARTS),$(call bench-part,$(part)))
+
+include corpus/zero/build.mk

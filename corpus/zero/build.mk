@@ -1,0 +1,50 @@
+# `make bench-zero`, which measures `zero`. See docs/corpus.md.
+
+ZERO_TOOLS := $(CURDIR)/build/zero
+COUNTING_TOOLS := $(ZERO_TOOLS)/count.so $(ZERO_TOOLS)/counters.a
+
+$(ZERO_TOOLS)/%.a: corpus/zero/%.c | set-up
+	@mkdir -p $(@D)
+	$(QUIET)$(LLVM)/bin/clang -O2 -fPIC -fvisibility=hidden -c $< -o $(@:.a=.o)
+	@$(LLVM)/bin/llvm-ar rcs $@ $(@:.a=.o)
+
+$(ZERO_TOOLS)/count.so: corpus/zero/CountPlugin.cpp | set-up
+	@mkdir -p $(@D)
+	$(QUIET)$(LLVM)/bin/clang++ $(PLUGIN_FLAGS) -shared -fuse-ld=lld $< -o $@
+
+build/tidy/corpus/zero/CountPlugin.%: TIDY_FLAGS = $(PLUGIN_FLAGS)
+
+ZERO_STACK := -ftrivial-auto-var-init=zero
+ZERO_WRAPS := --wrap=malloc,--wrap=realloc,--wrap=posix_memalign,--wrap=_Znwm,--wrap=_Znam
+ZERO_EVERYTHING := 'everything=$(ZERO_STACK) -Wl,$(ZERO_WRAPS),$(ZERO_TOOLS)/everything.a'
+# The seed renews the cached builds when the tools change.
+COUNTING = -fpass-plugin=$(ZERO_TOOLS)/count.so -Wl,$(ZERO_TOOLS)/counters.a \
+  -frandom-seed=$(firstword $(shell cat $(COUNTING_TOOLS) | cksum))
+
+# $(call zero-PART,PROGRAM) is the command for one program.
+zero-count = target/release/examples/count $1 build corpus/$2.toml
+zero-bytes = $(call zero-count,bytes,$1) \
+  'zero=-fhauberk=zero -Rpass=hauberk-zero -fno-caret-diagnostics $(COUNTING)' \
+  'everything=$(ZERO_STACK) $(COUNTING)'
+zero-instructions = $(call zero-count,instructions,$1) plain= zero=-fhauberk=zero $(ZERO_EVERYTHING)
+zero-time = $(BIN)/hauberk bench --recipe=corpus/$1.toml --time=$(call bench-seconds,$1) \
+  --compare=plain,zero --variant=$(ZERO_EVERYTHING)
+zero-compile = $(BIN)/hauberk bench --recipe=corpus/compile/compile-$1.toml \
+  --time=$(call bench-seconds,compile-$1) --compare=plain,zero
+
+ZERO_PROGRAMS = $(call select,bzip2 zlib lua sqlite yaml-cpp lighttpd nginx memcached redis apache)
+ZERO_PARTS := bytes instructions time compile
+zero-subjects = $(if $(filter compile,$1),lua sqlite growth,$(ZERO_PROGRAMS))
+
+define zero-part
+@$(call zero-$1,$2) && echo
+
+endef
+
+.PHONY: bench-zero
+bench-zero: all $(COUNTING_TOOLS) $(ZERO_TOOLS)/everything.a
+	$(if $(filter-out $(ZERO_PARTS),$(PARTS)),$(error PARTS takes some of: $(ZERO_PARTS)))
+	@$(call need,$(ZERO_PROGRAMS:%=corpus/%.toml) corpus/compile/compile-sqlite.toml) valgrind
+	@MAKEFLAGS= cargo build --release --locked --example count
+	$(foreach part,$(or $(PARTS),$(ZERO_PARTS)), \
+	  $(foreach subject,$(call zero-subjects,$(part)),$(call zero-part,$(part),$(subject))))

@@ -18,7 +18,7 @@ ZERO_STACK := -ftrivial-auto-var-init=zero
 ZERO_WRAPS := --wrap=malloc,--wrap=realloc,--wrap=posix_memalign,--wrap=_Znwm,--wrap=_Znam
 ZERO_EVERYTHING := 'everything=$(ZERO_STACK) -Wl,$(ZERO_WRAPS),$(ZERO_TOOLS)/everything.a'
 # The seed renews the cached builds when the tools change.
-COUNTING = -fpass-plugin=$(ZERO_TOOLS)/count.so -Wl,$(ZERO_TOOLS)/counters.a \
+COUNTING = -fpass-plugin=$(ZERO_TOOLS)/count.so -Wl,-u,count_open,$(ZERO_TOOLS)/counters.a \
   -frandom-seed=$(firstword $(shell cat $(COUNTING_TOOLS) | cksum))
 
 # $(call zero-PART,PROGRAM) is the command for one program.

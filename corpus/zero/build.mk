@@ -16,7 +16,7 @@ build/tidy/corpus/zero/CountPlugin.%: TIDY_FLAGS = $(PLUGIN_FLAGS)
 
 ZERO_STACK := -ftrivial-auto-var-init=zero
 ZERO_WRAPS := --wrap=malloc,--wrap=realloc,--wrap=posix_memalign,--wrap=_Znwm,--wrap=_Znam
-ZERO_EVERYTHING := 'everything=$(ZERO_STACK) -Wl,$(ZERO_WRAPS),$(ZERO_TOOLS)/everything.a'
+ZERO_EVERYTHING := $(ZERO_STACK) -Wl,$(ZERO_WRAPS),$(ZERO_TOOLS)/everything.a
 # The seed renews the cached builds when the tools change.
 COUNTING = -fpass-plugin=$(ZERO_TOOLS)/count.so -Wl,-u,count_open,$(ZERO_TOOLS)/counters.a \
   -frandom-seed=$(firstword $(shell cat $(COUNTING_TOOLS) | cksum))
@@ -26,9 +26,11 @@ zero-count = target/release/examples/count $1 build corpus/$2.toml
 zero-bytes = $(call zero-count,bytes,$1) \
   'zero=-fhauberk=zero -Rpass=hauberk-zero -fno-caret-diagnostics $(COUNTING)' \
   'everything=$(ZERO_STACK) $(COUNTING)'
-zero-instructions = $(call zero-count,instructions,$1) plain= zero=-fhauberk=zero $(ZERO_EVERYTHING)
+# Debian's valgrind cannot read clang's debug information.
+zero-instructions = $(call zero-count,instructions,$1) plain=-g0 'zero=-fhauberk=zero -g0' \
+  'everything=$(ZERO_EVERYTHING) -g0'
 zero-time = $(BIN)/hauberk bench --recipe=corpus/$1.toml --time=$(call bench-seconds,$1) \
-  --compare=plain,zero --variant=$(ZERO_EVERYTHING)
+  --compare=plain,zero --variant='everything=$(ZERO_EVERYTHING)'
 zero-compile = $(BIN)/hauberk bench --recipe=corpus/compile/compile-$1.toml \
   --time=$(call bench-seconds,compile-$1) --compare=plain,zero
 

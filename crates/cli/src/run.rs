@@ -55,6 +55,8 @@ enum Verifier {
     Seccomp,
     /// A tracer, for the full signature; it binds more, and is much slower
     Ptrace,
+    /// A patched kernel, for the full signature; it binds more, and is fast
+    Kernel,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -81,17 +83,20 @@ enum Way {
 
 /// Returns only with an error: otherwise this process becomes the command.
 pub fn run(args: Args) -> Result<Outcome> {
-    let format = match args.verifier {
-        Verifier::Seccomp => Format::Compact,
-        Verifier::Ptrace => Format::Full,
+    let verifier = match args.verifier {
+        Verifier::Seccomp => hauberk_launch::Verifier::Seccomp,
+        Verifier::Ptrace => hauberk_launch::Verifier::Ptrace,
+        Verifier::Kernel => hauberk_launch::Verifier::Kernel,
     };
+    let format = verifier.format();
     ensure!(
         !(args.bind_addresses && format == Format::Full),
-        "--bind-addresses is for --verifier seccomp; the tracer binds each site's whole offset"
+        "--bind-addresses is for --verifier seccomp; the others bind each site's whole offset"
     );
     let options = Options {
         command: args.command,
         key_file: args.key,
+        verifier,
         signing: hauberk_sign::Options {
             listed: parse_calls(&args.allow.join(","))?,
             denied: parse_calls(&args.deny.join(","))?,

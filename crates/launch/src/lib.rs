@@ -3,7 +3,7 @@
 //! The launcher finds the `program`, starts the `reporter`, and gets signed `copies` of the files
 //! that hold sites: from a `scan` and the `cache`, or `installed` ones. It lays them into a `view`
 //! or gives them to a private `loader`, builds the `filter`, and `enter`s the program. For
-//! the full signature, the program is `traced` instead.
+//! the full signature, the program is `traced` instead, or the `kernel` gets the key.
 
 mod bind;
 mod bpf;
@@ -13,6 +13,7 @@ mod enter;
 mod filter;
 mod inherited;
 mod installed;
+mod kernel;
 mod listener;
 mod loader;
 mod maps;
@@ -49,11 +50,29 @@ pub enum OnViolation {
     Silent,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verifier {
+    Seccomp,
+    Ptrace,
+    Kernel,
+}
+
+impl Verifier {
+    /// The signature that it checks.
+    pub fn format(self) -> Format {
+        match self {
+            Verifier::Seccomp => Format::Compact,
+            Verifier::Ptrace | Verifier::Kernel => Format::Full,
+        }
+    }
+}
+
 pub struct Options {
     pub command: Vec<OsString>,
     /// With a key, nothing is signed on the fly.
     pub key_file: Option<PathBuf>,
-    /// Its format chooses the verifier.
+    pub verifier: Verifier,
+    /// Its format must be the verifier's.
     pub signing: hauberk_sign::Options,
     pub include: Vec<PathBuf>,
     pub only_needed: bool,
@@ -67,6 +86,9 @@ pub struct Options {
 /// Becomes the command. Just before, it shows `tell` what the command will run with.
 /// The caller must have only one thread.
 pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<Infallible> {
+    if options.verifier == Verifier::Kernel {
+        kernel::require()?;
+    }
     inherited::allow_waiting();
     let program = Program::find(&options.command)?;
     let cache = Cache::open()?;
@@ -80,13 +102,13 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
     let folder = (mode == Mode::Loader)
         .then(|| cache.new_folder())
         .transpose()?;
-    let is_traced = options.signing.format == Format::Full;
     let is_silent = options.on_violation == OnViolation::Silent;
-    let reporter = match is_traced {
-        // A tracer reports by itself.
-        true => folder.as_deref().map(reporter::start_sweeper),
-        false => (!is_silent || folder.is_some())
-            .then(|| reporter::start(options.on_violation, folder.as_deref())),
+    let start_reporter = || reporter::start(options.on_violation, folder.as_deref());
+    let reporter = match options.verifier {
+        // These two report by themselves, so there is at most the folder to remove.
+        Verifier::Kernel => folder.is_some().then(start_reporter),
+        Verifier::Ptrace => folder.as_deref().map(reporter::start_sweeper),
+        Verifier::Seccomp => (!is_silent || folder.is_some()).then(start_reporter),
     };
     let reporter = reporter.transpose().context("cannot start the reporter")?;
 
@@ -123,11 +145,14 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
     if !options.allow_jit {
         enter::refuse_new_code()?;
     }
-    if is_traced {
-        return traced::enter(&command, &key, options.on_violation, reporter.as_ref());
+    match options.verifier {
+        Verifier::Seccomp => {
+            let reporter = reporter.as_ref().filter(|_| !is_silent);
+            verify_with_seccomp(&command, &key, &copies, reporter, options)
+        }
+        Verifier::Ptrace => traced::enter(&command, &key, options.on_violation, reporter.as_ref()),
+        Verifier::Kernel => kernel::enter(&command, &key, options.on_violation),
     }
-    let reporter = reporter.as_ref().filter(|_| !is_silent);
-    verify_with_seccomp(&command, &key, &copies, reporter, options)
 }
 
 fn verify_with_seccomp(

@@ -13,7 +13,15 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 const CONFIGURATION: &str = "/etc/ld.so.conf";
-const LAST_FOLDERS: [&str; 4] = ["/lib64", "/usr/lib64", "/lib", "/usr/lib"];
+/// Built into the loader: Debian's, and then the usual ones.
+const LAST_FOLDERS: [&str; 6] = [
+    "/lib/x86_64-linux-gnu",
+    "/usr/lib/x86_64-linux-gnu",
+    "/lib64",
+    "/usr/lib64",
+    "/lib",
+    "/usr/lib",
+];
 const DEEPEST_INCLUDE: usize = 4;
 
 /// A file, and the name by which it is asked for.

@@ -160,7 +160,9 @@ fn patch(kit: &Kit, tree: &Path, dry_run: bool) -> Result<Outcome> {
 }
 
 fn config(kit: &Kit, arch: &Arch, check: Option<&Path>) -> Result<Outcome> {
-    let fragment = kit.fragment(config::PRODUCT_FRAGMENT, arch)?;
+    let names = config::PRODUCT_FRAGMENTS.iter();
+    let fragments = names.map(|name| kit.fragment(name, arch));
+    let fragment = fragments.collect::<Result<String>>()?;
     let mut out = io::stdout().lock();
     let Some(file) = check else {
         write!(out, "{fragment}")?;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-/// The fragment that turns the protections on.
-pub const PRODUCT_FRAGMENT: &str = "hauberk";
+/// The fragments that turn the protections on.
+pub const PRODUCT_FRAGMENTS: &[&str] = &["hauberk", "hauberk-signed"];
 
 /// A later line overrides an earlier one.
 fn settings(text: &str) -> BTreeMap<&str, &str> {

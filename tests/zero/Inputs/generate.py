@@ -194,7 +194,7 @@ class Program:
 
     def record_type(self, depth):
         """Gives its name, and the paths of its scalars."""
-        members, paths = [], []
+        members, paths, first = [], [], len(self.top)
         for index in range(self.pick(1, 2, 2, 3)):
             kind = self.random.random()
             if kind < 0.2 and depth:
@@ -212,6 +212,9 @@ class Program:
                 paths.append(f"m{index}")
         name = f"{self.pick('struct', 'struct', 'struct', 'union')} {self.name('t')}"
         self.top.append(f"{name} {{ {' '.join(members)} }};")
+        if name.startswith("union"):
+            # Even plain clang folds a partly overwritten long double to a NaN.
+            self.top[first:] = [t.replace("long double", "__int128") for t in self.top[first:]]
         return name, paths
 
     def records(self):

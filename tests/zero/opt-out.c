@@ -16,10 +16,11 @@
 
 MIDDLE(usual)
 MIDDLE(variable, __attribute__((uninitialized)))
-HAUBERK_EXEMPT("zero")
-MIDDLE(function) MIDDLE(listed)
+HAUBERK_EXEMPT("zero") static int function(void);
+MIDDLE(function)
+MIDDLE(listed)
 
-    int main(void) {
+int main(void) {
   int seen[4];
   seen[0] = (dirty_stack('A'), usual());
   seen[1] = (dirty_stack('A'), variable());

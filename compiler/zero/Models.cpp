@@ -278,6 +278,10 @@ const Model *Models::named(const Function &F) const {
 }
 
 bool Models::isAllocator(const Function &F) const {
+  // The runtime's stand-ins for malloc and its kin.
+  if (!F.isDeclaration() &&
+      F.getParent()->getNamedValue("__hauberk_draw_place"))
+    return true;
   const Model *Found = named(F);
   return Found ? Found->source() && (Found->IsUsers || !F.hasLocalLinkage())
                : F.getName() == "calloc";

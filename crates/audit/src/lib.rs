@@ -45,6 +45,8 @@ pub fn audit(data: &[u8]) -> Result<Report> {
         pointers: pointers::audit(&map, &returns),
         jitter: baseline::Records::new(&map, unrecorded)
             .part(require::JITTER, |record| record.has(Protection::Jitter)),
+        zero: baseline::Records::new(&map, unrecorded)
+            .part(require::ZERO, |record| record.has(Protection::Zero)),
         returns,
     })
 }

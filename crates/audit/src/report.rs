@@ -45,6 +45,7 @@ pub struct Report {
     pub returns: Returns,
     pub pointers: Pointers,
     pub jitter: Part,
+    pub zero: Part,
     pub baseline: Baseline,
 }
 

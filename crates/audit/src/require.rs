@@ -10,11 +10,13 @@ const BASELINE: &str = "baseline";
 const RETURNS: &str = "returns";
 const POINTERS: &str = "pointers";
 pub const JITTER: &str = "jitter";
-const CHECKS: [&str; 10] = [
+pub const ZERO: &str = "zero";
+const CHECKS: [&str; 11] = [
     BASELINE,
     RETURNS,
     POINTERS,
     JITTER,
+    ZERO,
     PIE,
     RELRO,
     NX,
@@ -26,9 +28,9 @@ const CHECKS: [&str; 10] = [
 /// A preset holds only the protections that exist.
 const PRESETS: [(&str, &[&str]); 4] = [
     ("none", &[]),
-    ("light", &[BASELINE]),
-    ("default", &[BASELINE, RETURNS, POINTERS]),
-    ("max", &[BASELINE, RETURNS, POINTERS, JITTER]),
+    ("light", &[BASELINE, ZERO]),
+    ("default", &[BASELINE, RETURNS, POINTERS, ZERO]),
+    ("max", &[BASELINE, RETURNS, POINTERS, JITTER, ZERO]),
 ];
 
 /// A protection, a part of `baseline`, or a preset.
@@ -67,6 +69,7 @@ impl Report {
             (RETURNS, self.returns.verdict),
             (POINTERS, self.pointers.verdict),
             (JITTER, self.jitter.verdict),
+            (ZERO, self.zero.verdict),
             (BASELINE, self.baseline.verdict),
         ];
         let parts = self

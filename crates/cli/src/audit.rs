@@ -136,13 +136,14 @@ fn print_report(out: &mut impl Write, name: &str, report: &Report, most: usize) 
     }
 
     print_pointers(out, &report.pointers, most)?;
-    let jitter = &report.jitter;
-    if matches!(jitter.verdict, Verdict::Yes | Verdict::Partial) {
-        let (verdict, summary) = (jitter.verdict, &jitter.summary);
-        writeln!(out, "  jitter         {verdict:<10}  {summary}{BY_RECORD}")?;
-        print_list(out, &jitter.lacking, most, |function| {
-            format!("off in {function}")
-        })?;
+    for part in [&report.jitter, &report.zero] {
+        if matches!(part.verdict, Verdict::Yes | Verdict::Partial) {
+            let (name, verdict, summary) = (part.name, part.verdict, &part.summary);
+            writeln!(out, "  {name:<13}  {verdict:<10}  {summary}{BY_RECORD}")?;
+            print_list(out, &part.lacking, most, |function| {
+                format!("off in {function}")
+            })?;
+        }
     }
 
     writeln!(out, "  baseline       {}", report.baseline.verdict)?;

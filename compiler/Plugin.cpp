@@ -6,6 +6,7 @@
 #include "common/Mark.h"
 #include "common/Options.h"
 #include "common/Record.h"
+#include "cookies/Passes.h"
 #include "jitter/Passes.h"
 #include "pointers/Passes.h"
 #include "returns/Passes.h"
@@ -15,6 +16,8 @@
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/PassInfo.h"
+#include "llvm/PassRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
@@ -44,6 +47,8 @@ static void addIRPasses(PassBuilder &PB) {
   PB.registerPipelineStartEPCallback([](ModulePassManager &MPM,
                                         OptimizationLevel Level) {
     MPM.addPass(MarkPass());
+    MPM.addPass(cookies::LevelPass());
+    MPM.addPass(cookies::KeepApartPass());
     MPM.addPass(jitter::AllocatorsPass());
     MPM.addPass(zero::PlacePass());
     MPM.addPass(pointers::InstrumentPass());
@@ -61,8 +66,10 @@ static void addIRPasses(PassBuilder &PB) {
   PB.registerPipelineEarlySimplificationEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase Phase) {
         // While the functions that ThinLTO has imported are there.
-        if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+        if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink) {
+          MPM.addPass(cookies::KeepApartPass());
           MPM.addPass(zero::ProvePass(zero::Stage::Linked));
+        }
       });
   PB.registerOptimizerEarlyEPCallback([](ModulePassManager &MPM,
                                          OptimizationLevel Level,
@@ -77,6 +84,7 @@ static void addIRPasses(PassBuilder &PB) {
   });
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel) {
+        MPM.addPass(cookies::KeepApartPass());
         MPM.addPass(zero::ProvePass(zero::Stage::Linked));
       });
   PB.registerFullLinkTimeOptimizationLastEPCallback(
@@ -88,17 +96,24 @@ static void addIRPasses(PassBuilder &PB) {
   PB.registerOptimizerLastEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase) {
         MPM.addPass(MarkPass());
+        MPM.addPass(cookies::LevelPass());
         if (Level == OptimizationLevel::O0)
           MPM.addPass(pointers::CoroutinePass());
       });
 }
 
-static void addMachinePasses(TargetMachine &, legacy::PassManagerBase &PM,
+static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
                              TargetPassConfig *Config) {
   PM.add(createLinkGuardRemoval());
   PM.add(zero::createLowering());
   PM.add(pointers::createLowering());
   PM.add(jitter::createHeapPass());
+  PM.add(cookies::createChoice());
+  Config->insertPass(PassRegistry::getPassRegistry()
+                         ->getPassInfo(StringRef("safe-stack"))
+                         ->getTypeInfo(),
+                     cookies::createChecks(Target));
+  Config->insertPass(&FinalizeISelID, cookies::createLayout());
   Config->insertPass(&FinalizeISelID, jitter::createStackPass());
   auto Outcome = std::make_shared<ReturnsOutcome>();
   addReturnsPasses(PM, *Config, Outcome);

@@ -23,7 +23,7 @@ HEAP_JITTER := runtime/jitter/heap.c
 HEAP_JITTER_FLAGS := $(filter-out -ffreestanding -fno-stack-protector -mgeneral-regs-only,$(RUNTIME_FLAGS)) \
 	-fno-builtin -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2 \
 	-fplugin=$(LIB)/hauberk.so -fpass-plugin=$(LIB)/hauberk.so \
-	-mllvm -hauberk-protections=baseline,returns,pointers,jitter,zero -mllvm -hauberk-strict
+	-mllvm -hauberk-protections=baseline,returns,pointers,jitter,zero,cookies -mllvm -hauberk-strict
 $(OBJ)/$(HEAP_JITTER).o: private RUNTIME_FLAGS := $(HEAP_JITTER_FLAGS)
 $(OBJ)/$(HEAP_JITTER).o: runtime/jitter/abi.h $(LIB)/hauberk.so
 

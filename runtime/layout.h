@@ -41,5 +41,6 @@
 // What the entry points tell the report about a violation.
 #define VIOLATION_RETURN 0
 #define VIOLATION_FRAME 1
+#define VIOLATION_COOKIE 2
 
 #endif

@@ -17,13 +17,18 @@ static struct site {
 } sites[SITE_LIMIT];
 static atomic_bool any_site;
 
+static const char *damage(int violation) {
+  if (violation == VIOLATION_COOKIE)
+    return "corrupt stack cookie ";
+  return violation == VIOLATION_FRAME
+             ? "corrupt return address or frame pointer "
+             : "corrupt return address ";
+}
+
 static void describe(struct message *message, int violation,
                      uintptr_t address) {
   __hauberk_message_start(message);
-  __hauberk_message_add(message,
-                        violation == VIOLATION_FRAME
-                            ? "corrupt return address or frame pointer "
-                            : "corrupt return address ");
+  __hauberk_message_add(message, damage(violation));
   __hauberk_message_add_place(message, address);
 }
 

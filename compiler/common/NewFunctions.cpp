@@ -1,5 +1,6 @@
 #include "common/NewFunctions.h"
 
+#include "common/Canary.h"
 #include "common/Options.h"
 #include "common/Settings.h"
 
@@ -20,6 +21,8 @@ Function *hauberk::createFunction(Module &M, FunctionType *Type,
   if (options::asksFor(Baseline)) {
     F->addFnAttr(Attribute::StackProtectStrong);
     F->addFnAttr("probe-stack", "inline-asm");
+  } else if (options::asksFor(Cookies)) {
+    F->addFnAttr(Attribute::StackProtect);
   }
   return F;
 }
@@ -31,6 +34,7 @@ void hauberk::protectLike(Function &F, const Function &Model) {
   for (Attribute Baseline :
        {Model.getFnAttribute("probe-stack"),
         Model.getFnAttribute("frame-pointer"),
+        Model.getFnAttribute(Attribute::StackProtect),
         Model.getFnAttribute(Attribute::StackProtectReq),
         Model.getFnAttribute(Attribute::StackProtectStrong)})
     if (Baseline.isValid())

@@ -1,5 +1,6 @@
 #include "common/Record.h"
 
+#include "common/Canary.h"
 #include "common/PrinterHook.h"
 #include "common/Settings.h"
 
@@ -21,6 +22,7 @@ constexpr uint32_t StackProtectorFlag = 1 << 2;
 constexpr uint32_t CanaryFlag = 1 << 3;
 constexpr uint32_t StackClashFlag = 1 << 4;
 constexpr uint32_t StrictFlag = 1 << 5;
+constexpr uint32_t CookieFlag = 1 << 6;
 constexpr unsigned FortifyShift = 8, ChecksShift = 10, ForeignShift = 21;
 constexpr unsigned HighestCount = (1 << (ForeignShift - ChecksShift)) - 1;
 
@@ -53,14 +55,17 @@ private:
 uint32_t RecordWriter::flags(const MachineFunction &MF,
                              const Settings &S) const {
   const Function &F = MF.getFunction();
-  bool Protector = F.hasFnAttribute(Attribute::StackProtectStrong) ||
+  bool Cookie = F.hasFnAttribute(HasCookie);
+  bool Protector = Cookie || F.hasFnAttribute(StaysInBounds) ||
+                   F.hasFnAttribute(Attribute::StackProtectStrong) ||
                    F.hasFnAttribute(Attribute::StackProtectReq);
   return (S.Recover ? RecoverFlag : 0) |
          (Outcome->CoversFramePointer ? FramePointerFlag : 0) |
          (Protector ? StackProtectorFlag : 0) |
          (MF.getFrameInfo().hasStackProtectorIndex() ? CanaryFlag : 0) |
          (F.hasFnAttribute("probe-stack") ? StackClashFlag : 0) |
-         (S.Strict ? StrictFlag : 0) | S.FortifyLevel << FortifyShift |
+         (S.Strict ? StrictFlag : 0) | (Cookie ? CookieFlag : 0) |
+         S.FortifyLevel << FortifyShift |
          std::min(S.PointerChecks, HighestCount) << ChecksShift |
          std::min(S.ForeignChecks, HighestCount) << ForeignShift;
 }

@@ -13,6 +13,7 @@
 // unchecked, and the shift waits in writable memory. The ticket is a MAC that
 // ties both to the shifted stack pointer, which never leaves its register.
 
+#include "common/Canary.h"
 #include "common/X86.h"
 #include "jitter/Frame.h"
 #include "jitter/Passes.h"
@@ -46,7 +47,8 @@ static StringRef calleeName(const MachineInstr &Call) {
 
 /// glibc's have no frame and leave rbp alone, or never come back.
 static bool needsNoShift(const MachineInstr &Call) {
-  return is_contained({"memcpy", "memmove", "memset", "memcmp", "bcmp",
+  return calleeName(Call) == FailCookie ||
+         is_contained({"memcpy", "memmove", "memset", "memcmp", "bcmp",
                        "strlen", "__stack_chk_fail"},
                       calleeName(Call));
 }
@@ -95,9 +97,11 @@ static bool endsPath(const MachineBasicBlock &B,
 
 /// Past the copies that take results, or an exception, out of their registers.
 static Iterator afterResults(MachineBasicBlock &B, Iterator At) {
-  return std::find_if_not(At, B.end(), [](const MachineInstr &MI) {
+  Register StackPointer = x86::registers(*B.getParent()).RSP;
+  return std::find_if_not(At, B.end(), [&](const MachineInstr &MI) {
     return MI.isDebugInstr() ||
-           (MI.isCopy() && MI.getOperand(0).getReg().isVirtual());
+           (MI.isCopy() && MI.getOperand(0).getReg().isVirtual() &&
+            MI.getOperand(1).getReg() != StackPointer);
   });
 }
 

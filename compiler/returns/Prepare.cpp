@@ -1,9 +1,9 @@
 #include "returns/Prepare.h"
 
+#include "common/FixedFrame.h"
 #include "common/ModuleStep.h"
 #include "common/Settings.h"
 
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Module.h"
@@ -22,13 +22,6 @@ static SmallVector<Instruction *> callsOf(Module &M, Intrinsic::ID Which) {
             Returns)
           Calls.push_back(Call);
   return Calls;
-}
-
-static bool hasFixedFrame(const Function &F) {
-  return all_of(instructions(F), [](const Instruction &I) {
-    const auto *Local = dyn_cast<AllocaInst>(&I);
-    return !Local || Local->isStaticAlloca();
-  });
 }
 
 static bool prepare(Module &M) {

@@ -1,5 +1,6 @@
 #include "returns/Unwinding.h"
 
+#include "common/Canary.h"
 #include "common/X86.h"
 #include "returns/Paths.h"
 #include "returns/Plan.h"
@@ -25,6 +26,7 @@ static constexpr StringLiteral NeverUnwind[] = {
     "__chk_fail",
     "__clang_call_terminate",
     "__fortify_fail",
+    FailCookie,
     "__longjmp_chk",
     "__stack_chk_fail",
     "_exit",
@@ -54,8 +56,10 @@ static bool neverUnwinds(const MachineInstr &Call) {
   return is_contained(NeverUnwind, calleeOf(Call));
 }
 
+/// The reports of `cookies` lie outside the runtime, like any library's code.
 static bool callsRuntime(const MachineInstr &Call) {
-  return calleeOf(Call).starts_with("__hauberk_");
+  StringRef Callee = calleeOf(Call);
+  return Callee.starts_with("__hauberk_") && !Callee.ends_with("_cookie");
 }
 
 /// Such assembly may call with a stack pointer that only it knows.

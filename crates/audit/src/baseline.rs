@@ -2,7 +2,8 @@
 
 use crate::map::{CodeMap, Origin, Region};
 use crate::report::{Baseline, Evidence, Part, Verdict};
-use hauberk_elf::{Headers, Kind, Record};
+use crate::require::COOKIES;
+use hauberk_elf::{Headers, Kind, Protection, Record};
 
 pub const PIE: &str = "pie";
 pub const RELRO: &str = "relro";
@@ -100,11 +101,7 @@ impl<'a> Records<'a> {
 
     fn canary(&self) -> Part {
         let mut part = self.part(CANARY, |record| record.stack_protector || record.canary);
-        let canaries = self
-            .recorded
-            .iter()
-            .filter(|(_, record)| record.canary)
-            .count();
+        let canaries = self.count(|record| record.canary);
         if part.verdict == Verdict::Yes && canaries == 0 {
             part.verdict = Verdict::NotNeeded;
         }
@@ -112,6 +109,19 @@ impl<'a> Records<'a> {
             part.summary += &format!("; {canaries} needed a canary");
         }
         part
+    }
+
+    pub fn cookies(&self) -> Part {
+        let mut part = self.part(COOKIES, |record| record.has(Protection::Cookies));
+        if !matches!(part.verdict, Verdict::No | Verdict::Unknown) {
+            let cookies = self.count(|record| record.cookie);
+            part.summary += &format!("; {cookies} needed a cookie");
+        }
+        part
+    }
+
+    fn count(&self, has: impl Fn(&Record) -> bool) -> usize {
+        (self.recorded.iter().filter(|(_, record)| has(record))).count()
     }
 
     fn fortify(&self) -> Part {

@@ -47,6 +47,7 @@ pub fn audit(data: &[u8]) -> Result<Report> {
             .part(require::JITTER, |record| record.has(Protection::Jitter)),
         zero: baseline::Records::new(&map, unrecorded)
             .part(require::ZERO, |record| record.has(Protection::Zero)),
+        cookies: baseline::Records::new(&map, unrecorded).cookies(),
         returns,
     })
 }

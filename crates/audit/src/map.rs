@@ -3,7 +3,7 @@
 use crate::report::Identity;
 use crate::x86::{padding_length, toolchain, unwinding};
 use anyhow::{Context, Result, ensure};
-use hauberk_elf::{Image, Record, RuntimeNote, Unwind, demangle};
+use hauberk_elf::{Annex, Image, Record, RuntimeNote, Unwind, demangle};
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
@@ -34,6 +34,7 @@ pub struct Region {
 pub struct CodeMap<'data> {
     regions: BTreeMap<u64, Region>,
     names: HashMap<u64, &'data [u8]>,
+    annexes: Vec<Annex>,
 }
 
 impl<'data> CodeMap<'data> {
@@ -45,16 +46,15 @@ impl<'data> CodeMap<'data> {
         let mut map = Self {
             regions: BTreeMap::new(),
             names: HashMap::new(),
+            annexes: Annex::read_all(image)?,
         };
         for record in Record::read_all(image)? {
             map.add_record(image, record)?;
         }
-        for code in note
-            .iter()
-            .flat_map(|note| note.guards.iter().chain([&note.code]))
-        {
-            (image.code(code)).context("the runtime's note names something that is not code")?;
-            map.claim(image, code.clone(), &Origin::Runtime);
+        let annexes = map.annexes.clone().into_iter().map(|annex| annex.code);
+        for code in annexes.chain(note.map(|note| note.code.clone())) {
+            (image.code(&code)).context("the runtime's note names something that is not code")?;
+            map.claim(image, code, &Origin::Runtime);
         }
         let sections = TOOLCHAIN_SECTIONS
             .iter()
@@ -91,6 +91,11 @@ impl<'data> CodeMap<'data> {
     pub fn region_at(&self, address: u64) -> Option<&Region> {
         let (_, region) = self.regions.range(..=address).next_back()?;
         region.code.contains(&address).then_some(region)
+    }
+
+    /// Whether this is code of ours that neither returns nor unwinds.
+    pub fn leaves_for_good(&self, address: u64) -> bool {
+        (self.annexes.iter()).any(|annex| annex.leaving.contains(&address))
     }
 
     /// The raw name of the function that starts at `address`.

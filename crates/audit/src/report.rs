@@ -46,6 +46,7 @@ pub struct Report {
     pub pointers: Pointers,
     pub jitter: Part,
     pub zero: Part,
+    pub cookies: Part,
     pub baseline: Baseline,
 }
 

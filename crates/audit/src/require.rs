@@ -11,12 +11,14 @@ const RETURNS: &str = "returns";
 const POINTERS: &str = "pointers";
 pub const JITTER: &str = "jitter";
 pub const ZERO: &str = "zero";
-const CHECKS: [&str; 11] = [
+pub const COOKIES: &str = "cookies";
+const CHECKS: [&str; 12] = [
     BASELINE,
     RETURNS,
     POINTERS,
     JITTER,
     ZERO,
+    COOKIES,
     PIE,
     RELRO,
     NX,
@@ -28,9 +30,9 @@ const CHECKS: [&str; 11] = [
 /// A preset holds only the protections that exist.
 const PRESETS: [(&str, &[&str]); 4] = [
     ("none", &[]),
-    ("light", &[BASELINE, ZERO]),
+    ("light", &[BASELINE, ZERO, COOKIES]),
     ("default", &[BASELINE, RETURNS, POINTERS, ZERO]),
-    ("max", &[BASELINE, RETURNS, POINTERS, JITTER, ZERO]),
+    ("max", &[BASELINE, RETURNS, POINTERS, JITTER, ZERO, COOKIES]),
 ];
 
 /// A protection, a part of `baseline`, or a preset.
@@ -70,6 +72,7 @@ impl Report {
             (POINTERS, self.pointers.verdict),
             (JITTER, self.jitter.verdict),
             (ZERO, self.zero.verdict),
+            (COOKIES, self.cookies.verdict),
             (BASELINE, self.baseline.verdict),
         ];
         let parts = self

@@ -1,7 +1,7 @@
 //! The `baseline` protection. Its flags go before the user's, so that the user's win.
 
 use crate::job::Job;
-use crate::protections::BASELINE;
+use crate::protections::{BASELINE, COOKIES};
 use crate::settings::Settings;
 use std::ffi::OsString;
 
@@ -10,7 +10,9 @@ const FORTIFY: &str = "-D_FORTIFY_SOURCE=2";
 
 pub fn compile_flags(job: &Job, settings: &Settings) -> Vec<OsString> {
     if !settings.protections.has(BASELINE) {
-        return Vec::new();
+        // The plugin gives a cookie only where the stack protector is on, and then takes that off.
+        let cookies = settings.protections.has(COOKIES) && has_libc(job);
+        return Vec::from_iter(cookies.then(|| "-fstack-protector".into()));
     }
     let mut flags = vec!["-fPIE", "-fstack-clash-protection"];
     if has_libc(job) {

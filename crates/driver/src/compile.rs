@@ -46,6 +46,7 @@ pub fn plugin_options(settings: &Settings) -> Vec<OsString> {
     let names: Vec<_> = settings.protections.names().collect();
     let mut options = vec![joined("-hauberk-protections=", names.join(","))];
     let switches = [
+        ("-hauberk-cookies-strict", settings.has_strict_cookies()),
         ("-hauberk-recover", settings.recover),
         (
             "-hauberk-require-execute-only",

@@ -7,6 +7,7 @@ pub const RETURNS: &str = "returns";
 pub const POINTERS: &str = "pointers";
 pub const JITTER: &str = "jitter";
 pub const ZERO: &str = "zero";
+pub const COOKIES: &str = "cookies";
 
 struct Protection {
     name: &'static str,
@@ -22,7 +23,7 @@ const PROTECTIONS: [Protection; 7] = [
     Protection { name: POINTERS,    presets: &["default"],          built: true },
     Protection { name: JITTER,      presets: &[],                   built: true },
     Protection { name: ZERO,        presets: &["light", "default"], built: true },
-    Protection { name: "cookies",   presets: &["light"],            built: false },
+    Protection { name: COOKIES,     presets: &["light"],            built: true },
     Protection { name: "diversify", presets: &[],                   built: false },
 ];
 

@@ -9,9 +9,10 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-const FLAGS: [&str; 15] = [
+const FLAGS: [&str; 16] = [
     "-fhauberk=",
     "-fno-hauberk=",
+    "-fhauberk-cookies=",
     "-fhauberk-guard=",
     "-fno-hauberk-guard=",
     "-fhauberk-ignorelist=",
@@ -40,7 +41,8 @@ pub struct Settings {
     pub verify: bool,
     pub zero_models: Vec<PathBuf>,
     pub zero_policy: Option<&'static str>,
-    /// `None` leaves it to the preset.
+    /// For these two, `None` leaves it to the preset.
+    strict_cookies: Option<bool>,
     undumpable: Option<bool>,
     is_max: bool,
 }
@@ -77,6 +79,10 @@ impl Settings {
         self.undumpable.unwrap_or(self.is_max)
     }
 
+    pub fn has_strict_cookies(&self) -> bool {
+        self.strict_cookies.unwrap_or(self.is_max)
+    }
+
     /// The user's files that the plugin reads, each with what it is.
     pub fn files(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
         let lists = self.ignore_lists.iter().map(|path| ("ignore list", path));
@@ -108,6 +114,13 @@ impl Settings {
         match name {
             "-fhauberk=" => list.try_for_each(|name| self.add(name))?,
             "-fno-hauberk=" => list.try_for_each(|name| self.remove(name))?,
+            "-fhauberk-cookies=" => {
+                ensure!(
+                    matches!(value, "buffers" | "strict"),
+                    "unknown level in '{flag}'; choose from buffers, strict"
+                );
+                self.strict_cookies = Some(value == "strict");
+            }
             "-fhauberk-guard=" => list.try_for_each(|name| self.guards.set(name, true))?,
             "-fno-hauberk-guard=" => list.try_for_each(|name| self.guards.set(name, false))?,
             "-fhauberk-undumpable" => self.undumpable = Some(true),

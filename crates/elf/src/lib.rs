@@ -13,7 +13,7 @@ pub use gimli::Pointer;
 pub use headers::{Headers, Kind};
 pub use image::{Image, Import, Section, Symbol};
 pub use names::{demangle, escape};
-pub use note::RuntimeNote;
+pub use note::{Annex, RuntimeNote};
 pub use records::{Method, Protection, Record};
 pub use unwind::{CallSite, Unwind};
 

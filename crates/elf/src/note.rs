@@ -8,7 +8,7 @@ use std::ops::Range;
 
 const NAME: &[u8] = b"Hauberk";
 const TYPE: u32 = 1;
-const GUARD_TYPE: u32 = 2;
+const ANNEX_TYPE: u32 = 2;
 const VERSION: u32 = 1;
 
 const KEY_PAGE_AT: usize = 4;
@@ -22,10 +22,10 @@ const POINTER_ROUTINES_END_AT: usize = 32;
 const FAIL_POINTER_AT: usize = 36;
 const SIZE: usize = 40;
 
-const GUARD_START_AT: usize = 4;
-const GUARD_LAST_BYTE_AT: usize = 8;
-const GUARD_JUMPS_AT: usize = 12;
-const GUARD_SIZE: usize = 16;
+const ANNEX_START_AT: usize = 4;
+const ANNEX_LAST_BYTE_AT: usize = 8;
+const ANNEX_LEAVING_AT: usize = 12;
+const ANNEX_SIZE: usize = 16;
 
 const MAC_FRAME_IN_PAGE: u64 = 256;
 
@@ -40,10 +40,14 @@ pub struct RuntimeNote {
     /// The routines for `pointers` that come back.
     pub pointer_routines: Range<u64>,
     pub fail_pointer: u64,
-    /// The code of each guard.
-    pub guards: Vec<Range<u64>>,
-    /// The parts of it that stand for `longjmp` and its kin.
-    pub jumps: Vec<Range<u64>>,
+}
+
+/// Code of ours that is linked apart from the runtime: a guard, or the reports of `cookies`.
+#[derive(Clone, Debug)]
+pub struct Annex {
+    pub code: Range<u64>,
+    /// The part of it that neither returns nor unwinds, such as what stands for `longjmp`.
+    pub leaving: Range<u64>,
 }
 
 /// The contents and the address of each of our notes of one type.
@@ -78,20 +82,25 @@ fn offsets(bytes: &[u8], address: u64, size: usize) -> Result<impl Fn(usize) -> 
     Ok(move |at: usize| follow_offset(address.wrapping_add(at as u64), field(bytes, at)))
 }
 
+impl Annex {
+    pub fn read_all(image: &Image) -> Result<Vec<Self>> {
+        let decode = |(bytes, address)| {
+            let target = offsets(bytes, address, ANNEX_SIZE)?;
+            let end = target(ANNEX_LAST_BYTE_AT).wrapping_add(1);
+            Ok(Self {
+                code: target(ANNEX_START_AT)..end,
+                leaving: target(ANNEX_LEAVING_AT)..end,
+            })
+        };
+        find(image, ANNEX_TYPE)?.into_iter().map(decode).collect()
+    }
+}
+
 impl RuntimeNote {
     /// The note of `image`, if it has the runtime.
     pub fn read(image: &Image) -> Result<Option<Self>> {
-        let Some(&(bytes, address)) = find(image, TYPE)?.first() else {
-            return Ok(None);
-        };
-        let mut note = Self::decode(bytes, address)?;
-        for (bytes, address) in find(image, GUARD_TYPE)? {
-            let target = offsets(bytes, address, GUARD_SIZE)?;
-            let end = target(GUARD_LAST_BYTE_AT).wrapping_add(1);
-            note.guards.push(target(GUARD_START_AT)..end);
-            note.jumps.push(target(GUARD_JUMPS_AT)..end);
-        }
-        Ok(Some(note))
+        let decode = |&(bytes, address)| Self::decode(bytes, address);
+        find(image, TYPE)?.first().map(decode).transpose()
     }
 
     fn decode(bytes: &[u8], address: u64) -> Result<Self> {
@@ -105,8 +114,6 @@ impl RuntimeNote {
             recover: [RECOVER_RETURN_AT, RECOVER_FRAME_AT].map(target),
             pointer_routines: target(POINTER_ROUTINES_AT)..target(POINTER_ROUTINES_END_AT),
             fail_pointer: target(FAIL_POINTER_AT),
-            guards: Vec::new(),
-            jumps: Vec::new(),
         };
         let for_pointers = [
             note.pointer_routines.start,

@@ -20,6 +20,7 @@ const STACK_PROTECTOR: u32 = 1 << 2;
 const CANARY: u32 = 1 << 3;
 const STACK_CLASH: u32 = 1 << 4;
 const STRICT: u32 = 1 << 5;
+const COOKIE: u32 = 1 << 6;
 const FORTIFY_SHIFT: u32 = 8;
 const FORTIFY_MASK: u32 = 0b11;
 const POINTER_CHECKS_SHIFT: u32 = 10;
@@ -122,6 +123,8 @@ pub struct Record {
     pub frame_pointer: bool,
     pub stack_protector: bool,
     pub canary: bool,
+    /// The canary is one of `cookies`.
+    pub cookie: bool,
     pub stack_clash: bool,
     pub fortify_level: u8,
     /// The strict rules for code pointers.
@@ -175,6 +178,7 @@ impl Record {
             frame_pointer: flags & FRAME_POINTER != 0,
             stack_protector: flags & STACK_PROTECTOR != 0,
             canary: flags & CANARY != 0,
+            cookie: flags & COOKIE != 0,
             stack_clash: flags & STACK_CLASH != 0,
             fortify_level: (flags >> FORTIFY_SHIFT & FORTIFY_MASK) as u8,
             strict: flags & STRICT != 0,

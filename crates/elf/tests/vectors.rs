@@ -33,6 +33,7 @@ fn describe(record: &Record) -> String {
         ("frame-pointer", record.frame_pointer),
         ("stack-protector", record.stack_protector),
         ("canary", record.canary),
+        ("cookie", record.cookie),
         ("stack-clash", record.stack_clash),
         (&fortify, record.fortify_level > 0),
         ("strict", record.strict),

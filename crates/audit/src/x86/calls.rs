@@ -156,10 +156,10 @@ impl<'a, 'data> Callees<'a, 'data> {
     }
 
     pub fn never_throws(&self, callee: Callee) -> bool {
-        match (callee, self.note) {
-            (Callee::Import(name), _) => is_listed(name, NEVER_RETURN_OR_THROW),
-            (Callee::Local(at), Some(note)) => note.jumps.iter().any(|code| code.contains(&at)),
-            _ => false,
+        match callee {
+            Callee::Import(name) => is_listed(name, NEVER_RETURN_OR_THROW),
+            Callee::Local(at) => self.map.leaves_for_good(at),
+            Callee::Unknown => false,
         }
     }
 

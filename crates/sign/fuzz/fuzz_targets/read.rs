@@ -11,6 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     };
     let _ = (Headers::read(&image), RuntimeNote::read(&image));
+    let _ = hauberk_elf::Annex::read_all(&image);
     let _ = image.code_pointers();
     if let Ok(unwind) = Unwind::read(&image) {
         for function in unwind.ranges() {

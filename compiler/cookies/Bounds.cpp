@@ -1,0 +1,60 @@
+#include "cookies/Bounds.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/StackSafetyAnalysis.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+namespace {
+
+/// The analysis asks for one function at a time, and copies what it needs.
+struct Accesses {
+  Accesses(Function &F, const TargetLibraryInfoImpl &Target)
+      : Library(Target, &F), Assumptions(F), Dominators(F), Loops(Dominators),
+        Evolution(F, Library, Assumptions, Dominators, Loops),
+        Info(&F, [this]() -> ScalarEvolution & { return Evolution; }) {}
+
+  TargetLibraryInfo Library;
+  AssumptionCache Assumptions;
+  DominatorTree Dominators;
+  LoopInfo Loops;
+  ScalarEvolution Evolution;
+  StackSafetyInfo Info;
+};
+
+} // namespace
+
+cookies::LocalSet cookies::findExposed(Module &M,
+                                       ArrayRef<AllocaInst *> Locals) {
+  // A naked function seems not to use its parameters. The analysis believes
+  // nothing of a function that another module may replace.
+  SmallVector<Function *> Naked;
+  for (Function &F : M)
+    if (F.hasFnAttribute(Attribute::Naked) && F.isDSOLocal()) {
+      F.setDSOLocal(false);
+      Naked.push_back(&F);
+    }
+
+  TargetLibraryInfoImpl Target(M.getTargetTriple());
+  std::optional<Accesses> Current;
+  StackSafetyGlobalInfo Safety(
+      &M,
+      [&](Function &F) -> const StackSafetyInfo & {
+        return Current.emplace(F, Target).Info;
+      },
+      /*Index=*/nullptr);
+  LocalSet Exposed;
+  for (const AllocaInst *Local : Locals)
+    if (!Safety.isSafe(*Local))
+      Exposed.insert(Local);
+
+  for (Function *F : Naked)
+    F->setDSOLocal(true);
+  return Exposed;
+}

@@ -1,0 +1,180 @@
+// Sets a function's cookie, and checks it at each way out.
+//
+//     imul $SALT, %rsp, %rax      rbp, in a frame with alloca
+//     xor  %fs:0x28, %rax         the secret, which glibc draws at each exec
+//     mov  %rax, cookie           or: cmp %rax, cookie; jne fail
+//
+// The salt is an odd number from the function's name, times 256. So the cookie
+// differs between frames, and between functions that take turns at one address,
+// yet keeps the secret's zero byte, which ends a string that runs into it.
+
+#include "common/Canary.h"
+#include "common/FixedFrame.h"
+#include "common/Settings.h"
+#include "cookies/Passes.h"
+
+#include "llvm/CodeGen/Analysis.h"
+#include "llvm/CodeGen/TargetLowering.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Pass.h"
+#include "llvm/Support/xxhash.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+using namespace hauberk;
+
+/// It fits a signed 32-bit immediate.
+static uint64_t saltOf(const Function &F) {
+  constexpr uint64_t Random = 0x3ffffe00, Always = 0x40000100;
+  return (xxh3_64bits(F.getName()) & Random) | Always;
+}
+
+/// Whether the program goes on in a caller, whose frame an overflow may have
+/// reached.
+static bool leavesForCaller(const CallBase &Call) {
+  if (!Call.doesNotReturn())
+    return false;
+  return !Call.doesNotThrow() ||
+         is_contained({"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"},
+                      Call.getCalledOperand()->getName());
+}
+
+namespace {
+
+class Checker {
+public:
+  Checker(Function &F, const TargetMachine &Target)
+      : F(F), Target(Target), B(F.getContext()), IsFixed(hasFixedFrame(F)),
+        Recover(Settings::of(F).value_or(Settings()).Recover) {}
+  void run();
+
+private:
+  Instruction *exitOf(BasicBlock &Block) const;
+  Value *cookie();
+  void check(Instruction &Exit);
+  void report(Instruction &Before);
+
+  Function &F;
+  const TargetMachine &Target;
+  IRBuilder<> B;
+  const bool IsFixed, Recover;
+  AllocaInst *Slot = nullptr;
+  BasicBlock *SharedFailure = nullptr;
+};
+
+class ChecksPass : public FunctionPass {
+public:
+  static inline char ID;
+  explicit ChecksPass(const TargetMachine &Target)
+      : FunctionPass(ID), Target(Target) {}
+
+  StringRef getPassName() const override { return "Hauberk cookies: checks"; }
+  bool runOnFunction(Function &F) override {
+    if (!F.hasFnAttribute(HasCookie))
+      return false;
+    Checker(F, Target).run();
+    return true;
+  }
+
+private:
+  const TargetMachine &Target;
+};
+
+} // namespace
+
+/// The instruction, if any, with which the function leaves from this block.
+Instruction *Checker::exitOf(BasicBlock &Block) const {
+  for (Instruction &I : Block)
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && leavesForCaller(*Call))
+      return Call;
+  if (!isa<ReturnInst>(Block.getTerminator()))
+    return nullptr;
+  if (CallInst *Guaranteed = Block.getTerminatingMustTailCall())
+    return Guaranteed;
+  // A callee that is marked `tail` touches no local.
+  for (Instruction &I : Block)
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && Call->isTailCall() && isInTailCallPosition(*Call, Target))
+      return Call;
+  return Block.getTerminator();
+}
+
+/// Computed anew each time, so that it waits in no register or spill slot.
+Value *Checker::cookie() {
+  Value *Frame = IsFixed ? B.CreateStackSave()
+                         : B.CreateIntrinsic(Intrinsic::frameaddress,
+                                             B.getPtrTy(), B.getInt32(0));
+  Value *Bound = B.CreateMul(B.CreatePtrToInt(Frame, B.getInt64Ty()),
+                             B.getInt64(saltOf(F)));
+  Value *Secret =
+      Target.getSubtargetImpl(F)->getTargetLowering()->getIRStackGuard(B);
+  return B.CreateXor(Bound,
+                     B.CreateLoad(B.getInt64Ty(), Secret, /*isVolatile=*/true));
+}
+
+void Checker::report(Instruction &Before) {
+  auto *Routine = cast<Function>(
+      F.getParent()
+          ->getOrInsertFunction(
+              Recover ? "__hauberk_recover_cookie" : FailCookie, B.getVoidTy())
+          .getCallee());
+  Routine->setVisibility(GlobalValue::HiddenVisibility);
+  Routine->setDoesNotThrow();
+  if (!Recover)
+    Routine->setDoesNotReturn();
+  B.SetInsertPoint(&Before);
+  if (DISubprogram *Source = F.getSubprogram())
+    B.SetCurrentDebugLocation(
+        DILocation::get(F.getContext(), Source->getLine(), 0, Source));
+  B.CreateCall(Routine);
+}
+
+void Checker::check(Instruction &Exit) {
+  B.SetInsertPoint(&Exit);
+  Value *Expected = cookie();
+  Value *Differs = B.CreateICmpNE(
+      B.CreateLoad(B.getInt64Ty(), Slot, /*isVolatile=*/true), Expected);
+  MDNode *Rarely = MDBuilder(F.getContext()).createUnlikelyBranchWeights();
+  Instruction *End = SplitBlockAndInsertIfThen(
+      Differs, &Exit, /*Unreachable=*/!Recover, Rarely, /*DTU=*/nullptr,
+      /*LI=*/nullptr, SharedFailure);
+  if (SharedFailure)
+    return;
+  report(*End);
+  End->getParent()->moveAfter(&F.back());
+  if (!Recover)
+    SharedFailure = End->getParent();
+}
+
+void Checker::run() {
+  SmallVector<Instruction *> Exits;
+  for (BasicBlock &Block : F) {
+    // At the end of a variable-length array's scope the stack pointer may be
+    // loaded from a slot above the array. A report could not run after that.
+    for (Instruction &I : Block)
+      if (!IsFixed && match(&I, m_Intrinsic<Intrinsic::stackrestore>()))
+        Exits.push_back(&I);
+    if (Instruction *Exit = exitOf(Block))
+      Exits.push_back(Exit);
+  }
+
+  B.SetInsertPoint(F.getEntryBlock().begin());
+  B.SetCurrentDebugLocation({});
+  Slot = B.CreateAlloca(B.getPtrTy(), nullptr, "cookie");
+  // This stores it, and has frame lowering put its slot above all locals.
+  B.CreateIntrinsic(Intrinsic::stackprotector,
+                    {B.CreateIntToPtr(cookie(), B.getPtrTy()), Slot});
+  for (Instruction *Exit : Exits)
+    check(*Exit);
+}
+
+Pass *cookies::createChecks(const TargetMachine &Target) {
+  return new ChecksPass(Target);
+}

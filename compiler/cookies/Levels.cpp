@@ -1,0 +1,104 @@
+#include "cookies/Levels.h"
+
+#include "common/Canary.h"
+#include "common/LinkGuard.h"
+#include "common/Options.h"
+#include "common/Settings.h"
+#include "cookies/Buffers.h"
+#include "cookies/Passes.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::cookies;
+
+static cl::opt<bool>
+    AsksForStrict("hauberk-cookies-strict",
+                  cl::desc("A cookie for every address-taken local"));
+
+static constexpr StringLiteral StrictAttribute = "hauberk-cookies-strict";
+
+Level cookies::levelOf(const Function &F) {
+  if (F.isDeclaration() ||
+      !(Settings::of(F).value_or(Settings()).applied() & Cookies))
+    return Level::Off;
+  return F.hasFnAttribute(StrictAttribute) ? Level::Strict : Level::Buffers;
+}
+
+bool cookies::guards(Level L, const AllocaInst &Local) {
+  return L == Level::Strict || (L == Level::Buffers && isBuffer(Local));
+}
+
+SmallVector<AllocaInst *> cookies::localsOf(Function &F) {
+  SmallVector<AllocaInst *> Locals;
+  for (Instruction &I : instructions(F))
+    if (auto *Local = dyn_cast<AllocaInst>(&I))
+      Locals.push_back(Local);
+  return Locals;
+}
+
+/// The driver turns the stack protector on, so a function lacks it only by
+/// no_stack_protector, -fno-stack-protector or the want of a libc. Such code
+/// may run with no thread block, or may change the secret in it.
+static bool canReadSecret(const Function &F) {
+  return F.hasStackProtectorFnAttr() &&
+         F.getParent()->getStackProtectorGuard() != "global";
+}
+
+PreservedAnalyses LevelPass::run(Module &M, ModuleAnalysisManager &) {
+  if (!options::asksFor(Cookies))
+    return PreservedAnalyses::all();
+  for (Function &F : M) {
+    if (levelOf(F) == Level::Off)
+      continue;
+    if (!canReadSecret(F)) {
+      Settings S = Settings::of(F).value_or(Settings());
+      S.ExemptByAttribute |= Cookies;
+      S.attachTo(F);
+      continue;
+    }
+    if (AsksForStrict)
+      F.addFnAttr(StrictAttribute);
+    addLinkGuard(M);
+  }
+  return PreservedAnalyses::none();
+}
+
+/// Follows the calls up from each function with a local that `L` guards, as far
+/// as inlining could carry that local.
+static bool keepApart(Module &M, Level L) {
+  SetVector<Function *> Carriers;
+  auto IsGuarded = [&](const AllocaInst *Local) {
+    return guards(L, *Local) && !isAllocaPromotable(Local);
+  };
+  for (Function &F : M)
+    if (levelOf(F) >= L && any_of(localsOf(F), IsGuarded))
+      Carriers.insert(&F);
+
+  bool Changed = false;
+  for (size_t Next = 0; Next < Carriers.size(); ++Next) {
+    Function *Callee = Carriers[Next];
+    for (Use &U : Callee->uses()) {
+      auto *Call = dyn_cast<CallBase>(U.getUser());
+      if (!Call || !Call->isCallee(&U))
+        continue;
+      if (levelOf(*Call->getFunction()) >= L) {
+        Carriers.insert(Call->getFunction());
+      } else if (!Call->hasFnAttr(Attribute::AlwaysInline)) {
+        Call->setIsNoInline();
+        Changed = true;
+      }
+    }
+  }
+  return Changed;
+}
+
+PreservedAnalyses KeepApartPass::run(Module &M, ModuleAnalysisManager &) {
+  bool Changed = keepApart(M, Level::Buffers);
+  Changed |= keepApart(M, Level::Strict);
+  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+}

@@ -1,0 +1,82 @@
+#include "cookies/Parameters.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::cookies;
+
+static constexpr unsigned WordBits = 64;
+
+/// An interrupt handler edits its caller's frame on purpose, and a guaranteed
+/// tail call passes the structures on in their slots.
+static bool needsParametersInPlace(const Function &F) {
+  return F.getCallingConv() == CallingConv::X86_INTR ||
+         any_of(F, [](const BasicBlock &B) {
+           return B.getTerminatingMustTailCall();
+         });
+}
+
+SmallVector<Shadow, 0> cookies::shadowStructures(Function &F) {
+  SmallVector<Shadow, 0> Shadows;
+  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+  for (Argument &Parameter : F.args()) {
+    if (!Parameter.hasByValAttr() || Parameter.use_empty() ||
+        needsParametersInPlace(F))
+      continue;
+    AllocaInst *Local = B.CreateAlloca(Parameter.getParamByValType());
+    Align Given = Parameter.getParamAlign().valueOrOne();
+    Local->setAlignment(std::max(Local->getAlign(), Given));
+    Parameter.replaceAllUsesWith(Local);
+    Shadows.push_back(
+        {&Parameter, Local,
+         B.CreateMemCpy(
+             Local, Local->getAlign(), &Parameter, Given,
+             F.getDataLayout().getTypeAllocSize(Local->getAllocatedType()))});
+  }
+  return Shadows;
+}
+
+void Shadow::undo() const {
+  Copy->eraseFromParent();
+  Local->replaceAllUsesWith(Parameter);
+  Local->eraseFromParent();
+}
+
+/// How many words surely arrive in general registers.
+static unsigned registersOf(const Function &F) {
+  constexpr unsigned SystemV = 6;
+  return is_contained({CallingConv::C, CallingConv::Fast}, F.getCallingConv())
+             ? SystemV
+             : 0;
+}
+
+/// Code generation takes a parameter's slot for constant, and loads from it
+/// whenever that suits. It cannot do so with a result of inline assembly.
+static void readOnce(IRBuilder<> &B, Argument &Parameter) {
+  SmallVector<Use *> Uses(make_pointer_range(Parameter.uses()));
+  Type *Own = Parameter.getType();
+  Type *Word = Own->isPointerTy() ? Own : B.getIntNTy(WordBits);
+  InlineAsm *Identity =
+      InlineAsm::get(FunctionType::get(Word, Word, /*isVarArg=*/false), "",
+                     "=r,0", /*hasSideEffects=*/true);
+  Value *Copy = B.CreateTrunc(
+      B.CreateCall(Identity, B.CreateZExt(&Parameter, Word)), Own);
+  for (Use *U : Uses)
+    U->set(Copy);
+}
+
+void cookies::shadowScalars(Function &F) {
+  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+  uint64_t Words = 0;
+  for (Argument &Parameter : F.args()) {
+    if (!Parameter.getType()->isIntOrPtrTy() || Parameter.hasByValAttr())
+      continue;
+    uint64_t Bits = F.getDataLayout().getTypeSizeInBits(Parameter.getType());
+    Words += divideCeil(Bits, WordBits);
+    if (Words > registersOf(F) && Bits <= WordBits && !Parameter.use_empty() &&
+        !Parameter.hasSwiftErrorAttr())
+      readOnce(B, Parameter);
+  }
+}

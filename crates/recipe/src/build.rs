@@ -3,6 +3,11 @@
 //! A build's cache entry holds `tree/`, the source with all that was built in it; `build.log`; the
 //! recipe's `ignorelist`; and `bin/`, with the scripts `cc` and `c++`. Those put the variant's flags
 //! last on every compile and link, where no build system can drop or override them.
+//! A build for several link orders also holds what `orders` describes.
+
+mod orders;
+
+pub use orders::Orders;
 
 use crate::cache::{Cache, Entry, Key};
 use crate::compiler::Compiler;
@@ -19,7 +24,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-/// Changes whenever the layout of an entry or the environment of a build does.
+/// Changes whenever the layout of an entry, its link orders or the environment of a build does.
 const LAYOUT: &str = "1";
 const OPTIMISATION: &str = "-O2";
 /// What would change a build without changing its key.
@@ -88,8 +93,19 @@ impl<'a> Program<'a> {
     }
 
     pub fn build(&self, compiler: &Compiler, progress: Progress) -> Result<Build<'a>> {
+        self.build_with(compiler, &[], progress)
+    }
+
+    /// `for_orders` holds more flags, which only a build for several link orders has.
+    fn build_with(
+        &self,
+        compiler: &Compiler,
+        for_orders: &[String],
+        progress: Progress,
+    ) -> Result<Build<'a>> {
         let recipe = self.recipe;
-        let flags = Key::default().with_all(&compiler.flags).hex();
+        let flags = compiler.flags.iter().chain(for_orders);
+        let flags = Key::default().with_all(flags).hex();
         let slot = format!("{}-{flags}", file_name(&recipe.name));
         let key = self.digest.clone().with(LAYOUT).with(&recipe.build.run);
         let key = key.with(compiler.digest.hex());
@@ -97,7 +113,7 @@ impl<'a> Program<'a> {
         let key = self.ignorelist(compiler).into_iter().fold(key, Key::with);
         let entry = self.cache.entry("builds", &slot, &key, |folder| {
             progress(&format!("building {} ({})", recipe.name, compiler.name));
-            self.compile(folder, compiler)
+            self.compile(folder, compiler, for_orders)
         });
         let build = entry.and_then(|entry| {
             existing(&entry.path, &recipe.build.binaries)?;
@@ -111,13 +127,14 @@ impl<'a> Program<'a> {
         text.filter(|_| compiler.is_hardened())
     }
 
-    fn compile(&self, folder: &Path, compiler: &Compiler) -> Result<()> {
+    fn compile(&self, folder: &Path, compiler: &Compiler, for_orders: &[String]) -> Result<()> {
         let step = &self.recipe.build;
         for (place, tree) in &self.trees {
             tree.copy_to(&folder.join("tree").join(place))?;
         }
         let mut flags = compiler.flags.clone();
         flags.extend(self.recipe.flags_for(&compiler.name));
+        flags.extend_from_slice(for_orders);
         if let Some(text) = self.ignorelist(compiler) {
             let file = folder.join("ignorelist");
             fs::write(&file, text)?;
@@ -130,6 +147,12 @@ impl<'a> Program<'a> {
         let (log, witness) = (folder.join("build.log"), folder.join("compiled"));
         let mut command = shell_in(folder, &step.run);
         command.env("HAUBERK_WITNESS", &witness);
+        if !for_orders.is_empty() {
+            let recorder = include_str!("build/record-link.sh");
+            write_script(&folder.join("bin/record-link"), recorder)?;
+            fs::create_dir(folder.join("links"))?;
+            command.env("HAUBERK_LINKS", folder.join("links"));
+        }
         let finished = process::run(&mut command, Bounds::time(self.recipe.limits.build_time()))?;
         fs::write(&log, finished.text())?;
         if !finished.succeeded() {
@@ -141,6 +164,9 @@ impl<'a> Program<'a> {
             step.binaries.is_empty() || witness.exists(),
             "it never ran $CC or $CXX, so all variants would be the same; try: make CC=\"$CC\""
         );
+        if !for_orders.is_empty() {
+            orders::index_links(folder)?;
+        }
         Ok(())
     }
 }
@@ -163,12 +189,19 @@ fn local_source(recipe: &Recipe, cache: &Cache, folder: &Path) -> Result<Tree> {
 fn write_wrapper(path: &Path, compiler: &Path, flags: &[String]) -> Result<()> {
     let compiler = compiler.to_str().context("the cache's path is not UTF-8")?;
     let compiler = shlex::try_quote(compiler)?;
+    let itself = path.to_string_lossy();
+    let itself = shlex::try_quote(&itself)?;
     let flags = shlex::try_join(flags.iter().map(String::as_str))?;
     let script = format!(
         "#!/bin/sh\n\
          [ -z \"$HAUBERK_WITNESS\" ] || : >\"$HAUBERK_WITNESS\"\n\
+         [ -z \"$HAUBERK_LINKS\" ] || exec \"$HAUBERK_LINKS/../bin/record-link\" {itself} \"$@\"\n\
          exec {compiler} \"$@\" --start-no-unused-arguments {flags} --end-no-unused-arguments\n"
     );
+    write_script(path, &script)
+}
+
+fn write_script(path: &Path, script: &str) -> Result<()> {
     fs::write(path, script)?;
     Ok(fs::set_permissions(
         path,
@@ -234,11 +267,23 @@ impl Build<'_> {
 
     /// Runs a script in the built tree, under the recipe's memory cap, with a fresh `$SCRATCH`.
     pub fn run(&self, script: &str, server: Option<&str>, time: Duration) -> Result<Run> {
+        self.run_with(script, server, time, &[])
+    }
+
+    /// [`Self::run`], with more variables in the environment.
+    pub fn run_with(
+        &self,
+        script: &str,
+        server: Option<&str>,
+        time: Duration,
+        variables: &[(&str, OsString)],
+    ) -> Result<Run> {
         let scratch = tempfile::tempdir()?;
         let command = |script| {
             let mut command = shell_in(&self.entry.path, script);
             command.env("RECIPE_DIR", &self.recipe.folder);
             command.env("SCRATCH", scratch.path());
+            command.envs(variables.iter().cloned());
             command
         };
         let bounds = Bounds::time(time).memory(self.recipe.limits.memory_bytes());

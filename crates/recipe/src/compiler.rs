@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-const CLANG: &str = "clang-22";
+pub const CLANG: &str = "clang-22";
 const CLANG_CXX: &str = "clang++-22";
 const PROBE_TIME: Duration = Duration::from_secs(60);
 

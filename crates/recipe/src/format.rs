@@ -109,7 +109,7 @@ pub struct Test {
     pub finished: Option<Pattern>,
 }
 
-#[derive(Deserialize, Default)]
+#[derive(Deserialize, Default, Clone)]
 #[serde(deny_unknown_fields)]
 pub struct Workload {
     pub name: String,
@@ -120,10 +120,12 @@ pub struct Workload {
     /// Finds output that shows a run to have failed, whatever its exit status.
     pub reject: Option<Pattern>,
     pub metric: Option<Metric>,
+    /// It stands for one workload for each of these numbers.
+    sweep: Option<Vec<i64>>,
 }
 
 /// A figure that a workload prints itself.
-#[derive(Deserialize)]
+#[derive(Deserialize, Clone)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Metric {
     pub pattern: Pattern,
@@ -218,8 +220,9 @@ impl Recipe {
             return Err((version.span().start, message));
         }
 
-        let recipe: Self = toml::from_str(text).map_err(toml_fault)?;
+        let mut recipe: Self = toml::from_str(text).map_err(toml_fault)?;
         check_tables(&recipe.tests, |test| &test.name, Test::conflict)?;
+        recipe.workloads = recipe.workloads.iter().flat_map(Workload::points).collect();
         check_tables(&recipe.workloads, |load| &load.name, Workload::conflict)?;
         Ok(recipe)
     }
@@ -233,7 +236,44 @@ impl Test {
 }
 
 impl Workload {
+    /// One that only runs a script.
+    pub fn script(name: &str, run: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            run: run.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether this is its name, or that of its sweep.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let sweep = self.sweep.as_ref().and(self.name.rsplit_once('/'));
+        self.name == name || sweep.is_some_and(|(sweep, _)| sweep == name)
+    }
+
+    /// Itself, or the points of its sweep.
+    fn points(table: &Spanned<Self>) -> Vec<Spanned<Self>> {
+        let workload = table.get_ref();
+        let Some(numbers @ [_, ..]) = workload.sweep.as_deref() else {
+            return vec![table.clone()];
+        };
+        let point = |number| {
+            let script = |script: &String| format!("export SWEEP={number}; {script}");
+            let point = Self {
+                name: format!("{}/{number}", workload.name),
+                run: script(&workload.run),
+                server: workload.server.as_ref().map(script),
+                ..workload.clone()
+            };
+            Spanned::new(table.span(), point)
+        };
+        numbers.iter().map(point).collect()
+    }
+
     fn conflict(&self) -> Option<&'static str> {
+        if self.sweep.as_ref().is_some_and(Vec::is_empty) {
+            return Some("`sweep` needs at least one number");
+        }
         (self.requests.is_some() && self.server.is_none()).then_some("`requests` needs a `server`")
     }
 }

@@ -1,5 +1,5 @@
 //! A recipe says where a program's source is, and how to build, test and load it. This crate reads
-//! recipes, and fetches, builds and runs what they describe. `docs/bench.md` specifies the format.
+//! recipes, and fetches, builds and runs what they describe. `docs/recipes.md` specifies the format.
 
 pub mod build;
 pub mod cache;

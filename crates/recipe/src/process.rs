@@ -5,6 +5,8 @@
 
 mod system;
 
+pub use system::fix_addresses;
+
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal};
 use std::fs::File;

@@ -88,7 +88,7 @@ impl TryFrom<AdjustmentKeys> for Adjustment {
 }
 
 /// A regular expression in which `^` and `$` match at each line.
-#[derive(Deserialize)]
+#[derive(Deserialize, Clone)]
 #[serde(try_from = "String")]
 pub struct Pattern(Regex);
 

@@ -27,6 +27,19 @@ pub fn limit_child(command: &mut Command, memory: Option<u64>) {
     unsafe { command.pre_exec(hook) };
 }
 
+/// Turns the randomisation of addresses off in all that this thread starts from now on.
+pub fn fix_addresses() -> std::io::Result<()> {
+    const QUERY: libc::c_ulong = 0xffff_ffff;
+    // SAFETY: the calls touch no memory, and the flag acts only at an `exec`.
+    let result = unsafe {
+        libc::personality((libc::personality(QUERY) | libc::ADDR_NO_RANDOMIZE) as libc::c_ulong)
+    };
+    if result < 0 {
+        return Err(std::io::Error::last_os_error());
+    }
+    Ok(())
+}
+
 /// Waits for a child to end, but leaves it unreaped, so that its number cannot be given out again.
 pub fn await_exit(child: Pid) {
     let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;

@@ -1,0 +1,239 @@
+//! One build in several link orders.
+//!
+//! Each link of a build is recorded, and those that made the measured files are repeated with lld,
+//! which shuffles and pads their functions and data. Before a run, the files of one order take the
+//! place of the build's own, so that every path stays as the build knows it. Where a link cannot be
+//! repeated, the whole program is built once for each order.
+//!
+//! In a build's entry, `links/DIGEST` is a recorded command. Where its output is still in the tree,
+//! `linked/DIGEST/` holds a symbolic link to each copy in `places/`, and the orders by their numbers.
+
+use super::{Build, Program, shell_in, write_script};
+use crate::compiler::Compiler;
+use crate::process::{self, Bounds};
+use crate::{Progress, debian};
+use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+/// The number of the order in which the build itself linked.
+const ORIGINAL: usize = 0;
+/// They let the linker move each function and variable alone.
+const SEPARABLE: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
+/// The tables of constructors are not among these: their order has a meaning.
+const SHUFFLED: [&str; 4] = [".text*", ".rodata*", ".data*", ".bss*"];
+
+/// A program in its link orders.
+pub struct Orders<'a> {
+    original: Build<'a>,
+    others: Others<'a>,
+}
+
+enum Others<'a> {
+    None,
+    /// Folders of `linked/`, and the number of orders in each.
+    Relinked(Vec<PathBuf>, usize),
+    Rebuilt(Vec<Build<'a>>),
+}
+
+impl<'a> Program<'a> {
+    /// Makes `count` link orders. With none, this is [`Program::build`].
+    pub fn build_orders(
+        &self,
+        compiler: &Compiler,
+        count: usize,
+        progress: Progress,
+    ) -> Result<Orders<'a>> {
+        if count == 0 {
+            let (original, others) = (self.build(compiler, progress)?, Others::None);
+            return Ok(Orders { original, others });
+        }
+        debian::require_installed(["lld-22"].into_iter())?;
+        let separable = SEPARABLE.map(str::to_owned);
+        let original = self.build_with(compiler, &separable, progress)?;
+        let title = format!("{} ({})", self.recipe.name, compiler.name);
+        let announce = || progress(&format!("linking {title} in {count} orders"));
+        let others = match original.relink(count, announce) {
+            Ok(links) if links.is_empty() => Others::None,
+            Ok(links) => Others::Relinked(links, count),
+            Err(error) => {
+                process::check_interrupt()?;
+                let cause = error.to_string();
+                let cause = cause.lines().next().unwrap_or_default();
+                progress(&format!("{title} needs a build for each order: {cause}"));
+                let rebuild = |order| {
+                    let flags = format!("-Wl,{}", linker_flags(order).join(","));
+                    let flags = [&separable[..], &["-fuse-ld=lld".to_owned(), flags]].concat();
+                    self.build_with(compiler, &flags, progress)
+                };
+                let builds = (1..=count).map(rebuild).collect::<Result<_>>();
+                Others::Rebuilt(builds.context("lld cannot link it; try --layout native")?)
+            }
+        };
+        Ok(Orders { original, others })
+    }
+}
+
+impl<'a> Orders<'a> {
+    /// False if the build linked nothing.
+    pub fn differ(&self) -> bool {
+        !matches!(self.others, Others::None)
+    }
+
+    /// Does a job with the build in one of the orders, which repeat, or else as it linked itself.
+    pub fn with<R>(
+        &self,
+        order: Option<usize>,
+        job: impl FnOnce(&Build) -> Result<R>,
+    ) -> Result<R> {
+        match (&self.others, order) {
+            (Others::Rebuilt(builds), Some(order)) => job(&builds[order % builds.len()]),
+            (Others::Relinked(links, count), _) => {
+                let number = order.map_or(ORIGINAL, |order| 1 + order % count);
+                let _writing = self.original.entry.lock_for_writing()?;
+                links.iter().try_for_each(|link| install(link, number))?;
+                job(&self.original)
+            }
+            _ => job(&self.original),
+        }
+    }
+}
+
+impl Build<'_> {
+    /// Gives the folders of the measured files' links, each with `count` orders.
+    fn relink(&self, count: usize, announce: impl Fn()) -> Result<Vec<PathBuf>> {
+        let _writing = self.entry.lock_for_writing()?;
+        let links = self.measured_links()?;
+        let missing = |link: &Path| -> Vec<_> {
+            let orders = 1..=count;
+            orders
+                .filter(|&order| !file(link, order).exists())
+                .collect()
+        };
+        if links.iter().any(|link| !missing(link).is_empty()) {
+            announce();
+        }
+        for link in &links {
+            self.repeat(link, &missing(link))?;
+            for order in 1..=count {
+                // The first run of an order must not wait for the disk.
+                io::copy(&mut File::open(file(link, order))?, &mut io::sink())?;
+            }
+        }
+        Ok(links)
+    }
+
+    /// Those of the recipe's ELF binaries, or all if it names none.
+    fn measured_links(&self) -> Result<Vec<PathBuf>> {
+        let mut wanted = Vec::new();
+        for binary in self.locate(&self.recipe.build.binaries)? {
+            wanted.extend(is_elf(&binary).then_some(binary.canonicalize()?));
+        }
+        let (mut links, mut found) = (Vec::new(), Vec::new());
+        for link in fs::read_dir(self.entry.path.join("linked"))? {
+            let link = link?.path();
+            let places = places(&link)?;
+            if wanted.is_empty() || places.iter().any(|place| wanted.contains(place)) {
+                links.push(link);
+                found.extend(places);
+            }
+        }
+        for binary in wanted {
+            let name = binary.file_name().unwrap_or_default().to_string_lossy();
+            ensure!(
+                found.contains(&binary),
+                "{name} is not the output of a link"
+            );
+        }
+        Ok(links)
+    }
+
+    fn repeat(&self, link: &Path, orders: &[usize]) -> Result<()> {
+        if orders.is_empty() {
+            return Ok(());
+        }
+        // The driver knows lld by its name.
+        let linker = link.join("ld.lld");
+        write_script(&linker, include_str!("link-orders.sh"))?;
+        let line = |&order: &usize| format!("{order} {}", linker_flags(order).join(" "));
+        let lines: Vec<_> = orders.iter().map(line).collect();
+
+        let record = fs::read(link.join("command"))?;
+        let words = record.strip_suffix(b"\0").unwrap_or(&record);
+        let words = words.split(|&byte| byte == 0).map(OsStr::from_bytes);
+        let script = r#"cd "$1"; shift; exec "$@" -fuse-ld=lld --ld-path="$0" -o "$0.unused""#;
+        let mut command = shell_in(&self.entry.path, script);
+        command.arg(linker).args(words);
+        command.env("HAUBERK_ORDERS", lines.join("\n"));
+        let finished = process::run(&mut command, Bounds::time(self.recipe.limits.build_time()))?;
+        let repeated = finished.require_success();
+        repeated.map(drop).context("a link cannot be repeated")
+    }
+}
+
+/// Finds what the recorded links of a new build have left in its tree.
+pub(super) fn index_links(entry: &Path) -> Result<()> {
+    fs::create_dir(entry.join("linked"))?;
+    for (number, found) in WalkDir::new(entry.join("tree")).into_iter().enumerate() {
+        let found = found?;
+        let is_executable = found.metadata()?.permissions().mode() & 0o111 != 0;
+        if !found.file_type().is_file() || !is_executable || !is_elf(found.path()) {
+            continue;
+        }
+        let mut digest = Sha256::new();
+        io::copy(&mut File::open(found.path())?, &mut digest)?;
+        let digest = format!("{:x}", digest.finalize());
+        let record = entry.join("links").join(&digest);
+        let link = entry.join("linked").join(&digest);
+        if record.exists() {
+            fs::create_dir_all(link.join("places"))?;
+            fs::rename(record, link.join("command"))?;
+            fs::hard_link(found.path(), file(&link, ORIGINAL))?;
+        }
+        if link.exists() {
+            symlink(found.path(), link.join("places").join(number.to_string()))?;
+        }
+    }
+    Ok(())
+}
+
+/// GNU ld lets a version script name what is not defined. Valgrind may fail on debug information.
+fn linker_flags(order: usize) -> Vec<String> {
+    let shuffle = |sections| format!("--shuffle-sections={sections}={order}");
+    let mut flags = Vec::from(SHUFFLED.map(shuffle));
+    flags.push(format!("--randomize-section-padding={order}"));
+    flags.extend(["--undefined-version", "--strip-debug"].map(str::to_owned));
+    flags
+}
+
+fn install(link: &Path, order: usize) -> Result<()> {
+    let new = link.join("new");
+    for place in places(link)? {
+        // Renaming leaves it if the order is in place already.
+        let _ = fs::remove_file(&new);
+        fs::hard_link(file(link, order), &new)?;
+        fs::rename(&new, &place).with_context(|| format!("cannot replace {}", place.display()))?;
+    }
+    Ok(())
+}
+
+fn file(link: &Path, order: usize) -> PathBuf {
+    link.join(order.to_string())
+}
+
+fn places(link: &Path) -> io::Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(link.join("places"))?;
+    entries.map(|entry| fs::read_link(entry?.path())).collect()
+}
+
+fn is_elf(path: &Path) -> bool {
+    let mut magic = [0; 4];
+    let read = File::open(path).and_then(|mut file| file.read_exact(&mut magic));
+    read.is_ok() && &magic == b"\x7fELF"
+}

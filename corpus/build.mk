@@ -13,9 +13,9 @@ need = packages=$$($(CORPUS_RUNNER) --needs $1) && scripts/need-packages $$packa
 CORPUS_SUITES = $(patsubst corpus/torture.toml,torture, \
   $(patsubst %,corpus/%.toml,$(call select,$(PROGRAMS) torture)))
 
-.PHONY: test-corpus bench
+.PHONY: test-corpus bench bench-calibration
 # The recipes for signed calls use `hauberk run`.
-test-corpus bench: export PATH := $(CURDIR)/$(BIN):$(PATH)
+test-corpus bench bench-calibration: export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 test-corpus: all
 	@$(call need,$(CORPUS_SUITES))
@@ -50,11 +50,14 @@ $(foreach part,signed signed-calls signed-start, \
   $(eval bench-compare-$(part) := plain) \
   $(eval bench-options-$(part) := --variant=allow-list=-DALLOW_LIST --variant=signed=-DSIGNED))
 bench-options-signed-start += --metric=wall
+# These time the compiler or Debian's programs, which no variant links.
+$(foreach part,signed signed-calls signed-start compile-lua compile-nginx driver, \
+  $(eval bench-options-$(part) += --layout=native))
 
 define bench-part
 @$(BIN)/hauberk bench --recipe=$(call bench-recipe,$1) --time=$(call bench-seconds,$1) \
   $(call option,compare,$(or $(COMPARE),$(bench-compare-$1),$(bench-compare))) \
-  $(call option,flags,$(FLAGS)) $(bench-options-$1) && echo
+  $(call option,flags,$(FLAGS)) $(bench-options-$1) $(OPTIONS) && echo
 
 endef
 
@@ -63,5 +66,9 @@ bench: all
 	@$(call need,$(foreach part,$(BENCH_PARTS),$(call bench-recipe,$(part)))) \
 	  libclang-rt-22-dev lld-22
 	$(foreach part,$(BENCH_PARTS),$(call bench-part,$(part)))
+
+bench-calibration: all
+	@scripts/need-packages jq
+	@corpus/calibration/run
 
 include corpus/zero/build.mk

@@ -1,29 +1,51 @@
 //! Compares the cost of commands, or of builds of one program.
 //!
-//! `subjects` says what one run is, `schedule` interleaves the runs, `report` compares them with
-//! the `statistics`, and `text` lays that out. `docs/bench.md` explains the method.
+//! `subjects` makes what is compared, `offsets` moves it in memory, and `sample` says what one run
+//! costs. `schedule` interleaves the runs for `experiment`, `report` compares them with the
+//! `statistics`, and `output` lays that out. `docs/bench.md` explains the method.
 
 mod code_size;
+pub mod counts;
+mod experiment;
+pub mod gate;
+mod offsets;
+pub mod output;
 pub mod report;
+mod sample;
 pub mod schedule;
 pub mod statistics;
 mod subjects;
-pub mod text;
 
+pub use experiment::Measured;
 pub use subjects::{compare_builds, compare_commands};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// What the ratio is taken of.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Metric {
     Cpu,
     Wall,
     Memory,
     /// The figure that the workload prints.
     Output,
+    Instructions,
+    L1Misses,
+    LlMisses,
+}
+
+/// Where a program's code, stack and heap lie.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layout {
+    /// Elsewhere in each round.
+    Varied,
+    /// At the same addresses in each round.
+    Fixed,
+    /// Where the build and the system put them.
+    Native,
 }
 
 pub struct Options {
@@ -32,14 +54,19 @@ pub struct Options {
     pub length: schedule::Length,
     /// The limit for one run, in place of the recipe's.
     pub timeout: Option<Duration>,
+    pub layout: Layout,
+    /// How many a varied layout has.
+    pub link_orders: usize,
+    /// Whether the base also runs against itself.
+    pub control: bool,
+    /// Whether valgrind counts each workload once, after the rounds.
+    pub counts: bool,
 }
 
-/// What one run cost. For a server that counts requests, the times are those of one request.
-#[derive(Clone, Copy)]
-pub struct Sample {
-    pub cpu_seconds: f64,
-    pub wall_seconds: f64,
-    pub peak_memory_bytes: f64,
-    /// The figure that the metric selects.
-    pub value: f64,
+/// Hears how a comparison gets on.
+pub trait Observer: Sync {
+    /// A slow step starts.
+    fn step(&self, step: &str);
+    /// A run has ended.
+    fn advance(&self, position: schedule::Position);
 }

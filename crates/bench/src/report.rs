@@ -1,30 +1,49 @@
 //! The result of a comparison. Serialised, it is the JSON output.
 
-use crate::statistics::{self, Interval, Paired, Verdict};
-use crate::{Metric, Sample};
-use serde::Serialize;
+use crate::counts::Counts;
+use crate::gate::Gate;
+use crate::sample::Sample;
+use crate::schedule::Stop;
+use crate::statistics::{self, Cycle, Interval, Paired, Verdict};
+use crate::{Layout, Metric};
+use serde::{Deserialize, Serialize};
 
-const SCHEMA: u32 = 1;
+pub const SCHEMA: u32 = 1;
+const CONTROL: &str = "(control)";
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Report {
-    schema: u32,
+    pub schema: u32,
     pub recipe: Option<String>,
     pub rounds: usize,
     pub variants: Vec<Subject>,
     /// Each variant but the first against the first, over all workloads.
     pub comparisons: Vec<Comparison>,
     pub workloads: Vec<WorkloadReport>,
+    /// The first variant against itself.
+    pub control: Option<Comparison>,
+    #[serde(flatten)]
+    pub design: Design,
+    pub stopped: Stop,
+    pub gate: Option<Gate>,
+}
+
+/// What differed between the rounds.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Design {
+    pub layout: Layout,
+    /// The rounds take them in turn.
+    pub link_orders: usize,
 }
 
 /// A command or a build.
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Subject {
     pub name: String,
     pub code_bytes: Option<u64>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Comparison {
     pub name: String,
     /// Of costs: above 1 is worse, also for a metric where higher is better.
@@ -38,7 +57,7 @@ pub struct Comparison {
 }
 
 /// What a workload's values mean.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Scale {
     pub metric: Metric,
     pub unit: String,
@@ -46,113 +65,192 @@ pub struct Scale {
     pub per_request: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct WorkloadReport {
     pub name: String,
     #[serde(flatten)]
     pub scale: Scale,
     pub results: Vec<Medians>,
     pub comparisons: Vec<Comparison>,
+    pub control: Option<Control>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Control {
+    pub result: Medians,
+    pub comparison: Comparison,
 }
 
 /// One variant's medians over the rounds.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Medians {
     pub name: String,
     pub value: f64,
     pub cpu_seconds: f64,
     pub wall_seconds: f64,
     pub peak_memory_bytes: f64,
+    pub counts: Option<Counts>,
     /// The metric in each round.
     pub values: Vec<f64>,
 }
 
-impl Report {
-    pub fn new(
-        recipe: Option<&str>,
-        variants: Vec<Subject>,
-        workloads: Vec<WorkloadReport>,
-    ) -> Self {
-        let overall = |(index, variant): (usize, &Subject)| {
-            let costs: Vec<_> = workloads
-                .iter()
-                .map(|workload| workload.costs(index))
-                .collect();
-            Comparison::new(&variant.name, &costs, None)
-        };
-        Self {
-            schema: SCHEMA,
-            recipe: recipe.map(str::to_owned),
-            rounds: workloads[0].results[0].values.len(),
-            comparisons: variants.iter().enumerate().skip(1).map(overall).collect(),
-            variants,
-            workloads,
+impl Design {
+    pub fn cycle(self) -> Cycle {
+        match self.link_orders {
+            ..=1 => Cycle::None,
+            orders => Cycle::Of(orders),
         }
     }
 }
 
+impl Report {
+    pub(crate) fn new(
+        recipe: Option<&str>,
+        variants: Vec<Subject>,
+        workloads: Vec<WorkloadReport>,
+        design: Design,
+        stopped: Stop,
+    ) -> Self {
+        let overall = |(index, (first, _)): (usize, (&Medians, _))| {
+            let costs = workloads.iter().filter_map(|workload| {
+                let (other, _) = workload.compared().nth(index)?;
+                Some(workload.costs(other))
+            });
+            Comparison::new(&first.name, &costs.collect::<Vec<_>>(), design)
+        };
+        let mut comparisons: Vec<_> = workloads[0].compared().enumerate().map(overall).collect();
+        Self {
+            schema: SCHEMA,
+            recipe: recipe.map(str::to_owned),
+            rounds: workloads[0].results[0].values.len(),
+            control: workloads[0]
+                .control
+                .as_ref()
+                .and_then(|_| comparisons.pop()),
+            comparisons,
+            variants,
+            workloads,
+            design,
+            stopped,
+            gate: None,
+        }
+    }
+
+    /// The comparisons, and then the control.
+    pub fn compared(&self) -> impl Iterator<Item = &Comparison> {
+        self.comparisons.iter().chain(&self.control)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        !matches!(self.stopped, Stop::Interrupt | Stop::Failure)
+    }
+}
+
 impl WorkloadReport {
-    /// `samples` holds the rounds of each variant.
-    pub fn new(name: &str, scale: Scale, variants: &[Subject], samples: &[Vec<Sample>]) -> Self {
+    /// `samples` holds the rounds of each variant, and then those of the control if there is one.
+    pub(crate) fn new(
+        name: &str,
+        scale: Scale,
+        variants: &[Subject],
+        samples: &[Vec<Sample>],
+        design: Design,
+    ) -> Self {
         let results = variants.iter().zip(samples);
+        let results = results.map(|(variant, rounds)| Medians::new(&variant.name, rounds));
         let mut report = Self {
             name: name.to_owned(),
             scale,
-            results: results
-                .map(|(variant, rounds)| Medians::new(variant, rounds))
-                .collect(),
+            results: results.collect(),
             comparisons: Vec::new(),
+            control: None,
         };
-        for (index, variant) in variants.iter().enumerate().skip(1) {
-            let difference = statistics::difference(&report.values(index));
-            let comparison =
-                Comparison::new(&variant.name, &[report.costs(index)], Some(difference));
-            report.comparisons.push(comparison);
-        }
+        let others = report.results[1..].iter();
+        report.comparisons = others.map(|other| report.compare(other, design)).collect();
+        report.control = samples.get(variants.len()).map(|rounds| {
+            let result = Medians::new(CONTROL, rounds);
+            let comparison = report.compare(&result, design);
+            Control { result, comparison }
+        });
         report
     }
 
-    fn values(&self, variant: usize) -> Paired {
-        Paired {
-            base: self.results[0].values.clone(),
-            other: self.results[variant].values.clone(),
-        }
+    /// Each variant but the first, and then the control.
+    pub fn compared(&self) -> impl Iterator<Item = (&Medians, &Comparison)> {
+        let control = self.control.iter().map(|it| (&it.result, &it.comparison));
+        self.results[1..]
+            .iter()
+            .zip(&self.comparisons)
+            .chain(control)
     }
 
-    fn costs(&self, variant: usize) -> Paired {
-        let mut pair = self.values(variant);
+    /// The base's and the other's values, turned so that higher is worse.
+    pub fn costs(&self, other: &Medians) -> Paired {
+        let mut pair = self.values(other);
         if self.scale.higher_is_better {
             let values = pair.base.iter_mut().chain(&mut pair.other);
             values.for_each(|value| *value = value.recip());
         }
         pair
     }
+
+    fn values(&self, other: &Medians) -> Paired {
+        Paired {
+            base: self.results[0].values.clone(),
+            other: other.values.clone(),
+        }
+    }
+
+    fn compare(&self, other: &Medians, design: Design) -> Comparison {
+        let difference = statistics::difference(&self.values(other), design.cycle());
+        Comparison {
+            difference: difference.high.is_finite().then_some(difference),
+            ..Comparison::new(&other.name, &[self.costs(other)], design)
+        }
+    }
 }
 
 impl Comparison {
-    fn new(name: &str, costs: &[Paired], difference: Option<Interval>) -> Self {
-        let ratio = statistics::ratio(costs);
+    fn new(name: &str, costs: &[Paired], design: Design) -> Self {
+        let ratio = statistics::ratio(costs, design.cycle());
         Self {
             name: name.to_owned(),
             ratio: ratio.estimate,
             low: ratio.low,
             high: ratio.high,
             verdict: Verdict::of(ratio),
-            difference,
+            difference: None,
         }
+    }
+
+    /// The added cost.
+    pub fn percent(&self) -> Interval {
+        let ratio = Interval {
+            estimate: self.ratio,
+            low: self.low,
+            high: self.high,
+        };
+        ratio.map(|ratio| 100.0 * (ratio - 1.0))
     }
 }
 
 impl Medians {
-    fn new(variant: &Subject, rounds: &[Sample]) -> Self {
+    fn new(name: &str, rounds: &[Sample]) -> Self {
         let median =
             |field: fn(&Sample) -> f64| statistics::median(rounds.iter().map(field).collect());
+        let counted: Vec<_> = rounds.iter().filter_map(|sample| sample.counts).collect();
+        let count =
+            |field: fn(&Counts) -> f64| statistics::median(counted.iter().map(field).collect());
         Self {
-            name: variant.name.clone(),
+            name: name.to_owned(),
             value: median(|sample| sample.value),
             cpu_seconds: median(|sample| sample.cpu_seconds),
             wall_seconds: median(|sample| sample.wall_seconds),
             peak_memory_bytes: median(|sample| sample.peak_memory_bytes),
+            counts: counted.first().map(|_| Counts {
+                instructions: count(|counts| counts.instructions),
+                l1_misses: count(|counts| counts.l1_misses),
+                ll_misses: count(|counts| counts.ll_misses),
+            }),
             values: rounds.iter().map(|sample| sample.value).collect(),
         }
     }

@@ -1,72 +1,121 @@
 //! Decides the order and the number of runs.
 
 use anyhow::Result;
-use hauberk_recipe::Progress;
+use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 
 /// The fewest rounds that a time budget gives. With fewer, an interval is too wide to say much.
 const FEWEST_ROUNDS: usize = 5;
-const PROGRESS_PERIOD: Duration = Duration::from_secs(5);
 
 /// By workload, then variant, then round.
 pub type Samples<S> = Vec<Vec<Vec<S>>>;
 
-/// When to stop. Never when the result looks good, which would bias the interval.
 #[derive(Clone, Copy)]
 pub enum Length {
     Rounds(usize),
-    Time(Duration),
+    /// Until the time is spent, or each interval is within `precision`, a fraction of its ratio.
+    Time {
+        budget: Duration,
+        precision: f64,
+    },
+}
+
+/// Why no more rounds were run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stop {
+    Rounds,
+    Time,
+    Precision,
+    Interrupt,
+    Failure,
+}
+
+/// How far the runs have come.
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    /// The warm-up is round 0.
+    pub round: usize,
+    /// The most that there will be, at the pace so far.
+    pub rounds: usize,
+    pub done: f64,
+    pub left: Duration,
+}
+
+/// What is scheduled.
+pub trait Runs {
+    type Sample;
+    /// `round` counts from 0. The warm-up is one more round 0.
+    fn run(&mut self, round: usize, workload: usize, variant: usize) -> Result<Self::Sample>;
+    /// Whether the samples so far are enough.
+    fn suffice(&self, samples: &Samples<Self::Sample>, precision: f64) -> bool;
+    fn advance(&self, position: Position);
 }
 
 /// Runs every workload in every variant once a round, after a round that only warms the caches.
 /// The variants of one workload run back to back, in a new random order each time.
-pub fn interleave<S>(
+///
+/// A run that fails ends it all. The samples are then those of the whole rounds before.
+pub fn interleave<R: Runs>(
     (workloads, variants): (usize, usize),
     length: Length,
     random: &mut fastrand::Rng,
-    progress: Progress,
-    mut run: impl FnMut(usize, usize) -> Result<S>,
-) -> Result<Samples<S>> {
+    runs: &mut R,
+) -> (Samples<R::Sample>, Result<Stop>) {
     let empty = |_| (0..variants).map(|_| Vec::new()).collect();
-    let mut samples: Samples<S> = (0..workloads).map(empty).collect();
+    let mut samples: Samples<R::Sample> = (0..workloads).map(empty).collect();
     let mut order: Vec<_> = (0..variants).collect();
     let started = Instant::now();
-    let mut last_progress = started;
-
-    progress("warming up");
-    for round in 0.. {
-        for (workload, samples) in samples.iter_mut().enumerate() {
+    let mut round = 0_usize;
+    loop {
+        let mut taken = Vec::new();
+        let mut rounds = 0;
+        for workload in 0..workloads {
             random.shuffle(&mut order);
             for &variant in &order {
-                let sample = run(workload, variant)?;
-                samples[variant].extend((round > 0).then_some(sample));
+                match runs.run(round.saturating_sub(1), workload, variant) {
+                    Ok(sample) => taken.push((workload, variant, sample)),
+                    Err(error) => return (samples, Err(error)),
+                }
+                let part = taken.len() as f64 / (workloads * variants) as f64;
+                let position = length.position(round, part, started.elapsed());
+                rounds = position.rounds;
+                runs.advance(position);
             }
         }
-        let round_time = started.elapsed().div_f64(round as f64 + 1.0);
-        let left = length.rounds_left(round, started.elapsed(), round_time);
-        if left == 0 {
-            break;
+        for (workload, variant, sample) in taken.into_iter().filter(|_| round > 0) {
+            samples[workload][variant].push(sample);
         }
-        if last_progress.elapsed() >= PROGRESS_PERIOD {
-            last_progress = Instant::now();
-            let (total, seconds) = (round + left, round_time.as_secs_f64() * left as f64);
-            progress(&format!(
-                "round {} of {total}, {seconds:.0} s left",
-                round + 1
-            ));
+        match length {
+            Length::Time { precision, .. } if runs.suffice(&samples, precision) => {
+                return (samples, Ok(Stop::Precision));
+            }
+            _ if round < rounds => round += 1,
+            Length::Time { .. } => return (samples, Ok(Stop::Time)),
+            Length::Rounds(_) => return (samples, Ok(Stop::Rounds)),
         }
     }
-    Ok(samples)
 }
 
 impl Length {
-    fn rounds_left(self, done: usize, elapsed: Duration, round_time: Duration) -> usize {
-        match self {
-            Self::Rounds(rounds) => rounds.saturating_sub(done),
-            Self::Time(budget) => {
-                let fitting = budget.saturating_sub(elapsed).div_duration_f64(round_time);
-                FEWEST_ROUNDS.saturating_sub(done).max(fitting as usize)
+    /// `part` is how much of the round is done.
+    pub fn position(self, round: usize, part: f64, elapsed: Duration) -> Position {
+        let done = round as f64 + part;
+        let round_time = elapsed.div_f64(done);
+        let rounds = match self {
+            Self::Rounds(rounds) => rounds,
+            Self::Time { budget, .. } => {
+                let fitting = budget.div_duration_f64(round_time) as usize;
+                fitting.saturating_sub(1).max(FEWEST_ROUNDS).max(round)
             }
+        };
+        let all = rounds as f64 + 1.0;
+        let left = round_time.as_secs_f64() * (all - done);
+        Position {
+            round,
+            rounds,
+            done: done / all,
+            left: Duration::try_from_secs_f64(left).unwrap_or(Duration::MAX),
         }
     }
 }

@@ -1,52 +1,72 @@
-//! The two things that can be compared, commands and builds, and what one run of each costs.
+//! The two things that can be compared: commands and builds.
 
-use crate::report::{Report, Scale, Subject, WorkloadReport};
-use crate::{Metric, Options, Sample, code_size, schedule};
+use crate::experiment::{Experiment, Measured, Place, Subjects};
+use crate::report::{Design, Subject};
+use crate::sample::Runner;
+use crate::schedule::Length;
+use crate::{Layout, Metric, Observer, Options, code_size};
 use anyhow::{Context, Result, bail, ensure};
-use hauberk_recipe::build::{Build, Program};
+use hauberk_recipe::build::{Build, Orders, Program, Run};
 use hauberk_recipe::cache::Cache;
 use hauberk_recipe::compiler::{Compiler, Variant};
-use hauberk_recipe::process::{self, Bounds, Usage};
-use hauberk_recipe::{Limits, Pattern, Progress, Recipe, Workload, workers};
+use hauberk_recipe::process::{self, Bounds};
+use hauberk_recipe::{Limits, Progress, Recipe, Workload, debian, workers};
 use std::path::Path;
-use std::time::Duration;
-
-/// A run too short for the clock still needs a logarithm.
-const CLOCK_RESOLUTION_SECONDS: f64 = 1e-6;
 
 /// Compares shell commands with the first of them.
 pub fn compare_commands(
     commands: &[String],
     options: &Options,
-    progress: Progress,
-) -> Result<Report> {
+    observer: &dyn Observer,
+) -> Result<Measured> {
     require_two(commands)?;
-    let workload = Workload {
-        name: "command".to_owned(),
-        ..Workload::default()
-    };
-    let bounds = Bounds {
-        keep_output: false,
-        ..Bounds::time(options.timeout.unwrap_or(Limits::default().run_time()))
-    };
-    let subjects = commands.iter().map(|command| Subject {
+    require_valgrind(options)?;
+    let variants = commands.iter().map(|command| Subject {
         name: command.clone(),
         code_bytes: code_size::of_command(command),
     });
-    let run = |_: &Workload, index: usize, metric| {
-        let finished = process::run(&mut process::shell(&commands[index]), bounds)?;
-        let finished = finished.require_success();
-        let finished = finished.with_context(|| format!("`{}` failed", commands[index]))?;
-        Ok(sample(finished.usage, 1.0, metric, None))
-    };
-    compare(
-        None,
-        subjects.collect(),
-        &[&workload],
+    let workload = Workload::script("command", "");
+    let experiment = Experiment {
+        recipe: None,
+        subjects: commands,
+        variants: variants.collect(),
+        workloads: vec![&workload],
+        design: Design {
+            layout: options.layout,
+            link_orders: 1,
+        },
+        time: options.timeout.unwrap_or(Limits::default().run_time()),
         options,
-        progress,
-        run,
-    )
+        observer,
+    };
+    experiment.run()
+}
+
+impl Subjects for &[String] {
+    fn with<R>(
+        &self,
+        workload: &Workload,
+        subject: usize,
+        place: &Place,
+        job: impl FnOnce(&Workload, Runner) -> Result<R>,
+    ) -> Result<R> {
+        let command = &self[subject];
+        let result = job(
+            &Workload::script(&workload.name, command),
+            &|script, _, time| {
+                let bounds = Bounds {
+                    keep_output: false,
+                    ..Bounds::time(time)
+                };
+                let mut shell = process::shell(script);
+                Ok(Run {
+                    finished: process::run(shell.envs(place.variables.iter().cloned()), bounds)?,
+                    server: None,
+                })
+            },
+        );
+        result.with_context(|| format!("`{command}` failed"))
+    }
 }
 
 /// Builds a recipe in each variant, and compares the builds with the first of them.
@@ -58,66 +78,76 @@ pub fn compare_builds(
     variants: &[Variant],
     selected: &[String],
     options: &Options,
-    progress: Progress,
-) -> Result<Report> {
+    observer: &dyn Observer,
+) -> Result<Measured> {
+    let progress: Progress = &|step| observer.step(step);
     let workloads = select(recipe, selected)?;
     let variants = usable(recipe, variants, progress)?;
     require_two(&variants)?;
+    require_valgrind(options)?;
     let cache = Cache::open()?;
     let compilers = variants
         .iter()
         .map(|variant| Compiler::new(&cache, prefix, variant));
     let compilers = compilers.collect::<Result<Vec<_>>>()?;
     let program = Program::fetch(recipe, &cache, progress)?;
-    let builds = workers::map(&compilers, |compiler| program.build(compiler, progress))?;
-
-    let mut subjects = Vec::new();
-    for (variant, build) in variants.iter().zip(&builds) {
-        subjects.push(Subject {
-            name: variant.name.clone(),
-            code_bytes: code_size::of_files(&build.locate(&recipe.build.binaries)?),
-        });
-    }
-    let time = options.timeout.unwrap_or(recipe.limits.run_time());
-    let run = |workload: &Workload, index: usize, metric| {
-        let sample = run_workload(&builds[index], workload, metric, time);
-        process::check_interrupt()?;
-        let (name, variant) = (&workload.name, &variants[index].name);
-        sample.with_context(|| format!("the workload `{name}` failed ({variant})"))
+    let orders = match (options.layout, options.length) {
+        (Layout::Native, _) => 0,
+        (Layout::Fixed, _) => 1,
+        (Layout::Varied, Length::Rounds(rounds)) => options.link_orders.min(rounds),
+        (Layout::Varied, Length::Time { .. }) => options.link_orders,
     };
-    compare(
-        Some(&recipe.name),
-        subjects,
-        &workloads,
+    let builds = workers::map(&compilers, |compiler| {
+        let orders = program.build_orders(compiler, orders, progress)?;
+        Ok((compiler.name.clone(), orders))
+    })?;
+
+    // The padding of the link orders is no part of a variant's size.
+    let size = |build: &Build| Ok(code_size::of_files(&build.locate(&recipe.build.binaries)?));
+    let variants = builds.iter().map(|(name, orders)| {
+        let (name, code_bytes) = (name.clone(), orders.with(None, size)?);
+        Ok(Subject { name, code_bytes })
+    });
+    let any_linked = builds.iter().any(|(_, orders)| orders.differ());
+    let experiment = Experiment {
+        recipe: Some(&recipe.name),
+        variants: variants.collect::<Result<_>>()?,
+        subjects: builds,
+        workloads,
+        design: Design {
+            layout: options.layout,
+            link_orders: if any_linked { orders } else { 1 },
+        },
+        time: options.timeout.unwrap_or(recipe.limits.run_time()),
         options,
-        progress,
-        run,
-    )
+        observer,
+    };
+    experiment.run()
 }
 
-fn compare(
-    name: Option<&str>,
-    subjects: Vec<Subject>,
-    workloads: &[&Workload],
-    options: &Options,
-    progress: Progress,
-    run: impl Fn(&Workload, usize, Metric) -> Result<Sample>,
-) -> Result<Report> {
-    let scales = workloads.iter().map(|workload| scale(workload, options));
-    let scales: Vec<_> = scales.collect();
-    let samples = schedule::interleave(
-        (workloads.len(), subjects.len()),
-        options.length,
-        &mut fastrand::Rng::new(),
-        progress,
-        |workload, subject| run(workloads[workload], subject, scales[workload].metric),
-    )?;
-    let reports = workloads.iter().zip(scales).zip(&samples);
-    let reports = reports.map(|((workload, scale), samples)| {
-        WorkloadReport::new(&workload.name, scale, &subjects, samples)
-    });
-    let reports = reports.collect();
-    Ok(Report::new(name, subjects, reports))
+impl Subjects for Vec<(String, Orders<'_>)> {
+    fn with<R>(
+        &self,
+        workload: &Workload,
+        subject: usize,
+        place: &Place,
+        job: impl FnOnce(&Workload, Runner) -> Result<R>,
+    ) -> Result<R> {
+        let (variant, orders) = &self[subject];
+        let result = orders.with(Some(place.link_order), |build| {
+            job(workload, &|script, server, time| {
+                build.run_with(script, server, time, &place.variables)
+            })
+        });
+        result.with_context(|| format!("the workload `{}` failed ({variant})", workload.name))
+    }
+}
+
+fn require_valgrind(options: &Options) -> Result<()> {
+    use Metric::{Instructions, L1Misses, LlMisses};
+    let counts =
+        options.counts || matches!(options.metric, Some(Instructions | L1Misses | LlMisses));
+    debian::require_installed(counts.then_some("valgrind").into_iter())
 }
 
 fn require_two<T>(subjects: &[T]) -> Result<()> {
@@ -153,72 +183,13 @@ fn select<'a>(recipe: &'a Recipe, names: &[String]) -> Result<Vec<&'a Workload>>
         .map(|workload| workload.name.as_str())
         .collect();
     ensure!(!all.is_empty(), "the recipe has no [[workload]]");
-    if let Some(unknown) = names.iter().find(|name| !all.contains(&name.as_str())) {
+    let is_known = |name: &&String| recipe.workloads().any(|it| it.answers_to(name));
+    if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
         bail!(
             "the recipe has no workload `{unknown}`; it has: {}",
             all.join(", ")
         );
     }
-    let wanted = |workload: &&Workload| names.is_empty() || names.contains(&workload.name);
+    let wanted = |it: &&Workload| names.is_empty() || names.iter().any(|name| it.answers_to(name));
     Ok(recipe.workloads().filter(wanted).collect())
-}
-
-fn scale(workload: &Workload, options: &Options) -> Scale {
-    let (metric, unit, higher_is_better) = match (options.metric, &workload.metric) {
-        (None | Some(Metric::Output), Some(own)) => {
-            (Metric::Output, own.unit.as_str(), own.higher_is_better)
-        }
-        (Some(Metric::Memory), _) => (Metric::Memory, "B", false),
-        (Some(Metric::Wall), _) => (Metric::Wall, "s", false),
-        _ => (Metric::Cpu, "s", false),
-    };
-    Scale {
-        metric,
-        unit: unit.to_owned(),
-        higher_is_better,
-        per_request: workload.requests.is_some(),
-    }
-}
-
-fn run_workload(
-    build: &Build,
-    workload: &Workload,
-    metric: Metric,
-    time: Duration,
-) -> Result<Sample> {
-    let run = build.run(&workload.run, workload.server.as_deref(), time)?;
-    let finished = run.finished.require_success()?;
-    let text = finished.text();
-    if let Some(found) = workload
-        .reject
-        .iter()
-        .find_map(|reject| reject.find(&text).next())
-    {
-        bail!("it printed `{found}`{}", finished.log());
-    }
-    let number = |pattern: Option<&Pattern>| {
-        let number = pattern.map(|pattern| pattern.number(&text)).transpose();
-        number.or_else(|error| bail!("{error}{}", finished.log()))
-    };
-    let requests = number(workload.requests.as_ref())?.unwrap_or(1.0);
-    let printed = number(workload.metric.as_ref().map(|own| &own.pattern))?;
-    let usage = run.server.map_or(finished.usage, |server| server.usage);
-    Ok(sample(usage, requests, metric, printed))
-}
-
-fn sample(usage: Usage, requests: f64, metric: Metric, printed: Option<f64>) -> Sample {
-    let cpu_seconds = usage.cpu.as_secs_f64().max(CLOCK_RESOLUTION_SECONDS) / requests;
-    let wall_seconds = usage.wall.as_secs_f64() / requests;
-    let peak_memory_bytes = usage.peak_memory as f64;
-    Sample {
-        cpu_seconds,
-        wall_seconds,
-        peak_memory_bytes,
-        value: match metric {
-            Metric::Cpu => cpu_seconds,
-            Metric::Wall => wall_seconds,
-            Metric::Memory => peak_memory_bytes,
-            Metric::Output => printed.expect("`scale` allows this only with a pattern"),
-        },
-    }
 }

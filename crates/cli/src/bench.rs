@@ -1,17 +1,44 @@
 //! `hauberk bench`: the cost of commands or builds against the first of them.
 
+mod progress;
+
 use crate::Outcome;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hauberk_bench::gate::Gate;
+use hauberk_bench::output::{self, Format};
 use hauberk_bench::report::Report;
 use hauberk_bench::schedule::Length;
-use hauberk_bench::{Options, compare_builds, compare_commands, text};
+use hauberk_bench::{Layout, Measured, Metric, Options, compare_builds, compare_commands};
 use hauberk_recipe::compiler::{Variant, split_flags};
 use hauberk_recipe::process::Supervisor;
 use hauberk_recipe::{Recipe, printable, printable_lines};
+use progress::Progress;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+const METRICS: &[(&str, Metric)] = &[
+    ("cpu", Metric::Cpu),
+    ("wall", Metric::Wall),
+    ("memory", Metric::Memory),
+    ("instructions", Metric::Instructions),
+    ("l1-misses", Metric::L1Misses),
+    ("ll-misses", Metric::LlMisses),
+];
+const LAYOUTS: &[(&str, Layout)] = &[
+    ("varied", Layout::Varied),
+    ("fixed", Layout::Fixed),
+    ("native", Layout::Native),
+];
+const FORMATS: &[(&str, Format)] = &[
+    ("text", Format::Text),
+    ("json", Format::Json),
+    ("csv", Format::Csv),
+    ("markdown", Format::Markdown),
+    ("html", Format::Html),
+];
+const DEFAULT_LINK_ORDERS: u16 = 10;
 const DEFAULT_VARIANTS: [&str; 5] = [
     "plain",
     "default",
@@ -21,10 +48,11 @@ const DEFAULT_VARIANTS: [&str; 5] = [
 ];
 
 #[derive(clap::Args)]
+#[command(args_override_self = true)]
 pub struct Args {
     /// Two or more shell commands, each compared with the first
     #[arg(value_name = "CMD", required_unless_present = "recipe")]
-    #[arg(conflicts_with_all = ["recipe", "compare", "variant", "flags", "workload"])]
+    #[arg(conflicts_with_all = ["recipe", "compare", "variant", "flags", "workload", "link_orders"])]
     commands: Vec<String>,
     /// Build the program of this recipe in several variants, and compare those
     #[arg(long, value_name = "FILE")]
@@ -43,60 +71,94 @@ pub struct Args {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     workload: Vec<String>,
     /// What to compare [default: the workload's own metric, or else cpu]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of(METRICS))]
     metric: Option<Metric>,
+    /// Also count instructions and cache misses, in one more run under valgrind
+    #[arg(long)]
+    counts: bool,
+    /// Whether code, stack and heap move between rounds, stay put, or are left to the build and system
+    #[arg(long, default_value = "varied", value_parser = one_of(LAYOUTS))]
+    layout: Layout,
+    /// Link each variant in this many orders [default: 10]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=1000))]
+    link_orders: Option<u16>,
+    /// Do not run the base against itself
+    #[arg(long)]
+    no_control: bool,
     /// Run this many rounds
-    #[arg(long, value_name = "N", conflicts_with = "time")]
+    #[arg(long, value_name = "N", conflicts_with_all = ["time", "precision"])]
     #[arg(value_parser = clap::value_parser!(u32).range(2..))]
     rounds: Option<u32>,
-    /// Run as many rounds as fit in this time, and at least 5
+    /// Run no more rounds than fit in this time, but at least 5
     #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = parse_seconds)]
     time: Duration,
+    /// Stop early once each interval is within this much of its ratio; 0 uses all the time
+    #[arg(long, value_name = "PERCENT", default_value = "1", value_parser = parse_percent)]
+    precision: f64,
+    /// Exit with 1 unless each variant's whole interval shows at most this much added cost
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    max_overhead: Option<f64>,
     /// Give up on a run after this long [default: the recipe's limit, or 120]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
     /// How to print the result
-    #[arg(long, default_value = "text")]
+    #[arg(long, default_value = "text", value_parser = one_of(FORMATS))]
     format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Metric {
-    Cpu,
-    Wall,
-    Memory,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    /// Also write the result to a file that ends in .txt, .json, .csv, .md or .html; may be repeated
+    #[arg(long, value_name = "FILE", value_parser = parse_destination)]
+    save: Vec<(PathBuf, Format)>,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let report = measure(args).map_err(|error| anyhow!(printable_lines(&format!("{error:#}"))))?;
-    let shown = match args.format {
-        Format::Text => text::render(&report),
-        Format::Json => serde_json::to_string_pretty(&report)?,
-    };
-    writeln!(std::io::stdout(), "{shown}").context("cannot write the result")?;
-    Ok(Outcome::Fine)
+    let as_text = |error| anyhow!(printable_lines(&format!("{error:#}")));
+    let Measured { mut report, error } = measure(args).map_err(as_text)?;
+    report.gate = args.max_overhead.map(|limit| Gate::new(&report, limit));
+    let written = write(args, &report);
+    if let Some(error) = error {
+        return Err(as_text(error));
+    }
+    written?;
+    match report.gate.filter(|gate| !gate.passed) {
+        Some(gate) => {
+            eprintln!("hauberk: {}", printable(&gate.describe()));
+            Ok(Outcome::RequirementNotMet)
+        }
+        None => Ok(Outcome::Fine),
+    }
 }
 
-fn measure(args: &Args) -> Result<Report> {
+/// One destination that fails does not keep the result from the others.
+fn write(args: &Args, report: &Report) -> Result<()> {
+    let mut written = Ok(());
+    for (path, format) in &args.save {
+        let saved = std::fs::write(path, output::render(report, *format)?);
+        written = written.and(saved.with_context(|| format!("cannot write {path:?}")));
+    }
+    let shown = output::render(report, args.format)?;
+    written.and(write!(std::io::stdout(), "{shown}").context("cannot write the result"))
+}
+
+fn measure(args: &Args) -> Result<Measured> {
+    ensure!(
+        args.link_orders.is_none() || args.layout == Layout::Varied,
+        "--link-orders needs --layout varied"
+    );
     let options = Options {
-        metric: args.metric.map(|metric| match metric {
-            Metric::Cpu => hauberk_bench::Metric::Cpu,
-            Metric::Wall => hauberk_bench::Metric::Wall,
-            Metric::Memory => hauberk_bench::Metric::Memory,
-        }),
+        metric: args.metric,
         length: match args.rounds {
             Some(rounds) => Length::Rounds(rounds as usize),
-            None => Length::Time(args.time),
+            None => Length::Time {
+                budget: args.time,
+                precision: args.precision / 100.0,
+            },
         },
         timeout: args.timeout,
+        layout: args.layout,
+        link_orders: args.link_orders.unwrap_or(DEFAULT_LINK_ORDERS).into(),
+        control: !args.no_control,
+        counts: args.counts,
     };
-    let progress = |step: &str| eprintln!("{}", printable(step));
+    let progress = Progress::new();
     let _supervisor = Supervisor::start()?;
     let Some(recipe) = &args.recipe else {
         return compare_commands(&args.commands, &options, &progress);
@@ -164,4 +226,39 @@ fn parse_seconds(text: &str) -> Result<Duration> {
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero())
         .context("give a number of seconds above zero")
+}
+
+fn parse_percent(text: &str) -> Result<f64> {
+    let number = text.strip_suffix('%').unwrap_or(text).trim().parse::<f64>();
+    let percent = number.ok().filter(|it| it.is_finite() && *it >= 0.0);
+    percent.context("give a percentage from 0 up, such as 2.5")
+}
+
+/// Checks before the measurement what it can, so that none is lost to a slip.
+fn parse_destination(text: &str) -> Result<(PathBuf, Format)> {
+    let path = std::path::absolute(text)?;
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let format = match ending.to_str() {
+        Some("txt") => Format::Text,
+        Some("json") => Format::Json,
+        Some("csv") => Format::Csv,
+        Some("md") => Format::Markdown,
+        Some("html") => Format::Html,
+        _ => bail!("its ending must be .txt, .json, .csv, .md or .html"),
+    };
+    ensure!(
+        path.parent().is_some_and(Path::is_dir),
+        "its folder does not exist"
+    );
+    Ok((path, format))
+}
+
+fn one_of<T: Copy + Send + Sync>(
+    choices: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    let names = PossibleValuesParser::new(choices.iter().map(|choice| choice.0));
+    names.map(|name| {
+        let chosen = choices.iter().find(|choice| choice.0 == name);
+        chosen.expect("clap has checked the name").1
+    })
 }

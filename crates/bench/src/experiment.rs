@@ -1,0 +1,192 @@
+//! Runs a comparison, from its first run to its report.
+
+use crate::offsets::{Offsets, Variables};
+use crate::report::{Design, Report, Scale, Subject, WorkloadReport};
+use crate::sample::{self, Runner, Sample};
+use crate::schedule::{self, Position, Runs, Samples, Stop};
+use crate::{Metric, Observer, Options, statistics};
+use anyhow::{Error, Result};
+use hauberk_recipe::{Workload, process};
+use std::time::Duration;
+
+/// A comparison that has at least one whole round.
+pub struct Measured {
+    pub report: Report,
+    /// What cut it short.
+    pub error: Option<Error>,
+}
+
+/// The layout of one run.
+pub struct Place {
+    pub link_order: usize,
+    /// They move the stack and the heap.
+    pub variables: Variables,
+}
+
+/// Commands or builds.
+pub trait Subjects {
+    /// Gives `job` the workload as this subject runs it, and the means to run it in this place.
+    fn with<R>(
+        &self,
+        workload: &Workload,
+        subject: usize,
+        place: &Place,
+        job: impl FnOnce(&Workload, Runner) -> Result<R>,
+    ) -> Result<R>;
+}
+
+pub struct Experiment<'a, S> {
+    pub recipe: Option<&'a str>,
+    pub subjects: S,
+    pub variants: Vec<Subject>,
+    pub workloads: Vec<&'a Workload>,
+    pub design: Design,
+    /// The limit for one run.
+    pub time: Duration,
+    pub options: &'a Options,
+    pub observer: &'a dyn Observer,
+}
+
+struct Running<'a, S> {
+    experiment: Experiment<'a, S>,
+    offsets: Offsets,
+}
+
+impl<S: Subjects> Experiment<'_, S> {
+    pub fn run(self) -> Result<Measured> {
+        let (options, observer) = (self.options, self.observer);
+        let columns = self.variants.len() + usize::from(options.control);
+        let shape = (self.workloads.len(), columns);
+        let mut running = Running {
+            offsets: Offsets::new(options.layout)?,
+            experiment: self,
+        };
+        observer.step("warming up");
+        let mut random = fastrand::Rng::new();
+        let (mut samples, mut stop) =
+            schedule::interleave(shape, options.length, &mut random, &mut running);
+        if options.counts {
+            stop = stop.and_then(|stop| running.count(&mut samples).map(|()| stop));
+        }
+        let (stop, error) = match (stop, process::check_interrupt()) {
+            (Ok(stop), _) => (stop, None),
+            (Err(_), Err(interrupt)) => (Stop::Interrupt, Some(interrupt)),
+            (Err(error), Ok(())) => (Stop::Failure, Some(error)),
+        };
+        match error {
+            Some(error) if samples[0][0].is_empty() => Err(error),
+            error => {
+                let report = running.experiment.report(&samples, stop);
+                Ok(Measured { report, error })
+            }
+        }
+    }
+
+    fn report(&self, samples: &Samples<Sample>, stop: Stop) -> Report {
+        let workloads = self
+            .workloads
+            .iter()
+            .zip(samples)
+            .map(|(workload, samples)| {
+                let scale = self.scale(workload);
+                WorkloadReport::new(&workload.name, scale, &self.variants, samples, self.design)
+            });
+        let variants = self.variants.clone();
+        Report::new(
+            self.recipe,
+            variants,
+            workloads.collect(),
+            self.design,
+            stop,
+        )
+    }
+
+    fn scale(&self, workload: &Workload) -> Scale {
+        let own = workload.metric.as_ref();
+        let usual = own.map_or(Metric::Cpu, |_| Metric::Output);
+        let metric = self.options.metric.unwrap_or(usual);
+        let own = own.filter(|_| metric == Metric::Output);
+        let unit = match metric {
+            Metric::Cpu | Metric::Wall => "s",
+            Metric::Memory => "B",
+            Metric::Instructions => "instructions",
+            Metric::L1Misses => "L1 misses",
+            Metric::LlMisses => "LL misses",
+            Metric::Output => own.map_or("", |own| &own.unit),
+        };
+        Scale {
+            metric,
+            unit: unit.to_owned(),
+            higher_is_better: own.is_some_and(|own| own.higher_is_better),
+            per_request: workload.requests.is_some(),
+        }
+    }
+}
+
+impl<S: Subjects> Running<'_, S> {
+    fn in_round<R>(
+        &self,
+        (round, workload, variant): (usize, usize, usize),
+        job: impl FnOnce(&Workload, Runner) -> Result<R>,
+    ) -> Result<R> {
+        let experiment = &self.experiment;
+        // The control comes after the variants, and is the first of them again.
+        let subject = variant % experiment.variants.len();
+        let place = Place {
+            link_order: round,
+            variables: self.offsets.variables(round, workload),
+        };
+        let workload = experiment.workloads[workload];
+        experiment.subjects.with(workload, subject, &place, job)
+    }
+
+    /// Adds counts to the first round, unless the metric has made them.
+    fn count(&self, samples: &mut Samples<Sample>) -> Result<()> {
+        let experiment = &self.experiment;
+        for (workload, columns) in samples.iter_mut().enumerate() {
+            for (variant, subject) in experiment.variants.iter().enumerate() {
+                let first = &mut columns[variant][0];
+                if first.counts.is_none() {
+                    let name = &experiment.workloads[workload].name;
+                    let step = format!("counting {name} ({}) with valgrind", subject.name);
+                    experiment.observer.step(&step);
+                    first.counts =
+                        Some(self.in_round((0, workload, variant), |workload, run| {
+                            sample::count(workload, experiment.time, run)
+                        })?);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<S: Subjects> Runs for Running<'_, S> {
+    type Sample = Sample;
+
+    fn run(&mut self, round: usize, workload: usize, variant: usize) -> Result<Sample> {
+        let experiment = &self.experiment;
+        self.in_round((round, workload, variant), |workload, run| {
+            let metric = experiment.scale(workload).metric;
+            sample::take(workload, metric, experiment.time, run)
+        })
+    }
+
+    fn suffice(&self, samples: &Samples<Sample>, precision: f64) -> bool {
+        let experiment = &self.experiment;
+        let values = |rounds: &Vec<Sample>| rounds.iter().map(|sample| sample.value).collect();
+        samples.iter().all(|columns| {
+            columns[1..experiment.variants.len()].iter().all(|other| {
+                let pair = statistics::Paired {
+                    base: values(&columns[0]),
+                    other: values(other),
+                };
+                statistics::is_settled(&pair, experiment.design.cycle(), precision)
+            })
+        })
+    }
+
+    fn advance(&self, position: Position) {
+        self.experiment.observer.advance(position);
+    }
+}

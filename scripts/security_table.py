@@ -26,7 +26,7 @@ CLANG = "/usr/lib/llvm-22/bin/clang"
 HAUBERK = str(ROOT / "build/bin/hauberk-cc")
 COMMON_FLAGS = [
     *("-O2", "-fuse-ld=lld", "-Wl,--threads=1", "-D_GNU_SOURCE=1", "-DFOR_TABLE"),
-    *(f"-I{TESTS / folder / 'Inputs'}" for folder in (".", "pointers", "guards")),
+    *(f"-I{TESTS / folder / 'Inputs'}" for folder in (".", "cookies", "pointers", "guards")),
 ]
 # Hauberk's presets hold it, and nothing keeps a peer from having it too.
 FULL_RELRO = "-Wl,-z,relro,-z,now"
@@ -68,6 +68,7 @@ DEFENCES = (
     Defence(
         "Clang CFI", (CLANG, FULL_RELRO, "-flto", "-fvisibility=hidden", "-fsanitize=cfi"), (TRAP,)
     ),
+    Defence("`light`", (HAUBERK, "-fhauberk=light"), (REPORT, CANARY)),
     Defence("`default`", (HAUBERK, "-fhauberk=default"), (REPORT, CANARY)),
     Defence("`max`", (HAUBERK, "-fhauberk=max"), (REPORT, CANARY)),
 )

@@ -1,6 +1,7 @@
 //! Asks `hauberk audit` whether binaries are protected, and how many of their sites are foreign.
 
 use anyhow::{Context, Result, bail, ensure};
+use hauberk_recipe::compiler::Compiler;
 use hauberk_recipe::process::{self, Bounds};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -13,9 +14,13 @@ const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 pub struct Auditor {
     /// The `hauberk` command.
-    pub command: PathBuf,
+    command: PathBuf,
     /// Whether the binaries are built in recover mode, which protects nothing and is not judged.
     pub recover: bool,
+    /// Which of the protections that are judged the binaries must have.
+    returns: bool,
+    pointers: bool,
+    cookies: bool,
 }
 
 /// What a recipe has explained, and so is no fault.
@@ -37,6 +42,14 @@ struct File {
     path: String,
     returns: Returns,
     pointers: Pointers,
+    cookies: Cookies,
+}
+
+#[derive(Deserialize)]
+struct Cookies {
+    verdict: String,
+    /// The functions that Hauberk compiled without it.
+    lacking: Vec<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -54,38 +67,67 @@ struct Pointers {
 }
 
 impl Auditor {
+    /// Judges by the presets and protections that `compiler` names, which its macros spell out.
+    /// Taking one of them away again is no excuse.
+    pub fn new(command: PathBuf, compiler: &Compiler) -> Result<Self> {
+        let mut query = Command::new(&compiler.c);
+        let flags = compiler.flags.iter();
+        query.args(flags.filter(|flag| !flag.starts_with("-fno-hauberk=")));
+        query.args(["-E", "-dM", "-x", "c", "/dev/null"]);
+        let macros = process::output(query.env_remove("HAUBERK_FLAGS"), TIME_LIMIT)?;
+        let has = |name| macros.contains(&format!("__HAUBERK_{name}__"));
+        Ok(Self {
+            command,
+            recover: has("RECOVER"),
+            returns: has("RETURNS"),
+            pointers: has("POINTERS"),
+            cookies: has("COOKIES"),
+        })
+    }
+
     /// Fails unless all functions are protected or excused.
     pub fn check(&self, binaries: &[impl AsRef<Path>], excuses: Excuses) -> Result<()> {
         if self.recover {
             return Ok(());
         }
+        let judged = [
+            ("returns", self.returns),
+            ("pointers", self.pointers),
+            ("cookies", self.cookies),
+        ];
         if !excuses.assembly && !excuses.ignorelist {
-            return self
-                .run(["--require", "returns,pointers"], binaries)
-                .map(drop);
+            let names = judged.iter().filter(|it| it.1).map(|it| it.0);
+            let required = names.chain(["none"]).collect::<Vec<_>>().join(",");
+            return self.run(["--require", &required], binaries).map(drop);
         }
-        for file in self.report(binaries)?.files {
-            let mut compiled = 0;
-            for (status, count) in &file.returns.counts {
-                match status.as_str() {
-                    "verified" => compiled += count,
-                    "no-record" if excuses.assembly => {}
-                    _ => bail!(
-                        "{}: functions with the status `{status}`: {count}",
-                        file.path
-                    ),
-                }
+        let files = self.report(binaries)?.files;
+        (files.iter()).try_for_each(|file| self.check_excused(file, excuses))
+    }
+
+    fn check_excused(&self, file: &File, excuses: Excuses) -> Result<()> {
+        let path = &file.path;
+        let mut compiled = 0;
+        for (status, count) in &file.returns.counts {
+            match status.as_str() {
+                "verified" => compiled += count,
+                "off" if !self.returns => compiled += count,
+                "no-record" if excuses.assembly => {}
+                _ => bail!("{path}: functions with the status `{status}`: {count}"),
             }
-            let mut protected = file.pointers.protected;
-            if excuses.ignorelist {
-                protected += file.pointers.exempt.len() as u64;
-            }
-            ensure!(
-                compiled > 0 && protected >= compiled,
-                "{}: pointers are protected in {protected} of {compiled} compiled functions",
-                file.path
-            );
         }
+        ensure!(compiled > 0, "{path}: Hauberk compiled no function");
+        let mut protected = file.pointers.protected;
+        if excuses.ignorelist {
+            protected += file.pointers.exempt.len() as u64;
+        }
+        ensure!(
+            !self.pointers || protected >= compiled,
+            "{path}: pointers are protected in {protected} of {compiled} compiled functions"
+        );
+        ensure!(
+            !self.cookies || (file.cookies.verdict != "no" && file.cookies.lacking.is_empty()),
+            "{path}: cookies are off in some compiled functions"
+        );
         Ok(())
     }
 

@@ -168,15 +168,14 @@ fn start<'a>(args: &Args, progress: Progress<'a>) -> Result<Session<'a>> {
         hardened.with(&flags)
     };
     let cache = Cache::open()?;
+    let subject = Compiler::new(&cache, &args.prefix, &subject)?;
+    let auditor = (!args.plain).then(|| Auditor::new(args.prefix.join("bin/hauberk"), &subject));
     Ok(Session {
-        subject: Compiler::new(&cache, &args.prefix, &subject)?,
+        subject,
         plain: Compiler::new(&cache, &args.prefix, &plain)?,
         cache,
         progress,
-        auditor: (!args.plain).then(|| Auditor {
-            command: args.prefix.join("bin/hauberk"),
-            recover: flags.iter().any(|flag| flag == "-fhauberk-recover"),
-        }),
+        auditor: auditor.transpose()?,
         tally: Mutex::default(),
     })
 }

@@ -19,7 +19,7 @@ NOINLINE static void overflow_with(void *start, const volatile void *last,
 // Runs from a local of the current function over its return address.
 #define OVERFLOW(local) overflow_with(local, return_slot(), (void *)marker)
 
-#if defined(__HAUBERK_COOKIES__) || defined(__SSP_ALL__)
+#if defined(__SSP__) || defined(__SSP_STRONG__) || defined(__SSP_ALL__)
 enum { COOKIE_WORDS = 1 };
 #else
 enum { COOKIE_WORDS = 0 };

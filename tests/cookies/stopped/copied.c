@@ -18,7 +18,7 @@ NOINLINE static void read_or_forge(char *start, volatile uintptr_t *slot,
   }
   EXPECT((slot == copied_from) == same_address);
   overflow_with(start, return_address, (void *)marker);
-  if (COOKIE_WORDS)
+  if (corrupting && COOKIE_WORDS)
     *slot = copy;
 }
 

@@ -1,0 +1,25 @@
+// Limit: a cookie that has leaked is good for any later call of its function at
+// that address, also in a child of fork.
+// RUN: hauberk-cc -O2 -fhauberk=light %s -o %t && diverted %t
+#include "overflow.h"
+
+#include <sys/wait.h>
+
+static uintptr_t leaked;
+
+NOINLINE int victim(int overflows) {
+  snug_buffer text;
+  volatile uintptr_t *slot = COOKIE_ABOVE(text);
+  if (overflows) {
+    OVERFLOW(text);
+    *slot = leaked;
+  }
+  leaked = *slot;
+  return 0;
+}
+
+int main(void) {
+  if (OPAQUE(&victim)(0) == 0 && fork() == 0)
+    OPAQUE (&victim)(1);
+  wait(NULL);
+}

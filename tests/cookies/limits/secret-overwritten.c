@@ -1,0 +1,37 @@
+// Limit: glibc keeps a thread's secret above its stack. An overflow that gets
+// that far can replace it, and then needs only the frame's address. Without
+// that address it still fails, where an ordinary canary passes.
+// RUN: hauberk-cc -O2 -fhauberk=light %s -o %t && stopped %t blind && diverted %t knowing
+// RUN: clang -O2 -fstack-protector-strong %s -o %t && diverted %t blind
+#include "canary.h"
+#include "overflow.h"
+
+#include <pthread.h>
+
+enum { SECRET_IN_THREAD_BLOCK = 0x28 };
+static int knows_address;
+
+NOINLINE int victim(void) {
+  snug_buffer text;
+  volatile uintptr_t *slot = COOKIE_ABOVE(text);
+  // This follows from the frame's address and the program's code.
+  uintptr_t binding = *slot ^ (uintptr_t)canary();
+  char *secret = (char *)__builtin_thread_pointer() + SECRET_IN_THREAD_BLOCK;
+  EXPECT((char *)slot < secret);
+  overflow_with(text, secret, (void *)marker);
+  if (knows_address)
+    *slot ^= binding;
+  return 0;
+}
+
+static void *run(void *unused) {
+  (void)unused;
+  _exit(OPAQUE(&victim)());
+}
+
+int main(int argc, char **argv) {
+  knows_address = argv[argc - 1][0] == 'k';
+  pthread_t thread;
+  EXPECT(pthread_create(&thread, NULL, run, NULL) == 0);
+  return pthread_join(thread, NULL);
+}

@@ -5,7 +5,9 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/StackSafetyAnalysis.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -30,8 +32,23 @@ struct Accesses {
 
 } // namespace
 
+/// The analysis sees only that these are read. But their copies lie in the same
+/// frame, where a callee without `cookies` may overflow them.
+static void addPassedByValue(Module &M, cookies::LocalSet &Exposed) {
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (auto *Call = dyn_cast<CallBase>(&I))
+        for (const Use &Argument : Call->args())
+          if (Call->isByValArgument(Argument.getOperandNo()))
+            if (auto *Local =
+                    dyn_cast<AllocaInst>(getUnderlyingObject(Argument)))
+              Exposed.insert(Local);
+}
+
 cookies::LocalSet cookies::findExposed(Module &M,
                                        ArrayRef<AllocaInst *> Locals) {
+  if (Locals.empty())
+    return {};
   // A naked function seems not to use its parameters. The analysis believes
   // nothing of a function that another module may replace.
   SmallVector<Function *> Naked;
@@ -53,6 +70,7 @@ cookies::LocalSet cookies::findExposed(Module &M,
   for (const AllocaInst *Local : Locals)
     if (!Safety.isSafe(*Local))
       Exposed.insert(Local);
+  addPassedByValue(M, Exposed);
 
   for (Function *F : Naked)
     F->setDSOLocal(true);

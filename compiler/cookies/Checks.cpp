@@ -12,6 +12,7 @@
 #include "common/FixedFrame.h"
 #include "common/Settings.h"
 #include "cookies/Passes.h"
+#include "cookies/Region.h"
 
 #include "llvm/CodeGen/Analysis.h"
 #include "llvm/CodeGen/TargetLowering.h"
@@ -154,23 +155,29 @@ void Checker::check(Instruction &Exit) {
 }
 
 void Checker::run() {
+  cookies::Region Guarded = cookies::findRegion(F);
   SmallVector<Instruction *> Exits;
-  for (BasicBlock &Block : F) {
+  for (BasicBlock *Block : Guarded.Blocks) {
     // At the end of a variable-length array's scope the stack pointer may be
     // loaded from a slot above the array. A report could not run after that.
-    for (Instruction &I : Block)
+    for (Instruction &I : *Block)
       if (!IsFixed && match(&I, m_Intrinsic<Intrinsic::stackrestore>()))
         Exits.push_back(&I);
-    if (Instruction *Exit = exitOf(Block))
+    if (Instruction *Exit = exitOf(*Block))
       Exits.push_back(Exit);
   }
+  for (BasicBlock *Block : Guarded.WaysOut)
+    Exits.push_back(Block->getTerminator());
 
-  B.SetInsertPoint(F.getEntryBlock().begin());
-  B.SetCurrentDebugLocation({});
-  Slot = B.CreateAlloca(B.getPtrTy(), nullptr, "cookie");
-  // This stores it, and has frame lowering put its slot above all locals.
-  B.CreateIntrinsic(Intrinsic::stackprotector,
-                    {B.CreateIntToPtr(cookie(), B.getPtrTy()), Slot});
+  Slot = new AllocaInst(B.getPtrTy(), /*AddrSpace=*/0, "cookie",
+                        F.getEntryBlock().begin());
+  for (BasicBlock *Block : Guarded.WaysIn) {
+    B.SetInsertPoint(Block->getFirstNonPHIOrDbgOrAlloca());
+    B.SetCurrentDebugLocation({});
+    // This stores it, and has frame lowering put its slot above all locals.
+    B.CreateIntrinsic(Intrinsic::stackprotector,
+                      {B.CreateIntToPtr(cookie(), B.getPtrTy()), Slot});
+  }
   for (Instruction *Exit : Exits)
     check(*Exit);
 }

@@ -9,6 +9,7 @@
 #include "cookies/Levels.h"
 #include "cookies/Parameters.h"
 #include "cookies/Passes.h"
+#include "cookies/Region.h"
 
 #include "llvm/CodeGen/StackProtector.h"
 #include "llvm/IR/Module.h"
@@ -35,11 +36,13 @@ static bool needsCookie(Function &F, const LocalSet &Exposed) {
 }
 
 static void giveCookie(Function &F, const LocalSet &Exposed) {
+  if (F.hasFnAttribute(Attribute::StackProtectReq))
+    F.addFnAttr(OnAllPaths);
   dropCanary(F);
   F.addFnAttr(HasCookie);
   for (AllocaInst *Local : localsOf(F))
     if (Exposed.contains(Local))
-      placeHigh(*Local);
+      markExposed(*Local);
   shadowScalars(F);
 }
 

@@ -21,12 +21,16 @@ using namespace hauberk;
 
 static constexpr StringLiteral ExposedMetadata = "hauberk.exposed";
 
-void cookies::placeHigh(AllocaInst &Local) {
+void cookies::markExposed(AllocaInst &Local) {
   Local.setMetadata(ExposedMetadata, MDNode::get(Local.getContext(), {}));
 }
 
+bool cookies::isExposed(const AllocaInst *Local) {
+  return Local->hasMetadata(ExposedMetadata);
+}
+
 static MachineFrameInfo::SSPLayoutKind kindOf(const AllocaInst &Local) {
-  if (!Local.hasMetadata(ExposedMetadata))
+  if (!cookies::isExposed(&Local))
     return MachineFrameInfo::SSPLK_None;
   Type *T = Local.getAllocatedType();
   if (cookies::isBuffer(Local) && !cookies::holdsPointer(T))

@@ -8,7 +8,8 @@
 namespace hauberk::cookies {
 
 /// Has this local, which may overflow, put above those that cannot.
-void placeHigh(llvm::AllocaInst &Local);
+void markExposed(llvm::AllocaInst &Local);
+bool isExposed(const llvm::AllocaInst *Local);
 
 } // namespace hauberk::cookies
 

@@ -20,9 +20,9 @@ NOINLINE static void overflow_with(void *start, const volatile void *last,
 #define OVERFLOW(local) overflow_with(local, return_slot(), (void *)marker)
 
 #if defined(__SSP__) || defined(__SSP_STRONG__) || defined(__SSP_ALL__)
-enum { COOKIE_WORDS = 1 };
+#define COOKIE_WORDS 1
 #else
-enum { COOKIE_WORDS = 0 };
+#define COOKIE_WORDS 0
 #endif
 
 // No padding parts a buffer of this size from the cookie or canary.

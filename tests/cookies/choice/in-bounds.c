@@ -37,3 +37,16 @@ WITH(far_callee, pass_on(local + 4))                  // CHECK: far_callee: [[UN
 WITH(interposed, replaceable(local))                  // CHECK: interposed: [[UNSAFE]]
 WITH(naked_callee, assembly(local))                   // CHECK: naked_callee: [[UNSAFE]]
 WITH(escapes, kept = local; opaque_call(); kept = 0)  // CHECK: escapes: [[UNSAFE]]
+// clang-format on
+
+// The callee may overflow the copy, which lies in this frame.
+struct name {
+  char text[32];
+};
+void take(struct name);
+// CHECK: by_value: [[UNSAFE]]
+void by_value(unsigned n) {
+  struct name local = {""};
+  local.text[n & 15] = 1;
+  take(local);
+}

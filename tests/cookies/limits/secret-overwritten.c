@@ -2,14 +2,22 @@
 // that far can replace it, and then needs only the frame's address. Without
 // that address it still fails, where an ordinary canary passes.
 // RUN: hauberk-cc -O2 -fhauberk=light %s -o %t && stopped %t blind && diverted %t knowing
-// RUN: clang -O2 -fstack-protector-strong %s -o %t && diverted %t blind
+// RUN: clang -O2 -fstack-protector-strong -Wl,-z,now %s -o %t && diverted %t blind
 #include "canary.h"
 #include "overflow.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 
 enum { SECRET_IN_THREAD_BLOCK = 0x28 };
 static int knows_address;
+
+// `write` needs the thread block, which the overflow destroys.
+static void bare_marker(void) {
+  static const char message[] = "diverted\n";
+  syscall(SYS_write, STDOUT_FILENO, message, sizeof message - 1);
+  syscall(SYS_exit_group, 0);
+}
 
 NOINLINE int victim(void) {
   snug_buffer text;
@@ -18,7 +26,7 @@ NOINLINE int victim(void) {
   uintptr_t binding = *slot ^ (uintptr_t)canary();
   char *secret = (char *)__builtin_thread_pointer() + SECRET_IN_THREAD_BLOCK;
   EXPECT((char *)slot < secret);
-  overflow_with(text, secret, (void *)marker);
+  overflow_with(text, secret, (void *)bare_marker);
   if (knows_address)
     *slot ^= binding;
   return 0;

@@ -13,7 +13,7 @@ static void *volatile *callers_return;
 // Puts back all between the cookie and the caller's return address, since the
 // unwinder needs that.
 NOINLINE static void overflow_and_mend(snug_buffer text) {
-  enum { MOST_WORDS = 64 };
+  constexpr long MOST_WORDS = 256;
   uintptr_t kept[MOST_WORDS];
   volatile uintptr_t *rest = COOKIE_ABOVE(text) + COOKIE_WORDS;
   long count = (volatile uintptr_t *)callers_return - rest;

@@ -19,7 +19,7 @@ all: native tools
 native: $(LIB)/hauberk.so $(LIB)/libhauberk_rt.a $(LIB)/include/hauberk.h
 
 include compiler/build.mk runtime/build.mk runtime/guards/build.mk corpus/build.mk scripts/lint.mk
-include runtime/cookies/build.mk kernel/build.mk
+include runtime/cookies/build.mk corpus/cookies.mk kernel/build.mk
 
 set-up:
 	@scripts/set-up build

@@ -66,6 +66,7 @@ bench: all
 	@$(call need,$(foreach part,$(BENCH_PARTS),$(call bench-recipe,$(part)))) \
 	  libclang-rt-22-dev lld-22
 	$(foreach part,$(BENCH_PARTS),$(call bench-part,$(part)))
+	$(if $(ONLY)$(COMPARE),,@$(MAKE) bench-cookies)
 
 bench-calibration: all
 	@scripts/need-packages jq

@@ -7,7 +7,9 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -45,6 +47,24 @@ static void addPassedByValue(Module &M, cookies::LocalSet &Exposed) {
               Exposed.insert(Local);
 }
 
+/// The analysis goes by the highest signed value of a length, so it would pass
+/// `memcpy(text, from, n < 16 ? n : 16)` with a negative n. Gives the operands
+/// of each such copy or fill to an unknown function, and returns those calls.
+static SmallVector<CallInst *> exposeSignedLengths(Module &M) {
+  SmallVector<CallInst *> Calls;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F)) {
+      auto *Fill = dyn_cast<MemIntrinsic>(&I);
+      if (!Fill || isKnownNonNegative(Fill->getLength(), M.getDataLayout()))
+        continue;
+      IRBuilder<> B(Fill);
+      Calls.push_back(B.CreateCall(Fill->getFunctionType(),
+                                   PoisonValue::get(B.getPtrTy()),
+                                   SmallVector<Value *>(Fill->args())));
+    }
+  return Calls;
+}
+
 cookies::LocalSet cookies::findExposed(Module &M,
                                        ArrayRef<AllocaInst *> Locals) {
   if (Locals.empty())
@@ -57,6 +77,8 @@ cookies::LocalSet cookies::findExposed(Module &M,
       F.setDSOLocal(false);
       Naked.push_back(&F);
     }
+
+  SmallVector<CallInst *> Decoys = exposeSignedLengths(M);
 
   TargetLibraryInfoImpl Target(M.getTargetTriple());
   std::optional<Accesses> Current;
@@ -72,6 +94,9 @@ cookies::LocalSet cookies::findExposed(Module &M,
       Exposed.insert(Local);
   addPassedByValue(M, Exposed);
 
+  Current.reset();
+  for (CallInst *Decoy : Decoys)
+    Decoy->eraseFromParent();
   for (Function *F : Naked)
     F->setDSOLocal(true);
   return Exposed;

@@ -12,10 +12,13 @@ bool cookies::holdsPointer(const Type *T) {
   return T->isPointerTy() || any_of(T->subtypes(), holdsPointer);
 }
 
-static uint64_t elementsOf(const Type *T) {
-  if (const auto *Vector = dyn_cast<FixedVectorType>(T))
-    return Vector->getNumElements();
-  return T->isArrayTy() ? T->getArrayNumElements() : 0;
+/// The innermost elements of an array or a vector, and how many there are.
+static std::pair<const Type *, uint64_t> elementsOf(const Type *T) {
+  uint64_t Count = 1;
+  for (; isa<ArrayType, FixedVectorType>(T); T = T->getContainedType(0))
+    Count *= T->isArrayTy() ? T->getArrayNumElements()
+                            : cast<FixedVectorType>(T)->getNumElements();
+  return {T, Count};
 }
 
 /// Its type shows only one member, and any other may be a buffer.
@@ -27,8 +30,8 @@ static bool holdsBuffer(Type *T, const DataLayout &DL) {
   if (!T->isSized())
     return false;
   uint64_t Size = DL.getTypeAllocSize(T).getKnownMinValue();
-  if (elementsOf(T) > FewElements && Size > SmallArray &&
-      !T->getContainedType(0)->isPointerTy())
+  if (auto [Element, Count] = elementsOf(T);
+      Count > FewElements && Size > SmallArray && !Element->isPointerTy())
     return true;
   if (const auto *Structure = dyn_cast<StructType>(T);
       Structure && Size > SmallStructure &&

@@ -11,6 +11,7 @@
 #include "common/Canary.h"
 #include "common/FixedFrame.h"
 #include "common/Settings.h"
+#include "cookies/Opaque.h"
 #include "cookies/Passes.h"
 #include "cookies/Region.h"
 
@@ -99,19 +100,28 @@ Instruction *Checker::exitOf(BasicBlock &Block) const {
     return nullptr;
   if (CallInst *Guaranteed = Block.getTerminatingMustTailCall())
     return Guaranteed;
-  // A callee that is marked `tail` touches no local.
-  for (Instruction &I : Block)
-    if (auto *Call = dyn_cast<CallInst>(&I);
-        Call && Call->isTailCall() && isInTailCallPosition(*Call, Target))
+  // A callee that is marked `tail` touches no local. But a structure that it
+  // takes by value is copied into this frame, and may overflow there.
+  for (Instruction &I : Block) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    if (!Call || !Call->isTailCall())
+      continue;
+    if (Call->hasByValArgument())
+      Call->setTailCall(false);
+    else if (isInTailCallPosition(*Call, Target))
       return Call;
+  }
   return Block.getTerminator();
 }
 
-/// Computed anew each time, so that it waits in no register or spill slot.
+/// Computed anew each time, so that no part of it waits where an overflow can
+/// reach. Code generation takes rbp for a constant, and would keep the product.
 Value *Checker::cookie() {
-  Value *Frame = IsFixed ? B.CreateStackSave()
-                         : B.CreateIntrinsic(Intrinsic::frameaddress,
-                                             B.getPtrTy(), B.getInt32(0));
+  Value *Frame = IsFixed
+                     ? B.CreateStackSave()
+                     : cookies::opaqueCopy(
+                           B, B.CreateIntrinsic(Intrinsic::frameaddress,
+                                                B.getPtrTy(), B.getInt32(0)));
   Value *Bound = B.CreateMul(B.CreatePtrToInt(Frame, B.getInt64Ty()),
                              B.getInt64(saltOf(F)));
   Value *Secret =

@@ -38,11 +38,9 @@ static bool needsCookie(Function &F, const LocalSet &Exposed) {
 static void giveCookie(Function &F, const LocalSet &Exposed) {
   if (F.hasFnAttribute(Attribute::StackProtectReq))
     F.addFnAttr(OnAllPaths);
+  planLayout(F, Exposed);
   dropCanary(F);
   F.addFnAttr(HasCookie);
-  for (AllocaInst *Local : localsOf(F))
-    if (Exposed.contains(Local))
-      markExposed(*Local);
   shadowScalars(F);
 }
 

@@ -1,43 +1,68 @@
 // Frame lowering orders a frame for the ordinary stack protector, and does the
-// same for a cookie once each local has a kind. From high addresses to low:
+// same for a cookie once each local has a kind. The kinds are the protector's
+// own, so that nothing lies in an overflow's way that it would have kept out.
+// From high addresses to low:
 //
 //     the cookie
-//     buffers with no pointer in them                "large arrays"
-//     other arrays and structures that may overflow  "small arrays"
-//     scalars that may                               "address taken"
+//     what holds an array of 8 bytes or more
+//     what holds a smaller array
+//     other locals that may overflow
 //     what stays in bounds, and spill slots
+//
+// Within a kind, the first local is the highest. Those are the buffers with no
+// pointer in them.
 
 #include "cookies/Layout.h"
 
 #include "common/Canary.h"
 #include "cookies/Buffers.h"
+#include "cookies/Levels.h"
 #include "cookies/Passes.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/StackProtector.h"
+#include "llvm/IR/Constants.h"
 
 using namespace llvm;
 using namespace hauberk;
 
+using Kind = MachineFrameInfo::SSPLayoutKind;
+
+/// Holds the local's kind.
 static constexpr StringLiteral ExposedMetadata = "hauberk.exposed";
 
-void cookies::markExposed(AllocaInst &Local) {
-  Local.setMetadata(ExposedMetadata, MDNode::get(Local.getContext(), {}));
+void cookies::planLayout(Function &F, const LocalSet &Exposed) {
+  DenseMap<const AllocaInst *, Kind> Kinds;
+  F.addFnAttr(Attribute::StackProtectStrong);
+  SSPLayoutAnalysis::requiresStackProtector(&F, &Kinds);
+
+  LLVMContext &Context = F.getContext();
+  SmallVector<AllocaInst *> Locals = localsOf(F);
+  for (AllocaInst *Local : reverse(Locals)) {
+    if (!Exposed.contains(Local))
+      continue;
+    Constant *Number = ConstantInt::get(
+        Type::getInt8Ty(Context),
+        Kinds.lookup_or(Local, MachineFrameInfo::SSPLK_AddrOf));
+    Local->setMetadata(ExposedMetadata,
+                       MDNode::get(Context, ConstantAsMetadata::get(Number)));
+    if (Local != &F.getEntryBlock().front() && Local->isStaticAlloca() &&
+        isBuffer(*Local) && !holdsPointer(Local->getAllocatedType()))
+      Local->moveBefore(F.getEntryBlock().begin());
+  }
 }
 
 bool cookies::isExposed(const AllocaInst *Local) {
   return Local->hasMetadata(ExposedMetadata);
 }
 
-static MachineFrameInfo::SSPLayoutKind kindOf(const AllocaInst &Local) {
-  if (!cookies::isExposed(&Local))
+static Kind kindOf(const AllocaInst &Local) {
+  const MDNode *Mark = Local.getMetadata(ExposedMetadata);
+  if (!Mark)
     return MachineFrameInfo::SSPLK_None;
-  Type *T = Local.getAllocatedType();
-  if (cookies::isBuffer(Local) && !cookies::holdsPointer(T))
-    return MachineFrameInfo::SSPLK_LargeArray;
-  return T->isAggregateType() || Local.isArrayAllocation()
-             ? MachineFrameInfo::SSPLK_SmallArray
-             : MachineFrameInfo::SSPLK_AddrOf;
+  return static_cast<Kind>(
+      mdconst::extract<ConstantInt>(Mark->getOperand(0))->getZExtValue());
 }
 
 namespace {

@@ -3,12 +3,15 @@
 #ifndef HAUBERK_COOKIES_LAYOUT_H
 #define HAUBERK_COOKIES_LAYOUT_H
 
-#include "llvm/IR/Instructions.h"
+#include "cookies/Bounds.h"
 
 namespace hauberk::cookies {
 
-/// Has this local, which may overflow, put above those that cannot.
-void markExposed(llvm::AllocaInst &Local);
+/// Marks the function's locals that may overflow, and has them put above those
+/// that cannot. It turns on the strong stack protector, whose order it takes.
+void planLayout(llvm::Function &F, const LocalSet &Exposed);
+
+/// Whether the local was so marked.
 bool isExposed(const llvm::AllocaInst *Local);
 
 } // namespace hauberk::cookies

@@ -1,7 +1,6 @@
 #include "cookies/Parameters.h"
 
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
+#include "cookies/Opaque.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -53,16 +52,13 @@ static unsigned registersOf(const Function &F) {
 }
 
 /// Code generation takes a parameter's slot for constant, and loads from it
-/// whenever that suits. It cannot do so with a result of inline assembly.
+/// whenever that suits.
 static void readOnce(IRBuilder<> &B, Argument &Parameter) {
   SmallVector<Use *> Uses(make_pointer_range(Parameter.uses()));
   Type *Own = Parameter.getType();
   Type *Word = Own->isPointerTy() ? Own : B.getIntNTy(WordBits);
-  InlineAsm *Identity =
-      InlineAsm::get(FunctionType::get(Word, Word, /*isVarArg=*/false), "",
-                     "=r,0", /*hasSideEffects=*/true);
-  Value *Copy = B.CreateTrunc(
-      B.CreateCall(Identity, B.CreateZExt(&Parameter, Word)), Own);
+  Value *Copy =
+      B.CreateTrunc(opaqueCopy(B, B.CreateZExt(&Parameter, Word)), Own);
   for (Use *U : Uses)
     U->set(Copy);
 }

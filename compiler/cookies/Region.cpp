@@ -37,7 +37,8 @@ static bool isHarmless(const Use &U) {
   if (const auto *Fill = dyn_cast<MemIntrinsic>(I)) {
     const auto *Size = dyn_cast<ConstantInt>(Fill->getLength());
     return &U != &Fill->getRawDestUse() ||
-           (Size && Size->getBitWidth() == DL.getIndexSizeInBits(0) &&
+           (Size && !Size->isNegative() &&
+            Size->getBitWidth() == DL.getIndexSizeInBits(0) &&
             isDereferenceableAndAlignedPointer(U, Align(1), Size->getValue(),
                                                DL));
   }
@@ -58,6 +59,9 @@ static BlockSet blocksAtRisk(Function &F) {
       else if (!isHarmless(U))
         Blocks.insert(I->getParent());
     }
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->hasByValArgument())
+      Blocks.insert(I.getParent());
   for (size_t Next = 0; Next < Blocks.size(); ++Next)
     Blocks.insert_range(successors(Blocks[Next]));
   return Blocks;

@@ -18,6 +18,9 @@
 
 NOINLINE static void set_8(volatile char *text) { text[8] = 1; }
 NOINLINE static void pass_on(volatile char *text) { set_8(text + 4); }
+NOINLINE static void clamped(volatile char *local, const char *from, int n) {
+  COPY(n < 16 ? n : 16);
+}
 NOINLINE void replaceable(volatile char *text) { *text = 1; }
 __attribute__((naked)) static void assembly(volatile char *text
                                             __attribute__((unused))) {
@@ -33,6 +36,8 @@ WITH(callee, pass_on(local + 3))                      // CHECK: callee: [[SAFE]]
 WITH(any_index, local[n] = 1)                         // CHECK: any_index: [[UNSAFE]]
 WITH(one_more, local[(n & 15) + 1] = 1)               // CHECK: one_more: [[UNSAFE]]
 WITH(long_copy, COPY(n & 31))                         // CHECK: long_copy: [[UNSAFE]]
+WITH(negative, COPY((int)n < 16 ? (int)n : 16))       // CHECK: negative: [[UNSAFE]]
+WITH(negative_callee, clamped(local, from, (int)n))   // CHECK: negative_callee: [[UNSAFE]]
 WITH(far_callee, pass_on(local + 4))                  // CHECK: far_callee: [[UNSAFE]]
 WITH(interposed, replaceable(local))                  // CHECK: interposed: [[UNSAFE]]
 WITH(naked_callee, assembly(local))                   // CHECK: naked_callee: [[UNSAFE]]

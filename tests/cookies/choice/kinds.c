@@ -18,7 +18,7 @@ typedef int four __attribute__((vector_size(16)));
 // clang-format off
 WITH(five_bytes, char local[5])                         // CHECK: five_bytes: cookie
 WITH(three_shorts, short local[3])                      // CHECK: three_shorts: cookie
-WITH(rows, char local[2][8])                            // CHECK: rows: cookie
+WITH(rows, char local[2][4])                            // CHECK: rows: cookie
 WITH(vector, four local)                                // CHECK: vector: cookie
 WITH(plain, struct { int a, b, c; } local)              // CHECK: plain: cookie
 WITH(holder, struct { void *p; char text[5]; } local)   // CHECK: holder: cookie

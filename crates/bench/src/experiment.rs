@@ -41,6 +41,7 @@ pub struct Experiment<'a, S> {
     pub variants: Vec<Subject>,
     pub workloads: Vec<&'a Workload>,
     pub design: Design,
+    pub flaws: Vec<String>,
     /// The limit for one run.
     pub time: Duration,
     pub options: &'a Options,
@@ -92,13 +93,11 @@ impl<S: Subjects> Experiment<'_, S> {
                 WorkloadReport::new(&workload.name, scale, &self.variants, samples, self.design)
             });
         let variants = self.variants.clone();
-        Report::new(
-            self.recipe,
-            variants,
-            workloads.collect(),
-            self.design,
-            stop,
-        )
+        let workloads = workloads.collect();
+        Report {
+            flaws: self.flaws.clone(),
+            ..Report::new(self.recipe, variants, workloads, self.design, stop)
+        }
     }
 
     fn scale(&self, workload: &Workload) -> Scale {
@@ -137,7 +136,10 @@ impl<S: Subjects> Running<'_, S> {
             variables: self.offsets.variables(round, workload),
         };
         let workload = experiment.workloads[workload];
-        experiment.subjects.with(workload, subject, &place, job)
+        let result = experiment.subjects.with(workload, subject, &place, job);
+        // A daemon that has left its group would load the later runs.
+        process::end_children();
+        result
     }
 
     /// Adds counts to the first round, unless the metric has made them.

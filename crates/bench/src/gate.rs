@@ -14,7 +14,7 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// Only a finished comparison passes, and only if every interval ends within the limit.
+    /// Only a finished comparison without flaws passes, and only if every interval ends within the limit.
     pub fn new(report: &Report, max_overhead_percent: f64) -> Self {
         // A cost of exactly the limit must not fail by rounding.
         let limit = (1.0 + max_overhead_percent / 100.0) * (1.0 + 1e-12);
@@ -23,7 +23,10 @@ impl Gate {
         let names = |list: Vec<&Comparison>| list.iter().map(|it| it.name.clone()).collect();
         Self {
             max_overhead_percent,
-            passed: over.is_empty() && undecided.is_empty() && report.is_finished(),
+            passed: over.is_empty()
+                && undecided.is_empty()
+                && report.is_finished()
+                && report.flaws.is_empty(),
             over: names(over),
             undecided: names(undecided),
         }
@@ -42,7 +45,7 @@ impl Gate {
         let limit = format!("The limit of {:+}%", self.max_overhead_percent);
         match (self.passed, causes.is_empty()) {
             (true, _) => format!("{limit} is met."),
-            (false, true) => format!("{limit} is not judged, since the comparison was cut short."),
+            (false, true) => format!("{limit} is not judged, since the comparison is not whole."),
             (false, false) => format!("{limit} is not met; {}.", causes.join("; ")),
         }
     }

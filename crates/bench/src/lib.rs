@@ -48,6 +48,9 @@ pub enum Layout {
     Native,
 }
 
+/// So the link orders of two seeds never overlap.
+pub const MOST_LINK_ORDERS: u16 = 1000;
+
 pub struct Options {
     /// Without one: a workload's own metric if it has one, and else CPU time.
     pub metric: Option<Metric>,
@@ -57,6 +60,8 @@ pub struct Options {
     pub layout: Layout,
     /// How many a varied layout has.
     pub link_orders: usize,
+    /// Selects the link orders.
+    pub seed: u16,
     /// Whether the base also runs against itself.
     pub control: bool,
     /// Whether valgrind counts each workload once, after the rounds.

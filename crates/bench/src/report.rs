@@ -25,6 +25,9 @@ pub struct Report {
     #[serde(flatten)]
     pub design: Design,
     pub stopped: Stop,
+    /// Sentences that say why this is not the comparison that was asked for.
+    #[serde(default)]
+    pub flaws: Vec<String>,
     pub gate: Option<Gate>,
 }
 
@@ -132,6 +135,7 @@ impl Report {
             workloads,
             design,
             stopped,
+            flaws: Vec::new(),
             gate: None,
         }
     }

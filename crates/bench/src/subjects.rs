@@ -4,7 +4,7 @@ use crate::experiment::{Experiment, Measured, Place, Subjects};
 use crate::report::{Design, Subject};
 use crate::sample::Runner;
 use crate::schedule::Length;
-use crate::{Layout, Metric, Observer, Options, code_size};
+use crate::{Layout, MOST_LINK_ORDERS, Metric, Observer, Options, code_size};
 use anyhow::{Context, Result, bail, ensure};
 use hauberk_recipe::build::{Build, Orders, Program, Run};
 use hauberk_recipe::cache::Cache;
@@ -35,6 +35,7 @@ pub fn compare_commands(
             layout: options.layout,
             link_orders: 1,
         },
+        flaws: Vec::new(),
         time: options.timeout.unwrap_or(Limits::default().run_time()),
         options,
         observer,
@@ -82,7 +83,7 @@ pub fn compare_builds(
 ) -> Result<Measured> {
     let progress: Progress = &|step| observer.step(step);
     let workloads = select(recipe, selected)?;
-    let variants = usable(recipe, variants, progress)?;
+    let (variants, mut flaws) = usable(recipe, variants, progress)?;
     require_two(&variants)?;
     require_valgrind(options)?;
     let cache = Cache::open()?;
@@ -97,10 +98,16 @@ pub fn compare_builds(
         (Layout::Varied, Length::Rounds(rounds)) => options.link_orders.min(rounds),
         (Layout::Varied, Length::Time { .. }) => options.link_orders,
     };
+    let first = 1 + usize::from(options.seed) * usize::from(MOST_LINK_ORDERS);
     let builds = workers::map(&compilers, |compiler| {
-        let orders = program.build_orders(compiler, orders, progress)?;
+        let orders = program.build_orders(compiler, first..first + orders, progress)?;
         Ok((compiler.name.clone(), orders))
     })?;
+
+    let compiles = |it: &&Workload| ["CC", "CXX"].iter().any(|name| it.run.contains(name));
+    if !builds[0].1.ran_compiler() && !workloads.iter().any(compiles) {
+        flaws.push("The recipe never ran $CC or $CXX, so all variants are the same.".to_owned());
+    }
 
     // The padding of the link orders is no part of a variant's size.
     let size = |build: &Build| Ok(code_size::of_files(&build.locate(&recipe.build.binaries)?));
@@ -118,6 +125,7 @@ pub fn compare_builds(
             layout: options.layout,
             link_orders: if any_linked { orders } else { 1 },
         },
+        flaws,
         time: options.timeout.unwrap_or(recipe.limits.run_time()),
         options,
         observer,
@@ -158,13 +166,13 @@ fn require_two<T>(subjects: &[T]) -> Result<()> {
     Ok(())
 }
 
-/// Leaves out the variants that the recipe cannot use. No other may take the place of the base.
+/// Leaves out the variants that the recipe cannot use, and says so. No other may take the place of the base.
 fn usable<'a>(
     recipe: &Recipe,
     variants: &'a [Variant],
     progress: Progress,
-) -> Result<Vec<&'a Variant>> {
-    let mut usable = Vec::new();
+) -> Result<(Vec<&'a Variant>, Vec<String>)> {
+    let (mut usable, mut flaws) = (Vec::new(), Vec::new());
     for variant in variants {
         let Some(reason) = recipe.objection_to(&variant.name) else {
             usable.push(variant);
@@ -173,8 +181,9 @@ fn usable<'a>(
         let objection = format!("{} cannot use {}: {reason}", recipe.name, variant.name);
         ensure!(!usable.is_empty(), objection);
         progress(&objection);
+        flaws.push(format!("A variant is left out, since {objection}."));
     }
-    Ok(usable)
+    Ok((usable, flaws))
 }
 
 fn select<'a>(recipe: &'a Recipe, names: &[String]) -> Result<Vec<&'a Workload>> {

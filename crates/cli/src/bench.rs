@@ -9,7 +9,9 @@ use hauberk_bench::gate::Gate;
 use hauberk_bench::output::{self, Format};
 use hauberk_bench::report::Report;
 use hauberk_bench::schedule::Length;
-use hauberk_bench::{Layout, Measured, Metric, Options, compare_builds, compare_commands};
+use hauberk_bench::{
+    Layout, MOST_LINK_ORDERS, Measured, Metric, Options, compare_builds, compare_commands,
+};
 use hauberk_recipe::compiler::{Variant, split_flags};
 use hauberk_recipe::process::Supervisor;
 use hauberk_recipe::{Recipe, printable, printable_lines};
@@ -52,7 +54,7 @@ const DEFAULT_VARIANTS: [&str; 5] = [
 pub struct Args {
     /// Two or more shell commands, each compared with the first
     #[arg(value_name = "CMD", required_unless_present = "recipe")]
-    #[arg(conflicts_with_all = ["recipe", "compare", "variant", "flags", "workload", "link_orders"])]
+    #[arg(conflicts_with_all = ["recipe", "compare", "variant", "flags", "workload", "link_orders", "seed"])]
     commands: Vec<String>,
     /// Build the program of this recipe in several variants, and compare those
     #[arg(long, value_name = "FILE")]
@@ -80,8 +82,11 @@ pub struct Args {
     #[arg(long, default_value = "varied", value_parser = one_of(LAYOUTS))]
     layout: Layout,
     /// Link each variant in this many orders [default: 10]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=1000))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=MOST_LINK_ORDERS.into()))]
     link_orders: Option<u16>,
+    /// Take another set of link orders
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u16,
     /// Do not run the base against itself
     #[arg(long)]
     no_control: bool,
@@ -93,8 +98,9 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = parse_seconds)]
     time: Duration,
     /// Stop early once each interval is within this much of its ratio; 0 uses all the time
-    #[arg(long, value_name = "PERCENT", default_value = "1", value_parser = parse_percent)]
-    precision: f64,
+    /// [default: 1, or 0 with --max-overhead]
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    precision: Option<f64>,
     /// Exit with 1 unless each variant's whole interval shows at most this much added cost
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     max_overhead: Option<f64>,
@@ -143,18 +149,25 @@ fn measure(args: &Args) -> Result<Measured> {
         args.link_orders.is_none() || args.layout == Layout::Varied,
         "--link-orders needs --layout varied"
     );
+    // An early stop could leave a limit undecided that the rest of the time would settle.
+    let usual_precision = if args.max_overhead.is_some() {
+        0.0
+    } else {
+        1.0
+    };
     let options = Options {
         metric: args.metric,
         length: match args.rounds {
             Some(rounds) => Length::Rounds(rounds as usize),
             None => Length::Time {
                 budget: args.time,
-                precision: args.precision / 100.0,
+                precision: args.precision.unwrap_or(usual_precision) / 100.0,
             },
         },
         timeout: args.timeout,
         layout: args.layout,
         link_orders: args.link_orders.unwrap_or(DEFAULT_LINK_ORDERS).into(),
+        seed: args.seed,
         control: !args.no_control,
         counts: args.counts,
     };
@@ -164,7 +177,10 @@ fn measure(args: &Args) -> Result<Measured> {
         return compare_commands(&args.commands, &options, &progress);
     };
 
-    let recipe = Recipe::read(recipe)?;
+    let mut recipe = Recipe::read(recipe)?;
+    let saved = args.save.iter().map(|(path, _)| path.as_path());
+    let results = saved.chain(["/dev/stdout", "/dev/stderr"].map(Path::new));
+    recipe.results = results.filter_map(|it| it.canonicalize().ok()).collect();
     let program = std::env::current_exe()?;
     let prefix = program.ancestors().nth(2).unwrap_or(Path::new("/"));
     compare_builds(

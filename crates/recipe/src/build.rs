@@ -26,6 +26,8 @@ use std::time::Duration;
 
 /// Changes whenever the layout of an entry, its link orders or the environment of a build does.
 const LAYOUT: &str = "1";
+/// The file that the compiler's wrappers leave in an entry when a build runs them.
+const WITNESS: &str = "compiled";
 const OPTIMISATION: &str = "-O2";
 /// What would change a build without changing its key.
 const UNSET: [&str; 6] = [
@@ -72,6 +74,7 @@ impl<'a> Program<'a> {
                 }
             }
             Source::Folder(folder) => {
+                let folder = folder.get_ref();
                 let tree = local_source(recipe, cache, &recipe.folder.join(folder)).with_context(
                     || format!("cannot read the source folder {}", folder.display()),
                 )?;
@@ -144,7 +147,7 @@ impl<'a> Program<'a> {
         write_wrapper(&folder.join("bin/cc"), &compiler.c, &flags)?;
         write_wrapper(&folder.join("bin/c++"), &compiler.cxx, &flags)?;
 
-        let (log, witness) = (folder.join("build.log"), folder.join("compiled"));
+        let (log, witness) = (folder.join("build.log"), folder.join(WITNESS));
         let mut command = shell_in(folder, &step.run);
         command.env("HAUBERK_WITNESS", &witness);
         if !for_orders.is_empty() {
@@ -174,7 +177,6 @@ impl<'a> Program<'a> {
 /// Leaves out what an earlier build left, which make would otherwise reuse for every variant.
 fn local_source(recipe: &Recipe, cache: &Cache, folder: &Path) -> Result<Tree> {
     let folder = folder.canonicalize()?;
-    ensure!(folder.is_dir(), "it is not a folder");
     let binaries = recipe.build.binaries.iter();
     let binaries: Vec<_> = binaries.map(|binary| folder.join(&binary.0)).collect();
     Tree::list(&folder, |path| {
@@ -182,7 +184,8 @@ fn local_source(recipe: &Recipe, cache: &Cache, folder: &Path) -> Result<Tree> {
             .extension()
             .is_some_and(|end| end == "o" || end == "lo");
         let is_built = is_object || binaries.iter().any(|binary| binary == path);
-        is_built || path.ends_with(".git") || path == cache.root
+        let is_result = recipe.results.iter().any(|result| result == path);
+        is_built || is_result || path.ends_with(".git") || path == cache.root
     })
 }
 

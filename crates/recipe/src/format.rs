@@ -37,6 +37,9 @@ pub struct Recipe {
     /// The absolute path of the folder that holds the recipe.
     #[serde(skip)]
     pub folder: PathBuf,
+    /// The real paths of files that the caller writes, which are no part of a source folder.
+    #[serde(skip)]
+    pub results: Vec<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -151,6 +154,12 @@ impl Recipe {
 
         recipe.folder = path.canonicalize()?;
         recipe.folder.pop();
+        if let Source::Folder(source) = &recipe.source {
+            let line = line_at(text.as_bytes(), source.span().start);
+            let name = source.get_ref().display();
+            std::fs::read_dir(recipe.folder.join(source.get_ref()))
+                .with_context(|| format!("{shown}:{line}: cannot read the source folder {name}"))?;
+        }
         if recipe.name.is_empty() {
             recipe.name = path
                 .file_stem()

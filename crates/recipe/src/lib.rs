@@ -22,6 +22,10 @@ pub fn printable(line: &str) -> String {
     for character in line.chars() {
         match character {
             '\t' => shown.push(' '),
+            // These turn the direction of the text after them.
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                shown.extend(character.escape_default())
+            }
             _ if character.is_control() => shown.extend(character.escape_default()),
             _ => shown.push(character),
         }

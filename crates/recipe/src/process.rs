@@ -5,7 +5,7 @@
 
 mod system;
 
-pub use system::fix_addresses;
+pub use system::{end_children, fix_addresses};
 
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal};

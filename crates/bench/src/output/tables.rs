@@ -125,6 +125,7 @@ pub(super) fn notes(report: &Report) -> Vec<String> {
             Chance does that one time in twenty; if it repeats, trust no difference of its size.";
         notes.push(warning.to_owned());
     }
+    notes.extend_from_slice(&report.flaws);
     notes.extend(report.gate.as_ref().map(|gate| gate.describe()));
     notes
 }

@@ -3,12 +3,12 @@
 //! Each link of a build is recorded, and those that made the measured files are repeated with lld,
 //! which shuffles and pads their functions and data. Before a run, the files of one order take the
 //! place of the build's own, so that every path stays as the build knows it. Where a link cannot be
-//! repeated, the whole program is built once for each order.
+//! repeated, or then gives another file, the whole program is built once for each order.
 //!
 //! In a build's entry, `links/DIGEST` is a recorded command. Where its output is still in the tree,
 //! `linked/DIGEST/` holds a symbolic link to each copy in `places/`, and the orders by their numbers.
 
-use super::{Build, Program, shell_in, write_script};
+use super::{Build, Program, WITNESS, shell_in, write_script};
 use crate::compiler::Compiler;
 use crate::process::{self, Bounds};
 use crate::{Progress, debian};
@@ -17,6 +17,7 @@ use sha2::{Digest, Sha256};
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
@@ -37,20 +38,20 @@ pub struct Orders<'a> {
 
 enum Others<'a> {
     None,
-    /// Folders of `linked/`, and the number of orders in each.
-    Relinked(Vec<PathBuf>, usize),
+    /// Folders of `linked/`, and the orders in each.
+    Relinked(Vec<PathBuf>, Range<usize>),
     Rebuilt(Vec<Build<'a>>),
 }
 
 impl<'a> Program<'a> {
-    /// Makes `count` link orders. With none, this is [`Program::build`].
+    /// Makes the link orders of these numbers, which are above zero. With none, this is [`Program::build`].
     pub fn build_orders(
         &self,
         compiler: &Compiler,
-        count: usize,
+        orders: Range<usize>,
         progress: Progress,
     ) -> Result<Orders<'a>> {
-        if count == 0 {
+        if orders.is_empty() {
             let (original, others) = (self.build(compiler, progress)?, Others::None);
             return Ok(Orders { original, others });
         }
@@ -58,10 +59,10 @@ impl<'a> Program<'a> {
         let separable = SEPARABLE.map(str::to_owned);
         let original = self.build_with(compiler, &separable, progress)?;
         let title = format!("{} ({})", self.recipe.name, compiler.name);
-        let announce = || progress(&format!("linking {title} in {count} orders"));
-        let others = match original.relink(count, announce) {
+        let announce = || progress(&format!("linking {title} in {} orders", orders.len()));
+        let others = match original.relink(&orders, announce) {
             Ok(links) if links.is_empty() => Others::None,
-            Ok(links) => Others::Relinked(links, count),
+            Ok(links) => Others::Relinked(links, orders),
             Err(error) => {
                 process::check_interrupt()?;
                 let cause = error.to_string();
@@ -72,7 +73,7 @@ impl<'a> Program<'a> {
                     let flags = [&separable[..], &["-fuse-ld=lld".to_owned(), flags]].concat();
                     self.build_with(compiler, &flags, progress)
                 };
-                let builds = (1..=count).map(rebuild).collect::<Result<_>>();
+                let builds = orders.map(rebuild).collect::<Result<_>>();
                 Others::Rebuilt(builds.context("lld cannot link it; try --layout native")?)
             }
         };
@@ -81,6 +82,10 @@ impl<'a> Program<'a> {
 }
 
 impl<'a> Orders<'a> {
+    pub fn ran_compiler(&self) -> bool {
+        self.original.entry.path.join(WITNESS).exists()
+    }
+
     /// False if the build linked nothing.
     pub fn differ(&self) -> bool {
         !matches!(self.others, Others::None)
@@ -94,8 +99,8 @@ impl<'a> Orders<'a> {
     ) -> Result<R> {
         match (&self.others, order) {
             (Others::Rebuilt(builds), Some(order)) => job(&builds[order % builds.len()]),
-            (Others::Relinked(links, count), _) => {
-                let number = order.map_or(ORIGINAL, |order| 1 + order % count);
+            (Others::Relinked(links, orders), _) => {
+                let number = order.map_or(ORIGINAL, |order| orders.start + order % orders.len());
                 let _writing = self.original.entry.lock_for_writing()?;
                 links.iter().try_for_each(|link| install(link, number))?;
                 job(&self.original)
@@ -106,22 +111,21 @@ impl<'a> Orders<'a> {
 }
 
 impl Build<'_> {
-    /// Gives the folders of the measured files' links, each with `count` orders.
-    fn relink(&self, count: usize, announce: impl Fn()) -> Result<Vec<PathBuf>> {
+    /// Gives the folders of the measured files' links, each with these orders.
+    fn relink(&self, orders: &Range<usize>, announce: impl Fn()) -> Result<Vec<PathBuf>> {
         let _writing = self.entry.lock_for_writing()?;
         let links = self.measured_links()?;
         let missing = |link: &Path| -> Vec<_> {
-            let orders = 1..=count;
-            orders
-                .filter(|&order| !file(link, order).exists())
-                .collect()
+            let is_missing = |&order: &usize| !file(link, order).exists();
+            orders.clone().filter(is_missing).collect()
         };
         if links.iter().any(|link| !missing(link).is_empty()) {
             announce();
         }
         for link in &links {
-            self.repeat(link, &missing(link))?;
-            for order in 1..=count {
+            self.check_inputs(link)?;
+            self.shuffle(link, &missing(link))?;
+            for order in orders.clone() {
                 // The first run of an order must not wait for the disk.
                 io::copy(&mut File::open(file(link, order))?, &mut io::sink())?;
             }
@@ -129,17 +133,20 @@ impl Build<'_> {
         Ok(links)
     }
 
-    /// Those of the recipe's ELF binaries, or all if it names none.
+    /// Those of the recipe's ELF binaries, or of all that the build made if it names none.
     fn measured_links(&self) -> Result<Vec<PathBuf>> {
         let mut wanted = Vec::new();
         for binary in self.locate(&self.recipe.build.binaries)? {
             wanted.extend(is_elf(&binary).then_some(binary.canonicalize()?));
         }
+        if wanted.is_empty() {
+            wanted = made_executables(&self.entry.path)?;
+        }
         let (mut links, mut found) = (Vec::new(), Vec::new());
         for link in fs::read_dir(self.entry.path.join("linked"))? {
             let link = link?.path();
             let places = places(&link)?;
-            if wanted.is_empty() || places.iter().any(|place| wanted.contains(place)) {
+            if places.iter().any(|place| wanted.contains(place)) {
                 links.push(link);
                 found.extend(places);
             }
@@ -154,7 +161,20 @@ impl Build<'_> {
         Ok(links)
     }
 
-    fn repeat(&self, link: &Path, orders: &[usize]) -> Result<()> {
+    /// The build may have overwritten an object or a header after the link.
+    fn check_inputs(&self, link: &Path) -> Result<()> {
+        let again = link.join("again");
+        if !again.exists() {
+            let new = link.join("again.new");
+            self.repeat(link, r#"-o "$0""#, &new, "")?;
+            fs::rename(new, &again)?;
+        }
+        let is_same = link.ends_with(digest(&again)?);
+        ensure!(is_same, "a link gives another file when it is repeated");
+        Ok(())
+    }
+
+    fn shuffle(&self, link: &Path, orders: &[usize]) -> Result<()> {
         if orders.is_empty() {
             return Ok(());
         }
@@ -163,14 +183,18 @@ impl Build<'_> {
         write_script(&linker, include_str!("link-orders.sh"))?;
         let line = |&order: &usize| format!("{order} {}", linker_flags(order).join(" "));
         let lines: Vec<_> = orders.iter().map(line).collect();
+        let flags = r#"-fuse-ld=lld --ld-path="$0" -o "$0.unused""#;
+        self.repeat(link, flags, &linker, &lines.join("\n"))
+    }
 
+    /// Runs a recorded command with more flags, in which `$0` is `path`.
+    fn repeat(&self, link: &Path, flags: &str, path: &Path, orders: &str) -> Result<()> {
         let record = fs::read(link.join("command"))?;
         let words = record.strip_suffix(b"\0").unwrap_or(&record);
         let words = words.split(|&byte| byte == 0).map(OsStr::from_bytes);
-        let script = r#"cd "$1"; shift; exec "$@" -fuse-ld=lld --ld-path="$0" -o "$0.unused""#;
-        let mut command = shell_in(&self.entry.path, script);
-        command.arg(linker).args(words);
-        command.env("HAUBERK_ORDERS", lines.join("\n"));
+        let script = format!(r#"cd "$1"; shift; exec "$@" {flags}"#);
+        let mut command = shell_in(&self.entry.path, &script);
+        command.arg(path).args(words).env("HAUBERK_ORDERS", orders);
         let finished = process::run(&mut command, Bounds::time(self.recipe.limits.build_time()))?;
         let repeated = finished.require_success();
         repeated.map(drop).context("a link cannot be repeated")
@@ -180,27 +204,42 @@ impl Build<'_> {
 /// Finds what the recorded links of a new build have left in its tree.
 pub(super) fn index_links(entry: &Path) -> Result<()> {
     fs::create_dir(entry.join("linked"))?;
-    for (number, found) in WalkDir::new(entry.join("tree")).into_iter().enumerate() {
-        let found = found?;
-        let is_executable = found.metadata()?.permissions().mode() & 0o111 != 0;
-        if !found.file_type().is_file() || !is_executable || !is_elf(found.path()) {
-            continue;
-        }
-        let mut digest = Sha256::new();
-        io::copy(&mut File::open(found.path())?, &mut digest)?;
-        let digest = format!("{:x}", digest.finalize());
+    for (number, found) in made_executables(entry)?.iter().enumerate() {
+        let digest = digest(found)?;
         let record = entry.join("links").join(&digest);
         let link = entry.join("linked").join(&digest);
         if record.exists() {
             fs::create_dir_all(link.join("places"))?;
             fs::rename(record, link.join("command"))?;
-            fs::hard_link(found.path(), file(&link, ORIGINAL))?;
+            fs::hard_link(found, file(&link, ORIGINAL))?;
         }
         if link.exists() {
-            symlink(found.path(), link.join("places").join(number.to_string()))?;
+            symlink(found, link.join("places").join(number.to_string()))?;
         }
     }
     Ok(())
+}
+
+/// Programs and shared libraries. The source's own are older than the compiler's wrapper.
+fn made_executables(entry: &Path) -> Result<Vec<PathBuf>> {
+    let started = fs::metadata(entry.join("bin/cc"))?.modified()?;
+    let mut made = Vec::new();
+    for found in WalkDir::new(entry.join("tree")) {
+        let found = found?;
+        let about = found.metadata()?;
+        let is_executable = about.is_file() && about.permissions().mode() & 0o111 != 0;
+        if is_executable && about.modified()? >= started && is_elf(found.path()) {
+            made.push(found.into_path());
+        }
+    }
+    Ok(made)
+}
+
+/// As `sha256sum` prints it.
+fn digest(path: &Path) -> io::Result<String> {
+    let mut digest = Sha256::new();
+    io::copy(&mut File::open(path)?, &mut digest)?;
+    Ok(format!("{:x}", digest.finalize()))
 }
 
 /// GNU ld lets a version script name what is not defined. Valgrind may fail on debug information.

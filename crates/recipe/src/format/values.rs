@@ -6,6 +6,7 @@ use regex_lite::{Regex, RegexBuilder};
 use serde::Deserialize;
 use std::collections::BTreeSet;
 use std::path::{Component, PathBuf};
+use toml::Spanned;
 
 #[derive(Deserialize)]
 #[serde(try_from = "SourceKeys")]
@@ -14,14 +15,14 @@ pub enum Source {
     Debian(Package),
     /// Each package is a folder of the source.
     Several(Vec<Package>),
-    Folder(PathBuf),
+    Folder(Spanned<PathBuf>),
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct SourceKeys {
     debian: Option<DebianSource>,
-    folder: Option<PathBuf>,
+    folder: Option<Spanned<PathBuf>>,
 }
 
 impl TryFrom<SourceKeys> for Source {

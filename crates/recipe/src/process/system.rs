@@ -74,7 +74,8 @@ pub fn end_group(leader: Pid) -> (Option<i32>, Usage) {
 /// Kills and reaps all our children, and then theirs as we inherit them.
 pub fn end_children() {
     let ours = process::getpid().as_raw_nonzero().get();
-    loop {
+    let at_once = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
+    while !matches!(process::waitid(WaitId::All, at_once), Err(Errno::CHILD)) {
         let mut ended = 0;
         for child in processes().filter(|process| process.parent == ours) {
             if process::kill_process(child.id, Signal::KILL).is_ok() {

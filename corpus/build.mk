@@ -73,3 +73,4 @@ bench-calibration: all
 	@corpus/calibration/run
 
 include corpus/zero/build.mk
+include corpus/study/build.mk

@@ -256,6 +256,29 @@ void Collector::addNullEdges() {
         add({Event::Reset, Branch, {}, Next});
 }
 
+/// As in `limit = given ? fill(&time) : NULL`, an object need not be written
+/// where a phi chooses another.
+void Collector::addChoices() {
+  SmallSetVector<const PHINode *, 4> Phis;
+  auto IsOurs = [&](Value *Pointer) { return Derived.contains(Pointer); };
+  for (Event &Read : Found.Events) {
+    if (Read.Via && all_of(Read.Via->incoming_values(), IsOurs))
+      Read.Via = nullptr;
+    if (Read.Via)
+      Phis.insert(Read.Via);
+  }
+  for (const PHINode *Phi : Phis) {
+    for (const Use &Incoming : Phi->incoming_values()) {
+      Event &Choice = add({Event::Choose,
+                           Phi->getIncomingBlock(Incoming)->getTerminator(),
+                           {},
+                           Phi->getParent()});
+      Choice.Via = Phi;
+      Choice.Reach = IsOurs(Incoming) ? Bytes::all() : Bytes();
+    }
+  }
+}
+
 /// Keeps apart the ways to a shared `ret` that give different results.
 void Collector::addReturn(Value *Result, BasicBlock *From, BasicBlock *To,
                           unsigned Depth) {
@@ -294,6 +317,12 @@ void Collector::sortEvents() {
     Found.Events.push_back(std::move(*E));
 }
 
+static Value *withoutOffsets(Value *Pointer) {
+  while (auto *Step = dyn_cast<GetElementPtrInst>(Pointer))
+    Pointer = Step->getPointerOperand();
+  return Pointer;
+}
+
 Accesses Collector::run() {
   if (auto *Made = dyn_cast<Instruction>(&Root);
       Made && V.isInCycle(Made->getParent()))
@@ -305,7 +334,11 @@ Accesses Collector::run() {
         Found.IsOverBudget = true;
         return Found;
       }
+      size_t First = Found.Events.size();
       visit(U);
+      for (Event &E : drop_begin(Found.Events, First))
+        if (E.Does == Event::Read && !isa<PHINode>(U.getUser()))
+          E.Via = dyn_cast<PHINode>(withoutOffsets(U));
     }
   }
   for (Instruction *Cast : Casts)
@@ -316,6 +349,7 @@ Accesses Collector::run() {
       any_of(Found.Events, [](Event &E) { return E.Does == Event::Escape; });
   addNullEdges();
   sumUpLoops();
+  addChoices();
 
   for (BasicBlock *Block :
        isa<Argument>(Root) ? V.returns() : ArrayRef<BasicBlock *>()) {

@@ -85,6 +85,7 @@ struct Event {
     Write,
     Terminate, ///< Has written a zero byte
     String,
+    Choose, ///< `Via` takes its value, and that may be the object's `Reach`
     Return,
   };
   Action Does;
@@ -100,6 +101,8 @@ struct Event {
   bool WritesZeroes = false;
   /// A Write that sums up a loop.
   bool IsSum = false;
+  /// A Read's pointer comes from this phi, which may choose another object.
+  const llvm::PHINode *Via = nullptr;
   /// For a Return.
   std::optional<llvm::ConstantRange> Result = std::nullopt;
 };

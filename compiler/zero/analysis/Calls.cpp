@@ -346,15 +346,14 @@ bool Collector::applyModel(CallBase &Call, Use &U, const Model &Known) {
   return IsNamed;
 }
 
-/// An "=m" operand.
-static bool isOutputOfAssembly(const CallBase &Call, unsigned Operand) {
-  const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
-  if (!Assembly)
-    return false;
-  for (const InlineAsm::ConstraintInfo &Rule : Assembly->ParseConstraints())
-    if (Rule.hasArg() && Operand-- == 0)
-      return Rule.Type == InlineAsm::isOutput;
-  return false;
+/// The rule for an "=m" operand.
+static std::optional<InlineAsm::ConstraintInfo> outputOf(const CallBase &Call,
+                                                         unsigned Operand) {
+  if (const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand()))
+    for (const InlineAsm::ConstraintInfo &Rule : Assembly->ParseConstraints())
+      if (Rule.hasArg() && Operand-- == 0 && Rule.Type == InlineAsm::isOutput)
+        return Rule;
+  return std::nullopt;
 }
 
 void Collector::visitCall(CallBase &Call, Use &U) {
@@ -366,11 +365,15 @@ void Collector::visitCall(CallBase &Call, Use &U) {
   if (Known ? applyModel(Call, U, *Known) : applySummaries(Call, U))
     return;
   unsigned Operand = U.getOperandNo();
+  std::optional<InlineAsm::ConstraintInfo> Output = outputOf(Call, Operand);
   if (Call.isByValArgument(Operand))
     read({&Call,
           Sink::Lost,
           {offset(U), sizeOf(Call.getParamByValType(Operand))}});
-  else if (isOutputOfAssembly(Call, Operand))
+  // What could have been a register is surely written.
+  else if (Output && is_contained(Output->Codes, "r") && isa<CallInst>(Call))
+    write(Call, {offset(U), sizeOf(Call.getParamElementType(Operand))});
+  else if (Output)
     touch(Call, {});
   else
     escape(Call);

@@ -27,6 +27,7 @@ private:
   bool visitIntrinsic(llvm::IntrinsicInst &Call, llvm::Use &U);
   bool isDifference(llvm::Instruction &Cast) const;
   void addNullEdges();
+  void addChoices();
   void addReturn(llvm::Value *Result, llvm::BasicBlock *From,
                  llvm::BasicBlock *To, unsigned Depth);
   void sortEvents();

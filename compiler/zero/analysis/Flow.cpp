@@ -21,7 +21,15 @@ struct State {
   bool Escaped = false;
   /// Since the function's entry, something may have written here.
   bool Touched = false;
+  /// What can be pending if the phi has chosen this object.
+  SmallVector<std::pair<const PHINode *, Bytes>, 0> Choices = {};
 
+  const Bytes *pendingVia(const PHINode *Phi) const {
+    for (const auto &[Known, Left] : Choices)
+      if (Known == Phi)
+        return &Left;
+    return nullptr;
+  }
   /// Tells whether that changed it.
   bool join(const State &Other) {
     State Old = *this;
@@ -30,9 +38,12 @@ struct State {
     Escaped |= Other.Escaped;
     Touched |= Other.Touched;
     erase_if(Facts, [&](Fact &F) { return !is_contained(Other.Facts, F); });
-    return !(Pending == Old.Pending && Untouched == Old.Untouched &&
-             Escaped == Old.Escaped && Touched == Old.Touched &&
-             Facts.size() == Old.Facts.size());
+    erase_if(Choices, [&](auto &Own) { return !Other.pendingVia(Own.first); });
+    for (auto &[Phi, Left] : Choices)
+      Left = Left | *Other.pendingVia(Phi);
+    return !(Choices == Old.Choices && Pending == Old.Pending &&
+             Untouched == Old.Untouched && Escaped == Old.Escaped &&
+             Touched == Old.Touched && Facts.size() == Old.Facts.size());
   }
   void learn(const Fact &New) {
     if (is_contained(Facts, New))
@@ -133,6 +144,8 @@ void Solver::read(const Event &Read, State &S) {
     return;
   Exposure E = Seen;
   E.Unsafe = E.Unsafe & pendingIn(E.Where, Read.At, S);
+  if (const Bytes *Left = S.pendingVia(Read.Via))
+    E.Unsafe = E.Unsafe & *Left;
   E.Untouched = E.Untouched & E.Unsafe & S.Untouched;
   E.Where = V.overLoops(E.Where, Read.At);
   E.AsString &= !S.Touched && E.Where == Seen.Where;
@@ -145,6 +158,7 @@ void Solver::fill(const Event &E, const Bytes &Place, State &S) {
   if (!isBlockFill(E.At) || isa<Constant>(E.At->getOperand(BlockFrom)))
     S.Untouched = S.Untouched | Place;
   S.Facts.clear();
+  S.Choices.clear();
   if (S.Escaped)
     expose({E.At, Sink::Lost, {}, false, Place, {}});
 }
@@ -222,7 +236,7 @@ void Solver::apply(const Event &E, State &S) {
   }
   switch (E.Does) {
   case Event::Reset:
-    S = {{}, {}, {}, /*Escaped=*/false, S.Touched};
+    S = {{}, {}, {}, /*Escaped=*/false, S.Touched, std::move(S.Choices)};
     break;
   case Event::Fill:
     if (!Copied)
@@ -256,6 +270,10 @@ void Solver::apply(const Event &E, State &S) {
   case Event::Terminate:
   case Event::String:
     terminate(E, S);
+    break;
+  case Event::Choose:
+    erase_if(S.Choices, [&](auto &Old) { return Old.first == E.Via; });
+    S.Choices.emplace_back(E.Via, S.Pending & E.Reach);
     break;
   case Event::Return:
     if (IsLastPass)

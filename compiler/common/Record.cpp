@@ -9,6 +9,7 @@
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCSectionELF.h"
 #include "llvm/MC/MCStreamer.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -81,7 +82,8 @@ MCSection *RecordWriter::sectionFor(const MCSectionELF &Code) const {
 
 void RecordWriter::endFunction(const MachineFunction *MF) {
   std::optional<Settings> S = Settings::of(MF->getFunction());
-  if (!S)
+  // The kernel's linker script has no place for records.
+  if (!S || Printer.TM.getCodeModel() == CodeModel::Kernel)
     return;
   bool Exempt = Outcome->Method >= ReturnsMethod::ExemptAttribute;
   MCStreamer &Out = *Printer.OutStreamer;

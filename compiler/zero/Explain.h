@@ -10,6 +10,7 @@ namespace llvm {
 class CallInst;
 class Instruction;
 class LLVMContext;
+class Module;
 } // namespace llvm
 
 namespace hauberk::zero {
@@ -49,6 +50,8 @@ void report(llvm::CallInst &Site, llvm::Instruction &Fill, bool AwaitsLink);
 void reportScalar(llvm::StringRef Subject, llvm::Instruction &Store,
                   llvm::Instruction &Read);
 void reportLoop(llvm::CallInst &Site, uint64_t Size);
+/// For `-Rpass-analysis=hauberk-zero`: how much of the module is zeroed.
+void reportTotals(llvm::Module &M);
 
 } // namespace hauberk::zero
 

@@ -9,8 +9,10 @@
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/RecordLayout.h"
+#include "clang/Basic/Builtins.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Sema/Sema.h"
 #include "llvm/Support/Path.h"
 
 using namespace clang;
@@ -88,8 +90,9 @@ private:
 
 class Annotator : public ASTConsumer, DynamicRecursiveASTVisitor {
 public:
-  Annotator(ASTContext &Context, bool Explains)
-      : Context(Context), Explains(Explains) {
+  Annotator(CompilerInstance &Compiler, bool Explains)
+      : Compiler(Compiler), Context(Compiler.getASTContext()),
+        Explains(Explains) {
     ShouldWalkTypesOfTypeLocs = false;
   }
 
@@ -176,13 +179,33 @@ private:
     return !Explains || !isa<CallExpr>(Inner) ||
            describe(*Inner, Cast->getType());
   }
+  /// The mark goes on the size, which is all that the IR keeps of the call.
+  void skipAlloca(CallExpr &Call) {
+    std::string Text =
+        (AnnotationPrefix + Twine(char(Declaration::Skipped))).str();
+    Expr *Arguments[] = {
+        Call.getArg(0),
+        StringLiteral::Create(
+            Context, Text, StringLiteralKind::Ordinary, /*Pascal=*/false,
+            Context.getStringLiteralArrayType(Context.CharTy, Text.size()),
+            Call.getExprLoc())};
+    Call.setArg(
+        0, Compiler.getSema().BuildBuiltinCallExpr(
+               Call.getExprLoc(), Builtin::BI__builtin_annotation, Arguments));
+  }
   bool VisitCallExpr(CallExpr *Call) override {
+    if (llvm::is_contained(
+            {Builtin::BI__builtin_alloca_uninitialized,
+             Builtin::BI__builtin_alloca_with_align_uninitialized},
+            Call->getBuiltinCallee()))
+      skipAlloca(*Call);
     return !Explains || describe(*Call, Call->getType());
   }
   bool VisitCXXNewExpr(CXXNewExpr *New) override {
     return !Explains || describe(*New, New->getType());
   }
 
+  CompilerInstance &Compiler;
   ASTContext &Context;
   bool Explains;
   bool HasLabel = false;
@@ -195,9 +218,8 @@ struct ZeroAction : PluginASTAction {
     const CodeGenOptions &Options = CI.getCodeGenOpts();
     subjectsOfCalls().clear();
     return std::make_unique<Annotator>(
-        CI.getASTContext(),
-        options::Lint || !Options.OptRecordFile.empty() ||
-            Options.OptimizationRemark.patternMatches(RemarkName));
+        CI, options::Lint || !Options.OptRecordFile.empty() ||
+                Options.OptimizationRemark.patternMatches(RemarkName));
   }
   bool ParseArgs(const CompilerInstance &CI,
                  const std::vector<std::string> &) override {

@@ -13,10 +13,12 @@
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -160,14 +162,14 @@ void Lowering::run() {
     Value *Byte = Flag->getArgOperand(0);
     bool IsZeroed =
         markerOf(Byte) != Marker::Byte || survivorOf(*cast<CallInst>(Byte));
-    Flag->replaceAllUsesWith(IsZeroed ? Flag->getArgOperand(1)
-                                      : ConstantInt::get(Flag->getType(), 0));
-    Flag->eraseFromParent();
+    replaceAndRecursivelySimplify(
+        Flag, IsZeroed ? Flag->getArgOperand(1)
+                       : ConstantInt::get(Flag->getType(), 0));
   }
   for (Marker Kind : {Marker::Block, Marker::PoolBlock, Marker::ResizableBlock,
-                      Marker::FlaggedBlock}) {
+                      Marker::FlaggedBlock, Marker::FlaggedResizableBlock}) {
     for (CallInst *Fill : callsOf(M, Kind)) {
-      if (Kind != Marker::FlaggedBlock)
+      if (Kind < Marker::FlaggedBlock)
         lowerBlock(*Fill);
       Fill->eraseFromParent();
     }
@@ -191,12 +193,16 @@ void Lowering::run() {
 }
 
 static void reportSites(Module &M, bool AwaitsLink) {
-  // Inlining copies a site.
-  DenseSet<const Value *> Reported;
-  for (CallInst *Site : callsOf(M, Marker::Byte))
+  // Inlining copies a site, and static functions of one name share its number.
+  DenseSet<std::pair<const Value *, StringRef>> Reported;
+  for (CallInst *Site : callsOf(M, Marker::Byte)) {
+    const DebugLoc &Where = Site->getDebugLoc();
+    StringRef File =
+        Where ? sys::path::filename(Where->getFilename()) : StringRef();
     if (Instruction *Fill = survivorOf(*Site);
-        Fill && Reported.insert(Site->getArgOperand(0)).second)
+        Fill && Reported.insert({Site->getArgOperand(0), File}).second)
       report(*Site, *Fill, AwaitsLink);
+  }
 }
 
 static bool lower(Module &M) {
@@ -204,6 +210,7 @@ static bool lower(Module &M) {
     return false;
   if (wantsExplanations(M.getContext()))
     reportSites(M, /*AwaitsLink=*/false);
+  reportTotals(M);
   Lowering(M).run();
   return true;
 }

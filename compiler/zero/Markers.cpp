@@ -9,7 +9,8 @@ using namespace hauberk::zero;
 
 static constexpr StringLiteral Prefix = "hauberk.zero.";
 static constexpr StringLiteral Names[] = {
-    "byte", "flag", "usable", "block", "pool", "resizable", "flagged"};
+    "byte", "flag",      "usable",  "block",
+    "pool", "resizable", "flagged", "flagged.resizable"};
 
 static std::string nameOf(Marker Kind) {
   return (Prefix + Names[static_cast<int>(Kind)]).str();
@@ -50,7 +51,7 @@ static void describe(Function &F, Marker Kind) {
   MemoryEffects Effects = MemoryEffects::argMemOnly(
       Kind == Marker::Usable ? ModRefInfo::Ref : ModRefInfo::Mod);
   // A store to the whole block must not make the fill of its slack look dead.
-  if (Kind == Marker::ResizableBlock || Kind == Marker::Usable)
+  if (coversSlack(Kind) || Kind == Marker::Usable)
     Effects |= MemoryEffects::inaccessibleMemOnly(Effects.getModRef());
   F.setMemoryEffects(Effects);
 }

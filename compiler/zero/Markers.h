@@ -26,6 +26,7 @@ enum class Marker : uint8_t {
   PoolBlock,      ///< Its pages must stay where they are
   ResizableBlock, ///< Covers the slack too
   FlaggedBlock,   ///< The allocator does the work
+  FlaggedResizableBlock,
 };
 
 enum BlockOperand : uint8_t {
@@ -37,6 +38,10 @@ enum BlockOperand : uint8_t {
 };
 
 std::optional<Marker> markerOf(const llvm::Value *V);
+inline bool coversSlack(std::optional<Marker> Kind) {
+  return Kind == Marker::ResizableBlock ||
+         Kind == Marker::FlaggedResizableBlock;
+}
 bool isBlockFill(const llvm::Value *V);
 bool isFill(const llvm::Value *V);
 llvm::CallInst *createMarker(llvm::IRBuilder<> &B, Marker Kind,

@@ -1,6 +1,7 @@
 #include "zero/Models.h"
 
 #include "common/TextFile.h"
+#include "zero/Bytes.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Instructions.h"
@@ -68,6 +69,7 @@ private:
   unsigned parameter();
   Amount amount(bool MayUseResult = false);
   Condition condition();
+  uint64_t flag();
   void allocation(Effect &E);
   Effect effect();
 
@@ -114,21 +116,30 @@ Condition LineParser::condition() {
   return When;
 }
 
+uint64_t LineParser::flag() {
+  uint64_t Bit = 0;
+  if (!takeNumber(Bit) || !Bit)
+    expected("the flag that asks for zeroed memory, such as 0x100");
+  return Bit;
+}
+
 void LineParser::allocation(Effect &E) {
   if (take("string")) {
     E.Resizable = true;
     return;
   }
-  E.Length = amount();
+  bool IsUnknown = !is_contained(Parameters, "unknown") && take("unknown");
+  E.Length = IsUnknown ? Amount{Bytes::Far, {}} : amount();
   if (take("in"))
     E.Pointer = parameter();
   if (take("flag")) {
     E.Other = parameter();
-    if (!takeNumber(E.ZeroFlag) || !E.ZeroFlag)
-      expected("the flag that asks for zeroed memory, such as 0x100");
-  } else {
-    E.Resizable = take("resizable");
+    E.ZeroFlag = flag();
+    E.OwnFlag = take("unless") ? flag() : E.ZeroFlag;
+  } else if (IsUnknown) {
+    expected("'flag', as only the allocator can zero a block of unknown size");
   }
+  E.Resizable = take("resizable");
 }
 
 Effect LineParser::effect() {
@@ -247,7 +258,8 @@ Error Models::attach(Module &M, ArrayRef<std::string> Paths) {
   return Error::success();
 }
 
-Models::Models(const Module &M) {
+Models::Models(const Module &M)
+    : HasLibc(M.getCodeModel() != CodeModel::Kernel) {
   const NamedMDNode *Files = M.getNamedMetadata(MetadataName);
   if (!Files)
     return;
@@ -272,7 +284,8 @@ StringRef zero::plainName(const Function &F) {
 
 const Model *Models::named(const Function &F) const {
   for (const StringMap<Model> *Table : {&Users, &libc()})
-    if (auto Found = Table->find(plainName(F)); Found != Table->end())
+    if (auto Found = Table->find(plainName(F));
+        Found != Table->end() && (HasLibc || Found->second.IsUsers))
       return &Found->second;
   return nullptr;
 }
@@ -302,7 +315,7 @@ static bool fits(const Effect &E, const CallBase &Call) {
                      (!Size->TimesResult || Call.getType()->isIntegerTy()));
   };
   bool GivesPointer = E.Does == Effect::Returns || E.Does == Effect::Resizes ||
-                      (E.Does == Effect::Allocates && !E.Pointer);
+                      (E.Does == Effect::Allocates && !E.Pointer && !E.Other);
   bool GivesNumber =
       E.Does == Effect::Measures || (E.Does == Effect::Allocates && E.Pointer);
   return Fits(E.Length) && Fits(E.Within) &&
@@ -310,12 +323,23 @@ static bool fits(const Effect &E, const CallBase &Call) {
          (!E.Other || IsNumber(*E.Other) == (E.Does == Effect::Allocates)) &&
          (!GivesPointer || Call.getType()->isPointerTy()) &&
          (!GivesNumber || Call.getType()->isIntegerTy()) &&
-         (E.When.Kind == Condition::Always || Call.getType()->isIntOrPtrTy());
+         ((E.When.Kind == Condition::Always && !E.ZeroFlag) ||
+          Call.getType()->isIntOrPtrTy());
+}
+
+static const Function *calleeOf(const CallBase &Call) {
+  return dyn_cast<Function>(
+      Call.getCalledOperand()->stripPointerCastsAndAliases());
+}
+
+bool Models::missesUsersSource(const CallBase &Call) const {
+  const Function *Callee = calleeOf(Call);
+  const Model *Found = Callee ? named(*Callee) : nullptr;
+  return Found && Found->IsUsers && Found->source() && !find(Call);
 }
 
 const Model *Models::find(const CallBase &Call) const {
-  const auto *Callee = dyn_cast<Function>(
-      Call.getCalledOperand()->stripPointerCastsAndAliases());
+  const Function *Callee = calleeOf(Call);
   const Model *Found = Callee ? named(*Callee) : nullptr;
   if (!Found || Call.arg_size() < Found->Parameters ||
       (Call.arg_size() > Found->Parameters && !Found->TakesMore))

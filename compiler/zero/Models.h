@@ -58,6 +58,8 @@ struct Effect {
   /// The source of `copies`, or the flags of `allocates`.
   std::optional<unsigned> Other;
   uint64_t ZeroFlag = 0;
+  /// Another flag with which a caller asks for zeroes.
+  uint64_t OwnFlag = 0;
 };
 
 struct Model {
@@ -79,6 +81,8 @@ public:
 
   /// Null unless the call's operands fit it.
   const Model *find(const llvm::CallBase &Call) const;
+  /// The user has modelled its callee as a source, but it does not fit.
+  bool missesUsersSource(const llvm::CallBase &Call) const;
   bool isAllocator(const llvm::Function &F) const;
   bool isLibcSource(const llvm::Function &F) const;
 
@@ -86,6 +90,7 @@ private:
   const Model *named(const llvm::Function &F) const;
 
   llvm::StringMap<Model> Users;
+  const bool HasLibc;
 };
 
 /// Without what clang adds to a symbol.

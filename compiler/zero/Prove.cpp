@@ -30,7 +30,8 @@ struct Verdict {
 
 /// The allocator has been asked for zeroes.
 static bool isZeroedAnyway(const Models &Library, const Value &Root) {
-  const auto *Call = dyn_cast<CallBase>(&Root);
+  const auto *Cast = dyn_cast<IntToPtrInst>(&Root);
+  const auto *Call = dyn_cast<CallBase>(Cast ? Cast->getOperand(0) : &Root);
   if (!Call)
     return false;
   const Model *Known = Library.find(*Call);
@@ -39,7 +40,7 @@ static bool isZeroedAnyway(const Models &Library, const Value &Root) {
     return Call->getCalledOperand()->getName() == "calloc";
   KnownBits Flags = computeKnownBits(Call->getArgOperand(*Source->Other),
                                      Call->getDataLayout());
-  return (Flags.One.getLimitedValue() & Source->ZeroFlag) == Source->ZeroFlag;
+  return (Flags.One.getLimitedValue() & Source->OwnFlag) == Source->OwnFlag;
 }
 
 static void judge(Analysis &Whole, Function &F, ArrayRef<CallInst *> Fills,
@@ -51,6 +52,12 @@ static void judge(Analysis &Whole, Function &F, ArrayRef<CallInst *> Fills,
     Objects[getUnderlyingObject(Seen->getOperand(0))][Seen] = Fill;
   }
   for (auto &[Root, Originals] : Objects) {
+    if (isZeroedAnyway(Whole.Library, *Root)) {
+      for (CallInst *Fill : make_second_range(Originals))
+        if (isBlockFill(Fill))
+          Verdicts.push_back({Fill, {}, {}});
+      continue;
+    }
     // Only the slot of a result gets a fill as a parameter. Later, one may be
     // all that is left of a copy.
     bool IsResult = isa<Argument>(Root) && Whole.IsSource;
@@ -59,9 +66,7 @@ static void judge(Analysis &Whole, Function &F, ArrayRef<CallInst *> Fills,
                                  : nullptr;
     if (!Object)
       continue;
-    Summary Found;
-    if (!isZeroedAnyway(Whole.Library, *Root))
-      Found = flow(V, *Object);
+    Summary Found = flow(V, *Object);
     Bytes Unsafe;
     for (const Exposure &E : Found.Exposures)
       Unsafe = Unsafe | E.Unsafe;
@@ -71,7 +76,7 @@ static void judge(Analysis &Whole, Function &F, ArrayRef<CallInst *> Fills,
         continue;
       Verdict &New = Verdicts.emplace_back(
           Verdict{Fill, E.Reach, E.Reach & Unsafe,
-                  Found.Escapes && markerOf(Fill) == Marker::ResizableBlock,
+                  Found.Escapes && coversSlack(markerOf(Fill)),
                   V.isInCycle(E.At->getParent())});
       // The source's way to the sink is the clearer, but a link knows more.
       const CallInst &Site = *siteOf(*Fill);

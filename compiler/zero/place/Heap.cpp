@@ -6,6 +6,7 @@
 #include "zero/Explain.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
@@ -80,10 +81,12 @@ static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
   if (Source.Resizable)
     Kind = Marker::ResizableBlock;
   if (Source.Other) {
-    Kind = Marker::FlaggedBlock;
+    Kind =
+        Source.Resizable ? Marker::FlaggedResizableBlock : Marker::FlaggedBlock;
     Use &Flags = Call.getArgOperandUse(*Source.Other);
-    Value *Flag =
-        createMarker(B, Marker::Flag, {Site, B.getInt64(Source.ZeroFlag)});
+    // The mask keeps the other flags known to the optimiser.
+    Value *Bit = B.getInt64(Source.ZeroFlag);
+    Value *Flag = B.CreateAnd(createMarker(B, Marker::Flag, {Site, Bit}), Bit);
     Flags.set(B.CreateOr(Flags, B.CreateZExtOrTrunc(Flag, Flags->getType())));
   }
 
@@ -93,7 +96,22 @@ static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
     Block =
         B.CreateSelect(B.CreateIsNull(&Call), B.CreateLoad(B.getPtrTy(), Given),
                        ConstantPointerNull::get(B.getPtrTy()));
+  if (Block->getType()->isIntegerTy()) {
+    Block = B.CreateIntToPtr(Block, B.getPtrTy());
+    if (Made.Explains)
+      Explanation{"its address is not given as a pointer"}.attachTo(*Site);
+  }
   createMarker(B, Kind, {Block, Size, From, B.getInt64(Bytes::Far), Site});
+}
+
+static void warnOfMisfit(const CallBase &Call) {
+  Call.getContext().diagnose(DiagnosticInfoGeneric(
+      "hauberk: the call of '" +
+          readableName(Call.getCalledOperand()->getName()) + "' in '" +
+          readableName(Call.getFunction()->getName()) +
+          "' does not fit its model, so its block is not zeroed; correct the "
+          "model's parameters",
+      DS_Warning));
 }
 
 void zero::placeOnHeap(Sites &Made, const Models &Library) {
@@ -101,9 +119,12 @@ void zero::placeOnHeap(Sites &Made, const Models &Library) {
     return;
   SmallVector<std::pair<CallBase *, const Model *>> Calls;
   for (Instruction &I : instructions(Made.F))
-    if (auto *Call = dyn_cast<CallBase>(&I))
+    if (auto *Call = dyn_cast<CallBase>(&I)) {
       if (const Model *Known = Library.find(*Call); Known && Known->source())
         Calls.emplace_back(Call, Known);
+      else if (Library.missesUsersSource(*Call))
+        warnOfMisfit(*Call);
+    }
   for (auto [Call, Known] : Calls)
     placeBlock(Made, *Call, *Known);
 }

@@ -55,7 +55,9 @@ CallInst *Sites::add(const Twine &Subject, const DebugLoc &Where) {
 std::optional<StringRef> zero::declarationAt(const Instruction &I) {
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
   StringRef Text;
-  if (Call && Call->getIntrinsicID() == Intrinsic::var_annotation &&
+  if (Call &&
+      is_contained({Intrinsic::var_annotation, Intrinsic::annotation},
+                   Call->getIntrinsicID()) &&
       getConstantStringInfo(Call->getArgOperand(1), Text) &&
       Text.consume_front(AnnotationPrefix))
     return Text;
@@ -130,8 +132,11 @@ static void place(Function &F, const Models &Library) {
     placeOnStack(Made);
     placeOnHeap(Made, Library);
   }
-  for (Instruction *Annotation : Declarations)
+  for (Instruction *Annotation : Declarations) {
+    if (!Annotation->use_empty())
+      Annotation->replaceAllUsesWith(Annotation->getOperand(0));
     Annotation->eraseFromParent();
+  }
 }
 
 PreservedAnalyses PlacePass::run(Module &M, ModuleAnalysisManager &) {

@@ -173,14 +173,17 @@ void Placer::placeLocal(Value &Object, Local &Known) {
 }
 
 void Placer::collect(Instruction &I) {
-  if (isa<AllocaInst>(I))
-    Locals[&I];
+  if (auto *Variable = dyn_cast<AllocaInst>(&I)) {
+    auto *Size = dyn_cast<Instruction>(Variable->getArraySize());
+    Locals[&I].IsSkipped |= Size && declarationAt(*Size);
+  }
   if (auto *Start = dyn_cast<LifetimeIntrinsic>(&I);
       Start && Start->getIntrinsicID() == Intrinsic::lifetime_start &&
       isa<AllocaInst>(I.getOperand(0)))
     Locals[I.getOperand(0)].Births.push_back(&I);
   std::optional<StringRef> Text = declarationAt(I);
-  if (!Text || !isa<AllocaInst, Argument>(I.getOperand(0)))
+  if (!Text || !I.getType()->isVoidTy() ||
+      !isa<AllocaInst, Argument>(I.getOperand(0)))
     return;
   Value *Object = I.getOperand(0);
   // The call keeps its place as a birth, but is no use of the object.

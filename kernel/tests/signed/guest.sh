@@ -73,6 +73,20 @@ check "signed busybox runs" same busybox sh -c '
 check "a dynamic glibc program runs" runs ./forged honest
 check "restarted calls, signals and the vDSO work" runs ./signals
 check "threads make calls while mappings change" same ./life churn
+check "seccomp sees the plain call" runs ./neighbours seccomp
+check "a tracer sees the plain call" runs ./neighbours ptrace
+check "a call does not wait for a change to another mapping" runs ./neighbours awake
+if [ -e /sys/kernel/debug/tracing/uprobe_events ]; then
+  check "a return probe is no violation" runs ./neighbours probe
+fi
+check "the loader mode works" runs --mode loader ./forged honest
+check "a program that was signed before runs with its key" \
+  says 'done' hauberk run --verifier kernel --key right.key ./presigned ptrace
+refuses_key() {
+  try hauberk run --verifier kernel --key wrong.key ./presigned ptrace
+  [ $status != 0 ] && ! grep -qx 'done' output
+}
+check "it does not run with another" refuses_key
 check "a signal frame shows no number" says 'hidden number' signed ./replayed show
 
 stopped 'no signature, call 39, at /memfd:planted' forged injected

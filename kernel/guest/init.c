@@ -44,6 +44,12 @@ static void mount_all(void) {
   need(!mount("sys", "/sys", "sysfs", 0, NULL), "/sys");
   // A user's own kernel may lack it.
   mount("debug", "/sys/kernel/debug", "debugfs", 0, NULL);
+  static const char *const links[][2] = {{"/proc/self/fd", "/dev/fd"},
+                                         {"fd/0", "/dev/stdin"},
+                                         {"fd/1", "/dev/stdout"},
+                                         {"fd/2", "/dev/stderr"}};
+  for (size_t i = 0; i < sizeof links / sizeof *links; i++)
+    need(!symlink(links[i][0], links[i][1]), links[i][1]);
 }
 
 static char **read_order(void) {
@@ -115,8 +121,12 @@ static _Noreturn void execute(char **command, int output, int errors) {
        "dup2");
   execvp(command[0], command);
   int status = errno == ENOENT ? NOT_FOUND : CANNOT_RUN;
-  dprintf(STDERR_FILENO, "hauberk: cannot run %s in the guest: %m\n",
-          command[0]);
+  const char *cause = strerror(errno);
+  if (status == NOT_FOUND && strchr(command[0], '/') &&
+      !access(command[0], F_OK))
+    cause = "its interpreter is missing; use /bin/sh, or add it with --file";
+  dprintf(STDERR_FILENO, "hauberk: cannot run %s in the guest: %s\n",
+          command[0], cause);
   _exit(status);
 }
 

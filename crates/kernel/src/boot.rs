@@ -8,14 +8,16 @@ use hauberk_recipe::cache::Cache;
 use hauberk_recipe::process::{self, Bounds, Ending, Finished};
 use hauberk_recipe::{Progress, printable};
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use tempfile::TempDir;
 
 const PANIC: &str = "Kernel panic - not syncing: ";
+const CONSOLE: &str = "console";
 const CONSOLE_LINES: usize = 25;
 
 pub struct Options {
@@ -38,7 +40,7 @@ pub struct Options {
 pub struct Guest {
     options: Options,
     folder: TempDir,
-    console: PathBuf,
+    console_copy: Option<File>,
 }
 
 impl Guest {
@@ -46,14 +48,17 @@ impl Guest {
         tools::require([&options.arch.qemu])?;
         let here = std::env::current_dir().context("cannot find the working folder")?;
         let mut root = Initramfs::new(cache, kit, options.arch, progress)?;
-        root.add_folder(&here)?;
+        let entered = root.add_folder(&here);
+        entered.with_context(|| format!("cannot start in {}", here.display()))?;
         let program = Path::new(options.command.first().context("name a command")?);
         let is_placed = options.files.iter().any(|(_, guest)| guest == program);
         if program.components().count() > 1 && program.is_file() && !is_placed {
             root.copy(program, &here.join(program))?;
         }
         for (host, guest) in &options.files {
-            root.copy(host, &here.join(guest))?;
+            let is_into = guest.as_os_str().as_encoded_bytes().ends_with(b"/") && host.is_file();
+            let name = host.file_name().filter(|_| is_into).unwrap_or_default();
+            root.copy(host, &here.join(guest).join(name))?;
         }
         let mut order = Vec::new();
         let settings = [options.arch.channel.into(), here.into_os_string()];
@@ -65,18 +70,27 @@ impl Guest {
 
         let folder = tempfile::tempdir()?;
         fs::write(folder.path().join("initramfs"), root.archive())?;
-        let console = options.console.clone();
-        let console = console.unwrap_or_else(|| folder.path().join("console"));
-        File::create(&console).with_context(|| format!("cannot create {}", console.display()))?;
+        File::create(folder.path().join(CONSOLE))?;
+        // Nothing in it is lost until there is something to write.
+        let open = |path: &PathBuf| {
+            let opened = File::options().create(true).append(true).open(path);
+            opened.with_context(|| format!("cannot create {}", path.display()))
+        };
+        let console_copy = options.console.as_ref().map(open).transpose()?;
         Ok(Self {
             options,
             folder,
-            console,
+            console_copy,
         })
     }
 
     /// Gives the command's exit status. A panic or a time-out is an error.
     pub fn run(&self, image: &Path, stdout: &mut dyn Write, stderr: &mut dyn Write) -> Result<u8> {
+        if let Some(copy) = &self.console_copy
+            && is_same_file(&copy.metadata()?, &image.metadata()?)
+        {
+            bail!("--console would overwrite the kernel's image; name another file");
+        }
         let (mut channel, mut status) = (Channel::default(), None);
         let bounds = Bounds::time(self.options.time_limit);
         let finished = process::run_watching(&mut self.qemu(image), bounds, |new, _| {
@@ -88,8 +102,12 @@ impl Guest {
                 }
             }
             Ok(stdout.flush()?)
-        })?;
-        self.judge(finished, status)
+        });
+        let console = fs::read(self.folder.path().join(CONSOLE))?;
+        if let Some(copy) = &self.console_copy {
+            keep(&console, copy).context("cannot keep the kernel's messages")?;
+        }
+        judge(&String::from_utf8_lossy(&console), finished?, status)
     }
 
     fn qemu(&self, image: &Path) -> Command {
@@ -108,7 +126,7 @@ impl Guest {
             qemu.args(["-icount", "shift=0,sleep=off"]);
         }
         let mut console = OsString::from("file:");
-        console.push(&self.console);
+        console.push(self.folder.path().join(CONSOLE));
         qemu.arg("-serial").arg(console);
         qemu.args(["-chardev", "file,id=channel,path=/dev/stdout,append=on"]);
         qemu.args(arch.machine).arg("-kernel").arg(image);
@@ -122,29 +140,44 @@ impl Guest {
         qemu.arg("-append").arg(line.join(" "));
         qemu
     }
+}
 
-    fn judge(&self, finished: Finished, status: Option<u8>) -> Result<u8> {
-        let console = fs::read(&self.console)?;
-        let console = String::from_utf8_lossy(&console);
-        let lines: Vec<_> = console.lines().map(printable).collect();
-        let last = &lines[lines.len().saturating_sub(CONSOLE_LINES)..];
-        let log: String = last.iter().flat_map(|line| ["\n  | ", line]).collect();
-        if let Some((_, reason)) = lines.iter().find_map(|line| line.split_once(PANIC)) {
-            bail!("the guest's kernel panicked: {reason}{log}");
+fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+/// Replaces what the file held, unless it is our own output under another name.
+fn keep(console: &[u8], mut copy: &File) -> io::Result<()> {
+    let target = copy.metadata()?;
+    let mut outputs = ["/dev/stdout", "/dev/stderr"].iter().flat_map(fs::metadata);
+    if target.is_file() && !outputs.any(|output| is_same_file(&output, &target)) {
+        copy.set_len(0)?;
+    }
+    copy.write_all(console)
+}
+
+fn judge(console: &str, finished: Finished, status: Option<u8>) -> Result<u8> {
+    // Whatever a command has written to the log, a kernel that has panicked sends no status.
+    if let Some(status) = status {
+        return Ok(status);
+    }
+    let lines: Vec<_> = console.lines().map(printable).collect();
+    let last = &lines[lines.len().saturating_sub(CONSOLE_LINES)..];
+    let log: String = last.iter().flat_map(|line| ["\n  | ", line]).collect();
+    if let Some((_, reason)) = lines.iter().find_map(|line| line.split_once(PANIC)) {
+        bail!("the guest's kernel panicked: {reason}{log}");
+    }
+    match finished.ending {
+        Ending::TimedOut(limit) => {
+            let seconds = limit.as_secs();
+            bail!("the guest timed out after {seconds} s; raise --timeout if it needs longer")
         }
-        match (status, finished.ending) {
-            (Some(status), _) => Ok(status),
-            (None, Ending::TimedOut(limit)) => {
-                let seconds = limit.as_secs();
-                bail!("the guest timed out after {seconds} s; raise --timeout if it needs longer")
-            }
-            (None, _) if finished.succeeded() => bail!(
-                "the guest stopped before the command ended; if it never started, raise --memory{log}"
-            ),
-            (None, ending) => {
-                let stdout = Vec::new();
-                bail!("QEMU {ending}{}", Finished { stdout, ..finished }.log())
-            }
+        _ if finished.succeeded() => bail!(
+            "the guest stopped before the command ended; if it never started, raise --memory{log}"
+        ),
+        ending => {
+            let stdout = Vec::new();
+            bail!("QEMU {ending}{}", Finished { stdout, ..finished }.log())
         }
     }
 }

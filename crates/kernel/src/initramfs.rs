@@ -39,9 +39,6 @@ impl Initramfs {
 
     pub fn add(&mut self, guest: &Path, permissions: u32, contents: Vec<u8>) -> Result<()> {
         let path = relative(guest);
-        if let Some(name) = MOUNT_POINTS.iter().find(|name| path.starts_with(name)) {
-            bail!("the guest mounts its own /{name}; choose another place");
-        }
         let existing = self.entries.get(&path);
         if path.as_os_str().is_empty() || existing.is_some_and(|(mode, _)| mode & FOLDER != 0) {
             bail!("{} is a folder in the guest; name a file", guest.display());
@@ -53,6 +50,9 @@ impl Initramfs {
 
     pub fn add_folder(&mut self, guest: &Path) -> Result<()> {
         let path = relative(guest);
+        if let Some(name) = MOUNT_POINTS.iter().find(|name| path.starts_with(name)) {
+            bail!("the guest mounts its own /{name}; choose another place");
+        }
         for folder in path.ancestors().filter(|path| *path != Path::new("")) {
             let entry = self.entries.entry(folder.to_owned());
             if entry.or_insert((FOLDER | 0o755, Vec::new())).0 & FOLDER == 0 {

@@ -1,7 +1,7 @@
 //! Patches a user's own tree, wholly or not at all.
 
 use crate::Kit;
-use crate::source::Version;
+use crate::source::{Source, Version};
 use anyhow::{Context, Result, anyhow, bail};
 use std::collections::BTreeSet;
 use std::fs;
@@ -15,6 +15,10 @@ pub struct Report {
 }
 
 pub fn apply(kit: &Kit, tree: &Path, dry_run: bool) -> Result<Report> {
+    if !dry_run && Source::is_shared(tree) {
+        let tree = tree.display();
+        bail!("{tree} is the cache's own copy, which must stay unpatched; copy it first");
+    }
     let Version { line, release } = Version::of(tree)?;
     let supported = kit.versions()?;
     if !supported.contains(&line) {

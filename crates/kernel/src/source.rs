@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+const SOURCES: &str = "kernel-sources";
 const TIME_LIMIT: Duration = Duration::from_secs(3600);
 
 pub(crate) struct Version {
@@ -47,7 +48,7 @@ pub struct Source {
 impl Source {
     pub fn fetch(cache: &Cache, progress: Progress) -> Result<Self> {
         let package = format!("linux-source-{GUEST_VERSION}");
-        let entry = cache.entry("kernel-sources", &package, &Key::default(), |folder| {
+        let entry = cache.entry(SOURCES, &package, &Key::default(), |folder| {
             tools::require(&[Tool("apt-get", "apt"), Tool("xz", "xz-utils")])?;
             progress(&format!("fetching Debian's {package}"));
             let unpacked = debian::unpack_binary_package(cache, &package)?;
@@ -60,6 +61,12 @@ impl Source {
         let entry = entry.with_context(|| format!("cannot fetch {package}"))?;
         let release = Version::of(&entry.path.join("tree"))?.release;
         Ok(Self { entry, release })
+    }
+
+    pub(crate) fn is_shared(tree: &Path) -> bool {
+        let sources =
+            Cache::open().and_then(|cache| Ok(cache.root.join(SOURCES).canonicalize()?));
+        matches!((tree.canonicalize(), sources), (Ok(tree), Ok(sources)) if tree.starts_with(&sources))
     }
 
     pub fn tree(&self) -> PathBuf {

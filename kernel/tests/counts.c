@@ -47,13 +47,6 @@ static void do_select(void) {
 static void on_signal(int number) { (void)number; }
 static void do_signal(void) { NEED(!kill(self, SIGUSR1)); }
 
-static void do_fork(void) {
-  pid_t child = fork();
-  if (!child)
-    _exit(0);
-  await_success(child);
-}
-
 static void do_exec(void) {
   pid_t child = fork();
   if (!child) {

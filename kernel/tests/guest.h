@@ -37,6 +37,13 @@ static inline void await_success(pid_t child) {
   NEED(child > 0 && waitpid(child, &status, 0) == child && status == 0);
 }
 
+static inline void do_fork(void) {
+  pid_t child = fork();
+  if (!child)
+    _exit(0);
+  await_success(child);
+}
+
 // For qsort.
 static inline int compare_words(const void *left, const void *right) {
   uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;

@@ -56,6 +56,16 @@ logged() {
   grep -Eq -- "$1" console
 }
 
+# quiet: the last boot succeeded, and its kernel warned of nothing.
+quiet() {
+  ((status == 0)) && ! logged 'WARNING:|BUG:|Oops|stack-protector'
+}
+
+# report_of VARIANT: the path of its list of zeroed allocations.
+report_of() {
+  echo "$(dirname "$("$HAUBERK" kernel build --arch "$ARCH" --variant "$1")")/zeroed.txt"
+}
+
 # panicked REGEX: the kernel of the last boot panicked for such a reason.
 panicked() {
   ((status == 2)) && grep -Eq -- "^hauberk: the guest's kernel panicked: .*$1" err
@@ -72,11 +82,13 @@ holds() {
 }
 
 OPERATIONS=(getpid read write open pipe select signal fork exec)
+# Random addresses change the number of page tables that fork copies.
+COUNTING=(--count-instructions --append norandmaps)
 
 # count_instructions FILE VARIANT [OPTION...]: writes "OPERATION INSTRUCTIONS" lines to FILE.
 count_instructions() {
   [[ -e counts ]] || compile counts ../counts.c
-  boot "${@:2}" --count-instructions -- ./counts
+  boot "${@:2}" "${COUNTING[@]}" -- ./counts
   ((status == 0)) || { cat err >&2 && return 1; }
   cp out "$1"
 }

@@ -25,6 +25,9 @@ pub enum Command {
     Config {
         #[command(flatten)]
         target: Target,
+        /// Leave these protections out; `zero` needs clang and LTO
+        #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = config::PROTECTIONS)]
+        without: Vec<String>,
         /// Instead, list the settings that this configuration lacks
         #[arg(long, value_name = "FILE")]
         check: Option<PathBuf>,
@@ -114,7 +117,11 @@ pub fn run(command: Command) -> Result<Outcome> {
     let _supervisor = Supervisor::start()?;
     match command {
         Command::Patch { dir, dry_run } => patch(&kit, &dir, dry_run),
-        Command::Config { target, check } => config(&kit, target.arch, check.as_deref()),
+        Command::Config {
+            target,
+            without,
+            check,
+        } => config(&kit, target.arch, &without, check.as_deref()),
         Command::Source => print_path(&Source::fetch(&Cache::open()?, &progress)?.tree()),
         Command::Build(choice) => print_path(&build(&kit, &choice)?.image()),
         Command::Boot(args) => boot(&kit, args),
@@ -159,18 +166,16 @@ fn patch(kit: &Kit, tree: &Path, dry_run: bool) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn config(kit: &Kit, arch: &Arch, check: Option<&Path>) -> Result<Outcome> {
-    let names = config::PRODUCT_FRAGMENTS.iter();
-    let fragments = names.map(|name| kit.fragment(name, arch));
-    let fragment = fragments.collect::<Result<String>>()?;
+fn config(kit: &Kit, arch: &Arch, without: &[String], check: Option<&Path>) -> Result<Outcome> {
     let mut out = io::stdout().lock();
     let Some(file) = check else {
-        write!(out, "{fragment}")?;
+        write!(out, "{}", config::fragment(kit, arch, without)?)?;
         return Ok(Outcome::Fine);
     };
     let actual = std::fs::read_to_string(file);
     let actual = actual.with_context(|| format!("cannot read {}", file.display()))?;
-    let unmet = config::unmet(&fragment, &actual);
+    let arch = config::architecture(&actual).unwrap_or(arch);
+    let unmet = config::unmet(&config::fragment(kit, arch, without)?, &actual);
     for setting in &unmet {
         writeln!(out, "{} lacks {setting}", file.display())?;
     }

@@ -72,6 +72,8 @@ const ARM64: Arch = Arch {
     channel: "/dev/hvc0",
 };
 
+pub(crate) const ARCHITECTURES: [&Arch; 2] = [&X86_64, &ARM64];
+
 impl Arch {
     pub fn named(name: &str) -> Result<&'static Self, String> {
         match name {

@@ -1,6 +1,6 @@
 //! Builds a variant, or finds it in the cache by all that it is made from.
 
-use crate::kit::read;
+use crate::kit::{Compiler, PLUGIN, read};
 use crate::source::Source;
 use crate::tools::{self, CLANG, LLD, Tool};
 use crate::workshop::{OBJECTS, Workshop};
@@ -14,10 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-const TOOLS: [Tool; 8] = [
-    CLANG,
-    LLD,
-    Tool("llvm-ar-22", "llvm-22"),
+const TOOLS: [Tool; 5] = [
     Tool("make", "make"),
     Tool("flex", "flex"),
     Tool("bison", "bison"),
@@ -35,7 +32,21 @@ const ENVIRONMENT: [(&str, &str); 5] = [
 const TIME_LIMIT: Duration = Duration::from_secs(6 * 3600);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(15);
 
-/// A folder with `image`, `vmlinux`, `System.map`, `config` and `build.log`.
+impl Compiler {
+    /// The compiler itself comes first.
+    fn tools(self) -> &'static [Tool] {
+        match self {
+            Self::Clang => &[CLANG, LLD, Tool("llvm-ar-22", "llvm-22")],
+            Self::Gcc => &[Tool("gcc", "gcc"), Tool("ld", "binutils")],
+        }
+    }
+
+    fn for_make(self) -> Option<&'static str> {
+        matches!(self, Self::Clang).then_some("LLVM=-22")
+    }
+}
+
+/// A folder with `image`, `vmlinux`, `System.map`, `config`, `build.log` and maybe `zeroed.txt`.
 pub struct Kernel(Entry);
 
 impl Kernel {
@@ -45,15 +56,26 @@ impl Kernel {
 }
 
 pub fn build(cache: &Cache, kit: &Kit, variant: &Variant, progress: Progress) -> Result<Kernel> {
-    tools::require(TOOLS.iter().chain(variant.arch.build_tools))?;
+    let toolchain = variant.compiler.tools();
+    tools::require(
+        toolchain
+            .iter()
+            .chain(&TOOLS)
+            .chain(variant.arch.build_tools),
+    )?;
     let source = Source::fetch(cache, progress)?;
-    let compiler = process::output(Command::new(CLANG.0).arg("--version"), TIME_LIMIT)?;
+    let compiler = process::output(Command::new(toolchain[0].0).arg("--version"), TIME_LIMIT)?;
+    let plugin = match variant.config.contains(PLUGIN) {
+        true => fs::read(&kit.plugin)
+            .with_context(|| format!("cannot read {}", kit.plugin.display()))?,
+        false => Vec::new(),
+    };
     let key = Key::default()
         .with(&source.release)
         .with(compiler.lines().next().unwrap_or_default())
         .with(variant.series.digest().hex())
         .with(&variant.config)
-        .with_all(&variant.make);
+        .with(&plugin);
     // A slot keeps one entry. Sixteen of them let checkouts differ, and still bound the cache.
     let slot = format!("{}-{}-{}", variant.arch.name, variant.name, &key.hex()[..1]);
     let title = format!("the {} kernel for {}", variant.name, variant.arch.name);
@@ -61,6 +83,9 @@ pub fn build(cache: &Cache, kit: &Kit, variant: &Variant, progress: Progress) ->
         progress(&format!("building {title} from Linux {}", source.release));
         let workshop = Workshop::enter(cache, kit, &source, variant, progress)?;
         configure(&workshop, variant)?;
+        if !plugin.is_empty() {
+            fs::write(workshop.tree().join(OBJECTS).join(PLUGIN), &plugin)?;
+        }
         compile(&workshop, variant, folder, progress)
     });
     Ok(Kernel(
@@ -75,7 +100,8 @@ fn make(workshop: &Workshop, variant: &Variant) -> Command {
     make.envs(ENVIRONMENT).arg(format!("O={OBJECTS}"));
     make.arg(format!("ARCH={}", variant.arch.name));
     make.arg(format!("--jobs={}", workers::count()));
-    make.arg("--no-print-directory").args(&variant.make);
+    make.arg("--no-print-directory")
+        .args(variant.compiler.for_make());
     make
 }
 
@@ -132,6 +158,9 @@ fn compile(workshop: &Workshop, variant: &Variant, out: &Path, progress: Progres
         (".config", "config"),
     ] {
         fs::copy(objects.join(from), out.join(to)).with_context(|| format!("no {from}"))?;
+    }
+    if variant.config.contains("CONFIG_HAUBERK_ZERO_REPORT=y") {
+        fs::copy(objects.join("vmlinux.o.zero"), out.join("zeroed.txt"))?;
     }
     let seconds = started.elapsed().as_secs();
     progress(&format!("built in {steps} steps and {seconds} s"));

@@ -1,9 +1,26 @@
-//! Compares a kernel's configuration with the fragments that it should hold.
+//! The settings that a kernel's configuration should hold, and those that it lacks.
 
+use crate::Kit;
+use crate::arch::{ARCHITECTURES, Arch};
+use crate::kit::PLUGIN;
+use anyhow::Result;
 use std::collections::BTreeMap;
 
-/// The fragments that turn the protections on.
-pub const PRODUCT_FRAGMENTS: &[&str] = &["hauberk", "hauberk-signed"];
+/// Each has the fragment `hauberk-NAME`.
+pub const PROTECTIONS: [&str; 3] = ["canary", "signed", "zero"];
+
+/// The fragment for a user's own kernel.
+pub fn fragment(kit: &Kit, arch: &Arch, without: &[String]) -> Result<String> {
+    let mut text = kit.fragment("hauberk", arch)?;
+    for name in PROTECTIONS {
+        if !without.iter().any(|other| other == name) {
+            text += &kit.fragment(&format!("hauberk-{name}"), arch)?;
+        }
+    }
+    let installed = kit.plugin.to_string_lossy();
+    let quoted = installed.replace('\\', "\\\\").replace('"', "\\\"");
+    Ok(text.replace(&format!("./{PLUGIN}"), &quoted))
+}
 
 /// A later line overrides an earlier one.
 fn settings(text: &str) -> BTreeMap<&str, &str> {
@@ -14,6 +31,14 @@ fn settings(text: &str) -> BTreeMap<&str, &str> {
     settings
         .filter(|(name, _)| name.starts_with("CONFIG_"))
         .collect()
+}
+
+/// The architecture that a configuration is for.
+pub fn architecture(config: &str) -> Option<&'static Arch> {
+    let set = settings(config);
+    let is_set =
+        |arch: &&Arch| set.get(&*format!("CONFIG_{}", arch.name.to_uppercase())) == Some(&"y");
+    ARCHITECTURES.into_iter().find(is_set)
 }
 
 /// Kconfig silently drops a setting whose dependencies are not met.

@@ -1,6 +1,6 @@
 //! The installed copy of `kernel/`: series, fragments, variants and guest tests.
 
-use crate::Arch;
+use crate::arch::{ARCHITECTURES, Arch};
 use crate::series::Series;
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
@@ -11,8 +11,12 @@ use std::path::{Path, PathBuf};
 /// The version of Linux that guests run.
 pub const GUEST_VERSION: &str = "6.12";
 
+/// The fragments name it as a file beside `.config`.
+pub(crate) const PLUGIN: &str = "hauberk.so";
+
 pub struct Kit {
     pub(crate) root: PathBuf,
+    pub(crate) plugin: PathBuf,
 }
 
 /// One way to build the guest's kernel.
@@ -21,7 +25,14 @@ pub struct Variant {
     pub arch: &'static Arch,
     pub(crate) series: Series,
     pub(crate) config: String,
-    pub(crate) make: Vec<String>,
+    pub(crate) compiler: Compiler,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Compiler {
+    Clang,
+    Gcc,
 }
 
 /// A table of `variants.toml`.
@@ -31,7 +42,7 @@ struct Description {
     architectures: Vec<String>,
     patches: Vec<String>,
     fragments: Vec<String>,
-    make: Vec<String>,
+    compiler: Compiler,
 }
 
 impl Kit {
@@ -41,7 +52,8 @@ impl Kit {
         let root = root
             .canonicalize()
             .with_context(|| format!("cannot open {}; install Hauberk again", root.display()))?;
-        Ok(Self { root })
+        let plugin = prefix.join("lib/hauberk").join(PLUGIN);
+        Ok(Self { root, plugin })
     }
 
     /// The versions of Linux that have a series.
@@ -53,16 +65,18 @@ impl Kit {
         Series::read(&self.root.join(version).join("patches"))
     }
 
-    /// `NAME.config`, followed by `NAME-ARCH.config`. One of them must exist.
-    pub fn fragment(&self, name: &str, arch: &Arch) -> Result<String> {
+    /// `NAME.config`, followed by `NAME-ARCH.config`. There must be one for some architecture.
+    pub(crate) fn fragment(&self, name: &str, arch: &Arch) -> Result<String> {
         let folder = self.root.join(GUEST_VERSION).join("config");
-        let files = [name.to_owned(), format!("{name}-{}", arch.name)];
-        let files = files.map(|file| folder.join(file + ".config"));
-        if !files.iter().any(|file| file.exists()) {
-            bail!("there is no fragment {}", files[0].display());
+        let present = |arch: &Arch| {
+            let files = [name.to_owned(), format!("{name}-{}", arch.name)];
+            let files = files.map(|file| folder.join(file + ".config"));
+            Vec::from_iter(files.into_iter().filter(|file| file.exists()))
+        };
+        if ARCHITECTURES.iter().all(|arch| present(arch).is_empty()) {
+            bail!("there is no fragment {name}.config in {}", folder.display());
         }
-        let present = files.iter().filter(|file| file.exists());
-        present.map(|file| read(file)).collect()
+        present(arch).iter().map(|file| read(file)).collect()
     }
 
     pub fn variant(&self, name: &str, arch: &'static Arch) -> Result<Variant> {
@@ -82,7 +96,7 @@ impl Kit {
             config: fragments
                 .map(|name| self.fragment(name, arch))
                 .collect::<Result<_>>()?,
-            make: description.make,
+            compiler: description.compiler,
         })
     }
 }

@@ -22,13 +22,6 @@ static void on_signal(int number) {
   signals++;
 }
 
-static void do_fork(void) {
-  pid_t child = fork();
-  if (!child)
-    _exit(0);
-  await_success(child);
-}
-
 static void do_exec(void) {
   pid_t child = fork();
   if (!child) {

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 PRELUDE = """\
 #include "dirty.h"
 static volatile int inputs[4];
-static char *volatile kept;
+static char *volatile kept, spare[24];
 void elsewhere(const void *data, size_t size);
 """
 
@@ -190,7 +190,23 @@ class Program:
             return f"for (int k = 0; k < 2; k++) {self.scope(buffers, depth - 1)}"
         if kind < 0.48:
             return self.records()
+        if kind < 0.54:
+            return self.chosen(buffers)
         return self.read(buffers) if self.random.random() < reads else self.write(buffers)
+
+    def chosen(self, buffers):
+        """Reads through a pointer that is to a buffer on some paths only."""
+        buffer, pointer = self.random.choice(buffers), self.name("q")
+
+        def fill():
+            return self.pick("", f"memset({buffer.at}, 0, {buffer.exact});", self.write([buffer]))
+
+        choice = (
+            f"if ({self.condition()}) {{ {fill()} {pointer} = {buffer.at}; }} else {{ {fill()} }}"
+        )
+        read = self.read([Buffer(pointer, 24, "24")])
+        body = self.pick(f"{choice} {read}", f"{choice} {fill()} {read}", f"{read} {choice}")
+        return f"{{ char *{pointer} = spare; for (int r = {self.pick(1, 2)}; r--;) {{ {body} }} }}"
 
     def record_type(self, depth):
         """Gives its name, and the paths of its scalars."""

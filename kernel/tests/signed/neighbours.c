@@ -54,8 +54,8 @@ static void set(const char *path, const char *text) {
 static void probe(void) {
   extern const char start[] __asm__("__ehdr_start");
   char line[64] = "";
-  snprintf(line, sizeof line, "r:back /proc/self/exe:%#tx\n",
-           (const char *)probed - start);
+  snprintf(line, sizeof line, "r:back /proc/self/exe:%#lx\n",
+           (unsigned long)probed - (unsigned long)start);
   EXPECT(!chdir("/sys/kernel/debug/tracing"));
   set("uprobe_events", line);
   set("events/uprobes/back/enable", "1");

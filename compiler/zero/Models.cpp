@@ -231,6 +231,9 @@ static Error parse(StringRef Path, StringRef Text, StringMap<Model> &Table,
     if (Error Problem = ParseLine(Line.trim()))
       return createFileError(Path, Number, std::move(Problem));
   }
+  if (!HasVersion)
+    return createFileError(
+        Path, createStringError("it is empty; begin it with 'version 1'"));
   return Error::success();
 }
 

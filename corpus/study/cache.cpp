@@ -33,5 +33,5 @@ Function choose(std::string_view, int bytes) {
   // Pages that were never written would all be the same page of zeros.
   for (auto &way : table)
     way[0][0] = 0;
-  return find<Contending, 16, 32>(bytes);
+  return find<Contending, 8, 32>(bytes);
 }

@@ -3,11 +3,14 @@
 // cookie may move it in or out. The number is the buffer's size in bytes.
 
 #include "measure.h"
+#include <span>
+#include <unistd.h>
 
-// The cache of AMD's Zen 2 to 4 and of Intel's Haswell to Comet Lake.
-constexpr int LINE = 64, SETS = 64, WAYS = 8;
+// On x86-64, a way of the first-level cache is as large as a page.
+constexpr int LINE = 64, SETS = 64, MOST_WAYS = 16;
 
-alignas(LINE *SETS) static volatile char table[WAYS][SETS][LINE];
+alignas(LINE *SETS) static volatile char lines[MOST_WAYS][SETS][LINE];
+static std::span<volatile char[SETS][LINE]> table;
 
 // Reads the table's lines in the even set at or below the word. Each read waits
 // for the one before, so a miss costs its whole latency.
@@ -30,6 +33,10 @@ template <int Bytes> struct Contending {
 };
 
 Function choose(std::string_view, int bytes) {
+  long ways = sysconf(_SC_LEVEL1_DCACHE_ASSOC);
+  if (ways < 1 || ways > MOST_WAYS)
+    return nullptr;
+  table = std::span(lines).first(ways);
   // Pages that were never written would all be the same page of zeros.
   for (auto &way : table)
     way[0][0] = 0;

@@ -19,7 +19,8 @@ static void do_read(void) {
   NEED(read(zero, bytes, sizeof bytes) == sizeof bytes);
 }
 
-static void do_fork(void) {
+// The wait comes after the second canary.
+static void start_child(void) {
   pid_t child = fork();
   NEED(child >= 0);
   if (!child)
@@ -53,6 +54,6 @@ int main(void) {
   measure("getpid", do_getpid, PAIRS);
   measure("read", do_read, PAIRS);
   // Emulation makes it slow.
-  measure("fork", do_fork, PAIRS / 9);
+  measure("fork", start_child, PAIRS / 9);
   return 0;
 }

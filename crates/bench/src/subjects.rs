@@ -174,6 +174,14 @@ fn usable<'a>(
 ) -> Result<(Vec<&'a Variant>, Vec<String>)> {
     let (mut usable, mut flaws) = (Vec::new(), Vec::new());
     for variant in variants {
+        if let Some(table) = recipe.near_miss_for(&variant.name)
+            && variants.iter().all(|it| it.name != table)
+        {
+            let name = &variant.name;
+            progress(&format!(
+                "the recipe's [variant.{table}] is not used; if it is meant for `{name}`, rename it"
+            ));
+        }
         let Some(reason) = recipe.objection_to(&variant.name) else {
             usable.push(variant);
             continue;

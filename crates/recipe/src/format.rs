@@ -197,6 +197,13 @@ impl Recipe {
         }
     }
 
+    /// For a variant without a table, one whose name looks like a slip for it.
+    pub fn near_miss_for(&self, variant: &str) -> Option<&str> {
+        let is_near = |name: &&str| strsim::osa_distance(&name.to_lowercase(), variant) <= 2;
+        let near = self.variants.keys().map(String::as_str).find(is_near);
+        near.filter(|_| !self.variants.contains_key(variant))
+    }
+
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
         self.tests.iter().map(Spanned::get_ref)
     }

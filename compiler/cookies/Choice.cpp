@@ -12,6 +12,7 @@
 #include "cookies/Region.h"
 
 #include "llvm/CodeGen/StackProtector.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -44,6 +45,11 @@ static void giveCookie(Function &F, const LocalSet &Exposed) {
   shadowScalars(F);
 }
 
+static bool passesByValue(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && Call->hasByValArgument();
+}
+
 static void dropNeedlessCanary(Function &F, const LocalSet &Exposed) {
   DenseMap<const AllocaInst *, MachineFrameInfo::SSPLayoutKind> Guarded;
   SSPLayoutAnalysis::requiresStackProtector(&F, &Guarded);
@@ -51,6 +57,9 @@ static void dropNeedlessCanary(Function &F, const LocalSet &Exposed) {
     return Exposed.contains(Local);
   };
   if (any_of(make_first_range(Guarded), IsExposed))
+    return;
+  // The callee's copy of an argument lies in this frame, but is no local.
+  if (!Guarded.empty() && any_of(instructions(F), passesByValue))
     return;
   if (F.hasFnAttribute(Attribute::StackProtectStrong) ||
       none_of(localsOf(F), IsExposed))

@@ -14,7 +14,8 @@ __attribute__((aligned(64))) void fill(int *buffer, int length) {
     buffer[index] = 1;
 }
 
-static double now() {
+// A cookie here, or in the caller, would move the timed loop and its frame.
+__attribute__((noinline, no_stack_protector)) static double now() {
   timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return 1e9 * double(time.tv_sec) + double(time.tv_nsec);

@@ -12,6 +12,8 @@ pub const SLOWDOWN: u32 = 100;
 /// Callgrind counts each byte of a `rep stosb` as an instruction, so glibc is told to use none.
 const TUNABLES: &str =
     "glibc.cpu.x86_rep_stosb_threshold=0x7fffffff:glibc.cpu.x86_rep_movsb_threshold=0x7fffffff";
+/// The caches that valgrind's CPUID tells the program of. By default it simulates the host's.
+const CACHES: &str = "--I1=32768,8,64 --D1=32768,8,64 --LL=8388608,16,64";
 
 /// The misses are those of instructions and data together, in simulated caches.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -48,8 +50,8 @@ pub fn count(
     let watched = |script: &str| -> Result<String> {
         Ok(format!(
             "GLIBC_TUNABLES={TUNABLES} exec valgrind --quiet --tool=callgrind --trace-children=yes \
-             --cache-sim={simulate} --vgdb-prefix={out}/vgdb --callgrind-out-file={out}/counts.%p \
-             sh -ec {}",
+             --cache-sim={simulate} {CACHES} --vgdb-prefix={out}/vgdb \
+             --callgrind-out-file={out}/counts.%p sh -ec {}",
             shlex::try_quote(script)?
         ))
     };

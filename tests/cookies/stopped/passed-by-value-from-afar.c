@@ -1,6 +1,6 @@
 // The structure that a callee overflows is no local of its caller, whose own
 // buffer stays in bounds. The canary of `baseline` must stay all the same.
-// RUN: clang -O2 -DCALLEE -c %s -o %t.o
+// RUN: clang -O2 -DCALLEE -c %S/passed-by-value.c -o %t.o
 // RUN: clang -O2 -fno-stack-protector %s %t.o -o %t.plain && diverted %t.plain
 // RUN: hauberk-cc -O2 -fhauberk=light %s %t.o -o %t
 // RUN: not --crash %t 2>&1 | grep 'stack smashing'
@@ -12,12 +12,6 @@ struct name {
 };
 int take(struct name copy, void *volatile *callers_return);
 
-#ifdef CALLEE
-int take(struct name copy, void *volatile *callers_return) {
-  overflow_with(copy.text, callers_return, (void *)marker);
-  return 0;
-}
-#else
 static struct name global;
 
 NOINLINE int victim(const struct name *name, unsigned n) {
@@ -27,4 +21,3 @@ NOINLINE int victim(const struct name *name, unsigned n) {
 }
 
 int main(void) { _exit(victim(OPAQUE(&global), OPAQUE(1))); }
-#endif

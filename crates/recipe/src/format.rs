@@ -310,6 +310,10 @@ fn check_tables<T>(
     let mut names = HashSet::new();
     for spanned in tables {
         let (offset, table) = (spanned.span().start, spanned.get_ref());
+        // A sweep has added `/` and a number.
+        if name(table).split('/').next() == Some("") {
+            return Err((offset, "give this table a name that is not empty".into()));
+        }
         if !names.insert(name(table)) {
             return Err((offset, format!("the name `{}` is taken", name(table))));
         }

@@ -23,7 +23,12 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { STDOUT_FRAME = 'o', STDERR_FRAME = 'e', STATUS_FRAME = 'x' };
+enum {
+  START_FRAME = 's',
+  STDOUT_FRAME = 'o',
+  STDERR_FRAME = 'e',
+  STATUS_FRAME = 'x'
+};
 enum { PORT_WORD, FOLDER_WORD, COMMAND_WORD };
 // As a shell has them.
 enum { CANNOT_RUN = 126, NOT_FOUND = 127, SIGNALLED = 128 };
@@ -187,6 +192,8 @@ int main(void) {
   need(!chdir(order[FOLDER_WORD]), order[FOLDER_WORD]);
   setenv("PATH", "/bin:/usr/bin", 1);
 
+  send_frame(START_FRAME, "", 0);
+  tcdrain(port);
   unsigned char status = run(&order[COMMAND_WORD]);
   send_frame(STATUS_FRAME, &status, 1);
   tcdrain(port);

@@ -19,6 +19,10 @@ use tempfile::TempDir;
 const PANIC: &str = "Kernel panic - not syncing: ";
 const CONSOLE: &str = "console";
 const CONSOLE_LINES: usize = 25;
+/// Linux patches its code through a breakpoint. Before 8.1, QEMU may run one that another
+/// processor has just removed.
+const STALE_BREAKPOINT: &str = "Oops: int3:";
+const MOST_BOOTS: usize = 3;
 
 pub struct Options {
     pub arch: &'static Arch,
@@ -41,6 +45,14 @@ pub struct Guest {
     options: Options,
     folder: TempDir,
     console_copy: Option<File>,
+}
+
+/// What one boot has left.
+struct Outcome {
+    has_started: bool,
+    status: Option<u8>,
+    console: Vec<u8>,
+    finished: Result<Finished>,
 }
 
 impl Guest {
@@ -91,23 +103,43 @@ impl Guest {
         {
             bail!("--console would overwrite the kernel's image; name another file");
         }
-        let (mut channel, mut status) = (Channel::default(), None);
+        let mut outcome = self.boot(image, stdout, stderr)?;
+        for _ in 1..MOST_BOOTS {
+            let is_stale = String::from_utf8_lossy(&outcome.console).contains(STALE_BREAKPOINT);
+            if outcome.has_started || !is_stale || outcome.finished.is_err() {
+                break;
+            }
+            let notice = "booting again: QEMU ran a stale breakpoint before the command started";
+            writeln!(stderr, "{notice}")?;
+            outcome = self.boot(image, stdout, stderr)?;
+        }
+        if let Some(copy) = &self.console_copy {
+            keep(&outcome.console, copy).context("cannot keep the kernel's messages")?;
+        }
+        let console = String::from_utf8_lossy(&outcome.console);
+        judge(&console, outcome.finished?, outcome.status)
+    }
+
+    fn boot(&self, image: &Path, out: &mut dyn Write, err: &mut dyn Write) -> Result<Outcome> {
+        let (mut channel, mut has_started, mut status) = (Channel::default(), false, None);
         let bounds = Bounds::time(self.options.time_limit);
         let finished = process::run_watching(&mut self.qemu(image), bounds, |new, _| {
             for frame in channel.receive(new)? {
                 match frame {
-                    Frame::Stdout(bytes) => stdout.write_all(&bytes)?,
-                    Frame::Stderr(bytes) => stderr.write_all(&bytes)?,
+                    Frame::Start => has_started = true,
+                    Frame::Stdout(bytes) => out.write_all(&bytes)?,
+                    Frame::Stderr(bytes) => err.write_all(&bytes)?,
                     Frame::Status(code) => status = Some(code),
                 }
             }
-            Ok(stdout.flush()?)
+            Ok(out.flush()?)
         });
-        let console = fs::read(self.folder.path().join(CONSOLE))?;
-        if let Some(copy) = &self.console_copy {
-            keep(&console, copy).context("cannot keep the kernel's messages")?;
-        }
-        judge(&String::from_utf8_lossy(&console), finished?, status)
+        Ok(Outcome {
+            has_started,
+            status,
+            console: fs::read(self.folder.path().join(CONSOLE))?,
+            finished,
+        })
     }
 
     fn qemu(&self, image: &Path) -> Command {
@@ -165,7 +197,11 @@ fn judge(console: &str, finished: Finished, status: Option<u8>) -> Result<u8> {
     let last = &lines[lines.len().saturating_sub(CONSOLE_LINES)..];
     let log: String = last.iter().flat_map(|line| ["\n  | ", line]).collect();
     if let Some((_, reason)) = lines.iter().find_map(|line| line.split_once(PANIC)) {
-        bail!("the guest's kernel panicked: {reason}{log}");
+        let hint = match console.contains(STALE_BREAKPOINT) {
+            true => "; QEMU before 8.1 can cause that, so try again, or with --cpus 1",
+            false => "",
+        };
+        bail!("the guest's kernel panicked: {reason}{hint}{log}");
     }
     match finished.ending {
         Ending::TimedOut(limit) => {

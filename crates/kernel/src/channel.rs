@@ -4,6 +4,8 @@ use anyhow::{Result, bail};
 
 #[derive(Debug, PartialEq)]
 pub enum Frame {
+    /// The command is about to run.
+    Start,
     Stdout(Vec<u8>),
     Stderr(Vec<u8>),
     Status(u8),
@@ -25,6 +27,7 @@ impl Channel {
                 break;
             };
             frames.push(match (kind, payload) {
+                (b's', []) => Frame::Start,
                 (b'o', _) => Frame::Stdout(payload.to_vec()),
                 (b'e', _) => Frame::Stderr(payload.to_vec()),
                 (b'x', &[status]) => Frame::Status(status),

@@ -7,6 +7,7 @@
 #include "common/Options.h"
 #include "common/Record.h"
 #include "cookies/Passes.h"
+#include "diversify/Passes.h"
 #include "jitter/Passes.h"
 #include "pointers/Passes.h"
 #include "returns/Passes.h"
@@ -109,6 +110,7 @@ static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
   PM.add(pointers::createLowering());
   PM.add(jitter::createHeapPass());
   PM.add(cookies::createChoice());
+  PM.add(diversify::createFunctionOrder());
   Config->insertPass(PassRegistry::getPassRegistry()
                          ->getPassInfo(StringRef("safe-stack"))
                          ->getTypeInfo(),
@@ -119,6 +121,7 @@ static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
   addReturnsPasses(PM, *Config, Outcome);
   Config->insertPass(&PrologEpilogCodeInserterID, createProbesPass());
   Config->insertPass(&PrologEpilogCodeInserterID, createRecordPass(Outcome));
+  Config->insertPass(&FuncletLayoutID, diversify::createBodyPass());
 }
 
 static const RegisterTargetPassConfigCallback MachinePasses(addMachinePasses);

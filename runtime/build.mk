@@ -23,8 +23,10 @@ HEAP_JITTER := runtime/jitter/heap.c
 HEAP_JITTER_FLAGS := $(filter-out -ffreestanding -fno-stack-protector -mgeneral-regs-only,$(RUNTIME_FLAGS)) \
 	-fno-builtin -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2 \
 	-fplugin=$(LIB)/hauberk.so -fpass-plugin=$(LIB)/hauberk.so \
-	-mllvm -hauberk-protections=baseline,returns,pointers,jitter,zero,cookies -mllvm -hauberk-strict
+	-mllvm -hauberk-protections=baseline,returns,pointers,jitter,zero,cookies,diversify -mllvm -hauberk-strict
 $(OBJ)/$(HEAP_JITTER).o: private RUNTIME_FLAGS := $(HEAP_JITTER_FLAGS)
+# The linker mixes its functions with the program's. Their bytes are the same in every copy.
+$(OBJ)/$(HEAP_JITTER).o: export HAUBERK_PLUGIN_SEED := 0
 $(OBJ)/$(HEAP_JITTER).o: runtime/jitter/abi.h $(LIB)/hauberk.so
 
 # The plugin carries the routines of `zero`. With no builtins, they call just what they name.

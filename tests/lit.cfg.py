@@ -22,6 +22,8 @@ config.environment["PATH"] = os.pathsep.join(
     [str(ROOT / "build" / "bin"), str(TESTS / "Inputs"), LLVM_BIN, os.environ["PATH"]]
 )
 config.environment["CPATH"] = str(TESTS / "Inputs")
+# A failure under `max` must be one that can be had again.
+config.environment["HAUBERK_FLAGS"] = "-fhauberk-seed=1"
 config.substitutions += [("%root", str(ROOT)), ("%inputs", str(TESTS / "Inputs"))]
 config.substitutions += [("%zero", str(TESTS / "zero" / "Inputs"))]
 

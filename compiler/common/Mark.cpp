@@ -79,6 +79,15 @@ static void chooseForRuntime(Module &M, StringRef Option) {
       (".globl __hauberk_" + Option + "\n.hidden __hauberk_" + Option).str());
 }
 
+/// Not an option, since clang can record those in the object.
+static Expected<uint64_t> readSeed(Protections Requested) {
+  uint64_t Seed = 0;
+  if ((Requested & Diversify) &&
+      StringRef(getenv("HAUBERK_PLUGIN_SEED")).getAsInteger(10, Seed))
+    return createStringError("diversify has no seed; compile with hauberk-cc");
+  return Seed;
+}
+
 static Error mark(Module &M) {
   std::optional<Protections> Requested =
       parseProtections(options::ProtectionList);
@@ -90,6 +99,9 @@ static Error mark(Module &M) {
   Expected<IgnoreList> List = IgnoreList::load(options::IgnoreLists);
   if (!List)
     return createStringError("ignore list " + toString(List.takeError()));
+  Expected<uint64_t> Seed = readSeed(*Requested);
+  if (!Seed)
+    return Seed.takeError();
 
   if (options::PlainLongjmp)
     usePlainLongjmp(M);
@@ -110,6 +122,7 @@ static Error mark(Module &M) {
     S.Recover = options::Recover;
     S.Strict = options::Strict && (*Requested & Pointers);
     S.Verify = options::Verify;
+    S.Seed = *Seed;
     S.attachTo(F);
     NeedsRuntime |= (S.applied() & (Returns | Jitter)) != 0;
   }

@@ -17,6 +17,7 @@ static void forEachField(S &Fields, Visitor Visit) {
   Visit("hauberk-recover", Fields.Recover);
   Visit("hauberk-strict", Fields.Strict);
   Visit("hauberk-verify", Fields.Verify);
+  Visit("hauberk-seed", Fields.Seed);
   Visit("hauberk-pointer-checks", Fields.PointerChecks);
   Visit("hauberk-foreign-checks", Fields.ForeignChecks);
 }
@@ -33,7 +34,7 @@ std::optional<Settings> Settings::of(const Function &F) {
 
 void Settings::attachTo(Function &F) const {
   AttrBuilder Attributes(F.getContext());
-  forEachField(*this, [&](StringRef Name, unsigned Field) {
+  forEachField(*this, [&](StringRef Name, uint64_t Field) {
     if (Field)
       Attributes.addAttribute(Name, utostr(Field));
   });

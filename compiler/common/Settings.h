@@ -20,6 +20,8 @@ struct Settings {
   bool Recover = false;
   bool Strict = false;
   bool Verify = false;
+  /// For `diversify`.
+  uint64_t Seed = 0;
   /// Counted at code generation.
   unsigned PointerChecks = 0, ForeignChecks = 0;
 

@@ -44,6 +44,22 @@ struct Opcodes {
   reportFatalInternalError("hauberk: this LLVM has no X86::" + Name);
 }
 
+unsigned Names::opcode(StringRef Name) const {
+  const MCInstrInfo &Info = *Target.getInstrInfo();
+  for (unsigned Opcode = 0; Opcode < Info.getNumOpcodes(); ++Opcode)
+    if (Info.getName(Opcode) == Name)
+      return Opcode;
+  missing(Name);
+}
+
+MCRegister Names::reg(StringRef Name) const {
+  const MCRegisterInfo &Info = *Target.getRegisterInfo();
+  for (unsigned Number = 1; Number < Info.getNumRegs(); ++Number)
+    if (Info.getName(Number) == Name)
+      return Number;
+  missing(Name);
+}
+
 Opcodes::Opcodes(const MCInstrInfo &Info)
     : HidesRegisterUse(Info.getNumOpcodes()) {
   StringMap<unsigned *> Wanted = {
@@ -103,15 +119,8 @@ static const Opcodes &opcodes(const MachineFunction &MF) {
   return Table;
 }
 
-static Registers findRegisters(const MCRegisterInfo &Info) {
-  StringMap<MCRegister> ByName;
-  for (unsigned Number = 1; Number < Info.getNumRegs(); ++Number)
-    ByName[Info.getName(Number)] = Number;
-  auto Named = [&](StringRef Name) {
-    if (!ByName.contains(Name))
-      missing(Name);
-    return ByName[Name];
-  };
+static Registers findRegisters(const Names &All) {
+  auto Named = [&](StringRef Name) { return All.reg(Name); };
   Registers R{Named("RSP"),
               Named("RBP"),
               Named("RAX"),
@@ -134,8 +143,7 @@ static Registers findRegisters(const MCRegisterInfo &Info) {
 }
 
 const Registers &x86::registers(const MachineFunction &MF) {
-  static const Registers Table =
-      findRegisters(*MF.getSubtarget().getRegisterInfo());
+  static const Registers Table = findRegisters(Names(MF.getSubtarget()));
   return Table;
 }
 

@@ -15,6 +15,17 @@ namespace hauberk::x86 {
 
 using llvm::MCRegister;
 
+/// Finds numbers by name. That is slow, so keep what it finds.
+class Names {
+public:
+  explicit Names(const llvm::TargetSubtargetInfo &Target) : Target(Target) {}
+  unsigned opcode(llvm::StringRef Name) const;
+  MCRegister reg(llvm::StringRef Name) const;
+
+private:
+  const llvm::TargetSubtargetInfo &Target;
+};
+
 struct Registers {
   MCRegister RSP, RBP, RAX, RBX, RDX, RDI, R10, R11, XMM15, YMM15, ZMM15, Flags;
   /// The general registers that a C function need not preserve, and the vector

@@ -48,6 +48,9 @@ pub fn audit(data: &[u8]) -> Result<Report> {
         zero: baseline::Records::new(&map, unrecorded)
             .part(require::ZERO, |record| record.has(Protection::Zero)),
         cookies: baseline::Records::new(&map, unrecorded).cookies(),
+        diversify: baseline::Records::new(&map, unrecorded).part(require::DIVERSIFY, |record| {
+            record.has(Protection::Diversify)
+        }),
         returns,
     })
 }

@@ -47,6 +47,7 @@ pub struct Report {
     pub jitter: Part,
     pub zero: Part,
     pub cookies: Part,
+    pub diversify: Part,
     pub baseline: Baseline,
 }
 

@@ -3,7 +3,6 @@
 use crate::baseline::{CANARY, FORTIFY, NX, PIE, RELRO, STACK_CLASH};
 use crate::report::{Report, Verdict};
 use anyhow::{Error, Result, bail};
-use hauberk_elf::Protection;
 use std::str::FromStr;
 
 const BASELINE: &str = "baseline";
@@ -12,13 +11,15 @@ const POINTERS: &str = "pointers";
 pub const JITTER: &str = "jitter";
 pub const ZERO: &str = "zero";
 pub const COOKIES: &str = "cookies";
-const CHECKS: [&str; 12] = [
+pub const DIVERSIFY: &str = "diversify";
+const CHECKS: [&str; 13] = [
     BASELINE,
     RETURNS,
     POINTERS,
     JITTER,
     ZERO,
     COOKIES,
+    DIVERSIFY,
     PIE,
     RELRO,
     NX,
@@ -27,12 +28,16 @@ const CHECKS: [&str; 12] = [
     FORTIFY,
 ];
 
-/// A preset holds only the protections that exist.
 const PRESETS: [(&str, &[&str]); 4] = [
     ("none", &[]),
     ("light", &[BASELINE, ZERO, COOKIES]),
     ("default", &[BASELINE, RETURNS, POINTERS, ZERO]),
-    ("max", &[BASELINE, RETURNS, POINTERS, JITTER, ZERO, COOKIES]),
+    (
+        "max",
+        &[
+            BASELINE, RETURNS, POINTERS, JITTER, ZERO, COOKIES, DIVERSIFY,
+        ],
+    ),
 ];
 
 /// A protection, a part of `baseline`, or a preset.
@@ -48,12 +53,6 @@ impl FromStr for Requirement {
         }
         if let Some((_, checks)) = PRESETS.into_iter().find(|(preset, _)| *preset == name) {
             return Ok(Self(checks.to_vec()));
-        }
-        if Protection::ALL
-            .iter()
-            .any(|protection| protection.name() == name)
-        {
-            bail!("this version of Hauberk does not have that protection");
         }
         let presets = PRESETS.map(|(preset, _)| preset);
         bail!(
@@ -73,6 +72,7 @@ impl Report {
             (JITTER, self.jitter.verdict),
             (ZERO, self.zero.verdict),
             (COOKIES, self.cookies.verdict),
+            (DIVERSIFY, self.diversify.verdict),
             (BASELINE, self.baseline.verdict),
         ];
         let parts = self

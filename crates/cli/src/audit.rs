@@ -136,7 +136,12 @@ fn print_report(out: &mut impl Write, name: &str, report: &Report, most: usize) 
     }
 
     print_pointers(out, &report.pointers, most)?;
-    for part in [&report.jitter, &report.zero, &report.cookies] {
+    for part in [
+        &report.jitter,
+        &report.zero,
+        &report.cookies,
+        &report.diversify,
+    ] {
         if matches!(part.verdict, Verdict::Yes | Verdict::Partial) {
             let (name, verdict, summary) = (part.name, part.verdict, &part.summary);
             writeln!(out, "  {name:<13}  {verdict:<10}  {summary}{BY_RECORD}")?;

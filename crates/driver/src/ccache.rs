@@ -36,6 +36,8 @@ const NO_SUCH_FILE: &str = "/dev/null/no-direct-mode";
 pub fn fingerprint(settings: &Settings, install: &Install, clang: &Clang) -> Result<String> {
     let mut hasher = DefaultHasher::new();
     compile::plugin_options(settings).hash(&mut hasher);
+    // A seed that was drawn makes each compile a miss, as it should be.
+    settings.seed.hash(&mut hasher);
     let programs = [env::current_exe()?, install.plugin()?];
     for path in programs.iter().chain(settings.files().map(|file| file.1)) {
         if path.is_file() {

@@ -1,7 +1,7 @@
 //! Targets and flags with which a protection cannot work.
 
 use crate::job::Job;
-use crate::protections::{JITTER, POINTERS, RETURNS};
+use crate::protections::{DIVERSIFY, JITTER, POINTERS, RETURNS};
 use crate::settings::Settings;
 use anyhow::{Result, bail, ensure};
 
@@ -56,6 +56,7 @@ pub fn check(job: &Job, settings: &Settings) -> Result<()> {
         &[RETURNS, POINTERS, JITTER],
         settings,
     )?;
+    refuse(clash_with_diversify(job), &[DIVERSIFY], settings)?;
     refuse(clash_with_jitter(job), &[JITTER], settings)?;
     refuse(clash_with_returns(job), &[RETURNS], settings)
 }
@@ -140,6 +141,16 @@ fn clash_with_runtime<'a>(job: &Job<'a>) -> Clash<'a> {
     };
     let flag = job.flags().rfind(|flag| flag.starts_with("-mcmodel="))?;
     Some((flag, reason))
+}
+
+fn clash_with_diversify<'a>(job: &Job<'a>) -> Clash<'a> {
+    if let Some(flag) = winner(job, &["-fsplit-stack", "-fno-split-stack"]) {
+        return Some((flag, "the linker rewrites each prologue, by its bytes"));
+    }
+    (job.last_value(&["-mcmodel="])? == "kernel").then_some((
+        "-mcmodel=kernel",
+        "a kernel's build checks and patches its code, by section",
+    ))
 }
 
 fn clash_with_jitter<'a>(job: &Job<'a>) -> Clash<'a> {

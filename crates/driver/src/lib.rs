@@ -15,6 +15,7 @@ mod link;
 mod lint;
 mod protections;
 mod response;
+mod seed;
 mod settings;
 pub mod toolchain;
 
@@ -37,7 +38,11 @@ pub enum Language {
 
 /// What is left for the program to do.
 pub enum Action {
-    Exec(Box<Command>),
+    /// The remark is for standard error.
+    Exec {
+        clang: Box<Command>,
+        remark: Option<String>,
+    },
     Print(String),
 }
 
@@ -86,7 +91,12 @@ pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
         command.stdout(output);
     }
     command.args(response::fit_for_exec(words)?);
-    Ok(Action::Exec(command.into()))
+    command.envs(settings.seed.map(|it| (seed::VARIABLE, it.to_string())));
+    let shown = (settings.seed).filter(|_| settings.prints_seed && !job.is_query());
+    Ok(Action::Exec {
+        clang: command.into(),
+        remark: shown.map(|seed| format!("-fhauberk-seed={seed}")),
+    })
 }
 
 /// Keeps clang from warning about those of our flags that a job has no use for.

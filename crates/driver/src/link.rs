@@ -4,6 +4,7 @@ use crate::args::joined;
 use crate::conflicts;
 use crate::job::Job;
 use crate::protections::{JITTER, POINTERS, RETURNS};
+use crate::seed::Seed;
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install, LLVM_VERSION};
 use anyhow::{Result, ensure};
@@ -44,6 +45,8 @@ pub fn flags(
     let mut linker_words = Vec::new();
     if runs_lld {
         linker_words.push(joined("--load-pass-plugin=", install.plugin()?));
+        let flags = settings.seed.into_iter().flat_map(Seed::lld_flags);
+        linker_words.extend(flags.map(OsString::from));
     }
     if !job.is_partial_link() {
         let has_key = [RETURNS, POINTERS, JITTER]

@@ -15,7 +15,7 @@ fn main() -> ExitCode {
         Some(name) if name.to_string_lossy().contains("++") => ("hauberk-c++", Language::Cxx),
         _ => ("hauberk-cc", Language::C),
     };
-    match run(language, words.collect()) {
+    match run(name, language, words.collect()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("{name}: error: {error:#}");
@@ -24,9 +24,12 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(language: Language, words: Vec<OsString>) -> Result<()> {
+fn run(name: &str, language: Language, words: Vec<OsString>) -> Result<()> {
     match hauberk_driver::plan(language, words)? {
-        Action::Exec(mut clang) => {
+        Action::Exec { mut clang, remark } => {
+            if let Some(remark) = remark {
+                eprintln!("{name}: remark: {remark}");
+            }
             Err(clang.exec()).with_context(|| format!("cannot run {:?}", clang.get_program()))
         }
         Action::Print(line) => Ok(writeln!(stdout(), "{line}")?),

@@ -1,6 +1,6 @@
 //! The protections and presets that a command line can name.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 pub const BASELINE: &str = "baseline";
 pub const RETURNS: &str = "returns";
@@ -8,23 +8,23 @@ pub const POINTERS: &str = "pointers";
 pub const JITTER: &str = "jitter";
 pub const ZERO: &str = "zero";
 pub const COOKIES: &str = "cookies";
+pub const DIVERSIFY: &str = "diversify";
 
 struct Protection {
     name: &'static str,
     /// Besides `max`, which holds all.
     presets: &'static [&'static str],
-    built: bool,
 }
 
 #[rustfmt::skip]
 const PROTECTIONS: [Protection; 7] = [
-    Protection { name: BASELINE,    presets: &["light", "default"], built: true },
-    Protection { name: RETURNS,     presets: &["default"],          built: true },
-    Protection { name: POINTERS,    presets: &["default"],          built: true },
-    Protection { name: JITTER,      presets: &[],                   built: true },
-    Protection { name: ZERO,        presets: &["light", "default"], built: true },
-    Protection { name: COOKIES,     presets: &["light"],            built: true },
-    Protection { name: "diversify", presets: &[],                   built: false },
+    Protection { name: BASELINE,  presets: &["light", "default"] },
+    Protection { name: RETURNS,   presets: &["default"] },
+    Protection { name: POINTERS,  presets: &["default"] },
+    Protection { name: JITTER,    presets: &[] },
+    Protection { name: ZERO,      presets: &["light", "default"] },
+    Protection { name: COOKIES,   presets: &["light"] },
+    Protection { name: DIVERSIFY, presets: &[] },
 ];
 
 const PRESETS: [&str; 4] = ["none", "light", "default", "max"];
@@ -35,18 +35,13 @@ impl Protection {
     }
 }
 
-/// A set of protections that are built.
+/// A set of protections.
 #[derive(Default)]
 pub struct Protections([bool; PROTECTIONS.len()]);
 
 impl Protections {
     /// Adds a protection or a preset. `none` starts afresh.
     pub fn add(&mut self, name: &str) -> Result<()> {
-        ensure!(
-            PROTECTIONS.iter().all(|p| p.built || p.name != name),
-            "the protection '{name}' is not in this version; choose from {}",
-            choices()
-        );
         if name == "none" {
             *self = Self::default();
         }
@@ -66,7 +61,7 @@ impl Protections {
             }
         }
         for (member, protection) in self.0.iter_mut().zip(&PROTECTIONS) {
-            if protection.built && protection.is_named_by(name) {
+            if protection.is_named_by(name) {
                 *member = on;
             }
         }
@@ -88,8 +83,8 @@ impl Protections {
 }
 
 fn choices() -> String {
-    let built = PROTECTIONS.iter().filter(|p| p.built).map(|p| p.name);
-    built.chain(PRESETS).collect::<Vec<_>>().join(", ")
+    let names = PROTECTIONS.iter().map(|p| p.name);
+    names.chain(PRESETS).collect::<Vec<_>>().join(", ")
 }
 
 /// The candidate that `word` is most likely a misspelling of.

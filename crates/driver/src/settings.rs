@@ -2,23 +2,26 @@
 
 use crate::args::{Arg, strip_prefix};
 use crate::guards::Guards;
-use crate::protections::{Protections, nearest};
+use crate::protections::{DIVERSIFY, Protections, nearest};
 use crate::response;
+use crate::seed::Seed;
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-const FLAGS: [&str; 16] = [
+const FLAGS: [&str; 18] = [
     "-fhauberk=",
     "-fno-hauberk=",
     "-fhauberk-cookies=",
     "-fhauberk-guard=",
     "-fno-hauberk-guard=",
     "-fhauberk-ignorelist=",
+    "-fhauberk-print-seed",
     "-fhauberk-recover",
     "-fno-hauberk-recover",
     "-fhauberk-require-execute-only",
+    "-fhauberk-seed=",
     "-fhauberk-strict",
     "-fno-hauberk-strict",
     "-fhauberk-undumpable",
@@ -35,8 +38,11 @@ pub struct Settings {
     pub protections: Protections,
     pub guards: Guards,
     pub ignore_lists: Vec<PathBuf>,
+    pub prints_seed: bool,
     pub recover: bool,
     pub require_execute_only: bool,
+    /// Present exactly if `diversify` is on.
+    pub seed: Option<Seed>,
     pub strict: bool,
     pub verify: bool,
     pub zero_models: Vec<PathBuf>,
@@ -72,6 +78,11 @@ impl Settings {
         for flag in &command_line {
             settings.apply(flag)?;
         }
+        settings.seed = match settings.seed {
+            _ if !settings.protections.has(DIVERSIFY) => None,
+            Some(seed) => Some(seed),
+            None => Some(Seed::draw()?),
+        };
         Ok(settings)
     }
 
@@ -139,10 +150,8 @@ impl Settings {
                     ZERO_POLICIES.join(", ")
                 );
             }
-            "-fhauberk-seed=" | "-fhauberk-seed" => bail!(
-                "{flag} is not in this version, which has no 'diversify' protection; \
-                 remove the flag"
-            ),
+            "-fhauberk-seed=" => self.seed = Some(value.parse()?),
+            "-fhauberk-print-seed" => self.prints_seed = true,
             _ => match nearest(name, FLAGS.into_iter()) {
                 Some(near) => bail!("unknown flag '{flag}'; did you mean '{near}'?"),
                 None => bail!(

@@ -4,8 +4,8 @@
 // RUN:   guards %s $level -fhauberk=light | FileCheck %s -DOTHER=canary && \
 // RUN:   guards %s $level -fhauberk=cookies -fstack-protector-strong | FileCheck %s -DOTHER=canary && \
 // RUN:   guards %s $level -fhauberk=cookies -fhauberk-cookies=strict | FileCheck %s -DOTHER=cookie && \
-// RUN:   guards %s $level -fhauberk=max | FileCheck %s -DOTHER=cookie && \
-// RUN:   guards %s $level -fhauberk=max -fhauberk-cookies=buffers | FileCheck %s -DOTHER=canary || exit; \
+// RUN:   guards %s $level -fhauberk=max -fno-hauberk=diversify | FileCheck %s -DOTHER=cookie && \
+// RUN:   guards %s $level -fhauberk=max -fno-hauberk=diversify -fhauberk-cookies=buffers | FileCheck %s -DOTHER=canary || exit; \
 // RUN: done
 void use(void *);
 #define WITH(name, ...)                                                        \

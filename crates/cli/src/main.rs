@@ -2,6 +2,7 @@
 
 mod audit;
 mod bench;
+mod diversify;
 mod doctor;
 mod kernel;
 mod lint;
@@ -30,6 +31,8 @@ enum Command {
     Sign(sign::SignArgs),
     /// Check that files are signed with a key
     Verify(sign::VerifyArgs),
+    /// Hide the code fingerprints of a finished program or library
+    Diversify(diversify::Args),
     /// Measure the cost of one command or build against another
     Bench(bench::Args),
     /// Patch, configure, build, boot and test a hardened Linux kernel
@@ -54,6 +57,7 @@ fn main() -> ExitCode {
         Command::Keygen(args) => sign::keygen(&args),
         Command::Sign(args) => sign::sign(&args),
         Command::Verify(args) => sign::verify(&args),
+        Command::Diversify(args) => diversify::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Kernel(command) => kernel::run(command),
     };

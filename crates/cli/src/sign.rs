@@ -1,6 +1,7 @@
 //! `hauberk keygen`, `sign` and `verify`: signing programs once, at install time.
 
 use crate::Outcome;
+use crate::diversify::{self, SeedArgs};
 use anyhow::{Context, Result, ensure};
 use hauberk_sign::coverage::{Coverage, Covered, SignedCall, SiteReport};
 use hauberk_sign::files::{self, shown};
@@ -48,6 +49,11 @@ pub struct SignArgs {
     /// List every site, with its calls and their covered arguments
     #[arg(long)]
     sites: bool,
+    /// First hide the code's fingerprints, as `hauberk diversify` does, and vary the stubs too
+    #[arg(long)]
+    diversify: bool,
+    #[command(flatten)]
+    seed: SeedArgs,
 }
 
 #[derive(clap::Args)]
@@ -72,7 +78,7 @@ enum SignFormat {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Report {
+pub enum Report {
     Text,
     Json,
 }
@@ -102,22 +108,43 @@ pub fn sign(args: &SignArgs) -> Result<Outcome> {
         denied: parse_calls(&args.deny.join(",")).context("--deny")?,
     };
     let key = key_file::read(&args.key)?;
+    ensure!(
+        args.diversify || !args.seed.is_given(),
+        "a seed is of use only with --diversify; add that, or leave the seed out"
+    );
+    let seed = args.diversify.then(|| args.seed.choose()).transpose()?;
+    let mut diversified = Vec::new();
+    let adapt = |path: &Path, bytes: Vec<u8>| {
+        let Some(seed) = seed else {
+            return Ok(bytes);
+        };
+        let original = hauberk_sign::unsigned_form(&bytes)?.unwrap_or(bytes);
+        let (bytes, report) = hauberk_diversify::diversify(&original, seed)?;
+        diversified.push((shown(path), report));
+        Ok(bytes)
+    };
     let reports = if args.libraries {
         let roots = [std::slice::from_ref(&args.input), &args.include].concat();
-        bundle::write(&roots, &args.output, &key, &options)?
+        bundle::write(&roots, &args.output, &key, &options, adapt)?
     } else {
-        vec![sign_one(args, &key, &options)?]
+        vec![sign_one(args, &key, &options, adapt)?]
     };
 
     let mut out = io::stdout().lock();
     if has(SignFormat::Json) {
         let id = key_file::id_text(key.id());
-        writeln!(
-            out,
-            "{:#}",
-            json!({"schema": 1, "key": id, "files": reports})
-        )?;
+        let mut all = json!({"schema": 1, "key": id, "files": reports});
+        if args.diversify {
+            let each = diversified
+                .iter()
+                .map(|(file, report)| diversify::to_json(file, report));
+            all["diversified"] = each.collect();
+        }
+        writeln!(out, "{all:#}")?;
     } else {
+        for (file, report) in &diversified {
+            diversify::write_report(&mut out, file, report)?;
+        }
         for report in &reports {
             write_coverage(&mut out, report, args.sites)?;
         }
@@ -125,23 +152,31 @@ pub fn sign(args: &SignArgs) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn sign_one(args: &SignArgs, key: &Key, options: &Options) -> Result<Coverage> {
-    for (kept, what) in [(&args.input, "the input"), (&args.key, "the key")] {
-        ensure!(
-            !is_same_file(kept, &args.output),
-            "{} is {what}, which is never changed; name another output",
-            shown(&args.output)
-        );
-    }
+fn sign_one(
+    args: &SignArgs,
+    key: &Key,
+    options: &Options,
+    adapt: impl FnOnce(&Path, Vec<u8>) -> Result<Vec<u8>>,
+) -> Result<Coverage> {
+    check_not_replaced(&args.input, "the input", &args.output)?;
+    check_not_replaced(&args.key, "the key", &args.output)?;
     let name = || shown(&args.input);
     let (bytes, mode) = files::read(&args.input).with_context(name)?;
+    let bytes = adapt(&args.output, bytes).with_context(name)?;
     let signed = hauberk_sign::sign(&bytes, key, options).with_context(name)?;
     files::write(&args.output, &signed.bytes, mode)?;
     Ok(Coverage::of(&args.output, &signed))
 }
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    (one.canonicalize()).is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+pub fn check_not_replaced(kept: &Path, what: &str, output: &Path) -> Result<()> {
+    let is_same =
+        (kept.canonicalize()).is_ok_and(|kept| output.canonicalize().is_ok_and(|it| it == kept));
+    ensure!(
+        !is_same,
+        "{} is {what}, which is never changed; name another output",
+        shown(output)
+    );
+    Ok(())
 }
 
 fn write_coverage(out: &mut impl Write, report: &Coverage, all_sites: bool) -> io::Result<()> {

@@ -15,7 +15,7 @@ pub use image::{Image, Import, Section, Symbol};
 pub use names::{demangle, escape};
 pub use note::{Annex, RuntimeNote};
 pub use records::{Method, Protection, Record};
-pub use unwind::{CallSite, Unwind};
+pub use unwind::{CallSite, Unwind, read_encoded};
 
 /// The address that a signed 32-bit offset names, when it is stored at `field`.
 fn follow_offset(field: u64, offset: [u8; 4]) -> u64 {

@@ -12,7 +12,6 @@ const PROTECTIONS_AT: usize = 2;
 const ENTRY_AT: usize = 4;
 const SIZE_AT: usize = 8;
 const FLAGS_AT: usize = 12;
-const RECORD_SIZE: usize = 16;
 
 const RECOVER: u32 = 1 << 0;
 const FRAME_POINTER: u32 = 1 << 1;
@@ -135,6 +134,7 @@ pub struct Record {
 }
 
 impl Record {
+    pub const SIZE: usize = 16;
     /// A count that stands for itself or more. It has all the bits of a count set.
     pub const HIGHEST_COUNT: u16 = (1 << (FOREIGN_SITES_SHIFT - POINTER_CHECKS_SHIFT)) - 1;
 
@@ -142,8 +142,8 @@ impl Record {
     pub fn read_all(image: &Image) -> Result<Vec<Self>> {
         let mut records = Vec::new();
         for section in image.sections().iter().filter(|s| s.name == SECTION) {
-            for (index, bytes) in section.bytes.chunks(RECORD_SIZE).enumerate() {
-                let address = section.address + (index * RECORD_SIZE) as u64;
+            for (index, bytes) in section.bytes.chunks(Self::SIZE).enumerate() {
+                let address = section.address + (index * Self::SIZE) as u64;
                 let record = Self::decode(bytes, address)
                     .with_context(|| format!("bad function record at {address:#x}"))?;
                 records.push(record);
@@ -154,7 +154,7 @@ impl Record {
 
     /// Decodes the record that is stored at `address`.
     pub fn decode(bytes: &[u8], address: u64) -> Result<Self> {
-        ensure!(bytes.len() == RECORD_SIZE, "it is cut short");
+        ensure!(bytes.len() == Self::SIZE, "it is cut short");
         let version = bytes[0];
         ensure!(
             version == VERSION,
@@ -185,6 +185,17 @@ impl Record {
             pointer_checks: count(POINTER_CHECKS_SHIFT),
             foreign_sites: count(FOREIGN_SITES_SHIFT),
         })
+    }
+
+    /// Makes the record that is stored at `address` tell of code that was moved, or rewritten.
+    pub fn amend(bytes: &mut [u8], address: u64, code: Range<u64>, added: Option<Protection>) {
+        let entry = code.start.wrapping_sub(address + ENTRY_AT as u64) as u32;
+        let size = (code.end - code.start) as u32;
+        let protections =
+            u16::from_le_bytes(field(bytes, PROTECTIONS_AT)) | added.map_or(0, |it| 1 << it as u16);
+        bytes[PROTECTIONS_AT..ENTRY_AT].copy_from_slice(&protections.to_le_bytes());
+        bytes[ENTRY_AT..SIZE_AT].copy_from_slice(&entry.to_le_bytes());
+        bytes[SIZE_AT..FLAGS_AT].copy_from_slice(&size.to_le_bytes());
     }
 
     pub fn has(&self, protection: Protection) -> bool {

@@ -4,7 +4,7 @@ use crate::Image;
 use anyhow::{Context, Result, bail};
 use gimli::{
     BaseAddresses, CieOrFde, DwEhPe, EhFrame, EhFrameHdr, EndianSlice, FrameDescriptionEntry,
-    LittleEndian, Pointer, Reader, UnwindContext, UnwindSection,
+    LittleEndian, Pointer, Reader, UnwindContext, UnwindExpression, UnwindSection, UnwindTableRow,
 };
 use object::LittleEndian as LE;
 use object::elf::PT_GNU_EH_FRAME;
@@ -88,19 +88,45 @@ impl<'data> Unwind<'data> {
     /// the unwinder pops on its way to a landing pad.
     pub fn pushed_arguments(&self, start: u64) -> Result<Vec<(Range<u64>, u64)>> {
         let mut pushed = Vec::new();
+        self.each_row(start, &mut UnwindContext::new(), |row| {
+            if row.saved_args_size() != 0 {
+                pushed.push((
+                    row.start_address()..row.end_address(),
+                    row.saved_args_size(),
+                ));
+            }
+        })?;
+        Ok(pushed)
+    }
+
+    /// Goes through the rules for the code that starts at `start`.
+    pub fn each_row(
+        &self,
+        start: u64,
+        context: &mut UnwindContext<usize>,
+        mut visit: impl FnMut(&UnwindTableRow<usize>),
+    ) -> Result<()> {
         if let Some(entry) = self.entry_at(start) {
-            let mut context = UnwindContext::new();
-            let mut rows = entry.rows(&self.section, &self.bases, &mut context)?;
+            let mut rows = entry.rows(&self.section, &self.bases, context)?;
             while let Some(row) = rows.next_row()? {
-                if row.saved_args_size() != 0 {
-                    pushed.push((
-                        row.start_address()..row.end_address(),
-                        row.saved_args_size(),
-                    ));
-                }
+                visit(row);
             }
         }
-        Ok(pushed)
+        Ok(())
+    }
+
+    /// The bytes of an expression in a rule.
+    pub fn expression(&self, expression: &UnwindExpression<usize>) -> Result<&'data [u8]> {
+        Ok(expression.get(&self.section)?.0.slice())
+    }
+
+    pub fn is_signal_frame(&self, start: u64) -> bool {
+        self.entry_at(start)
+            .is_some_and(Entry::is_signal_trampoline)
+    }
+
+    pub fn exception_table_of(&self, start: u64) -> Option<u64> {
+        self.entry_at(start).and_then(exception_table)
     }
 
     /// The personality routine of the code that starts at `start`, if that has an entry.
@@ -157,7 +183,7 @@ fn read_call_sites(table: Bytes, address: u64, code: &Range<u64>) -> Result<Vec<
     let encoding = DwEhPe(input.read_u8()?);
     if !encoding.is_absent() {
         let here = address + input.offset_from(table) as u64;
-        pad_base = read_number(&mut input, encoding)?;
+        pad_base = read_encoded(&mut input, encoding)?;
         if encoding.application() == gimli::DW_EH_PE_pcrel {
             pad_base = pad_base.wrapping_add(here);
         }
@@ -194,14 +220,15 @@ fn read_call_sites(table: Bytes, address: u64, code: &Range<u64>) -> Result<Vec<
 
 /// Its code, and the offset of its landing pad or 0.
 fn read_call_site(input: &mut Bytes, encoding: DwEhPe, start: u64) -> Result<(Range<u64>, u64)> {
-    let first = start.wrapping_add(read_number(input, encoding)?);
-    let size = read_number(input, encoding)?;
-    let pad = read_number(input, encoding)?;
+    let first = start.wrapping_add(read_encoded(input, encoding)?);
+    let size = read_encoded(input, encoding)?;
+    let pad = read_encoded(input, encoding)?;
     let _action = input.read_uleb128()?;
     Ok((first..first.saturating_add(size), pad))
 }
 
-fn read_number(input: &mut Bytes, encoding: DwEhPe) -> Result<u64> {
+/// A number in an unwind or exception table, without the base that its encoding may name.
+pub fn read_encoded(input: &mut Bytes, encoding: DwEhPe) -> Result<u64> {
     Ok(match encoding.format() {
         gimli::DW_EH_PE_uleb128 => input.read_uleb128()?,
         gimli::DW_EH_PE_udata4 => input.read_u32()?.into(),

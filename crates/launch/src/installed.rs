@@ -42,6 +42,8 @@ pub fn collect(
                     shown(&module.path)
                 )
             })?);
+        } else {
+            copies.extend(checker.stand_in(&folder.join(&module.name), &file)?);
         }
     }
 
@@ -55,7 +57,7 @@ pub fn collect(
             let Ok(file) = scan::file(cache, &home.join(entry.file_name())) else {
                 continue;
             };
-            if file.facts.has_sites && copies.iter().all(|copy| copy.path != file.path) {
+            if copies.iter().all(|copy| copy.path != file.path) {
                 let copy = checker.stand_in(&entry.path(), &file)?;
                 copies.extend(copy.map(|copy| SignedCopy {
                     is_needed: false,
@@ -65,6 +67,17 @@ pub fn collect(
         }
     }
     Ok(copies)
+}
+
+/// A library with no sites is worth its stand-in only for its different code.
+fn diversified(file: &Found) -> Result<Option<SignedCopy>> {
+    let (bytes, _) = files::read(&file.path).with_context(|| shown(&file.path))?;
+    Ok(hauberk_sign::is_diversified(&bytes).then(|| SignedCopy {
+        path: file.path.clone(),
+        bytes: Some(bytes),
+        sites: Vec::new(),
+        is_needed: true,
+    }))
 }
 
 struct Checker<'a> {
@@ -105,21 +118,28 @@ impl Checker<'_> {
         }))
     }
 
-    /// `None` if there is no signed file at `path`.
+    /// `None` if there is no signed or diversified file at `path`.
     fn stand_in(&self, path: &Path, original: &Found) -> Result<Option<SignedCopy>> {
         if !path.is_file() {
             return Ok(None);
         }
         let twin = scan::file(self.cache, path)?;
-        let Some(copy) = self.signed(&twin)? else {
+        let copy = match original.facts.has_sites {
+            true => self.signed(&twin)?,
+            false if twin.path == original.path => None,
+            false => diversified(&twin)?,
+        };
+        let Some(copy) = copy else {
             return Ok(None);
         };
         let (name, stamps) = (("twin", &twin.path), (twin.stamp, original.stamp));
         if self.cache.read(name, stamps).is_none() {
             let signed = copy.bytes.as_deref().unwrap_or_default();
             let source = hauberk_sign::unsigned_form(signed).with_context(|| shown(path))?;
+            let system = files::read(&original.path)?.0;
             ensure!(
-                source == Some(files::read(&original.path)?.0),
+                source.as_ref() == Some(&system)
+                    || hauberk_sign::is_diversified_from(signed, &system),
                 "{} has changed since {} was made from it; sign the program again",
                 shown(&original.path),
                 shown(path)

@@ -2,7 +2,9 @@
 
 use crate::code::decode;
 use crate::sites::SYSCALL;
+use crate::variation::random_nop;
 use anyhow::{Context, Result};
+use fastrand::Rng;
 use iced_x86::{ConditionCode, Instruction, OpKind, Register};
 
 pub const TRAP: u8 = 0xcc;
@@ -58,6 +60,8 @@ pub struct Assembler {
     pub(crate) return_address: u64,
     /// The address after the last `syscall`.
     pub(crate) last_call: u64,
+    /// Only for a diversified file.
+    pub(crate) variation: Option<Rng>,
     depth: u32,
     labels: Vec<Option<u64>>,
     /// Each 32-bit distance: where it lies, what it counts from, and what it names.
@@ -72,6 +76,7 @@ impl Assembler {
             rows: Vec::new(),
             return_address: 0,
             last_call: 0,
+            variation: None,
             depth: 0,
             labels: Vec::new(),
             distances: Vec::new(),
@@ -104,6 +109,16 @@ impl Assembler {
             depth: self.depth,
         });
         self.bytes.extend(parts.iter().copied().flatten());
+    }
+
+    /// In a diversified file, inserts up to two random no-ops.
+    pub fn vary(&mut self) {
+        if let Some(random) = &mut self.variation {
+            let nops: Vec<_> = (0..random.u8(..=2)).map(|_| random_nop(random)).collect();
+            for nop in nops {
+                self.emit(&[&nop]);
+            }
+        }
     }
 
     fn emit_branch(&mut self, opcode: &[u8], target: Label) {

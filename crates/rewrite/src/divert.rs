@@ -9,6 +9,7 @@ use crate::number;
 use crate::output::{Layout, Remarks};
 use crate::sites::{ARGUMENT_REGISTERS, Program, Site};
 use crate::transfer::writes;
+use crate::variation;
 use crate::window::{JUMP_SIZE, SHORT_JUMP_SIZE, Windows};
 use anyhow::{Context, Result, ensure};
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
@@ -47,9 +48,11 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         for reference in watches.flat_map(|w| &w.references).chain(&code.loader_ends) {
             windows.claim(&(reference.from..code.at(reference.from).next_ip()));
         }
+        let mut asm = Assembler::new(layout.address);
+        asm.variation = variation::for_stubs(code.file.bytes);
         Ok(Self {
             code,
-            asm: Assembler::new(layout.address),
+            asm,
             layout,
             windows,
             frames: Frames::default(),
@@ -155,6 +158,9 @@ impl<'a, 'data> Rewriter<'a, 'data> {
                 false => instruction.next_ip(),
             };
             asm.bind(labels[&instruction.ip()]);
+            if instruction.mnemonic() != Mnemonic::Endbr64 {
+                asm.vary();
+            }
             match body.take_if(|_| instruction.mnemonic() == Mnemonic::Syscall) {
                 Some(body) => body(asm)?,
                 None => {
@@ -174,6 +180,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
             // The last instruction may have changed the frame.
             asm.return_address =
                 window.end + u64::from(!instructions.last().is_some_and(keeps_frame));
+            asm.vary();
             let back = asm.label_at(window.end);
             asm.jump(back);
         }

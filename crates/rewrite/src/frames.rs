@@ -59,6 +59,20 @@ enum Form {
     Debug,
 }
 
+/// An `.eh_frame_hdr` for `address`. `index` has where each entry's code starts, and where the entry lies.
+pub fn search_table(address: u64, first_entry: u64, mut index: Vec<(u64, u64)>) -> Result<Vec<u8>> {
+    index.sort_unstable();
+    let from_header = dw::DW_EH_PE_datarel.0 | dw::DW_EH_PE_sdata4.0;
+    let mut header = vec![VERSION, RELATIVE, dw::DW_EH_PE_udata4.0, from_header];
+    header.extend(distance(address + header.len() as u64, first_entry)?);
+    header.extend((index.len() as u32).to_le_bytes());
+    for (code, entry) in index {
+        header.extend(distance(address, code)?);
+        header.extend(distance(address, entry)?);
+    }
+    Ok(header)
+}
+
 impl Frames {
     pub fn add_stub(&mut self, code: Range<u64>, rows: Vec<Row>) {
         let mut rules = Vec::new();
@@ -115,17 +129,7 @@ impl Frames {
         table.extend(0u32.to_le_bytes());
         let places = offsets.iter().map(|&offset| table_address + offset as u64);
         index.extend(self.0.iter().map(|entry| entry.code.start).zip(places));
-        index.sort_unstable();
-
-        let from_header = dw::DW_EH_PE_datarel.0 | dw::DW_EH_PE_sdata4.0;
-        let mut header = vec![VERSION, RELATIVE, dw::DW_EH_PE_udata4.0, from_header];
-        let first = own.address().unwrap_or(table_address);
-        header.extend(distance(address + header.len() as u64, first)?);
-        header.extend((count as u32).to_le_bytes());
-        for (code, entry) in index {
-            header.extend(distance(address, code)?);
-            header.extend(distance(address, entry)?);
-        }
+        let mut header = search_table(address, own.address().unwrap_or(table_address), index)?;
         header.resize(size, 0);
         Ok((header, table))
     }

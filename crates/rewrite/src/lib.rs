@@ -4,6 +4,7 @@
 //! its system calls, with `flow`, `transfer`, `live`, `number` and `watch`. `divert` moves a
 //! `window` of code around each into a stub, which the caller writes through `asm`. `output` adds the
 //! stubs and their unwind entries (`frames`) to the file, with a record by which to `undo` it all.
+//! The diversifier builds on `file`, `output` and `variation`.
 //!
 //! Nothing that exists moves in memory. Every file is untrusted: a bad one gives an error.
 
@@ -20,15 +21,18 @@ mod output;
 mod sites;
 mod transfer;
 mod undo;
+mod variation;
 mod watch;
 mod window;
 
-pub use asm::{Assembler, Condition, Label};
+pub use asm::{Assembler, Condition, JUMP, Label, SHORT_JUMP, TRAP};
 pub use divert::Rewriter;
-pub use file::{SIZE_LIMIT, find_note};
+pub use file::{File, PAGE, SIZE_LIMIT, find_note};
 pub use flow::{Constant, Numbers};
+pub use frames::search_table;
 pub use iced_x86::Register;
 pub use live::{Boundary, Resource};
-pub use output::Remarks;
+pub use output::{Added, Layout, Remarks, append};
 pub use sites::{ARGUMENT_REGISTERS, Program, Site, has_sites};
 pub use undo::{attachment, original};
+pub use variation::{diversified_note, is_diversified, is_diversified_from, nops, random_nop};

@@ -43,11 +43,33 @@ pub struct Layout {
 }
 
 /// A new section, by its place in the file.
-struct Added {
-    name: &'static str,
-    kind: u32,
-    flags: u32,
-    place: Range<u64>,
+pub struct Added {
+    pub name: &'static str,
+    pub kind: u32,
+    pub flags: u32,
+    pub place: Range<u64>,
+}
+
+impl Added {
+    /// Also adds its name to `names`.
+    pub fn header(&self, layout: &Layout, names: &mut Vec<u8>) -> SectionHeader64<LE> {
+        let is_loaded = self.flags & elf::SHF_ALLOC != 0;
+        let address = is_loaded.then(|| layout.address_of(self.place.start));
+        let name = names.len() as u32;
+        names.extend(self.name.bytes().chain([0]));
+        SectionHeader64 {
+            sh_name: U32::new(LE, name),
+            sh_type: U32::new(LE, self.kind),
+            sh_flags: U64::new(LE, self.flags.into()),
+            sh_addr: U64::new(LE, address.unwrap_or(0)),
+            sh_offset: U64::new(LE, self.place.start),
+            sh_size: U64::new(LE, self.place.end - self.place.start),
+            sh_link: U32::new(LE, 0),
+            sh_info: U32::new(LE, 0),
+            sh_addralign: U64::new(LE, NOTE_ALIGNMENT as u64),
+            sh_entsize: U64::new(LE, 0),
+        }
+    }
 }
 
 impl Layout {
@@ -79,11 +101,27 @@ impl Layout {
         address - self.address + self.offset
     }
 
-    fn address_of(&self, offset: u64) -> u64 {
+    pub fn address_of(&self, offset: u64) -> u64 {
         offset - self.offset + self.address
     }
 
-    pub fn write(
+    /// The loaded part of a file, and the zeros after it.
+    pub fn start(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut out = bytes[..self.cut as usize].to_vec();
+        out.resize(self.offset as usize, 0);
+        out
+    }
+
+    /// Leaves room for the program headers, which tell of what follows them.
+    pub fn reserve_segments(&self, file: &File, out: &mut Vec<u8>) -> Result<Range<u64>> {
+        let count = self
+            .segments(file, [&(self.offset..self.offset); 5], 0)
+            .len();
+        ensure!(count <= MOST_SEGMENTS, "it has too many program headers");
+        Ok(append(out, PAGE, &vec![0; count * size_of::<Segment>()]))
+    }
+
+    pub(crate) fn write(
         &self,
         file: &File,
         patches: Vec<(usize, Vec<u8>)>,
@@ -91,21 +129,17 @@ impl Layout {
         frames: &Frames,
         remarks: &Remarks,
     ) -> Result<Vec<u8>> {
-        let (loaded, rest) = file.bytes.split_at(self.cut as usize);
-        let mut out = Vec::with_capacity(self.offset as usize + stubs.len() + rest.len());
-        out.extend(loaded);
+        let rest = &file.bytes[self.cut as usize..];
+        let mut out = self.start(file.bytes);
         for (offset, bytes) in &patches {
             out[*offset..][..bytes.len()].copy_from_slice(bytes);
         }
-        out.resize(self.offset as usize, 0);
         stubs.push(TRAP);
         let stubs = append(&mut out, PAGE, &stubs);
 
-        // The headers and the first note tell of what follows, so they are written twice.
+        let table = self.reserve_segments(file, &mut out)?;
+        // The first note tells of what follows, so it is written twice.
         let nowhere = self.offset..self.offset;
-        let count = self.segments(file, [&nowhere; 5]).len();
-        ensure!(count <= MOST_SEGMENTS, "it has too many program headers");
-        let table = append(&mut out, PAGE, &vec![0; count * size_of::<Segment>()]);
         let undo_note = note(undo::NOTE_TYPE, &undo::note([&nowhere; 3]));
         let notes = [undo_note, note(remarks.note_type, remarks.note)].concat();
         let notes = append(&mut out, ALIGNMENT, &notes);
@@ -114,7 +148,7 @@ impl Layout {
         let index = append(&mut out, ALIGNMENT, &index);
         let entries = append(&mut out, ALIGNMENT, &entries);
         let tables = table.start..entries.end;
-        let segments = self.segments(file, [&stubs, &tables, &table, &notes, &index]);
+        let segments = self.segments(file, [&stubs, &tables, &table, &notes, &index], elf::PF_X);
         overwrite(&mut out, table.start, pod::bytes_of_slice(&segments));
 
         let changed = (patches.iter()).map(|(offset, bytes)| *offset..offset + bytes.len());
@@ -124,7 +158,7 @@ impl Layout {
 
         let mut header = *file.header();
         header.e_phoff.set(LE, table.start);
-        header.e_phnum.set(LE, count as u16);
+        header.e_phnum.set(LE, segments.len() as u16);
         let old_sections = file.header().section_headers(LE, file.bytes)?;
         if !old_sections.is_empty() {
             let (data, code) = (elf::SHF_ALLOC, elf::SHF_ALLOC | elf::SHF_EXECINSTR);
@@ -173,8 +207,9 @@ impl Layout {
         self.cut + (end - self.cut).next_multiple_of(PAGE)
     }
 
-    fn segments(&self, file: &File, places: [&Range<u64>; 5]) -> Vec<Segment> {
-        let [stubs, tables, headers, notes, index] = places;
+    /// The places are those of the new code, all new tables, these headers, the notes and the search table.
+    pub fn segments(&self, file: &File, places: [&Range<u64>; 5], code_flags: u32) -> Vec<Segment> {
+        let [code, tables, headers, notes, index] = places;
         let segment = |kind, flags, place: &Range<u64>, alignment| Segment {
             p_type: U32::new(LE, kind),
             p_flags: U32::new(LE, flags),
@@ -193,7 +228,7 @@ impl Layout {
                 elf::PT_GNU_EH_FRAME => {}
                 _ if last_load.is_some_and(|last| std::ptr::eq(last, old)) => segments.extend([
                     self.with_bss_in_file(old),
-                    segment(elf::PT_LOAD, elf::PF_X, stubs, PAGE),
+                    segment(elf::PT_LOAD, code_flags, code, PAGE),
                     segment(elf::PT_LOAD, elf::PF_R, tables, PAGE),
                 ]),
                 _ => segments.push(*old),
@@ -240,21 +275,7 @@ impl Layout {
             .iter()
             .filter(|new| replaced.is_none() || new.name != DEBUG_FRAME)
         {
-            let is_loaded = section.flags & elf::SHF_ALLOC != 0;
-            let address = is_loaded.then(|| self.address_of(section.place.start));
-            sections.push(SectionHeader64 {
-                sh_name: U32::new(LE, names.len() as u32),
-                sh_type: U32::new(LE, section.kind),
-                sh_flags: U64::new(LE, section.flags.into()),
-                sh_addr: U64::new(LE, address.unwrap_or(0)),
-                sh_offset: U64::new(LE, section.place.start),
-                sh_size: U64::new(LE, section.place.end - section.place.start),
-                sh_link: U32::new(LE, 0),
-                sh_info: U32::new(LE, 0),
-                sh_addralign: U64::new(LE, NOTE_ALIGNMENT as u64),
-                sh_entsize: U64::new(LE, 0),
-            });
-            names.extend(section.name.bytes().chain([0]));
+            sections.push(section.header(self, &mut names));
         }
         let names = append(out, ALIGNMENT, &names);
         let end = names.end.next_multiple_of(ALIGNMENT) + size_of_val(&sections[..]) as u64;
@@ -284,7 +305,7 @@ fn debug_frame<'data>(file: &File<'data>) -> Option<&'data [u8]> {
     section.data().ok().filter(|_| is_plain)
 }
 
-fn append(out: &mut Vec<u8>, alignment: u64, bytes: &[u8]) -> Range<u64> {
+pub fn append(out: &mut Vec<u8>, alignment: u64, bytes: &[u8]) -> Range<u64> {
     let start = (out.len() as u64).next_multiple_of(alignment);
     out.resize(start as usize, 0);
     out.extend(bytes);
@@ -295,7 +316,7 @@ fn overwrite(out: &mut [u8], offset: u64, bytes: &[u8]) {
     out[offset as usize..][..bytes.len()].copy_from_slice(bytes);
 }
 
-fn note(kind: u32, contents: &[u8]) -> Vec<u8> {
+pub fn note(kind: u32, contents: &[u8]) -> Vec<u8> {
     let name = [NOTE_NAME, &[0]].concat();
     let header = [name.len() as u32, contents.len() as u32, kind].map(u32::to_le_bytes);
     let mut note = [header.as_flattened(), &name, contents].concat();

@@ -13,12 +13,14 @@ use std::path::{Path, PathBuf};
 const FOLDER_MODE: u32 = 0o777;
 
 /// `roots` are the program, and the libraries that it opens at run time. The folder appears whole or
-/// not at all, and each file in it has the name by which it is asked for.
+/// not at all, and each file in it has the name by which it is asked for. `adapt` may change
+/// each file, by that path, before it is signed.
 pub fn write(
     roots: &[PathBuf],
     folder: &Path,
     key: &Key,
     options: &Options,
+    mut adapt: impl FnMut(&Path, Vec<u8>) -> Result<Vec<u8>>,
 ) -> Result<Vec<Coverage>> {
     let is_empty = || fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
     ensure!(
@@ -49,9 +51,11 @@ pub fn write(
     for (module, passes_unknown) in modules.iter().zip(passes_unknown) {
         let name = || shown(&module.path);
         let (bytes, mode) = files::read(&module.path).with_context(name)?;
+        let path = folder.join(&module.name);
+        let bytes = adapt(&path, bytes).with_context(name)?;
         let signed = sign(&bytes, key, &options).with_context(name)?;
         files::write(&staged.path().join(&module.name), &signed.bytes, mode)?;
-        let mut report = Coverage::of(&folder.join(&module.name), &signed);
+        let mut report = Coverage::of(&path, &signed);
         report.passes_unknown_numbers = passes_unknown;
         reports.push(report);
     }

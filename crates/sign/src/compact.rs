@@ -86,7 +86,9 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<Vec<Call>> {
         let covered = compact::coverable(number, constants);
         asm.bind(label);
         save(job, asm, carrier, keep);
+        asm.vary();
         let tag = load_tag(asm, carrier);
+        asm.vary();
         let mut end = 0;
         if shares_call {
             asm.jump(shared);
@@ -147,6 +149,7 @@ fn call(asm: &mut Assembler, covered: &Arguments) -> u64 {
 
 fn restore(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {
     let register = register_of(carrier);
+    asm.vary();
     match keep {
         Keep::Nowhere if carrier == Carrier::R9 => asm.clear(register),
         Keep::Nowhere => asm.copy_lower_half(register, register),

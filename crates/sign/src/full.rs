@@ -38,9 +38,12 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<(Vec<Call>, [u64; 2])> {
     }
     asm.bind(shared);
     asm.copy_lower_half(Register::RAX, Register::RAX);
+    asm.vary();
     asm.add(Register::RAX, Register::RCX);
+    asm.vary();
     let before = leave_room(asm);
     let end = asm.syscall();
+    asm.vary();
     let after = leave_room(asm);
     asm.bind(done);
     let calls = (job.numbers.iter().zip(tags))

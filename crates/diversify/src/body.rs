@@ -1,0 +1,230 @@
+//! Rewrites one function: shuffles its chains of blocks, inserts fillers, and fits its branches.
+
+use crate::fillers;
+use crate::units::{Code, Fate, Flow, Op, Unit};
+use fastrand::Rng;
+use hauberk_rewrite::{JUMP, SHORT_JUMP, TRAP, nops};
+use std::ops::{Range, RangeInclusive};
+
+/// The bytes of code between two fillers.
+const USUAL_GAP: RangeInclusive<u32> = 6..=30;
+const GAP_IN_LOOPS: RangeInclusive<u32> = 20..=40;
+/// A backward branch over at most so many bytes is taken for a hot loop, whose blocks stay together.
+const LONGEST_LOOP: u32 = 256;
+const LOOP_ALIGNMENT: u32 = 16;
+const SHORT_SIZE: u32 = 2;
+pub const JUMP_SIZE: u32 = 5;
+const UD2: [u8; 2] = [0x0f, 0x0b];
+const SHORT_JUMP_IF: u8 = 0x70;
+const JUMP_IF: [u8; 2] = [0x0f, 0x80];
+
+/// Where one instruction has gone, from the start of the body.
+#[derive(Clone, Default)]
+pub struct Place {
+    /// Where its filler and padding start.
+    pub start: u32,
+    pub at: u32,
+    /// 0 if it was dropped.
+    pub size: u32,
+    filler: Vec<u8>,
+    is_aligned: bool,
+    /// The instruction within the body that it jumps to.
+    pub goes_to: Option<usize>,
+}
+
+pub struct Body {
+    /// Its references to other units are still to be filled in.
+    pub bytes: Vec<u8>,
+    /// One for each instruction, and one for what follows the last: a jump, a trap or nothing.
+    pub places: Vec<Place>,
+    /// Their indexes, in the new order.
+    pub order: Vec<usize>,
+}
+
+impl Body {
+    pub fn rewrite(code: &Code, unit: &Unit, random: &mut Rng) -> Self {
+        let mut places = plan_places(code, unit);
+        let in_loop = find_loops(unit, &mut places);
+        let mut chains = chains(unit, &in_loop);
+        random.shuffle(&mut chains[1..]);
+        let order: Vec<usize> = chains.into_iter().flatten().collect();
+        let mut body = Self {
+            bytes: Vec::new(),
+            places,
+            order,
+        };
+        body.choose_fillers(unit, &in_loop, random);
+        while body.lay_out(unit) {}
+        body.emit(unit, random);
+        body
+    }
+
+    fn choose_fillers(&mut self, unit: &Unit, in_loop: &[bool], random: &mut Rng) {
+        let instructions: Vec<_> = unit.instructions().collect();
+        let dead_flags = fillers::dead_flags(&instructions);
+        let (mut passed, mut gap) = (0, None);
+        for &index in self.order.iter().filter(|&&index| index < unit.ops.len()) {
+            let place = &mut self.places[index];
+            let range = if in_loop[index] {
+                GAP_IN_LOOPS
+            } else {
+                USUAL_GAP
+            };
+            if passed >= *gap.get_or_insert_with(|| random.u32(range))
+                && place.size != 0
+                && !unit.ops[index].is_padding()
+                && index > 0
+                && unit.ops[index - 1].is_live
+                && unit.ops[index - 1].falls_through()
+                && !fillers::are_inseparable(&instructions[index - 1], &instructions[index])
+            {
+                // A true no-op needs no execution unit.
+                place.filler = fillers::filler(dead_flags[index] && !in_loop[index], random);
+                (passed, gap) = (0, None);
+            }
+            passed += place.size;
+        }
+    }
+
+    /// Gives each instruction its offset, and tells whether a branch then had to grow.
+    fn lay_out(&mut self, unit: &Unit) -> bool {
+        let mut here: u32 = 0;
+        for &index in &self.order {
+            let place = &mut self.places[index];
+            place.start = here;
+            place.at = here + place.filler.len() as u32;
+            if place.is_aligned {
+                place.at = place.at.next_multiple_of(LOOP_ALIGNMENT);
+            }
+            here = place.at + place.size;
+        }
+        let mut has_grown = false;
+        for (index, op) in unit.ops.iter().enumerate() {
+            let is_too_far = self
+                .distance(index)
+                .is_some_and(|it| i8::try_from(it).is_err());
+            if is_too_far && self.places[index].size == SHORT_SIZE {
+                self.places[index].size = long_size(op);
+                has_grown = true;
+            }
+        }
+        has_grown
+    }
+
+    fn distance(&self, index: usize) -> Option<i32> {
+        let place = &self.places[index];
+        Some(
+            self.places[place.goes_to?]
+                .at
+                .wrapping_sub(place.at + place.size) as i32,
+        )
+    }
+
+    fn emit(&mut self, unit: &Unit, random: &mut Rng) {
+        let mut out = Vec::with_capacity(2 * unit.bytes.len());
+        for &index in &self.order {
+            let place = &self.places[index];
+            out.extend(&place.filler);
+            out.extend(nops(place.at as usize - out.len()));
+            let Some(op) = unit.ops.get(index) else {
+                out.extend(ending(unit, place.size != 0));
+                continue;
+            };
+            let distance = self.distance(index).unwrap_or(0).to_le_bytes();
+            match (op.flow, place.size) {
+                (_, 0) => {}
+                (Flow::Jump, SHORT_SIZE) => out.extend([SHORT_JUMP, distance[0]]),
+                (Flow::JumpIf(when), SHORT_SIZE) => out.extend([SHORT_JUMP_IF | when, distance[0]]),
+                (Flow::Jump, _) => out.extend([JUMP].iter().chain(&distance)),
+                (Flow::JumpIf(when), _) => {
+                    out.extend([JUMP_IF[0], JUMP_IF[1] | when].iter().chain(&distance))
+                }
+                _ => {
+                    out.extend(unit.bytes_of(op));
+                    if random.bool() {
+                        fillers::reencode(&mut out[place.at as usize..]);
+                    }
+                }
+            }
+        }
+        self.bytes = out;
+    }
+}
+
+/// What follows a unit's last instruction. A jump's distance is still to be filled in.
+pub fn ending(unit: &Unit, is_reached: bool) -> &'static [u8] {
+    match unit.continues {
+        Some(_) => &[JUMP, 0, 0, 0, 0],
+        None if unit.fate != Fate::Rewritten => &[TRAP],
+        // Other blocks may follow, and `int3` would seem to lead to them.
+        None if is_reached => &UD2,
+        None => &[],
+    }
+}
+
+fn long_size(op: &Op) -> u32 {
+    JUMP_SIZE + u32::from(op.flow != Flow::Jump)
+}
+
+/// Gives each instruction its least size.
+fn plan_places(code: &Code, unit: &Unit) -> Vec<Place> {
+    let ops = &unit.ops;
+    let mut places = vec![Place::default(); ops.len() + 1];
+    let mut is_end_reached = ops
+        .last()
+        .is_some_and(|op| op.is_live && op.falls_through());
+    for (index, (op, place)) in ops.iter().zip(&mut places).enumerate() {
+        // A single `nop` may be a probe, and one after a call may be a note.
+        let only_aligns =
+            op.flow == Flow::Nop && op.length > 1 && index > 0 && ops[index - 1].flow != Flow::Call;
+        if op.jumps() {
+            let is_dead_end = code.is_dead_end(unit, op.target);
+            is_end_reached |= is_dead_end;
+            place.goes_to = unit.op_at(op.target).or(is_dead_end.then_some(ops.len()));
+            place.size = place.goes_to.map_or(long_size(op), |_| SHORT_SIZE);
+        } else if !(only_aligns || op.is_padding() && !op.is_live) {
+            place.size = op.length.into();
+        }
+    }
+    places[ops.len()].size = ending(unit, is_end_reached).len() as u32;
+    places
+}
+
+/// Tells which instructions are in a short loop, and keeps the alignment of those that start one.
+fn find_loops(unit: &Unit, places: &mut [Place]) -> Vec<bool> {
+    let mut in_loop = vec![false; places.len()];
+    for (index, op) in unit.ops.iter().enumerate() {
+        let Some(head) = places[index].goes_to.filter(|&head| head <= index) else {
+            continue;
+        };
+        let start = &unit.ops[head];
+        // Compilers also jump back to share an epilogue.
+        let returns = || {
+            unit.ops[head..index]
+                .iter()
+                .any(|op| op.flow == Flow::Return)
+        };
+        if op.offset - start.offset <= LONGEST_LOOP && !returns() {
+            in_loop[head..=index].fill(true);
+            let was_padded = head > 0 && places[head - 1].size == 0;
+            places[head].is_aligned |=
+                was_padded && unit.address_of(start) % u64::from(LOOP_ALIGNMENT) == 0;
+        }
+    }
+    in_loop
+}
+
+/// The runs of instructions that stay together. The first holds the entry.
+fn chains(unit: &Unit, in_loop: &[bool]) -> Vec<Range<usize>> {
+    let (mut chains, mut start) = (Vec::new(), 0);
+    for (index, op) in unit.ops.iter().enumerate() {
+        let stays_in_loop = in_loop[index] && in_loop[index + 1];
+        let has_more = unit.ops.get(index + 1).is_some();
+        if !op.falls_through() && !stays_in_loop && has_more {
+            chains.push(start..index + 1);
+            start = index + 1;
+        }
+    }
+    chains.push(start..unit.ops.len() + 1);
+    chains
+}

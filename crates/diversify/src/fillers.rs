@@ -1,0 +1,93 @@
+//! The instructions that are inserted or re-encoded.
+
+use fastrand::Rng;
+use hauberk_rewrite::random_nop;
+use iced_x86::{FlowControl, Instruction, Mnemonic};
+
+const REX: u8 = 0x40;
+/// The bits of a REX prefix that extend the two registers of a ModRM byte.
+const REX_R: u8 = 4;
+const REX_B: u8 = 1;
+/// The ModRM byte of two registers.
+const DIRECT: u8 = 0xc0;
+/// `add`, `or`, `and`, `sub`, `xor`, `cmp` and `mov`, and the bit that swaps their operands.
+const REVERSIBLE: [u8; 7] = [0x01, 0x09, 0x21, 0x29, 0x31, 0x39, 0x89];
+const DIRECTION: u8 = 2;
+/// `cmp` and `test`, of bytes and of 32 bits.
+const COMPARISONS: [u8; 6] = [0x38, 0x39, 0x3a, 0x3b, 0x84, 0x85];
+
+/// For each instruction, whether the flags are about to be overwritten unread.
+pub fn dead_flags(instructions: &[Instruction]) -> Vec<bool> {
+    use Mnemonic::{Add, And, Cmp, Or, Sub, Test, Xor};
+    let mut dead = vec![false; instructions.len()];
+    let mut is_dead = false;
+    for (it, before) in instructions.iter().zip(&mut dead).rev() {
+        is_dead = matches!(it.mnemonic(), Add | And | Cmp | Or | Sub | Test | Xor)
+            || is_dead && it.flow_control() == FlowControl::Next && it.rflags_read() == 0;
+        *before = is_dead;
+    }
+    dead
+}
+
+/// Whether nothing may come between these two.
+pub fn are_inseparable(first: &Instruction, second: &Instruction) -> bool {
+    // A return address may be a key into a table, or be read from.
+    first.mnemonic() == Mnemonic::Call
+        // Valgrind knows a request by a run of rotations.
+        || first.mnemonic() == Mnemonic::Rol && matches!(second.mnemonic(), Mnemonic::Rol | Mnemonic::Xchg)
+        // The processor fuses a comparison with its branch, and the signer erases a call's number.
+        || second.flow_control() == FlowControl::ConditionalBranch
+        || matches!(second.mnemonic(), Mnemonic::Syscall | Mnemonic::Endbr64)
+}
+
+pub fn filler(may_change_flags: bool, random: &mut Rng) -> Vec<u8> {
+    match may_change_flags && random.usize(..4) != 0 {
+        true => vec![
+            COMPARISONS[random.usize(..COMPARISONS.len())],
+            random.u8(DIRECT..),
+        ],
+        false => random_nop(random),
+    }
+}
+
+/// Gives an operation on two registers its other encoding. Other instructions stay.
+pub fn reencode(instruction: &mut [u8]) {
+    let mut none = REX;
+    let (rex, opcode, operands) = match instruction {
+        [opcode, operands] => (&mut none, opcode, operands),
+        [rex, opcode, operands] if *rex & 0xf0 == REX => (rex, opcode, operands),
+        _ => return,
+    };
+    if *operands >= DIRECT && REVERSIBLE.contains(&(*opcode & !DIRECTION)) {
+        *opcode ^= DIRECTION;
+        *operands = DIRECT | (*operands & 7) << 3 | *operands >> 3 & 7;
+        *rex = *rex & !(REX_R | REX_B) | (*rex & REX_B) << 2 | (*rex & REX_R) >> 2;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use iced_x86::Decoder;
+
+    #[test]
+    fn a_reencoded_instruction_means_the_same() {
+        let meaning = |bytes: &[u8]| {
+            let it = Decoder::new(64, bytes, 0).decode();
+            (it.mnemonic(), it.op0_register(), it.op1_register())
+        };
+        let mut changed = 0;
+        for rex in (REX..REX + 16).map(Some).chain([None]) {
+            for pair in 0..=u16::MAX {
+                let old: Vec<u8> = rex.into_iter().chain(pair.to_be_bytes()).collect();
+                let mut new = old.clone();
+                reencode(&mut new);
+                if new != old {
+                    assert_eq!(meaning(&new), meaning(&old), "{old:x?}");
+                    changed += 1;
+                }
+            }
+        }
+        assert_eq!(changed, 17 * 2 * REVERSIBLE.len() * 64);
+    }
+}

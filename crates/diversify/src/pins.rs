@@ -1,0 +1,196 @@
+//! Leaves in place all code that is referred to in a way that cannot be updated.
+
+use crate::slots::Slots;
+use crate::tables::{self, ENTRY_SIZE, Tables};
+use crate::units::{Code, Fate, Link, Reason};
+use anyhow::{Result, ensure};
+use hauberk_elf::{Annex, Record, RuntimeNote};
+use hauberk_rewrite::File;
+use object::elf::SHT_PROGBITS;
+use std::collections::HashSet;
+use std::ops::Range;
+
+const IN_DOUBT: Fate = Fate::Left(Reason::ReferredToInDoubt);
+const TIED: Fate = Fate::Left(Reason::TiedToNeighbour);
+const LONGEST_START_FILE: usize = 256;
+/// Sections whose distances to code are all known.
+const UNDERSTOOD: [&[u8]; 5] = [
+    b".eh_frame",
+    b".eh_frame_hdr",
+    b".sframe",
+    b".gcc_except_table",
+    b".hauberk.functions",
+];
+
+pub fn pin(file: &File, code: &mut Code, slots: &Slots, tables: &Tables) -> Result<()> {
+    pin_runtime(file, code)?;
+    let mut doubts = [&slots.fixed[..], &tables.in_doubt].concat();
+    let mut bases = slots.data_targets.clone();
+    for unit in &code.units {
+        if unit.fate.is_opaque() {
+            for op in unit.possible_links() {
+                bases.extend((op.link == Link::Address).then_some(op.target));
+                // Chance bytes seldom make a jump to the start of an instruction.
+                if !op.branches() || code.starts_instruction(op.target) {
+                    doubts.push(op.target);
+                }
+            }
+        } else {
+            let addresses = unit.ops.iter().filter(|op| op.link == Link::Address);
+            bases.extend(addresses.map(|op| op.target));
+        }
+    }
+    for &index in &tables.unexplained {
+        let addresses = code.units[index]
+            .ops
+            .iter()
+            .filter(|op| op.link == Link::Address);
+        doubts.extend(addresses.map(|op| op.target));
+    }
+    doubts.extend(possible_cases(file, code, tables, bases)?);
+    doubts.extend(possible_distances(file, code, tables));
+    for address in doubts {
+        code.restrict_at(address, IN_DOUBT);
+    }
+    pin_neighbours(code);
+    Ok(())
+}
+
+/// The runtime's notes describe its code by ranges, and a record describes a function by one.
+fn pin_runtime(file: &File, code: &mut Code) -> Result<()> {
+    let mut pin = |range: Range<u64>, reason| {
+        let first = code.units.partition_point(|unit| unit.end() <= range.start);
+        let units = &mut code.units[first..];
+        let is_one = |unit: &crate::units::Unit| range == (unit.address..unit.end());
+        if reason == Reason::Runtime || !units.first().is_some_and(is_one) {
+            for unit in units.iter_mut().take_while(|unit| unit.address < range.end) {
+                unit.restrict(Fate::Left(reason));
+            }
+        }
+    };
+    let runtime = RuntimeNote::read(&file.image)?.map(|note| note.code);
+    let annexes = Annex::read_all(&file.image)?.into_iter();
+    for range in annexes.map(|annex| annex.code).chain(runtime) {
+        pin(range, Reason::Runtime);
+    }
+    let records = Record::read_all(&file.image)?;
+    for record in &records {
+        pin(record.code.clone(), Reason::UnusualTables);
+    }
+    if !records.is_empty() {
+        keep_start_files(file, code, &records);
+    }
+    Ok(())
+}
+
+/// The audit knows start-up code and thunks by their shapes.
+fn keep_start_files(file: &File, code: &mut Code, records: &[Record]) {
+    let recorded: HashSet<u64> = records.iter().map(|record| record.code.start).collect();
+    let mut follows_entry = false;
+    for unit in code.units.iter_mut().filter(|unit| !unit.is_padding) {
+        // In a fixed-address program, it knows the routine after the entry by its place.
+        let is_entry = file.is_fixed() && unit.address == file.image.entry();
+        if is_entry || follows_entry {
+            unit.restrict(Fate::Left(Reason::Runtime));
+        } else if unit.bytes.len() <= LONGEST_START_FILE && !recorded.contains(&unit.address) {
+            unit.restrict(Fate::Whole(Reason::Runtime));
+        }
+        follows_entry = is_entry;
+    }
+}
+
+/// What the data at each address that is taken would lead to, were it a jump table.
+fn possible_cases(
+    file: &File,
+    code: &Code,
+    tables: &Tables,
+    mut bases: Vec<u64>,
+) -> Result<Vec<u64>> {
+    let proved: HashSet<u64> = tables.proved.iter().map(|table| table.address).collect();
+    bases.sort_unstable();
+    bases.dedup();
+    bases.retain(|&base| {
+        !proved.contains(&base) && code.unit_at(base).is_none_or(|it| it.fate.is_opaque())
+    });
+    let (mut targets, mut steps) = (Vec::new(), 0);
+    for base in bases {
+        for target in tables::entries(file, base, base)
+            .take_while(|&it| it != base && tables::is_case(code, it))
+        {
+            steps += 1;
+            ensure!(
+                steps <= file.bytes.len(),
+                "too much of its data looks like jump tables; leave this file as it is"
+            );
+            targets.push(target);
+        }
+    }
+    Ok(targets)
+}
+
+/// What each word of data would lead to, were it a distance from itself.
+fn possible_distances(file: &File, code: &Code, tables: &Tables) -> Vec<u64> {
+    let mut known: Vec<_> = tables
+        .proved
+        .iter()
+        .map(|table| (table.address, table.end()))
+        .collect();
+    known.sort_unstable();
+    let is_known = |at: u64| {
+        known[..known.partition_point(|it| it.0 <= at)]
+            .last()
+            .is_some_and(|it| at < it.1)
+    };
+    let mut targets = Vec::new();
+    for section in file.image.sections() {
+        if section.executable || section.kind != SHT_PROGBITS || UNDERSTOOD.contains(&section.name)
+        {
+            continue;
+        }
+        let first = section.address.next_multiple_of(ENTRY_SIZE);
+        let count = section.range().end.saturating_sub(first) / ENTRY_SIZE;
+        for (index, distance) in (0..count).zip(tables::entries(file, 0, first)) {
+            let at = first + index * ENTRY_SIZE;
+            let target = at.wrapping_add(distance);
+            if code.text.contains(&target) && code.starts_instruction(target) && !is_known(at) {
+                targets.push(target);
+            }
+        }
+    }
+    targets
+}
+
+/// Code that keeps its bytes also keeps what it runs into, or reaches by a short branch.
+fn pin_neighbours(code: &mut Code) {
+    let mut pending: Vec<usize> = (0..code.units.len()).collect();
+    while let Some(index) = pending.pop() {
+        let unit = &code.units[index];
+        if unit.fate == Fate::Rewritten {
+            continue;
+        }
+        let short = unit.ops.iter().filter(|op| op.link == Link::ShortBranch);
+        let outward =
+            short.filter(|op| !unit.holds(op.target) && !code.is_dead_end(unit, op.target));
+        let mut tied: Vec<usize> = outward.filter_map(|op| code.index_at(op.target)).collect();
+        if !tied.is_empty() {
+            tied.push(index);
+        }
+        // Data may belong to the function on either side of it.
+        let is_data = unit.fate.is_opaque() && (!unit.has_frame || unit.ops.is_empty());
+        let runs_on = unit.continues.is_some() || unit.is_padding && !unit.ops.is_empty();
+        if is_data || runs_on && !unit.fate.moves() {
+            tied.extend(code.index_at(unit.end()));
+        }
+        if is_data {
+            tied.extend(
+                code.index_at(unit.address.wrapping_sub(1))
+                    .filter(|&it| !code.units[it].is_padding),
+            );
+        }
+        for other in tied {
+            if code.units[other].restrict(TIED) {
+                pending.push(other);
+            }
+        }
+    }
+}

@@ -20,11 +20,11 @@ test-corpus bench bench-calibration: export PATH := $(CURDIR)/$(BIN):$(PATH)
 test-corpus: all
 	@$(call need,$(CORPUS_SUITES))
 	@$(CORPUS_RUNNER) $(call option,flags,$(FLAGS)) $(call option,levels,$(LEVELS)) \
-	  $(call option,match,$(MATCH)) $(CORPUS_SUITES)
+	  $(call option,match,$(MATCH)) $(call option,linker,$(LINKER)) $(CORPUS_SUITES)
 
 # For each part of `make bench`: its recipe, the seconds that it measures, and its options.
-BENCH_PARTS = $(call select,call call-kinds jitter $(PROGRAMS) signed-calls signed-start \
-  compile-lua compile-nginx driver)
+BENCH_PARTS = $(call select,call call-kinds jitter $(filter-out diversified,$(PROGRAMS)) \
+  signed-calls signed-start compile-lua compile-nginx driver)
 bench-recipe = $(firstword $(wildcard corpus/$1.toml corpus/*/$1.toml))
 bench-seconds = $(or $(SECONDS),$(bench-seconds-$1),40)
 bench-seconds-call := 10
@@ -66,11 +66,12 @@ bench: all
 	@$(call need,$(foreach part,$(BENCH_PARTS),$(call bench-recipe,$(part)))) \
 	  libclang-rt-22-dev lld-22
 	$(foreach part,$(BENCH_PARTS),$(call bench-part,$(part)))
-	$(if $(ONLY)$(COMPARE),,@$(MAKE) bench-cookies)
+	$(if $(ONLY)$(COMPARE),,@$(MAKE) bench-cookies && $(MAKE) bench-diversify)
 
 bench-calibration: all
 	@scripts/need-packages jq
 	@corpus/calibration/run
 
+include corpus/diversified/build.mk
 include corpus/zero/build.mk
 include corpus/study/build.mk

@@ -30,6 +30,9 @@ struct Args {
     /// More compiler flags; plain clang gets those that are not Hauberk's
     #[arg(long, default_value = "", allow_hyphen_values = true)]
     flags: String,
+    /// A linker for the hardened build alone, which may run `hauberk`
+    #[arg(long)]
+    linker: Option<PathBuf>,
     /// The optimisation levels of the torture tests
     #[arg(long, default_value = "-O0 -O2 -Os", allow_hyphen_values = true)]
     levels: String,
@@ -158,17 +161,26 @@ fn run(args: &Args) -> Result<ExitCode> {
 fn start<'a>(args: &Args, progress: Progress<'a>) -> Result<Session<'a>> {
     let flags = split_flags(&args.flags)?;
     let plain = Variant::named("plain").with(&flags);
-    let hardened = Variant {
+    let mut hardened = Variant {
         name: "hardened".to_owned(),
         flags: vec!["-fhauberk-verify".to_owned()],
     };
+    if let Some(linker) = &args.linker {
+        let linker = std::path::absolute(linker)?;
+        hardened
+            .flags
+            .push(format!("--ld-path={}", linker.display()));
+    }
     let subject = if args.plain {
         plain.clone()
     } else {
         hardened.with(&flags)
     };
     let cache = Cache::open()?;
-    let subject = Compiler::new(&cache, &args.prefix, &subject)?;
+    let mut subject = Compiler::new(&cache, &args.prefix, &subject)?;
+    if args.linker.is_some() {
+        subject.digest = (subject.digest).with(std::fs::read(args.prefix.join("bin/hauberk"))?);
+    }
     let auditor = (!args.plain).then(|| Auditor::new(args.prefix.join("bin/hauberk"), &subject));
     Ok(Session {
         subject,

@@ -7,12 +7,11 @@
 //! Only the call sites change, but the rest must follow them, and nothing states its size.
 
 use crate::body::Body;
-use crate::patch::distance;
 use crate::units::Unit;
 use anyhow::{Context, Result, bail, ensure};
 use gimli::{DwEhPe, EndianSlice, LittleEndian, Reader, leb128};
 use hauberk_elf::read_encoded;
-use hauberk_rewrite::File;
+use hauberk_rewrite::{File, distance};
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -121,7 +120,7 @@ impl<'data> Table<'data> {
         for &target in &self.types {
             let is_relative = self.is_relative() && target != 0;
             let from = if is_relative { start + rest.len() } else { 0 };
-            rest.extend(distance(from as u64, target)?.to_le_bytes());
+            rest.extend(distance(from as u64, target)?);
         }
         let more = |byte| if byte + 1 < OFFSET_SIZE { 0x80 } else { 0 };
         out.extend(

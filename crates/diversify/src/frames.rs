@@ -1,7 +1,6 @@
 //! Writes the unwind tables anew, with the rules that held at each instruction before.
 
 use crate::exceptions;
-use crate::patch::distance;
 use crate::plan::Plan;
 use crate::units::Unit;
 use anyhow::{Context, Result, bail};
@@ -13,7 +12,7 @@ use gimli::{
     BaseAddresses, CfaRule, CieOrFde, DwEhPe, EhFrame, Encoding, Format, LittleEndian, Pointer,
     Register, RegisterRule, UnwindContext, UnwindExpression, UnwindSection, X86_64,
 };
-use hauberk_rewrite::{File, search_table};
+use hauberk_rewrite::{File, distance, search_table};
 
 const RELATIVE: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
 const INDIRECT: DwEhPe = DwEhPe(RELATIVE.0 | gimli::DW_EH_PE_indirect.0);

@@ -8,7 +8,7 @@ use crate::tables::{ENTRY_SIZE, Tables};
 use crate::units::{Fate, Link};
 use anyhow::{Context, Result};
 use hauberk_elf::{Protection, Record};
-use hauberk_rewrite::{File, TRAP};
+use hauberk_rewrite::{File, TRAP, distance};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, elf, pod};
 use std::ops::Range;
@@ -61,7 +61,7 @@ pub fn apply<'a, 'data>(
                 false => plan.map(target),
             };
             let entry = distance(table.address, target)?;
-            out.write(table.address + index * ENTRY_SIZE, &entry.to_le_bytes())?;
+            out.write(table.address + index * ENTRY_SIZE, &entry)?;
         }
     }
     for section in STALE
@@ -74,12 +74,6 @@ pub fn apply<'a, 'data>(
     out.update_symbols(plan)?;
     out.update_notes(plan, seed)?;
     Ok(out)
-}
-
-pub fn distance(from: u64, to: u64) -> Result<i32> {
-    i32::try_from(to.wrapping_sub(from) as i64)
-        .ok()
-        .context("it takes more than 2 GiB of memory; allocate the largest arrays at run time")
 }
 
 impl Patched<'_, '_> {
@@ -118,8 +112,7 @@ impl Patched<'_, '_> {
         };
         let mut refer = |field: u32, end: u32, target: u64| -> Result<()> {
             let distance = distance(placed.address + u64::from(end), plan.map(target))?;
-            bytes[field as usize..][..DISTANCE_SIZE as usize]
-                .copy_from_slice(&distance.to_le_bytes());
+            bytes[field as usize..][..DISTANCE_SIZE as usize].copy_from_slice(&distance);
             Ok(())
         };
         for (number, op) in unit.ops.iter().enumerate() {

@@ -36,16 +36,11 @@ pub fn pin(file: &File, code: &mut Code, slots: &Slots, tables: &Tables) -> Resu
                 }
             }
         } else {
-            let addresses = unit.ops.iter().filter(|op| op.link == Link::Address);
-            bases.extend(addresses.map(|op| op.target));
+            bases.extend(unit.addresses());
         }
     }
     for &index in &tables.unexplained {
-        let addresses = code.units[index]
-            .ops
-            .iter()
-            .filter(|op| op.link == Link::Address);
-        doubts.extend(addresses.map(|op| op.target));
+        doubts.extend(code.units[index].addresses());
     }
     doubts.extend(possible_cases(file, code, tables, bases)?);
     doubts.extend(possible_distances(file, code, tables));
@@ -112,14 +107,13 @@ fn possible_cases(
     bases.retain(|&base| {
         !proved.contains(&base) && code.unit_at(base).is_none_or(|it| it.fate.is_opaque())
     });
-    let (mut targets, mut steps) = (Vec::new(), 0);
+    let mut targets = Vec::new();
     for base in bases {
         for target in tables::entries(file, base, base)
             .take_while(|&it| it != base && tables::is_case(code, it))
         {
-            steps += 1;
             ensure!(
-                steps <= file.bytes.len(),
+                targets.len() < file.bytes.len(),
                 "too much of its data looks like jump tables; leave this file as it is"
             );
             targets.push(target);

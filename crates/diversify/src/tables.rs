@@ -52,10 +52,9 @@ pub fn find(file: &File, code: &Code, slots: &Slots) -> Tables {
 
     let mut tables = Tables::default();
     for (index, unit) in code.units.iter().enumerate() {
-        let takes_code = |op: &Op| op.link == Link::Address && code.text.contains(&op.target);
+        let is_code = |address| code.text.contains(&address);
         let calls_pointer = |op: &Op| op.flow == Flow::Call && op.link == Link::None;
-        let may_compute_call =
-            unit.ops.iter().any(calls_pointer) && unit.ops.iter().any(takes_code);
+        let may_compute_call = unit.ops.iter().any(calls_pointer) && unit.addresses().any(is_code);
         if !may_compute_call && !unit.ops.iter().any(|op| op.flow == Flow::IndirectJump) {
             continue;
         }

@@ -1,8 +1,8 @@
 //! Cuts all code into units: the range of each unwind entry, and each gap between two.
 
 use anyhow::{Result, ensure};
-use hauberk_rewrite::{File, TRAP};
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind};
+use hauberk_rewrite::{File, TRAP, decode};
+use iced_x86::{Decoder, FlowControl, Instruction, Mnemonic, OpKind};
 use serde::Serialize;
 use std::ops::Range;
 
@@ -173,13 +173,9 @@ fn flow_of(instruction: &Instruction) -> Flow {
     }
 }
 
-fn decoder(bytes: &[u8], address: u64) -> Decoder<'_> {
-    Decoder::with_ip(64, bytes, address, DecoderOptions::NONE)
-}
-
 impl<'data> Unit<'data> {
     fn read(address: u64, bytes: &'data [u8], has_frame: bool) -> Self {
-        let (mut decoder, mut ops) = (decoder(bytes, address), Vec::new());
+        let (mut decoder, mut ops) = (decode(bytes, address), Vec::new());
         while decoder.can_decode() {
             let instruction = decoder.decode();
             if instruction.is_invalid() {
@@ -242,14 +238,20 @@ impl<'data> Unit<'data> {
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = Instruction> + use<'data> {
-        decoder(self.bytes, self.address).into_iter()
+        decode(self.bytes, self.address).into_iter()
+    }
+
+    /// The addresses that it takes.
+    pub fn addresses(&self) -> impl Iterator<Item = u64> {
+        let taking = self.ops.iter().filter(|op| op.link == Link::Address);
+        taking.map(|op| op.target)
     }
 
     /// The references that it would have, from whichever byte it were decoded.
     pub fn possible_links(&self) -> impl Iterator<Item = Op> + use<'data> {
         let (bytes, address) = (self.bytes, self.address);
         (0..bytes.len()).filter_map(move |start| {
-            let mut decoder = decoder(&bytes[start..], address + start as u64);
+            let mut decoder = decode(&bytes[start..], address + start as u64);
             let instruction = decoder.decode();
             let op = Op::new(&decoder, &instruction, address);
             (!instruction.is_invalid() && op.link != Link::None).then_some(op)

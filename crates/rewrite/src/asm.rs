@@ -283,7 +283,7 @@ pub(crate) fn fields(bytes: &[u8]) -> iced_x86::ConstantOffsets {
     decoder.get_constant_offsets(&instruction)
 }
 
-pub(crate) fn distance(from: u64, to: u64) -> Result<[u8; 4]> {
+pub fn distance(from: u64, to: u64) -> Result<[u8; 4]> {
     let distance = i32::try_from(to.wrapping_sub(from) as i64).ok().context(
         "its code and data span more than 2 GiB of memory, so a jump cannot reach new code; \
          allocate its largest arrays at run time",

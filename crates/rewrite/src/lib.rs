@@ -25,7 +25,8 @@ mod variation;
 mod watch;
 mod window;
 
-pub use asm::{Assembler, Condition, JUMP, Label, SHORT_JUMP, TRAP};
+pub use asm::{Assembler, Condition, JUMP, Label, SHORT_JUMP, TRAP, distance};
+pub use code::decode;
 pub use divert::Rewriter;
 pub use file::{File, PAGE, SIZE_LIMIT, find_note};
 pub use flow::{Constant, Numbers};

@@ -1,56 +1,142 @@
-//! Tells which protections a linked file has, function by function.
+//! Tells which protections one file has, function by function (`docs/audit-checks.md`).
 //!
-//! `map` divides the code among its owners, `x86` proves each function's record against its
-//! instructions, and `returns`, `pointers` and `baseline` give the verdicts. Nothing here is shared
-//! with the compiler: the two agree only through `docs/formats.md`.
+//! `map` divides the code among its owners, `x86` reads and proves each function, and `verdicts`
+//! adds them up. Nothing here is shared with the compiler: the two agree only through
+//! `docs/formats.md`.
 
-mod baseline;
-mod finding;
+mod checks;
+mod code;
 mod map;
-mod pointers;
 mod quiet;
 mod report;
-mod require;
-mod returns;
+mod rules;
+mod verdicts;
 mod x86;
 
-pub use finding::{Fault, Finding};
-pub use hauberk_elf::escape;
-pub use report::{
-    Baseline, Evidence, Function, Identity, Part, Pointers, Report, Returns, Status, Verdict,
-};
-pub use require::Requirement;
+pub use checks::{CheckId, Checks};
+pub use report::{Check, Cover, Evidence, Finding, Function, Kind, Owner, Report, Status, Verdict};
+pub use rules::{Level, Rule};
 
-use anyhow::{Result, ensure};
-use hauberk_elf::{Headers, Image, Protection, RuntimeNote, Unwind};
-use map::CodeMap;
+use anyhow::{Result, bail};
+use code::Code;
+use hauberk_elf::{Headers, Image, PlacedObject};
+use object::{Object, ObjectSection};
+use verdicts::headers;
 
-pub fn audit(data: &[u8]) -> Result<Report> {
-    let image = Image::parse(data)?;
-    ensure!(
-        !image.sections().is_empty(),
-        "it has no section headers, so its functions cannot be found; use a plain `strip`"
-    );
-    let headers = Headers::read(&image)?;
-    let note = RuntimeNote::read(&image)?;
-    let unwind = Unwind::read(&image)?;
-    let map = CodeMap::build(&image, &unwind, note.as_ref())?;
+/// What to find out about a file.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub checks: Checks,
+    /// Whether the machine can give a process a shadow stack.
+    pub has_shadow_stacks: bool,
+}
 
-    let prover = || x86::Prover::new(&image, &headers, &map, &unwind, note.as_ref());
-    let returns = returns::audit(&map, headers.is_static, prover);
-    let unrecorded = returns.counts.get(&Status::NoRecord).copied().unwrap_or(0);
+impl Options {
+    /// Whether [`audit_headers`] is enough for a file with these headers.
+    pub fn is_content_with(self, headers: &Headers) -> bool {
+        let is_object = headers.kind == hauberk_elf::Kind::Object;
+        !headers.is_native || !(self.checks.reads_code() || is_object)
+    }
+}
+
+/// Audits an ELF file that has code.
+pub fn audit(data: &[u8], options: Options) -> Result<Report> {
+    let headers = Headers::read(data)?;
+    let kind = kind_of(&headers)?;
+    if options.is_content_with(&headers) {
+        return audit_headers(&headers, options);
+    }
+    // A signed file is audited as what it was made from, once its stubs are shown to stand for that.
+    let (placed, unsigned);
+    let (image, signed, is_fixed) = if kind == Kind::Object {
+        placed = PlacedObject::new(data)?;
+        (Image::of_object(&placed)?, None, Some(placed.is_fixed))
+    } else {
+        unsigned = hauberk_sign::proven_unsigned_form(data)?;
+        let bytes = unsigned.as_ref().map_or(data, |(bytes, _)| bytes);
+        let sites = unsigned.as_ref().map(|(_, sites)| &sites[..]);
+        (Image::parse_loaded(bytes)?, sites, None)
+    };
+    let code = Code {
+        kind,
+        image: &image,
+        headers: &headers,
+        signed,
+    };
+    let (mut checks, functions) = match options.checks.reads_code() {
+        true => code.audit(options.checks)?,
+        false => Default::default(),
+    };
+    if functions.is_empty() && has_gcc_bytecode(&image) {
+        return Ok(not_compiled(kind, options));
+    }
+    checks.extend(header_checks(&headers, is_fixed, options));
+    checks.sort_by_key(|check| check.id);
     Ok(Report {
-        kind: report::describe_kind(headers.kind, headers.is_static),
-        baseline: baseline::audit(&headers, &map, unrecorded),
-        pointers: pointers::audit(&map, &returns),
-        jitter: baseline::Records::new(&map, unrecorded)
-            .part(require::JITTER, |record| record.has(Protection::Jitter)),
-        zero: baseline::Records::new(&map, unrecorded)
-            .part(require::ZERO, |record| record.has(Protection::Zero)),
-        cookies: baseline::Records::new(&map, unrecorded).cookies(),
-        diversify: baseline::Records::new(&map, unrecorded).part(require::DIVERSIFY, |record| {
-            record.has(Protection::Diversify)
-        }),
-        returns,
+        kind,
+        checks,
+        functions,
+    })
+}
+
+/// The checks that need the code come out as unknown.
+pub fn audit_headers(headers: &Headers, options: Options) -> Result<Report> {
+    let mut checks = Vec::from_iter(header_checks(headers, None, options));
+    checks.extend(unknown(
+        options.checks.without(Checks::HEADERS),
+        Rule::OtherMachine,
+    ));
+    checks.sort_by_key(|check| check.id);
+    Ok(Report {
+        kind: kind_of(headers)?,
+        checks,
+        functions: Vec::new(),
+    })
+}
+
+/// The report on an input of link-time optimisation.
+pub fn not_compiled(kind: Kind, options: Options) -> Report {
+    Report {
+        kind,
+        checks: unknown(options.checks, Rule::NotCompiled).collect(),
+        functions: Vec::new(),
+    }
+}
+
+fn unknown(checks: Checks, rule: Rule) -> impl Iterator<Item = Check> {
+    (checks.iter().filter(|&id| Checks::FILE.contains(id)))
+        .map(move |id| Check::of_rule(id, Evidence::Headers, Verdict::Unknown, rule))
+}
+
+fn has_gcc_bytecode(image: &Image) -> bool {
+    let mut names = image
+        .file()
+        .sections()
+        .filter_map(|it| it.name_bytes().ok());
+    names.any(|name| name.starts_with(b".gnu.lto_"))
+}
+
+fn header_checks(
+    headers: &Headers,
+    is_fixed: Option<bool>,
+    options: Options,
+) -> impl Iterator<Item = Check> {
+    options.checks.iter().filter_map(move |id| match id {
+        CheckId::Pie => Some(headers::pie(headers, is_fixed)),
+        CheckId::Relro => Some(headers::relro(headers)),
+        CheckId::Nx => Some(headers::nx(headers)),
+        CheckId::Cet => Some(headers::cet(headers, options.has_shadow_stacks)),
+        CheckId::Rpath => Some(headers::rpath(headers)),
+        _ => None,
+    })
+}
+
+fn kind_of(headers: &Headers) -> Result<Kind> {
+    Ok(match headers.kind {
+        hauberk_elf::Kind::NoCode => bail!("holds no code: a core dump, or debugging information"),
+        hauberk_elf::Kind::Object => Kind::Object,
+        hauberk_elf::Kind::SharedObject => Kind::SharedObject,
+        _ if headers.is_static => Kind::StaticProgram,
+        _ => Kind::Program,
     })
 }

@@ -1,10 +1,10 @@
 //! Accounts for every byte of code: whose it is, and which function it belongs to.
 
-use crate::report::Identity;
-use crate::x86::{padding_length, toolchain, unwinding};
+use crate::x86::{call_targets, padding_length, toolchain, unwinding};
 use anyhow::{Context, Result, ensure};
-use hauberk_elf::{Annex, Image, Record, RuntimeNote, Unwind, demangle};
-use std::collections::{BTreeMap, HashMap};
+use hauberk_elf::{Annex, Image, Record, RuntimeNote, Unwind};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// Sections that only the linker and the C library's start files fill.
@@ -30,10 +30,24 @@ pub struct Region {
     pub origin: Origin,
 }
 
+impl Region {
+    pub fn record(&self) -> Option<&Record> {
+        match &self.origin {
+            Origin::Recorded(record) => Some(record),
+            _ => None,
+        }
+    }
+
+    pub fn is_apart(&self) -> bool {
+        matches!(self.origin, Origin::Runtime | Origin::Toolchain)
+    }
+}
+
 /// Disjoint regions that cover all code but padding.
 pub struct CodeMap<'data> {
-    regions: BTreeMap<u64, Region>,
-    names: HashMap<u64, &'data [u8]>,
+    regions: Vec<Region>,
+    starts: Vec<u64>,
+    names: FxHashMap<u64, &'data [u8]>,
     annexes: Vec<Annex>,
 }
 
@@ -43,18 +57,15 @@ impl<'data> CodeMap<'data> {
         unwind: &Unwind,
         note: Option<&RuntimeNote>,
     ) -> Result<Self> {
-        let mut map = Self {
-            regions: BTreeMap::new(),
-            names: HashMap::new(),
-            annexes: Annex::read_all(image)?,
-        };
+        let mut claims = Claims::default();
+        let annexes = Annex::read_all(image)?;
         for record in Record::read_all(image)? {
-            map.add_record(image, record)?;
+            claims.add_record(image, record)?;
         }
-        let annexes = map.annexes.clone().into_iter().map(|annex| annex.code);
-        for code in annexes.chain(note.map(|note| note.code.clone())) {
-            (image.code(&code)).context("the runtime's note names something that is not code")?;
-            map.claim(image, code, &Origin::Runtime);
+        let linked_runtime = note.filter(|_| !image.is_object()).map(|note| &note.code);
+        for code in (annexes.iter().map(|annex| &annex.code)).chain(linked_runtime) {
+            (image.code(code)).context("the runtime's note names something that is not code")?;
+            claims.claim(image, code.clone(), &Origin::Runtime);
         }
         let sections = TOOLCHAIN_SECTIONS
             .iter()
@@ -63,34 +74,44 @@ impl<'data> CodeMap<'data> {
             .map(|section| section.range())
             .chain(toolchain::gcc_start_file(image))
         {
-            map.claim(image, code, &Origin::Toolchain);
+            claims.claim(image, code, &Origin::Toolchain);
         }
 
         // The unwind tables come before the symbols, since they outlive `strip`.
         for code in unwind.ranges() {
             let shape = note.and_then(|note| unwinding::thunk_shape(image, note, &code));
             let origin = shape.map_or(Origin::Unrecorded, |_| Origin::Runtime);
-            map.claim(image, code, &origin);
+            claims.claim(image, code, &origin);
         }
+        let mut names = FxHashMap::default();
         for symbol in image.function_symbols() {
-            map.names.entry(symbol.code.start).or_insert(symbol.name);
-            map.claim(image, symbol.code, &Origin::Unrecorded);
+            names.entry(symbol.code.start).or_insert(symbol.name);
+            claims.claim(image, symbol.code, &Origin::Unrecorded);
         }
-        for section in image.sections() {
-            map.claim(image, section.range(), &Origin::Unrecorded);
-        }
-        toolchain::relabel(image, map.regions.values_mut());
-        Ok(map)
+        claims.claim_rest(image);
+
+        let mut regions: Vec<Region> = claims.regions.into_values().collect();
+        toolchain::relabel(image, regions.iter_mut());
+        Ok(Self {
+            starts: regions.iter().map(|region| region.code.start).collect(),
+            regions,
+            names,
+            annexes,
+        })
     }
 
     /// In the order of their addresses.
-    pub fn regions(&self) -> impl Iterator<Item = &Region> {
-        self.regions.values()
+    pub fn regions(&self) -> &[Region] {
+        &self.regions
+    }
+
+    pub fn index_at(&self, address: u64) -> Option<usize> {
+        let index = (self.starts.partition_point(|&start| start <= address)).checked_sub(1)?;
+        self.regions[index].code.contains(&address).then_some(index)
     }
 
     pub fn region_at(&self, address: u64) -> Option<&Region> {
-        let (_, region) = self.regions.range(..=address).next_back()?;
-        region.code.contains(&address).then_some(region)
+        Some(&self.regions[self.index_at(address)?])
     }
 
     /// Whether this is code of ours that neither returns nor unwinds.
@@ -98,19 +119,28 @@ impl<'data> CodeMap<'data> {
         (self.annexes.iter()).any(|annex| annex.leaving.contains(&address))
     }
 
+    pub fn is_in_annex(&self, address: u64) -> bool {
+        (self.annexes.iter()).any(|annex| annex.code.contains(&address))
+    }
+
     /// The raw name of the function that starts at `address`.
     pub fn name_at(&self, address: u64) -> Option<&'data [u8]> {
         self.names.get(&address).copied()
     }
 
-    pub fn identify(&self, region: &Region) -> Identity {
-        Identity {
-            name: self.name_at(region.code.start).map(demangle),
-            address: region.code.start,
-            size: region.code.end - region.code.start,
-        }
+    /// Each function's address and raw name, in no order.
+    pub fn names(&self) -> impl Iterator<Item = (u64, &'data [u8])> {
+        self.names.iter().map(|(&address, &name)| (address, name))
     }
+}
 
+/// The regions so far. The first claim to a byte wins.
+#[derive(Default)]
+struct Claims {
+    regions: BTreeMap<u64, Region>,
+}
+
+impl Claims {
     fn add_record(&mut self, image: &Image, record: Record) -> Result<()> {
         let code = record.code.clone();
         // A body that is only `unreachable` has no code.
@@ -138,29 +168,62 @@ impl<'data> CodeMap<'data> {
         Ok(())
     }
 
+    /// Code that no table describes is divided where it calls itself.
+    fn claim_rest(&mut self, image: &Image) {
+        let sections = image.sections().iter().filter(|section| section.executable);
+        let gaps: Vec<_> = sections.flat_map(|it| self.gaps(it.range())).collect();
+        let calls = gaps.iter().flat_map(|gap| call_targets(image, gap));
+        let mut cuts: Vec<u64> = calls.chain([image.entry()]).collect();
+        cuts.sort_unstable();
+        for gap in gaps {
+            let after = cuts.partition_point(|&cut| cut <= gap.start);
+            let inner = cuts[after..].iter().take_while(|&&cut| cut < gap.end);
+            let mut start = gap.start;
+            for &end in inner.chain([&gap.end]) {
+                let free = start + padding_length(image, &(start..end))..end;
+                self.insert(free, &Origin::Unrecorded);
+                start = end;
+            }
+        }
+    }
+
     /// Gives `origin` to whatever code in `code` has none yet.
     fn claim(&mut self, image: &Image, code: Range<u64>, origin: &Origin) {
         if image.code(&code).is_none() {
             return;
         }
-        let mut start = self
-            .region_at(code.start)
-            .map_or(code.start, |taken| taken.code.end);
-        while start < code.end {
-            let taken = self.regions.range(start..code.end).next();
-            let taken = taken.map_or(code.end..code.end, |(_, region)| region.code.clone());
-            let mut free = start..taken.start;
+        for mut free in self.gaps(code.clone()) {
             // A function may itself begin with no-ops.
             let padding = padding_length(image, &free);
             if free != code || padding == free.end - free.start {
                 free.start += padding;
             }
-            if !free.is_empty() {
-                let origin = origin.clone();
-                self.regions
-                    .insert(free.start, Region { code: free, origin });
+            self.insert(free, origin);
+        }
+    }
+
+    /// The parts of `code` that nobody has claimed.
+    fn gaps(&self, code: Range<u64>) -> Vec<Range<u64>> {
+        let before = self.regions.range(..code.start).next_back();
+        let mut start = before.map_or(code.start, |(_, taken)| taken.code.end.max(code.start));
+        let taken = self
+            .regions
+            .range(code.clone())
+            .map(|(_, it)| it.code.clone());
+        let mut gaps = Vec::new();
+        for taken in taken.chain([code.end..code.end]) {
+            if start < taken.start {
+                gaps.push(start..taken.start);
             }
             start = taken.end;
+        }
+        gaps
+    }
+
+    fn insert(&mut self, code: Range<u64>, origin: &Origin) {
+        if !code.is_empty() {
+            let origin = origin.clone();
+            self.regions.insert(code.start, Region { code, origin });
         }
     }
 }

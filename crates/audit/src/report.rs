@@ -1,19 +1,53 @@
-//! The result of auditing one file. Its JSON form is these types, serialised.
+//! The result of auditing one file, process or kernel.
 
-use crate::finding::Fault;
-use hauberk_elf::{Kind, Method};
+use crate::checks::{CheckId, Checks};
+use crate::rules::Rule;
+use hauberk_elf::demangle;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Yes,
-    Partial,
-    No,
-    NotNeeded,
-    Unknown,
+/// Gives an enum `ALL` and `name`, and prints and serialises it by that name.
+macro_rules! named {
+    ($(#[$doc:meta])* $type:ident { $($(#[$about:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $type {
+            $($(#[$about])* $variant,)*
+        }
+
+        impl $type {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.pad(self.name())
+            }
+        }
+
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.name())
+            }
+        }
+    };
 }
+pub(crate) use named;
+
+named!(Verdict {
+    Yes = "yes",
+    Partial = "partial",
+    No = "no",
+    NotNeeded = "not needed",
+    Unknown = "unknown",
+});
 
 impl Verdict {
     pub fn is_met(self) -> bool {
@@ -21,164 +55,206 @@ impl Verdict {
     }
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Yes => "yes",
-            Self::Partial => "partial",
-            Self::No => "no",
-            Self::NotNeeded => "not needed",
-            Self::Unknown => "unknown",
+named!(
+    /// What a verdict rests on.
+    Evidence {
+        Code = "code",
+        Headers = "headers",
+        /// What the kernel tells of a process, or of its own configuration.
+        System = "system",
+        /// In part or in whole on the compiler's word, which is not held against the code.
+        Record = "record",
+    }
+);
+
+named!(Kind {
+    Program = "program",
+    StaticProgram = "static program",
+    SharedObject = "shared object",
+    Object = "relocatable object",
+    Bitcode = "LLVM bitcode",
+    Process = "process",
+    Kernel = "kernel",
+});
+
+named!(
+    /// Whose a piece of code is.
+    Owner {
+        /// Compiled by Hauberk, which left a record.
+        Hauberk = "hauberk",
+        /// Any other compiler's work, or assembly.
+        Other = "other",
+        /// Start-up code, the PLT and compiler thunks. Counted apart.
+        Toolchain = "toolchain",
+        /// Hauberk's runtime. Counted apart.
+        Runtime = "runtime",
+    }
+);
+
+impl Owner {
+    pub fn is_apart(self) -> bool {
+        matches!(self, Self::Toolchain | Self::Runtime)
+    }
+}
+
+named!(
+    /// How one function came out in one check, the most pressing first.
+    Status {
+        Failed = "failed",
+        Missing = "missing",
+        Undecided = "undecided",
+        Exempt = "exempt",
+        Recover = "recover",
+        Off = "off",
+        NoRecord = "no-record",
+        Verified = "verified",
+        Recorded = "recorded",
+        NotNeeded = "not-needed",
+        Apart = "apart",
+    }
+);
+
+named!(
+    /// A status, as a map of the code colours it.
+    Cover {
+        Covered = "covered",
+        Uncovered = "uncovered",
+        Unknown = "unknown",
+        NotNeeded = "not needed",
+        Apart = "counted apart",
+    }
+);
+
+impl Status {
+    pub fn cover(self) -> Cover {
+        match self {
+            Self::Verified | Self::Recorded => Cover::Covered,
+            Self::Undecided => Cover::Unknown,
+            Self::NotNeeded => Cover::NotNeeded,
+            Self::Apart => Cover::Apart,
+            _ => Cover::Uncovered,
+        }
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Failed => "the code does not do what it claims",
+            Self::Missing => "needs it, and lacks it",
+            Self::Undecided => "neither proved nor found at fault",
+            Self::Exempt => "not protected",
+            Self::Recover => "a violation is reported, but not stopped",
+            Self::Off => "compiled without it",
+            Self::NoRecord => "not compiled by Hauberk",
+            Self::Verified => "proved in the machine code",
+            Self::Recorded => "on, by the compiler's record",
+            Self::NotNeeded => "nothing to protect",
+            Self::Apart => "counted apart",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Report {
+    pub kind: Kind,
+    /// Those that were asked for, in the order of [`CheckId::ALL`].
+    pub checks: Vec<Check>,
+    /// All code but padding, by address. Empty if only the headers were read.
+    pub functions: Vec<Function>,
+}
+
+impl Report {
+    pub fn check(&self, id: CheckId) -> Option<&Check> {
+        self.checks.iter().find(|check| check.id == id)
+    }
+
+    pub fn function_of(&self, finding: &Finding) -> Option<&Function> {
+        self.functions.get(finding.function?)
+    }
+
+    pub fn bytes_of(&self, owner: Owner) -> u64 {
+        let owned = self.functions.iter().filter(|it| it.owner == owner);
+        owned.map(|function| function.size).sum()
+    }
+
+    /// The verdict on the parts of `baseline` together, if all were asked for.
+    pub fn baseline(&self) -> Option<Verdict> {
+        let parts = Checks::BASELINE.iter().map(|id| self.check(id));
+        let parts: Vec<&Check> = parts.collect::<Option<_>>()?;
+        let verdicts = || parts.iter().map(|part| part.verdict);
+        Some(if verdicts().all(Verdict::is_met) {
+            Verdict::Yes
+        } else if verdicts().all(|verdict| verdict.is_met() || verdict == Verdict::Unknown) {
+            Verdict::Unknown
+        } else if verdicts().any(|verdict| matches!(verdict, Verdict::Yes | Verdict::Partial)) {
+            Verdict::Partial
+        } else {
+            Verdict::No
         })
     }
 }
 
-impl Serialize for Verdict {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-#[derive(Debug, Serialize)]
-pub struct Report {
-    pub kind: &'static str,
-    pub returns: Returns,
-    pub pointers: Pointers,
-    pub jitter: Part,
-    pub zero: Part,
-    pub cookies: Part,
-    pub diversify: Part,
-    pub baseline: Baseline,
-}
-
-pub(crate) fn describe_kind(kind: Kind, is_static: bool) -> &'static str {
-    match kind {
-        Kind::SharedObject => "shared object",
-        _ if is_static => "static program",
-        _ => "program",
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Identity {
-    /// Demangled, and safe to print. A stripped file has few names.
-    pub name: Option<String>,
+/// A function, or a stretch of code that is counted apart.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// As in the file: mangled, and not safe to print. A stripped file has few.
+    pub symbol: Option<Box<[u8]>>,
+    /// In a relocatable object, the offset in the file.
     pub address: u64,
     pub size: u64,
+    pub owner: Owner,
+    /// A further part of a split function, whose statuses it shares. It is not counted.
+    pub is_part: bool,
+    /// How `returns` protects it, by the record.
+    pub method: Option<&'static str>,
 }
 
-impl fmt::Display for Identity {
+impl Function {
+    /// Demangled, and safe to print. This is slow, so ask only for what is shown.
+    pub fn name(&self) -> Option<String> {
+        self.symbol.as_deref().map(demangle)
+    }
+}
+
+impl fmt::Display for Function {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match &self.name {
-            Some(name) => formatter.write_str(name),
+        match self.name() {
+            Some(name) => formatter.write_str(&name),
             None => write!(formatter, "code at {:#x}", self.address),
         }
     }
 }
 
-/// How one function's returns came out, the most pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    /// The code does not do what the record says.
-    Failed,
-    Undecided,
-    Exempt,
-    /// Checked, but it goes on after a violation.
-    Recover,
-    /// Compiled without `returns`.
-    Off,
-    NoRecord,
-    Verified,
+#[derive(Debug)]
+pub struct Check {
+    pub id: CheckId,
+    pub verdict: Verdict,
+    pub evidence: Evidence,
+    /// One line, safe to print.
+    pub summary: String,
+    /// Further lines, safe to print.
+    pub notes: Vec<String>,
+    /// How many functions have each status, by its name, and the check's own figures.
+    pub counts: BTreeMap<&'static str, u64>,
+    /// One for each of [`Report::functions`], or none if the check is about the file as a whole.
+    pub statuses: Vec<Status>,
+    /// The most pressing first. A verdict that is not met has at least one that is no note.
+    pub findings: Vec<Finding>,
 }
 
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Failed => "failed",
-            Self::Undecided => "undecided",
-            Self::Exempt => "exempt",
-            Self::Recover => "recover",
-            Self::Off => "off",
-            Self::NoRecord => "no-record",
-            Self::Verified => "verified",
-        }
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// Has the id, the cause and the remedy.
+    pub rule: Rule,
+    /// An index into [`Report::functions`].
+    pub function: Option<usize>,
+    /// Of the instruction where it shows.
+    pub address: Option<u64>,
+    /// What is particular to this one, such as an rpath. Safe to print.
+    pub detail: Option<String>,
+}
+
+impl Serialize for Rule {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.id())
     }
-}
-
-#[derive(Debug, Serialize)]
-pub struct Function {
-    #[serde(flatten)]
-    pub identity: Identity,
-    pub status: Status,
-    #[serde(serialize_with = "method_name")]
-    pub method: Option<Method>,
-    pub finding: Option<Fault>,
-}
-
-fn method_name<S: Serializer>(method: &Option<Method>, serializer: S) -> Result<S::Ok, S::Error> {
-    method.map(Method::name).serialize(serializer)
-}
-
-#[derive(Debug, Serialize)]
-pub struct Returns {
-    pub verdict: Verdict,
-    pub summary: String,
-    /// How many functions have each status.
-    pub counts: BTreeMap<Status, usize>,
-    /// How many of the verified functions use each method.
-    pub methods: BTreeMap<&'static str, usize>,
-    /// Code that is counted apart.
-    pub toolchain_bytes: u64,
-    pub runtime_bytes: u64,
-    /// By status, then by address.
-    pub functions: Vec<Function>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Pointers {
-    pub verdict: Verdict,
-    pub evidence: Evidence,
-    pub summary: String,
-    /// How many functions have the protection.
-    pub protected: usize,
-    /// How many of those follow the strict rules.
-    pub strict: usize,
-    /// How many of those go on after a violation.
-    pub recover: usize,
-    pub no_record: usize,
-    pub checks: u64,
-    /// The checks that also accept a pointer without a tag.
-    pub foreign_sites: u64,
-    /// From 0 to 1.
-    pub foreign_share: f64,
-    /// No function has more checks than its record can count.
-    pub counts_are_exact: bool,
-    /// Where only some recorded functions lack it: those. A record does not say why.
-    pub exempt: Vec<Identity>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Baseline {
-    pub verdict: Verdict,
-    pub parts: Vec<Part>,
-}
-
-/// What a verdict rests on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Evidence {
-    Headers,
-    /// The compiler's word, which is not held against the code.
-    Record,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Part {
-    pub name: &'static str,
-    pub verdict: Verdict,
-    pub evidence: Evidence,
-    pub summary: String,
-    /// Where only some recorded functions lack it: those.
-    pub lacking: Vec<Identity>,
 }

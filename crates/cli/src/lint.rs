@@ -2,7 +2,7 @@
 
 use crate::Outcome;
 use anyhow::{Context, Result, ensure};
-use hauberk_audit::escape;
+use hauberk_elf::escape;
 use hauberk_lint::{Analysis, Draft, Finding, Matters};
 use serde_json::{Value, json};
 use std::fs::File;

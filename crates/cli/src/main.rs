@@ -52,7 +52,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Doctor(args) => doctor::run(&args),
         Command::Run(args) => run::run(args),
-        Command::Audit(args) => audit::run(&args),
+        Command::Audit(args) => audit::run(args),
         Command::Lint(args) => lint::run(&args),
         Command::Keygen(args) => sign::keygen(&args),
         Command::Sign(args) => sign::sign(&args),

@@ -1,20 +1,32 @@
-//! What the program headers and the dynamic section ask of the loader.
+//! What a file's headers ask of the loader. They are read for any machine, and without the rest of the file.
 
-use crate::Image;
-use anyhow::{Context, Result};
-use object::read::elf::{Dyn, FileHeader, ProgramHeader};
-use object::{LittleEndian as LE, elf};
+use anyhow::{Context, Result, bail, ensure};
+use object::read::elf::{Dyn, FileHeader, NoteIterator, ProgramHeader, SectionHeader};
+use object::{Endianness, FileKind, ReadRef, elf};
+use std::ops::Range;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+const CORRUPT: &str = "truncated or corrupt ELF file";
+/// No list of folders is longer, in bytes.
+const LONGEST_STRING: u64 = 1 << 16;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
     FixedProgram,
     PositionIndependentProgram,
     SharedObject,
+    /// Not linked yet.
+    Object,
+    /// A core dump, debugging information, or data in the form of ELF.
+    #[default]
+    NoCode,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Headers {
     pub kind: Kind,
+    /// Whether its code is for x86-64, with 64-bit pointers.
+    pub is_native: bool,
+    pub is_x86: bool,
     /// A program that needs no dynamic loader.
     pub is_static: bool,
     /// Some data becomes read-only after relocation.
@@ -23,62 +35,205 @@ pub struct Headers {
     pub writable_plt_slots: bool,
     pub executable_stack: bool,
     pub writable_code: bool,
+    /// The loader writes to the code, to relocate it.
+    pub text_relocations: bool,
+    /// Marked as fit for shadow stacks.
+    pub shadow_stack: bool,
+    /// Marked as fit for indirect branch tracking.
+    pub branch_tracking: bool,
+    /// Each entry of `DT_RPATH` and `DT_RUNPATH`, and each library that is named by a path.
+    pub search_paths: Vec<Vec<u8>>,
 }
 
 impl Headers {
-    pub fn read(image: &Image) -> Result<Self> {
-        let segments = image.file.elf_program_headers();
-        let find = |kind| segments.iter().find(|segment| segment.p_type(LE) == kind);
-        let dynamic = find(elf::PT_DYNAMIC)
-            .map(|segment| segment.dynamic(LE, image.file.data()))
-            .transpose()
-            .context("bad dynamic section")?
-            .flatten()
-            .unwrap_or_default();
-        let value = |tag| {
-            let mut entries = dynamic
-                .iter()
-                .take_while(|entry| entry.tag32(LE) != Some(elf::DT_NULL));
-            entries.find_map(|entry| (entry.tag32(LE) == Some(tag)).then(|| entry.d_val(LE)))
-        };
-        let flag = |tag, bit: u32| value(tag).is_some_and(|flags| flags & u64::from(bit) != 0);
+    pub fn read<'data>(data: impl ReadRef<'data>) -> Result<Self> {
+        let magic = data.read_bytes_at(0, elf::ELFMAG.len() as u64);
+        ensure!(magic == Ok(&elf::ELFMAG), "not an ELF file");
+        match FileKind::parse(data) {
+            Ok(FileKind::Elf32) => Reader::<elf::FileHeader32<_>, _>::new(data)?.read(),
+            Ok(FileKind::Elf64) => Reader::<elf::FileHeader64<_>, _>::new(data)?.read(),
+            _ => bail!(CORRUPT),
+        }
+    }
+}
 
-        let has_loader = find(elf::PT_INTERP).is_some();
-        let kind = if image.file.elf_header().e_type(LE) == elf::ET_EXEC {
+struct Reader<'data, Elf: FileHeader, R> {
+    data: R,
+    header: &'data Elf,
+    endian: Endianness,
+    segments: &'data [Elf::ProgramHeader],
+    sections: &'data [Elf::SectionHeader],
+}
+
+impl<'data, Elf: FileHeader<Endian = Endianness>, R: ReadRef<'data>> Reader<'data, Elf, R> {
+    fn new(data: R) -> Result<Self> {
+        let header = Elf::parse(data).context(CORRUPT)?;
+        let endian = header.endian().context(CORRUPT)?;
+        Ok(Self {
+            data,
+            header,
+            endian,
+            segments: header.program_headers(endian, data).context(CORRUPT)?,
+            sections: header.section_headers(endian, data).context(CORRUPT)?,
+        })
+    }
+
+    fn read(&self) -> Result<Headers> {
+        let machine = self.header.e_machine(self.endian);
+        let mut headers = Headers {
+            is_native: machine == elf::EM_X86_64
+                && self.header.is_class_64()
+                && self.header.is_little_endian(),
+            is_x86: matches!(machine, elf::EM_X86_64 | elf::EM_386),
+            ..Headers::default()
+        };
+        match self.header.e_type(self.endian) {
+            _ if machine == elf::EM_NONE || self.is_debugging_information() => {}
+            elf::ET_REL => self.read_object(&mut headers)?,
+            elf::ET_EXEC | elf::ET_DYN => self.read_linked(&mut headers)?,
+            _ => {}
+        }
+        Ok(headers)
+    }
+
+    fn section_has(&self, section: &Elf::SectionHeader, flags: u32) -> bool {
+        section.sh_flags(self.endian).into() & u64::from(flags) == flags.into()
+    }
+
+    fn is_debugging_information(&self) -> bool {
+        let mut code = (self.sections.iter())
+            .filter(|section| self.section_has(section, elf::SHF_ALLOC | elf::SHF_EXECINSTR))
+            .peekable();
+        code.peek().is_some() && code.all(|it| it.sh_type(self.endian) == elf::SHT_NOBITS)
+    }
+
+    fn section_named(&self, name: &str) -> Option<&'data Elf::SectionHeader> {
+        let table = self.header.sections(self.endian, self.data).ok()?;
+        Some(table.section_by_name(self.endian, name.as_bytes())?.1)
+    }
+
+    fn segments_of(&self, kind: u32) -> impl Iterator<Item = &'data Elf::ProgramHeader> {
+        (self.segments.iter()).filter(move |segment| segment.p_type(self.endian) == kind)
+    }
+
+    fn read_object(&self, headers: &mut Headers) -> Result<()> {
+        headers.kind = Kind::Object;
+        headers.executable_stack = (self.section_named(".note.GNU-stack"))
+            .is_none_or(|note| self.section_has(note, elf::SHF_EXECINSTR));
+        headers.writable_code = (self.sections.iter())
+            .any(|section| self.section_has(section, elf::SHF_WRITE | elf::SHF_EXECINSTR));
+        if let Some(section) = self.section_named(".note.gnu.property") {
+            self.read_marks(section.notes(self.endian, self.data)?, headers);
+        }
+        Ok(())
+    }
+
+    fn read_linked(&self, headers: &mut Headers) -> Result<()> {
+        let endian = self.endian;
+        let size = self.data.len().unwrap_or(0);
+        let lies_within = |segment: &Elf::ProgramHeader| {
+            let (offset, length) = segment.file_range(endian);
+            length == 0 || offset.checked_add(length).is_some_and(|end| end <= size)
+        };
+        ensure!(
+            self.segments.iter().all(lies_within),
+            "{CORRUPT}: a segment lies outside it"
+        );
+        let dynamic = (self.segments_of(elf::PT_DYNAMIC).next())
+            .map(|segment| segment.dynamic(endian, self.data))
+            .transpose()
+            .context("bad dynamic section")?;
+        let entries = dynamic.flatten().unwrap_or_default().iter();
+        let entries = entries.take_while(|entry| entry.tag32(endian) != Some(elf::DT_NULL));
+        let values = |tag| {
+            let tagged = (entries.clone()).filter(move |entry| entry.tag32(endian) == Some(tag));
+            tagged.map(move |entry| -> u64 { entry.d_val(endian).into() })
+        };
+        let has = |tag| values(tag).next().is_some();
+        let flag = |tag, bit: u32| values(tag).any(|flags| flags & u64::from(bit) != 0);
+
+        headers.kind = if self.header.e_type(endian) == elf::ET_EXEC {
             Kind::FixedProgram
-        } else if flag(elf::DT_FLAGS_1, elf::DF_1_PIE) || value(elf::DT_DEBUG).is_some() {
+        } else if flag(elf::DT_FLAGS_1, elf::DF_1_PIE) || has(elf::DT_DEBUG) {
             Kind::PositionIndependentProgram
         } else {
             Kind::SharedObject
         };
-        let is_static = kind != Kind::SharedObject && !has_loader;
+        headers.is_static =
+            headers.kind != Kind::SharedObject && self.segments_of(elf::PT_INTERP).count() == 0;
 
-        let relro = find(elf::PT_GNU_RELRO).map(|segment| {
-            segment.p_vaddr(LE)..segment.p_vaddr(LE).saturating_add(segment.p_memsz(LE))
+        let relro = self.segments_of(elf::PT_GNU_RELRO).next().map(|segment| {
+            let start: u64 = segment.p_vaddr(endian).into();
+            start..start.saturating_add(segment.p_memsz(endian).into())
         });
-        let writable_plt_slots = if is_static {
-            // Nothing binds lazily here, but the slots of ifuncs may still lie outside RELRO.
-            image.section_named(".got.plt").is_some_and(|slots| {
-                let last = slots.range().end - 1;
-                !relro.as_ref().is_some_and(|relro| relro.contains(&last))
-            })
+        headers.relro = relro.is_some();
+        headers.writable_plt_slots = if headers.is_static {
+            self.has_slots_outside(relro)
         } else {
-            !(flag(elf::DT_FLAGS, elf::DF_BIND_NOW)
+            let binds_now = flag(elf::DT_FLAGS, elf::DF_BIND_NOW)
                 || flag(elf::DT_FLAGS_1, elf::DF_1_NOW)
-                || value(elf::DT_BIND_NOW).is_some())
+                || has(elf::DT_BIND_NOW);
+            !binds_now && values(elf::DT_PLTRELSZ).any(|size| size > 0)
         };
 
-        let allows =
-            |segment: &elf::ProgramHeader64<LE>, flags| segment.p_flags(LE) & flags == flags;
-        Ok(Self {
-            kind,
-            is_static,
-            relro: relro.is_some(),
-            writable_plt_slots,
-            executable_stack: find(elf::PT_GNU_STACK).is_none_or(|stack| allows(stack, elf::PF_X)),
-            writable_code: segments.iter().any(|segment| {
-                segment.p_type(LE) == elf::PT_LOAD && allows(segment, elf::PF_W | elf::PF_X)
-            }),
+        let allows = |segment: &Elf::ProgramHeader, flags| segment.p_flags(endian) & flags == flags;
+        let stack = self.segments_of(elf::PT_GNU_STACK).last();
+        headers.executable_stack = stack.is_none_or(|stack| allows(stack, elf::PF_X));
+        headers.writable_code =
+            (self.segments_of(elf::PT_LOAD)).any(|load| allows(load, elf::PF_W | elf::PF_X));
+        headers.text_relocations = has(elf::DT_TEXTREL) || flag(elf::DT_FLAGS, elf::DF_TEXTREL);
+        for segment in self.segments_of(elf::PT_NOTE) {
+            self.read_marks(segment.notes(endian, self.data).ok().flatten(), headers);
+        }
+
+        let table = values(elf::DT_STRTAB).next().unwrap_or(0);
+        let mut room = LONGEST_STRING;
+        let mut string = |offset: u64| {
+            let text = self.string_at(table.wrapping_add(offset))?;
+            room = (room.checked_sub(text.len() as u64 + 1)).context("bad dynamic section")?;
+            anyhow::Ok(text)
+        };
+        for offset in values(elf::DT_RPATH).chain(values(elf::DT_RUNPATH)) {
+            // The loader ignores an empty list, but takes an empty entry for the current folder.
+            let list = Some(string(offset)?).filter(|list| !list.is_empty());
+            let folders = list.iter().flat_map(|list| list.split(|&it| it == b':'));
+            headers.search_paths.extend(folders.map(Vec::from));
+        }
+        for offset in values(elf::DT_NEEDED) {
+            let name = Some(string(offset)?).filter(|name| name.contains(&b'/'));
+            headers.search_paths.extend(name.map(Vec::from));
+        }
+        Ok(())
+    }
+
+    /// Nothing binds lazily in a static program, but the slots of ifuncs may lie outside RELRO.
+    fn has_slots_outside(&self, relro: Option<Range<u64>>) -> bool {
+        self.section_named(".got.plt").is_some_and(|slots| {
+            let start: u64 = slots.sh_addr(self.endian).into();
+            let end = start.wrapping_add(slots.sh_size(self.endian).into());
+            start < end && !relro.is_some_and(|relro| relro.contains(&(end - 1)))
         })
+    }
+
+    fn string_at(&self, address: u64) -> Result<&'data [u8]> {
+        let read = |load: &Elf::ProgramHeader| {
+            let (offset, size) = load.file_range(self.endian);
+            let distance = address.checked_sub(load.p_vaddr(self.endian).into())?;
+            let rest = (distance < size).then(|| offset + distance..offset + size)?;
+            self.data.read_bytes_at_until(rest, 0).ok()
+        };
+        (self.segments_of(elf::PT_LOAD).find_map(read)).context("bad dynamic section")
+    }
+
+    fn read_marks(&self, notes: Option<NoteIterator<'data, Elf>>, headers: &mut Headers) {
+        let notes = notes.into_iter().flatten().map_while(Result::ok);
+        let properties = notes.filter_map(|note| note.gnu_properties(self.endian));
+        for property in properties.flat_map(|list| list.map_while(Result::ok)) {
+            if headers.is_x86 && property.pr_type() == elf::GNU_PROPERTY_X86_FEATURE_1_AND {
+                let features = property.data_u32(self.endian).unwrap_or(0);
+                headers.shadow_stack = features & elf::GNU_PROPERTY_X86_FEATURE_1_SHSTK != 0;
+                headers.branch_tracking = features & elf::GNU_PROPERTY_X86_FEATURE_1_IBT != 0;
+            }
+        }
     }
 }

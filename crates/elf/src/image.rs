@@ -1,13 +1,14 @@
 //! A linked file as it lies in memory: sections, symbols and what the loader fills in.
 
 use crate::field;
+use crate::placed::{PlacedObject, place_of_symbol};
 use anyhow::{Context, Result, bail, ensure};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, SectionHeader};
 use object::{
     LittleEndian as LE, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationFlags,
     RelocationTarget, SymbolKind, elf,
 };
-use std::collections::HashMap;
+use rustc_hash::FxHashMap as HashMap;
 use std::ops::Range;
 
 const WORD: usize = size_of::<u64>();
@@ -64,8 +65,8 @@ impl<'data> Image<'data> {
         let file = open(data)?;
         let mut image = Self {
             sections: read_sections(&file)?,
-            relative: HashMap::new(),
-            imports: HashMap::new(),
+            relative: HashMap::default(),
+            imports: HashMap::default(),
             file,
         };
         image.read_relocations();
@@ -80,6 +81,31 @@ impl<'data> Image<'data> {
             image.sections = sections_from_segments(&image.file)?;
         }
         Ok(image)
+    }
+
+    pub fn of_object(object: &'data PlacedObject) -> Result<Self> {
+        let file = ElfFile64::parse(&object.bytes[..]).context("corrupt ELF file")?;
+        let import = |symbol: object::read::elf::ElfSymbol64<'data, '_, LE>| {
+            let import = Import {
+                name: symbol.name_bytes().unwrap_or_default(),
+                definition: symbol.section_index().map(|_| symbol.address()),
+            };
+            (place_of_symbol(symbol.index()), import)
+        };
+        Ok(Self {
+            sections: read_sections(&file)?,
+            relative: HashMap::default(),
+            imports: file.symbols().map(import).collect(),
+            file,
+        })
+    }
+
+    pub fn is_object(&self) -> bool {
+        self.file.elf_header().e_type(LE) == elf::ET_REL
+    }
+
+    pub fn has_section_headers(&self) -> bool {
+        self.sections.iter().any(|section| !section.name.is_empty())
     }
 
     /// The headers, for what this type does not tell.
@@ -134,6 +160,11 @@ impl<'data> Image<'data> {
 
     pub fn import_at(&self, slot: u64) -> Option<Import<'data>> {
         self.imports.get(&slot).copied()
+    }
+
+    /// With their slots, in no order.
+    pub fn imports(&self) -> impl Iterator<Item = (u64, Import<'data>)> {
+        self.imports.iter().map(|(&slot, &import)| (slot, import))
     }
 
     /// The slots into which the loader puts the address of the symbol `name`.

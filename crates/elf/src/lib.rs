@@ -1,4 +1,4 @@
-//! Reads linked x86-64 ELF files, and what Hauberk leaves in them (`docs/formats.md`).
+//! Reads x86-64 ELF files, and what Hauberk leaves in them (`docs/formats.md`).
 //!
 //! Every file is untrusted: a malformed one gives an error, never a panic.
 
@@ -6,6 +6,7 @@ mod headers;
 mod image;
 mod names;
 mod note;
+mod placed;
 mod records;
 mod unwind;
 
@@ -14,6 +15,7 @@ pub use headers::{Headers, Kind};
 pub use image::{Image, Import, Section, Symbol};
 pub use names::{demangle, escape};
 pub use note::{Annex, RuntimeNote};
+pub use placed::{OBJECT_BASE, PlacedObject};
 pub use records::{Method, Protection, Record};
 pub use unwind::{CallSite, Unwind, read_encoded};
 

@@ -29,6 +29,38 @@ const ANNEX_SIZE: usize = 16;
 
 const MAC_FRAME_IN_PAGE: u64 = 256;
 
+/// Where a [placed object](crate::PlacedObject) finds the runtime, of which it knows only names.
+pub(crate) const OBJECT_RUNTIME: Range<u64> = 0x7000_0000..0x7000_1000;
+const IN_OBJECT: RuntimeNote = {
+    let start = OBJECT_RUNTIME.start;
+    RuntimeNote {
+        code: OBJECT_RUNTIME,
+        mac_return: start + 1,
+        mac_frame: start + 2,
+        fail: [start + 3; 2],
+        recover: [start + 4; 2],
+        pointer_routines: start + 5..start + 6,
+        fail_pointer: start + 6,
+    }
+};
+
+/// The address that such an object gives to an undefined symbol of the runtime.
+pub(crate) fn routine_in_object(name: &[u8]) -> Option<u64> {
+    let note = IN_OBJECT;
+    Some(match name.strip_prefix(b"__hauberk_")? {
+        b"mac_return" => note.mac_return,
+        b"mac_frame" => note.mac_frame,
+        b"fail_return" | b"fail_frame" => note.fail[0],
+        b"recover_return" | b"recover_frame" => note.recover[0],
+        b"fail_pointer" => note.fail_pointer,
+        b"sign" | b"check" | b"check_slowly" | b"label" | b"accept" | b"lend" | b"move"
+        | b"sign_data" | b"check_data" | b"bad_use" | b"bad_escape" => note.pointer_routines.start,
+        b"personality" | b"mac_pointer" | b"draw_shift" | b"draw_ticket" | b"redeem_ticket"
+        | b"recover_ticket" => note.code.start,
+        _ => return None,
+    })
+}
+
 /// The addresses of the runtime in one module.
 #[derive(Clone, Debug)]
 pub struct RuntimeNote {
@@ -99,6 +131,9 @@ impl Annex {
 impl RuntimeNote {
     /// The note of `image`, if it has the runtime.
     pub fn read(image: &Image) -> Result<Option<Self>> {
+        if image.is_object() {
+            return Ok(Some(IN_OBJECT));
+        }
         let decode = |&(bytes, address)| Self::decode(bytes, address);
         find(image, TYPE)?.first().map(decode).transpose()
     }

@@ -3,8 +3,9 @@
 use crate::Image;
 use anyhow::{Context, Result, bail};
 use gimli::{
-    BaseAddresses, CieOrFde, DwEhPe, EhFrame, EhFrameHdr, EndianSlice, FrameDescriptionEntry,
-    LittleEndian, Pointer, Reader, UnwindContext, UnwindExpression, UnwindSection, UnwindTableRow,
+    BaseAddresses, CfaRule, CieOrFde, DwEhPe, EhFrame, EhFrameHdr, EndianSlice,
+    FrameDescriptionEntry, LittleEndian, Pointer, Reader, UnwindContext, UnwindExpression,
+    UnwindSection, UnwindTableRow, X86_64,
 };
 use object::LittleEndian as LE;
 use object::elf::PT_GNU_EH_FRAME;
@@ -113,6 +114,21 @@ impl<'data> Unwind<'data> {
             }
         }
         Ok(())
+    }
+
+    /// Whether the code at `start` has an entry by which it begins within a frame, as a part that
+    /// was split off a function does.
+    pub fn begins_in_frame(&self, start: u64) -> bool {
+        let Some(entry) = self.entry_at(start) else {
+            return false;
+        };
+        let mut context = UnwindContext::new();
+        let row = entry.unwind_info_for_address(&self.section, &self.bases, &mut context, start);
+        let at_entry = CfaRule::RegisterAndOffset {
+            register: X86_64::RSP,
+            offset: size_of::<u64>() as i64,
+        };
+        row.is_ok_and(|row| *row.cfa() != at_entry)
     }
 
     /// The bytes of an expression in a rule.

@@ -18,10 +18,19 @@ const PR_SYSCALL_SIG_KILL_QUIET: c_ulong = 2;
 const PR_SYSCALL_SIG_LOG: c_ulong = 3;
 const UNUSED: c_ulong = 0;
 
+fn mode() -> c_int {
+    // SAFETY: the call takes no pointer.
+    unsafe { libc::prctl(PR_GET_SYSCALL_SIG, UNUSED, UNUSED, UNUSED, UNUSED) }
+}
+
+/// Whether the running kernel can verify signatures.
+pub fn kernel_verifies() -> bool {
+    mode() >= 0
+}
+
 /// Fails unless the kernel would take a key, so that nothing is signed in vain.
 pub fn require() -> Result<()> {
-    // SAFETY: the call takes no pointer.
-    match unsafe { libc::prctl(PR_GET_SYSCALL_SIG, UNUSED, UNUSED, UNUSED, UNUSED) } {
+    match mode() {
         PR_SYSCALL_SIG_OFF => Ok(()),
         ..0 => bail!(
             "this kernel cannot verify signatures; build one with 'hauberk kernel patch' and \

@@ -16,7 +16,8 @@ mod installed;
 mod kernel;
 mod listener;
 mod loader;
-mod maps;
+pub mod maps;
+mod mark;
 mod needed;
 mod process;
 mod program;
@@ -28,6 +29,8 @@ mod view;
 mod violation;
 
 pub use copies::SignedCopy;
+pub use kernel::kernel_verifies;
+pub use mark::Mark;
 pub use view::Mode;
 
 use anyhow::{Context, Result, ensure};
@@ -137,6 +140,7 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
         installed::hide_key(path, view.as_ref())?;
     }
     tell(mode, &copies);
+    Mark::set(options.verifier, options.on_violation);
 
     // Root may install a filter without this, and so keeps set-user-ID programs working.
     if mode != Mode::Root {

@@ -10,7 +10,13 @@ pub struct Mapping {
     pub addresses: Range<u64>,
     /// As stubs are.
     pub execute_only: bool,
+    pub is_readable: bool,
+    pub is_writable: bool,
+    pub is_executable: bool,
     pub offset: u64,
+    pub inode: u64,
+    /// Only [`read_with_keys`] tells it.
+    pub protection_key: u8,
     /// A path, a name such as `[vdso]`, or nothing.
     pub name: PathBuf,
 }
@@ -31,7 +37,12 @@ impl Mapping {
         Some(Mapping {
             addresses: hex(start)?..hex(end)?,
             execute_only: text(1)? == "--xp",
+            is_readable: text(1)?.contains('r'),
+            is_writable: text(1)?.contains('w'),
+            is_executable: text(1)?.contains('x'),
             offset: hex(text(2)?)?,
+            inode: text(4)?.parse().ok()?,
+            protection_key: 0,
             name: OsStr::from_bytes(name).into(),
         })
     }
@@ -41,6 +52,23 @@ pub fn read(process: impl std::fmt::Display) -> io::Result<Vec<Mapping>> {
     let text = std::fs::read(format!("/proc/{process}/maps"))?;
     let lines = text.split(|&byte| byte == b'\n');
     Ok(lines.filter_map(Mapping::parse).collect())
+}
+
+/// This is slower, since the kernel counts the pages too.
+pub fn read_with_keys(process: u32) -> io::Result<Vec<Mapping>> {
+    let mut mappings: Vec<Mapping> = Vec::new();
+    for line in std::fs::read(format!("/proc/{process}/smaps"))?.split(|&byte| byte == b'\n') {
+        match line
+            .strip_prefix(b"ProtectionKey:")
+            .zip(mappings.last_mut())
+        {
+            Some((key, mapping)) => {
+                mapping.protection_key = String::from_utf8_lossy(key).trim().parse().unwrap_or(0);
+            }
+            None => mappings.extend(Mapping::parse(line)),
+        }
+    }
+    Ok(mappings)
 }
 
 /// The addresses that follow a `syscall` instruction in this process's vDSO.

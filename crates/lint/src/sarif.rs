@@ -2,24 +2,16 @@
 
 use crate::analyse::{Analysis, Failure, Finding};
 use crate::rules::{Matters, RULES, Rule};
+use hauberk_sarif::{self as common, message, uri};
 use serde_json::{Value, json};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-
-const SCHEMA: &str =
-    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 pub fn sarif(analysis: &Analysis) -> Value {
     let notifications = Vec::from_iter(analysis.failures.iter().map(notification));
     json!({
-        "$schema": SCHEMA,
-        "version": "2.1.0",
+        "$schema": common::SCHEMA,
+        "version": common::VERSION,
         "runs": [{
-            "tool": {"driver": {
-                "name": "hauberk lint",
-                "version": env!("CARGO_PKG_VERSION"),
-                "rules": Vec::from_iter(RULES.iter().map(descriptor)),
-            }},
+            "tool": common::tool("hauberk lint", RULES.iter().map(descriptor).collect()),
             "invocations": [{
                 "executionSuccessful": analysis.failures.is_empty(),
                 "toolExecutionNotifications": notifications,
@@ -38,18 +30,13 @@ fn level(rule: &Rule) -> &'static str {
 }
 
 fn descriptor(rule: &Rule) -> Value {
-    json!({
-        "id": rule.id,
-        "shortDescription": {"text": rule.summary},
-        "help": {"text": rule.remedy},
-        "defaultConfiguration": {"level": level(rule)},
-        "properties": {"matters": rule.matters},
-    })
+    let mut descriptor = common::rule(rule.id, rule.summary, rule.remedy, level(rule));
+    descriptor["properties"] = json!({"matters": rule.matters});
+    descriptor
 }
 
 fn notification(failure: &Failure) -> Value {
-    let text = format!("{}: {}", failure.file, failure.cause);
-    json!({"level": "error", "message": message(&text)})
+    common::notification("error", &format!("{}: {}", failure.file, failure.cause))
 }
 
 fn result(finding: &Finding) -> Value {
@@ -64,21 +51,4 @@ fn result(finding: &Finding) -> Value {
             "region": {"startLine": finding.line, "startColumn": finding.utf16_column},
         }}],
     })
-}
-
-/// Single braces would be placeholders.
-fn message(text: &str) -> Value {
-    json!({"text": text.replace('{', "{{").replace('}', "}}")})
-}
-
-fn uri(path: &Path) -> String {
-    let mut uri = String::from(if path.is_absolute() { "file://" } else { "" });
-    for &byte in path.as_os_str().as_bytes() {
-        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            uri.push(byte.into());
-        } else {
-            uri += &format!("%{byte:02X}");
-        }
-    }
-    uri
 }

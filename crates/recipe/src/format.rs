@@ -4,7 +4,8 @@ mod values;
 
 pub use values::{Adjustment, Binary, Package, Pattern, Source};
 
-use anyhow::{Context, Result, bail};
+use crate::document::Document;
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU32;
@@ -141,24 +142,17 @@ impl Recipe {
     pub fn read(path: &Path) -> Result<Self> {
         let shown = path.display();
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {shown}"))?;
-        let text = String::from_utf8(bytes).or_else(|error| {
-            let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
-            bail!("{shown}:{line}: this is not UTF-8; save the recipe as UTF-8")
-        })?;
-        // The shell would take a carriage return in a script for part of a word.
-        let text = text.replace("\r\n", "\n");
-        let mut recipe = Self::parse(&text).or_else(|(offset, message)| {
-            let line = line_at(text.as_bytes(), offset);
-            bail!("{shown}:{line}: {message}{}", odd_space_hint(&text, line))
-        })?;
+        let document = Document::new(shown, "recipe", &bytes)?;
+        let mut recipe: Self = document.parse(VERSION)?;
+        (recipe.expand()).map_err(|(offset, message)| document.fault(offset, message))?;
 
         recipe.folder = path.canonicalize()?;
         recipe.folder.pop();
         if let Source::Folder(source) = &recipe.source {
-            let line = line_at(text.as_bytes(), source.span().start);
+            let place = document.place(source.span().start);
             let name = source.get_ref().display();
             std::fs::read_dir(recipe.folder.join(source.get_ref()))
-                .with_context(|| format!("{shown}:{line}: cannot read the source folder {name}"))?;
+                .with_context(|| format!("{place}: cannot read the source folder {name}"))?;
         }
         if recipe.name.is_empty() {
             recipe.name = path
@@ -212,35 +206,11 @@ impl Recipe {
         self.workloads.iter().map(Spanned::get_ref)
     }
 
-    fn parse(text: &str) -> Result<Self, Fault> {
-        #[derive(Deserialize)]
-        struct Header {
-            version: Option<Spanned<toml::Value>>,
-        }
-
-        // The version comes first: the keys of another version are not mistakes.
-        let header: Header = toml::from_str(text).map_err(toml_fault)?;
-        let Some(version) = header.version else {
-            return Err((0, format!("a recipe starts with `version = {VERSION}`")));
-        };
-        let problem = match version.get_ref().as_integer() {
-            Some(VERSION) => None,
-            Some(other) => Some(format!(
-                "this Hauberk reads version {VERSION}, not version {other}"
-            )),
-            None => Some(format!(
-                "the version is a whole number without quotes: `version = {VERSION}`"
-            )),
-        };
-        if let Some(message) = problem {
-            return Err((version.span().start, message));
-        }
-
-        let mut recipe: Self = toml::from_str(text).map_err(toml_fault)?;
-        check_tables(&recipe.tests, |test| &test.name, Test::conflict)?;
-        recipe.workloads = recipe.workloads.iter().flat_map(Workload::points).collect();
-        check_tables(&recipe.workloads, |load| &load.name, Workload::conflict)?;
-        Ok(recipe)
+    /// Checks what no single key shows, and turns each sweep into its points.
+    fn expand(&mut self) -> Result<(), Fault> {
+        check_tables(&self.tests, |test| &test.name, Test::conflict)?;
+        self.workloads = self.workloads.iter().flat_map(Workload::points).collect();
+        check_tables(&self.workloads, |load| &load.name, Workload::conflict)
     }
 }
 
@@ -297,11 +267,6 @@ impl Workload {
 /// A byte offset in the recipe, and what is wrong there.
 type Fault = (usize, String);
 
-fn toml_fault(error: toml::de::Error) -> Fault {
-    let offset = error.span().map_or(0, |span| span.start);
-    (offset, error.message().to_owned())
-}
-
 fn check_tables<T>(
     tables: &[Spanned<T>],
     name: fn(&T) -> &str,
@@ -322,20 +287,4 @@ fn check_tables<T>(
         }
     }
     Ok(())
-}
-
-/// Text pasted from a web page may hold spaces that look right, but are none to TOML.
-fn odd_space_hint(text: &str, line: usize) -> String {
-    let mut characters = text.lines().nth(line - 1).unwrap_or_default().chars();
-    let odd = characters.find(|c| c.is_whitespace() && !c.is_ascii());
-    odd.map_or_else(String::new, |space| {
-        format!(
-            " (this line has U+{:04X} in place of a plain space)",
-            u32::from(space)
-        )
-    })
-}
-
-fn line_at(text: &[u8], offset: usize) -> usize {
-    1 + text.iter().take(offset).filter(|&&b| b == b'\n').count()
 }

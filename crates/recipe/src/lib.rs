@@ -5,6 +5,7 @@ pub mod build;
 pub mod cache;
 pub mod compiler;
 pub mod debian;
+pub mod document;
 mod format;
 pub mod process;
 pub mod server;

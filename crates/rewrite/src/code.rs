@@ -176,7 +176,7 @@ impl<'data> Code<'data> {
         let mut taken: Vec<u64> = self.references.iter().map(|edge| edge.target).collect();
         taken.push(image.entry());
         taken.extend(image.file().dynamic_symbols().map(|s| s.address()));
-        if !self.file.has_section_headers() {
+        if !self.file.image.has_section_headers() {
             // The exports and the relocations are not known.
             taken.extend(self.calls.iter().map(|call| call.target));
             taken.extend(&self.functions);

@@ -69,10 +69,6 @@ impl<'data> File<'data> {
         self.header().e_type(LE) == elf::ET_EXEC
     }
 
-    pub fn has_section_headers(&self) -> bool {
-        (self.image.sections().iter()).any(|section| !section.name.is_empty())
-    }
-
     pub fn function_at(&self, address: u64) -> Option<&Range<u64>> {
         let after = self.functions.partition_point(|f| f.start <= address);
         (self.functions[..after].last()).filter(|function| function.contains(&address))

@@ -14,6 +14,7 @@ pub mod libraries;
 mod note;
 mod options;
 mod prepared;
+pub mod root;
 mod site;
 mod stubs;
 mod verify;

@@ -1,11 +1,13 @@
 //! Finds a program's loader and libraries as the loader would, without running either.
 
 use crate::files::{self, shown};
+use crate::root::Root;
 use anyhow::{Context, Result, anyhow, ensure};
 use hauberk_elf::Image;
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
 use object::{LittleEndian as LE, elf};
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::Read;
@@ -35,7 +37,7 @@ pub struct Module {
 }
 
 /// What a file asks of the loader.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Needs {
     loader: Option<PathBuf>,
     libraries: Vec<OsString>,
@@ -43,83 +45,139 @@ struct Needs {
     runpath: Vec<PathBuf>,
 }
 
+/// Why a folder of copies would not do.
+pub struct Obstacle {
+    /// A library is not found. Otherwise one is asked for by its path.
+    pub is_missing: bool,
+    pub error: anyhow::Error,
+}
+
+/// The loader of one root file system. It reads each file only once.
+pub struct Search {
+    root: Root,
+    from_environment: Vec<PathBuf>,
+    system: Vec<PathBuf>,
+    known: HashMap<(PathBuf, bool), Needs>,
+}
+
 /// The `roots`, then their loader, then all libraries that they need.
 pub fn closure(roots: &[PathBuf]) -> Result<Vec<Module>> {
-    let (modules, obstacles) = walk(roots)?;
-    obstacles.into_iter().next().map_or(Ok(modules), Err)
+    let (modules, obstacles) = Search::new(Root::HOST).walk(roots)?;
+    (obstacles.into_iter().next()).map_or(Ok(modules), |obstacle| Err(obstacle.error))
 }
 
 /// The same for a program that runs where it is, and whose loader will tell what is missing. The flag
 /// says that every library was found by its name.
 pub fn loadable(program: &Path) -> Result<(Vec<Module>, bool)> {
-    let (modules, obstacles) = walk(&[program.to_owned()])?;
+    let (modules, obstacles) = Search::new(Root::HOST).walk(&[program.to_owned()])?;
     Ok((modules, obstacles.is_empty()))
 }
 
-/// Also gives the reasons why a folder of copies would not do.
-fn walk(roots: &[PathBuf]) -> Result<(Vec<Module>, Vec<anyhow::Error>)> {
-    let mut obstacles = Vec::new();
-    let mut modules = Vec::new();
-    for root in roots {
-        add(&mut modules, root, Vec::new())?;
+impl Search {
+    /// `LD_LIBRARY_PATH` counts only in this machine's own root.
+    pub fn new(root: Root) -> Self {
+        let list = std::env::var_os("LD_LIBRARY_PATH").filter(|_| root.is_host());
+        let mut system = configured(&root, Path::new(CONFIGURATION), 0);
+        system.extend(LAST_FOLDERS.map(PathBuf::from));
+        Self {
+            from_environment: split(list.unwrap_or_default().as_bytes(), Path::new(".")),
+            system,
+            root,
+            known: HashMap::new(),
+        }
     }
-    let from_environment = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let from_environment = split(from_environment.as_bytes(), Path::new("."));
-    let mut system = configured(Path::new(CONFIGURATION), 0);
-    system.extend(LAST_FOLDERS.map(PathBuf::from));
-    let mut is_musl = false;
 
-    let mut next = 0;
-    while let Some(module) = modules.get(next) {
-        let (path, mut rpath) = (module.path.clone(), module.inherited.clone());
-        let needs = Needs::read(&path, next == 0).with_context(|| shown(&path))?;
-        if let Some(loader) = needs.loader.filter(|_| next == 0) {
-            let real = fs::canonicalize(&loader)
-                .with_context(|| format!("the loader {} is missing", shown(&loader)))?;
-            system.insert(0, files::folder_of(&real).to_owned());
-            let index = modules.len();
-            add(&mut modules, &loader, Vec::new())?;
-            modules[index].is_loader = true;
-            is_musl = (loader.file_name()).is_some_and(|n| n.as_bytes().starts_with(b"ld-musl"));
+    /// All paths are inside the root.
+    pub fn walk(&mut self, starts: &[PathBuf]) -> Result<(Vec<Module>, Vec<Obstacle>)> {
+        let mut obstacles = Vec::new();
+        let mut modules = Vec::new();
+        for start in starts {
+            add(&mut modules, start, Vec::new())?;
         }
-        rpath.splice(..0, needs.rpath);
-        let first = if needs.runpath.is_empty() {
-            &rpath[..]
-        } else {
-            &[]
-        };
-        let folders = [first, &from_environment, &needs.runpath, &system].concat();
-        for name in &needs.libraries {
-            // musl's loader is its libc.
-            let is_loader = is_musl && name.as_bytes().starts_with(b"libc.");
-            if is_loader || modules.iter().any(|module| module.name == *name) {
-                continue;
+        let mut system = self.system.clone();
+        let mut is_musl = false;
+
+        let mut next = 0;
+        while let Some(module) = modules.get(next) {
+            let (path, mut rpath) = (module.path.clone(), module.inherited.clone());
+            let needs = self.needs(&path, next == 0).with_context(|| shown(&path))?;
+            if let Some(loader) = needs.loader.filter(|_| next == 0) {
+                let real = (self.root.canonicalize(&loader))
+                    .with_context(|| format!("the loader {} is missing", shown(&loader)))?;
+                system.insert(0, files::folder_of(&real).to_owned());
+                let index = modules.len();
+                add(&mut modules, &loader, Vec::new())?;
+                modules[index].is_loader = true;
+                is_musl =
+                    (loader.file_name()).is_some_and(|n| n.as_bytes().starts_with(b"ld-musl"));
             }
-            let wish = || format!("{} needs {}", shown(&path), shown(name.as_ref()));
-            if name.as_bytes().contains(&b'/') {
-                obstacles.push(anyhow!(
-                    "{} by its path, so a copy would not be used; link with it by name",
-                    wish()
-                ));
-                let path = Path::new(name);
-                if is_native(path) && !modules.iter().any(|m| Some(&*m.name) == path.file_name()) {
-                    add(&mut modules, path, rpath.clone())?;
-                }
-                continue;
-            }
-            let mut places = folders.iter().map(|folder| folder.join(name));
-            let Some(found) = places.find(|place| is_native(place)) else {
-                obstacles.push(anyhow!(
-                    "{}, which is not found; put its folder in LD_LIBRARY_PATH",
-                    wish()
-                ));
-                continue;
+            rpath.splice(..0, needs.rpath);
+            let first = if needs.runpath.is_empty() {
+                &rpath[..]
+            } else {
+                &[]
             };
-            add(&mut modules, &found, rpath.clone())?;
+            let folders = [first, &self.from_environment, &needs.runpath, &system].concat();
+            for name in &needs.libraries {
+                // musl's loader is its libc.
+                let is_loader = is_musl && name.as_bytes().starts_with(b"libc.");
+                if is_loader || modules.iter().any(|module| module.name == *name) {
+                    continue;
+                }
+                let by_path = name.as_bytes().contains(&b'/');
+                let found = if by_path {
+                    Some(PathBuf::from(name)).filter(|path| self.is_native(path))
+                } else {
+                    let mut places = folders.iter().map(|folder| folder.join(name));
+                    places.find(|place| self.is_native(place))
+                };
+                let trouble = match (by_path, &found) {
+                    (true, Some(_)) => {
+                        " by its path, so a copy would not be used; link with it by name"
+                    }
+                    (true, None) => " by its path, and it is not there; link with it by name",
+                    (false, None) if self.root.is_host() => {
+                        ", which is not found; put its folder in LD_LIBRARY_PATH"
+                    }
+                    (false, None) => ", which is not found; install it in the root",
+                    (false, Some(_)) => "",
+                };
+                if !trouble.is_empty() {
+                    obstacles.push(Obstacle {
+                        is_missing: found.is_none(),
+                        error: anyhow!("{} needs {}{trouble}", shown(&path), shown(name.as_ref())),
+                    });
+                }
+                let is_new =
+                    |path: &PathBuf| modules.iter().all(|m| Some(&*m.name) != path.file_name());
+                if let Some(found) = found.filter(is_new) {
+                    add(&mut modules, &found, rpath.clone())?;
+                }
+            }
+            next += 1;
         }
-        next += 1;
+        Ok((modules, obstacles))
     }
-    Ok((modules, obstacles))
+
+    fn needs(&mut self, path: &Path, is_program: bool) -> Result<Needs> {
+        let key = (path.to_owned(), is_program);
+        if let Some(needs) = self.known.get(&key) {
+            return Ok(needs.clone());
+        }
+        let needs = Needs::read(&self.root, path, is_program)?;
+        self.known.insert(key, needs.clone());
+        Ok(needs)
+    }
+
+    /// The loader passes over libraries for other machines.
+    fn is_native(&self, path: &Path) -> bool {
+        let mut head = [0; size_of::<elf::FileHeader64<LE>>()];
+        self.root.locate(path).is_ok_and(|path| {
+            path.is_file()
+                && fs::File::open(path).is_ok_and(|mut file| file.read_exact(&mut head).is_ok())
+        }) && elf::FileHeader64::<LE>::parse(&head[..])
+            .is_ok_and(|header| header.e_machine(LE) == elf::EM_X86_64)
+    }
 }
 
 fn add(modules: &mut Vec<Module>, path: &Path, inherited: Vec<PathBuf>) -> Result<()> {
@@ -141,11 +199,11 @@ fn add(modules: &mut Vec<Module>, path: &Path, inherited: Vec<PathBuf>) -> Resul
 }
 
 impl Needs {
-    fn read(path: &Path, is_program: bool) -> Result<Self> {
-        let (bytes, _) = files::read(path)?;
+    fn read(root: &Root, path: &Path, is_program: bool) -> Result<Self> {
+        let (bytes, _) = files::read(&root.locate(path)?)?;
         let bytes = &bytes[..];
         let image = Image::parse_loaded(bytes)?;
-        let real = fs::canonicalize(path)?;
+        let real = root.canonicalize(path)?;
         // For `$ORIGIN`, the loader follows a link to the program, but not one to a library.
         let origin = files::folder_of(if is_program { &real } else { path });
         let mut needs = Self::default();
@@ -184,9 +242,13 @@ fn split(list: &[u8], origin: &Path) -> Vec<PathBuf> {
 }
 
 /// The folders of an `ld.so.conf`, whose includes may have one `*` in their last part.
-fn configured(file: &Path, depth: usize) -> Vec<PathBuf> {
+fn configured(root: &Root, file: &Path, depth: usize) -> Vec<PathBuf> {
     let mut folders = Vec::new();
-    for line in fs::read_to_string(file).unwrap_or_default().lines() {
+    let contents = root
+        .locate(file)
+        .ok()
+        .and_then(|file| files::read(&file).ok());
+    for line in String::from_utf8_lossy(&contents.unwrap_or_default().0).lines() {
         let line = line.split('#').next().unwrap_or_default().trim();
         if line.starts_with('/') {
             folders.push(line.into());
@@ -203,24 +265,18 @@ fn configured(file: &Path, depth: usize) -> Vec<PathBuf> {
             Some((start, end)) => found.starts_with(start) && found.ends_with(end),
             None => found == name,
         };
-        let entries = fs::read_dir(files::folder_of(&pattern))
-            .into_iter()
-            .flatten();
-        let mut included: Vec<PathBuf> = (entries.flatten())
+        let folder = files::folder_of(&pattern);
+        let entries = root.locate(folder).and_then(fs::read_dir);
+        let mut included: Vec<PathBuf> = (entries.into_iter().flatten().flatten())
             .filter(|entry| matches(&entry.file_name().to_string_lossy()))
-            .map(|entry| entry.path())
+            .map(|entry| folder.join(entry.file_name()))
             .collect();
         included.sort();
-        folders.extend(included.iter().flat_map(|file| configured(file, depth + 1)));
+        folders.extend(
+            included
+                .iter()
+                .flat_map(|file| configured(root, file, depth + 1)),
+        );
     }
     folders
-}
-
-/// The loader passes over libraries for other machines.
-fn is_native(path: &Path) -> bool {
-    let mut head = [0; size_of::<elf::FileHeader64<LE>>()];
-    path.is_file()
-        && fs::File::open(path).is_ok_and(|mut file| file.read_exact(&mut head).is_ok())
-        && elf::FileHeader64::<LE>::parse(&head[..])
-            .is_ok_and(|header| header.e_machine(LE) == elf::EM_X86_64)
 }

@@ -1,6 +1,6 @@
 //! Checks a signed file, by blanking it and filling it in again.
 
-use crate::{Note, Prepared, Signed, full, has_sites, prepare};
+use crate::{Note, Prepared, Signed, Site, full, has_sites, prepare};
 use anyhow::{Result, ensure};
 use hauberk_signature::Key;
 
@@ -42,16 +42,18 @@ pub fn unsigned_form(bytes: &[u8]) -> Result<Option<Vec<u8>>> {
 }
 
 /// The same, for one who trusts nothing in the file: it is rewritten again, and must come out alike.
-pub fn proven_unsigned_form(bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+/// Its sites come with it.
+pub fn proven_unsigned_form(bytes: &[u8]) -> Result<Option<(Vec<u8>, Vec<Site>)>> {
     let Some(note) = Note::read(bytes)? else {
         return Ok(None);
     };
     let found = Prepared::from_signed(bytes)?;
     let mut exchanges = found.sites().iter().filter_map(|site| site.exchanges);
+    let again = prepare(bytes, &note.options)?;
     ensure!(
-        found.bytes() == prepare(bytes, &note.options)?.bytes()
+        found.bytes() == again.bytes()
             && exchanges.all(|offsets| full::is_some_order(bytes, offsets)),
         "its stubs are not those that this version of Hauberk writes; sign it again"
     );
-    hauberk_rewrite::original(bytes)
+    Ok(hauberk_rewrite::original(bytes)?.map(|original| (original, again.sites().to_vec())))
 }

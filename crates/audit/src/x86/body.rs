@@ -1,19 +1,17 @@
 //! One function's instructions, and every place in them that control can be sent to.
 
+use super::parts::is_name_of_part;
 use super::tables::{Encoding, Survey};
 use super::unwinding::{Personality, thunk_shape};
 use super::{
     branch_target, decode, falls_through, is_indirect_jump, is_padding, mentioned_address,
 };
-use crate::finding::{Fault, Finding};
 use crate::map::{CodeMap, Origin};
+use crate::rules::{Fault, Rule};
 use hauberk_elf::{CallSite, Image, Pointer, RuntimeNote, Unwind};
 use iced_x86::{Instruction, Mnemonic, OpKind, Register};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-
-/// What compilers append to a function's name to name a further part of it.
-const PART_SUFFIXES: [&str; 3] = [".cold", ".eh", ".__part."];
 
 /// The file that a function lies in.
 pub struct Surroundings<'a, 'data> {
@@ -52,10 +50,7 @@ impl Surroundings<'_, '_> {
     fn possible_part(&self, address: u64) -> Option<Range<u64>> {
         let region = self.map.region_at(address)?;
         let start = region.code.start;
-        let named_as_part = self.map.name_at(start).is_none_or(|name| {
-            let name = String::from_utf8_lossy(name);
-            PART_SUFFIXES.iter().any(|suffix| name.contains(suffix))
-        });
+        let named_as_part = self.map.name_at(start).is_none_or(is_name_of_part);
         (region.origin == Origin::Unrecorded && named_as_part && !self.survey.is_called(start))
             .then(|| region.code.clone())
     }
@@ -99,10 +94,32 @@ impl Body {
                 pending.extend(outside.filter_map(|to| file.possible_part(to)));
             }
         }
-        body.instructions.sort_by_key(Instruction::ip);
-        body.call_sites.sort_by_key(|site| site.code.start);
-        body.find_targets(file);
-        Ok(body)
+        Ok(body.finish(file))
+    }
+
+    /// Reads a function whose further parts are known.
+    pub fn of_parts(
+        file: &Surroundings,
+        code: &Range<u64>,
+        further: &[Range<u64>],
+    ) -> Result<Self, Fault> {
+        let mut body = Self {
+            entry: code.start,
+            ..Self::default()
+        };
+        for part in [code].into_iter().chain(further) {
+            body.add_part(file, part.clone(), false)?;
+        }
+        Ok(body.finish(file))
+    }
+
+    fn finish(mut self, file: &Surroundings) -> Self {
+        if self.parts.len() > 1 {
+            self.instructions.sort_by_key(Instruction::ip);
+        }
+        self.call_sites.sort_by_key(|site| site.code.start);
+        self.find_targets(file);
+        self
     }
 
     pub fn contains(&self, address: u64) -> bool {
@@ -193,14 +210,14 @@ impl Body {
         None
     }
 
-    /// Returns the addresses that the part may send control to.
+    /// If `split`, returns the addresses that the part may send control to.
     fn add_part(
         &mut self,
         file: &Surroundings,
         part: Range<u64>,
         split: bool,
     ) -> Result<Vec<u64>, Fault> {
-        let unreadable = |_| Finding::Undecodable.at(part.start);
+        let unreadable = |_| Rule::Undecodable.at(part.start);
         let sites = file
             .unwind
             .call_sites(file.image, part.start)
@@ -216,8 +233,11 @@ impl Body {
         self.personalities.push(file.personality(part.start));
         self.parts.push(part);
 
-        let mut reached: Vec<u64> = sites.iter().map(|site| site.landing_pad).collect();
-        reached.extend(code.iter().filter_map(branch_target));
+        let mut reached = Vec::new();
+        if split {
+            reached.extend(sites.iter().map(|site| site.landing_pad));
+            reached.extend(code.iter().filter_map(branch_target));
+        }
         if split && code.iter().any(is_indirect_jump) {
             let is_near = |&to: &u64| self.is_within(to) || file.possible_part(to).is_some();
             for table in code.iter().filter_map(mentioned_address) {
@@ -244,11 +264,6 @@ impl Body {
 
     fn find_targets(&mut self, file: &Surroundings) {
         let is_inner = |to: &u64| *to != self.entry && self.index_of(*to).is_some();
-        let mentioned: BTreeSet<u64> = self
-            .instructions
-            .iter()
-            .filter_map(mentioned_address)
-            .collect();
         let mut labels: BTreeSet<u64> = (self.instructions.iter())
             .filter(|instruction| file.takes_address(instruction))
             .filter_map(mentioned_address)
@@ -262,7 +277,8 @@ impl Body {
                 .flat_map(|part| file.survey.pointers_into(part));
             labels.extend(pointers.copied().filter(is_inner));
             let is_entry = |to: &u64| is_inner(to) || self.parts.iter().any(|part| part.end == *to);
-            for table in mentioned {
+            let mentioned = self.instructions.iter().filter_map(mentioned_address);
+            for table in BTreeSet::from_iter(mentioned) {
                 for how in Encoding::ALL {
                     let entries = file.survey.entries(file.image, table, how);
                     let targets: BTreeSet<u64> =

@@ -1,14 +1,10 @@
 //! What a call reaches, whether it comes back, and which registers it may change.
 
-use super::{
-    branch_target, decode, decode_from, direct_target, falls_through, is_call, is_indirect_jump,
-    is_padding,
-};
-use crate::map::{CodeMap, Origin};
-use hauberk_elf::{Image, Method, RuntimeNote};
-use iced_x86::{FlowControl, Instruction, Register};
-use std::cell::RefCell;
-use std::collections::HashMap;
+use super::scan::Traits;
+use super::{decode_from, direct_target};
+use crate::map::{CodeMap, Region};
+use hauberk_elf::{Image, Import, Method, RuntimeNote};
+use iced_x86::{Instruction, Register};
 
 /// Library functions that end the process.
 const NEVER_RETURN_OR_THROW: &[&str] = &[
@@ -20,6 +16,8 @@ const NEVER_RETURN_OR_THROW: &[&str] = &[
     "__assert_fail",
     "__assert_perror_fail",
     "__stack_chk_fail",
+    "__stack_chk_fail_local",
+    "__hauberk_fail_cookie",
     "__chk_fail",
     "__fortify_fail",
     "__cxa_pure_virtual",
@@ -68,6 +66,9 @@ pub fn callee<'data>(image: &Image<'data>, instruction: &Instruction) -> Callee<
     let Some(target) = direct_target(instruction) else {
         return through_slot(image, instruction).unwrap_or(Callee::Unknown);
     };
+    if let Some(import) = image.import_at(target).filter(|_| image.is_object()) {
+        return import.into();
+    }
     let in_plt =
         (image.section_at(target)).is_some_and(|section| section.name.starts_with(b".plt"));
     in_plt
@@ -79,12 +80,13 @@ pub fn callee<'data>(image: &Image<'data>, instruction: &Instruction) -> Callee<
 fn through_slot<'data>(image: &Image<'data>, instruction: &Instruction) -> Option<Callee<'data>> {
     let slot =
         (instruction.is_ip_rel_memory_operand()).then(|| instruction.ip_rel_memory_address())?;
-    let import = image.import_at(slot)?;
-    Some(
-        import
-            .definition
-            .map_or(Callee::Import(import.name), Callee::Local),
-    )
+    image.import_at(slot).map(Callee::from)
+}
+
+impl<'data> From<Import<'data>> for Callee<'data> {
+    fn from(import: Import<'data>) -> Self {
+        (import.definition).map_or(Self::Import(import.name), Self::Local)
+    }
 }
 
 /// The part that a callee plays in a check.
@@ -123,24 +125,38 @@ impl Role {
 
 /// What is known of the callees in one file.
 pub struct Callees<'a, 'data> {
-    image: &'a Image<'data>,
     map: &'a CodeMap<'data>,
     note: Option<&'a RuntimeNote>,
-    never_returns: RefCell<HashMap<u64, bool>>,
+    /// For each region.
+    never_returns: Vec<bool>,
 }
 
 impl<'a, 'data> Callees<'a, 'data> {
     pub fn new(
-        image: &'a Image<'data>,
+        image: &Image<'data>,
         map: &'a CodeMap<'data>,
         note: Option<&'a RuntimeNote>,
+        traits: &[Traits],
     ) -> Self {
-        Self {
-            image,
+        // The claim is proved in its own turn.
+        let claims = |it: &Region| it.record().is_some_and(|it| it.method == Method::NoReturn);
+        let mut callees = Self {
             map,
             note,
-            never_returns: RefCell::default(),
+            never_returns: map.regions().iter().map(claims).collect(),
+        };
+        let mut open: Vec<usize> = (0..traits.len())
+            .filter(|&index| !traits[index].returns && !map.regions()[index].is_apart())
+            .collect();
+        for _ in 0..DEEPEST_TAIL_CALL {
+            open.retain(|&index| {
+                let mut jumps = traits[index].jumps_out.iter();
+                let never = jumps.all(|jump| callees.never_returns(jump.callee(image)));
+                callees.never_returns[index] |= never;
+                !never
+            });
         }
+        callees
     }
 
     pub fn role(&self, callee: Callee) -> Role {
@@ -164,51 +180,14 @@ impl<'a, 'data> Callees<'a, 'data> {
     }
 
     pub fn never_returns(&self, callee: Callee) -> bool {
-        self.never_returns_within(callee, DEEPEST_TAIL_CALL)
-    }
-
-    fn never_returns_within(&self, callee: Callee, depth: usize) -> bool {
         match callee {
             Callee::Import(name) => {
                 self.never_throws(callee) || is_listed(name, NEVER_RETURN) || is_throw_helper(name)
             }
             _ if self.role(callee) == Role::FailPointer || self.never_throws(callee) => true,
-            Callee::Local(address) if depth > 0 => {
-                if let Some(&known) = self.never_returns.borrow().get(&address) {
-                    return known;
-                }
-                self.never_returns.borrow_mut().insert(address, false);
-                let answer = self.has_no_way_out(address, depth);
-                self.never_returns.borrow_mut().insert(address, answer);
-                answer
-            }
-            _ => false,
+            Callee::Local(at) => (self.map.index_at(at)).is_some_and(|it| self.never_returns[it]),
+            Callee::Unknown => false,
         }
-    }
-
-    fn has_no_way_out(&self, address: u64, depth: usize) -> bool {
-        let Some(region) = self.map.region_at(address) else {
-            return false;
-        };
-        match &region.origin {
-            // The claim is proved in its own turn.
-            Origin::Recorded(record) if record.method == Method::NoReturn => return true,
-            Origin::Runtime | Origin::Toolchain => return false,
-            _ => {}
-        }
-        let mut runs_off_the_end = false;
-        for instruction in decode(self.image, &region.code).filter(|step| !is_padding(step)) {
-            let leaves = branch_target(&instruction).is_some_and(|to| !region.code.contains(&to));
-            if instruction.flow_control() == FlowControl::Return
-                || instruction.is_invalid()
-                || (leaves || is_indirect_jump(&instruction))
-                    && !self.never_returns_within(callee(self.image, &instruction), depth - 1)
-            {
-                return false;
-            }
-            runs_off_the_end = falls_through(&instruction) && !is_call(&instruction);
-        }
-        !runs_off_the_end
     }
 }
 

@@ -3,7 +3,7 @@
 use super::calls::Role;
 use super::state::{Clearance, Flag, FramePointer, RETURN_SLOT, State, Value};
 use super::step::{cell, operand};
-use crate::finding::Finding;
+use crate::rules::Rule;
 use iced_x86::Register::{R11, RBP, RSP};
 use iced_x86::{Instruction, Mnemonic, OpKind};
 
@@ -37,7 +37,7 @@ pub fn comparison(state: &mut State, instruction: &Instruction) -> Flag {
             (Value::CallerFrame, _, Some(offset)) => return Flag::SavedFrame(offset),
             (Value::CallerFrame, ..) if register == RBP => return Flag::FrameRegister,
             (Value::Tag { frame, .. }, ..) if in_memory => match frame {
-                _ if state.signed != Some(frame) => doubt = Some(Finding::NeverSigned),
+                _ if state.signed != Some(frame) => doubt = Some(Rule::NeverSigned),
                 Some(offset) => return Flag::SlotAndFrame(offset),
                 None => return Flag::Slot,
             },
@@ -51,17 +51,17 @@ pub fn comparison(state: &mut State, instruction: &Instruction) -> Flag {
             }
             (Value::ReturnAddress, ..) if in_memory => {
                 doubt = Some(if state.get(RSP) == Value::InFrame {
-                    Finding::StackLost
+                    Rule::StackLost
                 } else {
-                    Finding::WrongSlot
+                    Rule::WrongSlot
                 });
             }
-            (_, _, Some(RETURN_SLOT)) => doubt = Some(Finding::LostHolder),
+            (_, _, Some(RETURN_SLOT)) => doubt = Some(Rule::LostHolder),
             _ => {}
         }
     }
-    if let (Some(finding), Clearance::Denied(_)) = (doubt, state.clearance) {
-        state.clearance = Clearance::Denied(finding);
+    if let (Some(rule), Clearance::Denied(_)) = (doubt, state.clearance) {
+        state.clearance = Clearance::Denied(rule);
     }
     Flag::Unknown
 }
@@ -86,13 +86,13 @@ pub fn suppose(state: &mut State, zero: bool) -> bool {
 }
 
 /// What a MAC routine returns when it is called now.
-pub fn tag(state: &State, routine: Role) -> Result<Value, Finding> {
+pub fn tag(state: &State, routine: Role) -> Result<Value, Rule> {
     let frame = match (state.get(R11), state.get(RBP)) {
         (Value::Stack(RETURN_SLOT), _) if routine == Role::MacReturn => None,
         (Value::Stack(RETURN_SLOT), Value::Stack(offset)) => Some(offset),
-        (Value::Stack(RETURN_SLOT), _) => return Err(Finding::FrameUnchecked),
-        (Value::Unknown, _) if state.get(RSP) == Value::InFrame => return Err(Finding::StackLost),
-        _ => return Err(Finding::WrongSlot),
+        (Value::Stack(RETURN_SLOT), _) => return Err(Rule::FrameUnchecked),
+        (Value::Unknown, _) if state.get(RSP) == Value::InFrame => return Err(Rule::StackLost),
+        _ => return Err(Rule::WrongSlot),
     };
     let genuine = state.load(RETURN_SLOT) == Value::ReturnAddress
         && frame.is_none_or(|offset| state.load(offset) == Value::CallerFrame);
@@ -100,13 +100,13 @@ pub fn tag(state: &State, routine: Role) -> Result<Value, Finding> {
 }
 
 /// A tag that goes to memory vouches for the slot from then on.
-pub fn sign(state: &mut State, stored: Value) -> Result<(), Finding> {
+pub fn sign(state: &mut State, stored: Value) -> Result<(), Rule> {
     if let Value::Tag { frame, genuine } = stored {
         if !genuine {
-            return Err(Finding::SignedUnchecked);
+            return Err(Rule::SignedUnchecked);
         }
         if state.signed.replace(frame).is_none() {
-            state.clearance = Clearance::Denied(Finding::UncheckedExit);
+            state.clearance = Clearance::Denied(Rule::UncheckedExit);
         }
     }
     Ok(())
@@ -128,14 +128,14 @@ pub fn return_from(callee: Role, state: &mut State) {
 }
 
 /// Follows an epilogue, which must find the frame in the way that the check did.
-pub fn leave_frame(state: &mut State, instruction: &Instruction) -> Result<(), Finding> {
+pub fn leave_frame(state: &mut State, instruction: &Instruction) -> Result<(), Rule> {
     let (to, from) = (instruction.op0_register(), instruction.op1_register());
     match instruction.mnemonic() {
         Mnemonic::Leave => {}
         Mnemonic::Mov if to == RSP && from == RBP => {}
         Mnemonic::Lea if to == RSP && instruction.memory_base() == RBP => {}
         Mnemonic::Pop if to == RBP && state.frame_pointer == FramePointer::ReliedOn => {
-            return Err(Finding::WrongSlot);
+            return Err(Rule::WrongSlot);
         }
         _ => return Ok(()),
     }

@@ -16,8 +16,8 @@ use super::step::{Stepper, displaced, operand};
 use super::tables::Encoding;
 use super::unwinding::prove_call;
 use super::{branch_target, is_call, mentioned_address, stack_growth};
-use crate::finding::{Fault, Finding};
 use crate::quiet::QuietPaths;
+use crate::rules::{Fault, Rule};
 use hauberk_elf::{Method, Record};
 use iced_x86::Register::{R11, RBP, RSP};
 use iced_x86::{ConditionCode, FlowControl, Instruction, Mnemonic, OpKind};
@@ -80,21 +80,21 @@ impl<'a, 'data> Flow<'a, 'data> {
         };
         let clearance = match record.method {
             Method::NoWrite | Method::Mac => Clearance::Quiet,
-            _ => Clearance::Denied(Finding::UncheckedExit),
+            _ => Clearance::Denied(Rule::UncheckedExit),
         };
         (flow.enter(body.entry, &State::at_entry(clearance)))
-            .map_err(|finding| finding.at(body.entry))?;
+            .map_err(|rule| rule.at(body.entry))?;
         while let Some((block, kind)) = flow.pending.pop_first() {
             flow.block = block;
             flow.run_block(flow.states[&block][kind].clone())?;
         }
         if let Some(address) = flow.quiet.exit_after_loop() {
-            return Err(flow.denial(Finding::UncheckedExit).at(address));
+            return Err(flow.denial(Rule::UncheckedExit).at(address));
         }
         // Code that nothing is known to reach is dead, unless a jump was misread.
         let is_entered = |index| flow.states.contains_key(&index);
         match flow.guessed.then(|| body.orphan(is_entered)).flatten() {
-            Some(address) => Err(Finding::UnknownJump.at(address)),
+            Some(address) => Err(Rule::UnknownJump.at(address)),
             None => flow.unwinding.map_or(Ok(flow.recovers), Err),
         }
     }
@@ -102,7 +102,7 @@ impl<'a, 'data> Flow<'a, 'data> {
     fn run_block(&mut self, mut state: State) -> Result<(), Fault> {
         let body = self.body;
         for (index, instruction) in body.instructions.iter().enumerate().skip(self.block) {
-            let located = |finding: Finding| finding.at(instruction.ip());
+            let located = |rule: Rule| rule.at(instruction.ip());
             if !self.run(index, &mut state).map_err(located)? {
                 break;
             }
@@ -118,10 +118,10 @@ impl<'a, 'data> Flow<'a, 'data> {
     }
 
     /// Runs one instruction, and tells whether the next one follows.
-    fn run(&mut self, index: usize, state: &mut State) -> Result<bool, Finding> {
+    fn run(&mut self, index: usize, state: &mut State) -> Result<bool, Rule> {
         let instruction = &self.body.instructions[index];
         match instruction.flow_control() {
-            _ if instruction.is_invalid() => Err(Finding::Undecodable),
+            _ if instruction.is_invalid() => Err(Rule::Undecodable),
             _ if is_call(instruction) => self.call(index, state),
             FlowControl::Return => self.leave(instruction, state).map(|()| false),
             FlowControl::UnconditionalBranch => self.jump(instruction, state).map(|()| false),
@@ -136,8 +136,8 @@ impl<'a, 'data> Flow<'a, 'data> {
         }
     }
 
-    fn enter(&mut self, address: u64, state: &State) -> Result<(), Finding> {
-        let block = self.body.index_of(address).ok_or(Finding::Undecodable)?;
+    fn enter(&mut self, address: u64, state: &State) -> Result<(), Rule> {
+        let block = self.body.index_of(address).ok_or(Rule::Undecodable)?;
         if state.clearance == Clearance::Quiet {
             self.quiet.add_edge(self.block, block);
         }
@@ -151,29 +151,29 @@ impl<'a, 'data> Flow<'a, 'data> {
             self.pending.insert((block, states.len()));
             states.push(state.clone());
         } else {
-            return Err(Finding::TooComplex);
+            return Err(Rule::TooComplex);
         }
         Ok(())
     }
 
-    fn leave(&mut self, instruction: &Instruction, state: &State) -> Result<(), Finding> {
+    fn leave(&mut self, instruction: &Instruction, state: &State) -> Result<(), Rule> {
         if state.failing {
-            return Err(Finding::UnreportedFailure);
+            return Err(Rule::UnreportedFailure);
         }
         if self.record.method == Method::NoReturn {
-            return Err(Finding::DoesReturn);
+            return Err(Rule::DoesReturn);
         }
-        if let Clearance::Denied(finding) = state.clearance {
-            return Err(self.denial(finding));
+        if let Clearance::Denied(rule) = state.clearance {
+            return Err(self.denial(rule));
         }
         let Value::Stack(top) = state.get(RSP) else {
-            return Err(Finding::StackLost);
+            return Err(Rule::StackLost);
         };
         if state.load(top) != Value::ReturnAddress {
-            return Err(Finding::WrongSlot);
+            return Err(Rule::WrongSlot);
         }
         if self.record.frame_pointer && state.get(RBP) != Value::CallerFrame {
-            return Err(Finding::FrameUnchecked);
+            return Err(Rule::FrameUnchecked);
         }
         if state.clearance == Clearance::Quiet {
             self.quiet.add_exit(self.block, instruction.ip());
@@ -181,14 +181,14 @@ impl<'a, 'data> Flow<'a, 'data> {
         Ok(())
     }
 
-    fn denial(&self, finding: Finding) -> Finding {
+    fn denial(&self, rule: Rule) -> Rule {
         match self.record.method {
-            Method::NoWrite => Finding::DoesWrite,
-            _ => finding,
+            Method::NoWrite => Rule::DoesWrite,
+            _ => rule,
         }
     }
 
-    fn branch(&mut self, instruction: &Instruction, state: &mut State) -> Result<bool, Finding> {
+    fn branch(&mut self, instruction: &Instruction, state: &mut State) -> Result<bool, Rule> {
         dead_end(state)?;
         let taken_if_zero = match instruction.condition_code() {
             ConditionCode::e if instruction.is_jcc_short_or_near() => Some(true),
@@ -203,7 +203,7 @@ impl<'a, 'data> Flow<'a, 'data> {
         Ok(taken_if_zero.is_none_or(|zero| suppose(state, !zero)))
     }
 
-    fn jump(&mut self, instruction: &Instruction, state: &State) -> Result<(), Finding> {
+    fn jump(&mut self, instruction: &Instruction, state: &State) -> Result<(), Rule> {
         let target = instruction.near_branch_target();
         let calls_itself = target == self.body.entry && state.clearance == Clearance::Checked;
         if self.body.contains(target) && !calls_itself {
@@ -222,7 +222,7 @@ impl<'a, 'data> Flow<'a, 'data> {
         self.leave(instruction, state)
     }
 
-    fn jump_indirectly(&mut self, index: usize, state: &State) -> Result<(), Finding> {
+    fn jump_indirectly(&mut self, index: usize, state: &State) -> Result<(), Rule> {
         dead_end(state)?;
         let body = self.body;
         let instruction = &body.instructions[index];
@@ -270,13 +270,7 @@ impl<'a, 'data> Flow<'a, 'data> {
                     let may_stay =
                         frame_is_up || !body.labels.is_empty() || target == Value::Target(None);
                     let left = self.leave(instruction, state);
-                    left.map_err(|finding| {
-                        if may_stay {
-                            Finding::UnknownJump
-                        } else {
-                            finding
-                        }
-                    })?;
+                    left.map_err(|rule| if may_stay { Rule::UnknownJump } else { rule })?;
                 }
                 if stays_inside || state.clearance != Clearance::Checked {
                     targets.extend(&body.labels);
@@ -292,7 +286,7 @@ impl<'a, 'data> Flow<'a, 'data> {
     }
 
     /// `int3` is a trap at the end of a block, and a breakpoint elsewhere.
-    fn breakpoint(&self, index: usize, state: &State) -> Result<bool, Finding> {
+    fn breakpoint(&self, index: usize, state: &State) -> Result<bool, Rule> {
         dead_end(state)?;
         Ok(self
             .body
@@ -301,7 +295,7 @@ impl<'a, 'data> Flow<'a, 'data> {
     }
 
     /// `__builtin_setjmp` takes the address of a block that another function will jump to.
-    fn resume_at_label(&mut self, instruction: &Instruction, state: &State) -> Result<(), Finding> {
+    fn resume_at_label(&mut self, instruction: &Instruction, state: &State) -> Result<(), Rule> {
         let body = self.body;
         if body.labels.is_empty() || !self.file.takes_address(instruction) {
             return Ok(());
@@ -320,7 +314,7 @@ impl<'a, 'data> Flow<'a, 'data> {
         self.enter(label, &resumed)
     }
 
-    fn call(&mut self, index: usize, state: &mut State) -> Result<bool, Finding> {
+    fn call(&mut self, index: usize, state: &mut State) -> Result<bool, Rule> {
         let instruction = &self.body.instructions[index];
         let callee = match operand(state, instruction, 0) {
             Value::Constant(address) if instruction.op0_kind() == OpKind::Register => {
@@ -335,7 +329,7 @@ impl<'a, 'data> Flow<'a, 'data> {
                 self.recovers = true;
                 recover(state);
             }
-            _ if state.failing => return Err(Finding::UnreportedFailure),
+            _ if state.failing => return Err(Rule::UnreportedFailure),
             Role::MacReturn | Role::MacFrame => {
                 let tag = tag(state, role)?;
                 return_from(role, state);
@@ -356,12 +350,12 @@ impl<'a, 'data> Flow<'a, 'data> {
         index: usize,
         callee: Callee,
         state: &mut State,
-    ) -> Result<bool, Finding> {
+    ) -> Result<bool, Rule> {
         let body = self.body;
         let address = body.instructions[index].ip();
         match prove_call(body.personality_at(address), state, body.after(index)) {
             Ok(recovers) => self.recovers |= recovers,
-            Err(finding) => _ = self.unwinding.get_or_insert(finding.at(address)),
+            Err(rule) => _ = self.unwinding.get_or_insert(rule.at(address)),
         }
         return_from(Role::Ordinary, state);
         if let Some((pad, pushed)) = body.landing(&body.instructions[index]) {
@@ -384,9 +378,9 @@ impl<'a, 'data> Flow<'a, 'data> {
 }
 
 /// The path goes no further, which the failing side of a check may not do without a report.
-fn dead_end(state: &State) -> Result<bool, Finding> {
+fn dead_end(state: &State) -> Result<bool, Rule> {
     if state.failing {
-        Err(Finding::UnreportedFailure)
+        Err(Rule::UnreportedFailure)
     } else {
         Ok(false)
     }

@@ -1,6 +1,9 @@
 //! All that is specific to x86-64.
 //!
-//! [`Prover::prove`] checks one function. `body` finds its instructions and the places that
+//! `scan` reads every function once, from top to bottom, for its [`Traits`], with `frame` and
+//! `fortify`. `guard` proves a canary or a cookie.
+//!
+//! [`Prover::prove`] proves `returns` for one function. `body` finds its instructions and the places that
 //! control can reach; `flow` carries a `state` along every path, with `step` giving the effect of
 //! one instruction, `calls` that of a call, and `check` the meaning of the steps of a check.
 //! `unwinding` proves what an unwinder would check at each call.
@@ -9,14 +12,21 @@ mod body;
 mod calls;
 mod check;
 mod flow;
+mod fortify;
+mod frame;
+mod guard;
+mod parts;
 mod prove;
+mod scan;
 mod state;
 mod step;
 mod tables;
 pub mod toolchain;
 pub mod unwinding;
 
+pub use parts::find_wholes;
 pub use prove::Prover;
+pub use scan::{Traits, scan};
 
 use hauberk_elf::Image;
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind, Register};
@@ -42,6 +52,16 @@ fn decode_from<'data>(
         .section_at(address)
         .map_or(address, |section| section.range().end);
     decode(image, &(address..end)).filter(|instruction| !is_idle(instruction))
+}
+
+/// Where the direct calls in `code` go.
+pub fn call_targets<'data>(
+    image: &Image<'data>,
+    code: &Range<u64>,
+) -> impl Iterator<Item = u64> + use<'data> {
+    decode(image, code)
+        .filter(is_call)
+        .filter_map(|call| direct_target(&call))
 }
 
 /// How many bytes at the start of `code` only fill the space between functions.
@@ -110,10 +130,23 @@ fn branch_target(instruction: &Instruction) -> Option<u64> {
     direct_target(instruction).filter(|_| !is_call(instruction))
 }
 
+fn has_memory(instruction: &Instruction) -> bool {
+    (0..instruction.op_count()).any(|operand| instruction.op_kind(operand) == OpKind::Memory)
+}
+
+/// A general register as a member of a set. Any other is in no set.
+fn bit(register: Register) -> u16 {
+    match register.is_gpr() {
+        true => 1 << register.full_register().number(),
+        false => 0,
+    }
+}
+
 /// The address that an operand spells out, if it may be one.
 fn mentioned_address(instruction: &Instruction) -> Option<u64> {
-    let has_memory = instruction.op_kinds().any(|kind| kind == OpKind::Memory);
-    if has_memory && matches!(instruction.memory_base(), Register::RIP | Register::None) {
+    if matches!(instruction.memory_base(), Register::RIP | Register::None)
+        && has_memory(instruction)
+    {
         return Some(instruction.memory_displacement64());
     }
     (instruction.mnemonic() == Mnemonic::Mov).then(|| instruction.try_immediate(1).ok())?

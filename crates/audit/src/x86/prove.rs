@@ -8,15 +8,17 @@
 use super::body::{Body, Surroundings};
 use super::calls::{Callee, Callees, callee};
 use super::flow::{Assumptions, Flow};
+use super::guard::Guard;
 use super::is_call;
+use super::scan::Traits;
 use super::tables::Survey;
-use crate::finding::{Fault, Finding};
-use crate::map::{CodeMap, Origin};
+use crate::map::{CodeMap, Origin, Region};
+use crate::rules::{Fault, Rule};
 use hauberk_elf::{Headers, Image, Kind, Record, RuntimeNote, Unwind};
 use iced_x86::Mnemonic;
-use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 pub struct Proof {
     /// The function's code beyond what its record names.
@@ -28,7 +30,7 @@ pub struct Proof {
 pub struct Prover<'a, 'data> {
     file: Surroundings<'a, 'data>,
     callees: Callees<'a, 'data>,
-    evidently_never_return: OnceCell<HashSet<Callee<'data>>>,
+    evidently_never_return: OnceLock<HashSet<Callee<'data>>>,
 }
 
 impl<'a, 'data> Prover<'a, 'data> {
@@ -38,6 +40,7 @@ impl<'a, 'data> Prover<'a, 'data> {
         map: &'a CodeMap<'data>,
         unwind: &'a Unwind<'data>,
         note: Option<&'a RuntimeNote>,
+        traits: &[Traits],
     ) -> Self {
         Self {
             file: Surroundings {
@@ -45,11 +48,11 @@ impl<'a, 'data> Prover<'a, 'data> {
                 map,
                 unwind,
                 note,
-                survey: Survey::take(image, map),
+                survey: Survey::take(image, map, traits),
                 position_independent: headers.kind != Kind::FixedProgram,
             },
-            callees: Callees::new(image, map, note),
-            evidently_never_return: OnceCell::new(),
+            callees: Callees::new(image, map, note, traits),
+            evidently_never_return: OnceLock::new(),
         }
     }
 
@@ -76,6 +79,16 @@ impl<'a, 'data> Prover<'a, 'data> {
         proof
     }
 
+    /// Proves that every way out of a function, which lies in `parts`, checks its canary or cookie.
+    pub fn prove_guard(&self, region: &Region, parts: &[Range<u64>]) -> Result<bool, Fault> {
+        let body = Body::of_parts(&self.file, &region.code, parts)?;
+        // Only the compiler's own code is held to a proof of each call that seems not to return.
+        let never_returns = |callee: Callee| {
+            region.record().is_none() || self.evidently_never_return().contains(&callee)
+        };
+        Guard::prove(&self.file, &self.callees, &body, &never_returns)
+    }
+
     fn prove_body(&self, body: &Body, record: &Record) -> Result<bool, Fault> {
         let attempt = |never_returns: &dyn Fn(Callee) -> bool, callees_pop| {
             let assumptions = Assumptions {
@@ -89,7 +102,7 @@ impl<'a, 'data> Prover<'a, 'data> {
             .or_else(|_| attempt(&evident, false))
             .or_else(|fault| attempt(&evident, true).or(Err(fault)))
             .map_err(|fault| match attempt(&|_| true, false) {
-                Ok(_) => Finding::CallMayReturn.at(fault.address),
+                Ok(_) => Rule::CallMayReturn.at(fault.address),
                 Err(_) => fault,
             })
     }
@@ -103,6 +116,7 @@ impl<'a, 'data> Prover<'a, 'data> {
                 .file
                 .map
                 .regions()
+                .iter()
                 .filter(|region| matches!(region.origin, Origin::Recorded(_)));
             for body in
                 functions.filter_map(|region| Body::read(&self.file, &region.code, false).ok())

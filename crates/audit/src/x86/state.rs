@@ -4,7 +4,7 @@
 //! never a register. So a value is trusted while it stays in a register, and in memory only until
 //! the next such call or store.
 
-use crate::finding::Finding;
+use crate::rules::Rule;
 use iced_x86::Register;
 
 pub const WORD: i64 = size_of::<u64>() as i64;
@@ -101,7 +101,7 @@ pub enum Clearance {
     Checked,
     /// It has not stored or called since the entry.
     Quiet,
-    Denied(Finding),
+    Denied(Rule),
 }
 
 /// A callee may save rbp unchecked, and give back one that points to another frame.
@@ -236,7 +236,7 @@ impl State {
     /// Something was stored, but not where it could do harm.
     pub fn end_quiet(&mut self) {
         if self.clearance == Clearance::Quiet {
-            self.clearance = Clearance::Denied(Finding::UncheckedExit);
+            self.clearance = Clearance::Denied(Rule::UncheckedExit);
         }
     }
 
@@ -246,7 +246,7 @@ impl State {
         self.forget_slot();
         self.end_quiet();
         if self.clearance == Clearance::Checked {
-            self.clearance = Clearance::Denied(Finding::WriteAfterCheck);
+            self.clearance = Clearance::Denied(Rule::WriteAfterCheck);
         }
     }
 

@@ -6,7 +6,7 @@
 use super::check::{comparison, leave_frame, sign};
 use super::state::{Flag, State, TagPlace, Value, WORD};
 use super::tables::Encoding;
-use crate::finding::Finding;
+use crate::rules::Rule;
 use iced_x86::Register::{R11, RAX, RBP, RCX, RIP, RSP};
 use iced_x86::{
     FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register,
@@ -29,7 +29,7 @@ impl Stepper {
         Self(InstructionInfoFactory::new())
     }
 
-    pub fn step(&mut self, state: &mut State, instruction: &Instruction) -> Result<(), Finding> {
+    pub fn step(&mut self, state: &mut State, instruction: &Instruction) -> Result<(), Rule> {
         // It leaves the low words alone.
         if instruction.mnemonic() == Mnemonic::Vzeroupper {
             return Ok(());

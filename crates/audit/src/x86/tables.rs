@@ -3,10 +3,12 @@
 //! No table states its length. One ends at the first entry that leads out of its function, or
 //! where another table starts, so all code is surveyed for tables before any is proved.
 
-use super::{decode, direct_target, is_call, is_indirect_jump, mentioned_address};
-use crate::map::{CodeMap, Origin};
+use super::scan::Traits;
+use super::{decode, mentioned_address};
+use crate::map::{CodeMap, Origin, Region};
 use hauberk_elf::Image;
-use std::collections::HashSet;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet as HashSet;
 use std::ops::Range;
 
 /// How a table names its targets.
@@ -50,39 +52,21 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn take(image: &Image, map: &CodeMap) -> Self {
-        let mut survey = Self {
-            table_starts: HashSet::new(),
-            called: HashSet::new(),
-            code_pointers: image.code_pointers(),
-        };
-        for region in map.regions() {
-            let mut mentioned = Vec::new();
-            let mut jumps = false;
-            for instruction in decode(image, &region.code) {
-                if is_call(&instruction) {
-                    survey.called.extend(direct_target(&instruction));
-                }
-                jumps |= is_indirect_jump(&instruction);
-                mentioned.extend(mentioned_address(&instruction));
-            }
-            let is_own = |target: u64| {
-                (region.code.start..=region.code.end).contains(&target)
-                    || map.region_at(target).is_some_and(|part| {
-                        part.origin == Origin::Unrecorded || region.origin == Origin::Unrecorded
-                    })
-            };
-            let is_table = |&table: &u64| {
-                (Encoding::ALL.iter())
-                    .any(|how| how.target(image, table, table).is_some_and(is_own))
-            };
-            if jumps {
-                survey
-                    .table_starts
-                    .extend(mentioned.into_iter().filter(is_table));
-            }
+    pub fn take(image: &Image, map: &CodeMap, traits: &[Traits]) -> Self {
+        let jumping = (map.regions().par_iter().zip(traits)).filter(|(_, it)| it.jumps_indirectly);
+        let (table_starts, code_pointers) = rayon::join(
+            || {
+                jumping
+                    .flat_map_iter(|(region, _)| tables_of(image, map, region))
+                    .collect()
+            },
+            || image.code_pointers(),
+        );
+        Self {
+            table_starts,
+            called: traits.iter().flat_map(|it| &it.calls).copied().collect(),
+            code_pointers,
         }
-        survey
     }
 
     pub fn is_called(&self, address: u64) -> bool {
@@ -105,4 +89,18 @@ impl Survey {
             .take_while(move |entry| *entry == table || !self.table_starts.contains(entry))
             .map_while(move |entry| how.target(image, table, entry))
     }
+}
+
+fn tables_of(image: &Image, map: &CodeMap, region: &Region) -> Vec<u64> {
+    let is_own = |target: u64| {
+        (region.code.start..=region.code.end).contains(&target)
+            || map.region_at(target).is_some_and(|part| {
+                part.origin == Origin::Unrecorded || region.origin == Origin::Unrecorded
+            })
+    };
+    let is_table = |&table: &u64| {
+        (Encoding::ALL.iter()).any(|how| how.target(image, table, table).is_some_and(is_own))
+    };
+    let mentioned = decode(image, &region.code).filter_map(|step| mentioned_address(&step));
+    mentioned.filter(is_table).collect()
 }

@@ -4,8 +4,8 @@
 //! cannot hide behind a well-known name.
 
 use super::calls::{Callee, callee};
-use super::{decode, decode_from, direct_target, is_call, is_idle, is_padding};
-use crate::map::{Origin, Region};
+use super::{decode, decode_from, direct_target, is_call, is_idle, is_padding, mentioned_address};
+use crate::map::{CodeMap, Origin, Region};
 use hauberk_elf::Image;
 use iced_x86::Mnemonic::{Call, Cmp, Jmp, Ldmxcsr, Lea, Lfence, Mov, Or, Pause, Ret, Stmxcsr, Xor};
 use iced_x86::{Instruction, Register};
@@ -93,6 +93,23 @@ pub fn relabel<'a>(image: &Image, regions: impl Iterator<Item = &'a mut Region>)
         }
         follows_entry = start == image.entry() && region.origin == Origin::Toolchain;
     }
+}
+
+/// In a static program, what comes before the C library: `main`, and the code that was linked
+/// between the start files and the library's first member, which holds the start-up routine.
+pub fn own_code(image: &Image, map: &CodeMap) -> Option<[Range<u64>; 2]> {
+    let start: Vec<Instruction> = decode(image, &map.region_at(image.entry())?.code).collect();
+    let call = start.iter().position(is_call)?;
+    let sets_main = |step: &&Instruction| step.op0_register().full_register() == Register::RDI;
+    let main = mentioned_address(start[..call].iter().rfind(sets_main)?)?;
+    let start_up = map.region_at(direct_target(&start[call])?)?;
+    let first = gcc_start_file(image)?.end;
+    let helpers = decode(image, &start_up.code)
+        .filter_map(|step| direct_target(&step).or(mentioned_address(&step)));
+    let library = helpers
+        .filter(|&at| at >= first)
+        .fold(start_up.code.start, u64::min);
+    Some([map.region_at(main)?.code.clone(), first..library])
 }
 
 fn goes_to(image: &Image, instruction: &Instruction, imports: &[&[u8]]) -> bool {

@@ -3,7 +3,7 @@
 use super::state::{RETURN_SLOT, State, TagPlace, Value};
 use super::step::displaced;
 use super::{decode, direct_target, is_idle, is_padding};
-use crate::finding::Finding;
+use crate::rules::Rule;
 use hauberk_elf::{Image, RuntimeNote};
 use iced_x86::Mnemonic::{Jmp, Lea, Mov, Nop, Xor};
 use iced_x86::Register::{R9, RAX, RBP, RBX, RDI, RSP};
@@ -119,21 +119,21 @@ pub fn prove_call(
     personality: Personality,
     state: &State,
     next: Option<&Instruction>,
-) -> Result<bool, Finding> {
+) -> Result<bool, Rule> {
     let shape = match personality {
         Personality::Thunk(shape) if shape.has(SIGNED) => shape,
         Personality::Thunk(_) | Personality::Impassable => return Ok(false),
         Personality::None if state.signed.is_none() => return Ok(false),
-        Personality::None | Personality::Other => return Err(Finding::UncheckedUnwinding),
+        Personality::None | Personality::Other => return Err(Rule::UncheckedUnwinding),
     };
     let note = next.and_then(note_in).unwrap_or(0);
     if note == UNCHECKED || shape.fits(state, note) {
         Ok(shape.has(RECOVER))
     } else if state.signed.is_none() {
-        Err(Finding::NeverSigned)
+        Err(Rule::NeverSigned)
     } else if state.get(RSP) == Value::InFrame && !shape.has(FRAME_POINTER) {
-        Err(Finding::StackLost)
+        Err(Rule::StackLost)
     } else {
-        Err(Finding::WrongShape)
+        Err(Rule::WrongShape)
     }
 }

@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(image) = Image::parse_loaded(bytes) else {
         return;
     };
-    let _ = (Headers::read(&image), RuntimeNote::read(&image));
+    let _ = (Headers::read(bytes), RuntimeNote::read(&image));
     let _ = hauberk_elf::Annex::read_all(&image);
     let _ = image.code_pointers();
     if let Ok(unwind) = Unwind::read(&image) {

@@ -1,0 +1,137 @@
+//! Reads the code of one x86-64 file, and gives the verdicts that rest on it.
+
+use crate::map::{CodeMap, Region};
+use crate::report::{Check, Function, Kind, Status};
+use crate::verdicts::{self, Outcome, Subject};
+use crate::x86::{self, Prover, toolchain};
+use crate::{CheckId, Checks};
+use anyhow::Result;
+use hauberk_elf::{Headers, Image, Method, Protection, Record, RuntimeNote, Unwind};
+use hauberk_sign::Site;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub struct Code<'a> {
+    pub kind: Kind,
+    pub image: &'a Image<'a>,
+    pub headers: &'a Headers,
+    /// The sites of a signed file, of which `image` is the unsigned form.
+    pub signed: Option<&'a [Site]>,
+}
+
+impl Code<'_> {
+    pub fn audit(&self, wanted: Checks) -> Result<(Vec<Check>, Vec<Function>)> {
+        let image = self.image;
+        let note = RuntimeNote::read(image)?;
+        let unwind = Unwind::read(image)?;
+        let map = CodeMap::build(image, &unwind, note.as_ref())?;
+        let mut traits = x86::scan(image, &map);
+        let mut wholes = x86::find_wholes(&map, &unwind, &traits);
+
+        // A file that claims nothing is read only once.
+        let claims = |(region, traits): (&Region, &x86::Traits)| {
+            region.record().is_some() || traits.reads_guard
+        };
+        let prover = (map.regions().iter().zip(&traits).any(claims))
+            .then(|| Prover::new(image, self.headers, &map, &unwind, note.as_ref(), &traits));
+        // Only the proof of `returns` finds every part, so the other verdicts need it too.
+        let returns = prover
+            .as_ref()
+            .map(|it| prove_returns(it, &map, &mut wholes));
+        for (&part, &whole) in &wholes {
+            let part = std::mem::take(&mut traits[part]);
+            traits[whole].absorb(part);
+        }
+        let subject = Subject {
+            kind: self.kind,
+            map: &map,
+            wholes,
+            traits,
+            has_section_headers: image.has_section_headers() || image.is_object(),
+        };
+        let guards = match prover {
+            Some(prover)
+                if wanted.contains(CheckId::Canary) || wanted.contains(CheckId::Cookies) =>
+            {
+                prove_guards(&prover, &subject)
+            }
+            _ => vec![None; map.regions().len()],
+        };
+        let own_code = (self.kind == Kind::StaticProgram).then(|| toolchain::own_code(image, &map));
+        let own_code = own_code.flatten().map_or(Vec::new(), Vec::from);
+
+        let recorded = |id, protection| {
+            verdicts::recorded::judge(&subject, id, |record| record.has(protection))
+        };
+        let judge = |id| match id {
+            CheckId::Returns => Some(verdicts::returns::judge(
+                &subject,
+                returns.as_deref().unwrap_or_default(),
+            )),
+            CheckId::Pointers => Some(verdicts::recorded::pointers(&subject)),
+            CheckId::Jitter => Some(recorded(id, Protection::Jitter)),
+            CheckId::Zero => Some(recorded(id, Protection::Zero)),
+            CheckId::Diversify => Some(recorded(id, Protection::Diversify)),
+            CheckId::Cookies => Some(verdicts::guards::cookies(&subject, &guards)),
+            CheckId::SignedCalls => Some(verdicts::signed::judge(&subject, self.signed)),
+            CheckId::Canary => Some(verdicts::guards::canary(&subject, &guards, &own_code)),
+            CheckId::StackClash => Some(verdicts::stack_clash::judge(&subject)),
+            CheckId::Fortify => Some(verdicts::fortify::judge(&subject)),
+            _ => None,
+        };
+        Ok((
+            wanted.iter().filter_map(judge).collect(),
+            subject.functions(),
+        ))
+    }
+}
+
+/// One outcome for each region. The further parts that the proofs find go into `wholes`.
+fn prove_returns(
+    prover: &Prover,
+    map: &CodeMap,
+    wholes: &mut BTreeMap<usize, usize>,
+) -> Vec<Outcome> {
+    let prove = |region: &Region| match region.record() {
+        None => (Status::NoRecord.into(), Vec::new()),
+        Some(Record {
+            method: Method::Off,
+            ..
+        }) => (Status::Off.into(), Vec::new()),
+        Some(record) if record.method.is_exempt() => (Status::Exempt.into(), Vec::new()),
+        Some(record) => {
+            let proof = prover.prove(record);
+            (Outcome::of_proof(proof.recovers), proof.further_parts)
+        }
+    };
+    let (outcomes, parts): (Vec<Outcome>, Vec<_>) = map.regions().par_iter().map(prove).unzip();
+    for (whole, parts) in parts.iter().enumerate() {
+        let parts = parts.iter().filter_map(|part| map.index_at(part.start));
+        wholes.extend(parts.map(|part| (part, whole)));
+    }
+    // What was taken for a function with parts may now be a part itself.
+    let outer = wholes.clone();
+    wholes
+        .values_mut()
+        .for_each(|whole| *whole = *outer.get(whole).unwrap_or(whole));
+    outcomes
+}
+
+fn prove_guards(prover: &Prover, subject: &Subject) -> Vec<Option<Outcome>> {
+    let regions = subject.map.regions();
+    let mut parts: BTreeMap<usize, Vec<Range<u64>>> = BTreeMap::new();
+    for (&part, &whole) in &subject.wholes {
+        parts
+            .entry(whole)
+            .or_default()
+            .push(regions[part].code.clone());
+    }
+    let prove = |(index, region): (usize, &Region)| {
+        let reads_guard = subject.traits[index].reads_guard && !region.is_apart();
+        let parts = parts.get(&index).map_or(&[][..], Vec::as_slice);
+        (region.record().map_or(reads_guard, |record| record.canary))
+            .then(|| Outcome::of_proof(prover.prove_guard(region, parts)))
+    };
+    regions.par_iter().enumerate().map(prove).collect()
+}

@@ -1,0 +1,186 @@
+//! The catalogue of findings. `docs/audit-checks.md` lists the same.
+
+use crate::report::named;
+
+named!(Level {
+    /// Something lacks a protection.
+    Error = "error",
+    /// No fault was found, but no proof either.
+    Warning = "warning",
+    /// Worth a reviewer's look. It spoils no verdict.
+    Note = "note",
+});
+
+macro_rules! rules {
+    ($($variant:ident = $id:literal, $level:ident, $cause:expr, $remedy:expr;)*) => {
+        /// A kind of finding. Where paths with different ones meet, the later one is reported.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Rule {
+            $($variant,)*
+        }
+
+        impl Rule {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            fn describe(self) -> (&'static str, Level, &'static str, &'static str) {
+                match self {
+                    $(Self::$variant => ($id, Level::$level, $cause, $remedy),)*
+                }
+            }
+        }
+    };
+}
+
+const REBUILD: &str = "build it again; if the finding stays, report it as a bug of the compiler";
+const READ: &str = "read the code at that address";
+
+rules! {
+    UncheckedExit = "unchecked-exit", Error, "a way out passes no check", REBUILD;
+    WriteAfterCheck = "write-after-check", Error,
+        "a call or store lies between the check and the way out", REBUILD;
+    LostHolder = "lost-holder", Error,
+        "the register that is compared no longer holds the return address", REBUILD;
+    NeverSigned = "never-signed", Error, "a tag is checked on a path that stored none", REBUILD;
+    SignedUnchecked = "signed-unchecked", Error,
+        "the return address is signed when it may already be corrupt", REBUILD;
+    WrongSlot = "wrong-slot", Error,
+        "the slot that is checked is not the one that is returned through", REBUILD;
+    FrameUnchecked = "frame-unchecked", Error, "the caller's frame pointer is not checked", REBUILD;
+    UnreportedFailure = "unreported-failure", Error,
+        "the failing side of a check does not reach the runtime's report", REBUILD;
+    DoesWrite = "does-write", Error, "recorded as no-write, but it stores, calls or loops", REBUILD;
+    DoesReturn = "does-return", Error, "recorded as no-return, but it returns", REBUILD;
+    UncheckedUnwinding = "unchecked-unwinding", Error,
+        "an exception would leave the frame without a check", REBUILD;
+    WrongShape = "wrong-shape", Error,
+        "at a call, the frame is not as its personality thunk says", REBUILD;
+    NeverSet = "never-set", Error,
+        "the cookie or canary is not stored before it is checked", REBUILD;
+
+    CallMayReturn = "call-may-return", Warning,
+        "sound only if some call never returns, which cannot be told from this file",
+        "confirm that the callee never returns, or define it in the same program or library";
+    UnknownJump = "unknown-jump", Warning, "the targets of an indirect jump cannot be told",
+        "use a switch, or index a constant table of labels";
+    StackLost = "stack-lost", Warning, "the stack pointer cannot be followed",
+        "move the assembly that sets it to a function of its own";
+    Undecodable = "undecodable", Warning, "its code or exception table cannot be decoded",
+        "keep data out of the code";
+    TooComplex = "too-complex", Warning, "too many kinds of path meet", READ;
+
+    Absent = "absent", Error, "no function has this protection",
+        "build with hauberk-cc, and name the protection in -fhauberk=";
+    RecordsLost = "records-lost", Warning, "the compiler's records cannot be found",
+        "keep the section headers, and link with bfd or lld if you use --gc-sections";
+    NoRecord = "no-record", Error, "Hauberk did not compile it",
+        "compile its source with hauberk-cc, or link its library dynamically";
+    Off = "off", Error, "it is exempt, or was compiled without this protection",
+        "remove the flag, attribute or line of the ignore list that turns it off";
+    Exempt = "exempt", Error, "it is exempt",
+        "remove the exemption, or waive it with its reason";
+    Recover = "recover", Error, "it goes on after a violation", "build without -fhauberk-recover";
+    ForeignSites = "foreign-sites", Note, "some of its checks accept a pointer without a tag",
+        "keep code pointers in typed variables; `hauberk lint` shows the places";
+
+    UnsignedFile = "unsigned-file", Error, "the file makes system calls, and is not signed",
+        "sign it with `hauberk sign`, or start it with `hauberk run`";
+    UnsignedSite = "unsigned-site", Error, "a system call site is signed for no call",
+        "name its calls with `hauberk sign --allow`, or waive it if it must not run";
+    LegacySite = "legacy-site", Error, "int 0x80 and sysenter cannot be signed",
+        "use the syscall instruction";
+    OpenSite = "open-site", Note, "the number of a system call is chosen at run time",
+        "see with `hauberk sign --sites` which calls it is signed for";
+
+    FixedAddress = "fixed-address", Error, "the code loads at a fixed address",
+        "compile with -fPIE, and link with -pie";
+    NoRelro = "no-relro", Error, "the GOT stays writable", "link with -z relro -z now";
+    LazyBinding = "lazy-binding", Error, "the PLT's slots stay writable", "link with -z now";
+    ExecutableStack = "executable-stack", Error, "the stack is executable",
+        "link with -z noexecstack, and give assembly a .note.GNU-stack section";
+    WritableCode = "writable-code", Error, "a segment is both writable and executable",
+        "link without -N, and keep code out of writable sections";
+    TextRelocations = "text-relocations", Error, "the loader makes the code writable to relocate it",
+        "compile every object with -fPIC, and link with -z text";
+    UnsafeRpath = "unsafe-rpath", Error, "libraries are sought where other users may write",
+        "link with an absolute path that only root can write, or with one from $ORIGIN";
+
+    NoCanary = "no-canary", Error, "it lets out the address of a local, and has no canary",
+        "compile with -fstack-protector-strong";
+    UnprobedFrame = "unprobed-frame", Error, "its frame grows by more than a page without a probe",
+        "compile with -fstack-clash-protection";
+    UnprobedAlloca = "unprobed-alloca", Error,
+        "its frame grows by a variable amount without probes",
+        "compile with -fstack-clash-protection";
+    Unfortified = "unfortified", Error, "it makes a call that FORTIFY would have checked",
+        "compile with -O2 -D_FORTIFY_SOURCE=2";
+    FortifyUnclear = "fortify-unclear", Warning, "the code does not show whether FORTIFY was on",
+        "look at the build's flags, or build with hauberk-cc, which records them";
+    CetUnmarked = "cet-unmarked", Error, "the file is not marked for both parts of CET",
+        "compile every object with -fcf-protection; -z cet-report=warning names those without";
+    CetInactive = "cet-inactive", Error, "this machine has no shadow stacks",
+        "run it on Linux 6.6 or later with a processor that has them, or use `returns`";
+    OtherMachine = "other-machine", Warning, "its code is not for x86-64",
+        "ask for --checks headers, which serve every machine";
+    NotCompiled = "not-compiled", Warning, "it has no machine code until it is linked",
+        "audit the linked file";
+
+    NoKeyPage = "no-key-page", Error, "no part of the process has a key",
+        "build the program with `returns` or `pointers`";
+    ReadableKey = "readable-key", Error, "a key page can be read",
+        "run it where `hauberk doctor` finds protection keys";
+    NoVerifier = "no-verifier", Error, "nothing verifies the signatures of its system calls",
+        "start it with `hauberk run`";
+    VerifierUnmarked = "verifier-unmarked", Warning,
+        "its code is signed, but it lacks the mark of `hauberk run`",
+        "start it with `hauberk run`, and leave its limit on file locks alone";
+    VerifierLogs = "verifier-logs", Error, "an unsigned system call is logged, but not stopped",
+        "start it without --on-violation log";
+    UnhardenedModule = "unhardened-module", Error, "it maps code that Hauberk did not compile",
+        "build that file with hauberk-cc, or waive it with its reason";
+    UnreadableModule = "unreadable-module", Warning, "a file that it maps cannot be read",
+        "audit as root, or restart the process if the file was replaced";
+    ShadowStackOff = "shadow-stack-off", Error, "the process runs without a shadow stack",
+        "mark every module, and start it with GLIBC_TUNABLES=glibc.cpu.hwcaps=SHSTK";
+    WritableMapping = "writable-mapping", Error, "a mapping is both writable and executable",
+        "link with -z noexecstack, or have the code generator switch between the two";
+
+    KernelOption = "kernel-option", Error, "the kernel's configuration lacks a setting",
+        "apply `hauberk kernel patch`, and merge what `hauberk kernel config` prints";
+    KernelOff = "kernel-off", Error, "it is turned off on the kernel's command line",
+        "boot without syscall_canary=off";
+    NoConfiguration = "no-configuration", Warning, "the running kernel's configuration is not found",
+        "name its .config after --kernel";
+}
+
+impl Rule {
+    /// It never changes, and is never used for anything else.
+    pub fn id(self) -> &'static str {
+        self.describe().0
+    }
+
+    pub fn level(self) -> Level {
+        self.describe().1
+    }
+
+    pub fn cause(self) -> &'static str {
+        self.describe().2
+    }
+
+    pub fn remedy(self) -> &'static str {
+        self.describe().3
+    }
+
+    pub(crate) fn at(self, address: u64) -> Fault {
+        Fault {
+            rule: self,
+            address,
+        }
+    }
+}
+
+/// A rule that is broken, and the instruction where it shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub rule: Rule,
+    pub address: u64,
+}

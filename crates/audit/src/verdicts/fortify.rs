@@ -1,0 +1,72 @@
+//! The verdict on `fortify`, from the records, or else from what each function calls.
+
+use super::{Outcome, Subject};
+use crate::report::{Check, Evidence, Kind, Status, Verdict};
+use crate::{CheckId, Rule};
+
+pub fn judge(subject: &Subject) -> Check {
+    let regions = subject.map.regions();
+    let unrecorded = (regions.iter().zip(&subject.traits)).filter(|(it, _)| it.record().is_none());
+    let calls = unrecorded.map(|(_, traits)| &traits.library);
+    // Where all else shows that it was on, a plain call is one whose buffer has no known size.
+    let seems_on = calls.clone().any(|calls| calls.has_checked)
+        && calls.clone().all(|calls| calls.missed.is_none());
+    let is_blind = !subject.has_section_headers || holds_library(subject);
+    let levels = subject.records().map(|(_, record)| record.fortify_level);
+    let lowest = levels.filter(|&level| level > 0).min();
+    let evidence = match subject.records().next() {
+        Some(_) => Evidence::Record,
+        None => Evidence::Code,
+    };
+    let mut check = subject.tally(CheckId::Fortify, evidence, |index, record| {
+        let calls = &subject.traits[index].library;
+        let has_any = calls.missed.is_some() || calls.unclear.is_some();
+        match (record, calls.missed, calls.unclear) {
+            (Some(record), ..) if record.fortify_level == 0 => Status::Off.into(),
+            (None, Some((at, _)), _) => Outcome::lacking(Rule::Unfortified.at(at)),
+            _ if calls.has_checked => Status::Verified.into(),
+            (Some(_), ..) if has_any || is_blind => Status::Recorded.into(),
+            (None, _, Some(at)) if !seems_on => Outcome::lacking(Rule::FortifyUnclear.at(at)),
+            _ => Status::NotNeeded.into(),
+        }
+    });
+    for finding in (check.findings.iter_mut()).filter(|it| it.rule == Rule::Unfortified) {
+        let missed = finding
+            .function
+            .and_then(|index| subject.traits[index].library.missed);
+        finding.detail = missed.map(|(_, name)| name.into());
+    }
+    let has_other_code = regions
+        .iter()
+        .any(|it| !it.is_apart() && it.record().is_none());
+    if is_blind && has_other_code && check.verdict.is_met() {
+        check.verdict = Verdict::Unknown;
+        check.findings.push(Rule::FortifyUnclear.into());
+    }
+    let (checked, missed) = (
+        check.count(&[Status::Verified]),
+        check.count(&[Status::Missing]),
+    );
+    check.summary = match (check.verdict, lowest) {
+        (Verdict::NotNeeded, _) => "no call that it would check".into(),
+        (Verdict::Unknown, _) if is_blind => {
+            "calls of the C library cannot be told from others".into()
+        }
+        (Verdict::Unknown, None) => "no call shows whether it was on".into(),
+        (_, Some(lowest)) if missed == 0 => format!("{}; lowest level {lowest}", check.spread()),
+        _ if check.count(&[Status::Off]) > 0 => check.spread(),
+        _ => format!(
+            "{checked} functions make checked calls; {missed} make calls that it would have checked"
+        ),
+    };
+    check
+}
+
+/// Then calls of the library are local, and most have no name.
+fn holds_library(subject: &Subject) -> bool {
+    subject.kind == Kind::StaticProgram
+        || subject
+            .map
+            .names()
+            .any(|(_, name)| name == b"__libc_start_main")
+}

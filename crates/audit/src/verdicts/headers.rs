@@ -1,0 +1,152 @@
+//! The verdicts that the ELF headers give.
+
+use crate::report::{Check, Evidence, Finding, Verdict};
+use crate::{CheckId, Rule};
+use hauberk_elf::{Headers, Kind, escape};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+/// Where every user may make files.
+const SHARED_FOLDERS: [&str; 4] = ["/tmp", "/var/tmp", "/dev/shm", "/run/lock"];
+const ORIGINS: [&str; 2] = ["$ORIGIN", "${ORIGIN}"];
+const LINKED_LATER: &str = "the link decides it";
+
+fn met(id: CheckId, verdict: Verdict, summary: &str) -> Check {
+    Check::new(id, Evidence::Headers, verdict, summary)
+}
+
+fn unmet(id: CheckId, verdict: Verdict, rule: Rule) -> Check {
+    Check::of_rule(id, Evidence::Headers, verdict, rule)
+}
+
+/// `is_fixed` says of an object whether its code holds absolute addresses, if that is known.
+pub fn pie(headers: &Headers, is_fixed: Option<bool>) -> Check {
+    let id = CheckId::Pie;
+    match headers.kind {
+        Kind::FixedProgram => unmet(id, Verdict::No, Rule::FixedAddress),
+        Kind::Object if is_fixed == Some(true) => unmet(id, Verdict::No, Rule::FixedAddress),
+        Kind::Object => met(id, Verdict::NotNeeded, LINKED_LATER),
+        Kind::SharedObject => met(
+            id,
+            Verdict::NotNeeded,
+            "a shared object loads at any address",
+        ),
+        _ => met(id, Verdict::Yes, "loads at any address"),
+    }
+}
+
+pub fn relro(headers: &Headers) -> Check {
+    let id = CheckId::Relro;
+    match (headers.relro, headers.writable_plt_slots) {
+        _ if headers.kind == Kind::Object => met(id, Verdict::NotNeeded, LINKED_LATER),
+        (true, false) => met(id, Verdict::Yes, "the whole GOT becomes read-only"),
+        (true, true) => unmet(id, Verdict::Partial, Rule::LazyBinding),
+        (false, _) => unmet(id, Verdict::No, Rule::NoRelro),
+    }
+}
+
+pub fn nx(headers: &Headers) -> Check {
+    let id = CheckId::Nx;
+    match (headers.executable_stack, headers.writable_code) {
+        (true, _) => unmet(id, Verdict::No, Rule::ExecutableStack),
+        (false, true) => unmet(id, Verdict::Partial, Rule::WritableCode),
+        _ if headers.text_relocations => unmet(id, Verdict::Partial, Rule::TextRelocations),
+        (false, false) => met(id, Verdict::Yes, "neither stack nor data is executable"),
+    }
+}
+
+pub fn cet(headers: &Headers, has_shadow_stacks: bool) -> Check {
+    let id = CheckId::Cet;
+    let (verdict, rule, summary) = match (headers.shadow_stack, headers.branch_tracking) {
+        _ if !headers.is_x86 => return met(id, Verdict::NotNeeded, "only x86 has it"),
+        (true, true) if has_shadow_stacks => {
+            return met(id, Verdict::Yes, "marked; --pid tells whether it is active");
+        }
+        (true, true) => (Verdict::Partial, Rule::CetInactive, "marked, not active"),
+        (true, false) if has_shadow_stacks => (
+            Verdict::Partial,
+            Rule::CetUnmarked,
+            "marked for shadow stacks only",
+        ),
+        (true, false) => (
+            Verdict::Partial,
+            Rule::CetUnmarked,
+            "marked, not active; for shadow stacks only",
+        ),
+        (false, true) => (
+            Verdict::Partial,
+            Rule::CetUnmarked,
+            "marked for branch tracking only",
+        ),
+        (false, false) => (Verdict::No, Rule::CetUnmarked, "not marked"),
+    };
+    Check {
+        summary: summary.into(),
+        ..unmet(id, verdict, rule)
+    }
+}
+
+pub fn rpath(headers: &Headers) -> Check {
+    let id = CheckId::Rpath;
+    let paths = &headers.search_paths;
+    let finding = |path: &Vec<u8>| Finding {
+        detail: Some(format!("\"{}\"", escape(path))),
+        ..Rule::UnsafeRpath.into()
+    };
+    let unsafe_paths = paths.iter().filter(|path| !is_safe(path));
+    let findings: Vec<Finding> = unsafe_paths.map(finding).collect();
+    let (verdict, summary) = match (findings.len(), paths.len()) {
+        _ if headers.kind == Kind::Object => (Verdict::NotNeeded, LINKED_LATER.into()),
+        (_, 0) => (Verdict::NotNeeded, "no search path of its own".into()),
+        (0, all) => (
+            Verdict::Yes,
+            format!("{all} of {all} search paths are safe"),
+        ),
+        (bad, all) => (
+            Verdict::No,
+            format!("{bad} of {all} search paths are unsafe"),
+        ),
+    };
+    Check {
+        findings,
+        ..met(id, verdict, &summary)
+    }
+}
+
+/// By its spelling alone, since the file may be meant for another machine.
+fn is_safe(path: &[u8]) -> bool {
+    let path = Path::new(OsStr::from_bytes(path));
+    let mut resolved = std::path::PathBuf::new();
+    for part in path.components() {
+        match part {
+            std::path::Component::ParentDir => _ = resolved.pop(),
+            part => resolved.push(part),
+        }
+    }
+    let is_shared = SHARED_FOLDERS.iter().any(|it| resolved.starts_with(it));
+    ORIGINS.iter().any(|origin| path.starts_with(origin)) || path.is_absolute() && !is_shared
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_safe;
+
+    #[test]
+    fn search_paths_are_judged_by_whole_components() {
+        for path in ["/usr/lib", "/tmpfiles", "$ORIGIN", "${ORIGIN}/../lib"] {
+            assert!(is_safe(path.as_bytes()), "{path}");
+        }
+        for path in [
+            "",
+            ".",
+            "lib",
+            "$LIB",
+            "$ORIGINAL",
+            "//tmp/x",
+            "/usr/../tmp",
+        ] {
+            assert!(!is_safe(path.as_bytes()), "{path}");
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Turns what was found in a file into a verdict for each check.
+
+pub mod fortify;
+pub mod guards;
+pub mod headers;
+pub mod recorded;
+pub mod returns;
+pub mod signed;
+pub mod stack_clash;
+mod tally;
+
+pub use tally::{Outcome, Subject};

@@ -1,0 +1,35 @@
+//! The verdict on `returns`, from a proof of each function.
+
+use super::{Outcome, Subject};
+use crate::CheckId;
+use crate::report::{Check, Evidence, Kind, Status};
+use std::collections::BTreeMap;
+
+/// `outcomes` has one for each region, if any has a record.
+pub fn judge(subject: &Subject, outcomes: &[Outcome]) -> Check {
+    let mut methods: BTreeMap<&str, u64> = BTreeMap::new();
+    let mut check = subject.tally(CheckId::Returns, Evidence::Code, |index, record| {
+        let Some(record) = record else {
+            return Status::NoRecord.into();
+        };
+        let outcome = outcomes[index];
+        if outcome.status == Status::Verified {
+            *methods.entry(record.method.name()).or_default() += 1;
+        }
+        outcome
+    });
+    let (verified, total) = (check.count(&[Status::Verified]), check.total());
+    let mut summary = format!("{verified} of {total} functions verified in the machine code");
+    if subject.kind == Kind::StaticProgram && check.count(&[Status::NoRecord]) > 0 {
+        summary +=
+            "; a static program holds the C library, which has no record and is not protected";
+    }
+    if !methods.is_empty() {
+        let each = methods
+            .iter()
+            .map(|(name, count)| format!("{count} {name}"));
+        (check.notes).push(format!("by method: {}", Vec::from_iter(each).join(", ")));
+    }
+    check.counts.extend(methods);
+    subject.conclude(check, summary)
+}

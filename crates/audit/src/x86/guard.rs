@@ -1,0 +1,368 @@
+//! Proves that a path that has stored a canary or a cookie checks it before it leaves.
+//!
+//! Both come from the thread's guard word. A path stores a value that it made from that word, later
+//! compares another such value, and branches to a report if the two differ. A path that stores none
+//! needs no check: compilers keep the guard out of the parts of a function that use no buffer.
+
+use super::body::{Body, Surroundings};
+use super::calls::{Callee, Callees, Role, callee};
+use super::frame::tears_down;
+use super::{bit, branch_target, is_call, mentioned_address};
+use crate::rules::{Fault, Rule};
+use iced_x86::Mnemonic::{Cmp, Int3, Lea, Mov, Movsxd, Sub, Test, Xchg, Xor};
+use iced_x86::Register::{FS, RBP, RSP};
+use iced_x86::{ConditionCode, FlowControl, Instruction, OpKind, Register, RflagsBits};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+/// Where the thread's control block has the guard word.
+const GUARD_AT: u64 = 0x28;
+const RECOVER: &[u8] = b"__hauberk_recover_cookie";
+/// No jump lies further from the load of its table's entry, in instructions.
+const LONGEST_DISPATCH: usize = 32;
+/// A compiler's code has a few kinds of path through each instruction.
+const MOST_VISITS: usize = 16;
+
+pub fn reads_guard(step: &Instruction) -> bool {
+    step.segment_prefix() == FS
+        && step.memory_displacement64() == GUARD_AT
+        && step.memory_base() == Register::None
+        && step.op1_kind() == OpKind::Memory
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Phase {
+    Unset,
+    Set,
+    Checked,
+    /// On the side of a check that was taken because the values differ.
+    Failing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Path {
+    phase: Phase,
+    /// The registers that hold a value that was made from the guard word.
+    guards: u16,
+    /// The zero flag tells how such a value compared.
+    has_compared: bool,
+}
+
+impl Path {
+    fn new(phase: Phase) -> Self {
+        Self {
+            phase,
+            guards: 0,
+            has_compared: false,
+        }
+    }
+
+    fn step(&mut self, step: &Instruction) {
+        // Giving back a variable-length array has a check of its own, but the function goes on.
+        let source = step.op1_register();
+        if step.mnemonic() == Mov && step.op0_register() == RSP && source != RBP && source != RSP {
+            if self.phase == Phase::Checked {
+                self.phase = Phase::Set;
+            }
+        }
+        if self.guards == 0 && !self.has_compared && !reads_guard(step) {
+            return;
+        }
+        let target = bit(step.op0_register());
+        let from_guard = reads_guard(step) || self.guards & bit(source) != 0;
+        let to_guard = self.guards & target != 0;
+        if step.rflags_modified() & RflagsBits::ZF != 0 {
+            let is_number = step.try_immediate(1).is_ok();
+            let compares = matches!(step.mnemonic(), Cmp | Sub | Xor) && !is_number;
+            self.has_compared = compares && from_guard != to_guard;
+        }
+        let keeps = match step.mnemonic() {
+            Mov if step.op0_kind() == OpKind::Memory => {
+                // A new thread's control block gets a copy, too.
+                let is_copy = step.memory_displacement64() == GUARD_AT && step.memory_base() != RSP;
+                if from_guard && !is_copy && self.phase != Phase::Failing {
+                    self.phase = Phase::Set;
+                }
+                false
+            }
+            Mov => from_guard,
+            Xor => from_guard != to_guard,
+            Lea => self.guards & bit(step.memory_base()) != 0,
+            Cmp | Test | Xchg => to_guard,
+            _ => to_guard && step.try_immediate(1).is_ok(),
+        };
+        self.guards = self.guards & !target | if keeps { target } else { 0 };
+    }
+}
+
+pub struct Guard<'a, 'data> {
+    file: &'a Surroundings<'a, 'data>,
+    callees: &'a Callees<'a, 'data>,
+    body: &'a Body,
+    seen: FxHashSet<(usize, Path)>,
+    /// For each instruction that begins a block, the phases in which it was entered, as a set.
+    phases: Vec<u8>,
+    is_target: Vec<bool>,
+    pending: Vec<(usize, Path)>,
+    /// Calls that run into a block with other ways in, and so may be calls that never return.
+    doubtful: Vec<(usize, usize, Phase)>,
+    stores: bool,
+    recovers: bool,
+    undecided: Option<Fault>,
+}
+
+impl<'a, 'data> Guard<'a, 'data> {
+    /// Tells whether some check goes on after a violation. `never_returns` is asked of a call that
+    /// runs into a block which other paths enter in another phase.
+    pub fn prove(
+        file: &'a Surroundings<'a, 'data>,
+        callees: &'a Callees<'a, 'data>,
+        body: &'a Body,
+        never_returns: &dyn Fn(Callee) -> bool,
+    ) -> Result<bool, Fault> {
+        let mut is_target = vec![false; body.instructions.len()];
+        for index in (body.targets.iter().chain(&body.labels)).filter_map(|&to| body.index_of(to)) {
+            is_target[index] = true;
+        }
+        let mut guard = Self {
+            file,
+            callees,
+            body,
+            seen: FxHashSet::default(),
+            phases: vec![0; is_target.len()],
+            is_target,
+            pending: Vec::new(),
+            doubtful: Vec::new(),
+            stores: false,
+            recovers: false,
+            undecided: None,
+        };
+        guard.enter_at(body.entry, Path::new(Phase::Unset));
+        loop {
+            while let Some((index, path)) = guard.pending.pop() {
+                if guard.seen.len() > MOST_VISITS * body.instructions.len() {
+                    return Err(Rule::TooComplex.at(body.entry));
+                }
+                guard.run_block(index, path)?;
+            }
+            let Some((call, next, phase)) = guard.doubtful.pop() else {
+                break;
+            };
+            let call = &body.instructions[call];
+            if guard.phases[next] == 0 || guard.phases[next] & 1 << phase as u8 != 0 {
+                guard.enter(next, Path::new(phase));
+            } else if phase == Phase::Set && !never_returns(callee(file.image, call)) {
+                (guard.undecided).get_or_insert(Rule::CallMayReturn.at(call.ip()));
+            }
+        }
+        match guard.undecided {
+            Some(fault) => Err(fault),
+            None if guard.stores => Ok(guard.recovers),
+            None => Err(Rule::NeverSet.at(body.entry)),
+        }
+    }
+
+    fn enter(&mut self, index: usize, path: Path) {
+        self.phases[index] |= 1 << path.phase as u8;
+        if self.seen.insert((index, path)) {
+            self.pending.push((index, path));
+        }
+    }
+
+    fn enter_at(&mut self, address: u64, path: Path) {
+        match self.body.index_of(address) {
+            Some(index) => self.enter(index, path),
+            // glibc jumps over a `lock` prefix while there is only one thread.
+            None => match self.body.index_of(address.wrapping_sub(1)) {
+                Some(index) if self.body.instructions[index].has_lock_prefix() => {
+                    self.enter(index, path)
+                }
+                _ => _ = self.undecided.get_or_insert(Rule::Undecodable.at(address)),
+            },
+        }
+    }
+
+    fn run_block(&mut self, first: usize, mut path: Path) -> Result<(), Fault> {
+        let body = self.body;
+        let mut is_torn_down = false;
+        for (index, step) in body.instructions.iter().enumerate().skip(first) {
+            let located = |rule: Rule| rule.at(step.ip());
+            let goes_on = match step.flow_control() {
+                FlowControl::Next => {
+                    path.step(step);
+                    self.stores |= path.phase == Phase::Set;
+                    is_torn_down |= tears_down(step);
+                    Ok(true)
+                }
+                _ if step.is_invalid() => Err(Rule::Undecodable),
+                flow => {
+                    let was_torn_down = std::mem::take(&mut is_torn_down);
+                    match flow {
+                        _ if is_call(step) => self.call(index, &mut path),
+                        FlowControl::Return => leave(path),
+                        FlowControl::UnconditionalBranch => self.jump(step, path),
+                        FlowControl::IndirectBranch => self.dispatch(index, path, was_torn_down),
+                        FlowControl::Exception => dead_end(path),
+                        _ if branch_target(step).is_some() => self.branch(step, &mut path),
+                        _ if step.mnemonic() == Int3 => dead_end(path).map(|_| {
+                            body.sequel(index)
+                                .is_some_and(|it| !body.is_target(it.ip()))
+                        }),
+                        _ => Ok(true),
+                    }
+                }
+            };
+            if !goes_on.map_err(located)? {
+                break;
+            }
+            if body.after(index).is_none() {
+                return dead_end(path).map(drop).map_err(located);
+            }
+            if self.is_target[index + 1] {
+                self.enter(index + 1, path);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn branch(&mut self, step: &Instruction, path: &mut Path) -> Result<bool, Rule> {
+        dead_end(*path)?;
+        let mut taken = *path;
+        let sides = match step.condition_code() {
+            ConditionCode::e => Some([Phase::Checked, Phase::Failing]),
+            ConditionCode::ne => Some([Phase::Failing, Phase::Checked]),
+            _ => None,
+        };
+        if let Some(sides) = sides.filter(|_| path.has_compared) {
+            if path.phase == Phase::Unset {
+                return Err(Rule::NeverSet);
+            }
+            [taken, *path] = sides.map(Path::new);
+        }
+        self.jump(step, taken).map(|_| true)
+    }
+
+    fn jump(&mut self, step: &Instruction, path: Path) -> Result<bool, Rule> {
+        let target = step.near_branch_target();
+        let calls_itself = target == self.body.entry && path.phase == Phase::Checked;
+        if self.body.contains(target) && !calls_itself {
+            self.enter_at(target, path);
+            return Ok(false);
+        }
+        // A branch that cannot be taken may name an empty block at the very end.
+        if self.body.parts.iter().any(|part| part.end == target) && path.phase == Phase::Set {
+            return Ok(false);
+        }
+        let callee = callee(self.file.image, step);
+        if self.callees.never_returns(callee) || self.callees.role(callee) == Role::Fail {
+            return Ok(false);
+        }
+        leave(path)
+    }
+
+    fn dispatch(&mut self, index: usize, path: Path, is_torn_down: bool) -> Result<bool, Rule> {
+        dead_end(path)?;
+        let body = self.body;
+        let step = &body.instructions[index];
+        let mut targets = BTreeSet::new();
+        if let Some(table) = self.table_of(index) {
+            targets.extend(table);
+        } else if body.is_builtin_longjmp(index) {
+            return Ok(false);
+        } else if step.is_ip_rel_memory_operand() || is_torn_down && body.labels.is_empty() {
+            return match self.callees.never_returns(callee(self.file.image, step)) {
+                true => Ok(false),
+                false => leave(path),
+            };
+        } else if path.phase == Phase::Set {
+            targets.extend(body.tables.values().flat_map(|(_, targets)| targets));
+            targets.extend(&body.labels);
+            if targets.is_empty() {
+                (self.undecided).get_or_insert(Rule::UnknownJump.at(step.ip()));
+            }
+        } else if path.phase == Phase::Unset {
+            targets.extend(&body.labels);
+        }
+        targets.into_iter().for_each(|to| self.enter_at(to, path));
+        Ok(false)
+    }
+
+    /// The targets of the jump at `index`, if the code before it names its table.
+    fn table_of(&self, index: usize) -> Option<&'a BTreeSet<u64>> {
+        let body = self.body;
+        let named = |step: &Instruction| Some(&body.tables.get(&mentioned_address(step)?)?.1);
+        let goes_on = |&at: &usize| body.instructions[at].flow_control() == FlowControl::Next;
+        let block = (index.saturating_sub(LONGEST_DISPATCH)..index)
+            .rev()
+            .take_while(goes_on);
+        let load = [index].into_iter().chain(block).find(|&at| {
+            let step = &body.instructions[at];
+            step.memory_index() != Register::None
+                && (at == index || matches!(step.mnemonic(), Mov | Movsxd))
+        })?;
+        let base = body.instructions[load].memory_base();
+        named(&body.instructions[load]).or_else(|| {
+            let mut before = body.instructions[..load].iter();
+            named(before.rfind(|step| step.op0_register() == base && step.mnemonic() != Cmp)?)
+        })
+    }
+
+    fn call(&mut self, index: usize, path: &mut Path) -> Result<bool, Rule> {
+        let body = self.body;
+        let step = &body.instructions[index];
+        let callee = callee(self.file.image, step);
+        let role = self.callees.role(callee);
+        let never_returns = self.callees.never_returns(callee) || role == Role::Fail;
+        let next = body.sequel(index).map(Instruction::ip);
+        let may_end = next.is_none_or(|next| body.is_target(next));
+        if path.phase == Phase::Failing {
+            let recovers = match callee {
+                Callee::Local(at) => self.file.map.is_in_annex(at) && !never_returns,
+                callee => callee == Callee::Import(RECOVER),
+            };
+            if !recovers {
+                // A C library's own report may trap, and then have a return that is never reached.
+                let ends = never_returns || may_end && !matches!(callee, Callee::Import(_));
+                return ends.then_some(false).ok_or(Rule::UnreportedFailure);
+            }
+            self.recovers = true;
+            *path = Path::new(Phase::Checked);
+            return Ok(true);
+        }
+        if role != Role::Ordinary {
+            return Ok(!never_returns);
+        }
+        *path = Path::new(path.phase);
+        if let Some((pad, _)) = body
+            .landing(step)
+            .filter(|_| !self.callees.never_throws(callee))
+        {
+            self.enter_at(pad, *path);
+        }
+        match next.and_then(|next| body.index_of(next)) {
+            Some(next) if !never_returns && may_end => {
+                if !body.landing_pads.contains(&body.instructions[next].ip()) {
+                    self.doubtful.push((index, next, path.phase));
+                }
+                Ok(false)
+            }
+            next => Ok(next.is_some() && !never_returns),
+        }
+    }
+}
+
+fn leave(path: Path) -> Result<bool, Rule> {
+    match path.phase {
+        Phase::Set => Err(Rule::UncheckedExit),
+        _ => dead_end(path),
+    }
+}
+
+/// The path goes no further, which the failing side of a check may not do without a report.
+fn dead_end(path: Path) -> Result<bool, Rule> {
+    match path.phase {
+        Phase::Failing => Err(Rule::UnreportedFailure),
+        _ => Ok(false),
+    }
+}

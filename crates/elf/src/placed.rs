@@ -1,0 +1,132 @@
+//! Gives a relocatable object addresses, so that it can be read like a linked file.
+//!
+//! Each byte lies at [`OBJECT_BASE`] plus its offset in the file. Past the file, each symbol has a
+//! place of its own, which stands for its slot in the GOT, and for its code if it is undefined.
+
+use crate::note::{OBJECT_RUNTIME, routine_in_object};
+use anyhow::{Context, Result, ensure};
+use object::read::elf::{FileHeader, Rela, SectionHeader, Sym};
+use object::{LittleEndian as LE, SymbolIndex, elf};
+use std::mem::offset_of;
+
+pub const OBJECT_BASE: u64 = 0x1000_0000;
+const SYMBOLS: u64 = 0x5000_0000;
+const SYMBOL_SPACING: u64 = 8;
+/// What has no bytes in the file.
+const NOWHERE: u64 = 0x4f00_0000;
+const CORRUPT: &str = "truncated or corrupt ELF file";
+
+type Header = elf::FileHeader64<LE>;
+
+/// A copy of an x86-64 object, with addresses filled in and relocations applied.
+pub struct PlacedObject {
+    pub(crate) bytes: Vec<u8>,
+    /// Its code holds absolute addresses, and so fits only a fixed-address program.
+    pub is_fixed: bool,
+}
+
+pub(crate) fn place_of_symbol(index: SymbolIndex) -> u64 {
+    SYMBOLS + index.0 as u64 * SYMBOL_SPACING
+}
+
+impl PlacedObject {
+    pub fn new(data: &[u8]) -> Result<Self> {
+        let header = Header::parse(data).context(CORRUPT)?;
+        let sections = header.sections(LE, data).context(CORRUPT)?;
+        let symbols = (sections.symbols(LE, data, elf::SHT_SYMTAB)).context(CORRUPT)?;
+        ensure!(
+            OBJECT_BASE + (data.len() as u64) < NOWHERE
+                && place_of_symbol(SymbolIndex(symbols.len())) < OBJECT_RUNTIME.start,
+            "an object of about 1 GiB or more; audit the linked file"
+        );
+        let mut placed = Self {
+            bytes: data.to_vec(),
+            is_fixed: false,
+        };
+        let offset_of = |field: *const u8| field.addr() - data.as_ptr().addr();
+        let start_of = |section: &elf::SectionHeader64<LE>| match section.file_range(LE) {
+            Some((offset, _)) => OBJECT_BASE.wrapping_add(offset),
+            None => NOWHERE,
+        };
+        for section in sections.iter() {
+            let at = offset_of((&raw const section.sh_addr).cast());
+            placed.write(at, &start_of(section).to_le_bytes())?;
+        }
+
+        let mut values = Vec::with_capacity(symbols.len());
+        for (index, symbol) in symbols.enumerate() {
+            let home = symbols.symbol_section(LE, symbol, index).context(CORRUPT)?;
+            let value = match home {
+                Some(home) => start_of(sections.section(home).context(CORRUPT)?)
+                    .wrapping_add(symbol.st_value(LE)),
+                None if symbol.is_absolute(LE) => symbol.st_value(LE),
+                None => (symbols.symbol_name(LE, symbol).ok())
+                    .and_then(routine_in_object)
+                    .unwrap_or(place_of_symbol(index)),
+            };
+            let at = offset_of((&raw const *symbol).cast()) + offset_of!(elf::Sym64<LE>, st_value);
+            placed.write(at, &value.to_le_bytes())?;
+            values.push(value);
+        }
+
+        let mut room = data.len();
+        for section in sections.iter() {
+            ensure!(
+                section.sh_type(LE) != elf::SHT_CREL,
+                "its relocations are compressed; audit the linked file"
+            );
+            let Some((relocations, _)) = section.rela(LE, data).context(CORRUPT)? else {
+                continue;
+            };
+            room = (room.checked_sub(relocations.len())).context(CORRUPT)?;
+            let target = sections.section(section.info_link(LE)).context(CORRUPT)?;
+            if target.sh_flags(LE) & u64::from(elf::SHF_ALLOC) != 0 {
+                for relocation in relocations {
+                    placed.relocate(relocation, target, &values)?;
+                }
+            }
+        }
+        Ok(placed)
+    }
+
+    /// Those kinds that do not bear on the flow of control are left out.
+    fn relocate(
+        &mut self,
+        relocation: &elf::Rela64<LE>,
+        section: &elf::SectionHeader64<LE>,
+        values: &[u64],
+    ) -> Result<()> {
+        let index = SymbolIndex(relocation.r_sym(LE, false) as usize);
+        let addend = relocation.r_addend(LE);
+        let value = (values.get(index.0).context(CORRUPT)?).wrapping_add_signed(addend);
+        let slot = place_of_symbol(index).wrapping_add_signed(addend);
+        let offset = section.sh_offset(LE).wrapping_add(relocation.r_offset(LE));
+        let here = OBJECT_BASE.wrapping_add(offset);
+        let (number, size) = match relocation.r_type(LE, false) {
+            elf::R_X86_64_64 => (value, size_of::<u64>()),
+            elf::R_X86_64_PC64 => (value.wrapping_sub(here), size_of::<u64>()),
+            elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 => {
+                (value.wrapping_sub(here), size_of::<u32>())
+            }
+            elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => {
+                (slot.wrapping_sub(here), size_of::<u32>())
+            }
+            elf::R_X86_64_32 | elf::R_X86_64_32S => {
+                self.is_fixed = true;
+                (value, size_of::<u32>())
+            }
+            _ => return Ok(()),
+        };
+        ensure!(
+            relocation.r_offset(LE).saturating_add(size as u64) <= section.sh_size(LE),
+            CORRUPT
+        );
+        self.write(offset as usize, &number.to_le_bytes()[..size])
+    }
+
+    fn write(&mut self, at: usize, bytes: &[u8]) -> Result<()> {
+        let place = (self.bytes.get_mut(at..)).and_then(|rest| rest.get_mut(..bytes.len()));
+        place.context(CORRUPT)?.copy_from_slice(bytes);
+        Ok(())
+    }
+}

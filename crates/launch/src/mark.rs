@@ -1,0 +1,53 @@
+//! Lets `hauberk audit --pid` tell which verifier a process has (`docs/formats.md`).
+//!
+//! The mark is the soft limit on file locks. Linux ignores that limit, shows it in /proc, and hands
+//! it down to children just as it does a filter or a key.
+
+use crate::{OnViolation, Verifier};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+/// "Hbk", version 1.
+const FIRST: u64 = 0x4862_6b10;
+const VERIFIERS: [Verifier; 3] = [Verifier::Seccomp, Verifier::Ptrace, Verifier::Kernel];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mark {
+    pub verifier: Verifier,
+    /// A violation does not stop the process.
+    pub only_logs: bool,
+}
+
+impl Mark {
+    fn number(self) -> u64 {
+        FIRST + 2 * self.verifier as u64 + u64::from(self.only_logs)
+    }
+
+    /// A hard limit that is too low leaves the process without a mark, and no less protected.
+    pub(crate) fn set(verifier: Verifier, on_violation: OnViolation) {
+        let only_logs = on_violation == OnViolation::Log;
+        let limit = Rlimit {
+            current: Some(
+                Self {
+                    verifier,
+                    only_logs,
+                }
+                .number(),
+            ),
+            ..getrlimit(Resource::Locks)
+        };
+        let _ = setrlimit(Resource::Locks, limit);
+    }
+
+    /// From the text of `/proc/PID/limits`.
+    pub fn find(limits: &str) -> Option<Self> {
+        let line = (limits.lines()).find_map(|line| line.strip_prefix("Max file locks"))?;
+        let number: u64 = line.split_whitespace().next()?.parse().ok()?;
+        let both = |verifier| {
+            [false, true].map(|only_logs| Self {
+                verifier,
+                only_logs,
+            })
+        };
+        (VERIFIERS.into_iter().flat_map(both)).find(|mark| mark.number() == number)
+    }
+}

@@ -1,0 +1,109 @@
+//! The findings of an earlier run, so that only new ones fail.
+
+use crate::Subject;
+use anyhow::{Context, Result, ensure};
+use hauberk_audit::{CheckId, Finding, Rule};
+use hauberk_elf::escape;
+use hauberk_sign::files::{self, shown};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+const VERSION: u64 = 1;
+const PERMISSIONS: u32 = 0o644;
+
+/// How often each finding occurs, by its [fingerprint].
+type Findings = BTreeMap<String, u64>;
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Baseline {
+    #[serde(rename = "schema")]
+    version: u64,
+    /// By the key of the subject, and then by check.
+    findings: BTreeMap<String, BTreeMap<String, Findings>>,
+}
+
+impl Default for Baseline {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            findings: BTreeMap::new(),
+        }
+    }
+}
+
+/// What stays the same when code moves. Findings in nameless functions are only counted.
+pub fn fingerprint(subject: &Subject, finding: &Finding) -> String {
+    let function = subject.report.function_of(finding);
+    let symbol = function.and_then(|it| it.symbol.as_deref()).map(escape);
+    let parts = [
+        Some(finding.rule.id()),
+        symbol.as_deref(),
+        finding.detail.as_deref(),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(" ")
+}
+
+impl Baseline {
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = shown(path);
+        let (bytes, _) = files::read(path)
+            .with_context(|| format!("cannot read {name}, which --write-baseline would make"))?;
+        let wrong = || format!("{name} is no baseline; make one with --write-baseline");
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let json: serde_json::Value = serde_json::from_slice(bytes).with_context(wrong)?;
+        let version = json["schema"].as_u64().with_context(wrong)?;
+        ensure!(
+            version == VERSION,
+            "{name}: this Hauberk reads version {VERSION}, not version {version}"
+        );
+        serde_json::from_value(json).ok().with_context(wrong)
+    }
+
+    /// Refuses to replace a file that is something else.
+    pub fn check_place(path: &Path) -> Result<()> {
+        match path.metadata() {
+            Ok(old) if old.len() > 0 || !old.is_file() => (Self::read(path).ok().map(drop))
+                .with_context(|| {
+                    format!(
+                        "{} exists, and is no baseline; name another file",
+                        shown(path)
+                    )
+                }),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let text = serde_json::to_string_pretty(self)? + "\n";
+        files::write(path, text.as_bytes(), PERMISSIONS)
+    }
+
+    pub(crate) fn add(&mut self, subject: &Subject, id: CheckId, finding: &Finding) {
+        let checks = self.findings.entry(subject.key.clone()).or_default();
+        let findings = checks.entry(id.name().into()).or_default();
+        *findings.entry(fingerprint(subject, finding)).or_default() += 1;
+    }
+
+    /// Whether it is known. Each occurrence in the baseline excuses one.
+    pub(crate) fn take(&mut self, subject: &Subject, id: CheckId, finding: &Finding) -> bool {
+        let checks = self.findings.get_mut(&subject.key);
+        let Some(findings) = checks.and_then(|checks| checks.get_mut(id.name())) else {
+            return false;
+        };
+        // Where no function had the protection, any gap in it is an old one.
+        let is_gap = matches!(
+            finding.rule,
+            Rule::Absent | Rule::NoRecord | Rule::Off | Rule::Exempt
+        );
+        if is_gap && findings.contains_key(Rule::Absent.id()) {
+            return true;
+        }
+        let count = findings.get_mut(&fingerprint(subject, finding));
+        count
+            .filter(|count| **count > 0)
+            .map(|count| *count -= 1)
+            .is_some()
+    }
+}

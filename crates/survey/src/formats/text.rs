@@ -1,0 +1,227 @@
+//! The report for a terminal.
+
+use super::{Format, summary};
+use crate::{Judged, Problem, Standing, Totals};
+use anyhow::Result;
+use hauberk_audit::{
+    Check, CheckId, Checks, Finding, Function, Level, Owner, Report, Rule, Status, Verdict,
+};
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+/// How many findings of one kind are named, unless all functions are wanted.
+const MOST_NAMED: usize = 10;
+/// The column of the verdicts.
+const NAME_WIDTH: usize = 17;
+
+pub struct Text<W> {
+    pub out: W,
+    pub all_functions: bool,
+}
+
+type Item<'a> = (&'a Finding, Standing<'a>);
+
+impl<W: Write> Format for Text<W> {
+    fn subject(&mut self, judged: &Judged) -> Result<()> {
+        let report = &judged.subject.report;
+        writeln!(self.out, "{}: {}", judged.subject.name, report.kind)?;
+        let baseline = report.baseline();
+        for (check, findings) in judged.checks() {
+            if let Some(verdict) = baseline.filter(|_| check.id == CheckId::Pie) {
+                writeln!(self.out, "{:NAME_WIDTH$}{verdict}", "  baseline")?;
+            }
+            let is_part = baseline.is_some() && Checks::BASELINE.contains(check.id);
+            let indent = if is_part { "    " } else { "  " };
+            let name = format!("{indent}{} ", check.id);
+            writeln!(
+                self.out,
+                "{name:NAME_WIDTH$}{:<10}  {}",
+                check.verdict,
+                summary(check)
+            )?;
+            let is_wanted = self.all_functions || judged.required.contains(check.id);
+            let is_news = |(finding, standing): &Item| {
+                is_wanted || finding.rule != Rule::Absent || *standing != Standing::Open
+            };
+            let findings = findings.into_iter().filter(is_news).collect();
+            self.details(&format!("{indent}  "), report, check, findings)?;
+        }
+        if !judged.unmet.is_empty() {
+            let names = Vec::from_iter(judged.unmet.iter().map(|id| id.name())).join(", ");
+            writeln!(self.out, "  required, but not met: {names}")?;
+        }
+        Ok(())
+    }
+
+    /// The caller tells of it on standard error, which should come after what went before.
+    fn problem(&mut self, _: &Problem) -> Result<()> {
+        Ok(self.out.flush()?)
+    }
+
+    fn finish(&mut self, totals: &Totals) -> Result<()> {
+        if totals.audited > 1 {
+            write!(
+                self.out,
+                "\n{:NAME_WIDTH$}",
+                format!("{} audited", totals.audited)
+            )?;
+            (Verdict::ALL.iter()).try_for_each(|verdict| write!(self.out, "{verdict:>12}"))?;
+            for (id, counts) in &totals.verdicts {
+                write!(self.out, "\n{:NAME_WIDTH$}", format!("  {id}"))?;
+                for verdict in Verdict::ALL {
+                    write!(self.out, "{:>12}", counts.get(verdict).unwrap_or(&0))?;
+                }
+            }
+            writeln!(self.out)?;
+            if totals.failed > 0 {
+                writeln!(self.out, "{} of them fail the requirements", totals.failed)?;
+            }
+        }
+        Ok(self.out.flush()?)
+    }
+}
+
+impl<W: Write> Text<W> {
+    fn details(
+        &mut self,
+        indent: &str,
+        report: &Report,
+        check: &Check,
+        mut findings: Vec<Item>,
+    ) -> io::Result<()> {
+        (check.notes.iter()).try_for_each(|note| writeln!(self.out, "{indent}{note}"))?;
+        if check.id == CheckId::Returns && report.bytes_of(Owner::Hauberk) > 0 {
+            let [start_up, runtime] =
+                [Owner::Toolchain, Owner::Runtime].map(|it| report.bytes_of(it));
+            writeln!(
+                self.out,
+                "{indent}counted apart: {start_up} bytes of start-up code and PLT, {runtime} bytes of runtime"
+            )?;
+        }
+        // A note, and a finding that is about no function, is grouped by its rule.
+        let group = |(finding, _): &Item| match finding.function {
+            Some(index) if finding.rule.level() != Level::Note => Ok(check.statuses[index]),
+            _ => Err(finding.rule),
+        };
+        findings.sort_by_key(|item| (group(item), item.1 != Standing::Open));
+        for items in findings.chunk_by(|a, b| group(a) == group(b)) {
+            let (first, standing) = items[0];
+            let rule = first.rule;
+            let (name, meaning) = match group(&items[0]) {
+                Ok(status) => (status.name(), status.meaning()),
+                Err(_) if first.function.is_none() && first.detail.is_none() => {
+                    let cause = Some(rule.cause()).filter(|cause| *cause != check.summary);
+                    let cause = cause.map_or(String::new(), |cause| format!("{cause}; "));
+                    writeln!(
+                        self.out,
+                        "{indent}{}: {cause}{}{}",
+                        rule.id(),
+                        rule.remedy(),
+                        excuse(standing)
+                    )?;
+                    continue;
+                }
+                Err(_) => (rule.id(), rule.cause()),
+            };
+            writeln!(self.out, "{indent}{name}: {} ({meaning})", items.len())?;
+            self.list(indent, items, |&(finding, standing)| {
+                describe(report, check, finding, name) + &excuse(standing)
+            })?;
+            let open = items.iter().filter(|item| item.1 == Standing::Open);
+            for rule in BTreeSet::from_iter(open.map(|item| item.0.rule)) {
+                writeln!(
+                    self.out,
+                    "{indent}  to mend {}: {}",
+                    rule.id(),
+                    rule.remedy()
+                )?;
+            }
+        }
+        if self.all_functions {
+            self.list_the_rest(indent, report, check, &findings)?;
+        }
+        Ok(())
+    }
+
+    /// The functions that have no finding.
+    fn list_the_rest(
+        &mut self,
+        indent: &str,
+        report: &Report,
+        check: &Check,
+        findings: &[Item],
+    ) -> io::Result<()> {
+        let is_absent = findings.iter().any(|item| item.0.rule == Rule::Absent);
+        let shown: &[Status] = match check.id {
+            CheckId::Returns if is_absent => &[Status::Off, Status::NoRecord],
+            _ => &[Status::Verified],
+        };
+        for &status in shown {
+            let functions = report.functions.iter().zip(&check.statuses);
+            let having = functions.filter(|(it, has)| **has == status && !it.is_part);
+            let functions = Vec::from_iter(having.map(|(function, _)| function));
+            if !functions.is_empty() {
+                writeln!(
+                    self.out,
+                    "{indent}{status}: {} ({})",
+                    functions.len(),
+                    status.meaning()
+                )?;
+                self.list(indent, &functions, |function| label(check, function))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn list<T>(
+        &mut self,
+        indent: &str,
+        items: &[T],
+        line: impl Fn(&T) -> String,
+    ) -> io::Result<()> {
+        let most = if self.all_functions {
+            usize::MAX
+        } else {
+            MOST_NAMED
+        };
+        for item in items.iter().take(most) {
+            writeln!(self.out, "{indent}  {}", line(item))?;
+        }
+        if items.len() > most {
+            writeln!(
+                self.out,
+                "{indent}  and {} more; --functions lists all",
+                items.len() - most
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn label(check: &Check, function: &Function) -> String {
+    match function.method.filter(|_| check.id == CheckId::Returns) {
+        Some(method) => format!("{function} [{method}]"),
+        None => function.to_string(),
+    }
+}
+
+/// `heading` is the name of the group, which needs no repeating.
+fn describe(report: &Report, check: &Check, finding: &Finding, heading: &str) -> String {
+    let rule = finding.rule;
+    let at = finding.address.map(|address| format!("at {address:#x}"));
+    let what = match at {
+        Some(at) if rule.id() != heading => Some(format!("{} {at}: {}", rule.id(), rule.cause())),
+        at => at,
+    };
+    let function = report.function_of(finding).map(|it| label(check, it));
+    let parts = [function, what, finding.detail.clone()];
+    Vec::from_iter(parts.into_iter().flatten()).join(": ")
+}
+
+fn excuse(standing: Standing) -> String {
+    match standing {
+        Standing::Open => String::new(),
+        Standing::Waived(reason) => format!(" (waived: {reason})"),
+        Standing::Known => " (in the baseline)".into(),
+    }
+}

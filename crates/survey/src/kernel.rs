@@ -1,0 +1,168 @@
+//! Audits a kernel by its configuration, and the running one also by what it says of itself.
+
+use crate::{Entry, Problem, Subject, load};
+use anyhow::{Context, Result, ensure};
+use flate2::read::GzDecoder;
+use hauberk_audit::{Check, CheckId, Checks, Evidence, Finding, Kind, Report, Rule, Verdict};
+use hauberk_elf::escape;
+use hauberk_kernel::config::unmet;
+use hauberk_sign::files::shown;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub const CHECKS: Checks = {
+    use CheckId::*;
+    Checks::of(&[KernelCanary, KernelSigned, KernelZero, KernelBaseline])
+};
+
+/// Without the first setting there is none of the protection; without another, only a part.
+/// No setting of the baseline matters more than the others.
+const SETTINGS: [(CheckId, &[&str]); 4] = [
+    (
+        CheckId::KernelCanary,
+        &["CONFIG_SYSCALL_CANARY=y", "CONFIG_STACKPROTECTOR_STRONG=y"],
+    ),
+    (CheckId::KernelSigned, &["CONFIG_SYSCALL_SIG=y"]),
+    (
+        CheckId::KernelZero,
+        &["CONFIG_HAUBERK_ZERO=y", "CONFIG_HAUBERK_ZERO_LEAKS_ONLY=n"],
+    ),
+    (
+        CheckId::KernelBaseline,
+        &[
+            "CONFIG_STACKPROTECTOR_STRONG=y",
+            "CONFIG_VMAP_STACK=y",
+            "CONFIG_RANDOMIZE_BASE=y",
+            "CONFIG_STRICT_KERNEL_RWX=y",
+            "CONFIG_FORTIFY_SOURCE=y",
+            "CONFIG_TEST_HARDENING=n",
+        ],
+    ),
+];
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// In bytes. A distribution's has about 300,000.
+const LONGEST_CONFIGURATION: u64 = 16 << 20;
+const CANARY_SOURCE: &str = "/sys/kernel/syscall_canary";
+
+pub enum Kernel {
+    Running,
+    /// A `.config`, plain or packed with gzip.
+    Configuration(PathBuf),
+}
+
+impl Kernel {
+    pub(crate) fn audit(&self, wanted: Checks) -> Entry {
+        let settings = SETTINGS.iter().filter(|(id, _)| wanted.contains(*id));
+        let report = |checks| Report {
+            kind: Kind::Kernel,
+            checks,
+            functions: Vec::new(),
+        };
+        if let Self::Configuration(path) = self {
+            let text = read(path).map_err(|cause| Problem::new(shown(path), cause))?;
+            let checks = settings.map(|(id, needed)| judge(*id, needed, &text));
+            return Ok(Subject::of_file(path, report(checks.collect())));
+        }
+        let release = escape(rustix::system::uname().release().to_bytes());
+        let places =
+            ["/proc/config.gz".into(), format!("/boot/config-{release}")].map(PathBuf::from);
+        let text = places.iter().find_map(|path| read(path).ok());
+        let checks = settings.map(|(id, needed)| {
+            let configured = text.as_ref().map(|text| judge(*id, needed, text));
+            judge_running(*id, needed[0], configured)
+        });
+        Ok(Subject {
+            name: format!("Linux {release}"),
+            key: "kernel".into(),
+            path: "/proc/version".into(),
+            report: report(checks.collect()),
+        })
+    }
+}
+
+fn read(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    (load::open(path)?.take(LONGEST_CONFIGURATION)).read_to_end(&mut bytes)?;
+    if bytes.starts_with(&GZIP_MAGIC) {
+        let packed = std::mem::take(&mut bytes);
+        let mut unpacked = GzDecoder::new(&packed[..]).take(LONGEST_CONFIGURATION);
+        unpacked
+            .read_to_end(&mut bytes)
+            .context("cannot unpack it")?;
+    }
+    let text = String::from_utf8_lossy(&bytes);
+    let lines = Vec::from_iter(text.trim_start_matches('\u{feff}').lines().map(str::trim));
+    ensure!(
+        (bytes.len() as u64) < LONGEST_CONFIGURATION
+            && !bytes.contains(&0)
+            && lines.iter().any(|line| line.starts_with("CONFIG_")),
+        "not a kernel's configuration; name a .config, or no file for the running kernel"
+    );
+    Ok(lines.join("\n"))
+}
+
+fn judge(id: CheckId, needed: &[&str], configuration: &str) -> Check {
+    let lacking = unmet(&needed.join("\n"), configuration);
+    let lacks_first = lacking.iter().any(|setting| setting == needed[0]);
+    let (verdict, summary) = match lacking.len() {
+        0 => (Verdict::Yes, "configured".into()),
+        _ if lacks_first && id != CheckId::KernelBaseline => (Verdict::No, "not configured".into()),
+        count => {
+            let all = needed.len();
+            (
+                Verdict::Partial,
+                format!("{} of {all} settings are right", all - count),
+            )
+        }
+    };
+    Check {
+        findings: lacking
+            .into_iter()
+            .map(|it| finding(Rule::KernelOption, it))
+            .collect(),
+        ..Check::new(id, Evidence::System, verdict, &summary)
+    }
+}
+
+fn finding(rule: Rule, detail: String) -> Finding {
+    Finding {
+        detail: Some(detail),
+        ..rule.into()
+    }
+}
+
+/// What the kernel shows counts for more than a configuration, which may be another's.
+fn judge_running(id: CheckId, option: &str, configured: Option<Check>) -> Check {
+    let check = |verdict, rule| Check::of_rule(id, Evidence::System, verdict, rule);
+    let active = match id {
+        CheckId::KernelCanary => match std::fs::read(CANARY_SOURCE) {
+            Ok(source) if source.trim_ascii() == b"off" => {
+                return check(Verdict::No, Rule::KernelOff);
+            }
+            Ok(source) => Some(format!(
+                "active; the source is {}",
+                escape(source.trim_ascii())
+            )),
+            Err(_) if !Path::new("/sys/kernel").exists() => {
+                return configured.unwrap_or(check(Verdict::Unknown, Rule::NoConfiguration));
+            }
+            Err(_) => None,
+        },
+        CheckId::KernelSigned => hauberk_launch::kernel_verifies().then(|| "takes keys".into()),
+        _ => return configured.unwrap_or(check(Verdict::Unknown, Rule::NoConfiguration)),
+    };
+    match (active, configured) {
+        (Some(_), Some(configured)) if configured.verdict == Verdict::Partial => configured,
+        (Some(summary), _) => Check::new(id, Evidence::System, Verdict::Yes, &summary),
+        (None, _) => Check {
+            findings: vec![finding(Rule::KernelOption, option.into())],
+            ..Check::new(
+                id,
+                Evidence::System,
+                Verdict::No,
+                "this kernel does not have it",
+            )
+        },
+    }
+}

@@ -1,0 +1,132 @@
+//! Audits many things at once, and holds the results to a policy (`docs/audit.md`).
+//!
+//! `walk` finds the files, and `load` audits each, with the members of archives; `process` and
+//! `kernel` audit those. `judge` holds each report against the `policy` and the `baseline`, and one
+//! of the `formats` writes it out at once, so that memory follows the largest file.
+
+mod baseline;
+pub mod formats;
+mod judge;
+mod kernel;
+mod load;
+mod policy;
+mod process;
+mod queue;
+mod walk;
+
+pub use baseline::Baseline;
+pub use judge::{Judge, Judged, Standing, Totals};
+pub use kernel::Kernel;
+pub use policy::Policy;
+
+use anyhow::{Result, ensure};
+use formats::Format;
+use hauberk_audit::{Checks, Options, Report};
+use hauberk_sign::files::shown;
+use queue::Queue;
+use std::path::{Path, PathBuf};
+
+/// What to audit.
+pub struct Plan {
+    pub paths: Vec<PathBuf>,
+    pub processes: Vec<u32>,
+    pub kernel: Option<Kernel>,
+    pub checks: Checks,
+    /// Also what each program loads.
+    pub libraries: bool,
+    /// The root file system in which to seek those, if not this machine's.
+    pub root: Option<PathBuf>,
+}
+
+/// A file, a member of an archive, a process or a kernel.
+pub struct Subject {
+    /// Safe to print.
+    pub name: String,
+    /// The same from run to run. Waivers and baselines go by it.
+    pub key: String,
+    /// The file that holds it.
+    pub path: PathBuf,
+    pub report: Report,
+}
+
+impl Subject {
+    fn of_file(path: &Path, report: Report) -> Self {
+        let plain: PathBuf = path.strip_prefix(".").unwrap_or(path).iter().collect();
+        Self {
+            name: shown(path),
+            key: shown(&plain),
+            path: path.into(),
+            report,
+        }
+    }
+}
+
+/// Something that could not be audited. Both parts are safe to print.
+pub struct Problem {
+    pub name: String,
+    pub cause: String,
+}
+
+impl Problem {
+    fn new(name: impl Into<String>, cause: impl Into<anyhow::Error>) -> Self {
+        Self {
+            name: name.into(),
+            cause: format!("{:#}", cause.into()),
+        }
+    }
+}
+
+type Entry = Result<Subject, Problem>;
+
+/// Audits all of `plan`. `complain` hears of each problem as it comes up.
+pub fn run(
+    plan: &Plan,
+    judge: &mut Judge,
+    format: &mut dyn Format,
+    complain: impl Fn(&Problem),
+) -> Result<Totals> {
+    let unaudited = Vec::from_iter(judge.required().without(plan.covered()).iter());
+    ensure!(
+        unaudited.is_empty(),
+        "{} is required, but not checked here; see --checks, --pid and --kernel",
+        unaudited.first().map_or("", |id| id.name())
+    );
+    let options = Options {
+        checks: plan.checks,
+        has_shadow_stacks: process::machine_has_shadow_stacks(),
+    };
+    let mut queue = Queue::new(plan, options)?;
+    let mut take = |entry: Entry| match entry {
+        Ok(subject) => format.subject(&judge.judge(&subject)),
+        Err(problem) => {
+            judge.count_problem();
+            format.problem(&problem).map(|()| complain(&problem))
+        }
+    };
+    for &id in &plan.processes {
+        process::audit(id, options, plan.libraries, &mut take)?;
+    }
+    if let Some(kernel) = &plan.kernel {
+        take(kernel.audit(plan.checks))?;
+    }
+    while let Some(batch) = queue.next_batch() {
+        batch.into_iter().try_for_each(&mut take)?;
+    }
+    let totals = judge.totals();
+    format.finish(&totals)?;
+    Ok(totals)
+}
+
+impl Plan {
+    /// The checks that something in the plan will have.
+    fn covered(&self) -> Checks {
+        let has_processes = !self.processes.is_empty();
+        let sets = [
+            (has_processes || !self.paths.is_empty(), Checks::FILE),
+            (has_processes, process::CHECKS),
+            (self.kernel.is_some(), kernel::CHECKS),
+        ];
+        let possible: Checks = sets.into_iter().filter(|it| it.0).map(|it| it.1).collect();
+        possible.without(Checks::ALL.without(self.checks))
+    }
+}

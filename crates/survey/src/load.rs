@@ -1,0 +1,144 @@
+//! Audits one file: an ELF file, or each member of an archive.
+
+use crate::{Entry, Problem, Subject};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use hauberk_audit::{Kind, Options, Report};
+use hauberk_elf::{Headers, escape};
+use hauberk_sign::SIZE_LIMIT;
+use hauberk_sign::files::shown;
+use object::read::archive::{ArchiveFile, ArchiveMember};
+use object::{ReadCache, archive, elf};
+use rayon::prelude::*;
+use rustix::fs::OFlags;
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+
+pub struct Source {
+    pub path: PathBuf,
+    /// The user named it, so it is a mistake if it holds no code.
+    pub is_named: bool,
+    /// Its device and inode.
+    pub id: (u64, u64),
+}
+
+#[derive(Default)]
+pub struct Loaded {
+    pub entries: Vec<Entry>,
+    /// Its path, if it is an x86-64 file that may load libraries.
+    pub dynamic: Option<PathBuf>,
+}
+
+impl From<Problem> for Loaded {
+    fn from(problem: Problem) -> Self {
+        Self {
+            entries: vec![Err(problem)],
+            dynamic: None,
+        }
+    }
+}
+
+pub fn audit(source: &Source, options: Options) -> Loaded {
+    load(source, options).unwrap_or_else(|cause| Problem::new(shown(&source.path), cause).into())
+}
+
+/// Opens a regular file, and waits for nothing else.
+pub fn open(path: &Path) -> Result<File> {
+    ensure!(path.metadata()?.is_file(), "not a regular file");
+    let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits() as i32;
+    let file = File::options().read(true).custom_flags(flags).open(path)?;
+    ensure!(file.metadata()?.is_file(), "not a regular file");
+    Ok(file)
+}
+
+pub fn read(mut file: &File) -> Result<Vec<u8>> {
+    let size = file.metadata()?.len();
+    ensure!(
+        size <= SIZE_LIMIT,
+        "larger than the limit of {} GiB; strip its debugging information",
+        SIZE_LIMIT >> 30
+    );
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.rewind()?;
+    file.take(SIZE_LIMIT).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn load(source: &Source, options: Options) -> Result<Loaded> {
+    let path = &source.path;
+    let file = open(path)?;
+    let mut magic = [0; archive::MAGIC.len()];
+    file.read_at(&mut magic, 0)?;
+    let mut loaded = Loaded::default();
+    if magic == archive::MAGIC || magic == archive::THIN_MAGIC {
+        loaded.entries = audit_archive(path, &read(&file)?, options)?;
+        ensure!(
+            !(source.is_named && loaded.entries.is_empty()),
+            "the archive holds no object"
+        );
+    } else if magic.starts_with(&elf::ELFMAG) {
+        let headers = Headers::read(&ReadCache::new(&file))?;
+        if headers.kind == hauberk_elf::Kind::NoCode && !source.is_named {
+            return Ok(loaded);
+        }
+        let report = match options.is_content_with(&headers) {
+            true => hauberk_audit::audit_headers(&headers, options)?,
+            false => audit_bytes(&read(&file)?, options)?,
+        };
+        let is_dynamic = matches!(report.kind, Kind::Program | Kind::SharedObject);
+        loaded.dynamic = (is_dynamic && headers.is_native).then(|| path.clone());
+        loaded.entries.push(Ok(Subject::of_file(path, report)));
+    } else if magic.starts_with(BITCODE_MAGIC) {
+        let report = hauberk_audit::not_compiled(Kind::Bitcode, options);
+        loaded.entries.push(Ok(Subject::of_file(path, report)));
+    } else if source.is_named {
+        bail!("not an ELF file or an archive");
+    }
+    Ok(loaded)
+}
+
+/// A fault of the auditor's own is a problem of this one file, too.
+pub fn audit_bytes(bytes: &[u8], options: Options) -> Result<Report> {
+    catch_unwind(AssertUnwindSafe(|| hauberk_audit::audit(bytes, options)))
+        .unwrap_or_else(|_| Err(anyhow!("the audit failed on it; report this as a bug")))
+}
+
+fn audit_archive(path: &Path, bytes: &[u8], options: Options) -> Result<Vec<Entry>> {
+    const CORRUPT: &str = "truncated or corrupt archive";
+    let members = ArchiveFile::parse(bytes).context(CORRUPT)?.members();
+    let members = Result::<Vec<ArchiveMember>, _>::from_iter(members).context(CORRUPT)?;
+    let audit = |member: &ArchiveMember| -> Result<Option<Report>> {
+        let data = if member.is_thin() {
+            let place = path.with_file_name(OsStr::from_bytes(member.name()));
+            Cow::from(read(&open(&place)?)?)
+        } else {
+            Cow::from(member.data(bytes).context(CORRUPT)?)
+        };
+        if data.starts_with(BITCODE_MAGIC) {
+            return Ok(Some(hauberk_audit::not_compiled(Kind::Bitcode, options)));
+        }
+        let has_code = data.starts_with(&elf::ELFMAG)
+            && Headers::read(&data[..])?.kind != hauberk_elf::Kind::NoCode;
+        has_code.then(|| audit_bytes(&data, options)).transpose()
+    };
+    let entry = |member: &ArchiveMember| {
+        let suffix = format!("({})", escape(member.name()));
+        Some(match audit(member).transpose()? {
+            Ok(report) => {
+                let mut subject = Subject::of_file(path, report);
+                subject.name += &suffix;
+                subject.key += &suffix;
+                Ok(subject)
+            }
+            Err(cause) => Err(Problem::new(shown(path) + &suffix, cause)),
+        })
+    };
+    Ok(members.par_iter().filter_map(entry).collect())
+}

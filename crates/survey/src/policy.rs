@@ -1,0 +1,175 @@
+//! The policy file: what is required, and which findings are waived, and why.
+
+use crate::Subject;
+use anyhow::{Context, Result};
+use hauberk_audit::{CheckId, Checks, Finding, Rule};
+use hauberk_elf::escape;
+use hauberk_recipe::document::Document;
+use hauberk_sign::files::{self, shown};
+use serde::Deserialize;
+use std::cell::{Cell, LazyCell};
+use std::path::Path;
+use std::time::SystemTime;
+use toml::Spanned;
+use toml::value::Date;
+use wildmatch::WildMatch;
+
+const VERSION: i64 = 1;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "version")]
+    _version: i64,
+    #[serde(default)]
+    require: Vec<Spanned<String>>,
+    #[serde(default)]
+    waiver: Vec<Spanned<Table>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    path: Option<String>,
+    check: Option<Spanned<String>>,
+    finding: Option<Spanned<String>>,
+    function: Option<String>,
+    detail: Option<String>,
+    reason: Spanned<String>,
+    until: Option<Date>,
+}
+
+#[derive(Default)]
+pub struct Policy {
+    pub required: Checks,
+    waivers: Vec<Waiver>,
+}
+
+struct Waiver {
+    /// As in `policy.toml:3`.
+    place: String,
+    path: Option<WildMatch>,
+    checks: Checks,
+    rule: Option<Rule>,
+    function: Option<WildMatch>,
+    detail: Option<WildMatch>,
+    /// On one line, and safe to print.
+    reason: String,
+    /// Its last day, if that has passed.
+    expired: Option<Date>,
+    is_used: Cell<bool>,
+}
+
+impl Policy {
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = shown(path);
+        let (bytes, _) = files::read(path).with_context(|| format!("cannot read {name}"))?;
+        let document = Document::new(name, "policy", &bytes)?;
+        let file: File = document.parse(VERSION)?;
+        let required = file
+            .require
+            .iter()
+            .map(|name| parse_checks(&document, name));
+        let waivers = file
+            .waiver
+            .iter()
+            .map(|table| Waiver::new(&document, table));
+        Ok(Self {
+            required: required.collect::<Result<_>>()?,
+            waivers: waivers.collect::<Result<_>>()?,
+        })
+    }
+
+    /// The reason of the first waiver that covers `finding`.
+    pub(crate) fn waive(&self, subject: &Subject, id: CheckId, finding: &Finding) -> Option<&str> {
+        let function = subject.report.function_of(finding);
+        let name = LazyCell::new(|| function.and_then(|it| it.name()));
+        let symbol = LazyCell::new(|| function.and_then(|it| it.symbol.as_deref().map(escape)));
+        let fits = |pattern: &WildMatch, text: &Option<String>| {
+            text.as_ref().is_some_and(|text| pattern.matches(text))
+        };
+        let covering = self.waivers.iter().filter(|waiver| {
+            waiver.expired.is_none()
+                && waiver.checks.contains(id)
+                && waiver.rule.is_none_or(|rule| rule == finding.rule)
+                && (waiver.path.as_ref()).is_none_or(|it| matches_path(it, &subject.key))
+                && (waiver.detail.as_ref()).is_none_or(|it| fits(it, &finding.detail))
+                && (waiver.function.as_ref()).is_none_or(|it| fits(it, &name) || fits(it, &symbol))
+        });
+        let used = covering.inspect(|waiver| waiver.is_used.set(true));
+        used.reduce(|first, _| first).map(|waiver| &*waiver.reason)
+    }
+
+    /// A line for each waiver that has expired, or has covered nothing.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let idle = self.waivers.iter().filter(|waiver| !waiver.is_used.get());
+        let describe = |waiver: &Waiver| match waiver.expired {
+            Some(day) => format!(
+                "{}: this waiver ended on {day}; renew or remove it",
+                waiver.place
+            ),
+            None => format!(
+                "{}: this waiver covers nothing; mend or remove it",
+                waiver.place
+            ),
+        };
+        idle.map(describe).collect()
+    }
+}
+
+/// A pattern may leave out the folders at the start.
+fn matches_path(pattern: &WildMatch, path: &str) -> bool {
+    let mut tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
+    pattern.matches(path) || tails.any(|tail| pattern.matches(tail))
+}
+
+fn parse_checks(document: &Document, name: &Spanned<String>) -> Result<Checks> {
+    name.get_ref().parse().map_err(|choices| {
+        let shown = escape(name.get_ref().as_bytes());
+        document.fault(
+            name.span().start,
+            format!("`{shown}` is no check; {choices}"),
+        )
+    })
+}
+
+fn parse_rule(document: &Document, id: &Spanned<String>) -> Result<Rule> {
+    let rule = Rule::ALL.iter().find(|rule| rule.id() == id.get_ref());
+    rule.copied().ok_or_else(|| {
+        let shown = escape(id.get_ref().as_bytes());
+        let message = format!("`{shown}` is no finding; copy the id from the audit's report");
+        document.fault(id.span().start, message)
+    })
+}
+
+impl Waiver {
+    fn new(document: &Document, table: &Spanned<Table>) -> Result<Self> {
+        let (start, table) = (table.span().start, table.get_ref());
+        if table.check.is_none() && table.finding.is_none() {
+            return Err(document.fault(start, "a waiver needs a `check` or a `finding`"));
+        }
+        let reason = Vec::from_iter(table.reason.get_ref().split_whitespace()).join(" ");
+        if reason.is_empty() {
+            return Err(document.fault(table.reason.span().start, "say why this is waived"));
+        }
+        let checks = table
+            .check
+            .as_ref()
+            .map(|name| parse_checks(document, name));
+        let rule = table.finding.as_ref().map(|id| parse_rule(document, id));
+        let path = table.path.as_deref().map(|it| it.trim_start_matches("./"));
+        let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+        let today = now.split('T').next().unwrap_or_default();
+        Ok(Self {
+            place: document.place(start),
+            path: path.map(WildMatch::new),
+            checks: checks.transpose()?.unwrap_or(Checks::ALL),
+            rule: rule.transpose()?,
+            function: table.function.as_deref().map(WildMatch::new),
+            detail: table.detail.as_deref().map(WildMatch::new),
+            reason: escape(reason.as_bytes()),
+            expired: table.until.filter(|day| *day.to_string() < *today),
+            is_used: Cell::new(false),
+        })
+    }
+}

@@ -1,0 +1,306 @@
+//! Audits a live process from /proc. It neither stops the process nor reads its memory.
+
+use crate::{Entry, Problem, Subject, load};
+use anyhow::{Context, Result, ensure};
+use hauberk_audit::{
+    Check, CheckId, Checks, Evidence, Finding, Kind, Options, Report, Rule, Verdict,
+};
+use hauberk_elf::{Headers, Image, Record, RuntimeNote};
+use hauberk_launch::maps::{self, Mapping};
+use hauberk_launch::{Mark, Verifier};
+use hauberk_sign::files::shown;
+use object::{Object, ObjectSegment};
+use std::collections::HashSet;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+pub const CHECKS: Checks = {
+    use CheckId::*;
+    Checks::of(&[Nx, Cet, KeyPage, Verifier, Libraries])
+};
+
+const KEY_PAGE: &str = "/memfd:hauberk-key-1 (deleted)";
+const PAGE: u64 = 4096;
+
+pub fn machine_has_shadow_stacks() -> bool {
+    use io::BufRead;
+    let processors = std::fs::File::open("/proc/cpuinfo").map(io::BufReader::new);
+    let mut lines = processors
+        .into_iter()
+        .flat_map(|it| it.lines().map_while(Result::ok));
+    let flags = lines.find(|line| line.starts_with("flags"));
+    flags.is_some_and(|flags| flags.split(' ').any(|flag| flag == "user_shstk"))
+}
+
+/// A file of which the process runs code.
+struct Module {
+    path: PathBuf,
+    /// `None` if it cannot be read.
+    facts: Option<Facts>,
+}
+
+#[derive(Default)]
+struct Facts {
+    is_program: bool,
+    is_hardened: bool,
+    is_signed: bool,
+    is_marked: bool,
+    /// Where the process has this module's key page.
+    key_page: Option<u64>,
+}
+
+struct Process {
+    folder: PathBuf,
+    status: String,
+    mappings: Vec<Mapping>,
+}
+
+/// Gives `take` the process, then its program, and its libraries if they are wanted.
+pub fn audit(
+    id: u32,
+    options: Options,
+    libraries: bool,
+    mut take: impl FnMut(Entry) -> Result<()>,
+) -> Result<()> {
+    let name = format!("process {id}");
+    let process = match Process::open(id) {
+        Ok(process) => process,
+        Err(cause) => return take(Err(Problem::new(name, cause))),
+    };
+    let modules = Vec::from_iter(process.code().map(|mapping| {
+        Module {
+            path: mapping.name.clone(),
+            facts: process
+                .read(mapping)
+                .ok()
+                .map(|bytes| process.examine(mapping, &bytes)),
+        }
+    }));
+    let is_program = |module: &Module| module.facts.as_ref().is_some_and(|it| it.is_program);
+    let program = modules.iter().position(is_program).unwrap_or(0);
+    let path = modules.get(program).map_or(Path::new(""), |it| &it.path);
+    let judge = |id| match id {
+        CheckId::Nx => Some(process.nx()),
+        CheckId::Cet => Some(process.cet(&modules)),
+        CheckId::KeyPage => Some(process.key_page(&modules)),
+        CheckId::Verifier => Some(process.verifier(&modules)),
+        CheckId::Libraries => Some(judge_modules(&modules)),
+        _ => None,
+    };
+    take(Ok(Subject {
+        name: format!("{name} ({})", shown(path)),
+        key: format!("process {}", shown(path)),
+        path: path.into(),
+        report: Report {
+            kind: Kind::Process,
+            checks: options.checks.iter().filter_map(judge).collect(),
+            functions: Vec::new(),
+        },
+    }))?;
+    let files = process.code().enumerate();
+    for (_, mapping) in files.filter(|(index, _)| libraries || *index == program) {
+        let report = process
+            .read(mapping)
+            .and_then(|it| load::audit_bytes(&it, options));
+        take(match report {
+            Ok(report) => Ok(Subject::of_file(&mapping.name, report)),
+            Err(cause) => Err(Problem::new(shown(&mapping.name), cause)),
+        })?;
+    }
+    Ok(())
+}
+
+impl Process {
+    fn open(id: u32) -> Result<Self> {
+        let folder = PathBuf::from(format!("/proc/{id}"));
+        let status = std::fs::read(folder.join("status"))
+            .ok()
+            .context("there is none")?;
+        let mappings = maps::read_with_keys(id)
+            .context("cannot read its mappings; audit as its owner, or as root")?;
+        ensure!(
+            !mappings.is_empty(),
+            "it has ended, or is a thread of the kernel"
+        );
+        Ok(Self {
+            folder,
+            status: String::from_utf8_lossy(&status).into(),
+            mappings,
+        })
+    }
+
+    fn status(&self, field: &str) -> &str {
+        let value = |line| str::strip_prefix(line, field)?.strip_prefix(':');
+        self.status.lines().find_map(value).unwrap_or("").trim()
+    }
+
+    /// The first executable mapping of each file.
+    fn code(&self) -> impl Iterator<Item = &Mapping> {
+        let mut seen = HashSet::new();
+        self.mappings.iter().filter(move |mapping| {
+            let is_file = mapping.name.has_root() && mapping.name != Path::new(KEY_PAGE);
+            mapping.is_executable && is_file && seen.insert((&mapping.name, mapping.inode))
+        })
+    }
+
+    /// The very file that is mapped, and not one that has taken its name.
+    fn read(&self, mapping: &Mapping) -> Result<Vec<u8>> {
+        let (start, end) = (mapping.addresses.start, mapping.addresses.end);
+        if let Ok(file) = load::open(&self.folder.join(format!("map_files/{start:x}-{end:x}"))) {
+            return load::read(&file);
+        }
+        let by_name = self
+            .folder
+            .join("root")
+            .join(mapping.name.strip_prefix("/")?);
+        let mut files = [by_name, self.folder.join("exe")].into_iter();
+        let is_it = |path: &PathBuf| path.metadata().is_ok_and(|it| it.ino() == mapping.inode);
+        let path = files
+            .find(is_it)
+            .context("the file that is mapped is gone; audit as root")?;
+        load::read(&load::open(&path)?)
+    }
+
+    fn examine(&self, mapping: &Mapping, bytes: &[u8]) -> Facts {
+        let (Ok(headers), Ok(image)) = (Headers::read(bytes), Image::parse(bytes)) else {
+            return Facts::default();
+        };
+        let key_page = || {
+            let linked = RuntimeNote::read(&image).ok()??.code.start;
+            let segment = image.file().segments().find(|segment| {
+                let (offset, size) = segment.file_range();
+                (offset & !(PAGE - 1)..offset + size).contains(&mapping.offset)
+                    && image
+                        .section_at(segment.address())
+                        .is_some_and(|it| it.executable)
+            })?;
+            let here = segment.address().wrapping_sub(segment.file_range().0);
+            let bias = (mapping.addresses.start.wrapping_sub(mapping.offset)).wrapping_sub(here);
+            Some(linked.wrapping_add(bias))
+        };
+        Facts {
+            is_program: headers.kind != hauberk_elf::Kind::SharedObject,
+            is_hardened: Record::read_all(&image).is_ok_and(|records| !records.is_empty()),
+            is_signed: hauberk_sign::Note::read(bytes).is_ok_and(|note| note.is_some()),
+            is_marked: headers.shadow_stack,
+            key_page: key_page(),
+        }
+    }
+
+    fn nx(&self) -> Check {
+        let both = self
+            .mappings
+            .iter()
+            .filter(|it| it.is_executable && it.is_writable);
+        let findings = Vec::from_iter(both.map(|it| finding(Rule::WritableMapping, &it.name)));
+        let (verdict, summary) = match findings.len() {
+            0 => (
+                Verdict::Yes,
+                "no mapping is both writable and executable".into(),
+            ),
+            count => (
+                Verdict::No,
+                format!("{count} mappings are both writable and executable"),
+            ),
+        };
+        Check {
+            findings,
+            ..Check::new(CheckId::Nx, Evidence::System, verdict, &summary)
+        }
+    }
+
+    fn cet(&self, modules: &[Module]) -> Check {
+        let id = CheckId::Cet;
+        if self
+            .status("x86_Thread_features")
+            .split(' ')
+            .any(|it| it == "shstk")
+        {
+            return Check::new(id, Evidence::System, Verdict::Yes, "has a shadow stack");
+        }
+        let mut check = Check::of_rule(id, Evidence::System, Verdict::No, Rule::ShadowStackOff);
+        if facts(modules).any(|facts| facts.is_program && facts.is_marked) {
+            check.summary = "marked, not active".into();
+        }
+        check
+    }
+
+    fn key_page(&self, modules: &[Module]) -> Check {
+        let check =
+            |verdict, rule| Check::of_rule(CheckId::KeyPage, Evidence::System, verdict, rule);
+        let places = Vec::from_iter(facts(modules).filter_map(|facts| facts.key_page));
+        // Until the runtime has started, a module's place for the page is still a part of its file.
+        let pages = Vec::from_iter(self.mappings.iter().filter(|mapping| {
+            mapping.name == Path::new(KEY_PAGE)
+                || mapping.inode == 0 && places.iter().any(|at| mapping.addresses.contains(at))
+        }));
+        // Without a protection key, the processor reads whatever it may execute.
+        let hidden = pages
+            .iter()
+            .filter(|it| !it.is_readable && it.protection_key != 0);
+        match (pages.len(), hidden.count()) {
+            (0, _) => check(Verdict::No, Rule::NoKeyPage),
+            (all, hidden) if hidden < all => check(Verdict::No, Rule::ReadableKey),
+            (all, _) => {
+                let summary = format!("{all} of {all} key pages are execute-only");
+                Check::new(CheckId::KeyPage, Evidence::System, Verdict::Yes, &summary)
+            }
+        }
+    }
+
+    fn verifier(&self, modules: &[Module]) -> Check {
+        let id = CheckId::Verifier;
+        let check = |verdict, rule| Check::of_rule(id, Evidence::System, verdict, rule);
+        let is_possible = |verifier| match verifier {
+            Verifier::Seccomp => self.status("Seccomp") == "2",
+            Verifier::Ptrace => self.status("TracerPid") != "0",
+            Verifier::Kernel => hauberk_launch::kernel_verifies(),
+        };
+        let limits = std::fs::read_to_string(self.folder.join("limits")).unwrap_or_default();
+        let is_signed = facts(modules).any(|facts| facts.is_signed);
+        let all = [Verifier::Seccomp, Verifier::Ptrace, Verifier::Kernel];
+        match Mark::find(&limits).filter(|mark| is_signed && is_possible(mark.verifier)) {
+            Some(mark) if mark.only_logs => check(Verdict::Partial, Rule::VerifierLogs),
+            Some(mark) => {
+                let summary = format!("on: {:?}", mark.verifier).to_lowercase();
+                Check::new(id, Evidence::System, Verdict::Yes, &summary)
+            }
+            None if is_signed && all.into_iter().any(is_possible) => {
+                check(Verdict::Unknown, Rule::VerifierUnmarked)
+            }
+            None => check(Verdict::No, Rule::NoVerifier),
+        }
+    }
+}
+
+fn facts(modules: &[Module]) -> impl Iterator<Item = &Facts> {
+    modules.iter().filter_map(|module| module.facts.as_ref())
+}
+
+fn finding(rule: Rule, path: &Path) -> Finding {
+    Finding {
+        detail: Some(shown(path)).filter(|name| !name.is_empty()),
+        ..rule.into()
+    }
+}
+
+fn judge_modules(modules: &[Module]) -> Check {
+    let findings = Vec::from_iter(modules.iter().filter_map(|module| match &module.facts {
+        Some(facts) if facts.is_hardened => None,
+        Some(_) => Some(finding(Rule::UnhardenedModule, &module.path)),
+        None => Some(finding(Rule::UnreadableModule, &module.path)),
+    }));
+    let (all, hardened) = (modules.len(), modules.len() - findings.len());
+    let verdict = match hardened {
+        _ if hardened == all => Verdict::Yes,
+        _ if facts(modules).all(|facts| facts.is_hardened) => Verdict::Unknown,
+        0 => Verdict::No,
+        _ => Verdict::Partial,
+    };
+    let summary = format!("Hauberk compiled {hardened} of the {all} files that it runs");
+    Check {
+        findings,
+        ..Check::new(CheckId::Libraries, Evidence::System, verdict, &summary)
+    }
+}

@@ -1,0 +1,186 @@
+//! Hands out the files of a plan in order, audited a batch at a time on all cores.
+
+use crate::load::{self, Loaded, Source};
+use crate::{Entry, Plan, Problem, walk};
+use anyhow::{Context, Result, anyhow};
+use hauberk_audit::Options;
+use hauberk_sign::files::shown;
+use hauberk_sign::libraries::Search;
+use hauberk_sign::root::Root;
+use rayon::prelude::*;
+use std::collections::{HashSet, VecDeque};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+/// A batch holds no more than this beside its last file.
+const BATCH_BYTES: u64 = 64 << 20;
+const BATCH_FILES: usize = 1024;
+
+type Found = Result<(PathBuf, Metadata), Problem>;
+
+pub struct Queue {
+    options: Options,
+    /// What the user named, and after it the libraries.
+    named: VecDeque<PathBuf>,
+    libraries: VecDeque<PathBuf>,
+    folder: Option<Folder>,
+    /// By device and inode.
+    seen: HashSet<(u64, u64)>,
+    /// Those of them that held code.
+    audited: HashSet<(u64, u64)>,
+    loader: Option<Loader>,
+}
+
+struct Folder {
+    path: PathBuf,
+    files: Box<dyn Iterator<Item = Found>>,
+    has_entries: bool,
+}
+
+struct Loader {
+    root: Root,
+    /// Without links.
+    top: PathBuf,
+    search: Search,
+    /// The libraries that were said to be missing.
+    missed: HashSet<String>,
+}
+
+impl Queue {
+    pub fn new(plan: &Plan, options: Options) -> Result<Self> {
+        let loader = plan.libraries.then(|| Loader::new(plan.root.as_deref()));
+        Ok(Self {
+            options,
+            named: plan.paths.iter().cloned().collect(),
+            libraries: VecDeque::new(),
+            folder: None,
+            seen: HashSet::new(),
+            audited: HashSet::new(),
+            loader: loader.transpose()?,
+        })
+    }
+
+    pub fn next_batch(&mut self) -> Option<Vec<Entry>> {
+        let (sources, is_end_of_folder) = self.gather()?;
+        let options = self.options;
+        let load = |source: Result<Source, Problem>| match source {
+            Ok(source) => (Some(source.id), load::audit(&source, options)),
+            Err(problem) => (None, Loaded::from(problem)),
+        };
+        let mut entries = Vec::new();
+        for (id, loaded) in Vec::from_par_iter(sources.into_par_iter().map(load)) {
+            self.audited
+                .extend(id.filter(|_| !loaded.entries.is_empty()));
+            entries.extend(loaded.entries);
+            if let (Some(loader), Some(path)) = (&mut self.loader, loaded.dynamic) {
+                entries.extend(
+                    loader
+                        .follow(&path, &mut self.libraries)
+                        .into_iter()
+                        .map(Err),
+                );
+            }
+        }
+        if let Some(folder) = &mut self.folder {
+            folder.has_entries |= !entries.is_empty();
+        }
+        // A mistyped folder must not pass for one that meets every requirement.
+        let empty = (self.folder.take_if(|_| is_end_of_folder)).filter(|it| !it.has_entries);
+        let cause = || anyhow!("holds no program, library or object; links are not followed");
+        entries.extend(empty.map(|folder| Err(Problem::new(shown(&folder.path), cause()))));
+        Some(entries)
+    }
+
+    /// A batch is from one folder, or from none. The flag says that it is the folder's last.
+    fn gather(&mut self) -> Option<(Vec<Result<Source, Problem>>, bool)> {
+        let (mut sources, mut bytes) = (Vec::new(), 0);
+        while bytes < BATCH_BYTES && sources.len() < BATCH_FILES {
+            let mut is_named = false;
+            let found = if let Some(folder) = &mut self.folder {
+                match folder.files.next() {
+                    Some(found) => found,
+                    None => return Some((sources, true)),
+                }
+            } else if self.named.front().is_some_and(|path| path.is_dir()) {
+                if !sources.is_empty() {
+                    break;
+                }
+                self.folder = self.named.pop_front().map(Folder::new);
+                continue;
+            } else if let Some(path) = self.named.pop_front() {
+                is_named = true;
+                look_up(path)
+            } else if let Some(path) = self.libraries.pop_front() {
+                look_up(path)
+            } else {
+                return (!sources.is_empty()).then_some((sources, false));
+            };
+            match found {
+                Err(problem) => sources.push(Err(problem)),
+                Ok((path, about)) if self.seen.insert((about.dev(), about.ino())) || is_named => {
+                    bytes += about.len();
+                    sources.push(Ok(Source {
+                        path,
+                        is_named,
+                        id: (about.dev(), about.ino()),
+                    }));
+                }
+                Ok((_, about)) => {
+                    let was_audited = self.audited.contains(&(about.dev(), about.ino()));
+                    (self.folder.iter_mut()).for_each(|it| it.has_entries |= was_audited);
+                }
+            }
+        }
+        Some((sources, false))
+    }
+}
+
+fn look_up(path: PathBuf) -> Found {
+    match path.metadata() {
+        Ok(about) => Ok((path, about)),
+        Err(cause) => Err(Problem::new(shown(&path), cause)),
+    }
+}
+
+impl Folder {
+    fn new(path: PathBuf) -> Self {
+        Self {
+            files: Box::new(walk::files(&path)),
+            path,
+            has_entries: false,
+        }
+    }
+}
+
+impl Loader {
+    fn new(folder: Option<&Path>) -> Result<Self> {
+        let top = folder.unwrap_or(Path::new("/"));
+        let root = folder.map_or(Root::HOST, Root::at);
+        Ok(Self {
+            top: (top.canonicalize()).with_context(|| format!("--root {}", shown(top)))?,
+            search: Search::new(root.clone()),
+            root,
+            missed: HashSet::new(),
+        })
+    }
+
+    /// Adds what the file at `path` loads to `libraries`.
+    fn follow(&mut self, path: &Path, libraries: &mut VecDeque<PathBuf>) -> Vec<Problem> {
+        let mut find = || {
+            let real = path.canonicalize()?;
+            let inside = (real.strip_prefix(&self.top).ok()).context("it lies outside --root")?;
+            let (modules, obstacles) = self.search.walk(&[Path::new("/").join(inside)])?;
+            for module in &modules[1..] {
+                libraries.push_back(self.root.locate(&module.path)?);
+            }
+            let missing = obstacles.into_iter().filter(|it| it.is_missing);
+            anyhow::Ok(Vec::from_iter(missing.map(|it| it.error)))
+        };
+        let causes = find().unwrap_or_else(|cause| vec![cause]).into_iter();
+        let problems = causes.map(|cause| Problem::new(shown(path), cause));
+        problems
+            .filter(|it| self.missed.insert(it.cause.clone()))
+            .collect()
+    }
+}

@@ -3,11 +3,13 @@
 #include "common/Annotations.h"
 #include "common/IgnoreList.h"
 #include "common/LinkGuard.h"
+#include "common/NewFunctions.h"
 #include "common/Options.h"
 #include "common/Settings.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -88,6 +90,14 @@ static Expected<uint64_t> readSeed(Protections Requested) {
   return Seed;
 }
 
+/// clang leaves the options off the wrappers that it writes for a co_await.
+static void completeAwaitWrapper(Function &F) {
+  if (!F.getName().contains(".__await_suspend_wrapper__") || F.use_empty())
+    return;
+  if (const auto *Await = dyn_cast<CallBase>(F.user_back()))
+    copyBaseline(F, *Await->getFunction());
+}
+
 static Error mark(Module &M) {
   std::optional<Protections> Requested =
       parseProtections(options::ProtectionList);
@@ -124,6 +134,7 @@ static Error mark(Module &M) {
     S.Verify = options::Verify;
     S.Seed = *Seed;
     S.attachTo(F);
+    completeAwaitWrapper(F);
     NeedsRuntime |= (S.applied() & (Returns | Jitter)) != 0;
   }
   if (!NeedsRuntime)

@@ -30,7 +30,17 @@ Function *hauberk::createFunction(Module &M, FunctionType *Type,
 void hauberk::protectLike(Function &F, const Function &Model) {
   Settings S = Settings::of(Model).value_or(Settings());
   S.PointerChecks = S.ForeignChecks = 0;
+  // F serves the whole module, so one function's exemption is not F's.
+  for (const Function &Other : *Model.getParent())
+    if (std::optional<Settings> Own = Settings::of(Other)) {
+      S.ExemptByAttribute &= Own->ExemptByAttribute;
+      S.ExemptByList &= Own->ExemptByList;
+    }
   S.attachTo(F);
+  copyBaseline(F, Model);
+}
+
+void hauberk::copyBaseline(Function &F, const Function &Model) {
   for (Attribute Baseline :
        {Model.getFnAttribute("probe-stack"),
         Model.getFnAttribute("frame-pointer"),

@@ -15,6 +15,9 @@ llvm::Function *createFunction(llvm::Module &M, llvm::FunctionType *Type,
 /// For a function that is added where the options are unknown, as in a link.
 void protectLike(llvm::Function &F, const llvm::Function &Model);
 
+/// Gives F the stack protector and the probes that Model has.
+void copyBaseline(llvm::Function &F, const llvm::Function &Model);
+
 /// Where the module takes the address of `Real`, gives it that of a
 /// *forwarder*, whose direct call the protections can see.
 void forwardAddress(llvm::Function &Real);

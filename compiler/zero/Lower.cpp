@@ -2,6 +2,7 @@
 
 #include "common/ModuleStep.h"
 #include "common/NewFunctions.h"
+#include "common/Settings.h"
 #include "common/Options.h"
 #include "zero/Bytes.h"
 #include "zero/Explain.h"
@@ -75,6 +76,10 @@ bool Lowering::replaceMalloc(CallInst &Fill) {
   if (!Callee || Callee->getName() != "malloc" || Callee->arg_size() != 1 ||
       !Call->getArgOperand(0)->getType()->isIntegerTy(64) || !From || !To ||
       From->getZExtValue() >= ZERO_LARGE || To->getZExtValue() < ZERO_LARGE)
+    return false;
+  // The routine serves other callers too, and so would move the block.
+  Settings S = Settings::of(*Fill.getFunction()).value_or(Settings());
+  if (S.Requested & ~S.applied() & Jitter)
     return false;
   CallInst *New =
       callRoutine(*Call, "malloc", Call->getType(), Call->getArgOperand(0));

@@ -3,7 +3,7 @@
 // RUN:   %diversify -fhauberk-seed=$seed -O2 -fcf-protection=full -S %s -o %t.s && FileCheck %s < %t.s && \
 // RUN:   %diversify -fhauberk-seed=$seed -O2 %s -o %t && %t || exit; \
 // RUN: done
-// RUN: not hauberk audit --require diversify %t | grep 'off in exempt'
+// RUN: not hauberk audit --require diversify %t | grep -x ' *exempt'
 //
 // RUN: clang -O2 -I%root/runtime/include %s -o %t.plain
 // RUN: code() { llvm-objdump -d --no-leading-addr --disassemble-symbols=exempt $1 | sed 1,3d; }; \

@@ -9,7 +9,8 @@
 // RUN: %t | grep -c ': all' | grep -x 2
 // RUN: not hauberk audit --require max %t | FileCheck %s
 // CHECK:      jitter partial
-// CHECK:      off in subject
+// CHECK-NEXT: off: 1
+// CHECK-NEXT: subject
 // CHECK:      required, but not met: jitter{{$}}
 
 // RUN: hauberk-cc -O2 %s -o %t && not hauberk audit --require jitter %t

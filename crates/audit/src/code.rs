@@ -4,7 +4,7 @@ use crate::map::{CodeMap, Region};
 use crate::report::{Check, Function, Kind, Status};
 use crate::verdicts::{self, Outcome, Subject};
 use crate::x86::{self, Prover, toolchain};
-use crate::{CheckId, Checks};
+use crate::{CheckId, Checks, Rule};
 use anyhow::Result;
 use hauberk_elf::{Headers, Image, Method, Protection, Record, RuntimeNote, Unwind};
 use hauberk_sign::Site;
@@ -26,7 +26,7 @@ impl Code<'_> {
         let note = RuntimeNote::read(image)?;
         let unwind = Unwind::read(image)?;
         let map = CodeMap::build(image, &unwind, note.as_ref())?;
-        let mut traits = x86::scan(image, &map);
+        let mut traits = x86::scan(image, &map, &unwind);
         let mut wholes = x86::find_wholes(&map, &unwind, &traits);
 
         // A file that claims nothing is read only once.
@@ -50,13 +50,9 @@ impl Code<'_> {
             traits,
             has_section_headers: image.has_section_headers() || image.is_object(),
         };
-        let guards = match prover {
-            Some(prover)
-                if wanted.contains(CheckId::Canary) || wanted.contains(CheckId::Cookies) =>
-            {
-                prove_guards(&prover, &subject)
-            }
-            _ => vec![None; map.regions().len()],
+        let guards = match wanted.contains(CheckId::Canary) || wanted.contains(CheckId::Cookies) {
+            true => prove_guards(prover.as_ref(), &subject),
+            false => Vec::new(),
         };
         let own_code = (self.kind == Kind::StaticProgram).then(|| toolchain::own_code(image, &map));
         let own_code = own_code.flatten().map_or(Vec::new(), Vec::from);
@@ -118,7 +114,7 @@ fn prove_returns(
     outcomes
 }
 
-fn prove_guards(prover: &Prover, subject: &Subject) -> Vec<Option<Outcome>> {
+fn prove_guards(prover: Option<&Prover>, subject: &Subject) -> Vec<Option<Outcome>> {
     let regions = subject.map.regions();
     let mut parts: BTreeMap<usize, Vec<Range<u64>>> = BTreeMap::new();
     for (&part, &whole) in &subject.wholes {
@@ -128,10 +124,21 @@ fn prove_guards(prover: &Prover, subject: &Subject) -> Vec<Option<Outcome>> {
             .push(regions[part].code.clone());
     }
     let prove = |(index, region): (usize, &Region)| {
-        let reads_guard = subject.traits[index].reads_guard && !region.is_apart();
+        let traits = &subject.traits[index];
         let parts = parts.get(&index).map_or(&[][..], Vec::as_slice);
-        (region.record().map_or(reads_guard, |record| record.canary))
-            .then(|| Outcome::of_proof(prover.prove_guard(region, parts)))
+        let reports = || {
+            traits.library.reports_canary
+                || traits.calls.iter().any(|&to| subject.map.is_in_annex(to))
+        };
+        match region.record() {
+            Some(record) if !record.canary => None,
+            // Options can move the guard word.
+            Some(_) if !traits.reads_guard && reports() => Some(Status::Recorded.into()),
+            None if region.is_apart() || traits.is_in_frame => None,
+            None if !traits.reads_guard => (traits.library.reports_canary && traits.has_way_out())
+                .then(|| Outcome::lacking(Rule::OtherGuard.at(region.code.start))),
+            _ => Some(Outcome::of_proof(prover?.prove_guard(region, parts))),
+        }
     };
     regions.par_iter().enumerate().map(prove).collect()
 }

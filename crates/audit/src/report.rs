@@ -218,6 +218,7 @@ impl Function {
 impl fmt::Display for Function {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self.name() {
+            _ if self.owner == Owner::Runtime => formatter.write_str("Hauberk's runtime"),
             Some(name) => formatter.write_str(&name),
             None => write!(formatter, "code at {:#x}", self.address),
         }

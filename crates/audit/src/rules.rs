@@ -60,7 +60,7 @@ rules! {
     CallMayReturn = "call-may-return", Warning,
         "sound only if some call never returns, which cannot be told from this file",
         "confirm that the callee never returns, or define it in the same program or library";
-    UnknownJump = "unknown-jump", Warning, "the targets of an indirect jump cannot be told",
+    UnknownJump = "unknown-jump", Warning, "the targets of a jump cannot be told",
         "use a switch, or index a constant table of labels";
     StackLost = "stack-lost", Warning, "the stack pointer cannot be followed",
         "move the assembly that sets it to a function of its own";
@@ -106,6 +106,11 @@ rules! {
 
     NoCanary = "no-canary", Error, "it lets out the address of a local, and has no canary",
         "compile with -fstack-protector-strong";
+    OtherGuard = "other-guard", Warning, "it seems to have a canary, but not from the thread's guard word",
+        "read its code, or compile without the options -mstack-protector-guard";
+    ExposedParameter = "exposed-parameter", Note,
+        "it lets out the address of a parameter, for which GCC adds no canary",
+        "copy the parameter to a local, or compile with -fstack-protector-all";
     UnprobedFrame = "unprobed-frame", Error, "its frame grows by more than a page without a probe",
         "compile with -fstack-clash-protection";
     UnprobedAlloca = "unprobed-alloca", Error,

@@ -194,6 +194,8 @@ impl<'data> Image<'data> {
         self.sections
             .iter()
             .filter(|section| !section.executable && kinds.contains(&section.kind))
+            // What loads at any address has pointers only where the loader can write them.
+            .filter(|section| section.writable || self.file.elf_header().e_type(LE) != elf::ET_DYN)
             .flat_map(Section::word_addresses)
             .filter_map(|address| self.pointer_at(address))
     }

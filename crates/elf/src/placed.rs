@@ -108,9 +108,14 @@ impl PlacedObject {
             elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 => {
                 (value.wrapping_sub(here), size_of::<u32>())
             }
-            elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => {
-                (slot.wrapping_sub(here), size_of::<u32>())
-            }
+            elf::R_X86_64_GOTPCREL
+            | elf::R_X86_64_GOTPCRELX
+            | elf::R_X86_64_REX_GOTPCRELX
+            | elf::R_X86_64_GOTPC32
+            | elf::R_X86_64_GOTTPOFF
+            | elf::R_X86_64_TLSGD
+            | elf::R_X86_64_TLSLD
+            | elf::R_X86_64_GOTPC32_TLSDESC => (slot.wrapping_sub(here), size_of::<u32>()),
             elf::R_X86_64_32 | elf::R_X86_64_32S => {
                 self.is_fixed = true;
                 (value, size_of::<u32>())

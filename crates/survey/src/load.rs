@@ -76,6 +76,8 @@ fn load(source: &Source, options: Options) -> Result<Loaded> {
     let file = open(path)?;
     let mut magic = [0; archive::MAGIC.len()];
     file.read_at(&mut magic, 0)?;
+    // Other bitcode is data, as for a compiler at run time.
+    let is_object_name = path.extension().is_some_and(|it| it == "o");
     let mut loaded = Loaded::default();
     if magic == archive::MAGIC || magic == archive::THIN_MAGIC {
         loaded.entries = audit_archive(path, &read(&file)?, options)?;
@@ -95,7 +97,7 @@ fn load(source: &Source, options: Options) -> Result<Loaded> {
         let is_dynamic = matches!(report.kind, Kind::Program | Kind::SharedObject);
         loaded.dynamic = (is_dynamic && headers.is_native).then(|| path.clone());
         loaded.entries.push(Ok(Subject::of_file(path, report)));
-    } else if magic.starts_with(BITCODE_MAGIC) {
+    } else if magic.starts_with(BITCODE_MAGIC) && (source.is_named || is_object_name) {
         let report = hauberk_audit::not_compiled(Kind::Bitcode, options);
         loaded.entries.push(Ok(Subject::of_file(path, report)));
     } else if source.is_named {

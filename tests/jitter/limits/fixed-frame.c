@@ -1,10 +1,10 @@
 // Limit: some frames cannot have a moving stack pointer. Their functions shift
 // nothing, and the audit names them.
 // RUN: hauberk-cc -O2 -fhauberk=max -fhauberk-verify %s -o %t && %t
-// RUN: not hauberk audit --require jitter %t | FileCheck %s
-// CHECK-DAG: off in uses_rbx
-// CHECK-DAG: off in uses_rbp
-// CHECK-DAG: off in passes_aligned
+// RUN: not hauberk audit --require jitter %t --checks jitter | FileCheck %s
+// CHECK-DAG: uses_rbx
+// CHECK-DAG: uses_rbp
+// CHECK-DAG: passes_aligned
 #include "testing.h"
 
 NOINLINE void uses_rbx(void) {

@@ -2,11 +2,16 @@
 
 use super::{Outcome, Subject};
 use crate::report::{Check, Evidence, Status, Verdict};
-use crate::{CheckId, Rule};
+use crate::{CheckId, Kind, Rule};
 use hauberk_elf::{Protection, Record};
 use std::ops::Range;
 
-const HAVING: [Status; 3] = [Status::Verified, Status::Recover, Status::Failed];
+const HAVING: [Status; 4] = [
+    Status::Verified,
+    Status::Recorded,
+    Status::Recover,
+    Status::Failed,
+];
 
 /// `proofs` has one for each function that claims a canary, or reads the guard word.
 pub fn cookies(subject: &Subject, proofs: &[Option<Outcome>]) -> Check {
@@ -33,18 +38,17 @@ pub fn cookies(subject: &Subject, proofs: &[Option<Outcome>]) -> Check {
 /// In a static program, `own_code` is what is not the C library's, if that can be told.
 pub fn canary(subject: &Subject, proofs: &[Option<Outcome>], own_code: &[Range<u64>]) -> Check {
     let is_on = |record: &Record| record.stack_protector || record.canary;
+    let has_any = proofs
+        .iter()
+        .flatten()
+        .any(|proof| proof.status == Status::Verified);
     let mut check = subject.tally(CheckId::Canary, Evidence::Code, |index, record| {
-        let traits = &subject.traits[index];
-        let exposed = traits.frame.exposed.or(traits.frame.variable);
         match (record, proofs[index]) {
             (Some(record), _) if !is_on(record) => Status::Off.into(),
             (Some(_), proof) => proof.unwrap_or(Status::NotNeeded.into()),
             // The C library reads the word for other ends, too.
             (None, Some(proof)) if !is_mere_reading(proof, subject, index) => proof,
-            (None, _) => match exposed.filter(|_| traits.has_way_out()) {
-                Some(at) => subject.lacking(index, Rule::NoCanary.at(at)),
-                None => Status::NotNeeded.into(),
-            },
+            (None, _) => judge_without(subject, index, has_any),
         }
     });
     let (having, lacking) = (check.count(&HAVING), check.count(&[Status::Missing]));
@@ -62,11 +66,31 @@ pub fn canary(subject: &Subject, proofs: &[Option<Outcome>], own_code: &[Range<u
     check
 }
 
+/// Of a function with neither a record nor a canary, in a file that `has_any` or not.
+fn judge_without(subject: &Subject, index: usize, has_any: bool) -> Outcome {
+    let traits = &subject.traits[index];
+    let frame = &traits.frame;
+    match (frame.exposed.or(frame.variable), frame.exposed_parameter) {
+        _ if traits.is_in_frame || !traits.has_way_out() => Status::NotNeeded.into(),
+        (None, Some(at)) if has_any => Outcome {
+            status: Status::NotNeeded,
+            fault: Some(Rule::ExposedParameter.at(at)),
+        },
+        (Some(at), _) | (None, Some(at)) => subject.lacking(index, Rule::NoCanary.at(at)),
+        (None, None) => Status::NotNeeded.into(),
+    }
+}
+
 fn is_mere_reading(proof: Outcome, subject: &Subject, index: usize) -> bool {
     proof.fault == Some(Rule::NeverSet.at(subject.map.regions()[index].code.start))
 }
 
 fn note_choice(check: &mut Check, subject: &Subject, is_on: impl Fn(&Record) -> bool) {
+    if let count @ 1.. = check.count(&[Status::Recorded]) {
+        (check.notes).push(format!(
+            "{count} have another guard word, and are by the compiler's record"
+        ));
+    }
     let spared = subject
         .records()
         .filter(|(_, record)| is_on(record) && !record.canary);
@@ -80,11 +104,13 @@ fn note_choice(check: &mut Check, subject: &Subject, is_on: impl Fn(&Record) -> 
 /// A static C library has canaries whether the program has any or not.
 fn judge_own_code(check: &mut Check, subject: &Subject, own_code: &[Range<u64>]) {
     let regions = subject.map.regions().iter().zip(&check.statuses);
-    let own = regions.filter(|(it, _)| own_code.iter().any(|code| code.contains(&it.code.start)));
+    let own = regions.filter(|(it, _)| {
+        it.record().is_some() || own_code.iter().any(|code| code.contains(&it.code.start))
+    });
     let has = |wanted: &[Status]| own.clone().any(|(_, status)| wanted.contains(status));
     let lacks = has(&[Status::Missing, Status::Off, Status::Failed]);
     let state = match (has(&HAVING), lacks) {
-        _ if own_code.is_empty() => return,
+        _ if subject.kind != Kind::StaticProgram || own.clone().next().is_none() => return,
         (false, true) => {
             check.verdict = Verdict::No;
             "unprotected"

@@ -32,6 +32,7 @@ pub fn judge(subject: &Subject, signed: Option<&[Site]>) -> Check {
             _ if signed.is_some() => (at, Some(Rule::UnsignedSite)),
             _ => (at, Some(Rule::UnsignedFile)),
         });
+        let is_doubtful = traits.undecodable.is_some() && !subject.map.regions()[index].is_apart();
         let mut status = Status::NotNeeded;
         for (at, mut rule) in each.chain(legacy) {
             status = status.min(match rule {
@@ -40,7 +41,7 @@ pub fn judge(subject: &Subject, signed: Option<&[Site]>) -> Check {
                     Status::Verified
                 }
                 // Data among the code may look like anything.
-                _ if traits.undecodable.is_some() && !listed.contains_key(&at) => {
+                _ if is_doubtful && !listed.contains_key(&at) => {
                     rule = Some(Rule::Undecodable);
                     doubtful += 1;
                     Status::Undecided

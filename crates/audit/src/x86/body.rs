@@ -1,5 +1,6 @@
 //! One function's instructions, and every place in them that control can be sent to.
 
+use super::frame::tears_down;
 use super::parts::is_name_of_part;
 use super::tables::{Encoding, Survey};
 use super::unwinding::{Personality, thunk_shape};
@@ -9,9 +10,12 @@ use super::{
 use crate::map::{CodeMap, Origin};
 use crate::rules::{Fault, Rule};
 use hauberk_elf::{CallSite, Image, Pointer, RuntimeNote, Unwind};
-use iced_x86::{Instruction, Mnemonic, OpKind, Register};
+use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+
+/// How many instructions without effect `diversify` may put between two others.
+const MOST_FILLERS: usize = 3;
 
 /// The file that a function lies in.
 pub struct Surroundings<'a, 'data> {
@@ -56,6 +60,9 @@ impl Surroundings<'_, '_> {
     }
 }
 
+/// Gives the code around an address, if that is to be taken for a further part.
+type PartAt<'a> = &'a dyn Fn(u64) -> Option<Range<u64>>;
+
 #[derive(Default)]
 pub struct Body {
     pub entry: u64,
@@ -80,46 +87,48 @@ pub struct Body {
 impl Body {
     /// Reads the function whose first part is `code`, with its further parts if `split` allows.
     pub fn read(file: &Surroundings, code: &Range<u64>, split: bool) -> Result<Self, Fault> {
-        let mut body = Self {
-            entry: code.start,
-            ..Self::default()
-        };
-        let mut pending = vec![code.clone()];
-        while let Some(part) = pending.pop() {
-            if !body.parts.contains(&part) {
-                let reached = body.add_part(file, part, split)?;
-                let outside = reached
-                    .into_iter()
-                    .filter(|&to| split && !body.contains(to));
-                pending.extend(outside.filter_map(|to| file.possible_part(to)));
-            }
-        }
-        Ok(body.finish(file))
+        // Data among the code has no unwind entry, and may look like the target of some table.
+        let has_entry = |code: &Range<u64>| file.unwind.personality(code.start).is_some();
+        let fits = |part: &Range<u64>| split && has_entry(part) == has_entry(code);
+        Self::gather(file, code, &[], &|to| file.possible_part(to).filter(fits))
     }
 
-    /// Reads a function whose further parts are known.
+    /// Reads a function with the `further` parts, and any other that surely is one.
     pub fn of_parts(
         file: &Surroundings,
         code: &Range<u64>,
         further: &[Range<u64>],
     ) -> Result<Self, Fault> {
+        let is_sure =
+            |part: &Range<u64>| further.contains(part) || file.unwind.begins_in_frame(part.start);
+        Self::gather(file, code, further, &|to| {
+            file.possible_part(to).filter(is_sure)
+        })
+    }
+
+    fn gather(
+        file: &Surroundings,
+        code: &Range<u64>,
+        further: &[Range<u64>],
+        part_at: PartAt,
+    ) -> Result<Self, Fault> {
         let mut body = Self {
             entry: code.start,
             ..Self::default()
         };
-        for part in [code].into_iter().chain(further) {
-            body.add_part(file, part.clone(), false)?;
+        let mut pending = [further, std::slice::from_ref(code)].concat();
+        while let Some(part) = pending.pop() {
+            if !body.parts.contains(&part) {
+                let reached = body.add_part(file, part, part_at)?.into_iter();
+                pending.extend(reached.filter(|&to| !body.contains(to)).filter_map(part_at));
+            }
         }
-        Ok(body.finish(file))
-    }
-
-    fn finish(mut self, file: &Surroundings) -> Self {
-        if self.parts.len() > 1 {
-            self.instructions.sort_by_key(Instruction::ip);
+        if body.parts.len() > 1 {
+            body.instructions.sort_by_key(Instruction::ip);
         }
-        self.call_sites.sort_by_key(|site| site.code.start);
-        self.find_targets(file);
-        self
+        body.call_sites.sort_by_key(|site| site.code.start);
+        body.find_targets(file);
+        Ok(body)
     }
 
     pub fn contains(&self, address: u64) -> bool {
@@ -182,7 +191,13 @@ impl Body {
 
     /// Whether the jump at `index` has just loaded a stack pointer: it leaves, but is no return.
     pub fn is_builtin_longjmp(&self, index: usize) -> bool {
-        self.instructions[..index].last().is_some_and(|load| {
+        let before = self.instructions[..index]
+            .iter()
+            .rev()
+            .take(MOST_FILLERS + 1);
+        let mut block =
+            before.take_while(|step| step.flow_control() == FlowControl::Next && !tears_down(step));
+        block.any(|load| {
             load.mnemonic() == Mnemonic::Mov
                 && load.op0_register() == Register::RSP
                 && load.op1_kind() == OpKind::Memory
@@ -210,12 +225,12 @@ impl Body {
         None
     }
 
-    /// If `split`, returns the addresses that the part may send control to.
+    /// Returns the addresses that the part may send control to.
     fn add_part(
         &mut self,
         file: &Surroundings,
         part: Range<u64>,
-        split: bool,
+        part_at: PartAt,
     ) -> Result<Vec<u64>, Fault> {
         let unreadable = |_| Rule::Undecodable.at(part.start);
         let sites = file
@@ -233,13 +248,10 @@ impl Body {
         self.personalities.push(file.personality(part.start));
         self.parts.push(part);
 
-        let mut reached = Vec::new();
-        if split {
-            reached.extend(sites.iter().map(|site| site.landing_pad));
-            reached.extend(code.iter().filter_map(branch_target));
-        }
-        if split && code.iter().any(is_indirect_jump) {
-            let is_near = |&to: &u64| self.is_within(to) || file.possible_part(to).is_some();
+        let mut reached: Vec<u64> = sites.iter().map(|site| site.landing_pad).collect();
+        reached.extend(code.iter().filter_map(branch_target));
+        if code.iter().any(is_indirect_jump) {
+            let is_near = |&to: &u64| self.is_within(to) || part_at(to).is_some();
             for table in code.iter().filter_map(mentioned_address) {
                 for how in Encoding::ALL {
                     reached.extend(

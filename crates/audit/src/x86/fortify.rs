@@ -1,6 +1,7 @@
-//! The calls of the C library that bear on FORTIFY.
+//! The calls of the C library that bear on FORTIFY, and those that report a canary.
 
 use super::frame::Watch;
+use super::guard::{RECOVER, REPORT};
 use super::{decode, direct_target, is_idle, is_indirect_jump};
 use crate::map::CodeMap;
 use hauberk_elf::Image;
@@ -29,6 +30,7 @@ enum Routine {
     Always(&'static str),
     Unbounded(&'static str),
     Sometimes,
+    Report,
 }
 
 static ROUTINES: LazyLock<FxHashMap<&[u8], Routine>> = LazyLock::new(|| {
@@ -44,6 +46,7 @@ impl Routine {
     fn named(name: &[u8]) -> Option<Self> {
         let plain = (name.strip_prefix(b"__")).and_then(|name| name.strip_suffix(b"_chk"));
         match plain {
+            _ if [REPORT, RECOVER, b"__hauberk_fail_cookie"].contains(&name) => Some(Self::Report),
             Some(b"fdelt") => Some(Self::Checked),
             Some(plain) => ROUTINES.get(plain).map(|_| Self::Checked),
             None => ROUTINES.get(name).copied(),
@@ -55,6 +58,7 @@ impl Routine {
 #[derive(Clone, Copy, Default)]
 pub struct Calls {
     pub has_checked: bool,
+    pub reports_canary: bool,
     /// The first call that FORTIFY would have replaced, and its callee.
     pub missed: Option<(u64, &'static str)>,
     /// The first call that it may or may not have.
@@ -64,6 +68,7 @@ pub struct Calls {
 impl Calls {
     pub fn absorb(&mut self, part: Self) {
         self.has_checked |= part.has_checked;
+        self.reports_canary |= part.reports_canary;
         self.missed = self.missed.or(part.missed);
         self.unclear = self.unclear.or(part.unclear);
     }
@@ -97,6 +102,7 @@ impl Library {
         let place = direct_target(call).or_else(slot);
         match place.and_then(|place| self.0.get(&place)) {
             None => {}
+            Some(Routine::Report) => calls.reports_canary = true,
             Some(Routine::Checked) => calls.has_checked = true,
             Some(Routine::Always(name)) => _ = calls.missed.get_or_insert((call.ip(), name)),
             Some(Routine::Unbounded(name)) if watch.passes_local_first() => {

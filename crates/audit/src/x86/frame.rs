@@ -2,22 +2,25 @@
 //!
 //! This follows the order of the code, not the paths through it, which suits what compilers write.
 
-use super::{bit, has_memory, is_call};
+use super::{bit, has_memory, is_call, stack_growth};
 use iced_x86::Mnemonic::{Add, And, Bt, Cmp, Lea, Leave, Mov, Pop, Push, Sub, Test};
-use iced_x86::Register::{RDI, RSP};
-use iced_x86::{FlowControl, Instruction, OpKind};
+use iced_x86::Register::{RAX, RBP, RDI, RSP};
+use iced_x86::{FlowControl, Instruction, OpKind, Register};
 
 /// The gap below a stack is at least this large.
 const PAGE: u64 = 4096;
 /// As sets of registers: rcx, rdx, rsi, rdi, r8 and r9; and rbx, rbp and r12 to r15.
 const ARGUMENTS: u16 = 0x03c6;
 const CALLEE_SAVED: u16 = 0xf028;
+const MOST_PARAMETERS: usize = 12;
 
 /// Each address is that of the first instruction that shows it.
 #[derive(Clone, Copy, Default)]
 pub struct Frame {
     /// It passes the address of a local to a call, or writes to a local by an index.
     pub exposed: Option<u64>,
+    /// It passes the address of what seems to be a parameter.
+    pub exposed_parameter: Option<u64>,
     /// It grows by more than a page, and touches nothing on the way.
     pub leap: Option<u64>,
     /// It grows by a variable amount.
@@ -37,13 +40,24 @@ impl Frame {
     }
 }
 
-#[derive(Default)]
+/// A place in the frame, as an operand spells it.
+type Slot = (Register, i64);
+
 pub struct Watch {
     pub frame: Frame,
     /// The registers, apart from rsp, that hold an address in the frame.
     addresses: u16,
+    /// For each of them, what it points at.
+    slots: [Slot; 16],
     /// Those of them that lie a variable distance below.
     lowered: u16,
+    /// The registers that hold what the caller passed, and the slots in which that was stored.
+    incoming: u16,
+    parameters: Vec<Slot>,
+    /// The size of the frame, as far as it was built before the first call.
+    depth: i64,
+    has_called: bool,
+    has_frame_pointer: bool,
     /// By how much the stack has grown since it was last touched.
     untouched: u64,
     follows_call: bool,
@@ -51,6 +65,23 @@ pub struct Watch {
 }
 
 impl Watch {
+    pub fn new() -> Self {
+        Self {
+            frame: Frame::default(),
+            addresses: 0,
+            slots: Default::default(),
+            lowered: 0,
+            incoming: ARGUMENTS,
+            parameters: Vec::new(),
+            depth: 0,
+            has_called: false,
+            has_frame_pointer: false,
+            untouched: 0,
+            follows_call: false,
+            is_torn_down: false,
+        }
+    }
+
     /// Whether a call would get an object of fixed size in the frame as its first argument.
     pub fn passes_local_first(&self) -> bool {
         self.addresses & bit(RDI) != 0 && self.frame.variable.is_none()
@@ -64,7 +95,9 @@ impl Watch {
             flow => return self.transfer(step, flow, leaves),
         }
         self.is_torn_down |= tears_down(step);
-        let in_frame = self.addresses | bit(RSP);
+        if !self.has_called {
+            self.depth = self.depth.wrapping_add(stack_growth(step));
+        }
         if step.mnemonic() == Push || step.memory_base() == RSP && step.mnemonic() != Lea {
             self.untouched = 0;
         }
@@ -72,20 +105,18 @@ impl Watch {
             _ if step.op_count() == 0
                 || matches!(step.mnemonic(), Cmp | Test | Bt | Push | Pop) => {}
             OpKind::Register if step.op0_register() == RSP => self.move_stack(step, follows_call),
-            OpKind::Register => self.write_register(step, in_frame),
-            OpKind::Memory if step.op_count() > 1 => {
-                if step.memory_base() == RSP && bit(step.memory_index()) != 0 {
-                    self.frame.exposed.get_or_insert(step.ip());
-                }
-            }
+            OpKind::Register => self.write_register(step),
+            OpKind::Memory if step.op_count() > 1 => self.store(step),
             _ if step.is_string_instruction() => self.addresses &= CALLEE_SAVED,
             _ => {}
         }
     }
 
     fn transfer(&mut self, step: &Instruction, flow: FlowControl, leaves: bool) {
-        if is_call(step) && self.addresses & ARGUMENTS != 0 {
-            self.frame.exposed.get_or_insert(step.ip());
+        if is_call(step) {
+            self.pass_addresses(step.ip());
+            self.has_called = true;
+            self.incoming &= CALLEE_SAVED;
         }
         self.frame.has_tail_call |= leaves && self.is_torn_down;
         if flow != FlowControl::ConditionalBranch {
@@ -94,9 +125,52 @@ impl Watch {
         (self.untouched, self.is_torn_down) = (0, false);
     }
 
-    fn write_register(&mut self, step: &Instruction, in_frame: u16) {
-        let (target, source) = (bit(step.op0_register()), bit(step.op1_register()));
-        let is_wide = step.op0_register().is_gpr64();
+    fn pass_addresses(&mut self, at: u64) {
+        let mut passed = self.addresses & ARGUMENTS;
+        while passed != 0 && self.frame.exposed.is_none() {
+            let slot = self.slots[passed.trailing_zeros() as usize];
+            let is_parameter = self.parameters.contains(&slot)
+                || slot.0 == RSP && slot.1 > self.depth
+                || slot.0 == RBP && slot.1 > 0;
+            match is_parameter {
+                true => self.frame.exposed_parameter.get_or_insert(at),
+                false => self.frame.exposed.get_or_insert(at),
+            };
+            passed &= passed - 1;
+        }
+    }
+
+    /// The slot that an operand names without an index.
+    fn slot(&self, step: &Instruction) -> Option<Slot> {
+        let base = step.memory_base();
+        (self.is_frame_base(base) && step.memory_index() == Register::None)
+            .then(|| (base, step.memory_displacement64() as i64))
+    }
+
+    fn is_frame_base(&self, base: Register) -> bool {
+        base == RSP || base == RBP && self.has_frame_pointer
+    }
+
+    fn store(&mut self, step: &Instruction) {
+        let source = step.op1_register();
+        match self.slot(step) {
+            Some(slot)
+                if self.incoming & bit(source) != 0 || source.is_xmm() && !self.has_called =>
+            {
+                if self.parameters.len() < MOST_PARAMETERS {
+                    self.parameters.push(slot);
+                }
+            }
+            None if self.is_frame_base(step.memory_base()) => {
+                self.frame.exposed.get_or_insert(step.ip());
+            }
+            _ => {}
+        }
+    }
+
+    fn write_register(&mut self, step: &Instruction) {
+        let (to, from) = (step.op0_register(), step.op1_register());
+        let (target, source, in_frame) = (bit(to), bit(from), self.addresses | bit(RSP));
         let (is_address, is_lowered) = match step.mnemonic() {
             Lea => (in_frame & bit(step.memory_base()) != 0, false),
             Mov => (in_frame & source != 0, self.lowered & source != 0),
@@ -107,16 +181,29 @@ impl Watch {
             ),
             _ => (false, false),
         };
+        let is_address = is_address && to.is_gpr64();
+        if is_address {
+            self.slots[to.number()] = match step.mnemonic() {
+                Mov if from == RSP => (RSP, 0),
+                Mov => self.slots[source.trailing_zeros() as usize],
+                _ => self.slot(step).unwrap_or_default(),
+            };
+        }
+        self.has_frame_pointer |= (to, from, self.depth) == (RBP, RSP, size_of::<u64>() as i64);
         let put = |set: u16, is_in: bool| set & !target | if is_in { target } else { 0 };
-        self.addresses = put(self.addresses, is_address && is_wide);
+        self.addresses = put(self.addresses, is_address);
         self.lowered = put(self.lowered, is_address && is_lowered);
+        self.incoming = put(
+            self.incoming,
+            step.mnemonic() == Mov && self.incoming & source != 0,
+        );
     }
 
     fn move_stack(&mut self, step: &Instruction, follows_call: bool) {
         let source = bit(step.op1_register());
         match step.mnemonic() {
             // As after `__rust_probestack`.
-            Sub if source != 0 && follows_call => self.frame.probes = true,
+            Sub if source == bit(RAX) && follows_call => self.frame.probes = true,
             Sub if source != 0 => _ = self.frame.variable.get_or_insert(step.ip()),
             Mov if self.lowered & source != 0 => _ = self.frame.variable.get_or_insert(step.ip()),
             _ => {}

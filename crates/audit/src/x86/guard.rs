@@ -10,31 +10,33 @@ use super::frame::tears_down;
 use super::{bit, branch_target, is_call, mentioned_address};
 use crate::rules::{Fault, Rule};
 use iced_x86::Mnemonic::{Cmp, Int3, Lea, Mov, Movsxd, Sub, Test, Xchg, Xor};
-use iced_x86::Register::{FS, RBP, RSP};
+use iced_x86::Register::{FS, GS, RBP, RSP};
 use iced_x86::{ConditionCode, FlowControl, Instruction, OpKind, Register, RflagsBits};
 use rustc_hash::FxHashSet;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, BinaryHeap};
 
-/// Where the thread's control block has the guard word.
+/// Where a thread has the guard word, from fs, or from gs in a kernel.
 const GUARD_AT: u64 = 0x28;
-const RECOVER: &[u8] = b"__hauberk_recover_cookie";
+pub const REPORT: &[u8] = b"__stack_chk_fail";
+pub const RECOVER: &[u8] = b"__hauberk_recover_cookie";
 /// No jump lies further from the load of its table's entry, in instructions.
 const LONGEST_DISPATCH: usize = 32;
 /// A compiler's code has a few kinds of path through each instruction.
 const MOST_VISITS: usize = 16;
 
 pub fn reads_guard(step: &Instruction) -> bool {
-    step.segment_prefix() == FS
+    matches!(step.segment_prefix(), FS | GS)
         && step.memory_displacement64() == GUARD_AT
         && step.memory_base() == Register::None
         && step.op1_kind() == OpKind::Memory
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// Of doubtful paths, those in a later one are followed first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Phase {
     Unset,
-    Set,
     Checked,
+    Set,
     /// On the side of a check that was taken because the values differ.
     Failing,
 }
@@ -60,10 +62,9 @@ impl Path {
     fn step(&mut self, step: &Instruction) {
         // Giving back a variable-length array has a check of its own, but the function goes on.
         let source = step.op1_register();
-        if step.mnemonic() == Mov && step.op0_register() == RSP && source != RBP && source != RSP {
-            if self.phase == Phase::Checked {
-                self.phase = Phase::Set;
-            }
+        let restores = step.op0_register() == RSP && step.mnemonic() == Mov;
+        if self.phase == Phase::Checked && restores && source != RBP && source != RSP {
+            self.phase = Phase::Set;
         }
         if self.guards == 0 && !self.has_compared && !reads_guard(step) {
             return;
@@ -83,6 +84,7 @@ impl Path {
                 if from_guard && !is_copy && self.phase != Phase::Failing {
                     self.phase = Phase::Set;
                 }
+                self.guards &= !bit(source);
                 false
             }
             Mov => from_guard,
@@ -105,7 +107,7 @@ pub struct Guard<'a, 'data> {
     is_target: Vec<bool>,
     pending: Vec<(usize, Path)>,
     /// Calls that run into a block with other ways in, and so may be calls that never return.
-    doubtful: Vec<(usize, usize, Phase)>,
+    doubtful: BinaryHeap<(Phase, usize, usize)>,
     stores: bool,
     recovers: bool,
     undecided: Option<Fault>,
@@ -132,7 +134,7 @@ impl<'a, 'data> Guard<'a, 'data> {
             phases: vec![0; is_target.len()],
             is_target,
             pending: Vec::new(),
-            doubtful: Vec::new(),
+            doubtful: BinaryHeap::new(),
             stores: false,
             recovers: false,
             undecided: None,
@@ -145,7 +147,7 @@ impl<'a, 'data> Guard<'a, 'data> {
                 }
                 guard.run_block(index, path)?;
             }
-            let Some((call, next, phase)) = guard.doubtful.pop() else {
+            let Some((phase, call, next)) = guard.doubtful.pop() else {
                 break;
             };
             let call = &body.instructions[call];
@@ -200,10 +202,12 @@ impl<'a, 'data> Guard<'a, 'data> {
                     match flow {
                         _ if is_call(step) => self.call(index, &mut path),
                         FlowControl::Return => leave(path),
-                        FlowControl::UnconditionalBranch => self.jump(step, path),
+                        FlowControl::UnconditionalBranch => self.jump(step, path, was_torn_down),
                         FlowControl::IndirectBranch => self.dispatch(index, path, was_torn_down),
                         FlowControl::Exception => dead_end(path),
-                        _ if branch_target(step).is_some() => self.branch(step, &mut path),
+                        _ if branch_target(step).is_some() => {
+                            self.branch(step, &mut path, was_torn_down)
+                        }
                         _ if step.mnemonic() == Int3 => dead_end(path).map(|_| {
                             body.sequel(index)
                                 .is_some_and(|it| !body.is_target(it.ip()))
@@ -226,7 +230,12 @@ impl<'a, 'data> Guard<'a, 'data> {
         Ok(())
     }
 
-    fn branch(&mut self, step: &Instruction, path: &mut Path) -> Result<bool, Rule> {
+    fn branch(
+        &mut self,
+        step: &Instruction,
+        path: &mut Path,
+        is_torn_down: bool,
+    ) -> Result<bool, Rule> {
         dead_end(*path)?;
         let mut taken = *path;
         let sides = match step.condition_code() {
@@ -240,10 +249,10 @@ impl<'a, 'data> Guard<'a, 'data> {
             }
             [taken, *path] = sides.map(Path::new);
         }
-        self.jump(step, taken).map(|_| true)
+        self.jump(step, taken, is_torn_down).map(|_| true)
     }
 
-    fn jump(&mut self, step: &Instruction, path: Path) -> Result<bool, Rule> {
+    fn jump(&mut self, step: &Instruction, path: Path, is_torn_down: bool) -> Result<bool, Rule> {
         let target = step.near_branch_target();
         let calls_itself = target == self.body.entry && path.phase == Phase::Checked;
         if self.body.contains(target) && !calls_itself {
@@ -256,6 +265,12 @@ impl<'a, 'data> Guard<'a, 'data> {
         }
         let callee = callee(self.file.image, step);
         if self.callees.never_returns(callee) || self.callees.role(callee) == Role::Fail {
+            return Ok(false);
+        }
+        // With the frame still up, this is no tail call.
+        if path.phase == Phase::Set && !is_torn_down && matches!(callee, Callee::Local(_)) {
+            self.undecided
+                .get_or_insert(Rule::UnknownJump.at(step.ip()));
             return Ok(false);
         }
         leave(path)
@@ -281,7 +296,7 @@ impl<'a, 'data> Guard<'a, 'data> {
             if targets.is_empty() {
                 (self.undecided).get_or_insert(Rule::UnknownJump.at(step.ip()));
             }
-        } else if path.phase == Phase::Unset {
+        } else if path.phase == Phase::Unset && !is_torn_down {
             targets.extend(&body.labels);
         }
         targets.into_iter().for_each(|to| self.enter_at(to, path));
@@ -304,7 +319,9 @@ impl<'a, 'data> Guard<'a, 'data> {
         let base = body.instructions[load].memory_base();
         named(&body.instructions[load]).or_else(|| {
             let mut before = body.instructions[..load].iter();
-            named(before.rfind(|step| step.op0_register() == base && step.mnemonic() != Cmp)?)
+            before
+                .rfind(|step| step.op0_register() == base && named(step).is_some())
+                .and_then(named)
         })
     }
 
@@ -323,17 +340,22 @@ impl<'a, 'data> Guard<'a, 'data> {
             };
             if !recovers {
                 // A C library's own report may trap, and then have a return that is never reached.
-                let ends = never_returns || may_end && !matches!(callee, Callee::Import(_));
+                let is_report = |at| self.file.map.name_at(at) == Some(REPORT);
+                let ends = never_returns
+                    || match callee {
+                        Callee::Local(at) => may_end || is_report(at),
+                        callee => may_end && callee == Callee::Unknown,
+                    };
                 return ends.then_some(false).ok_or(Rule::UnreportedFailure);
             }
             self.recovers = true;
             *path = Path::new(Phase::Checked);
             return Ok(true);
         }
+        *path = Path::new(path.phase);
         if role != Role::Ordinary {
             return Ok(!never_returns);
         }
-        *path = Path::new(path.phase);
         if let Some((pad, _)) = body
             .landing(step)
             .filter(|_| !self.callees.never_throws(callee))
@@ -343,7 +365,7 @@ impl<'a, 'data> Guard<'a, 'data> {
         match next.and_then(|next| body.index_of(next)) {
             Some(next) if !never_returns && may_end => {
                 if !body.landing_pads.contains(&body.instructions[next].ip()) {
-                    self.doubtful.push((index, next, path.phase));
+                    self.doubtful.push((path.phase, index, next));
                 }
                 Ok(false)
             }

@@ -28,7 +28,11 @@ pub fn find_wholes(map: &CodeMap, unwind: &Unwind, traits: &[Traits]) -> BTreeMa
     };
     // From, to, and whether the branch leads past the start.
     let branches = traits.iter().enumerate().flat_map(|(from, traits)| {
-        let targets = (traits.jumps_out.iter()).filter_map(|jump| branch_target(&jump.0));
+        let jumps = traits
+            .jumps_out
+            .iter()
+            .filter(|_| traits.undecodable.is_none());
+        let targets = jumps.filter_map(|jump| branch_target(&jump.0));
         targets.filter_map(move |target| {
             let to = map.index_at(target)?;
             Some((from, to, target != regions[to].code.start))

@@ -6,7 +6,7 @@ use super::frame::{Frame, Watch};
 use super::guard::reads_guard;
 use super::{decode, direct_target, falls_through, is_call, is_padding};
 use crate::map::{CodeMap, Region};
-use hauberk_elf::Image;
+use hauberk_elf::{Image, Unwind};
 use iced_x86::{Code, FlowControl, Instruction};
 use rayon::prelude::*;
 
@@ -20,11 +20,13 @@ pub struct Traits {
     pub(super) jumps_out: Vec<Jump>,
     pub(super) jumps_indirectly: bool,
     /// Where its direct calls go.
-    pub(super) calls: Vec<u64>,
+    pub calls: Vec<u64>,
     /// Where it first holds something that is no instruction.
     pub undecodable: Option<u64>,
     /// It reads the thread's canary.
     pub reads_guard: bool,
+    /// It uses a frame that other code has built, so a canary is the concern of that code.
+    pub is_in_frame: bool,
     pub frame: Frame,
     pub library: Calls,
     pub system_calls: Vec<u64>,
@@ -60,15 +62,20 @@ impl Traits {
 }
 
 /// The traits of each region.
-pub fn scan(image: &Image, map: &CodeMap) -> Vec<Traits> {
+pub fn scan(image: &Image, map: &CodeMap, unwind: &Unwind) -> Vec<Traits> {
     let library = Library::find(image, map);
-    let read = |region| read(image, &library, region);
+    let read = |region: &Region| {
+        let mut traits = read(image, &library, region);
+        let matters = traits.reads_guard || traits.frame.exposed.is_some();
+        traits.is_in_frame = matters && unwind.begins_in_frame(region.code.start);
+        traits
+    };
     map.regions().par_iter().map(read).collect()
 }
 
 fn read(image: &Image, library: &Library, region: &Region) -> Traits {
     let mut traits = Traits::default();
-    let mut watch = Watch::default();
+    let mut watch = Watch::new();
     let mut runs_off_the_end = false;
     for step in decode(image, &region.code).filter(|step| !is_padding(step)) {
         let flow = step.flow_control();

@@ -96,18 +96,18 @@ pub fn relabel<'a>(image: &Image, regions: impl Iterator<Item = &'a mut Region>)
 }
 
 /// In a static program, what comes before the C library: `main`, and the code that was linked
-/// between the start files and the library's first member, which holds the start-up routine.
+/// between `_start` and the library's first member, which holds the start-up routine.
 pub fn own_code(image: &Image, map: &CodeMap) -> Option<[Range<u64>; 2]> {
     let start: Vec<Instruction> = decode(image, &map.region_at(image.entry())?.code).collect();
     let call = start.iter().position(is_call)?;
     let sets_main = |step: &&Instruction| step.op0_register().full_register() == Register::RDI;
     let main = mentioned_address(start[..call].iter().rfind(sets_main)?)?;
     let start_up = map.region_at(direct_target(&start[call])?)?;
-    let first = gcc_start_file(image)?.end;
+    let first = image.entry();
     let helpers = decode(image, &start_up.code)
         .filter_map(|step| direct_target(&step).or(mentioned_address(&step)));
     let library = helpers
-        .filter(|&at| at >= first)
+        .filter(|&at| at > first + LONGEST_ROUTINE)
         .fold(start_up.code.start, u64::min);
     Some([map.region_at(main)?.code.clone(), first..library])
 }

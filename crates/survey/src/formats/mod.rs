@@ -13,7 +13,7 @@ pub use text::Text;
 
 use crate::{Judged, Problem, Totals};
 use anyhow::Result;
-use hauberk_audit::{Check, Evidence, Finding, Report};
+use hauberk_audit::{Check, Evidence, Finding, Report, Status};
 use std::io::{self, Write};
 
 pub trait Format {
@@ -56,7 +56,7 @@ impl<W: Write> Stream<W> {
 
 /// The summary, and whether it rests on the compiler's word.
 fn summary(check: &Check) -> String {
-    let has_records = check.count(&[hauberk_audit::Status::NoRecord]) < check.total();
+    let has_records = check.count(&[Status::NoRecord, Status::Undecided]) < check.total();
     match check.evidence {
         Evidence::Record if has_records => format!("{} (by the compiler's record)", check.summary),
         _ => check.summary.clone(),

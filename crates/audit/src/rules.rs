@@ -69,7 +69,7 @@ rules! {
     TooComplex = "too-complex", Warning, "too many kinds of path meet", READ;
 
     Absent = "absent", Error, "no function has this protection",
-        "build with hauberk-cc, and name the protection in -fhauberk=";
+        "build with hauberk-cc, and turn it on with the flag -fhauberk";
     RecordsLost = "records-lost", Warning, "the compiler's records cannot be found",
         "keep the section headers, and link with bfd or lld if you use --gc-sections";
     NoRecord = "no-record", Error, "Hauberk did not compile it",
@@ -109,7 +109,7 @@ rules! {
     OtherGuard = "other-guard", Warning, "it seems to have a canary, but not from the thread's guard word",
         "read its code, or compile without the options -mstack-protector-guard";
     ExposedParameter = "exposed-parameter", Note,
-        "it lets out the address of a parameter, for which GCC adds no canary",
+        "it lets out what seems to be a parameter's address, for which GCC adds no canary",
         "copy the parameter to a local, or compile with -fstack-protector-all";
     UnprobedFrame = "unprobed-frame", Error, "its frame grows by more than a page without a probe",
         "compile with -fstack-clash-protection";

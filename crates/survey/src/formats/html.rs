@@ -3,7 +3,7 @@
 use super::{Format, map, place, summary};
 use crate::{Judged, Problem, Standing, Totals};
 use anyhow::{Context, Result};
-use hauberk_audit::{Check, CheckId, Cover, Finding, Report, Verdict};
+use hauberk_audit::{Check, CheckId, Finding, Report, Verdict};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::io::{self, Seek, Write};
 use tempfile::SpooledTempFile;
@@ -11,8 +11,8 @@ use tempfile::SpooledTempFile;
 const STYLE: &str = include_str!("page.css");
 /// How many findings of one kind are named, unless all functions are wanted.
 const MOST_NAMED: usize = 100;
-/// How many subjects are unfolded at first.
-const MOST_UNFOLDED: usize = 3;
+/// How many subjects, or places of one finding, are unfolded at first.
+const MOST_UNFOLDED: usize = 8;
 const MOST_BYTES_IN_MEMORY: usize = 8 << 20;
 
 pub struct Html<W> {
@@ -128,8 +128,8 @@ impl<W: Write> Format for Html<W> {
             }
             @if totals.audited > 1 { (overview(totals)) }
             p.legend {
-                "Each strip is a file's code in the order of its addresses; point at it for names. "
-                @for &cover in Cover::ALL {
+                "Each strip is a file's own code in the order of its addresses; point at it for names. "
+                @for cover in map::LAYERS {
                     span { svg viewBox="0 0 1 1" { rect class=(map::class(cover)) width="1" height="1" {} } (cover.name()) } " "
                 }
             }

@@ -1,4 +1,5 @@
 //! Draws a file's code as a strip, in the order of its addresses, coloured by cover.
+//! Code that is counted apart is left out, since it would dwarf a small program.
 
 use hauberk_audit::{Check, Cover, Report};
 use maud::{Markup, html};
@@ -7,8 +8,7 @@ const WIDTH: f64 = 1000.0;
 /// Nothing is drawn narrower, so that one short function shows. Nor is a narrower gap kept.
 const NARROWEST: f64 = 2.0;
 /// The later lies on top.
-const LAYERS: [Cover; 5] = [
-    Cover::Apart,
+pub const LAYERS: [Cover; 4] = [
     Cover::NotNeeded,
     Cover::Covered,
     Cover::Unknown,
@@ -61,10 +61,12 @@ pub fn draw(report: &Report, check: &Check) -> Markup {
 }
 
 fn runs(report: &Report, check: &Check, cover: Cover) -> Vec<Run> {
-    let total: u64 = report.functions.iter().map(|function| function.size).sum();
+    let all = report.functions.iter().zip(&check.statuses).enumerate();
+    let drawn = all.filter(|(_, (_, status))| status.cover() != Cover::Apart);
+    let total: u64 = drawn.clone().map(|(_, (function, _))| function.size).sum();
     let mut runs: Vec<Run> = Vec::new();
     let mut end = 0.0;
-    for (index, (function, status)) in report.functions.iter().zip(&check.statuses).enumerate() {
+    for (index, (function, status)) in drawn {
         let start = end;
         end += WIDTH * function.size as f64 / total as f64;
         match runs.last_mut() {

@@ -73,7 +73,10 @@ impl Code<'_> {
             CheckId::SignedCalls => Some(verdicts::signed::judge(&subject, self.signed)),
             CheckId::Canary => Some(verdicts::guards::canary(&subject, &guards, &own_code)),
             CheckId::StackClash => Some(verdicts::stack_clash::judge(&subject)),
-            CheckId::Fortify => Some(verdicts::fortify::judge(&subject)),
+            CheckId::Fortify => Some(verdicts::fortify::judge(
+                &subject,
+                x86::fortify::imports_any(image),
+            )),
             _ => None,
         };
         Ok((

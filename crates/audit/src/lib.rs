@@ -67,7 +67,7 @@ pub fn audit(data: &[u8], options: Options) -> Result<Report> {
         true => code.audit(options.checks)?,
         false => Default::default(),
     };
-    if functions.is_empty() && has_gcc_bytecode(&image) {
+    if has_only_gcc_bytecode(&image) {
         return Ok(not_compiled(kind, options));
     }
     checks.extend(header_checks(&headers, is_fixed, options));
@@ -108,12 +108,13 @@ fn unknown(checks: Checks, rule: Rule) -> impl Iterator<Item = Check> {
         .map(move |id| Check::of_rule(id, Evidence::Headers, Verdict::Unknown, rule))
 }
 
-fn has_gcc_bytecode(image: &Image) -> bool {
+fn has_only_gcc_bytecode(image: &Image) -> bool {
     let mut names = image
         .file()
         .sections()
         .filter_map(|it| it.name_bytes().ok());
-    names.any(|name| name.starts_with(b".gnu.lto_"))
+    !image.sections().iter().any(|it| it.executable)
+        && names.any(|name| name.starts_with(b".gnu.lto_"))
 }
 
 fn header_checks(

@@ -32,6 +32,7 @@ macro_rules! rules {
 }
 
 const REBUILD: &str = "build it again; if the finding stays, report it as a bug of the compiler";
+const MARK: &str = "compile every object with -fcf-protection";
 const READ: &str = "read the code at that address";
 
 rules! {
@@ -120,8 +121,8 @@ rules! {
         "compile with -O2 -D_FORTIFY_SOURCE=2";
     FortifyUnclear = "fortify-unclear", Warning, "the code does not show whether FORTIFY was on",
         "look at the build's flags, or build with hauberk-cc, which records them";
-    CetUnmarked = "cet-unmarked", Error, "the file is not marked for both parts of CET",
-        "compile every object with -fcf-protection; -z cet-report=warning names those without";
+    NoShadowStackMark = "no-shstk-mark", Error, "it is not marked for shadow stacks", MARK;
+    NoBranchTrackingMark = "no-ibt-mark", Error, "it is not marked for branch tracking", MARK;
     CetInactive = "cet-inactive", Error, "this machine has no shadow stacks",
         "run it on Linux 6.6 or later with a processor that has them, or use `returns`";
     OtherMachine = "other-machine", Warning, "its code is not for x86-64",

@@ -8,6 +8,13 @@ use std::ops::Range;
 const CORRUPT: &str = "truncated or corrupt ELF file";
 /// No list of folders is longer, in bytes.
 const LONGEST_STRING: u64 = 1 << 16;
+const LIBRARY_TAGS: [u32; 5] = [
+    elf::DT_NEEDED,
+    elf::DT_FILTER,
+    elf::DT_AUXILIARY,
+    elf::DT_AUDIT,
+    elf::DT_DEPAUDIT,
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
@@ -43,6 +50,7 @@ pub struct Headers {
     pub branch_tracking: bool,
     /// Each entry of `DT_RPATH` and `DT_RUNPATH`, and each library that is named by a path.
     pub search_paths: Vec<Vec<u8>>,
+    pub loader: Option<Vec<u8>>,
 }
 
 impl Headers {
@@ -199,10 +207,14 @@ impl<'data, Elf: FileHeader<Endian = Endianness>, R: ReadRef<'data>> Reader<'dat
             let folders = list.iter().flat_map(|list| list.split(|&it| it == b':'));
             headers.search_paths.extend(folders.map(Vec::from));
         }
-        for offset in values(elf::DT_NEEDED) {
-            let name = Some(string(offset)?).filter(|name| name.contains(&b'/'));
-            headers.search_paths.extend(name.map(Vec::from));
+        for offset in LIBRARY_TAGS.into_iter().flat_map(values) {
+            let names = string(offset)?.split(|&it| it == b':');
+            headers
+                .search_paths
+                .extend(names.filter(|it| it.contains(&b'/')).map(Vec::from));
         }
+        let loader = |segment: &Elf::ProgramHeader| segment.interpreter(endian, self.data).ok()?;
+        headers.loader = self.segments.iter().find_map(loader).map(Vec::from);
         Ok(())
     }
 

@@ -14,6 +14,8 @@ use std::io::Read;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+/// What `$LIB` stands for in Debian, and elsewhere.
+const LIB: &[&str] = &["lib/x86_64-linux-gnu", "lib64"];
 const CONFIGURATION: &str = "/etc/ld.so.conf";
 /// Built into the loader: Debian's, and then the usual ones.
 const LAST_FOLDERS: [&str; 6] = [
@@ -41,6 +43,8 @@ pub struct Module {
 struct Needs {
     loader: Option<PathBuf>,
     libraries: Vec<OsString>,
+    /// Those that the loader goes on without.
+    optional: Vec<OsString>,
     rpath: Vec<PathBuf>,
     runpath: Vec<PathBuf>,
 }
@@ -118,7 +122,7 @@ impl Search {
                 &[]
             };
             let folders = [first, &self.from_environment, &needs.runpath, &system].concat();
-            for name in &needs.libraries {
+            for name in needs.libraries.iter().chain(&needs.optional) {
                 // musl's loader is its libc.
                 let is_loader = is_musl && name.as_bytes().starts_with(b"libc.");
                 if is_loader || modules.iter().any(|module| module.name == *name) {
@@ -132,6 +136,7 @@ impl Search {
                     places.find(|place| self.is_native(place))
                 };
                 let trouble = match (by_path, &found) {
+                    (_, None) if needs.optional.contains(name) => "",
                     (true, Some(_)) => {
                         " by its path, so a copy would not be used; link with it by name"
                     }
@@ -220,7 +225,10 @@ impl Needs {
                 let rest = strings.get(entry.d_val(LE) as usize..).unwrap_or_default();
                 let text = rest.split(|&byte| byte == 0).next().unwrap_or_default();
                 match entry.tag32(LE) {
-                    Some(elf::DT_NEEDED) => needs.libraries.push(OsStr::from_bytes(text).into()),
+                    Some(elf::DT_NEEDED | elf::DT_FILTER) => {
+                        needs.libraries.push(OsStr::from_bytes(text).into())
+                    }
+                    Some(elf::DT_AUXILIARY) => needs.optional.push(OsStr::from_bytes(text).into()),
                     Some(elf::DT_RPATH) => needs.rpath = split(text, origin),
                     Some(elf::DT_RUNPATH) => needs.runpath = split(text, origin),
                     _ => {}
@@ -235,10 +243,24 @@ fn split(list: &[u8], origin: &Path) -> Vec<PathBuf> {
     let expand = |folder: &[u8]| {
         let rest = (folder.strip_prefix(b"$ORIGIN")).or(folder.strip_prefix(b"${ORIGIN}"));
         let start = rest.map_or(&[][..], |_| origin.as_os_str().as_bytes());
-        OsString::from_vec([start, rest.unwrap_or(folder)].concat()).into()
+        let folder = PathBuf::from(OsString::from_vec([start, rest.unwrap_or(folder)].concat()));
+        let is_lib = |part: &OsStr| part == "$LIB" || part == "${LIB}";
+        let with = |lib: &'static &str| {
+            PathBuf::from_iter(
+                folder
+                    .iter()
+                    .map(|it| if is_lib(it) { lib.as_ref() } else { it }),
+            )
+        };
+        let kinds = if folder.iter().any(is_lib) {
+            LIB.len()
+        } else {
+            1
+        };
+        Vec::from_iter(LIB[..kinds].iter().map(with))
     };
     let folders = list.split(|&byte| byte == b':');
-    folders.filter(|f| !f.is_empty()).map(expand).collect()
+    folders.filter(|f| !f.is_empty()).flat_map(expand).collect()
 }
 
 /// The folders of an `ld.so.conf`, whose includes may have one `*` in their last part.

@@ -8,6 +8,7 @@ mod baseline;
 pub mod formats;
 mod judge;
 mod kernel;
+mod libraries;
 mod load;
 mod policy;
 mod process;
@@ -90,6 +91,10 @@ pub fn run(
         unaudited.is_empty(),
         "{} is required, but not checked here; see --checks, --pid and --kernel",
         unaudited.first().map_or("", |id| id.name())
+    );
+    ensure!(
+        plan.covered() != Checks::NONE,
+        "--checks names nothing that can be checked here"
     );
     let options = Options {
         checks: plan.checks,

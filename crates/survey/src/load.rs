@@ -32,8 +32,8 @@ pub struct Source {
 #[derive(Default)]
 pub struct Loaded {
     pub entries: Vec<Entry>,
-    /// Its path, if it is an x86-64 file that may load libraries.
-    pub dynamic: Option<PathBuf>,
+    /// Its path, if it may load libraries, and whether it is for x86-64.
+    pub dynamic: Option<(PathBuf, bool)>,
 }
 
 impl From<Problem> for Loaded {
@@ -76,8 +76,8 @@ fn load(source: &Source, options: Options) -> Result<Loaded> {
     let file = open(path)?;
     let mut magic = [0; archive::MAGIC.len()];
     file.read_at(&mut magic, 0)?;
-    // Other bitcode is data, as for a compiler at run time.
-    let is_object_name = path.extension().is_some_and(|it| it == "o");
+    // Bitcode under this name is data, as for a compiler at run time.
+    let is_data = path.extension().is_some_and(|it| it == "bc");
     let mut loaded = Loaded::default();
     if magic == archive::MAGIC || magic == archive::THIN_MAGIC {
         loaded.entries = audit_archive(path, &read(&file)?, options)?;
@@ -95,9 +95,9 @@ fn load(source: &Source, options: Options) -> Result<Loaded> {
             false => audit_bytes(&read(&file)?, options)?,
         };
         let is_dynamic = matches!(report.kind, Kind::Program | Kind::SharedObject);
-        loaded.dynamic = (is_dynamic && headers.is_native).then(|| path.clone());
+        loaded.dynamic = is_dynamic.then(|| (path.clone(), headers.is_native));
         loaded.entries.push(Ok(Subject::of_file(path, report)));
-    } else if magic.starts_with(BITCODE_MAGIC) && (source.is_named || is_object_name) {
+    } else if magic.starts_with(BITCODE_MAGIC) && (source.is_named || !is_data) {
         let report = hauberk_audit::not_compiled(Kind::Bitcode, options);
         loaded.entries.push(Ok(Subject::of_file(path, report)));
     } else if source.is_named {
@@ -126,6 +126,10 @@ fn audit_archive(path: &Path, bytes: &[u8], options: Options) -> Result<Vec<Entr
         if data.starts_with(BITCODE_MAGIC) {
             return Ok(Some(hauberk_audit::not_compiled(Kind::Bitcode, options)));
         }
+        ensure!(
+            !data.starts_with(&archive::MAGIC),
+            "an archive within an archive; unpack it"
+        );
         let has_code = data.starts_with(&elf::ELFMAG)
             && Headers::read(&data[..])?.kind != hauberk_elf::Kind::NoCode;
         has_code.then(|| audit_bytes(&data, options)).transpose()

@@ -44,6 +44,8 @@ struct Module {
 struct Facts {
     is_program: bool,
     is_hardened: bool,
+    /// It holds a C library.
+    is_static: bool,
     is_signed: bool,
     is_marked: bool,
     /// Where the process has this module's key page.
@@ -182,6 +184,7 @@ impl Process {
         Facts {
             is_program: headers.kind != hauberk_elf::Kind::SharedObject,
             is_hardened: Record::read_all(&image).is_ok_and(|records| !records.is_empty()),
+            is_static: headers.is_static,
             is_signed: hauberk_sign::Note::read(bytes).is_ok_and(|note| note.is_some()),
             is_marked: headers.shadow_stack,
             key_page: key_page(),
@@ -287,14 +290,17 @@ fn finding(rule: Rule, path: &Path) -> Finding {
 
 fn judge_modules(modules: &[Module]) -> Check {
     let findings = Vec::from_iter(modules.iter().filter_map(|module| match &module.facts {
-        Some(facts) if facts.is_hardened => None,
+        Some(facts) if facts.is_hardened && !facts.is_static => None,
         Some(_) => Some(finding(Rule::UnhardenedModule, &module.path)),
         None => Some(finding(Rule::UnreadableModule, &module.path)),
     }));
-    let (all, hardened) = (modules.len(), modules.len() - findings.len());
+    let (all, hardened) = (
+        modules.len(),
+        facts(modules).filter(|it| it.is_hardened).count(),
+    );
     let verdict = match hardened {
-        _ if hardened == all => Verdict::Yes,
-        _ if facts(modules).all(|facts| facts.is_hardened) => Verdict::Unknown,
+        _ if findings.is_empty() => Verdict::Yes,
+        _ if findings.iter().all(|it| it.rule == Rule::UnreadableModule) => Verdict::Unknown,
         0 => Verdict::No,
         _ => Verdict::Partial,
     };

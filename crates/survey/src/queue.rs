@@ -1,17 +1,16 @@
 //! Hands out the files of a plan in order, audited a batch at a time on all cores.
 
+use crate::libraries::Loader;
 use crate::load::{self, Loaded, Source};
 use crate::{Entry, Plan, Problem, walk};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use hauberk_audit::Options;
 use hauberk_sign::files::shown;
-use hauberk_sign::libraries::Search;
-use hauberk_sign::root::Root;
 use rayon::prelude::*;
 use std::collections::{HashSet, VecDeque};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// A batch holds no more than this beside its last file.
 const BATCH_BYTES: u64 = 64 << 20;
@@ -36,15 +35,6 @@ struct Folder {
     path: PathBuf,
     files: Box<dyn Iterator<Item = Found>>,
     has_entries: bool,
-}
-
-struct Loader {
-    root: Root,
-    /// Without links.
-    top: PathBuf,
-    search: Search,
-    /// The libraries that were said to be missing.
-    missed: HashSet<String>,
 }
 
 impl Queue {
@@ -73,10 +63,10 @@ impl Queue {
             self.audited
                 .extend(id.filter(|_| !loaded.entries.is_empty()));
             entries.extend(loaded.entries);
-            if let (Some(loader), Some(path)) = (&mut self.loader, loaded.dynamic) {
+            if let (Some(loader), Some((path, is_native))) = (&mut self.loader, loaded.dynamic) {
                 entries.extend(
                     loader
-                        .follow(&path, &mut self.libraries)
+                        .follow(&path, is_native, &mut self.libraries)
                         .into_iter()
                         .map(Err),
                 );
@@ -150,37 +140,5 @@ impl Folder {
             path,
             has_entries: false,
         }
-    }
-}
-
-impl Loader {
-    fn new(folder: Option<&Path>) -> Result<Self> {
-        let top = folder.unwrap_or(Path::new("/"));
-        let root = folder.map_or(Root::HOST, Root::at);
-        Ok(Self {
-            top: (top.canonicalize()).with_context(|| format!("--root {}", shown(top)))?,
-            search: Search::new(root.clone()),
-            root,
-            missed: HashSet::new(),
-        })
-    }
-
-    /// Adds what the file at `path` loads to `libraries`.
-    fn follow(&mut self, path: &Path, libraries: &mut VecDeque<PathBuf>) -> Vec<Problem> {
-        let mut find = || {
-            let real = path.canonicalize()?;
-            let inside = (real.strip_prefix(&self.top).ok()).context("it lies outside --root")?;
-            let (modules, obstacles) = self.search.walk(&[Path::new("/").join(inside)])?;
-            for module in &modules[1..] {
-                libraries.push_back(self.root.locate(&module.path)?);
-            }
-            let missing = obstacles.into_iter().filter(|it| it.is_missing);
-            anyhow::Ok(Vec::from_iter(missing.map(|it| it.error)))
-        };
-        let causes = find().unwrap_or_else(|cause| vec![cause]).into_iter();
-        let problems = causes.map(|cause| Problem::new(shown(path), cause));
-        problems
-            .filter(|it| self.missed.insert(it.cause.clone()))
-            .collect()
     }
 }

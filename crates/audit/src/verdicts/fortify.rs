@@ -4,7 +4,8 @@ use super::{Outcome, Subject};
 use crate::report::{Check, Evidence, Kind, Status, Verdict};
 use crate::{CheckId, Rule};
 
-pub fn judge(subject: &Subject) -> Check {
+/// `imports_any` says that the file asks the C library for a routine that FORTIFY bears on.
+pub fn judge(subject: &Subject, imports_any: bool) -> Check {
     let regions = subject.map.regions();
     let unrecorded = (regions.iter().zip(&subject.traits)).filter(|(it, _)| it.record().is_none());
     let calls = unrecorded.map(|(_, traits)| &traits.library);
@@ -39,7 +40,9 @@ pub fn judge(subject: &Subject) -> Check {
     let has_other_code = regions
         .iter()
         .any(|it| !it.is_apart() && it.record().is_none());
-    if is_blind && has_other_code && check.verdict.is_met() {
+    // As when a call goes through a register.
+    let has_unseen_calls = imports_any && check.verdict == Verdict::NotNeeded;
+    if (is_blind || has_unseen_calls) && has_other_code && check.verdict.is_met() {
         check.verdict = Verdict::Unknown;
         check.findings.push(Rule::FortifyUnclear.into());
     }
@@ -52,7 +55,9 @@ pub fn judge(subject: &Subject) -> Check {
         (Verdict::Unknown, _) if is_blind => {
             "calls of the C library cannot be told from others".into()
         }
-        (Verdict::Unknown, None) => "no call shows whether it was on".into(),
+        (Verdict::Unknown, _) if has_unseen_calls || lowest.is_none() => {
+            "no call shows whether it was on".into()
+        }
         (_, Some(lowest)) if missed == 0 => format!("{}; lowest level {lowest}", check.spread()),
         _ if check.count(&[Status::Off]) > 0 => check.spread(),
         _ => format!(

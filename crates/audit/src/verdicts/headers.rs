@@ -42,54 +42,74 @@ pub fn relro(headers: &Headers) -> Check {
         _ if headers.kind == Kind::Object => met(id, Verdict::NotNeeded, LINKED_LATER),
         (true, false) => met(id, Verdict::Yes, "the whole GOT becomes read-only"),
         (true, true) => unmet(id, Verdict::Partial, Rule::LazyBinding),
-        (false, _) => unmet(id, Verdict::No, Rule::NoRelro),
+        (false, is_lazy) => {
+            let mut check = unmet(id, Verdict::No, Rule::NoRelro);
+            check
+                .findings
+                .extend(is_lazy.then(|| Rule::LazyBinding.into()));
+            check
+        }
     }
 }
 
 pub fn nx(headers: &Headers) -> Check {
     let id = CheckId::Nx;
-    match (headers.executable_stack, headers.writable_code) {
-        (true, _) => unmet(id, Verdict::No, Rule::ExecutableStack),
-        (false, true) => unmet(id, Verdict::Partial, Rule::WritableCode),
-        _ if headers.text_relocations => unmet(id, Verdict::Partial, Rule::TextRelocations),
-        (false, false) => met(id, Verdict::Yes, "neither stack nor data is executable"),
+    let faults = [
+        (headers.executable_stack, Rule::ExecutableStack),
+        (headers.writable_code, Rule::WritableCode),
+        (headers.text_relocations, Rule::TextRelocations),
+    ];
+    let rules = Vec::from_iter(faults.into_iter().filter(|it| it.0).map(|it| it.1));
+    let check = match rules.first() {
+        None => met(id, Verdict::Yes, "neither stack nor data is executable"),
+        Some(&rule @ Rule::ExecutableStack) => unmet(id, Verdict::No, rule),
+        Some(&rule) => unmet(id, Verdict::Partial, rule),
+    };
+    Check {
+        findings: rules.into_iter().map(Finding::from).collect(),
+        ..check
     }
 }
 
 pub fn cet(headers: &Headers, has_shadow_stacks: bool) -> Check {
     let id = CheckId::Cet;
-    let (verdict, rule, summary) = match (headers.shadow_stack, headers.branch_tracking) {
+    let (verdict, summary) = match (headers.shadow_stack, headers.branch_tracking) {
         _ if !headers.is_x86 => return met(id, Verdict::NotNeeded, "only x86 has it"),
         (true, true) if has_shadow_stacks => {
-            return met(id, Verdict::Yes, "marked; --pid tells whether it is active");
+            (Verdict::Yes, "marked; --pid tells whether it is active")
         }
-        (true, true) => (Verdict::Partial, Rule::CetInactive, "marked, not active"),
-        (true, false) if has_shadow_stacks => (
-            Verdict::Partial,
-            Rule::CetUnmarked,
-            "marked for shadow stacks only",
-        ),
+        (true, true) => (Verdict::Partial, "marked, not active"),
+        (true, false) if has_shadow_stacks => (Verdict::Partial, "marked for shadow stacks only"),
         (true, false) => (
             Verdict::Partial,
-            Rule::CetUnmarked,
             "marked, not active; for shadow stacks only",
         ),
-        (false, true) => (
-            Verdict::Partial,
-            Rule::CetUnmarked,
-            "marked for branch tracking only",
-        ),
-        (false, false) => (Verdict::No, Rule::CetUnmarked, "not marked"),
+        (false, true) => (Verdict::Partial, "marked for branch tracking only"),
+        (false, false) => (Verdict::No, "not marked"),
     };
+    let faults = [
+        (!headers.shadow_stack, Rule::NoShadowStackMark),
+        (!headers.branch_tracking, Rule::NoBranchTrackingMark),
+        (
+            headers.shadow_stack && !has_shadow_stacks,
+            Rule::CetInactive,
+        ),
+    ];
     Check {
-        summary: summary.into(),
-        ..unmet(id, verdict, rule)
+        findings: faults
+            .into_iter()
+            .filter(|it| it.0)
+            .map(|it| it.1.into())
+            .collect(),
+        ..met(id, verdict, summary)
     }
 }
 
 pub fn rpath(headers: &Headers) -> Check {
     let id = CheckId::Rpath;
-    let paths = &headers.search_paths;
+    // Every program names its loader by a path, so only a bad one is news.
+    let loader = headers.loader.iter().filter(|path| !is_safe(path));
+    let paths = Vec::from_iter(headers.search_paths.iter().chain(loader).cloned());
     let finding = |path: &Vec<u8>| Finding {
         detail: Some(format!("\"{}\"", escape(path))),
         ..Rule::UnsafeRpath.into()

@@ -10,7 +10,9 @@ pub fn judge(subject: &Subject) -> Check {
         let frame = &subject.traits[index].frame;
         // The shift of `jitter` is variable, but less than a page.
         let has_jitter = record.is_some_and(|record| record.has(Protection::Jitter));
-        let variable = frame.variable.filter(|_| !frame.probes && !has_jitter);
+        let variable = frame
+            .variable
+            .filter(|_| !frame.probes_in_loop && !has_jitter);
         let fault = (frame.leap.map(|at| Rule::UnprobedFrame.at(at)))
             .or(variable.map(|at| Rule::UnprobedAlloca.at(at)));
         match (record, fault) {

@@ -54,6 +54,14 @@ impl Routine {
     }
 }
 
+pub fn imports_any(image: &Image) -> bool {
+    let imports = image
+        .imports()
+        .filter(|(_, import)| import.definition.is_none());
+    let mut routines = imports.filter_map(|(_, import)| Routine::named(import.name));
+    routines.any(|routine| !matches!(routine, Routine::Report))
+}
+
 /// What one function calls.
 #[derive(Clone, Copy, Default)]
 pub struct Calls {

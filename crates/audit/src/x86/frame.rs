@@ -3,9 +3,9 @@
 //! This follows the order of the code, not the paths through it, which suits what compilers write.
 
 use super::{bit, has_memory, is_call, stack_growth};
-use iced_x86::Mnemonic::{Add, And, Bt, Cmp, Lea, Leave, Mov, Pop, Push, Sub, Test};
-use iced_x86::Register::{RAX, RBP, RDI, RSP};
-use iced_x86::{FlowControl, Instruction, OpKind, Register};
+use iced_x86::Mnemonic::{Add, And, Bt, Cmp, Inc, Lea, Leave, Mov, Or, Pop, Push, Sub, Test, Xor};
+use iced_x86::Register::{R10, R13, RAX, RBP, RCX, RDI, RSP};
+use iced_x86::{ConditionCode, FlowControl, Instruction, OpKind, Register};
 
 /// The gap below a stack is at least this large.
 const PAGE: u64 = 4096;
@@ -17,7 +17,7 @@ const MOST_PARAMETERS: usize = 12;
 /// Each address is that of the first instruction that shows it.
 #[derive(Clone, Copy, Default)]
 pub struct Frame {
-    /// It passes the address of a local to a call, or writes to a local by an index.
+    /// It passes or stores the address of a local, or goes through a local by an index or a pointer.
     pub exposed: Option<u64>,
     /// It passes the address of what seems to be a parameter.
     pub exposed_parameter: Option<u64>,
@@ -25,8 +25,10 @@ pub struct Frame {
     pub leap: Option<u64>,
     /// It grows by a variable amount.
     pub variable: Option<u64>,
-    /// It grows by a page at a time, or has a routine probe for it.
+    /// It grows by a page, and touches that.
     pub probes: bool,
+    /// It does so in a loop, or has a routine do it.
+    pub probes_in_loop: bool,
     pub has_tail_call: bool,
 }
 
@@ -36,6 +38,7 @@ impl Frame {
         self.leap = self.leap.or(part.leap);
         self.variable = self.variable.or(part.variable);
         self.probes |= part.probes;
+        self.probes_in_loop |= part.probes_in_loop;
         self.has_tail_call |= part.has_tail_call;
     }
 }
@@ -49,6 +52,8 @@ pub struct Watch {
     addresses: u16,
     /// For each of them, what it points at.
     slots: [Slot; 16],
+    /// Where the latest jump leads, and those that it takes there.
+    carried: (u64, u16),
     /// Those of them that lie a variable distance below.
     lowered: u16,
     /// The registers that hold what the caller passed, and the slots in which that was stored.
@@ -60,6 +65,10 @@ pub struct Watch {
     has_frame_pointer: bool,
     /// By how much the stack has grown since it was last touched.
     untouched: u64,
+    /// Whether the latest uses of the stack were a growth by a page, and a probe.
+    page_step: (bool, bool),
+    /// The registers that hold a number which the code spells out.
+    constants: u16,
     follows_call: bool,
     is_torn_down: bool,
 }
@@ -70,6 +79,7 @@ impl Watch {
             frame: Frame::default(),
             addresses: 0,
             slots: Default::default(),
+            carried: (0, 0),
             lowered: 0,
             incoming: ARGUMENTS,
             parameters: Vec::new(),
@@ -77,6 +87,8 @@ impl Watch {
             has_called: false,
             has_frame_pointer: false,
             untouched: 0,
+            page_step: (false, false),
+            constants: 0,
             follows_call: false,
             is_torn_down: false,
         }
@@ -89,6 +101,9 @@ impl Watch {
 
     /// `leaves` says that this is a jump that may lead out of the function.
     pub fn step(&mut self, step: &Instruction, leaves: bool) {
+        if step.ip() == self.carried.0 {
+            self.addresses |= self.carried.1;
+        }
         let follows_call = std::mem::replace(&mut self.follows_call, is_call(step));
         match step.flow_control() {
             FlowControl::Next => {}
@@ -98,35 +113,64 @@ impl Watch {
         if !self.has_called {
             self.depth = self.depth.wrapping_add(stack_growth(step));
         }
-        if step.mnemonic() == Push || step.memory_base() == RSP && step.mnemonic() != Lea {
-            self.untouched = 0;
+        let (mnemonic, target) = (step.mnemonic(), step.op0_register());
+        if mnemonic == Push || step.memory_base() == RSP && mnemonic != Lea {
+            self.touch(step);
         }
         match step.op0_kind() {
-            _ if step.op_count() == 0
-                || matches!(step.mnemonic(), Cmp | Test | Bt | Push | Pop) => {}
-            OpKind::Register if step.op0_register() == RSP => self.move_stack(step, follows_call),
+            // A frame that is aligned through another register saves that one.
+            _ if mnemonic == Push && !matches!(target, RBP | R10 | R13) => {
+                self.let_out(target, step)
+            }
+            _ if step.op_count() == 0 || matches!(mnemonic, Cmp | Test | Bt | Push | Pop) => {}
+            OpKind::Register if target == RSP => self.move_stack(step, follows_call),
             OpKind::Register => self.write_register(step),
             OpKind::Memory if step.op_count() > 1 => self.store(step),
-            _ if step.is_string_instruction() => self.addresses &= CALLEE_SAVED,
+            _ if step.is_string_instruction() => {
+                if self.constants & bit(RCX) == 0 && step.has_rep_prefix() {
+                    self.let_out(RDI, step);
+                }
+                self.addresses &= CALLEE_SAVED;
+            }
             _ => {}
         }
     }
 
+    fn touch(&mut self, step: &Instruction) {
+        let is_probe = matches!(step.mnemonic(), Or | Xor | Mov | Cmp)
+            && step.try_immediate(1).is_ok_and(|it| it == 0);
+        self.page_step = (self.page_step.0 && is_probe, is_probe);
+        self.frame.probes |= self.page_step == (true, true);
+        self.untouched = 0;
+    }
+
+    /// What `register` holds goes to other code, or is used to walk through memory.
+    fn let_out(&mut self, register: Register, step: &Instruction) {
+        self.expose(bit(register), step.ip());
+    }
+
     fn transfer(&mut self, step: &Instruction, flow: FlowControl, leaves: bool) {
         if is_call(step) {
-            self.pass_addresses(step.ip());
+            self.expose(ARGUMENTS, step.ip());
             self.has_called = true;
             self.incoming &= CALLEE_SAVED;
+        } else {
+            self.frame.probes_in_loop |= self.page_step == (true, true);
         }
+        (self.page_step, self.constants) = ((false, false), 0);
         self.frame.has_tail_call |= leaves && self.is_torn_down;
+        if flow == FlowControl::UnconditionalBranch {
+            self.carried = (step.near_branch_target(), self.addresses & !CALLEE_SAVED);
+        }
         if flow != FlowControl::ConditionalBranch {
             self.addresses &= CALLEE_SAVED;
         }
         (self.untouched, self.is_torn_down) = (0, false);
     }
 
-    fn pass_addresses(&mut self, at: u64) {
-        let mut passed = self.addresses & ARGUMENTS;
+    fn expose(&mut self, registers: u16, at: u64) {
+        let frame_pointer = if self.has_frame_pointer { bit(RBP) } else { 0 };
+        let mut passed = self.addresses & registers & !frame_pointer;
         while passed != 0 && self.frame.exposed.is_none() {
             let slot = self.slots[passed.trailing_zeros() as usize];
             let is_parameter = self.parameters.contains(&slot)
@@ -152,26 +196,34 @@ impl Watch {
     }
 
     fn store(&mut self, step: &Instruction) {
-        let source = step.op1_register();
+        let (source, base, index) = (step.op1_register(), step.memory_base(), step.memory_index());
+        self.let_out(source, step);
+        let is_incoming = self.incoming & bit(source) != 0 || source.is_xmm() && !self.has_called;
         match self.slot(step) {
-            Some(slot)
-                if self.incoming & bit(source) != 0 || source.is_xmm() && !self.has_called =>
-            {
-                if self.parameters.len() < MOST_PARAMETERS {
-                    self.parameters.push(slot);
-                }
+            Some(slot) if is_incoming && self.parameters.len() < MOST_PARAMETERS => {
+                self.parameters.push(slot)
             }
-            None if self.is_frame_base(step.memory_base()) => {
-                self.frame.exposed.get_or_insert(step.ip());
-            }
-            _ => {}
+            Some(_) => {}
+            None if self.is_frame_base(base) => _ = self.frame.exposed.get_or_insert(step.ip()),
+            None if index != Register::None => self.expose(bit(base) | bit(index), step.ip()),
+            None => {}
         }
     }
 
     fn write_register(&mut self, step: &Instruction) {
         let (to, from) = (step.op0_register(), step.op1_register());
         let (target, source, in_frame) = (bit(to), bit(from), self.addresses | bit(RSP));
+        let advances = match step.mnemonic() {
+            Add => step.try_immediate(1).is_ok_and(|size| size as i64 > 0),
+            mnemonic => mnemonic == Inc,
+        };
+        if advances {
+            self.let_out(to, step);
+        }
         let (is_address, is_lowered) = match step.mnemonic() {
+            _ if step.condition_code() != ConditionCode::None => {
+                (in_frame & (target | source) != 0, false)
+            }
             Lea => (in_frame & bit(step.memory_base()) != 0, false),
             Mov => (in_frame & source != 0, self.lowered & source != 0),
             Sub if source != 0 => (in_frame & target != 0 && in_frame & source == 0, true),
@@ -192,6 +244,8 @@ impl Watch {
         self.has_frame_pointer |= (to, from, self.depth) == (RBP, RSP, size_of::<u64>() as i64);
         let put = |set: u16, is_in: bool| set & !target | if is_in { target } else { 0 };
         self.addresses = put(self.addresses, is_address);
+        let is_number = step.mnemonic() == Mov && step.try_immediate(1).is_ok();
+        self.constants = put(self.constants, is_number);
         self.lowered = put(self.lowered, is_address && is_lowered);
         self.incoming = put(
             self.incoming,
@@ -203,7 +257,9 @@ impl Watch {
         let source = bit(step.op1_register());
         match step.mnemonic() {
             // As after `__rust_probestack`.
-            Sub if source == bit(RAX) && follows_call => self.frame.probes = true,
+            Sub if source == bit(RAX) && follows_call => {
+                (self.frame.probes, self.frame.probes_in_loop) = (true, true);
+            }
             Sub if source != 0 => _ = self.frame.variable.get_or_insert(step.ip()),
             Mov if self.lowered & source != 0 => _ = self.frame.variable.get_or_insert(step.ip()),
             _ => {}
@@ -217,7 +273,8 @@ impl Watch {
             _ => 0,
         };
         self.untouched = self.untouched.saturating_add_signed(growth);
-        self.frame.probes |= growth == PAGE as i64;
+        self.page_step.0 = growth == PAGE as i64;
+        self.frame.probes |= self.page_step == (true, true);
         if self.untouched > PAGE {
             self.frame.leap.get_or_insert(step.ip());
         }

@@ -7,12 +7,13 @@
 use super::body::{Body, Surroundings};
 use super::calls::{Callee, Callees, Role, callee};
 use super::frame::tears_down;
-use super::{bit, branch_target, is_call, mentioned_address};
+use super::{bit, branch_target, falls_through, is_call, is_padding, mentioned_address};
 use crate::rules::{Fault, Rule};
-use iced_x86::Mnemonic::{Cmp, Int3, Lea, Mov, Movsxd, Sub, Test, Xchg, Xor};
+use iced_x86::Mnemonic::{Cmp, Imul, Int3, Lea, Mov, Movsxd, Sub, Test, Xchg, Xor};
 use iced_x86::Register::{FS, GS, RBP, RSP};
 use iced_x86::{ConditionCode, FlowControl, Instruction, OpKind, Register, RflagsBits};
 use rustc_hash::FxHashSet;
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, BinaryHeap};
 
 /// Where a thread has the guard word, from fs, or from gs in a kernel.
@@ -46,6 +47,8 @@ struct Path {
     phase: Phase,
     /// The registers that hold a value that was made from the guard word.
     guards: u16,
+    /// Those that hold a multiple of the stack pointer, from which a cookie is made.
+    salted: u16,
     /// The zero flag tells how such a value compared.
     has_compared: bool,
 }
@@ -55,6 +58,7 @@ impl Path {
         Self {
             phase,
             guards: 0,
+            salted: 0,
             has_compared: false,
         }
     }
@@ -66,15 +70,23 @@ impl Path {
         if self.phase == Phase::Checked && restores && source != RBP && source != RSP {
             self.phase = Phase::Set;
         }
-        if self.guards == 0 && !self.has_compared && !reads_guard(step) {
+        let is_idle = self.guards | self.salted == 0 && !self.has_compared;
+        if is_idle && !reads_guard(step) && step.mnemonic() != Imul {
             return;
         }
         let target = bit(step.op0_register());
+        let makes_cookie = step.mnemonic() == Xor && self.salted & (target | bit(source)) != 0;
+        match step.mnemonic() {
+            Imul if step.op_count() == 3 => self.salted |= target,
+            Cmp | Test => {}
+            _ => self.salted &= !target,
+        }
         let from_guard = reads_guard(step) || self.guards & bit(source) != 0;
         let to_guard = self.guards & target != 0;
         if step.rflags_modified() & RflagsBits::ZF != 0 {
             let is_number = step.try_immediate(1).is_ok();
-            let compares = matches!(step.mnemonic(), Cmp | Sub | Xor) && !is_number;
+            let compares =
+                matches!(step.mnemonic(), Cmp | Sub | Xor) && !is_number && !makes_cookie;
             self.has_compared = compares && from_guard != to_guard;
         }
         let keeps = match step.mnemonic() {
@@ -105,9 +117,12 @@ pub struct Guard<'a, 'data> {
     /// For each instruction that begins a block, the phases in which it was entered, as a set.
     phases: Vec<u8>,
     is_target: Vec<bool>,
+    /// Where the direct branches go.
+    branches: OnceCell<FxHashSet<u64>>,
     pending: Vec<(usize, Path)>,
-    /// Calls that run into a block with other ways in, and so may be calls that never return.
-    doubtful: BinaryHeap<(Phase, usize, usize)>,
+    /// Steps that may never be taken: through a table, or from a call into a block with other ways in.
+    /// Each has its phase, whether it is the only way into its target, its start and its target.
+    doubtful: BinaryHeap<(Phase, bool, usize, usize)>,
     stores: bool,
     recovers: bool,
     undecided: Option<Fault>,
@@ -133,6 +148,7 @@ impl<'a, 'data> Guard<'a, 'data> {
             seen: FxHashSet::default(),
             phases: vec![0; is_target.len()],
             is_target,
+            branches: OnceCell::new(),
             pending: Vec::new(),
             doubtful: BinaryHeap::new(),
             stores: false,
@@ -147,13 +163,16 @@ impl<'a, 'data> Guard<'a, 'data> {
                 }
                 guard.run_block(index, path)?;
             }
-            let Some((phase, call, next)) = guard.doubtful.pop() else {
+            let Some((phase, _, call, next)) = guard.doubtful.pop() else {
                 break;
             };
             let call = &body.instructions[call];
             if guard.phases[next] == 0 || guard.phases[next] & 1 << phase as u8 != 0 {
                 guard.enter(next, Path::new(phase));
-            } else if phase == Phase::Set && !never_returns(callee(file.image, call)) {
+            } else if phase == Phase::Set
+                && is_call(call)
+                && !never_returns(callee(file.image, call))
+            {
                 (guard.undecided).get_or_insert(Rule::CallMayReturn.at(call.ip()));
             }
         }
@@ -165,6 +184,7 @@ impl<'a, 'data> Guard<'a, 'data> {
     }
 
     fn enter(&mut self, index: usize, path: Path) {
+        let path = Path { salted: 0, ..path };
         self.phases[index] |= 1 << path.phase as u8;
         if self.seen.insert((index, path)) {
             self.pending.push((index, path));
@@ -299,7 +319,20 @@ impl<'a, 'data> Guard<'a, 'data> {
         } else if path.phase == Phase::Unset && !is_torn_down {
             targets.extend(&body.labels);
         }
-        targets.into_iter().for_each(|to| self.enter_at(to, path));
+        // A case that cannot happen has an empty block, and so seems to lead to the next.
+        let cases = targets.into_iter().filter_map(|to| body.index_of(to));
+        let branches = self
+            .branches
+            .get_or_init(|| body.instructions.iter().filter_map(branch_target).collect());
+        let is_only_way = |case: usize| {
+            !branches.contains(&body.instructions[case].ip())
+                && !body.instructions[..case]
+                    .iter()
+                    .rfind(|it| !is_padding(it))
+                    .is_some_and(falls_through)
+        };
+        self.doubtful
+            .extend(cases.map(|case| (path.phase, is_only_way(case), index, case)));
         Ok(false)
     }
 
@@ -365,7 +398,7 @@ impl<'a, 'data> Guard<'a, 'data> {
         match next.and_then(|next| body.index_of(next)) {
             Some(next) if !never_returns && may_end => {
                 if !body.landing_pads.contains(&body.instructions[next].ip()) {
-                    self.doubtful.push((path.phase, index, next));
+                    self.doubtful.push((path.phase, false, index, next));
                 }
                 Ok(false)
             }

@@ -12,7 +12,7 @@ mod body;
 mod calls;
 mod check;
 mod flow;
-mod fortify;
+pub mod fortify;
 mod frame;
 mod guard;
 mod parts;

@@ -13,9 +13,9 @@ static unsigned drawGap(Heat Here, Random &Dice) {
   case Heat::Hot:
     return Dice.between(32, 96);
   case Heat::Looping:
-    return Dice.between(14, 28);
+    return Dice.between(18, 38);
   default:
-    return Dice.between(4, 26);
+    return Dice.between(8, 30);
   }
 }
 

@@ -6,8 +6,8 @@ use fastrand::Rng;
 use hauberk_rewrite::{JUMP, SHORT_JUMP, TRAP, nops};
 use std::ops::{Range, RangeInclusive};
 
-/// The bytes of code between two fillers.
-const USUAL_GAP: RangeInclusive<u32> = 6..=30;
+/// The bytes of code between two fillers. Outside loops, no 32 bytes stay together.
+const USUAL_GAP: RangeInclusive<u32> = 10..=30;
 const GAP_IN_LOOPS: RangeInclusive<u32> = 20..=40;
 /// A backward branch over at most so many bytes is taken for a hot loop, whose blocks stay together.
 const LONGEST_LOOP: u32 = 256;

@@ -49,13 +49,15 @@ pub fn judge(file: &File, code: &mut Code, slots: &Slots, mut tables: Tables) ->
         }
     }
 
+    // What Hauberk compiled never runs on, however it ends.
     let records = Record::read_all(&file.image)?;
     let compiled: HashSet<u64> = records.iter().map(|record| record.code.end).collect();
     let mut is_run_into = false;
     for index in 0..code.units.len() {
         if !code.units[index].is_padding {
             mark_live(&mut code.units[index], is_run_into);
-            code.units[index].continues = continuation(code, &shapes, &compiled, index);
+            code.units[index].continues = continuation(code, &shapes, index)
+                .filter(|_| !compiled.contains(&code.units[index].end()));
             let next = code.units[index]
                 .continues
                 .and_then(|next| code.unit_at(next));
@@ -212,13 +214,8 @@ fn mark_live(unit: &mut Unit, is_run_into: bool) {
     }
 }
 
-/// The unit that this one runs on into, through any no-ops. `compiled` holds where Hauberk's functions end.
-fn continuation(
-    code: &Code,
-    shapes: &[Option<frames::Shape>],
-    compiled: &HashSet<u64>,
-    index: usize,
-) -> Option<u64> {
+/// The unit that this one runs on into, through any no-ops.
+fn continuation(code: &Code, shapes: &[Option<frames::Shape>], index: usize) -> Option<u64> {
     let unit = &code.units[index];
     let last = unit.ops.last()?;
     let jumps_to_end =
@@ -238,8 +235,6 @@ fn continuation(
         .rfind(|op| !op.is_padding())
         .is_some_and(|op| op.flow == Flow::Call);
     let goes_on = match (&shapes[index], &shapes[next]) {
-        // A check may call its report after the frame is gone.
-        _ if ends_with_call && compiled.contains(&unit.end()) => false,
         (Some(own), Some(other)) => own.leads_into(other),
         (Some(_), None) => !ends_with_call,
         (None, _) => true,

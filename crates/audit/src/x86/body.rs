@@ -206,8 +206,12 @@ impl Body {
 
     /// The places that a table of distances from the label `base` names.
     pub fn labels_from(&self, file: &Surroundings, table: u64, base: u64) -> BTreeSet<u64> {
-        (file.survey.entries(file.image, table, Encoding::Relative))
-            .map(|target| target.wrapping_sub(table).wrapping_add(base))
+        // Any small number would pass for an entry, so the table ends where other data is named.
+        let places = (table..u64::MAX).step_by(Encoding::Relative.entry_size() as usize);
+        let own = places
+            .take_while(|&at| at == table || !file.survey.is_mentioned(file.image, file.map, at));
+        (own.zip(file.survey.entries(file.image, table, Encoding::Relative)))
+            .map(|(_, target)| target.wrapping_sub(table).wrapping_add(base))
             .take_while(|&label| self.index_of(label).is_some())
             .collect()
     }

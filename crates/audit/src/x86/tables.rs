@@ -10,6 +10,7 @@ use hauberk_elf::Image;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet as HashSet;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// How a table names its targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +50,8 @@ pub struct Survey {
     table_starts: HashSet<u64>,
     called: HashSet<u64>,
     code_pointers: Vec<u64>,
+    /// Every address that some code names. Few files need it.
+    mentioned: OnceLock<HashSet<u64>>,
 }
 
 impl Survey {
@@ -66,7 +69,16 @@ impl Survey {
             table_starts,
             called: traits.iter().flat_map(|it| &it.calls).copied().collect(),
             code_pointers,
+            mentioned: OnceLock::new(),
         }
+    }
+
+    pub fn is_mentioned(&self, image: &Image, map: &CodeMap, address: u64) -> bool {
+        let all = || {
+            let code = map.regions().iter().flat_map(|it| decode(image, &it.code));
+            code.filter_map(|step| mentioned_address(&step)).collect()
+        };
+        self.mentioned.get_or_init(all).contains(&address)
     }
 
     pub fn is_called(&self, address: u64) -> bool {

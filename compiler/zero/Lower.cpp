@@ -102,8 +102,11 @@ void Lowering::lowerBlock(CallInst &Fill) {
   bool IsSmall = Fixed && Fixed->getZExtValue() < ZERO_LARGE;
   bool InUserSpace = M.getCodeModel() != CodeModel::Kernel;
   if (InUserSpace && markerOf(&Fill) == Marker::ResizableBlock) {
-    if (!replaceMalloc(Fill))
-      callRoutine(Fill, "resizable", B.getVoidTy(), {Block, From, Size});
+    if (!replaceMalloc(Fill)) {
+      Value *Start = B.CreateBinaryIntrinsic(Intrinsic::umin, From, Size);
+      Value *End = callRoutine(Fill, "end", Size->getType(), {Block, Size});
+      callRoutine(Fill, "range", B.getVoidTy(), {Block, Start, End});
+    }
   } else if (InUserSpace && !IsSmall && markerOf(&Fill) == Marker::Block) {
     if (!replaceMalloc(Fill))
       callRoutine(Fill, "range", B.getVoidTy(), {Block, From, To});

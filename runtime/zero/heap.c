@@ -161,18 +161,14 @@ APART size_t __hauberk_zero_usable(void *block) {
   return allocator_has(HAS_USABLE_SIZE) ? malloc_usable_size(block) : SIZE_MAX;
 }
 
-INLINED void clear_to_end(char *block, size_t from, size_t size) {
-  if (!block)
-    return;
-  size_t end =
-      allocator_has(HAS_USABLE_SIZE) ? malloc_usable_size(block) : size;
-  from = from < size ? from : size;
-  if (from < end)
-    clear(block + from, end - from);
+INLINED size_t end_of(char *block, size_t size) {
+  return block && allocator_has(HAS_USABLE_SIZE) ? malloc_usable_size(block)
+                                                 : size;
 }
 
-APART void __hauberk_zero_resizable(char *block, size_t from, size_t size) {
-  clear_to_end(block, from, size);
+// Apart from the clearing, so that each ends in a tail call and needs no MAC.
+APART size_t __hauberk_zero_end(char *block, size_t size) {
+  return end_of(block, size);
 }
 
 // glibc's calloc knows which pages are fresh, but for small blocks it is slower
@@ -180,7 +176,8 @@ APART void __hauberk_zero_resizable(char *block, size_t from, size_t size) {
 APART void *__hauberk_zero_malloc(size_t size) {
   if (size >= ZERO_LARGE && allocator_has(HAS_CALLOC))
     return calloc(1, size);
-  void *block = malloc(size);
-  clear_to_end(block, 0, size);
+  char *block = malloc(size);
+  if (block)
+    clear(block, end_of(block, size));
   return block;
 }

@@ -2,8 +2,8 @@
 
 #include "common/ModuleStep.h"
 #include "common/NewFunctions.h"
-#include "common/Settings.h"
 #include "common/Options.h"
+#include "common/Settings.h"
 #include "zero/Bytes.h"
 #include "zero/Explain.h"
 #include "zero/Markers.h"

@@ -211,7 +211,7 @@ impl Claims {
             .range(code.clone())
             .map(|(_, it)| it.code.clone());
         let mut gaps = Vec::new();
-        for taken in taken.chain([code.end..code.end]) {
+        for taken in taken.chain(std::iter::once(code.end..code.end)) {
             if start < taken.start {
                 gaps.push(start..taken.start);
             }

@@ -22,7 +22,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         libraries: false,
         root: None,
     };
-    let mut judge = Judge::new(Policy::read(path).unwrap_or_default(), Baseline::read(path).ok());
+    let mut judge = Judge::new(
+        Policy::read(path).unwrap_or_default(),
+        Baseline::read(path).ok(),
+    );
     let mut report = Vec::new();
     let (out, form) = (&mut report, bytes.len() % 4);
     let mut format: Box<dyn Format> = match form {

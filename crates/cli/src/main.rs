@@ -6,6 +6,7 @@ mod diversify;
 mod doctor;
 mod kernel;
 mod lint;
+mod manuals;
 mod run;
 mod sign;
 
@@ -38,6 +39,8 @@ enum Command {
     /// Patch, configure, build, boot and test a hardened Linux kernel
     #[command(subcommand)]
     Kernel(kernel::Command),
+    /// Write the man pages and shell completions of this command
+    Manuals(manuals::Args),
 }
 
 /// How a command that did its job came out.
@@ -60,6 +63,7 @@ fn main() -> ExitCode {
         Command::Diversify(args) => diversify::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Kernel(command) => kernel::run(command),
+        Command::Manuals(args) => manuals::run(&args),
     };
     match outcome {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,

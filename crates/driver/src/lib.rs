@@ -3,12 +3,14 @@
 //! The phases: `response` expands `@file` arguments, `args` pairs options with their values,
 //! `settings` takes out Hauberk's own flags, `job` works out what clang will do with the rest,
 //! `conflicts` refuses what cannot be protected, and `compile` and `link` add our flags.
+//! `ccache` and `distcc` give those tools what they cannot see on a command line.
 
 mod args;
 mod baseline;
 mod ccache;
 mod compile;
 mod conflicts;
+pub mod distcc;
 mod guards;
 mod job;
 mod link;
@@ -44,11 +46,19 @@ pub enum Action {
         remark: Option<String>,
     },
     Print(String),
+    Send {
+        send: Box<distcc::Sender>,
+        remark: Option<String>,
+    },
+    Receive(distcc::Receiver),
 }
 
 /// Works out the action for the arguments that follow the program's name.
 pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
     let mut args = args::parse(response::expand(words)?)?;
+    if distcc::is_server(&Job::new(&args)) {
+        return distcc::Receiver::new(&args).map(Action::Receive);
+    }
     let mut settings = Settings::take_from(&mut args)?;
     let lints = lint::adapt(&mut args, &mut settings)?;
     let job = Job::new(&args);
@@ -82,6 +92,12 @@ pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
         words.push("--driver-mode=g++".into());
     }
     words.extend(never_unused(before));
+    let shown = (settings.seed).filter(|_| settings.prints_seed && !job.is_query());
+    let remark = shown.map(|seed| format!("-fhauberk-seed={seed}"));
+    if distcc::is_client(&job) {
+        let send = distcc::Sender::new(clang, settings, words, &args).into();
+        return Ok(Action::Send { send, remark });
+    }
     words.extend(args.iter().flat_map(Arg::words).cloned());
     words.extend(never_unused(after));
 
@@ -92,10 +108,9 @@ pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
     }
     command.args(response::fit_for_exec(words)?);
     command.envs(settings.seed.map(|it| (seed::VARIABLE, it.to_string())));
-    let shown = (settings.seed).filter(|_| settings.prints_seed && !job.is_query());
     Ok(Action::Exec {
         clang: command.into(),
-        remark: shown.map(|seed| format!("-fhauberk-seed={seed}")),
+        remark,
     })
 }
 

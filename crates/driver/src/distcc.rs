@@ -1,0 +1,114 @@
+//! Lets distcc make, on another machine, the very object that this one would make.
+//!
+//! distcc runs the compiler twice: here with `-E`, and on the server with that output. Preprocessed
+//! source is not enough for us. It lacks `HAUBERK_FLAGS`, the seed and the ignore lists; the macros
+//! from which the plugin learns FORTIFY's level; and the files, by which it tells a library's types
+//! from the program's. So in distcc's `-E` run, and in no other, `send` writes a `Parcel` instead:
+//! the command of clang's front end, and each file that it reads. On the server, `receive` runs that
+//! command in a virtual file system that has only those files.
+//!
+//! Whatever goes wrong is an error, upon which distcc compiles on the client.
+
+mod parcel;
+mod receive;
+mod send;
+
+pub use receive::Receiver;
+pub use send::Sender;
+
+use crate::job::Job;
+use crate::toolchain::Install;
+use anyhow::{Context, Result, bail};
+use sha2::{Digest, Sha256};
+use std::fs;
+use std::os::unix::process::parent_id;
+use std::path::Path;
+
+/// Front-end options, less their dashes, that load other code, or use files that we cannot follow.
+const STAYS_LOCAL: &str = "\
+    load plugin add-plugin fpass-plugin ivfsoverlay vfsoverlay working-directory include-pch \
+    fmodules fmodule-file fmodule-output fprofile-instrument-use fprofile-sample-use \
+    coverage-notes-file dependency-dot dependency-file header-include-file opt-record-file \
+    serialize-diagnostic-file split-dwarf stack-usage-file stats-file ftime-trace \
+    fthin-link-bitcode";
+
+/// Whether this is the run whose output distcc sends to a server.
+pub(crate) fn is_client(job: &Job) -> bool {
+    job.has(&["-E"])
+        && job.last_value(&["-o"]).is_none()
+        && fs::read_link("/proc/self/fd/1").is_ok_and(|output| is_temporary(&output, "distcc_"))
+}
+
+/// Either sign will do: a wrapper may stand between us, or distccd may rename its temporary file.
+pub(crate) fn is_server(job: &Job) -> bool {
+    let output = job.last_value(&["-o"]);
+    output.is_some_and(|output| {
+        is_temporary(output.as_ref(), "distccd_")
+            || fs::read(format!("/proc/{}/comm", parent_id())).is_ok_and(|it| it == b"distccd\n")
+    })
+}
+
+fn is_temporary(path: &Path, prefix: &str) -> bool {
+    const DIGITS: usize = 8;
+    let number = (path.file_stem()).and_then(|stem| stem.to_str()?.strip_prefix(prefix));
+    number.is_some_and(|it| it.len() == DIGITS && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+/// Both sides ask, so that a server keeps distccd's rule against plugins whatever a parcel says.
+fn check_portable(words: &[String]) -> Result<()> {
+    for word in words {
+        let name = word.trim_start_matches('-');
+        let is_listed = || STAYS_LOCAL.split(' ').any(|stem| name.starts_with(stem));
+        // C++20 turns these on by itself, and they name no file.
+        let is_harmless =
+            name.starts_with("fmodules-reduced") || name.starts_with("fmodules-local");
+        if word.starts_with('@') || (name != word && is_listed() && !is_harmless) {
+            bail!("clang's option '{word}' works only on the client");
+        }
+    }
+    Ok(())
+}
+
+/// What must be the same on both sides. `banner` is what clang prints for `--version` or `-###`.
+fn toolchain(install: &Install, banner: &str) -> Result<String> {
+    let clang = banner.lines().find(|line| line.contains("clang version"));
+    let clang = clang.context("clang does not tell its version")?;
+    let plugin = Sha256::digest(read(&install.plugin()?)?);
+    let hauberk = env!("CARGO_PKG_VERSION");
+    Ok(format!("Hauberk {hauberk} (plugin {plugin:.16x}), {clang}"))
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read '{}'", path.display()))
+}
+
+/// Makes the front end list each file that it reads, or finds with `__has_include`.
+fn dependency_flags(list: &str) -> [&str; 5] {
+    [
+        "-dependency-file",
+        list,
+        "-MT",
+        "parcel",
+        "-sys-header-deps",
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_distccs_own_names_are_temporary() {
+        assert!(is_temporary("/tmp/distccd_0a1b2c3d.o".as_ref(), "distccd_"));
+        assert!(!is_temporary("distccd_options1.o".as_ref(), "distccd_"));
+        assert!(!is_temporary("distccd_add.o".as_ref(), "distccd_"));
+    }
+
+    #[test]
+    fn other_plugins_stay_local() {
+        for word in ["-load", "--load=x.so", "-fpass-plugin=x.so", "@more"] {
+            assert!(check_portable(&[word.into()]).is_err(), "{word}");
+        }
+        assert!(check_portable(&["-O2".into(), "load.c".into()]).is_ok());
+    }
+}

@@ -1,0 +1,138 @@
+//! The server's side: compiles a parcel. Its own `HAUBERK_FLAGS` and headers play no part.
+
+use super::parcel::{Parcel, text};
+use super::{check_portable, dependency_flags, read, toolchain};
+use crate::args::{Arg, joined};
+use crate::job::Job;
+use crate::toolchain::{Clang, Install};
+use crate::{response, seed};
+use anyhow::{Context, Result, ensure};
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The plugin reads these files from the real file system.
+const PLUGIN_FILES: [&str; 2] = ["-hauberk-ignorelist=", "-hauberk-zero-models="];
+
+pub struct Receiver {
+    parcel: Parcel,
+    output: PathBuf,
+}
+
+impl Receiver {
+    pub(crate) fn new(args: &[Arg]) -> Result<Self> {
+        let job = Job::new(args);
+        ensure!(
+            !job.has(&["-S"]),
+            "a distcc server makes only objects; run -S without distcc"
+        );
+        // distcc drops some options and leaves their values, which then look like inputs.
+        let inputs = args.iter().filter_map(Arg::input);
+        let mut files = inputs.filter(|path| path.is_file());
+        let parcel = files.find_map(|path| Parcel::decode(&fs::read(path).ok()?));
+        let parcel = parcel.context(
+            "distcc sent source without Hauberk's settings; give it source that is not \
+             preprocessed, do not use pump mode, and install the same Hauberk on both sides",
+        )?;
+        let output = job.last_value(&["-o"]).context("distccd named no output")?;
+        Ok(Self {
+            parcel,
+            output: std::path::absolute(output)?,
+        })
+    }
+
+    pub fn run(self) -> Result<()> {
+        let (install, clang, parcel) = (Install::find()?, Clang::find()?, &self.parcel);
+        let cannot_run = || format!("cannot run {:?}", clang.path());
+        let banner = Command::new(clang.path()).arg("--version").output();
+        let banner = banner.with_context(cannot_run)?.stdout;
+        let ours = toolchain(&install, &String::from_utf8_lossy(&banner))?;
+        ensure!(
+            ours == parcel.toolchain,
+            "the distcc server has {ours}, but the client has {}; install the same on both",
+            parcel.toolchain
+        );
+        check_portable(&parcel.words)?;
+
+        let work = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let overlay = unpack(parcel, work.path()).context("cannot unpack the source")?;
+        let list = text(work.path().join("dependencies"))?;
+        let mut words: Vec<OsString> = Vec::new();
+        if parcel.loads_plugin {
+            let plugin = install.plugin()?;
+            words.extend([
+                joined("-fpass-plugin=", &plugin),
+                "-load".into(),
+                plugin.into(),
+            ]);
+        }
+        for word in &parcel.words {
+            words.push(localise(word, parcel, work.path())?);
+        }
+        words.extend(dependency_flags(&list).map(OsString::from));
+        words.extend(["-working-directory", &parcel.folder].map(OsString::from));
+        words.extend(["-ivfsoverlay".into(), overlay.into()]);
+        words.extend(["-o".into(), self.output.into()]);
+
+        let mut command = Command::new(clang.path());
+        command.arg("-cc1").args(response::fit_for_exec(words)?);
+        // The assembler's `.incbin` must not find a file of the server's by a relative name.
+        let empty = tempfile::tempdir_in(&work)?;
+        command
+            .current_dir(&empty)
+            .env(seed::VARIABLE, &parcel.seed);
+        let status = command.status().with_context(cannot_run)?;
+        ensure!(status.success(), "clang failed on the distcc server");
+        ensure!(
+            read(list.as_ref())? == parcel.dependencies.as_bytes(),
+            "the distcc server included other files than the client; compile this without distcc"
+        );
+        Ok(())
+    }
+}
+
+/// Files are stored by number, so no name in a parcel decides what is written.
+fn stored(work: &Path, index: usize) -> PathBuf {
+    work.join(index.to_string())
+}
+
+/// Returns the description of a virtual file system that has the parcel's files and no others.
+fn unpack(parcel: &Parcel, work: &Path) -> Result<PathBuf> {
+    let mut entries = Vec::new();
+    for (index, file) in parcel.files.iter().enumerate() {
+        let path = stored(work, index);
+        fs::write(&path, &file.content)?;
+        let path = quoted(&text(path)?);
+        entries.extend(file.names.iter().map(|name| {
+            let name = quoted(name);
+            format!("{{type: file, name: {name}, external-contents: {path}}}")
+        }));
+    }
+    let overlay = work.join("overlay.yaml");
+    let options = "version: 0, use-external-names: false, redirecting-with: redirect-only";
+    let roots = entries.join(",\n");
+    fs::write(&overlay, format!("{{{options}, roots: [\n{roots}]}}\n"))?;
+    Ok(overlay)
+}
+
+/// As a YAML string.
+fn quoted(text: &str) -> String {
+    let escape = |letter: char| match letter {
+        ' '..='~' if !matches!(letter, '"' | '\\') => letter.to_string(),
+        _ => format!("\\U{:08x}", u32::from(letter)),
+    };
+    format!("\"{}\"", String::from_iter(text.chars().map(escape)))
+}
+
+fn localise(word: &str, parcel: &Parcel, work: &Path) -> Result<OsString> {
+    for option in PLUGIN_FILES {
+        if let Some(path) = word.strip_prefix(option) {
+            let name = parcel.virtual_name(path)?;
+            let index = parcel.files.iter().position(|it| it.names.contains(&name));
+            let index = index.with_context(|| format!("the client did not send '{path}'"))?;
+            return Ok(joined(option, stored(work, index)));
+        }
+    }
+    Ok(word.into())
+}

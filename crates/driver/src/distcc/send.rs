@@ -1,0 +1,193 @@
+//! The client's side: packs a compile, where distcc asks for preprocessed source.
+
+use super::parcel::{File, Parcel, text};
+use super::{check_portable, dependency_flags, read, toolchain};
+use crate::args::Arg;
+use crate::response;
+use crate::settings::Settings;
+use crate::toolchain::{Clang, Install};
+use anyhow::{Context, Result, bail, ensure};
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io::{Write, stderr, stdout};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::{env, fs, mem};
+
+/// distcc does not tell us the object's name. An option that shows this one depends on it.
+const OBJECT: &str = "hauberk-unknown-object";
+const ACTIONS: [&str; 2] = ["-emit-obj", "-emit-llvm-bc"];
+
+pub struct Sender {
+    clang: Clang,
+    settings: Settings,
+    /// The command that distcc gave, if that writes a dependency file.
+    preprocess: Option<Vec<OsString>>,
+    compile: Vec<OsString>,
+}
+
+impl Sender {
+    /// `ours` are the words that go before the user's arguments.
+    pub(crate) fn new(clang: Clang, settings: Settings, ours: Vec<OsString>, args: &[Arg]) -> Self {
+        let lists_dependencies = |arg: &Arg| {
+            let stems = ["-M", "-Wp,-M", "--write-"];
+            stems.iter().any(|stem| arg.flag().starts_with(stem))
+        };
+        let words = |keeps: &dyn Fn(&Arg) -> bool| -> Vec<_> {
+            let kept = args.iter().filter(|arg| keeps(arg)).flat_map(Arg::words);
+            ours.iter().chain(kept).cloned().collect()
+        };
+        let mut compile = words(&|arg| arg.flag() != "-E" && !lists_dependencies(arg));
+        compile.extend(["-###", "-c", "-o", OBJECT].map(OsString::from));
+        Self {
+            clang,
+            settings,
+            preprocess: args
+                .iter()
+                .any(lists_dependencies)
+                .then(|| words(&|_| true)),
+            compile,
+        }
+    }
+
+    /// Writes the parcel on standard output.
+    pub fn run(self) -> Result<()> {
+        let parcel = self.pack().context("distcc cannot send this compile")?;
+        if let Some(words) = &self.preprocess {
+            self.clang(words)?;
+        }
+        let mut output = stdout();
+        output.write_all(&parcel.encode())?;
+        Ok(output.flush()?)
+    }
+
+    fn pack(&self) -> Result<Parcel> {
+        for (what, path) in self.settings.files() {
+            ensure!(path.is_file(), "the {what} {path:?} is no regular file");
+        }
+        let install = Install::find()?;
+        let plan = self.clang(&self.compile)?;
+        let plan = String::from_utf8(plan).context("the command is not UTF-8")?;
+        let whole = front_end_words(&plan)?;
+
+        let mut words = whole.clone();
+        let plugin = text(install.plugin()?)?;
+        let loads_plugin = remove(&mut words, &["-load", &plugin]);
+        remove(&mut words, &[&format!("-fpass-plugin={plugin}")]);
+        check_portable(&words)?;
+        ensure!(
+            !words.iter().any(|word| word.contains(OBJECT)),
+            "a flag, such as -frecord-command-line, needs the object's name"
+        );
+
+        let seed = self.settings.seed.map(|seed| seed.to_string());
+        let mut parcel = Parcel {
+            toolchain: toolchain(&install, &plan)?,
+            folder: text(env::current_dir()?)?,
+            seed: seed.unwrap_or_default(),
+            loads_plugin,
+            words,
+            dependencies: self.list_dependencies(whole)?,
+            files: Vec::new(),
+        };
+        parcel.files = gather(&parcel)?;
+        Ok(parcel)
+    }
+
+    fn list_dependencies(&self, mut words: Vec<String>) -> Result<String> {
+        let action = words.iter_mut().find(|it| ACTIONS.contains(&it.as_str()));
+        *action.context("it makes no object")? = "-Eonly".into();
+        let list = tempfile::NamedTempFile::new()?;
+        words.insert(0, "-cc1".into());
+        words.extend(dependency_flags(&text(list.path())?).map(String::from));
+        self.clang(&Vec::from_iter(words.into_iter().map(OsString::from)))?;
+        fs::read_to_string(list.path()).context("cannot read the list of its files")
+    }
+
+    /// Returns what clang says. Warnings are not shown, since the server will give them again.
+    fn clang(&self, words: &[OsString]) -> Result<Vec<u8>> {
+        let mut command = Command::new(self.clang.path());
+        command.args(response::fit_for_exec(words.into())?);
+        let output = command.stdout(Stdio::null()).output();
+        let output = output.with_context(|| format!("cannot run {:?}", self.clang.path()))?;
+        if !output.status.success() {
+            stderr().write_all(&output.stderr)?;
+            bail!("clang failed");
+        }
+        Ok(output.stderr)
+    }
+}
+
+/// What follows `clang -cc1` in the answer to `-###`, less the output.
+fn front_end_words(plan: &str) -> Result<Vec<String>> {
+    let commands: Vec<_> = plan.split("\n \"").skip(1).collect();
+    let [command] = commands[..] else {
+        bail!("it takes more than clang's front end");
+    };
+    let words = response::split(format!("\"{command}").as_bytes());
+    let mut words: Vec<_> = words.iter().skip(1).map(text).collect::<Result<_>>()?;
+    ensure!(
+        remove(&mut words, &["-cc1"]) && remove(&mut words, &["-o", OBJECT]),
+        "it is no compile of C or C++"
+    );
+    Ok(words)
+}
+
+/// Removes the first such run of words, and tells whether there was one.
+fn remove(words: &mut Vec<String>, run: &[&str]) -> bool {
+    let found = words.windows(run.len()).position(|window| window == run);
+    found.map(|at| words.drain(at..at + run.len())).is_some()
+}
+
+fn gather(parcel: &Parcel) -> Result<Vec<File>> {
+    let mut files = Vec::new();
+    let (mut by_inode, mut by_name) = (HashMap::new(), HashMap::new());
+    for path in prerequisites(&parcel.dependencies) {
+        let status = fs::metadata(&path).with_context(|| format!("cannot read '{path}'"))?;
+        ensure!(status.is_file(), "'{path}' is no regular file");
+        let index = *(by_inode.entry((status.dev(), status.ino()))).or_insert(files.len());
+        if index == files.len() {
+            files.push(File {
+                names: Vec::new(),
+                content: read(Path::new(&path))?,
+            });
+        }
+        let name = parcel.virtual_name(&path)?;
+        match by_name.insert(name.clone(), index) {
+            None => files[index].names.push(name),
+            Some(other) => ensure!(
+                other == index,
+                "a symbolic link makes '{path}' look like another file, '{name}'"
+            ),
+        }
+    }
+    Ok(files)
+}
+
+/// The names after the target of a rule that clang wrote for make.
+fn prerequisites(rule: &str) -> Vec<String> {
+    let (mut names, mut name) = (Vec::new(), String::new());
+    let mut rest = rule.chars().peekable();
+    while let Some(next) = rest.next() {
+        match (next, rest.peek()) {
+            ('\\', Some(' ' | '#')) | ('$', Some('$')) => name.extend(rest.next()),
+            ('\\', Some('\n')) => {}
+            (' ' | '\n', _) => names.push(mem::take(&mut name)),
+            _ => name.push(next),
+        }
+    }
+    let names = names.into_iter().filter(|name| !name.is_empty());
+    names.skip(1).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prerequisites_lose_their_escapes() {
+        let names = prerequisites("parcel: a\\ b.c \\\n  c\\#$$.h d:e.h\n");
+        assert_eq!(names, ["a b.c", "c#$.h", "d:e.h"]);
+    }
+}

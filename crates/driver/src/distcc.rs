@@ -59,10 +59,7 @@ fn check_portable(words: &[String]) -> Result<()> {
     for word in words {
         let name = word.trim_start_matches('-');
         let is_listed = || STAYS_LOCAL.split(' ').any(|stem| name.starts_with(stem));
-        // C++20 turns these on by itself, and they name no file.
-        let is_harmless =
-            name.starts_with("fmodules-reduced") || name.starts_with("fmodules-local");
-        if word.starts_with('@') || (name != word && is_listed() && !is_harmless) {
+        if word.starts_with('@') || (name != word && is_listed()) {
             bail!("clang's option '{word}' works only on the client");
         }
     }

@@ -1,6 +1,7 @@
 # `make bench-zero`, which measures `zero`. See docs/corpus.md.
 
-ZERO_TOOLS := $(CURDIR)/build/zero
+# A target's name can have no spaces, which the checkout's path may have.
+ZERO_TOOLS := build/zero
 COUNTING_TOOLS := $(ZERO_TOOLS)/count.so $(ZERO_TOOLS)/counters.a
 
 $(ZERO_TOOLS)/%.a: corpus/zero/%.c | set-up
@@ -16,9 +17,10 @@ build/tidy/corpus/zero/CountPlugin.%: TIDY_FLAGS = $(PLUGIN_FLAGS)
 
 ZERO_STACK := -ftrivial-auto-var-init=zero
 ZERO_WRAPS := --wrap=malloc,--wrap=realloc,--wrap=posix_memalign,--wrap=_Znwm,--wrap=_Znam
-ZERO_EVERYTHING := $(ZERO_STACK) -Wl,$(ZERO_WRAPS),$(ZERO_TOOLS)/everything.a
+ZERO_EVERYTHING := $(ZERO_STACK) -Wl,$(ZERO_WRAPS),$(CURDIR)/$(ZERO_TOOLS)/everything.a
 # The seed renews the cached builds when the tools change.
-COUNTING = -fpass-plugin=$(ZERO_TOOLS)/count.so -Wl,-u,count_open,$(ZERO_TOOLS)/counters.a \
+COUNTING = -fpass-plugin=$(CURDIR)/$(ZERO_TOOLS)/count.so \
+  -Wl,-u,count_open,$(CURDIR)/$(ZERO_TOOLS)/counters.a \
   -frandom-seed=$(firstword $(shell cat $(COUNTING_TOOLS) | cksum))
 
 # $(call zero-PART,PROGRAM) is the command for one program.

@@ -1,6 +1,8 @@
 # The slow tier on real programs, and the benchmarks. See docs/corpus.md.
 
 PROGRAMS := $(sort $(basename $(notdir $(wildcard corpus/*.toml))))
+# Those that have something to measure.
+LOADED_PROGRAMS = $(basename $(notdir $(shell grep -lxF '[[workload]]' corpus/*.toml)))
 CORPUS_RUNNER := target/release/hauberk-corpus
 
 # $(call option,NAME,VALUE) is nothing where VALUE is empty.
@@ -23,7 +25,7 @@ test-corpus: all
 	  $(call option,match,$(MATCH)) $(call option,linker,$(LINKER)) $(CORPUS_SUITES)
 
 # For each part of `make bench`: its recipe, the seconds that it measures, and its options.
-BENCH_PARTS = $(call select,call call-kinds jitter $(filter-out diversified,$(PROGRAMS)) \
+BENCH_PARTS = $(call select,call call-kinds jitter $(sort $(LOADED_PROGRAMS)) \
   signed-calls signed-start compile-lua compile-nginx driver)
 bench-recipe = $(firstword $(wildcard corpus/$1.toml corpus/*/$1.toml))
 bench-seconds = $(or $(SECONDS),$(bench-seconds-$1),40)

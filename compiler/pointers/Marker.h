@@ -79,6 +79,8 @@ enum class Op : char {
 
 struct Marker {
   Op Operation;
+  /// For Loaded and Adopted, any after the first are the types that the
+  /// program is converting the pointer from.
   std::vector<Slot> Slots;
 
   std::string encode() const;

@@ -95,6 +95,12 @@ void Rewriter::untypedCopy(CallExpr &Call, StringRef Name) {
                         Edit.markPointer(marker(Op::Adopted, ToType), To));
   if (IsPlain(FromType) || IsPlain(ToType))
     return;
+  if (Bytes == WordSize && ToType->isFunctionPointerType()) {
+    Marker Converted = marker(Op::Adopted, ToType);
+    addSourceType(Converted, FromType);
+    if (Converted.Slots.size() > 1)
+      replaceChild(Call, To, Edit.markPointer(Converted, To));
+  }
 
   bool Typed = Layout.has(FromType) || Layout.has(ToType);
   bool SameType = Context.hasSameUnqualifiedType(FromType, ToType);

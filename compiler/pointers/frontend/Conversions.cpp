@@ -21,6 +21,40 @@ bool Rewriter::isPunned(const Expr &LValue) const {
          (Construct && !Construct->getNumArgs());
 }
 
+/// Makes `M` a conversion from `T`, if that is another type of function
+/// pointer. As with a cast, the pointer is then as valid as it was.
+void Rewriter::addSourceType(Marker &M, QualType T) {
+  if (Layout.Strict || T.isNull() || !T->isFunctionPointerType())
+    return;
+  Slot Source = Layout.of(T, {}).front();
+  Source.Text = {};
+  if (llvm::none_of(M.Slots,
+                    [&](const Slot &S) { return S.label() == Source.label(); }))
+    M.Slots.push_back(Source);
+}
+
+/// Finds the casts that are spelt as a load: `*(To *)&from`, its form with a
+/// reference, and a member of a union that serves nothing else.
+void Rewriter::addSourceTypes(Marker &M, const Expr &LValue) {
+  const Expr *E = LValue.IgnoreParens();
+  if (const auto *Member = dyn_cast<MemberExpr>(E)) {
+    const Expr *Base = Member->getBase()->IgnoreParens();
+    if (Base->getType()->isUnionType() &&
+        (isPunned(*Member) || isa<CompoundLiteralExpr>(Base)))
+      for (const FieldDecl *Field :
+           Base->getType()->castAsRecordDecl()->fields())
+        addSourceType(M, Field->getType());
+  } else if (const auto *Deref = dyn_cast<UnaryOperator>(E);
+             Deref && Deref->getOpcode() == UO_Deref) {
+    const auto *Address =
+        dyn_cast<UnaryOperator>(Deref->getSubExpr()->IgnoreParenCasts());
+    if (Address && Address->getOpcode() == UO_AddrOf)
+      addSourceType(M, Address->getSubExpr()->getType());
+  } else if (isa<ExplicitCastExpr>(E)) {
+    addSourceType(M, E->IgnoreParenCasts()->getType());
+  }
+}
+
 Expr *Rewriter::load(CastExpr &Cast, bool Inspected) {
   Expr *LValue = Cast.getSubExpr();
   QualType T = LValue->getType();
@@ -30,12 +64,15 @@ Expr *Rewriter::load(CastExpr &Cast, bool Inspected) {
   }
   Place From = Layout.Where.ofLValue(*LValue);
   From.Foreign |= isPunned(*LValue);
+  if (T->isFunctionPointerType()) {
+    Marker Loaded = marker(Op::Loaded, T, From);
+    addSourceTypes(Loaded, *LValue);
+    visitChildren(Cast);
+    return Edit.markPointer(Loaded, &Cast);
+  }
 
   visitChildren(Cast);
   LValue = Cast.getSubExpr();
-
-  if (T->isFunctionPointerType())
-    return Edit.markPointer(marker(Op::Loaded, T, From), &Cast);
   replaceChild(Cast, LValue,
                Edit.markLValue(
                    marker(T->isAtomicType() ? Op::Atomic : Op::Source, T, From),
@@ -77,8 +114,11 @@ Expr *Rewriter::conversion(CastExpr &Cast, bool Inspected) {
     replaceChild(Cast, Operand, leaving(Operand));
     return produced(&Cast);
   case CK_LValueToRValueBitCast:
-    if (To->isFunctionPointerType() && From->isFunctionPointerType())
-      return Edit.markPointer(marker(Op::Loaded, To), &Cast);
+    if (To->isFunctionPointerType() && From->isFunctionPointerType()) {
+      Marker Loaded = marker(Op::Loaded, To);
+      addSourceType(Loaded, From);
+      return Edit.markPointer(Loaded, &Cast);
+    }
     if (To->isFunctionPointerType())
       break;
     if (QualType Typed = Layout.has(To) ? To : From; Layout.has(Typed))

@@ -73,6 +73,8 @@ private:
   Expr *conversion(clang::CastExpr &Cast, bool Inspected);
   Expr *load(clang::CastExpr &Cast, bool Inspected);
   bool isPunned(const Expr &LValue) const;
+  void addSourceType(Marker &M, clang::QualType T);
+  void addSourceTypes(Marker &M, const Expr &LValue);
 
   // Calls.cpp
   Expr *call(clang::CallExpr &Call);

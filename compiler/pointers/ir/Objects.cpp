@@ -127,8 +127,12 @@ static void check(Builder &B, Value *Object, ArrayRef<Slot> Slots,
       [&](uint64_t Offset) { return B.loadWord(B.at(Object, Offset)); }, How);
 }
 
-/// Signs what was written, if a foreign site would take it.
+/// Signs what was written, if it is valid as the type that it had. Where that
+/// is not known, a foreign site must take it.
 static void adopt(const Mark &M) {
+  std::vector<Slot> Types = M.Info.Slots;
+  if (Types.size() == 1)
+    Types.front().Site |= SITE_FOREIGN;
   for (Instruction *Writer : usersOf(M.Call)) {
     if (auto *Call = dyn_cast<CallInst>(Writer);
         isa<LoadInst, CallBrInst>(Writer) || (Call && Call->isMustTailCall()) ||
@@ -136,8 +140,7 @@ static void adopt(const Mark &M) {
       continue;
     Builder B = Builder::after(Writer);
     Value *V = B.loadWord(M.Call);
-    B.sign(V, M.Call, M.slot().Site,
-           B.valid(V, M.Call, M.slot().Site | SITE_FOREIGN));
+    B.sign(V, M.Call, M.slot().Site, B.validAsAny(V, M.Call, Types));
   }
 }
 

@@ -112,6 +112,14 @@ Value *Builder::valid(Value *V, Value *Slot, uint64_t Site) {
   return emit(Primitive::Valid, {word(V), Slot, getInt64(Site)});
 }
 
+Value *Builder::validAsAny(Value *V, Value *Address, ArrayRef<Slot> Types) {
+  // Null is valid as anything, and spares the later checks their slow refusal.
+  for (const Slot &Type : Types.drop_front())
+    V = CreateSelect(valid(V, Address, Type.Site),
+                     Constant::getNullValue(V->getType()), V);
+  return valid(V, Address, Types.front().Site);
+}
+
 Value *Builder::validMember(Value *Pointer, Value *Adjustment, Value *Slot,
                             uint64_t Site) {
   Value *First = valid(Pointer, Slot, Site);

@@ -58,6 +58,9 @@ public:
   llvm::Value *loadWord(llvm::Value *Slot);
 
   llvm::Value *valid(llvm::Value *V, llvm::Value *Slot, uint64_t Site);
+  /// Whether it is valid as the first of these, or as any other.
+  llvm::Value *validAsAny(llvm::Value *V, llvm::Value *Address,
+                          llvm::ArrayRef<Slot> Types);
   /// For both words of a member function pointer. A null one has no second.
   llvm::Value *validMember(llvm::Value *Pointer, llvm::Value *Adjustment,
                            llvm::Value *Slot, uint64_t Site);

@@ -29,8 +29,8 @@ private:
   Slot origin(Value *V, const Slot &Own, unsigned Depth = 0) const;
   Value *validity(Value *V);
   Value *computeValidity(Instruction &I);
-  Value *validLoad(LoadInst &Load, const Slot &S);
-  Value *validLoaded(Value *V, Instruction &Marker, const Slot &S);
+  Value *validLoad(LoadInst &Load, ArrayRef<Slot> Types);
+  Value *validLoaded(Value *V, Instruction &Marker, ArrayRef<Slot> Types);
   void store(StoreInst &Store, const Slot &S);
   void pass(CallBase &Call, Value *V, const Slot &S);
 
@@ -97,7 +97,8 @@ Slot Flow::origin(Value *V, const Slot &Own, unsigned Depth) const {
   return Own;
 }
 
-Value *Flow::validLoad(LoadInst &Load, const Slot &S) {
+Value *Flow::validLoad(LoadInst &Load, ArrayRef<Slot> Types) {
+  const Slot &S = Types.front();
   Builder B = Builder::after(&Load);
   Value *Address = Load.getPointerOperand();
   if (isSpilledConstant(getUnderlyingObject(withoutMarkers(Address))))
@@ -105,40 +106,41 @@ Value *Flow::validLoad(LoadInst &Load, const Slot &S) {
   if (Load.getPointerAddressSpace())
     return B.accept(&Load, 0, S.Site | SITE_FOREIGN);
   if (Load.getType()->isPointerTy())
-    return B.valid(&Load, Address, S.Site);
+    return B.validAsAny(&Load, Address, Types);
   Value *Pointer = B.CreateExtractValue(&Load, 0);
   return B.validMember(Pointer, B.CreateExtractValue(&Load, 1), Address,
                        S.Site);
 }
 
 /// Clang folds some loads, and moves others into the arms of `?:`.
-Value *Flow::validLoaded(Value *V, Instruction &Marker, const Slot &S) {
+Value *Flow::validLoaded(Value *V, Instruction &Marker, ArrayRef<Slot> Types) {
   if (auto *Load = dyn_cast<LoadInst>(V))
-    return validLoad(*Load, S);
+    return validLoad(*Load, Types);
   if (auto *Phi = dyn_cast<PHINode>(V)) {
     PHINode *Result =
         PHINode::Create(Type::getInt1Ty(V->getContext()),
                         Phi->getNumIncomingValues(), "", Phi->getIterator());
     for (BasicBlock *From : Phi->blocks())
       Result->addIncoming(validLoaded(Phi->getIncomingValueForBlock(From),
-                                      *From->getTerminator(), S),
+                                      *From->getTerminator(), Types),
                           From);
     return Result;
   }
   if (auto *Select = dyn_cast<SelectInst>(V))
     return Builder(&Marker).CreateSelect(
-        Select->getCondition(), validLoaded(Select->getTrueValue(), *Select, S),
-        validLoaded(Select->getFalseValue(), *Select, S));
+        Select->getCondition(),
+        validLoaded(Select->getTrueValue(), *Select, Types),
+        validLoaded(Select->getFalseValue(), *Select, Types));
   if (isa<Constant>(V) || Tracked.contains(V))
     return validity(V);
-  return Builder(&Marker).accept(V, 0, S.Site);
+  return Builder(&Marker).accept(V, 0, Types.front().Site);
 }
 
 Value *Flow::computeValidity(Instruction &I) {
   if (const Mark *M = MarkOf.lookup(&I)) {
     const Slot &S = M->slot();
     if (M->Info.Operation == Op::Loaded)
-      return validLoaded(M->operand(), I, S);
+      return validLoaded(M->operand(), I, M->Info.Slots);
     if (M->Info.Operation == Op::FromData)
       return Builder::after(&I).accept(&I, 0, S.Site | SITE_FOREIGN);
     Value *Before = validity(M->operand());

@@ -2,6 +2,7 @@
 // parts that work on the syntax tree register themselves with clang.
 
 #include "baseline/Probes.h"
+#include "common/DeadEnds.h"
 #include "common/LinkGuard.h"
 #include "common/Mark.h"
 #include "common/Options.h"
@@ -121,6 +122,7 @@ static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
   addReturnsPasses(PM, *Config, Outcome);
   Config->insertPass(&PrologEpilogCodeInserterID, createProbesPass());
   Config->insertPass(&PrologEpilogCodeInserterID, createRecordPass(Outcome));
+  Config->insertPass(&FuncletLayoutID, createDeadEndsPass());
   Config->insertPass(&FuncletLayoutID, diversify::createBodyPass());
 }
 

@@ -29,8 +29,13 @@ static bool removeGuard(Module &M) {
   // Full LTO has merged one reference from each file.
   SmallPtrSet<User *, 8> References(from_range, Symbol->users());
   removeFromUsedLists(M, [&](Constant *C) { return References.contains(C); });
-  for (User *Reference : References)
-    cast<GlobalVariable>(Reference)->eraseFromParent();
+  // The code generator has noted their addresses as those of used globals. If
+  // they were freed, any new global might get one, and with it another section.
+  for (User *Reference : References) {
+    auto *Unemitted = cast<GlobalVariable>(Reference);
+    Unemitted->setInitializer(Constant::getNullValue(Symbol->getType()));
+    Unemitted->setSection("llvm.metadata");
+  }
   Symbol->eraseFromParent();
   return true;
 }

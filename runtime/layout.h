@@ -9,7 +9,7 @@
 
 // Where each routine starts, and where they end.
 #define ROUTINE_MAC_RETURN 0
-#define ROUTINE_MAC_FRAME 256
+#define ROUTINE_MAC_FRAME 192
 #define ROUTINE_ANCHOR 576
 #define ROUTINE_MAC_POINTER 640
 #define ROUTINE_MAC_ENTRY 832

@@ -11,12 +11,18 @@
 #define KIND_RETURN 1
 #define KIND_FRAME 2
 #define KIND_BLOCKS 3
+#define KIND_NEAR_FRAME 4
 #define KIND_POINTER 0x80
 
 // The low word, and r11 -> xmm15, the first block, whitened.
 .macro FIRST_BLOCK vex, kind, low=(%r11)
   movabs $PLACEHOLDER_KEY_LOW, %r10
   xor \low, %r10
+  .if \kind == KIND_NEAR_FRAME
+    rol $16, %r10
+    xor (%rbp), %r10w
+    ror $16, %r10
+  .endif
   .if \vex
     vmovq %r10, %xmm15
   .else
@@ -78,14 +84,26 @@ SYMBOL \name, @object
   FINISH \vex
 
   .org .L\name + ROUTINE_MAC_FRAME, 0xcc
+  // Mostly the frame pointer lies just above the slot. Its low 16 bits then say
+  // it all, and fit above the return address.
+  mov (%rbp), %r10
+  sub %r11, %r10
+  shr $16, %r10
+  jnz 2f
+  cmp 6(%r11), %r10w
+  jne 2f
+  FIRST_BLOCK \vex, KIND_NEAR_FRAME
+1:
+  PERMUTE \vex, .L\name
+  FINISH \vex
+2:
   FIRST_BLOCK \vex, KIND_FRAME
   PERMUTE \vex, .L\name
   // The whitening after the first block and that before the second cancel.
   LOW_WORD \vex, %r10
   xor (%rbp), %r10
   INSERT \vex, 0
-  PERMUTE \vex, .L\name
-  FINISH \vex
+  jmp 1b
 
   .org .L\name + ROUTINE_ANCHOR, 0xcc
   ANCHOR_ROUTINE PLACEHOLDER_ANCHOR

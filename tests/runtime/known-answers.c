@@ -58,6 +58,26 @@ static void read_key(void) {
   key.high ^= UINT64_C(1) << 56;
 }
 
+static uint64_t two_blocks(const uint64_t *slot, uint64_t frame) {
+  return even_mansour(mix(first_block(slot, 2), (block){frame, 0})).low;
+}
+
+// One block serves up to these bounds, and no further.
+static void check_near_frames(void) {
+  static const uint64_t top = UINT64_C(1) << 48;
+  static const uint64_t addresses[] = {0, 0x401234, top - 1, top, top << 15};
+  static const uint64_t distances[] = {-8, 0, 24, 0xffff, 0x10000, top};
+  for (size_t a = 0; a < sizeof addresses / sizeof *addresses; ++a)
+    for (size_t d = 0; d < sizeof distances / sizeof *distances; ++d) {
+      uint64_t slot = addresses[a], frame = (uint64_t)&slot + distances[d];
+      block packed = {slot + (frame << 48),
+                      (uint64_t)&slot + (UINT64_C(4) << 56)};
+      EXPECT(tag_of_frame(&slot, &frame) ==
+             (slot < top && distances[d] <= 0xffff ? even_mansour(packed).low
+                                                   : two_blocks(&slot, frame)));
+    }
+}
+
 int main(void) {
   // AES-128 of the zero block under the zero key: H in the GCM specification's first test case.
   block published = aes_with_zero_key((block){0, 0});
@@ -68,14 +88,14 @@ int main(void) {
 
   read_key();
   EXPECT(key.low != 0 && key.high != 0 && key.low != key.high);
+  check_near_frames();
   enum { WORDS = 512 };
   _Alignas(block) static uint64_t words[WORDS] = {0, UINT64_MAX};
   for (int i = 2; i < WORDS; ++i)
     EXPECT(getrandom(&words[i], sizeof words[i], 0) == sizeof words[i]);
   for (const uint64_t *slot = words; slot + 1 < words + WORDS; ++slot) {
     EXPECT(tag_of_return(slot) == first_block(slot, 1).low);
-    block chained = mix(first_block(slot, 2), (block){slot[1], 0});
-    EXPECT(tag_of_frame(slot, slot + 1) == even_mansour(chained).low);
+    EXPECT(tag_of_frame(slot, slot + 1) == two_blocks(slot, slot[1]));
 
     uint64_t bound = slot[1] >> 1;
     uint64_t tag = even_mansour((block){*slot, bound | UINT64_C(1) << 63}).low;

@@ -27,7 +27,7 @@ const ANNEX_LAST_BYTE_AT: usize = 8;
 const ANNEX_LEAVING_AT: usize = 12;
 const ANNEX_SIZE: usize = 16;
 
-const MAC_FRAME_IN_PAGE: u64 = 256;
+const MAC_FRAME_IN_PAGE: u64 = 192;
 
 /// Where a [placed object](crate::PlacedObject) finds the runtime, of which it knows only names.
 pub(crate) const OBJECT_RUNTIME: Range<u64> = 0x7000_0000..0x7000_1000;

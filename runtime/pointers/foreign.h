@@ -10,10 +10,11 @@
 // The entry of an unhardened or exported function, or code made at run time.
 bool __hauberk_is_foreign_code(uint64_t value);
 
-// A read-only vtable for that class, or with `any_part` for any part of an
-// object that has it.
-bool __hauberk_is_foreign_vtable(uint64_t value, uint32_t class_hash,
-                                 bool any_part);
+// A read-only vtable for the site's class. Where the site does not know the
+// hierarchy, one for any part of an object that has the class.
+bool __hauberk_is_foreign_vtable(uint64_t value, uint64_t site);
+// Whether that has been found before.
+bool __hauberk_was_foreign_vtable(uint64_t value, uint64_t site);
 
 // True where it cannot be told.
 bool __hauberk_points_to_code(uint64_t value);

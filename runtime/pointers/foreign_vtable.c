@@ -103,16 +103,24 @@ static bool examine(uintptr_t argument) {
                     : looks_like_vtable(head);
 }
 
-bool __hauberk_is_foreign_vtable(uint64_t value, uint32_t class_hash,
-                                 bool any_part) {
-  uint64_t known =
-      fact(any_part ? FACT_FOREIGN_PART : FACT_FOREIGN_VTABLE, class_hash);
-  if (__hauberk_recall(value, known))
+static uint64_t fact_for(uint64_t site) {
+  return fact((site & LABEL_MASK) == ANY_VTABLE ? FACT_FOREIGN_PART
+                                                : FACT_FOREIGN_VTABLE,
+              site >> SITE_CLASS_SHIFT);
+}
+
+bool __hauberk_was_foreign_vtable(uint64_t value, uint64_t site) {
+  return __hauberk_recall(value, fact_for(site));
+}
+
+bool __hauberk_is_foreign_vtable(uint64_t value, uint64_t site) {
+  if (__hauberk_was_foreign_vtable(value, site))
     return true;
   struct question question = {
-      (const void *)(value - sizeof(struct vtable_head)), class_hash, any_part};
+      (const void *)(value - sizeof(struct vtable_head)),
+      site >> SITE_CLASS_SHIFT, (site & LABEL_MASK) == ANY_VTABLE};
   if (!__hauberk_cpu_with_vectors(examine, (uintptr_t)&question))
     return false;
-  __hauberk_remember(value, known);
+  __hauberk_remember(value, fact_for(site));
   return true;
 }

@@ -33,8 +33,7 @@ bool __hauberk_is_acceptable(uint64_t value, unsigned found, uint64_t site) {
 
   bool foreign = site & SITE_FOREIGN;
   if (kind == POINTER_VTABLE && foreign &&
-      __hauberk_is_foreign_vtable(value, site >> SITE_CLASS_SHIFT,
-                                  label == ANY_VTABLE))
+      __hauberk_is_foreign_vtable(value, site))
     return true;
   if (kind == POINTER_FUNCTION && accepts_function(value, found, site))
     return true;
@@ -47,6 +46,10 @@ bool __hauberk_is_acceptable(uint64_t value, unsigned found, uint64_t site) {
 }
 
 bool __hauberk_is_valid(uint64_t value, uintptr_t slot, uint64_t site) {
+  // The usual case by far: a stream, or another object that a library made.
+  if (LABEL_KIND(site) == POINTER_VTABLE && (site & SITE_FOREIGN) &&
+      __hauberk_was_foreign_vtable(value, site))
+    return true;
   unsigned found = __hauberk_find_label(value, slot);
   if (!found && !(slot >> ADDRESS_BITS)) {
     if (__hauberk_recall(value, binding(slot, site)))

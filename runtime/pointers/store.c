@@ -70,9 +70,8 @@ static void *replace(lazy_pointer *place, void *old, size_t size) {
   return old;
 }
 
-void *__hauberk_map_once(lazy_pointer *place, size_t size) {
-  void *memory = *place;
-  return memory ? memory : replace(place, NULL, size);
+void *__hauberk_map_first(lazy_pointer *place, size_t size) {
+  return replace(place, NULL, size);
 }
 
 static entry *new_leaf(uintptr_t slot) {
@@ -89,7 +88,7 @@ static entry *new_leaf(uintptr_t slot) {
 }
 
 static lazy_pointer *regions_of(int plane) {
-  return __hauberk_map_once(&__hauberk_store()->planes[plane],
+  return map_once(&__hauberk_store()->planes[plane],
                             REGIONS * sizeof(lazy_pointer));
 }
 
@@ -131,7 +130,7 @@ void __hauberk_write_entry(int plane, uintptr_t slot, uint64_t value) {
           "a code pointer is stored above 128 TiB, where it can have no "
           "tag; map that memory lower, or build with -fno-hauberk=pointers");
     struct region *region =
-        __hauberk_map_once(&regions[slot >> REGION_SHIFT], sizeof *region);
+        map_once(&regions[slot >> REGION_SHIFT], sizeof *region);
     void *none = NULL;
     *stretch_in(region, slot) = true;
     atomic_compare_exchange_strong(leaf_in(region, slot), &none,

@@ -44,8 +44,12 @@ void __hauberk_attach_store(uintptr_t anchor);
 
 // Zeroed memory. Ends the process, with the reason, if there is none.
 void *__hauberk_map(size_t size);
+void *__hauberk_map_first(lazy_pointer *place, size_t size);
 // What `place` points to, after mapping it if it was null.
-void *__hauberk_map_once(lazy_pointer *place, size_t size);
+static inline void *map_once(lazy_pointer *place, size_t size) {
+  void *memory = *place;
+  return memory ? memory : __hauberk_map_first(place, size);
+}
 
 // 0 if the slot has none.
 uint64_t __hauberk_read_entry(int plane, uintptr_t slot);

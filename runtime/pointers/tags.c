@@ -47,7 +47,7 @@ static bool search(uint64_t value, uint64_t bound, bool add) {
   lazy_pointer *levels = __hauberk_store()->facts;
   for (int level = 0; level < FACT_LEVELS && (add || levels[level]); ++level) {
     size_t size = 1UL << (FIRST_LEVEL_BITS + level * LEVEL_GROWTH_BITS);
-    entry *table = __hauberk_map_once(&levels[level], size * sizeof *table);
+    entry *table = map_once(&levels[level], size * sizeof *table);
     for (size_t probe = 0; probe < PROBES; ++probe) {
       entry *place = &table[((hash >> WORD) + probe) % size];
       uint64_t found = *place;

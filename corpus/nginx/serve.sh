@@ -19,4 +19,4 @@ if [ "$1" != static ]; then
 fi
 
 sed -e "s|@PORT@|$PORT|" -e "s|@SCRATCH@|$SCRATCH|" "$(dirname "$0")/$1.conf" >"$SCRATCH/nginx.conf"
-exec objs/nginx -p "$SCRATCH" -c nginx.conf -g "daemon off; $user"
+exec "$RECIPE_DIR/launch" objs/nginx -p "$SCRATCH" -c nginx.conf -g "daemon off; $user"

@@ -120,7 +120,11 @@ impl<'a> Program<'a> {
         });
         let build = entry.and_then(|entry| {
             existing(&entry.path, &recipe.build.binaries)?;
-            Ok(Build { recipe, entry })
+            Ok(Build {
+                recipe,
+                variant: compiler.name.clone(),
+                entry,
+            })
         });
         build.with_context(|| format!("cannot build {} ({})", recipe.name, compiler.name))
     }
@@ -252,6 +256,7 @@ fn file_name(name: &str) -> String {
 
 pub struct Build<'a> {
     recipe: &'a Recipe,
+    variant: String,
     pub entry: Entry,
 }
 
@@ -286,6 +291,7 @@ impl Build<'_> {
             let mut command = shell_in(&self.entry.path, script);
             command.env("RECIPE_DIR", &self.recipe.folder);
             command.env("SCRATCH", scratch.path());
+            command.env("VARIANT", &self.variant);
             command.envs(variables.iter().cloned());
             command
         };

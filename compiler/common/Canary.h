@@ -7,8 +7,6 @@
 
 namespace hauberk {
 
-inline constexpr Protections Cookies = 1 << 5;
-
 /// The attribute of a function that gets a cookie.
 inline constexpr llvm::StringLiteral HasCookie = "hauberk-cookie";
 /// That of one which needs neither a cookie nor a canary: whatever

@@ -49,7 +49,7 @@ public:
 
   bool runOnMachineFunction(MachineFunction &MF) override {
     if (!(Settings::of(MF.getFunction()).value_or(Settings()).applied() &
-          (Returns | Baseline)))
+          (Returns | Baseline | Cookies)))
       return false;
     bool Changed = false;
     for (MachineBasicBlock &B : MF)

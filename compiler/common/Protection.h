@@ -22,6 +22,7 @@ inline constexpr Protections Returns = 1 << 1;
 inline constexpr Protections Pointers = 1 << 2;
 inline constexpr Protections Jitter = 1 << 3;
 inline constexpr Protections Zero = 1 << 4;
+inline constexpr Protections Cookies = 1 << 5;
 inline constexpr Protections Diversify = 1 << 6;
 
 /// Parses a comma-separated list of names.

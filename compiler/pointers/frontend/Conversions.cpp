@@ -33,7 +33,7 @@ void Rewriter::addSourceType(Marker &M, QualType T) {
     M.Slots.push_back(Source);
 }
 
-/// Finds the casts that are spelt as a load: `*(To *)&from`, its form with a
+/// Finds the casts that are spelt as a load: `*(To *)address`, its form with a
 /// reference, and a member of a union that serves nothing else.
 void Rewriter::addSourceTypes(Marker &M, const Expr &LValue) {
   const Expr *E = LValue.IgnoreParens();
@@ -46,10 +46,9 @@ void Rewriter::addSourceTypes(Marker &M, const Expr &LValue) {
         addSourceType(M, Field->getType());
   } else if (const auto *Deref = dyn_cast<UnaryOperator>(E);
              Deref && Deref->getOpcode() == UO_Deref) {
-    const auto *Address =
-        dyn_cast<UnaryOperator>(Deref->getSubExpr()->IgnoreParenCasts());
-    if (Address && Address->getOpcode() == UO_AddrOf)
-      addSourceType(M, Address->getSubExpr()->getType());
+    QualType Address = Deref->getSubExpr()->IgnoreParenCasts()->getType();
+    addSourceType(M, QualType(Address->getPointeeOrArrayElementType(), 0)
+                         .getAtomicUnqualifiedType());
   } else if (isa<ExplicitCastExpr>(E)) {
     addSourceType(M, E->IgnoreParenCasts()->getType());
   }

@@ -1,8 +1,8 @@
 // A pointer gets a type that its function does not have, in each way but a
 // cast. A strict build refuses them all.
-// RUN: CASES="u i l p m" each-level runs %t %s
+// RUN: CASES="u i l p q a m" each-level runs %t %s
 // RUN: hauberk-cc -O2 -fhauberk-strict %s -o %t.strict
-// RUN: for case in u i l p m; do stopped %t.strict $case || exit; done
+// RUN: for case in u i l p q a m; do stopped %t.strict $case || exit; done
 #include "testing.h"
 
 #include <pthread.h>
@@ -30,6 +30,10 @@ NOINLINE static routine convert(char how, job from) {
     return (union pun){from}.out;
   case 'p':
     return *(routine *)&from;
+  case 'q':
+    return *(routine *)OPAQUE(&from);
+  case 'a':
+    return *(routine *)(job[]){from};
   default:
     memcpy((void *)&copy, (void *)&from, sizeof copy);
     return copy;

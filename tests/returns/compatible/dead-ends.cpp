@@ -3,6 +3,7 @@
 // RUN: hauberk-c++ -O2 -DLIBRARY -shared -fPIC %s -o %t.so
 // RUN: each-level runs %t %s %t.so
 // RUN: hauberk-c++ -O2 -S %s -o - | FileCheck %s
+// RUN: hauberk-c++ -O2 -fhauberk=cookies -S %s -o - | FileCheck %s
 #include "testing.h"
 
 extern "C" [[noreturn]] void give_up(int Reason);

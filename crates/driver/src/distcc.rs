@@ -30,7 +30,9 @@ const STAYS_LOCAL: &str = "\
     fmodules fmodule-file fmodule-output fprofile-instrument-use fprofile-sample-use \
     coverage-notes-file dependency-dot dependency-file header-include-file opt-record-file \
     serialize-diagnostic-file split-dwarf stack-usage-file stats-file ftime-trace \
-    fthin-link-bitcode";
+    fthin-link-bitcode fthinlto-index frandomize-layout-seed-file fbasic-block-sections=list \
+    fmemory-profile-use fprofile-remapping-file fcodegen-data-use foverride-record-layout \
+    mlink-bitcode-file mlink-builtin-bitcode fembed-offload-object";
 
 /// Whether this is the run whose output distcc sends to a server.
 pub(crate) fn is_client(job: &Job) -> bool {

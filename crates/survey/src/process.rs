@@ -56,6 +56,8 @@ struct Process {
     folder: PathBuf,
     status: String,
     mappings: Vec<Mapping>,
+    /// Whether the kernel tells the mappings' protection keys.
+    has_details: bool,
 }
 
 /// Gives `take` the process, then its program, and its libraries if they are wanted.
@@ -119,8 +121,14 @@ impl Process {
         let status = std::fs::read(folder.join("status"))
             .ok()
             .context("there is none")?;
-        let mappings = maps::read_with_keys(id)
-            .context("cannot read its mappings; audit as its owner, or as root")?;
+        let has_details = folder.join("smaps").exists();
+        let mappings = if has_details {
+            maps::read_with_keys(id)
+        } else {
+            maps::read(id)
+        };
+        let mappings =
+            mappings.context("cannot read its mappings; audit as its owner, or as root")?;
         ensure!(
             !mappings.is_empty(),
             "it has ended, or is a thread of the kernel"
@@ -129,6 +137,7 @@ impl Process {
             folder,
             status: String::from_utf8_lossy(&status).into(),
             mappings,
+            has_details,
         })
     }
 
@@ -244,6 +253,15 @@ impl Process {
             .filter(|it| !it.is_readable && it.protection_key != 0);
         match (pages.len(), hidden.count()) {
             (0, _) => check(Verdict::No, Rule::NoKeyPage),
+            _ if !self.has_details && pages.iter().all(|it| !it.is_readable) => {
+                let summary = "without CONFIG_PROC_PAGE_MONITOR, Linux tells no protection keys";
+                Check::new(
+                    CheckId::KeyPage,
+                    Evidence::System,
+                    Verdict::Unknown,
+                    summary,
+                )
+            }
             (all, hidden) if hidden < all => check(Verdict::No, Rule::ReadableKey),
             (all, _) => {
                 let summary = format!("{all} of {all} key pages are execute-only");

@@ -243,7 +243,9 @@ impl Process {
             |verdict, rule| Check::of_rule(CheckId::KeyPage, Evidence::System, verdict, rule);
         let places = Vec::from_iter(facts(modules).filter_map(|facts| facts.key_page));
         // Until the runtime has started, a module's place for the page is still a part of its file.
-        let pages = Vec::from_iter(self.mappings.iter().filter(|mapping| {
+        // The public round keys follow it, from the same memfd.
+        let code = self.mappings.iter().filter(|it| it.is_executable);
+        let pages = Vec::from_iter(code.filter(|mapping| {
             mapping.name == Path::new(KEY_PAGE)
                 || mapping.inode == 0 && places.iter().any(|at| mapping.addresses.contains(at))
         }));

@@ -25,7 +25,7 @@ test-corpus: all
 	  $(call option,match,$(MATCH)) $(call option,linker,$(LINKER)) $(CORPUS_SUITES)
 
 # For each part of `make bench`: its recipe, the seconds that it measures, and its options.
-BENCH_PARTS = $(call select,call call-kinds jitter $(sort $(LOADED_PROGRAMS)) \
+BENCH_PARTS = $(call select,call call-kinds jitter $(sort $(LOADED_PROGRAMS)) lua-pgo \
   signed-calls signed-start compile-lua compile-nginx driver)
 bench-recipe = $(firstword $(wildcard corpus/$1.toml corpus/*/$1.toml))
 bench-seconds = $(or $(SECONDS),$(bench-seconds-$1),40)
@@ -33,6 +33,7 @@ bench-seconds-call := 10
 bench-seconds-call-kinds := 15
 bench-seconds-jitter := 20
 bench-seconds-lua := 100
+bench-seconds-lua-pgo := 60
 bench-seconds-sqlite := 70
 bench-seconds-nginx := 180
 bench-seconds-driver := 10
@@ -40,8 +41,12 @@ bench-seconds-signed := 180
 bench-seconds-signed-calls := 20
 bench-seconds-signed-start := 10
 bench-compare := plain,default,returns,stack-protector-all,safe-stack
-$(foreach part,apache lighttpd lua memcached nginx redis sqlite, \
+SERVERS := apache lighttpd memcached nginx redis
+$(foreach part,$(SERVERS) bzip2 leveldb lua sqlite yaml-cpp zlib, \
   $(eval bench-compare-$(part) := $(bench-compare),clang-cfi))
+$(foreach part,$(SERVERS),$(eval bench-options-$(part) := --variant=run=-fhauberk=default))
+bench-compare-lua-pgo := plain,default
+bench-options-lua-pgo := --layout=native
 bench-compare-call-kinds := plain,default,returns,pointers,clang-cfi
 bench-compare-jitter := plain,default,jitter,max
 bench-compare-compile-lua := plain,default
@@ -77,3 +82,9 @@ bench-calibration: all
 include corpus/diversified/build.mk
 include corpus/zero/build.mk
 include corpus/study/build.mk
+
+.PHONY: test-walkthrough
+test-walkthrough: export PATH := $(CURDIR)/$(BIN):$(PATH)
+test-walkthrough: all
+	@scripts/set-up kernel-x86_64
+	@$(CORPUS_RUNNER) corpus/walkthrough/nginx.toml

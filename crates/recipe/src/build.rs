@@ -150,6 +150,11 @@ impl<'a> Program<'a> {
         fs::create_dir(folder.join("bin"))?;
         write_wrapper(&folder.join("bin/cc"), &compiler.c, &flags)?;
         write_wrapper(&folder.join("bin/c++"), &compiler.cxx, &flags)?;
+        // CMake ignores the variables, and would take any older `llvm-ar` from the `PATH`.
+        for (variable, tool) in archivers() {
+            let name = format!("bin/llvm-{}", variable.to_lowercase());
+            std::os::unix::fs::symlink(tool, folder.join(name))?;
+        }
 
         let (log, witness) = (folder.join("build.log"), folder.join(WITNESS));
         let mut command = shell_in(folder, &step.run);
@@ -216,6 +221,11 @@ fn write_script(path: &Path, script: &str) -> Result<()> {
     )?)
 }
 
+fn archivers() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let is_installed = |(_, tool): &(_, &str)| Path::new(tool).exists();
+    ARCHIVERS.into_iter().filter(is_installed)
+}
+
 fn shell_in(entry: &Path, script: &str) -> Command {
     let mut path = OsString::from(entry.join("bin"));
     path.push(":");
@@ -229,11 +239,7 @@ fn shell_in(entry: &Path, script: &str) -> Command {
     command
         .env("MAKEFLAGS", format!("-j{jobs}"))
         .env("JOBS", jobs);
-    command.envs(
-        ARCHIVERS
-            .into_iter()
-            .filter(|(_, tool)| Path::new(tool).exists()),
-    );
+    command.envs(archivers());
     for name in UNSET {
         command.env_remove(name);
     }

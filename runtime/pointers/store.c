@@ -89,7 +89,7 @@ static entry *new_leaf(uintptr_t slot) {
 
 static lazy_pointer *regions_of(int plane) {
   return map_once(&__hauberk_store()->planes[plane],
-                            REGIONS * sizeof(lazy_pointer));
+                  REGIONS * sizeof(lazy_pointer));
 }
 
 void __hauberk_attach_store(uintptr_t anchor) {

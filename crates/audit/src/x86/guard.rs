@@ -137,6 +137,21 @@ impl<'a, 'data> Guard<'a, 'data> {
         body: &'a Body,
         never_returns: &dyn Fn(Callee) -> bool,
     ) -> Result<bool, Fault> {
+        let attempt = |all_return| Self::attempt(file, callees, body, never_returns, all_return);
+        attempt(false).or_else(|fault| match fault.rule {
+            // It does not matter, if the paths that follow such calls are sound too.
+            Rule::CallMayReturn => attempt(true).or(Err(fault)),
+            _ => Err(fault),
+        })
+    }
+
+    fn attempt(
+        file: &'a Surroundings<'a, 'data>,
+        callees: &'a Callees<'a, 'data>,
+        body: &'a Body,
+        never_returns: &dyn Fn(Callee) -> bool,
+        all_return: bool,
+    ) -> Result<bool, Fault> {
         let mut is_target = vec![false; body.instructions.len()];
         for index in (body.targets.iter().chain(&body.labels)).filter_map(|&to| body.index_of(to)) {
             is_target[index] = true;
@@ -173,7 +188,11 @@ impl<'a, 'data> Guard<'a, 'data> {
                 && is_call(call)
                 && !never_returns(callee(file.image, call))
             {
-                (guard.undecided).get_or_insert(Rule::CallMayReturn.at(call.ip()));
+                if all_return {
+                    guard.enter(next, Path::new(phase));
+                } else {
+                    (guard.undecided).get_or_insert(Rule::CallMayReturn.at(call.ip()));
+                }
             }
         }
         match guard.undecided {

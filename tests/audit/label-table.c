@@ -4,10 +4,14 @@
 // RUN:   hauberk-cc -O2 -DNEXT=$next %s -o %t && hauberk audit --require returns %t || exit; \
 // RUN: done
 
+#ifndef NEXT
+#define NEXT 1
+#endif
+
 int count;
 
 __attribute__((noinline)) void skip(int which) {
-  static const int distances[] = {&&two - &&none, &&one - &&none};
+  static const int distances[] = {(int)(&&two - &&none), (int)(&&one - &&none)};
   goto *(&&none + distances[which]);
 two:
   count += 2;

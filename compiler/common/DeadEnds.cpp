@@ -1,9 +1,7 @@
 #include "common/DeadEnds.h"
 
-#include "common/Settings.h"
+#include "common/ProtectionStep.h"
 #include "common/X86.h"
-
-#include "llvm/CodeGen/MachineFunctionPass.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -38,29 +36,17 @@ static bool followsCall(const MachineBasicBlock &B) {
          });
 }
 
-namespace {
+static bool trapDeadEnds(MachineFunction &MF) {
+  bool Changed = false;
+  for (MachineBasicBlock &B : MF)
+    if (runsOffItsEnd(B) && followsCall(B)) {
+      x86::Builder(B, B.end()).trap();
+      Changed = true;
+    }
+  return Changed;
+}
 
-class DeadEndsPass : public MachineFunctionPass {
-public:
-  static inline char ID;
-  DeadEndsPass() : MachineFunctionPass(ID) {}
-
-  StringRef getPassName() const override { return "Hauberk dead ends"; }
-
-  bool runOnMachineFunction(MachineFunction &MF) override {
-    if (!(Settings::of(MF.getFunction()).value_or(Settings()).applied() &
-          (Returns | Baseline | Cookies)))
-      return false;
-    bool Changed = false;
-    for (MachineBasicBlock &B : MF)
-      if (runsOffItsEnd(B) && followsCall(B)) {
-        x86::Builder(B, B.end()).trap();
-        Changed = true;
-      }
-    return Changed;
-  }
-};
-
-} // namespace
-
-Pass *hauberk::createDeadEndsPass() { return new DeadEndsPass; }
+Pass *hauberk::createDeadEndsPass() {
+  return new ProtectionStep<Returns | Baseline | Cookies, trapDeadEnds>(
+      "Hauberk dead ends");
+}

@@ -141,14 +141,24 @@ impl Body {
                 }
                 _ => {
                     out.extend(unit.bytes_of(op));
-                    if random.bool() {
-                        fillers::reencode(&mut out[place.at as usize..]);
-                    }
+                    fillers::vary(&mut out[place.at as usize..], random);
                 }
             }
         }
         self.bytes = out;
     }
+}
+
+/// The bytes of a unit whose instructions keep their distances, and so only change their encodings.
+pub fn in_shape(unit: &Unit, random: &mut Rng) -> Vec<u8> {
+    let mut bytes = unit.bytes.to_vec();
+    for op in unit.ops.iter().filter(|_| !unit.is_verbatim) {
+        fillers::vary(&mut bytes[op.offset as usize..][..op.length.into()], random);
+    }
+    if unit.fate.moves() {
+        bytes.extend(ending(unit, true));
+    }
+    bytes
 }
 
 /// What follows a unit's last instruction. A jump's distance is still to be filled in.

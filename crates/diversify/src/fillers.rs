@@ -50,8 +50,15 @@ pub fn filler(may_change_flags: bool, random: &mut Rng) -> Vec<u8> {
     }
 }
 
+/// Gives an instruction either of its encodings, which have one length.
+pub fn vary(instruction: &mut [u8], random: &mut Rng) {
+    if random.bool() {
+        reencode(instruction);
+    }
+}
+
 /// Gives an operation on two registers its other encoding. Other instructions stay.
-pub fn reencode(instruction: &mut [u8]) {
+fn reencode(instruction: &mut [u8]) {
     let mut none = REX;
     let (rex, opcode, operands) = match instruction {
         [opcode, operands] => (&mut none, opcode, operands),

@@ -44,7 +44,7 @@ pub fn apply<'a, 'data>(
         out.at(unit.address, unit.bytes.len())?.fill(TRAP);
     }
     for index in 0..plan.placed.len() {
-        out.write_unit(plan, index)?;
+        out.write_unit(plan, index, seed)?;
     }
     for slot in &slots.of_code {
         let target = plan.map(slot.target);
@@ -100,15 +100,14 @@ impl Patched<'_, '_> {
         start..start + part.len()
     }
 
-    fn write_unit(&mut self, plan: &Plan, index: usize) -> Result<()> {
+    fn write_unit(&mut self, plan: &Plan, index: usize, seed: Seed) -> Result<()> {
         let (unit, placed) = (&plan.code.units[index], &plan.placed[index]);
         if unit.is_padding || unit.fate.is_opaque() {
             return Ok(());
         }
         let mut bytes = match &placed.body {
             Some(body) => body.bytes.clone(),
-            None if unit.fate.moves() => [unit.bytes, body::ending(unit, true)].concat(),
-            None => unit.bytes.to_vec(),
+            None => body::in_shape(unit, &mut seed.random(unit.address)),
         };
         let mut refer = |field: u32, end: u32, target: u64| -> Result<()> {
             let distance = distance(placed.address + u64::from(end), plan.map(target))?;

@@ -2,7 +2,7 @@
 
 use crate::slots::Slots;
 use crate::tables::{self, ENTRY_SIZE, Tables};
-use crate::units::{Code, Fate, Link, Reason};
+use crate::units::{Code, Fate, Link, Op, Reason, Unit};
 use anyhow::{Result, ensure};
 use hauberk_elf::{Annex, Record, RuntimeNote};
 use hauberk_rewrite::File;
@@ -26,13 +26,14 @@ pub fn pin(file: &File, code: &mut Code, slots: &Slots, tables: &Tables) -> Resu
     pin_runtime(file, code)?;
     let mut doubts = [&slots.fixed[..], &tables.in_doubt].concat();
     let mut bases = slots.data_targets.clone();
+    let mut read = Vec::new();
     for unit in &code.units {
         if unit.fate.is_opaque() {
             for op in unit.possible_links() {
                 bases.extend((op.link == Link::Address).then_some(op.target));
-                // Chance bytes seldom make a jump to the start of an instruction.
-                if !op.branches() || code.starts_instruction(op.target) {
+                if !is_by_chance(code, unit, &op) {
                     doubts.push(op.target);
+                    read.extend((!op.branches()).then_some(op.target));
                 }
             }
         } else {
@@ -47,8 +48,21 @@ pub fn pin(file: &File, code: &mut Code, slots: &Slots, tables: &Tables) -> Resu
     for address in doubts {
         code.restrict_at(address, IN_DOUBT);
     }
+    for address in read {
+        if let Some(index) = code.index_at(address) {
+            code.units[index].keep_verbatim(IN_DOUBT);
+        }
+    }
     pin_neighbours(code);
     Ok(())
+}
+
+/// Whether a possible reference of `unit` is none. No jump leads into the middle of an instruction.
+/// Nor does anything else that begins in the middle of one, if both units decode from end to end.
+fn is_by_chance(code: &Code, unit: &Unit, op: &Op) -> bool {
+    let is_askew = !unit.ops.is_empty() && unit.op_at(unit.address_of(op)).is_none();
+    let is_to_function = code.unit_at(op.target).is_some_and(|it| it.has_frame);
+    !code.starts_instruction(op.target) && (op.branches() || is_askew && is_to_function)
 }
 
 /// The runtime's notes describe its code by ranges, and a record describes a function by one.
@@ -56,10 +70,10 @@ fn pin_runtime(file: &File, code: &mut Code) -> Result<()> {
     let mut pin = |range: Range<u64>, reason| {
         let first = code.units.partition_point(|unit| unit.end() <= range.start);
         let units = &mut code.units[first..];
-        let is_one = |unit: &crate::units::Unit| range == (unit.address..unit.end());
+        let is_one = |unit: &Unit| range == (unit.address..unit.end());
         if reason == Reason::Runtime || !units.first().is_some_and(is_one) {
             for unit in units.iter_mut().take_while(|unit| unit.address < range.end) {
-                unit.restrict(Fate::Left(reason));
+                unit.keep_verbatim(Fate::Left(reason));
             }
         }
     };
@@ -86,9 +100,9 @@ fn keep_start_files(file: &File, code: &mut Code, records: &[Record]) {
         // In a fixed-address program, it knows the routine after the entry by its place.
         let is_entry = file.is_fixed() && unit.address == file.image.entry();
         if is_entry || follows_entry {
-            unit.restrict(Fate::Left(Reason::Runtime));
+            unit.keep_verbatim(Fate::Left(Reason::Runtime));
         } else if unit.bytes.len() <= LONGEST_START_FILE && !recorded.contains(&unit.address) {
-            unit.restrict(Fate::Whole(Reason::Runtime));
+            unit.keep_verbatim(Fate::Whole(Reason::Runtime));
         }
         follows_entry = is_entry;
     }

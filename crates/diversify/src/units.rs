@@ -85,6 +85,8 @@ pub struct Unit<'data> {
     /// The code that it runs on into at its end.
     pub continues: Option<u64>,
     pub fate: Fate,
+    /// Whether something may depend on the encoding of its instructions.
+    pub is_verbatim: bool,
 }
 
 pub struct Code<'data> {
@@ -202,6 +204,7 @@ impl<'data> Unit<'data> {
             is_padding,
             continues: None,
             fate,
+            is_verbatim: false,
         }
     }
 
@@ -221,6 +224,11 @@ impl<'data> Unit<'data> {
             self.fate = fate;
         }
         is_stricter
+    }
+
+    pub fn keep_verbatim(&mut self, fate: Fate) {
+        self.restrict(fate);
+        self.is_verbatim = true;
     }
 
     /// The instruction that starts at `address`.
@@ -296,7 +304,7 @@ impl<'data> Code<'data> {
             add(done..all.end, false);
             if all != text {
                 for unit in &mut units[first..] {
-                    unit.restrict(Fate::Left(Reason::OtherSection));
+                    unit.keep_verbatim(Fate::Left(Reason::OtherSection));
                 }
             }
         }

@@ -3,6 +3,7 @@
 
 #include "baseline/Probes.h"
 #include "common/DeadEnds.h"
+#include "common/Inlining.h"
 #include "common/LinkGuard.h"
 #include "common/Mark.h"
 #include "common/Options.h"
@@ -51,6 +52,7 @@ static void addIRPasses(PassBuilder &PB) {
     MPM.addPass(MarkPass());
     MPM.addPass(cookies::LevelPass());
     MPM.addPass(cookies::KeepApartPass());
+    MPM.addPass(KeepWeakerOutPass());
     MPM.addPass(jitter::AllocatorsPass());
     MPM.addPass(zero::PlacePass());
     MPM.addPass(pointers::InstrumentPass());
@@ -70,6 +72,7 @@ static void addIRPasses(PassBuilder &PB) {
         // While the functions that ThinLTO has imported are there.
         if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink) {
           MPM.addPass(cookies::KeepApartPass());
+          MPM.addPass(KeepWeakerOutPass());
           MPM.addPass(zero::ProvePass(zero::Stage::Linked));
         }
       });
@@ -87,6 +90,7 @@ static void addIRPasses(PassBuilder &PB) {
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel) {
         MPM.addPass(cookies::KeepApartPass());
+        MPM.addPass(KeepWeakerOutPass());
         MPM.addPass(zero::ProvePass(zero::Stage::Linked));
       });
   PB.registerFullLinkTimeOptimizationLastEPCallback(

@@ -94,10 +94,7 @@ void RecordWriter::endFunction(const MachineFunction *MF) {
   Out.emitValueToAlignment(Align(4));
   Out.emitInt8(RecordVersion);
   Out.emitInt8(static_cast<uint8_t>(Outcome->Method));
-  // The ignore list only makes a function's checks of pointers foreign ones.
-  Protections Applied =
-      S->applied() | (S->Requested & Pointers & ~S->ExemptByAttribute);
-  Out.emitInt16(Applied & ~(Exempt ? Returns : 0));
+  Out.emitInt16(S->recorded() & ~(Exempt ? Returns : 0));
   Printer.emitLabelDifference(Start, label(), sizeof(int32_t));
   Printer.emitLabelDifference(End, Start, sizeof(uint32_t));
   Out.emitInt32(flags(*MF, *S));

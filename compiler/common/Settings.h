@@ -29,6 +29,11 @@ struct Settings {
     return Requested & ~ExemptByAttribute & ~ExemptByList;
   }
 
+  /// The ignore list only makes a function's checks of pointers foreign ones.
+  Protections recorded() const {
+    return applied() | (Requested & Pointers & ~ExemptByAttribute);
+  }
+
   /// Empty for a function that Hauberk did not compile.
   static std::optional<Settings> of(const llvm::Function &F);
   void attachTo(llvm::Function &F) const;

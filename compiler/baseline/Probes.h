@@ -1,5 +1,6 @@
 // Makes the stack-clash probes of a prologue read instead of write. A guard
-// page stops either, but a page that is only read takes no memory.
+// page stops either, but a page that is only read takes no memory. Adds
+// probes where LLVM has none: for large arguments that lie outside the frame.
 
 #ifndef HAUBERK_BASELINE_PROBES_H
 #define HAUBERK_BASELINE_PROBES_H

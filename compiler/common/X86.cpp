@@ -7,6 +7,7 @@
 #include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCDwarf.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -33,7 +34,7 @@ struct Opcodes {
   unsigned Load, Store, Move, Move32Immediate, Xor32, LoadAddress, Test,
       Compare, CompareMemory, Call, Trap, LongNop, Jump, JumpIf, StoreYmm,
       LoadYmm, StoreZmm, LoadZmm, Add, Subtract, AndImmediate, StoreImmediate,
-      CompareImmediate;
+      CompareImmediate, SubtractImmediate;
   VectorOpcode LoadLow, ToVector, FromVector, XorVector, StoreXmm, LoadXmm;
   BitVector HidesRegisterUse;
 };
@@ -71,6 +72,7 @@ Opcodes::Opcodes(const MCInstrInfo &Info)
       {"LEA64r", &LoadAddress},
       {"ADD64rr", &Add},
       {"SUB64rr", &Subtract},
+      {"SUB64ri32", &SubtractImmediate},
       {"AND64ri32", &AndImmediate},
       {"TEST64rr", &Test},
       {"CMP64rr", &Compare},
@@ -178,6 +180,13 @@ bool x86::makeProbeRead(MachineInstr &MI) {
   return true;
 }
 
+MachineOperand *x86::constantStackGrowth(MachineInstr &MI) {
+  const MachineFunction &MF = *MI.getMF();
+  bool Grows = MI.getOpcode() == opcodes(MF).SubtractImmediate &&
+               MI.getOperand(0).getReg() == registers(MF).RSP;
+  return Grows ? &MI.getOperand(2) : nullptr;
+}
+
 int x86::createReturnAddressObject(MachineFunction &MF) {
   return MF.getFrameInfo().CreateFixedObject(WordSize, -WordSize,
                                              /*IsImmutable=*/false);
@@ -189,18 +198,12 @@ static MachineInstrBuilder addAddress(MachineInstrBuilder MI,
   return MI.add(A.Base).addImm(1).addReg(0).addImm(A.Offset).addReg(0);
 }
 
-constexpr unsigned BaseOperand = 1, IndexOperand = 3, DisplacementOperand = 4;
+constexpr unsigned BaseOperand = 1, DisplacementOperand = 4;
 
 Address Address::loadedBy(const MachineInstr &Load) {
   Address Result = at(Load.getOperand(BaseOperand).getReg());
   Result.Offset = Load.getOperand(DisplacementOperand).getImm();
   return Result;
-}
-
-std::optional<Address> Address::inFrame(const MachineInstr &Load) {
-  if (Load.getOperand(IndexOperand).getReg())
-    return std::nullopt;
-  return loadedBy(Load);
 }
 
 std::optional<int64_t> x86::framePointerDepth(const MachineFunction &MF,
@@ -289,6 +292,23 @@ void Builder::compare(MCRegister A, MCRegister B) {
 
 void Builder::compare(const Address &A, MCRegister B) {
   addAddress(add(opcodes(*MF).CompareMemory), A).addReg(B);
+}
+
+void Builder::growStack(int32_t Bytes) {
+  MCRegister RSP = registers(*MF).RSP;
+  add(opcodes(*MF).SubtractImmediate, RSP).addReg(RSP).addImm(Bytes);
+}
+
+void Builder::describeGrowth(int64_t Bytes) {
+  add(TargetOpcode::CFI_INSTRUCTION)
+      .addCFIIndex(MF->addFrameInst(
+          MCCFIInstruction::createAdjustCfaOffset(nullptr, Bytes)));
+}
+
+void Builder::probeStack() {
+  addAddress(add(opcodes(*MF).CompareImmediate),
+             Address::at(registers(*MF).RSP))
+      .addImm(0);
 }
 
 unsigned Builder::sizeOf(MCRegister Whole) const {

@@ -48,6 +48,9 @@ bool movesReturnAddress(const llvm::MachineInstr &Exit);
 /// If this is a prologue's store that probes the stack, turns it into a load.
 bool makeProbeRead(llvm::MachineInstr &MI);
 
+/// If this subtracts a constant from the stack pointer, that operand.
+llvm::MachineOperand *constantStackGrowth(llvm::MachineInstr &MI);
+
 /// The return address's slot, as a new fixed object of the frame.
 int createReturnAddressObject(llvm::MachineFunction &MF);
 
@@ -64,8 +67,6 @@ struct Address {
   }
   /// What an instruction from Builder::load() reads.
   static Address loadedBy(const llvm::MachineInstr &Load);
-  /// The same, unless the frame is so large that it takes an index register.
-  static std::optional<Address> inFrame(const llvm::MachineInstr &Load);
 };
 
 /// The distance from rsp to rbp between calls, given the return address's slot.
@@ -100,6 +101,12 @@ public:
   void test(MCRegister Value);
   void compare(MCRegister A, MCRegister B);
   void compare(const Address &A, MCRegister B);
+
+  void growStack(int32_t Bytes);
+  /// Tells an unwinder of that.
+  void describeGrowth(int64_t Bytes);
+  /// Reads the top of the stack.
+  void probeStack();
 
   /// These move a whole register, of any width.
   unsigned sizeOf(MCRegister Whole) const;

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/CodeGen/LivePhysRegs.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace llvm;
@@ -297,6 +298,9 @@ static bool cannotWrite(MachineFunction &MF) {
 }
 
 void hauberk::emitReturns(MachineFunction &MF, Plan &P, bool Recover) {
+  // No single operand reaches across such a frame.
+  if (!P.Signs.empty() && !isUInt<31>(MF.getFrameInfo().getStackSize()))
+    P = refuse(MF, "the function has a frame of 2 GiB or more");
   P.Unwind.Shape = findShape(MF, P, Recover);
   if (P.Outcome.Method == ReturnsMethod::Register && cannotWrite(MF))
     P.Outcome = {ReturnsMethod::NoWrite};

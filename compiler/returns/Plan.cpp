@@ -210,7 +210,7 @@ void Planner::placeMarkers() {
       Result.Clears.push_back(&B);
 }
 
-static Plan refuse(const MachineFunction &MF, const Twine &Reason) {
+Plan hauberk::refuse(const MachineFunction &MF, const Twine &Reason) {
   const Function &F = MF.getFunction();
   F.getContext().diagnose(DiagnosticInfoUnsupported(
       F,

@@ -47,6 +47,9 @@ struct Plan {
 /// Runs between shrink-wrapping and frame lowering.
 Plan planReturns(llvm::MachineFunction &MF);
 
+/// Reports an error, and gives a plan to do nothing.
+Plan refuse(const llvm::MachineFunction &MF, const llvm::Twine &Reason);
+
 /// Runs after frame lowering.
 void emitReturns(llvm::MachineFunction &MF, Plan &P, bool Recover);
 

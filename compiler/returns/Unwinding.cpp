@@ -125,20 +125,18 @@ frame_shape hauberk::findShape(const MachineFunction &MF, const Plan &P,
                                bool Recover) {
   if (P.Signs.empty() || !canCheckUnwinding(MF))
     return {};
-  std::optional<x86::Address> Slot = x86::Address::inFrame(*P.Signs[0].Slot),
-                              Tag = x86::Address::inFrame(*P.Signs[0].Tag);
-  if (!Slot || !Tag || !isUInt<31>(MF.getFrameInfo().getStackSize()))
-    return {};
+  x86::Address Slot = x86::Address::loadedBy(*P.Signs[0].Slot),
+               Tag = x86::Address::loadedBy(*P.Signs[0].Tag);
   frame_shape Shape = {};
-  Shape.slot = int32_t(Slot->Offset);
-  Shape.tag = int32_t(Tag->Offset);
+  Shape.slot = int32_t(Slot.Offset);
+  Shape.tag = int32_t(Tag.Offset);
   Shape.tag_base = MF.getSubtarget().getRegisterInfo()->getDwarfRegNum(
-      Tag->Base.getReg(), /*isEH=*/true);
+      Tag.Base.getReg(), /*isEH=*/true);
   Shape.flags = SHAPE_SIGNED | (Recover ? SHAPE_RECOVER : 0);
   if (!P.Outcome.CoversFramePointer)
     return Shape;
   Shape.flags |= SHAPE_FRAME_POINTER;
-  if (std::optional<int64_t> Depth = x86::framePointerDepth(MF, *Slot);
+  if (std::optional<int64_t> Depth = x86::framePointerDepth(MF, Slot);
       Depth && !MF.getFrameInfo().hasOpaqueSPAdjustment()) {
     Shape.flags |= SHAPE_FIXED;
     Shape.depth = int32_t(*Depth);

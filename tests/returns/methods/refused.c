@@ -2,6 +2,7 @@
 // RUN: not hauberk-cc -c %s -o %t.o 2>&1 | FileCheck %s
 // RUN: hauberk-cc -DEXEMPT -c %s -o %t.o
 // CHECK: error: hauberk cannot protect the return address: {{.*}}without SSE2; {{.*}}HAUBERK_EXEMPT("returns")
+// CHECK: error: hauberk cannot protect the return address: {{.*}}frame of 2 GiB or more
 
 #include <hauberk.h>
 
@@ -10,4 +11,12 @@ HAUBERK_EXEMPT("returns")
 #endif
 __attribute__((target("general-regs-only"))) void without_sse(int *p) {
   *p = 1;
+}
+
+#ifdef EXEMPT
+HAUBERK_EXEMPT("returns")
+#endif
+void with_huge_frame(void (*use)(char *)) {
+  char buffer[1UL << 31];
+  use(buffer);
 }

@@ -2,10 +2,13 @@
 // is here: let a source file choose its own _FORTIFY_SOURCE, and learn the
 // level that ends up in force, for the audit.
 
+#include "common/Mark.h"
 #include "common/Options.h"
 #include "common/Protection.h"
 
 #include "clang/AST/ASTConsumer.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Expr.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
@@ -16,6 +19,10 @@ using namespace hauberk;
 static constexpr llvm::StringLiteral Requested = "_FORTIFY_SOURCE";
 static constexpr llvm::StringLiteral InForce = "__USE_FORTIFY_LEVEL";
 static constexpr unsigned HighestLevel = 3;
+/// One for each of the main headers that FORTIFY changes. None is a builtin.
+static constexpr llvm::StringLiteral WordsOfHeaders[] = {
+    "setvbuf", "strcoll", "mbstowcs", "getcwd", "wcscoll", "recvfrom",
+};
 
 namespace {
 
@@ -34,7 +41,7 @@ struct AllowRedefinition : PPCallbacks {
 };
 
 struct NoteLevel : ASTConsumer {
-  explicit NoteLevel(Preprocessor &PP) : PP(PP) {}
+  explicit NoteLevel(CompilerInstance &CI) : CI(CI), PP(CI.getPreprocessor()) {}
 
   std::optional<unsigned> valueOf(StringRef Macro) const {
     const MacroInfo *Info = PP.getMacroInfo(PP.getIdentifierInfo(Macro));
@@ -45,14 +52,45 @@ struct NoteLevel : ASTConsumer {
     return Value;
   }
 
-  /// A file that includes nothing of glibc's has nothing to fortify, and counts
-  /// as what was asked for.
-  void HandleTranslationUnit(ASTContext &) override {
-    options::FortifyLevel =
-        std::min(valueOf(InForce).value_or(valueOf(Requested).value_or(0)),
-                 HighestLevel);
+  /// The macros are gone, but glibc's headers have left words that tell the
+  /// least level.
+  unsigned levelOfPreprocessed() const {
+    const IdentifierTable &Words = PP.getIdentifierTable();
+    auto Has = [&](StringRef Word) { return Words.find(Word) != Words.end(); };
+    if (Has("__printf_chk") || Has("__wprintf_chk"))
+      return 2;
+    if (any_of(WordsOfHeaders, Has))
+      return Has("__artificial__") ? 1 : 0;
+    bool Optimises = CI.getCodeGenOpts().OptimizationLevel != 0;
+    return Optimises && options::asksFor(Baseline) ? 2 : 0;
   }
 
+  /// A file that includes nothing of glibc's has nothing to fortify, and counts
+  /// as what was asked for.
+  void HandleTranslationUnit(ASTContext &Context) override {
+    bool IsPreprocessed =
+        any_of(CI.getFrontendOpts().Inputs,
+               std::mem_fn(&FrontendInputFile::isPreprocessed));
+    unsigned Level = valueOf(InForce).value_or(valueOf(Requested).value_or(0));
+    options::FortifyLevel =
+        IsPreprocessed ? levelOfPreprocessed() : std::min(Level, HighestLevel);
+    // With -save-temps, another process runs the passes.
+    if (CI.getCodeGenOpts().DisableLLVMPasses)
+      leaveComment(Context,
+                   (FortifyComment + Twine(options::FortifyLevel)).str());
+  }
+
+  void leaveComment(ASTContext &Context, StringRef Text) const {
+    auto *Literal = clang::StringLiteral::Create(
+        Context, Text, StringLiteralKind::Ordinary, /*Pascal=*/false,
+        Context.getStringLiteralArrayType(Context.CharTy, Text.size()),
+        SourceLocation());
+    CI.getASTConsumer().HandleTopLevelDecl(
+        DeclGroupRef(FileScopeAsmDecl::Create(
+            Context, Context.getTranslationUnitDecl(), Literal, {}, {})));
+  }
+
+  CompilerInstance &CI;
   Preprocessor &PP;
 };
 
@@ -65,7 +103,7 @@ struct FortifyAction : PluginASTAction {
     if (options::asksFor(Baseline))
       PP.addPPCallbacks(
           std::make_unique<AllowRedefinition>(PP.getSourceManager()));
-    return std::make_unique<NoteLevel>(PP);
+    return std::make_unique<NoteLevel>(CI);
   }
   bool ParseArgs(const CompilerInstance &,
                  const std::vector<std::string> &) override {

@@ -9,7 +9,6 @@
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticHandler.h"
-#include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -90,12 +89,37 @@ static Expected<uint64_t> readSeed(Protections Requested) {
   return Seed;
 }
 
-/// clang leaves the options off the wrappers that it writes for a co_await.
-static void completeAwaitWrapper(Function &F) {
-  if (!F.getName().contains(".__await_suspend_wrapper__") || F.use_empty())
+/// clang leaves the options off some functions that it writes itself: the
+/// wrappers of a co_await, resolvers, and copies of fortified routines.
+static void completeGenerated(Module &M) {
+  auto HasOptions = [](const Function &F) {
+    return F.hasFnAttribute("probe-stack") || F.hasStackProtectorFnAttr();
+  };
+  auto Model = find_if(M, std::mem_fn(&Function::hasStackProtectorFnAttr));
+  if (Model == M.end())
+    Model = find_if(M, HasOptions);
+  if (Model == M.end())
     return;
-  if (const auto *Await = dyn_cast<CallBase>(F.user_back()))
-    copyBaseline(F, *Await->getFunction());
+  for (Function &F : M) {
+    bool IsGenerated = !F.hasFnAttribute("stack-protector-buffer-size") ||
+                       F.getName().contains(".__await_suspend_wrapper__");
+    if (F.isDeclaration() || Settings::of(F) || HasOptions(F) || !IsGenerated)
+      continue;
+    copyBaseline(F, *Model);
+    // A resolver may run before the thread has a guard word.
+    if (F.hasFnAttribute(Attribute::StackProtectReq)) {
+      F.removeFnAttr(Attribute::StackProtectReq);
+      F.addFnAttr(Attribute::StackProtectStrong);
+    }
+  }
+}
+
+static void takeFortifyComment(Module &M) {
+  auto [Before, Rest] =
+      StringRef(M.getModuleInlineAsm()).rsplit(FortifyComment);
+  auto [Level, After] = Rest.split('\n');
+  if (!Level.getAsInteger(10, options::FortifyLevel))
+    M.setModuleInlineAsm((Before + After).str());
 }
 
 static Error mark(Module &M) {
@@ -113,8 +137,11 @@ static Error mark(Module &M) {
   if (!Seed)
     return Seed.takeError();
 
+  takeFortifyComment(M);
   if (options::PlainLongjmp)
     usePlainLongjmp(M);
+  if (*Requested & (Baseline | Cookies))
+    completeGenerated(M);
   Exemptions Annotations = takeExemptions(M);
   Protections WholeFile =
       List->find("mainfile", {M.getSourceFileName()}).Exempt;
@@ -134,7 +161,6 @@ static Error mark(Module &M) {
     S.Verify = options::Verify;
     S.Seed = *Seed;
     S.attachTo(F);
-    completeAwaitWrapper(F);
     NeedsRuntime |= (S.applied() & (Returns | Jitter)) != 0;
   }
   if (!NeedsRuntime)

@@ -7,6 +7,9 @@
 
 namespace hauberk {
 
+/// Starts a line of a module's assembly that has the level of FORTIFY.
+inline constexpr llvm::StringLiteral FortifyComment = "# hauberk-fortify ";
+
 /// Leaves alone the functions that have Settings already, and does nothing at
 /// link time, where there are no options.
 struct MarkPass : llvm::PassInfoMixin<MarkPass> {

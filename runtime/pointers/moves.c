@@ -10,12 +10,22 @@ typedef void *resizer(void *, long, long, long, long);
 typedef int comparer(const void *, const void *, void *);
 typedef void sorter(void *, size_t, size_t, comparer *, void *);
 
+// The start of `struct obstack`, in glibc and in gnulib.
+struct obstack {
+  long chunk_size;
+  void *chunk;
+  char *object_base, *next_free;
+};
+typedef void grower(struct obstack *, long);
+
 #pragma GCC visibility push(hidden)
 // Runs before the bytes are copied.
 void __hauberk_move_tags(size_t size, uintptr_t to, uintptr_t from);
 // Calls realloc or its like, which gives `block` this new size.
 void *__hauberk_resize(resizer *resize, size_t size, void *block, long a,
                        long b, long c, long d);
+// Calls _obstack_newchunk.
+void __hauberk_grow_obstack(grower *grow, struct obstack *pool, long length);
 // Sorts with the given qsort_r, unless no element holds a valid pointer.
 bool __hauberk_sort(sorter *sort, char *base, size_t count, size_t size,
                     comparer *compare, void *argument);
@@ -81,6 +91,18 @@ void *__hauberk_resize(resizer *resize, size_t size, void *block, long a,
   }
   release(stash.words, stash.room);
   return result;
+}
+
+static void *move_object(void *object, long grow, long pool, long length,
+                         long unused) {
+  (void)object, (void)unused;
+  ((grower *)grow)((struct obstack *)pool, length);
+  return ((struct obstack *)pool)->object_base;
+}
+
+void __hauberk_grow_obstack(grower *grow, struct obstack *pool, long length) {
+  __hauberk_resize(move_object, pool->next_free - pool->object_base,
+                   pool->object_base, (long)grow, (long)pool, length, 0);
 }
 
 static void note_valid(uintptr_t slot, uint64_t entry, void *any) {

@@ -200,30 +200,6 @@ void Rewriter::handler(CXXCatchStmt &Catch) {
             Catch.getHandlerBlock(), Edit.nameOf(*Caught)));
 }
 
-/// OpenMP copies these variables for each thread, with no expression.
-Stmt *Rewriter::directive(OMPExecutableDirective &Directive) {
-  visitChildren(Directive);
-  Stmt *Result = &Directive;
-  for (const auto *Clause : Directive.getClausesOfKind<OMPFirstprivateClause>())
-    for (const Expr *Item : Clause->varlist()) {
-      auto *Variable = dyn_cast_or_null<VarDecl>(
-          const_cast<Expr *>(Item)->getReferencedDeclOfCallee());
-      auto *Region = dyn_cast<CapturedStmt>(Directive.getAssociatedStmt());
-      if (!Variable || Variable->isImplicit() || !Region)
-        continue;
-      bool IsCaptured =
-          Variable->hasLocalStorage() &&
-          Variable->getDeclContext() != Region->getCapturedDecl()->getParent();
-      Marker Lends = marker(Op::Leaves, Item->getType());
-      for (Slot &S : Lends.Slots)
-        S.Site = 0;
-      if (!Lends.Slots.empty())
-        Result =
-            Edit.markBlock(Lends, Result, Edit.nameOf(*Variable, IsCaptured));
-    }
-  return Result;
-}
-
 void Rewriter::result(ReturnStmt &Return) {
   Expr *Value = Return.getRetValue();
   if (!Value || !Value->isPRValue() || !travelsAsBytes(Value->getType()))
@@ -253,7 +229,7 @@ Stmt *Rewriter::statement(Stmt &S) {
     return directive(*Directive);
   auto *Attributed = dyn_cast<AttributedStmt>(&S);
   if (auto *Region = dyn_cast<CapturedStmt>(&S)) {
-    rewritten(*Region->getCapturedStmt(), /*Inspected=*/false);
+    region(*Region);
   } else if (auto *Catch = dyn_cast<CXXCatchStmt>(&S)) {
     handler(*Catch);
   } else if (auto *Return = dyn_cast<ReturnStmt>(&S)) {

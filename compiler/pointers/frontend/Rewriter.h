@@ -14,6 +14,7 @@
 #include "clang/AST/ExprCXX.h"
 
 namespace clang {
+class OMPAtomicDirective;
 class OMPExecutableDirective;
 } // namespace clang
 
@@ -39,7 +40,6 @@ private:
   void markStructor(clang::CXXMethodDecl &Method);
   Stmt *declarations(clang::DeclStmt &Group);
   void handler(clang::CXXCatchStmt &Catch);
-  Stmt *directive(clang::OMPExecutableDirective &Directive);
   void result(clang::ReturnStmt &Return);
   Stmt *statement(Stmt &S);
   void bounds(clang::QualType T);
@@ -75,6 +75,13 @@ private:
   bool isPunned(const Expr &LValue) const;
   void addSourceType(Marker &M, clang::QualType T);
   void addSourceTypes(Marker &M, const Expr &LValue);
+
+  // OpenMP.cpp
+  Stmt *directive(clang::OMPExecutableDirective &Directive);
+  void region(clang::CapturedStmt &Region);
+  template <typename Clause>
+  void assignments(clang::OMPExecutableDirective &Directive);
+  void atomicOperands(clang::OMPAtomicDirective &Directive);
 
   // Calls.cpp
   Expr *call(clang::CallExpr &Call);

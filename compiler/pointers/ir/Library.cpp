@@ -124,6 +124,40 @@ static void lendOldAction(CallBase &Call) {
   B.lend(B.loadWord(Handler), LENT_AS_DATA, Written);
 }
 
+/// It moves the object that is growing.
+static void growObstack(CallInst &Call) {
+  Builder B(&Call);
+  Value *Arguments[] = {Call.getCalledOperand(), Call.getArgOperand(0),
+                        B.word(Call.getArgOperand(1))};
+  B.CreateCall(
+      runtimeFunction(B, "__hauberk_grow_obstack", B.getVoidTy(), Arguments),
+      Arguments);
+  Call.eraseFromParent();
+}
+
+/// It appends a copy of the key if it finds none, and then raises the count.
+static void followSearch(CallBase &Call) {
+  constexpr unsigned KeyOperand = 0, CountOperand = 2, SizeOperand = 3;
+  Value *Count = Call.getArgOperand(CountOperand);
+  Value *Before = Builder(&Call).loadWord(Count);
+  Builder B = Builder::after(&Call);
+  Value *Copied =
+      B.CreateSelect(B.CreateICmpEQ(B.loadWord(Count), Before), B.getInt64(0),
+                     B.word(Call.getArgOperand(SizeOperand)));
+  B.emit(Primitive::Move, {Copied, &Call, Call.getArgOperand(KeyOperand)});
+}
+
+/// Whether the result, and then the arguments, are these: `p` is a pointer,
+/// `i` an integer and `v` nothing.
+static bool hasShape(const CallBase &Call, StringRef Shape) {
+  return equal(Call.getFunctionType()->subtypes(), Shape,
+               [](const Type *T, char Kind) {
+                 return Kind == 'p'   ? T->isPointerTy()
+                        : Kind == 'i' ? T->isIntegerTy()
+                                      : T->isVoidTy();
+               });
+}
+
 void pointers::instrumentLibraryCalls(Function &F, ArrayRef<Mark> Marks) {
   for (const Mark &M : Marks)
     if (M.Info.Operation == Op::Moved)
@@ -142,6 +176,11 @@ void pointers::instrumentLibraryCalls(Function &F, ArrayRef<Mark> Marks) {
     else if (Name == "sigaction" && Call->arg_size() == 3 &&
              Call->getType()->isIntegerTy())
       lendOldAction(*Call);
+    else if (Name == "lsearch" && hasShape(*Call, "ppppip"))
+      followSearch(*Call);
+    else if (auto *Plain = dyn_cast<CallInst>(Call);
+             Plain && Name == "_obstack_newchunk" && hasShape(*Call, "vpi"))
+      growObstack(*Plain);
   }
 }
 

@@ -13,23 +13,26 @@
 //!
 //! In direct mode ccache does not run the compiler at all, and would answer a build that sets
 //! `HAUBERK_FLAGS` with an object from one that did not. A marker that names no file makes it fall
-//! back to the preprocessor. We leave that one out when ccache asks for our fingerprint each time.
+//! back to the preprocessor. We leave that one out when ccache asks for our fingerprint each time,
+//! unless the seed was drawn. Its depend mode never runs the preprocessor, and is refused.
 
 use crate::compile;
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::parent_id;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, time::SystemTime};
 
 /// Makes the driver print its fingerprint, for ccache's `compiler_check`.
 pub const FINGERPRINT_FLAG: &str = "--hauberk-fingerprint";
+const MOST_WRAPPERS: usize = 2;
 const NO_SUCH_FILE: &str = "/dev/null/no-direct-mode";
 
 /// A digest of all that decides an object's bytes, apart from the source and clang's flags.
@@ -70,7 +73,8 @@ pub fn start_output(job: &Job, settings: &Settings, clang: &Clang) -> Result<Opt
     let mut names: Vec<&Path> = job.first_input().into_iter().collect();
     names.push(digest.as_ref());
     names.extend(settings.files().map(|file| file.1.as_path()));
-    if !env::var("CCACHE_COMPILERCHECK").is_ok_and(|check| check.contains(FINGERPRINT_FLAG)) {
+    let asks = env::var("CCACHE_COMPILERCHECK").is_ok_and(|it| it.contains(FINGERPRINT_FLAG));
+    if !asks || settings.is_seed_drawn {
         names.push(NO_SUCH_FILE.as_ref());
     }
 
@@ -80,6 +84,38 @@ pub fn start_output(job: &Job, settings: &Settings, clang: &Clang) -> Result<Opt
         file.write_all(&markers).map(|()| Some(file))
     };
     start().with_context(|| format!("cannot write '{}'", output.display()))
+}
+
+/// The mode may be set in a file, so ccache itself is asked.
+pub fn refuse_depend_mode(job: &Job) -> Result<()> {
+    let lists_inputs = job.has(&["-MD", "-MMD"])
+        || (job.values(&["-Wp,"])).any(|it| it.as_bytes().starts_with(b"-M"));
+    // ccache sets this for the compiler that it runs.
+    if !lists_inputs || env::var_os("CCACHE_DISABLE").is_none() {
+        return Ok(());
+    }
+    let answer = running_ccache().and_then(|ccache| {
+        let mut asking = Command::new(ccache);
+        asking.args(["--get-config", "depend_mode"]).output().ok()
+    });
+    ensure!(
+        answer.is_none_or(|it| it.stdout != b"true\n"),
+        "in its depend mode, ccache may answer with an object that has other protections; \
+         set CCACHE_NODEPEND=1"
+    );
+    Ok(())
+}
+
+/// The ccache that started us, perhaps through a prefix command.
+fn running_ccache() -> Option<PathBuf> {
+    let parent_of = |process: &u32| {
+        let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        let line = status.lines().find_map(|it| it.strip_prefix("PPid:"))?;
+        line.trim().parse().ok()
+    };
+    let ancestors = std::iter::successors(Some(parent_id()), parent_of).take(MOST_WRAPPERS + 1);
+    (ancestors.filter_map(|process| fs::read_link(format!("/proc/{process}/exe")).ok()))
+        .find(|program| program.ends_with("ccache"))
 }
 
 /// Either sign will do: a wrapper may stand between us, or ccache may rename its temporary file.

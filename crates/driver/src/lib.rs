@@ -31,6 +31,8 @@ use std::ffi::OsString;
 use std::process::Command;
 use toolchain::{Clang, Install};
 
+const HELP: &str = "these are clang's flags; `man hauberk-cc` has Hauberk's own";
+
 /// The language that the driver's name asks for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -78,6 +80,7 @@ pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
         after = lint::flags();
     } else if !job.is_query() {
         conflicts::check(&job, &settings)?;
+        ccache::refuse_depend_mode(&job)?;
         let install = Install::find()?;
         before = compile::flags(&job, &settings, &install)?;
         if job.links() {
@@ -93,7 +96,8 @@ pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
     }
     words.extend(never_unused(before));
     let shown = (settings.seed).filter(|_| settings.prints_seed && !job.is_query());
-    let remark = shown.map(|seed| format!("-fhauberk-seed={seed}"));
+    let help = job.has(&["--help"]).then(|| HELP.into());
+    let remark = shown.map(|seed| format!("-fhauberk-seed={seed}")).or(help);
     if distcc::is_client(&job) {
         let send = distcc::Sender::new(clang, settings, words, &args).into();
         return Ok(Action::Send { send, remark });

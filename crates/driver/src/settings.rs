@@ -43,6 +43,7 @@ pub struct Settings {
     pub require_execute_only: bool,
     /// Present exactly if `diversify` is on.
     pub seed: Option<Seed>,
+    pub is_seed_drawn: bool,
     pub strict: bool,
     pub verify: bool,
     pub zero_models: Vec<PathBuf>,
@@ -78,6 +79,7 @@ impl Settings {
         for flag in &command_line {
             settings.apply(flag)?;
         }
+        settings.is_seed_drawn = settings.protections.has(DIVERSIFY) && settings.seed.is_none();
         settings.seed = match settings.seed {
             _ if !settings.protections.has(DIVERSIFY) => None,
             Some(seed) => Some(seed),

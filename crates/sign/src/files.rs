@@ -3,7 +3,7 @@
 use crate::SIZE_LIMIT;
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, Permissions};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -48,8 +48,12 @@ pub(crate) fn stage(path: &Path, bytes: &[u8], mode: u32) -> Result<NamedTempFil
     let write = || -> std::io::Result<_> {
         let mut builder = tempfile::Builder::new();
         // Its error would name the temporary file.
-        let mut file = (builder.prefix(".hauberk-").tempfile_in(folder_of(path)))
-            .map_err(|error| error.kind())?;
+        let mut file = (builder.prefix(".hauberk-").tempfile_in(folder_of(path))).map_err(
+            |error| match error.kind() {
+                ErrorKind::NotFound => std::io::Error::other("its folder does not exist"),
+                kind => kind.into(),
+            },
+        )?;
         file.as_file_mut().write_all(bytes)?;
         (file.as_file()).set_permissions(Permissions::from_mode(mode))?;
         file.as_file().sync_all()?;

@@ -2,7 +2,7 @@
 
 use crate::Subject;
 use anyhow::{Context, Result, ensure};
-use hauberk_audit::{CheckId, Finding, Rule};
+use hauberk_audit::{Check, CheckId, Finding, Kind, Owner, Rule, Verdict};
 use hauberk_elf::escape;
 use hauberk_sign::files::{self, shown};
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 const VERSION: u64 = 1;
+const UNSIGNED_RUNTIME: &str = "unsigned-runtime";
 const PERMISSIONS: u32 = 0o644;
 
 /// How often each finding occurs, by its [fingerprint].
@@ -61,7 +62,7 @@ impl Baseline {
         serde_json::from_value(json).ok().with_context(wrong)
     }
 
-    /// Refuses to replace a file that is something else.
+    /// Refuses a place that cannot be written, and to replace a file that is something else.
     pub fn check_place(path: &Path) -> Result<()> {
         match path.metadata() {
             Ok(old) if old.len() > 0 || !old.is_file() => (Self::read(path).ok().map(drop))
@@ -71,7 +72,16 @@ impl Baseline {
                         shown(path)
                     )
                 }),
-            _ => Ok(()),
+            Ok(_) => Ok(()),
+            Err(_) => {
+                let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
+                ensure!(
+                    folder.is_none_or(Path::is_dir),
+                    "cannot write {}: its folder does not exist",
+                    shown(path)
+                );
+                Ok(())
+            }
         }
     }
 
@@ -81,9 +91,21 @@ impl Baseline {
     }
 
     pub(crate) fn add(&mut self, subject: &Subject, id: CheckId, finding: &Finding) {
+        self.count(subject, id, fingerprint(subject, finding));
+    }
+
+    /// Hardening a file adds the runtime's system calls. That is no regression if none was signed.
+    pub(crate) fn add_check(&mut self, subject: &Subject, check: &Check) {
+        let has_none = matches!(check.verdict, Verdict::No | Verdict::NotNeeded);
+        if check.id == CheckId::SignedCalls && has_none && subject.report.kind != Kind::Object {
+            self.count(subject, check.id, UNSIGNED_RUNTIME.into());
+        }
+    }
+
+    fn count(&mut self, subject: &Subject, id: CheckId, fingerprint: String) {
         let checks = self.findings.entry(subject.key.clone()).or_default();
         let findings = checks.entry(id.name().into()).or_default();
-        *findings.entry(fingerprint(subject, finding)).or_default() += 1;
+        *findings.entry(fingerprint).or_default() += 1;
     }
 
     /// Whether it is known. Each occurrence in the baseline excuses one.
@@ -98,6 +120,12 @@ impl Baseline {
             Rule::Absent | Rule::NoRecord | Rule::Off | Rule::Exempt
         );
         if is_gap && findings.contains_key(Rule::Absent.id()) {
+            return true;
+        }
+        let owner = subject.report.function_of(finding).map(|it| it.owner);
+        if (finding.rule, owner) == (Rule::UnsignedFile, Some(Owner::Runtime))
+            && findings.contains_key(UNSIGNED_RUNTIME)
+        {
             return true;
         }
         let count = findings.get_mut(&fingerprint(subject, finding));

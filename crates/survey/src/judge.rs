@@ -77,6 +77,7 @@ impl Judge {
             let id = check.id;
             let verdicts = self.totals.verdicts.entry(id).or_default();
             *verdicts.entry(check.verdict).or_default() += 1;
+            (self.found.iter_mut()).for_each(|it| it.add_check(subject, check));
             let (mut is_open, mut is_excused, mut each) = (false, false, Vec::new());
             for finding in &check.findings {
                 let matters = finding.rule.level() != Level::Note;

@@ -85,6 +85,9 @@ impl Policy {
         let function = subject.report.function_of(finding);
         let name = LazyCell::new(|| function.and_then(|it| it.name()));
         let symbol = LazyCell::new(|| function.and_then(|it| it.symbol.as_deref().map(escape)));
+        // A path in a detail is in quotes, since it may be empty.
+        let bare =
+            LazyCell::new(|| (finding.detail.as_ref()).map(|it| it.trim_matches('"').into()));
         let fits = |pattern: &WildMatch, text: &Option<String>| {
             text.as_ref().is_some_and(|text| pattern.matches(text))
         };
@@ -93,7 +96,8 @@ impl Policy {
                 && waiver.checks.contains(id)
                 && waiver.rule.is_none_or(|rule| rule == finding.rule)
                 && (waiver.path.as_ref()).is_none_or(|it| matches_path(it, &subject.key))
-                && (waiver.detail.as_ref()).is_none_or(|it| fits(it, &finding.detail))
+                && (waiver.detail.as_ref())
+                    .is_none_or(|it| fits(it, &finding.detail) || fits(it, &bare))
                 && (waiver.function.as_ref()).is_none_or(|it| fits(it, &name) || fits(it, &symbol))
         });
         let used = covering.inspect(|waiver| waiver.is_used.set(true));
@@ -117,8 +121,12 @@ impl Policy {
     }
 }
 
-/// A pattern may leave out the folders at the start.
+/// A pattern may leave out the folders at the start, and an archive's member at the end.
 fn matches_path(pattern: &WildMatch, path: &str) -> bool {
+    let archive = path.strip_suffix(')').and_then(|it| it.rsplit_once('('));
+    if archive.is_some_and(|(archive, _)| matches_path(pattern, archive)) {
+        return true;
+    }
     let mut tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
     pattern.matches(path) || tails.any(|tail| pattern.matches(tail))
 }

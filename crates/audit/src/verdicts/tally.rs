@@ -179,8 +179,8 @@ impl Subject<'_> {
                 check.counts = [(Status::Undecided.name(), total)].into();
                 match self.has_section_headers {
                     true => {
-                        "the runtime is here, but the records are gone, as after gold's \
-                             --gc-sections; link with bfd or lld"
+                        "the runtime is here, but no record: compile with hauberk-cc too, not \
+                         only link; or, with gold's --gc-sections, link with bfd or lld"
                     }
                     false => "without section headers, no record can be found",
                 }

@@ -2,7 +2,7 @@
 //!
 //! This follows the order of the code, not the paths through it, which suits what compilers write.
 
-use super::{bit, has_memory, is_call, stack_growth};
+use super::{bit, branch_target, has_memory, is_call, stack_growth};
 use iced_x86::Mnemonic::{Add, And, Bt, Cmp, Inc, Lea, Leave, Mov, Or, Pop, Push, Sub, Test, Xor};
 use iced_x86::Register::{R10, R13, RAX, RBP, RCX, RDI, RSP};
 use iced_x86::{ConditionCode, FlowControl, Instruction, OpKind, Register};
@@ -21,7 +21,7 @@ pub struct Frame {
     pub exposed: Option<u64>,
     /// It passes the address of what seems to be a parameter.
     pub exposed_parameter: Option<u64>,
-    /// It grows by more than a page, and touches nothing on the way.
+    /// It grows by more than a page, or in a loop, and touches nothing on the way.
     pub leap: Option<u64>,
     /// It grows by a variable amount.
     pub variable: Option<u64>,
@@ -54,8 +54,10 @@ pub struct Watch {
     slots: [Slot; 16],
     /// Where the latest jump leads, and those that it takes there.
     carried: (u64, u16),
-    /// Those of them that lie a variable distance below.
+    /// Those of them that lie a variable distance below, or more than a page.
     lowered: u16,
+    /// Those that lie any distance below.
+    below: u16,
     /// The registers that hold what the caller passed, and the slots in which that was stored.
     incoming: u16,
     parameters: Vec<Slot>,
@@ -65,6 +67,8 @@ pub struct Watch {
     has_frame_pointer: bool,
     /// By how much the stack has grown since it was last touched.
     untouched: u64,
+    /// Where the code starts that runs on to here and touches no stack, and the latest growth in it.
+    stretch: (u64, Option<u64>),
     /// Whether the latest uses of the stack were a growth by a page, and a probe.
     page_step: (bool, bool),
     /// The registers that hold a number which the code spells out.
@@ -74,19 +78,21 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new() -> Self {
+    pub fn new(start: u64) -> Self {
         Self {
             frame: Frame::default(),
             addresses: 0,
             slots: Default::default(),
             carried: (0, 0),
             lowered: 0,
+            below: 0,
             incoming: ARGUMENTS,
             parameters: Vec::new(),
             depth: 0,
             has_called: false,
             has_frame_pointer: false,
             untouched: 0,
+            stretch: (start, None),
             page_step: (false, false),
             constants: 0,
             follows_call: false,
@@ -114,7 +120,7 @@ impl Watch {
             self.depth = self.depth.wrapping_add(stack_growth(step));
         }
         let (mnemonic, target) = (step.mnemonic(), step.op0_register());
-        if mnemonic == Push || step.memory_base() == RSP && mnemonic != Lea {
+        if matches!(mnemonic, Push | Pop | Leave) || step.memory_base() == RSP && mnemonic != Lea {
             self.touch(step);
         }
         match step.op0_kind() {
@@ -141,7 +147,7 @@ impl Watch {
             && step.try_immediate(1).is_ok_and(|it| it == 0);
         self.page_step = (self.page_step.0 && is_probe, is_probe);
         self.frame.probes |= self.page_step == (true, true);
-        self.untouched = 0;
+        (self.untouched, self.stretch) = (0, (step.next_ip(), None));
     }
 
     /// What `register` holds goes to other code, or is used to walk through memory.
@@ -157,6 +163,11 @@ impl Watch {
         } else {
             self.frame.probes_in_loop |= self.page_step == (true, true);
         }
+        if let (start, Some(growth)) = self.stretch {
+            if branch_target(step).is_some_and(|head| (start..=growth).contains(&head)) {
+                self.frame.leap.get_or_insert(growth);
+            }
+        }
         (self.page_step, self.constants) = ((false, false), 0);
         self.frame.has_tail_call |= leaves && self.is_torn_down;
         if flow == FlowControl::UnconditionalBranch {
@@ -164,6 +175,7 @@ impl Watch {
         }
         if flow != FlowControl::ConditionalBranch {
             self.addresses &= CALLEE_SAVED;
+            self.stretch = (step.next_ip(), None);
         }
         (self.untouched, self.is_torn_down) = (0, false);
     }
@@ -246,7 +258,20 @@ impl Watch {
         self.addresses = put(self.addresses, is_address);
         let is_number = step.mnemonic() == Mov && step.try_immediate(1).is_ok();
         self.constants = put(self.constants, is_number);
-        self.lowered = put(self.lowered, is_address && is_lowered);
+        let descent = descent(step);
+        let was_below = self.below
+            & if step.mnemonic() == Mov {
+                source
+            } else {
+                target
+            }
+            != 0;
+        let is_below = is_lowered || descent > 0 || was_below && step.mnemonic() != Lea;
+        self.lowered = put(
+            self.lowered,
+            is_address && (is_lowered || descent > PAGE as i64),
+        );
+        self.below = put(self.below, is_address && is_below);
         self.incoming = put(
             self.incoming,
             step.mnemonic() == Mov && self.incoming & source != 0,
@@ -262,22 +287,36 @@ impl Watch {
             }
             Sub if source != 0 => _ = self.frame.variable.get_or_insert(step.ip()),
             Mov if self.lowered & source != 0 => _ = self.frame.variable.get_or_insert(step.ip()),
+            // The size of a frame of 2 GiB or more fits no operand.
+            Add if self.constants & source != 0 && !self.frame.probes_in_loop => {
+                self.frame.leap.get_or_insert(step.ip());
+            }
             _ => {}
         }
-        let growth = match (step.mnemonic(), step.try_immediate(1)) {
-            (Sub, Ok(size)) => size as i64,
-            (Add, Ok(size)) => (size as i64).wrapping_neg(),
-            (Lea, _) if step.memory_base() == RSP => {
-                (step.memory_displacement64() as i64).wrapping_neg()
-            }
-            _ => 0,
-        };
+        let growth = descent(step);
+        if growth > 0 || step.mnemonic() == Mov && self.below & source != 0 {
+            self.stretch.1 = Some(step.ip());
+        } else if step.mnemonic() != And {
+            self.stretch = (step.next_ip(), None);
+        }
         self.untouched = self.untouched.saturating_add_signed(growth);
         self.page_step.0 = growth == PAGE as i64;
         self.frame.probes |= self.page_step == (true, true);
         if self.untouched > PAGE {
             self.frame.leap.get_or_insert(step.ip());
         }
+    }
+}
+
+/// By what constant this lowers its register, or puts it below the stack pointer.
+fn descent(step: &Instruction) -> i64 {
+    match (step.mnemonic(), step.try_immediate(1)) {
+        (Sub, Ok(size)) => size as i64,
+        (Add, Ok(size)) => (size as i64).wrapping_neg(),
+        (Lea, _) if step.memory_base() == RSP => {
+            (step.memory_displacement64() as i64).wrapping_neg()
+        }
+        _ => 0,
     }
 }
 

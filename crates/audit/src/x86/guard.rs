@@ -393,9 +393,11 @@ impl<'a, 'data> Guard<'a, 'data> {
             if !recovers {
                 // A C library's own report may trap, and then have a return that is never reached.
                 let is_report = |at| self.file.map.name_at(at) == Some(REPORT);
+                let traps = (body.sequel(index))
+                    .is_some_and(|next| next.flow_control() == FlowControl::Exception);
                 let ends = never_returns
                     || match callee {
-                        Callee::Local(at) => may_end || is_report(at),
+                        Callee::Local(at) => may_end || is_report(at) || traps,
                         callee => may_end && callee == Callee::Unknown,
                     };
                 return ends.then_some(false).ok_or(Rule::UnreportedFailure);

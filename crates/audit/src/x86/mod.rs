@@ -54,14 +54,15 @@ fn decode_from<'data>(
     decode(image, &(address..end)).filter(|instruction| !is_idle(instruction))
 }
 
-/// Where the direct calls in `code` go.
+/// Where the direct calls in `code` go. That within a retpoline, before its `pause`, is none.
 pub fn call_targets<'data>(
     image: &Image<'data>,
     code: &Range<u64>,
 ) -> impl Iterator<Item = u64> + use<'data> {
-    decode(image, code)
-        .filter(is_call)
-        .filter_map(|call| direct_target(&call))
+    let following = decode(image, code).skip(1).chain([Instruction::default()]);
+    (decode(image, code).zip(following))
+        .filter(|(call, next)| is_call(call) && next.mnemonic() != Mnemonic::Pause)
+        .filter_map(|(call, _)| direct_target(&call))
 }
 
 /// How many bytes at the start of `code` only fill the space between functions.

@@ -75,7 +75,7 @@ pub fn scan(image: &Image, map: &CodeMap, unwind: &Unwind) -> Vec<Traits> {
 
 fn read(image: &Image, library: &Library, region: &Region) -> Traits {
     let mut traits = Traits::default();
-    let mut watch = Watch::new();
+    let mut watch = Watch::new(region.code.start);
     let mut runs_off_the_end = false;
     for step in decode(image, &region.code).filter(|step| !is_padding(step)) {
         let flow = step.flow_control();

@@ -16,7 +16,7 @@ static void check(struct all each) {
 }
 
 #define DECLARE(first)                                                         \
-  handler run = first, table[2] = {one, first};                                \
+  handler run = (first), table[2] = {one, first};                              \
   struct small object = {0, first}
 #define SET() (run = table[1] = object.run = two)
 #define CHECK()                                                                \

@@ -38,8 +38,8 @@ NOINLINE static int victim(char how) {
     return through(list);
   case 'w':
 #pragma omp atomic write
-    list[0] = slot;
-    return through(list);
+    copy = slot;
+    return through(&copy);
   case 's':
     lsearch((void *)&slot, (void *)list, &count, sizeof slot, differ);
     return through(list);
@@ -47,7 +47,7 @@ NOINLINE static int victim(char how) {
     obstack_init(&pool);
     obstack_grow(&pool, (void *)&slot, sizeof slot);
     obstack_blank(&pool, 1 << 16);
-    return through((handler *)obstack_finish(&pool));
+    return through((handler *)obstack_base(&pool));
   }
 }
 

@@ -1,0 +1,41 @@
+// The type graph, from which the runtime learns which types are open
+// (docs/formats.md). For C and C++.
+#ifndef HAUBERK_POINTERS_GRAPH_ABI_H
+#define HAUBERK_POINTERS_GRAPH_ABI_H
+
+#define GRAPH_SECTION "hauberk_types"
+
+// A row is this head, then its sources, then its targets.
+#define ROW_COUNT_BITS 14
+#define ROW_MOST_NODES ((1 << ROW_COUNT_BITS) - 1)
+#define ROW_HEAD(kind, sources, targets)                                       \
+  (((kind) << ROW_COUNT_BITS | (sources)) << ROW_COUNT_BITS | (targets))
+
+enum row_kind {
+  ROW_PADDING,
+  // What the module says of its targets.
+  ROW_DEFINES,
+  ROW_USES,
+  ROW_WATCHES,
+  ROW_SHARES,
+  ROW_MAKES,
+  ROW_RECEIVES,
+  // What follows for the targets from the state of a source.
+  ROW_REACHES,
+  ROW_POINTS_TO,
+  ROW_DECLARES,
+  ROW_UNDERLIES,
+  ROW_EXTENDED_BY,
+  ROW_MOVES,
+  ROW_IS_HANDED,
+};
+
+// The nodes that are no hash. A function pointer's label is a node too.
+enum {
+  NODE_UNTYPED = 1,
+  NODE_SENT,
+  NODE_SHARED_MEMORY,
+  NODE_PLUGIN,
+};
+
+#endif

@@ -17,7 +17,7 @@ static Claims claimsOf(const Function &F) {
   Settings S = Settings::of(F).value_or(Settings());
   Claims Result = (S.applied() & Zero) | (S.recorded() & Pointers);
   if (Result & Pointers)
-    Result |= (S.Strict ? Strict : 0) | (S.Recover ? 0 : Stops);
+    Result |= (S.Strict ? Strict : 0) | (S.recovers(Pointers) ? 0 : Stops);
   return Result | maskTrailingOnes<Claims>(S.FortifyLevel) << FortifyShift;
 }
 

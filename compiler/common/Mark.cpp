@@ -15,6 +15,9 @@
 using namespace llvm;
 using namespace hauberk;
 
+static cl::opt<bool> GuardsRecover("hauberk-guards-recover",
+                                   cl::desc("The guards report and go on"));
+
 namespace {
 struct Annotated {
   Protections ByAttribute = 0;
@@ -125,9 +128,11 @@ static void takeFortifyComment(Module &M) {
 static Error mark(Module &M) {
   std::optional<Protections> Requested =
       parseProtections(options::ProtectionList);
-  if (!Requested)
-    return createStringError("unknown protection in '" +
-                             options::ProtectionList + "'");
+  std::optional<Protections> Recovering = parseProtections(options::Recover);
+  if (!Requested || !Recovering)
+    return createStringError(
+        "unknown protection in '" +
+        (Requested ? options::Recover : options::ProtectionList) + "'");
   if (Error Problem = checkTarget(M))
     return Problem;
   Expected<IgnoreList> List = IgnoreList::load(options::IgnoreLists);
@@ -156,7 +161,7 @@ static Error mark(Module &M) {
     S.ExemptByList =
         findByName(*List, F).over(Known.BySourceFile.over(WholeFile));
     S.FortifyLevel = options::FortifyLevel;
-    S.Recover = options::Recover;
+    S.Recovering = *Recovering;
     S.Strict = options::Strict && (*Requested & Pointers);
     S.Verify = options::Verify;
     S.Seed = *Seed;
@@ -171,7 +176,7 @@ static Error mark(Module &M) {
     chooseForRuntime(M, "require_execute_only");
   if (options::Undumpable)
     chooseForRuntime(M, "undumpable");
-  if (options::Recover)
+  if (GuardsRecover)
     chooseForRuntime(M, "with_recover");
   return Error::success();
 }

@@ -12,8 +12,8 @@ cl::opt<bool> Lint("hauberk-lint",
                    cl::desc("Print findings, and make no code"));
 cl::opt<bool> PlainLongjmp("hauberk-plain-longjmp",
                            cl::desc("Undo what FORTIFY does to longjmp"));
-cl::opt<bool> Recover("hauberk-recover",
-                      cl::desc("Report a violation and go on"));
+cl::opt<std::string> Recover("hauberk-recover",
+                             cl::desc("The protections that report and go on"));
 cl::opt<bool>
     RequireExecuteOnly("hauberk-require-execute-only",
                        cl::desc("Refuse to start where the key is readable"));

@@ -14,7 +14,7 @@ extern llvm::cl::opt<std::string> ProtectionList;
 extern llvm::cl::list<std::string> IgnoreLists;
 extern llvm::cl::opt<bool> Lint;
 extern llvm::cl::opt<bool> PlainLongjmp;
-extern llvm::cl::opt<bool> Recover;
+extern llvm::cl::opt<std::string> Recover;
 extern llvm::cl::opt<bool> RequireExecuteOnly;
 extern llvm::cl::opt<bool> Strict;
 extern llvm::cl::opt<bool> Undumpable;

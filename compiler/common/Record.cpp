@@ -62,7 +62,7 @@ uint32_t RecordWriter::flags(const MachineFunction &MF,
   bool Protector = Cookie || F.hasFnAttribute(StaysInBounds) ||
                    F.hasFnAttribute(Attribute::StackProtectStrong) ||
                    F.hasFnAttribute(Attribute::StackProtectReq);
-  return (S.Recover ? RecoverFlag : 0) |
+  return (S.Recovering ? RecoverFlag : 0) |
          (Outcome->CoversFramePointer ? FramePointerFlag : 0) |
          (Protector ? StackProtectorFlag : 0) |
          (MF.getFrameInfo().hasStackProtectorIndex() ? CanaryFlag : 0) |
@@ -111,7 +111,9 @@ void RecordWriter::endFunction(const MachineFunction *MF) {
   MCSymbol *Record = label();
   Out.emitInt8(FUNCTION_RECORD_VERSION);
   Out.emitInt8(static_cast<uint8_t>(Outcome->Method));
-  Out.emitInt16(S->recorded() & ~(Exempt ? Returns : 0));
+  Out.emitInt8(S->recorded() & ~(Exempt ? Returns : 0));
+  Out.emitInt8(S->Recovering ? (Returns | Pointers | Cookies) & ~S->Recovering
+                             : 0);
   Printer.emitLabelDifference(Start, label(), sizeof(int32_t));
   Printer.emitLabelDifference(End, Start, sizeof(uint32_t));
   Out.emitInt32(flags(*MF, *S));

@@ -14,7 +14,7 @@ static void forEachField(S &Fields, Visitor Visit) {
   Visit("hauberk-exempt-attribute", Fields.ExemptByAttribute);
   Visit("hauberk-exempt-ignorelist", Fields.ExemptByList);
   Visit("hauberk-fortify", Fields.FortifyLevel);
-  Visit("hauberk-recover", Fields.Recover);
+  Visit("hauberk-recovering", Fields.Recovering);
   Visit("hauberk-strict", Fields.Strict);
   Visit("hauberk-verify", Fields.Verify);
   Visit("hauberk-seed", Fields.Seed);

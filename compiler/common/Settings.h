@@ -16,8 +16,9 @@ struct Settings {
   Protections Requested = 0;
   Protections ExemptByAttribute = 0;
   Protections ExemptByList = 0;
+  /// These report a violation and go on.
+  Protections Recovering = 0;
   unsigned FortifyLevel = 0;
-  bool Recover = false;
   bool Strict = false;
   bool Verify = false;
   /// For `diversify`.
@@ -28,6 +29,8 @@ struct Settings {
   Protections applied() const {
     return Requested & ~ExemptByAttribute & ~ExemptByList;
   }
+
+  bool recovers(Protections Set) const { return Recovering & Set; }
 
   /// The ignore list only makes a function's checks of pointers foreign ones.
   Protections recorded() const {

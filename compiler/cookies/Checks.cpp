@@ -54,7 +54,7 @@ class Checker {
 public:
   Checker(Function &F, const TargetMachine &Target)
       : F(F), Target(Target), B(F.getContext()), IsFixed(hasFixedFrame(F)),
-        Recover(Settings::of(F).value_or(Settings()).Recover) {}
+        Recover(Settings::of(F).value_or(Settings()).recovers(Cookies)) {}
   void run();
 
 private:

@@ -216,8 +216,8 @@ void Shifter::unshift(MachineBasicBlock &B, Iterator At,
   Builder Code(B, afterResults(B, At), Location);
   Code.load(R.RDX, Address::ofObject(TicketObject));
   if (usesTickets())
-    callRoutine(Code, S.Recover ? "__hauberk_recover_ticket"
-                                : "__hauberk_redeem_ticket")
+    callRoutine(Code, S.recovers(Returns) ? "__hauberk_recover_ticket"
+                                          : "__hauberk_redeem_ticket")
         .addReg(R.RDX, RegState::Implicit);
   else
     Code.mask(R.RDX, SHIFT_MASK);

@@ -74,7 +74,7 @@ void hauberk::addReturnsPasses(legacy::PassManagerBase &PM,
   };
   auto Emit = [Current, Outcome = std::move(Outcome)](MachineFunction &MF,
                                                       const Settings &S) {
-    emitReturns(MF, *Current, S.Recover);
+    emitReturns(MF, *Current, S.recovers(Returns));
     *Outcome = Current->Outcome;
   };
   auto Note = [Current](MachineFunction &MF, const Settings &) {

@@ -42,7 +42,8 @@ static Function *helperFor(Function &Caller, const Operation &What,
   Own.ExemptByAttribute = Own.ExemptByList = 0;
   // The linker keeps one of each name, so all that shapes the body is in it.
   std::string Identity = Marker{Op::Used, Slots}.encode() +
-                         utostr(Own.Requested) + (Own.Recover ? "r" : "");
+                         utostr(Own.Requested) +
+                         (Own.recovers(Pointers) ? "r" : "");
   std::string Name =
       ("__hauberk_" + What.Name + "_slots_" + utohexstr(xxh3_64bits(Identity)))
           .str();

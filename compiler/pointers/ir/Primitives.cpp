@@ -163,13 +163,14 @@ void Builder::require(Value *Ok, Value *V, const Texts &Text, Purpose How) {
 
   Instruction *Next = &*GetInsertPoint();
   DebugLoc Location = getCurrentDebugLocation();
-  bool Ends = How == Purpose::Call && !S.Recover;
+  bool Ends = How == Purpose::Call && !S.recovers(Pointers);
   SetInsertPoint(SplitBlockAndInsertIfThen(
       CreateNot(Ok), Next, Ends,
       MDBuilder(getContext()).createUnlikelyBranchWeights()));
   SetCurrentDebugLocation(Location);
   if (How == Purpose::Escape)
-    emit(Primitive::BadEscape, {word(V), Strings, getInt64(S.Recover)});
+    emit(Primitive::BadEscape,
+         {word(V), Strings, getInt64(S.recovers(Pointers))});
   else
     emit(Ends ? Primitive::Fail : Primitive::BadUse, {word(V), Strings});
   SetInsertPoint(Next);

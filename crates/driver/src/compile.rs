@@ -34,7 +34,10 @@ pub fn flags(job: &Job, settings: &Settings, install: &Install) -> Result<Vec<Os
 
     flags.push("-D__HAUBERK__=1".into());
     let features = settings.protections.names();
-    let modes = [("recover", settings.recover), ("strict", settings.strict)];
+    let modes = [
+        ("recover", !settings.recover.is_empty()),
+        ("strict", settings.strict),
+    ];
     for feature in features.chain(modes.iter().filter(|mode| mode.1).map(|mode| mode.0)) {
         flags.push(format!("-D__HAUBERK_{}__=1", feature.to_uppercase()).into());
     }
@@ -47,7 +50,7 @@ pub fn plugin_options(settings: &Settings) -> Vec<OsString> {
     let mut options = vec![joined("-hauberk-protections=", names.join(","))];
     let switches = [
         ("-hauberk-cookies-strict", settings.has_strict_cookies()),
-        ("-hauberk-recover", settings.recover),
+        ("-hauberk-guards-recover", settings.recover.has_guards()),
         (
             "-hauberk-require-execute-only",
             settings.require_execute_only,
@@ -57,6 +60,10 @@ pub fn plugin_options(settings: &Settings) -> Vec<OsString> {
         ("-hauberk-verify", settings.verify),
     ];
     options.extend(switches.iter().filter(|s| s.1).map(|s| s.0.into()));
+    let recovering = settings.recover.protections();
+    if !recovering.is_empty() {
+        options.push(joined("-hauberk-recover=", recovering.join(",")));
+    }
     let lists = settings.ignore_lists.iter();
     options.extend(lists.map(|list| joined("-hauberk-ignorelist=", list)));
     let models = settings.zero_models.iter();

@@ -18,6 +18,7 @@ mod link;
 mod lint;
 mod planner;
 mod protections;
+mod recover;
 mod response;
 mod seed;
 mod settings;

@@ -62,7 +62,7 @@ pub fn flags(
                 hardens && settings.require_execute_only,
             ),
             ("undumpable", hardens && settings.is_undumpable()),
-            ("with_recover", has_key && settings.recover),
+            ("with_recover", has_key && settings.recover.has_guards()),
         ];
         for (option, _) in options.iter().filter(|option| option.1) {
             linker_words.extend(["-u".into(), joined("__hauberk_", option)]);

@@ -3,6 +3,7 @@
 use crate::args::{Arg, OURS, strip_prefix};
 use crate::guards::Guards;
 use crate::protections::{DIVERSIFY, Protections, nearest};
+use crate::recover::Recover;
 use crate::response;
 use crate::seed::Seed;
 use anyhow::{Context, Result, bail, ensure};
@@ -10,7 +11,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-const FLAGS: [&str; 18] = [
+const FLAGS: [&str; 20] = [
     "-fhauberk=",
     "-fno-hauberk=",
     "-fhauberk-cookies=",
@@ -19,7 +20,9 @@ const FLAGS: [&str; 18] = [
     "-fhauberk-ignorelist=",
     "-fhauberk-print-seed",
     "-fhauberk-recover",
+    "-fhauberk-recover=",
     "-fno-hauberk-recover",
+    "-fno-hauberk-recover=",
     "-fhauberk-require-execute-only",
     "-fhauberk-seed=",
     "-fhauberk-strict",
@@ -39,7 +42,7 @@ pub struct Settings {
     pub guards: Guards,
     pub ignore_lists: Vec<PathBuf>,
     pub prints_seed: bool,
-    pub recover: bool,
+    pub recover: Recover,
     pub require_execute_only: bool,
     /// Present exactly if `diversify` is on.
     pub seed: Option<Seed>,
@@ -136,8 +139,10 @@ impl Settings {
             "-fno-hauberk-guard=" => list.try_for_each(|name| self.guards.set(name, false))?,
             "-fhauberk-undumpable" => self.undumpable = Some(true),
             "-fno-hauberk-undumpable" => self.undumpable = Some(false),
-            "-fhauberk-recover" => self.recover = true,
-            "-fno-hauberk-recover" => self.recover = false,
+            "-fhauberk-recover" => self.recover.set_all(true),
+            "-fhauberk-recover=" => list.try_for_each(|name| self.recover.set(name, true))?,
+            "-fno-hauberk-recover" => self.recover.set_all(false),
+            "-fno-hauberk-recover=" => list.try_for_each(|name| self.recover.set(name, false))?,
             "-fhauberk-require-execute-only" => self.require_execute_only = true,
             "-fhauberk-verify" => self.verify = true,
             "-fhauberk-strict" => self.strict = true,

@@ -36,7 +36,7 @@ struct Args {
     /// The optimisation levels of the torture tests
     #[arg(long, default_value = "-O0 -O2 -Os", allow_hyphen_values = true)]
     levels: String,
-    /// Run only the torture tests whose names match this regular expression
+    /// Run only the tests whose names match this regular expression; a recipe's are `RECIPE/TEST`
     #[arg(long = "match", default_value = "")]
     pattern: regex_lite::Regex,
     /// Take the torture tests from this folder, not from Debian
@@ -132,7 +132,7 @@ fn run(args: &Args) -> Result<ExitCode> {
     let _supervisor = Supervisor::start()?;
     let session = start(args, &|step| eprintln!("{}", printable(step)))?;
     for recipe in &recipes {
-        programs::test(&session, recipe)?;
+        programs::test(&session, recipe, &args.pattern)?;
     }
     if !torture.is_empty() {
         let levels = split_flags(&args.levels)?;

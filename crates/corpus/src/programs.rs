@@ -7,6 +7,7 @@ use hauberk_recipe::build::{Build, Program, Run};
 use hauberk_recipe::cache::Key;
 use hauberk_recipe::compiler::Compiler;
 use hauberk_recipe::{Recipe, Test};
+use regex_lite::Regex;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -16,7 +17,13 @@ const NAMES_SHOWN: usize = 20;
 /// How the runtime starts each message. Other output may precede it on its line.
 const ALARM: &str = "hauberk: ";
 
-pub fn test(session: &Session, recipe: &Recipe) -> Result<()> {
+/// Runs the tests for which `pattern` matches `RECIPE/TEST`.
+pub fn test(session: &Session, recipe: &Recipe, pattern: &Regex) -> Result<()> {
+    let is_wanted = |test: &str| pattern.is_match(&format!("{}/{test}", recipe.name));
+    let tests = Vec::from_iter(recipe.tests().filter(|test| is_wanted(&test.name)));
+    if tests.is_empty() && !is_wanted("audit") {
+        return Ok(());
+    }
     let record = |check: &str, result: Result<String>| {
         let outcome = result.map_or_else(Outcome::Failed, Outcome::Passed);
         session.record(&format!("{}/{check}", recipe.name), outcome)
@@ -34,11 +41,11 @@ pub fn test(session: &Session, recipe: &Recipe) -> Result<()> {
         program,
         build,
     };
-    for test in recipe.tests() {
+    for test in &tests {
         record(&test.name, tester.check(test))?;
     }
     if let Some(auditor) = &session.auditor {
-        record("audit", tester.audit(auditor))?;
+        record("audit", tester.audit(auditor, &tests))?;
     }
     Ok(())
 }
@@ -64,10 +71,10 @@ impl Tester<'_> {
         compare(test, &output, &self.reference(test)?)
     }
 
-    fn audit(&self, auditor: &Auditor) -> Result<String> {
+    fn audit(&self, auditor: &Auditor, tests: &[&Test]) -> Result<String> {
         let own = self.build.locate(&self.recipe.build.binaries)?;
         let mut binaries = own.clone();
-        for test in self.recipe.tests() {
+        for test in tests {
             binaries.extend(self.build.locate(&test.binaries)?);
         }
         ensure!(!binaries.is_empty(), "the recipe names no binaries");

@@ -1,12 +1,13 @@
 //! Tells which protections one file has, function by function (`docs/audit-checks.md`).
 //!
 //! `map` divides the code among its owners, `x86` reads and proves each function, and `verdicts`
-//! adds them up. Nothing here is shared with the compiler: the two agree only through
-//! `docs/formats.md`.
+//! adds them up. `open_types` tells which checks of code pointers are weaker, which depends on other
+//! files too. Nothing here is shared with the compiler: the two agree only through `docs/formats.md`.
 
 mod checks;
 mod code;
 mod map;
+mod open_types;
 mod quiet;
 mod report;
 mod rules;
@@ -14,7 +15,10 @@ mod verdicts;
 mod x86;
 
 pub use checks::{CheckId, Checks};
-pub use report::{Check, Cover, Evidence, Finding, Function, Kind, Owner, Report, Status, Verdict};
+pub use open_types::{Module, OpenType, Setting, Share};
+pub use report::{
+    Check, Cover, Evidence, Finding, Function, Kind, Opening, Owner, Report, Status, Verdict,
+};
 pub use rules::{Level, Rule};
 
 use anyhow::{Result, bail};
@@ -39,7 +43,7 @@ impl Options {
     }
 }
 
-/// Audits an ELF file that has code.
+/// Audits an ELF file that has code. [`Report::add_share`] completes the report.
 pub fn audit(data: &[u8], options: Options) -> Result<Report> {
     let headers = Headers::read(data)?;
     let kind = kind_of(&headers)?;

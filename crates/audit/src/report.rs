@@ -252,6 +252,23 @@ pub struct Finding {
     pub address: Option<u64>,
     /// What is particular to this one, such as an rpath. Safe to print.
     pub detail: Option<String>,
+    /// Of an open type, which `detail` names.
+    pub opening: Option<Box<Opening>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Opening {
+    /// How many depend on the type.
+    pub checks: u64,
+    /// Safe to print.
+    pub reason: String,
+}
+
+impl fmt::Display for Opening {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let noun = if self.checks == 1 { "check" } else { "checks" };
+        write!(formatter, "{} {noun}: {}", self.checks, self.reason)
+    }
 }
 
 impl Serialize for Rule {

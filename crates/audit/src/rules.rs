@@ -84,6 +84,12 @@ rules! {
     Recover = "recover", Error, "it goes on after a violation", "build without -fhauberk-recover";
     ForeignSites = "foreign-sites", Note, "some of its checks accept a pointer without a tag",
         "keep code pointers in typed variables; `hauberk lint` shows the places";
+    OpenType = "open-type", Note, "a type is open, so its checks accept a pointer without a tag",
+        "harden the code that the reason names, or keep the type from it";
+    MostlyWeak = "mostly-weak", Error, "more than half of its checks are the weaker kind",
+        "mend its open types and foreign sites; if its libraries are hardened, add --libraries";
+    OverLimit = "over-limit", Error, "more of its checks are weaker than the policy allows",
+        "mend its open types and foreign sites, or raise max-weaker-percent";
 
     UnsignedFile = "unsigned-file", Error, "the file makes system calls, and is not signed",
         "sign it with `hauberk sign`, or start it with `hauberk run`";

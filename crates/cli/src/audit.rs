@@ -17,6 +17,7 @@ enum Format {
 }
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("loading").args(["libraries", "together"]).multiple(true))]
 pub struct Args {
     /// Programs, shared objects, objects, archives, and folders of them
     #[arg(value_name = "PATH", required_unless_present_any = ["pid", "kernel"])]
@@ -30,8 +31,11 @@ pub struct Args {
     /// Audit the libraries that each program loads, too
     #[arg(long)]
     libraries: bool,
-    /// Seek those libraries in this root file system
-    #[arg(long, value_name = "DIR", requires = "libraries")]
+    /// Take all files as one process, to tell which types are open
+    #[arg(long, requires = "paths")]
+    together: bool,
+    /// Seek libraries in this root file system
+    #[arg(long, value_name = "DIR", requires = "loading")]
     root: Option<PathBuf>,
     /// Make only these checks; those of `headers` read no code
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
@@ -75,6 +79,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             false => args.checks.into_iter().collect(),
         },
         libraries: args.libraries,
+        together: args.together,
         root: args.root,
     };
 

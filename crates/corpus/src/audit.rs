@@ -1,4 +1,4 @@
-//! Asks `hauberk audit` whether binaries are protected, and how many of their sites are foreign.
+//! Asks `hauberk audit` whether binaries are protected, and how many of their checks are weaker.
 
 use anyhow::{Context, Result, bail};
 use hauberk_recipe::compiler::Compiler;
@@ -10,6 +10,8 @@ use std::process::Command;
 use std::time::Duration;
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
+/// How many open types are named.
+const TYPES_SHOWN: usize = 5;
 const JUDGED: [&str; 6] = [
     "returns",
     "pointers",
@@ -47,6 +49,7 @@ struct Report {
 #[derive(Deserialize)]
 struct File {
     path: String,
+    kind: String,
     checks: BTreeMap<String, Check>,
 }
 
@@ -62,6 +65,10 @@ struct Finding {
     id: String,
     level: String,
     function: serde_json::Value,
+    detail: Option<String>,
+    /// These two tell of an open type.
+    checks: Option<u64>,
+    reason: Option<String>,
 }
 
 impl Auditor {
@@ -89,7 +96,7 @@ impl Auditor {
         if self.recover {
             return Ok(());
         }
-        for file in self.report(binaries)?.files {
+        for file in self.report(binaries, &[])?.files {
             for (name, check) in &file.checks {
                 self.check_one(name, check, excuses)
                     .with_context(|| format!("the audit of {} for {name}", file.path))?;
@@ -101,6 +108,8 @@ impl Auditor {
     fn check_one(&self, name: &str, check: &Check, excuses: Excuses) -> Result<()> {
         let is_excused = |finding: &&Finding| match finding.id.as_str() {
             _ if finding.level == "note" => true,
+            // The share is shown, and is no fault of the build.
+            "mostly-weak" => true,
             _ if PROVED.contains(&name) => {
                 finding.id == "off" || finding.function["method"].is_null()
             }
@@ -123,25 +132,31 @@ impl Auditor {
         )
     }
 
-    /// Describes the share of foreign sites in all the binaries together.
-    pub fn foreign_share(&self, binaries: &[impl AsRef<Path>]) -> Result<String> {
-        let files = self.report(binaries)?.files;
-        let sum = |name: &str| -> u64 {
-            let counts = files
-                .iter()
-                .map(|file| file.checks.get("pointers")?.counts.get(name));
-            counts.flatten().sum()
+    /// Describes the share of weaker checks in the binaries, taken as one process with their
+    /// libraries. A further line tells of each of the largest open types.
+    pub fn weaker_share(&self, binaries: &[impl AsRef<Path>]) -> Result<String> {
+        let files = (self.report(binaries, &["--together", "--checks", "pointers"])?).files;
+        let process = files.iter().find(|file| file.kind == "process");
+        let Some(check) = process.and_then(|process| process.checks.get("pointers")) else {
+            return Ok("no checks of code pointers".into());
         };
-        let (checks, foreign) = (sum("checks"), sum("foreign-sites"));
-        let percent = 100.0 * foreign as f64 / checks.max(1) as f64;
-        Ok(format!(
-            "{foreign} of {checks} checks are foreign sites ({percent:.1}%)"
-        ))
+        let [checks, weaker, foreign] = ["checks", "weaker", "foreign-sites"]
+            .map(|name| check.counts.get(name).copied().unwrap_or(0));
+        let percent = 100.0 * weaker as f64 / checks.max(1) as f64;
+        let share = format!(
+            "{weaker} of {checks} checks are weaker ({percent:.1}%), {foreign} as foreign sites"
+        );
+        let describe = |finding: &Finding| {
+            let (name, reason) = (finding.detail.as_ref()?, finding.reason.as_ref()?);
+            Some(format!("\n  | {} in {name}: {reason}", finding.checks?))
+        };
+        let types = check.findings.iter().filter_map(describe).take(TYPES_SHOWN);
+        Ok(share + &String::from_iter(types))
     }
 
-    fn report(&self, binaries: &[impl AsRef<Path>]) -> Result<Report> {
+    fn report(&self, binaries: &[impl AsRef<Path>], options: &[&str]) -> Result<Report> {
         let mut audit = Command::new(&self.command);
-        audit.args(["audit", "--format", "json"]);
+        audit.args(["audit", "--format", "json"]).args(options);
         audit.args(binaries.iter().map(AsRef::as_ref));
         let finished = process::run(&mut audit, Bounds::time(TIME_LIMIT))?;
         if !finished.succeeded() {

@@ -92,7 +92,7 @@ impl Session<'_> {
             Outcome::Passed(remark) => {
                 tally.passed += 1;
                 if !remark.is_empty() {
-                    println!("PASS {name}: {}", printable(&remark));
+                    println!("PASS {name}: {}", printable_lines(&remark));
                 }
             }
             Outcome::Failed(error) => {

@@ -83,7 +83,7 @@ impl Tester<'_> {
             ignorelist: self.recipe.build.ignorelist.is_some(),
         };
         auditor.check(&binaries, excuses)?;
-        let share = auditor.foreign_share(if own.is_empty() { &binaries } else { &own })?;
+        let share = auditor.weaker_share(if own.is_empty() { &binaries } else { &own })?;
         if auditor.recover {
             return Ok(format!("not judged in recover mode; {share}"));
         }

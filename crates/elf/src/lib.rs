@@ -3,24 +3,31 @@
 //! Every file is untrusted: a malformed one gives an error, never a panic.
 
 mod formats;
+mod graph;
 mod headers;
 mod image;
+mod inputs;
+mod linkage;
 mod names;
 mod notes;
 mod placed;
 mod records;
 mod runtime;
+mod shares;
 mod unwind;
 
 pub use formats::find_other_format;
 pub use gimli::Pointer;
+pub use graph::{CheckCount, Node, Row, RowKind, symbol_node};
 pub use headers::{Headers, Kind};
 pub use image::{Image, Import, Section, Symbol};
+pub use linkage::{GlobalSymbol, Linkage};
 pub use names::{demangle, escape};
 pub use notes::{NOTE_NAME, Note, find_note, notes};
 pub use placed::{OBJECT_BASE, PlacedObject};
 pub use records::{Method, Protection, Record};
 pub use runtime::{Annex, RuntimeNote};
+pub use shares::{SharedSymbols, has_type_graph};
 pub use unwind::{CallSite, Unwind, read_encoded};
 
 /// The address that a signed 32-bit offset names, when it is stored at `field`.

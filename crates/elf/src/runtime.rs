@@ -24,6 +24,7 @@ const IN_OBJECT: RuntimeNote = {
         recover: [start + 4; 2],
         pointer_routines: start + 5..start + 6,
         fail_pointer: start + 6,
+        graph: 0..0,
     }
 };
 
@@ -57,6 +58,8 @@ pub struct RuntimeNote {
     /// The routines for `pointers` that come back.
     pub pointer_routines: Range<u64>,
     pub fail_pointer: u64,
+    /// The type graph. It is empty in a file from before there was one.
+    pub graph: Range<u64>,
 }
 
 /// Code of ours that is linked apart from the runtime: a guard, or the reports of `cookies`.
@@ -122,6 +125,7 @@ impl RuntimeNote {
         let (&key_page, rest) = addresses.split_first().context(TOO_SHORT)?;
         // From version 2 on, the marker record comes next. Only the runtime needs it.
         let rest = rest.get(usize::from(version > 1)..).unwrap_or_default();
+        let (named, further) = rest.split_first_chunk().context(TOO_SHORT)?;
         let &[
             fail_return,
             fail_frame,
@@ -131,7 +135,7 @@ impl RuntimeNote {
             routines_start,
             routines_end,
             fail_pointer,
-        ] = rest.first_chunk().context(TOO_SHORT)?;
+        ] = named;
         let note = Self {
             version,
             code: key_page..last.wrapping_add(1),
@@ -141,6 +145,7 @@ impl RuntimeNote {
             recover: [recover_return, recover_frame],
             pointer_routines: routines_start..routines_end,
             fail_pointer,
+            graph: (further.first_chunk()).map_or(0..0, |&[start, end]| start..end),
         };
         let for_pointers = [routines_start, routines_end, fail_pointer];
         let mut routines = note.fail.iter().chain(&note.recover).chain(&for_pointers);

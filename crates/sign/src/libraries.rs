@@ -62,6 +62,8 @@ pub struct Search {
     from_environment: Vec<PathBuf>,
     system: Vec<PathBuf>,
     known: HashMap<(PathBuf, bool), Needs>,
+    /// By name: the libraries that need no search, as if they were loaded already.
+    pub preferred: HashMap<OsString, PathBuf>,
 }
 
 /// The `roots`, then their loader, then all libraries that they need.
@@ -88,6 +90,7 @@ impl Search {
             system,
             root,
             known: HashMap::new(),
+            preferred: HashMap::new(),
         }
     }
 
@@ -133,7 +136,8 @@ impl Search {
                     Some(PathBuf::from(name)).filter(|path| self.is_native(path))
                 } else {
                     let mut places = folders.iter().map(|folder| folder.join(name));
-                    places.find(|place| self.is_native(place))
+                    let preferred = self.preferred.get(name).cloned();
+                    preferred.or_else(|| places.find(|place| self.is_native(place)))
                 };
                 let trouble = match (by_path, &found) {
                     (_, None) if needs.optional.contains(name) => "",

@@ -1,7 +1,7 @@
 //! Holds reports against the requirements, the waivers and the baseline.
 
 use crate::{Baseline, Policy, Subject};
-use hauberk_audit::{Check, CheckId, Checks, Finding, Level, Verdict};
+use hauberk_audit::{Check, CheckId, Checks, Finding, Level, Rule, Verdict};
 use std::collections::BTreeMap;
 
 pub struct Judge {
@@ -62,10 +62,16 @@ impl Judge {
     }
 
     pub(crate) fn required(&self) -> Checks {
-        self.policy.required
+        self.policy.needed()
     }
 
-    pub(crate) fn judge<'a>(&'a mut self, subject: &'a Subject) -> Judged<'a> {
+    pub(crate) fn judge<'a>(&'a mut self, subject: &'a mut Subject) -> Judged<'a> {
+        for check in &mut subject.report.checks {
+            if self.policy.is_over_limit(check) {
+                check.findings.insert(0, Rule::OverLimit.into());
+            }
+        }
+        let subject = &*subject;
         let has_baseline = self.known.is_some();
         // With a baseline alone, every regression fails.
         let required = match self.policy.required {
@@ -79,6 +85,8 @@ impl Judge {
             *verdicts.entry(check.verdict).or_default() += 1;
             (self.found.iter_mut()).for_each(|it| it.add_check(subject, check));
             let (mut is_open, mut is_excused, mut each) = (false, false, Vec::new());
+            // A limit binds whether or not the rest of its check is required.
+            let mut is_over = false;
             for finding in &check.findings {
                 let matters = finding.rule.level() != Level::Note;
                 let standing = match self.policy.waive(subject, id, finding) {
@@ -97,9 +105,11 @@ impl Judge {
                 };
                 is_open |= matters && standing == Standing::Open;
                 is_excused |= matters && standing != Standing::Open;
+                is_over |= finding.rule == Rule::OverLimit && standing == Standing::Open;
                 each.push(standing);
             }
-            if required.contains(id) && !check.verdict.is_met() && (is_open || !is_excused) {
+            let falls_short = !check.verdict.is_met() && (is_open || !is_excused);
+            if is_over || required.contains(id) && falls_short {
                 unmet.push(id);
             }
             standings.push(each);

@@ -1,8 +1,9 @@
 //! Audits many things at once, and holds the results to a policy (`docs/audit.md`).
 //!
 //! `walk` finds the files, and `load` audits each, with the members of archives; `process` and
-//! `kernel` audit those. `judge` holds each report against the `policy` and the `baseline`, and one
-//! of the `formats` writes it out at once, so that memory follows the largest file.
+//! `kernel` audit those. `shares` gathers the files that decide which types are open. `judge` holds
+//! each report against the `policy` and the `baseline`, and one of the `formats` writes it out at
+//! once, so that memory follows the largest file.
 
 mod baseline;
 pub mod formats;
@@ -13,6 +14,7 @@ mod load;
 mod policy;
 mod process;
 mod queue;
+mod shares;
 mod walk;
 
 pub use baseline::Baseline;
@@ -35,7 +37,9 @@ pub struct Plan {
     pub checks: Checks,
     /// Also what each program loads.
     pub libraries: bool,
-    /// The root file system in which to seek those, if not this machine's.
+    /// The files are one process.
+    pub together: bool,
+    /// The root file system in which to seek libraries, if not this machine's.
     pub root: Option<PathBuf>,
 }
 
@@ -102,7 +106,7 @@ pub fn run(
     };
     let mut queue = Queue::new(plan, options)?;
     let mut take = |entry: Entry| match entry {
-        Ok(subject) => format.subject(&judge.judge(&subject)),
+        Ok(mut subject) => format.subject(&judge.judge(&mut subject)),
         Err(problem) => {
             judge.count_problem();
             format.problem(&problem).map(|()| complain(&problem))

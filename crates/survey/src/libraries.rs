@@ -5,7 +5,9 @@ use anyhow::{Context, Result, ensure};
 use hauberk_sign::files::{self, shown};
 use hauberk_sign::libraries::Search;
 use hauberk_sign::root::Root;
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 const PRELOADS: &str = "/etc/ld.so.preload";
@@ -20,6 +22,15 @@ pub struct Loader {
     preloads: Vec<PathBuf>,
     /// The libraries that were said to be missing.
     missed: HashSet<String>,
+}
+
+/// What a file may load.
+#[derive(Default)]
+pub struct Found {
+    /// Its loader and its libraries.
+    pub loaded: Vec<PathBuf>,
+    /// The builds of those for particular processors.
+    pub builds: Vec<PathBuf>,
 }
 
 impl Loader {
@@ -44,38 +55,48 @@ impl Loader {
         })
     }
 
-    /// Adds what the file at `path` loads to `libraries`.
-    pub fn follow(
-        &mut self,
-        path: &Path,
-        is_native: bool,
-        libraries: &mut VecDeque<PathBuf>,
-    ) -> Vec<Problem> {
+    /// From now on, a library with one of these names is the file at `path`.
+    pub fn prefer<'a>(&mut self, path: &Path, names: impl Iterator<Item = &'a [u8]>) {
+        if let Ok(inside) = self.inside(path) {
+            let entry = |name| (OsStr::from_bytes(name).into(), inside.clone());
+            self.search.preferred.extend(names.map(entry));
+        }
+    }
+
+    /// What a process in the root calls this file.
+    fn inside(&self, path: &Path) -> Result<PathBuf> {
+        let real = path.canonicalize()?;
+        let inside = (real.strip_prefix(&self.top).ok())
+            .with_context(|| format!("{} lies outside --root", shown(path)))?;
+        Ok(Path::new("/").join(inside))
+    }
+
+    /// What the file at `path` loads. Each problem is told only once.
+    pub fn follow(&mut self, path: &Path, is_native: bool) -> (Found, Vec<Problem>) {
+        let mut found = Found::default();
         let mut find = || {
             ensure!(
                 is_native,
                 "{}: libraries are found only for x86-64; name their folder",
                 shown(path)
             );
-            let real = path.canonicalize()?;
-            let inside = (real.strip_prefix(&self.top).ok())
-                .with_context(|| format!("{} lies outside --root", shown(path)))?;
-            let starts = [&[Path::new("/").join(inside)], &self.preloads[..]].concat();
+            let starts = [&[self.inside(path)?], &self.preloads[..]].concat();
             let (modules, obstacles) = self.search.walk(&starts)?;
             for module in &modules[1..] {
-                libraries.push_back(self.root.locate(&module.path)?);
+                found.loaded.push(self.root.locate(&module.path)?);
                 let folder = module.path.with_file_name("glibc-hwcaps");
                 let builds =
                     LEVELS.map(|level| self.root.locate(&folder.join(level).join(&module.name)));
-                libraries.extend(builds.into_iter().flatten().filter(|build| build.exists()));
+                found
+                    .builds
+                    .extend(builds.into_iter().flatten().filter(|build| build.exists()));
             }
             let missing = obstacles.into_iter().filter(|it| it.is_missing);
             anyhow::Ok(Vec::from_iter(missing.map(|it| it.error)))
         };
         let causes = find().unwrap_or_else(|cause| vec![cause]).into_iter();
         let problems = causes.map(|cause| Problem::new("--libraries", cause));
-        problems
-            .filter(|it| self.missed.insert(it.cause.clone()))
-            .collect()
+        let problems = problems.filter(|it| self.missed.insert(it.cause.clone()));
+        (found, problems.collect())
     }
 }

@@ -1,8 +1,9 @@
 //! Audits one file: an ELF file, or each member of an archive.
 
+use crate::shares::{self, FileId};
 use crate::{Entry, Problem, Subject};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use hauberk_audit::{Kind, Options, Report};
+use hauberk_audit::{Kind, Module, Options, Report, Setting, Share};
 use hauberk_elf::{Headers, escape};
 use hauberk_sign::SIZE_LIMIT;
 use hauberk_sign::files::shown;
@@ -20,13 +21,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+const CORRUPT: &str = "truncated or corrupt archive";
 
 pub struct Source {
     pub path: PathBuf,
     /// The user named it, so it is a mistake if it holds no code.
     pub is_named: bool,
-    /// Its device and inode.
-    pub id: (u64, u64),
+    /// It is here only because another file loads it.
+    pub is_library: bool,
+    pub id: FileId,
 }
 
 #[derive(Default)]
@@ -34,13 +37,15 @@ pub struct Loaded {
     pub entries: Vec<Entry>,
     /// Its path, if it may load libraries, and whether it is for x86-64.
     pub dynamic: Option<(PathBuf, bool)>,
+    /// Of an ELF file with `pointers`, were it alone. Its report does not have this yet.
+    pub share: Option<Share>,
 }
 
 impl From<Problem> for Loaded {
     fn from(problem: Problem) -> Self {
         Self {
             entries: vec![Err(problem)],
-            dynamic: None,
+            ..Self::default()
         }
     }
 }
@@ -71,6 +76,13 @@ pub fn read(mut file: &File) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The bytes of an ELF file that can be read. No other kind of file is read to its end.
+pub fn read_elf(path: &Path) -> Option<Vec<u8>> {
+    let file = open(path).ok()?;
+    Headers::read(&ReadCache::new(&file)).ok()?;
+    read(&file).ok()
+}
+
 fn load(source: &Source, options: Options) -> Result<Loaded> {
     let path = &source.path;
     let file = open(path)?;
@@ -92,7 +104,15 @@ fn load(source: &Source, options: Options) -> Result<Loaded> {
         }
         let report = match options.is_content_with(&headers) {
             true => hauberk_audit::audit_headers(&headers, options)?,
-            false => audit_bytes(&read(&file)?, options)?,
+            false => {
+                let bytes = read(&file)?;
+                let report = audit_bytes(&bytes, options)?;
+                if report.awaits_share() {
+                    let alone = [shares::module(path, &bytes)?];
+                    loaded.share = Share::of(&alone, &Setting::Alone).0.pop();
+                }
+                report
+            }
         };
         let is_dynamic = matches!(report.kind, Kind::Program | Kind::SharedObject);
         loaded.dynamic = is_dynamic.then(|| (path.clone(), headers.is_native));
@@ -113,16 +133,10 @@ pub fn audit_bytes(bytes: &[u8], options: Options) -> Result<Report> {
 }
 
 fn audit_archive(path: &Path, bytes: &[u8], options: Options) -> Result<Vec<Entry>> {
-    const CORRUPT: &str = "truncated or corrupt archive";
     let members = ArchiveFile::parse(bytes).context(CORRUPT)?.members();
     let members = Result::<Vec<ArchiveMember>, _>::from_iter(members).context(CORRUPT)?;
     let audit = |member: &ArchiveMember| -> Result<Option<Report>> {
-        let data = if member.is_thin() {
-            let place = path.with_file_name(OsStr::from_bytes(member.name()));
-            Cow::from(read(&open(&place)?)?)
-        } else {
-            Cow::from(member.data(bytes).context(CORRUPT)?)
-        };
+        let data = contents(path, bytes, member)?;
         if data.starts_with(BITCODE_MAGIC) {
             return Ok(Some(hauberk_audit::not_compiled(Kind::Bitcode, options)));
         }
@@ -134,9 +148,16 @@ fn audit_archive(path: &Path, bytes: &[u8], options: Options) -> Result<Vec<Entr
             && Headers::read(&data[..])?.kind != hauberk_elf::Kind::NoCode;
         has_code.then(|| audit_bytes(&data, options)).transpose()
     };
-    let entry = |member: &ArchiveMember| {
+    let mut reports = Vec::from_par_iter(members.par_iter().map(audit));
+    if (reports.iter().flatten().flatten()).any(Report::awaits_share) {
+        let read = |it: &ArchiveMember| {
+            Module::read(escape(it.name()), it.name(), &contents(path, bytes, it)?)
+        };
+        add_shares(&mut reports, members.iter().map(read));
+    }
+    let entry = |(member, report): (&ArchiveMember, Result<Option<Report>>)| {
         let suffix = format!("({})", escape(member.name()));
-        Some(match audit(member).transpose()? {
+        Some(match report.transpose()? {
             Ok(report) => {
                 let mut subject = Subject::of_file(path, report);
                 subject.name += &suffix;
@@ -146,5 +167,40 @@ fn audit_archive(path: &Path, bytes: &[u8], options: Options) -> Result<Vec<Entr
             Err(cause) => Err(Problem::new(shown(path) + &suffix, cause)),
         })
     };
-    Ok(members.par_iter().filter_map(entry).collect())
+    Ok(members.iter().zip(reports).filter_map(entry).collect())
+}
+
+fn contents<'a>(
+    path: &Path,
+    archive: &'a [u8],
+    member: &ArchiveMember<'a>,
+) -> Result<Cow<'a, [u8]>> {
+    Ok(if member.is_thin() {
+        let place = path.with_file_name(OsStr::from_bytes(member.name()));
+        Cow::from(read(&open(&place)?)?)
+    } else {
+        Cow::from(member.data(archive).context(CORRUPT)?)
+    })
+}
+
+/// Takes the members of an archive together, as a link would.
+fn add_shares(
+    reports: &mut [Result<Option<Report>>],
+    members: impl Iterator<Item = Result<Module>>,
+) {
+    let (mut readable, mut modules) = (Vec::new(), Vec::new());
+    for (report, member) in reports.iter_mut().zip(members) {
+        match member {
+            Ok(module) => {
+                readable.push(report);
+                modules.push(module);
+            }
+            Err(cause) if report.iter().flatten().any(Report::awaits_share) => *report = Err(cause),
+            Err(_) => {}
+        }
+    }
+    let (shares, _) = Share::of(&modules, &Setting::Alone);
+    for (report, share) in readable.into_iter().zip(shares) {
+        (report.iter_mut().flatten()).for_each(|report| report.add_share(&share));
+    }
 }

@@ -1,8 +1,8 @@
-//! The policy file: what is required, and which findings are waived, and why.
+//! The policy file: what is required, how many checks may be weaker, and which findings are waived, and why.
 
 use crate::Subject;
 use anyhow::{Context, Result};
-use hauberk_audit::{CheckId, Checks, Finding, Rule};
+use hauberk_audit::{Check, CheckId, Checks, Finding, Rule};
 use hauberk_elf::escape;
 use hauberk_recipe::document::Document;
 use hauberk_sign::files::{self, shown};
@@ -17,12 +17,13 @@ use wildmatch::WildMatch;
 const VERSION: i64 = 1;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct File {
     #[serde(rename = "version")]
     _version: i64,
     #[serde(default)]
     require: Vec<Spanned<String>>,
+    max_weaker_percent: Option<Spanned<f64>>,
     #[serde(default)]
     waiver: Vec<Spanned<Table>>,
 }
@@ -42,7 +43,15 @@ struct Table {
 #[derive(Default)]
 pub struct Policy {
     pub required: Checks,
+    limit: Option<Limit>,
     waivers: Vec<Waiver>,
+}
+
+/// The highest share of weaker checks of code pointers.
+struct Limit {
+    percent: f64,
+    /// What excuses a file that is mostly weak, but keeps to it.
+    reason: String,
 }
 
 struct Waiver {
@@ -76,8 +85,20 @@ impl Policy {
             .map(|table| Waiver::new(&document, table));
         Ok(Self {
             required: required.collect::<Result<_>>()?,
+            limit: (file.max_weaker_percent.map(|it| Limit::new(&document, &it))).transpose()?,
             waivers: waivers.collect::<Result<_>>()?,
         })
+    }
+
+    /// The checks that must be made for it to be applied.
+    pub(crate) fn needed(&self) -> Checks {
+        let limited = self.limit.iter().map(|_| Checks::of(&[CheckId::Pointers]));
+        limited.chain([self.required]).collect()
+    }
+
+    pub(crate) fn is_over_limit(&self, check: &Check) -> bool {
+        (self.limit.as_ref().zip(check.weaker_percent()))
+            .is_some_and(|(limit, it)| it > limit.percent)
     }
 
     /// The reason of the first waiver that covers `finding`.
@@ -101,7 +122,11 @@ impl Policy {
                 && (waiver.function.as_ref()).is_none_or(|it| fits(it, &name) || fits(it, &symbol))
         });
         let used = covering.inspect(|waiver| waiver.is_used.set(true));
-        used.reduce(|first, _| first).map(|waiver| &*waiver.reason)
+        let is_within = || (subject.report.check(id)).is_some_and(|it| !self.is_over_limit(it));
+        let limit =
+            (self.limit.as_ref()).filter(|_| finding.rule == Rule::MostlyWeak && is_within());
+        (used.reduce(|first, _| first).map(|waiver| &*waiver.reason))
+            .or(limit.map(|it| &*it.reason))
     }
 
     /// A line for each waiver that has expired, or has covered nothing.
@@ -148,6 +173,17 @@ fn parse_rule(document: &Document, id: &Spanned<String>) -> Result<Rule> {
         let message = format!("`{shown}` is no finding; copy the id from the audit's report");
         document.fault(id.span().start, message)
     })
+}
+
+impl Limit {
+    fn new(document: &Document, value: &Spanned<f64>) -> Result<Self> {
+        let percent = *value.get_ref();
+        if !(0.0..=100.0).contains(&percent) {
+            return Err(document.fault(value.span().start, "a percentage is from 0 to 100"));
+        }
+        let reason = format!("the policy allows {percent}%");
+        Ok(Self { percent, reason })
+    }
 }
 
 impl Waiver {

@@ -1,17 +1,19 @@
 //! Audits a live process from /proc. It neither stops the process nor reads its memory.
 
-use crate::{Entry, Problem, Subject, load};
+use crate::{Entry, Problem, Subject, load, shares};
 use anyhow::{Context, Result, ensure};
 use hauberk_audit::{
-    Check, CheckId, Checks, Evidence, Finding, Kind, Options, Report, Rule, Verdict,
+    Check, CheckId, Checks, Evidence, Finding, Kind, Options, Report, Rule, Setting, Share, Verdict,
 };
 use hauberk_elf::{Headers, Image, Record, RuntimeNote};
 use hauberk_launch::maps::{self, Mapping};
 use hauberk_launch::{Mark, Verifier};
 use hauberk_sign::files::shown;
 use object::{Object, ObjectSegment};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -87,7 +89,14 @@ pub fn audit(
     let is_program = |module: &Module| module.facts.as_ref().is_some_and(|it| it.is_program);
     let program = modules.iter().position(is_program).unwrap_or(0);
     let path = modules.get(program).map_or(Path::new(""), |it| &it.path);
+    let wants_shares = options.checks.contains(CheckId::Pointers)
+        && facts(&modules).any(|facts| facts.is_hardened);
+    let (each, all) = wants_shares
+        .then(|| process.shares(&name))
+        .flatten()
+        .unzip();
     let judge = |id| match id {
+        CheckId::Pointers => all.as_ref().map(|share| judge_share(share, &modules)),
         CheckId::Nx => Some(process.nx()),
         CheckId::Cet => Some(process.cet(&modules)),
         CheckId::KeyPage => Some(process.key_page(&modules)),
@@ -106,12 +115,17 @@ pub fn audit(
         },
     }))?;
     let files = process.code().enumerate();
-    for (_, mapping) in files.filter(|(index, _)| libraries || *index == program) {
+    for (index, mapping) in files.filter(|(index, _)| libraries || *index == program) {
         let report = process
             .read(mapping)
             .and_then(|it| load::audit_bytes(&it, options));
         take(match report {
-            Ok(report) => Ok(Subject::of_file(&mapping.name, report)),
+            Ok(mut report) => {
+                if let Some(share) = each.as_ref().and_then(|each| each.get(&index)) {
+                    report.add_share(share);
+                }
+                Ok(Subject::of_file(&mapping.name, report))
+            }
             Err(cause) => Err(Problem::new(shown(&mapping.name), cause)),
         })?;
     }
@@ -175,6 +189,37 @@ impl Process {
             .find(is_it)
             .context("the file that is mapped is gone; audit as root")?;
         load::read(&load::open(&path)?)
+    }
+
+    /// The share of weaker checks in each file of [`code`](Self::code) that can be read, and in all
+    /// together. `None` if none has `pointers`.
+    fn shares(&self, name: &str) -> Option<(HashMap<usize, Share>, Share)> {
+        let preloads = self.preloads();
+        let read = |(index, mapping): (usize, &Mapping)| {
+            let mut module = shares::module(&mapping.name, &self.read(mapping).ok()?).ok()?;
+            let is_preloaded = |alias| preloads.iter().any(|name| name == alias);
+            let is_initial = module.aliases().any(is_preloaded);
+            module.is_initial = is_initial;
+            Some((index, module))
+        };
+        let (indices, modules): (Vec<_>, Vec<_>) = self.code().enumerate().filter_map(read).unzip();
+        let (each, all) = Share::of(&modules, &Setting::Process(name.into()));
+        (modules.iter().any(|module| module.is_protected()))
+            .then(|| (indices.into_iter().zip(each).collect(), all))
+    }
+
+    /// The names, without folders, of the libraries that the loader was told to load first.
+    fn preloads(&self) -> Vec<Vec<u8>> {
+        let read = |name| load::open(&self.folder.join(name)).and_then(|file| load::read(&file));
+        let [environment, file] =
+            ["environ", "root/etc/ld.so.preload"].map(|it| read(it).unwrap_or_default());
+        let variables = environment.split(|&byte| byte == 0);
+        let lists = variables
+            .filter_map(|it| it.strip_prefix(b"LD_PRELOAD="))
+            .chain([&file[..]]);
+        let paths = lists.flat_map(|list| list.split(|byte| b": \t\n".contains(byte)));
+        let names = paths.filter_map(|path| Path::new(OsStr::from_bytes(path)).file_name());
+        names.map(|name| name.as_bytes().into()).collect()
     }
 
     fn examine(&self, mapping: &Mapping, bytes: &[u8]) -> Facts {
@@ -313,6 +358,20 @@ fn finding(rule: Rule, path: &Path) -> Finding {
         detail: Some(shown(path)).filter(|name| !name.is_empty()),
         ..rule.into()
     }
+}
+
+/// A module that cannot be read may open any type.
+fn judge_share(share: &Share, modules: &[Module]) -> Check {
+    let mut check = Check::of_share(share);
+    for module in modules.iter().filter(|module| module.facts.is_none()) {
+        check
+            .findings
+            .push(finding(Rule::UnreadableModule, &module.path));
+        if check.verdict == Verdict::Yes {
+            check.verdict = Verdict::Unknown;
+        }
+    }
+    check
 }
 
 fn judge_modules(modules: &[Module]) -> Check {

@@ -2,9 +2,10 @@
 
 use crate::libraries::Loader;
 use crate::load::{self, Loaded, Source};
+use crate::shares::{FileId, Shares};
 use crate::{Entry, Plan, Problem, walk};
 use anyhow::{Result, anyhow};
-use hauberk_audit::Options;
+use hauberk_audit::{CheckId, Options};
 use hauberk_sign::files::shown;
 use rayon::prelude::*;
 use std::collections::{HashSet, VecDeque};
@@ -24,11 +25,14 @@ pub struct Queue {
     named: VecDeque<PathBuf>,
     libraries: VecDeque<PathBuf>,
     folder: Option<Folder>,
-    /// By device and inode.
-    seen: HashSet<(u64, u64)>,
+    seen: HashSet<FileId>,
     /// Those of them that held code.
-    audited: HashSet<(u64, u64)>,
+    audited: HashSet<FileId>,
+    /// If the libraries are to be audited.
     loader: Option<Loader>,
+    shares: Shares,
+    /// What `--together` has to report.
+    first: Vec<Entry>,
 }
 
 struct Folder {
@@ -39,7 +43,15 @@ struct Folder {
 
 impl Queue {
     pub fn new(plan: &Plan, options: Options) -> Result<Self> {
-        let loader = plan.libraries.then(|| Loader::new(plan.root.as_deref()));
+        let is_needed = plan.libraries || plan.together;
+        let mut loader = (is_needed.then(|| Loader::new(plan.root.as_deref()))).transpose()?;
+        let mut shares = Shares::default();
+        let first = match &mut loader {
+            Some(loader) if plan.together && options.checks.contains(CheckId::Pointers) => {
+                shares.take_together(&plan.paths, loader)
+            }
+            _ => Vec::new(),
+        };
         Ok(Self {
             options,
             named: plan.paths.iter().cloned().collect(),
@@ -47,29 +59,24 @@ impl Queue {
             folder: None,
             seen: HashSet::new(),
             audited: HashSet::new(),
-            loader: loader.transpose()?,
+            loader: loader.filter(|_| plan.libraries),
+            shares,
+            first,
         })
     }
 
     pub fn next_batch(&mut self) -> Option<Vec<Entry>> {
+        if !self.first.is_empty() {
+            return Some(std::mem::take(&mut self.first));
+        }
         let (sources, is_end_of_folder) = self.gather()?;
         let options = self.options;
-        let load = |source: Result<Source, Problem>| match source {
-            Ok(source) => (Some(source.id), load::audit(&source, options)),
-            Err(problem) => (None, Loaded::from(problem)),
-        };
+        let load = |source: Result<Source, _>| source.map(|it| (load::audit(&it, options), it));
         let mut entries = Vec::new();
-        for (id, loaded) in Vec::from_par_iter(sources.into_par_iter().map(load)) {
-            self.audited
-                .extend(id.filter(|_| !loaded.entries.is_empty()));
-            entries.extend(loaded.entries);
-            if let (Some(loader), Some((path, is_native))) = (&mut self.loader, loaded.dynamic) {
-                entries.extend(
-                    loader
-                        .follow(&path, is_native, &mut self.libraries)
-                        .into_iter()
-                        .map(Err),
-                );
+        for file in Vec::from_par_iter(sources.into_par_iter().map(load)) {
+            match file {
+                Ok((loaded, source)) => entries.extend(self.complete(&source, loaded)),
+                Err(problem) => entries.push(Err(problem)),
             }
         }
         if let Some(folder) = &mut self.folder {
@@ -82,11 +89,32 @@ impl Queue {
         Some(entries)
     }
 
+    /// Queues a file's libraries, and gives its report the share of weaker checks.
+    fn complete(&mut self, source: &Source, mut loaded: Loaded) -> Vec<Entry> {
+        (self.audited).extend((!loaded.entries.is_empty()).then_some(source.id));
+        let mut share = self.shares.known(source.id, source.is_library);
+        if let (Some(loader), Some((path, is_native))) = (&mut self.loader, loaded.dynamic) {
+            let (found, problems) = loader.follow(&path, is_native);
+            if share.is_none() && self.options.checks.contains(CheckId::Pointers) {
+                share = self.shares.with_libraries(&path, &found.loaded);
+            }
+            self.libraries.extend(found.loaded);
+            self.libraries.extend(found.builds);
+            loaded.entries.extend(problems.into_iter().map(Err));
+        }
+        if let (Some(Ok(subject)), Some(share)) =
+            (loaded.entries.first_mut(), share.or(loaded.share))
+        {
+            subject.report.add_share(&share);
+        }
+        loaded.entries
+    }
+
     /// A batch is from one folder, or from none. The flag says that it is the folder's last.
     fn gather(&mut self) -> Option<(Vec<Result<Source, Problem>>, bool)> {
         let (mut sources, mut bytes) = (Vec::new(), 0);
         while bytes < BATCH_BYTES && sources.len() < BATCH_FILES {
-            let mut is_named = false;
+            let (mut is_named, mut is_library) = (false, false);
             let found = if let Some(folder) = &mut self.folder {
                 match folder.files.next() {
                     Some(found) => found,
@@ -102,6 +130,7 @@ impl Queue {
                 is_named = true;
                 look_up(path)
             } else if let Some(path) = self.libraries.pop_front() {
+                is_library = true;
                 look_up(path)
             } else {
                 return (!sources.is_empty()).then_some((sources, false));
@@ -113,6 +142,7 @@ impl Queue {
                     sources.push(Ok(Source {
                         path,
                         is_named,
+                        is_library,
                         id: (about.dev(), about.ino()),
                     }));
                 }

@@ -8,5 +8,6 @@ pub mod returns;
 pub mod signed;
 pub mod stack_clash;
 mod tally;
+mod weaker;
 
 pub use tally::{Outcome, Subject};

@@ -19,19 +19,14 @@ pub fn judge(subject: &Subject, id: CheckId, has: impl Fn(&Record) -> bool) -> C
     subject.conclude(check, summary)
 }
 
+/// `weaker` adds the figures, once it is known which types are open.
 pub fn pointers(subject: &Subject) -> Check {
     let has = |record: &Record| record.has(Protection::Pointers);
     let mut check = judge(subject, CheckId::Pointers, has);
-    let (mut protected, mut strict, mut checks, mut foreign) = (0, 0, 0, 0);
-    let mut bound = "";
+    let (mut protected, mut strict) = (0, 0);
     for (index, record) in subject.records().filter(|(_, record)| has(record)) {
         protected += 1;
         strict += u64::from(record.strict);
-        checks += u64::from(record.pointer_checks);
-        foreign += u64::from(record.foreign_sites);
-        if record.pointer_checks == Record::HIGHEST_COUNT {
-            bound = "at least ";
-        }
         if record.foreign_sites > 0 {
             let detail = format!("{} of {}", record.foreign_sites, record.pointer_checks);
             check.findings.push(Finding {
@@ -42,15 +37,7 @@ pub fn pointers(subject: &Subject) -> Check {
         }
     }
     if protected > 0 {
-        let percent = 100.0 * foreign as f64 / checks.max(1) as f64;
-        (check.notes).push(format!(
-            "checks: {bound}{checks}; foreign sites: {foreign} ({percent:.1}%)"
-        ));
-        (check.counts).extend([
-            ("checks", checks),
-            ("foreign-sites", foreign),
-            ("strict", strict),
-        ]);
+        check.counts.insert("strict", strict);
     }
     if strict > 0 {
         (check.notes).push(format!("strict: {strict} of {protected} functions"));

@@ -206,6 +206,7 @@ impl From<Rule> for Finding {
             function: None,
             address: None,
             detail: None,
+            opening: None,
         }
     }
 }

@@ -20,6 +20,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         kernel: Some(Kernel::Configuration(path.into())),
         checks: Checks::ALL,
         libraries: false,
+        together: false,
         root: None,
     };
     let mut judge = Judge::new(

@@ -100,7 +100,7 @@ fn finding(report: &Report, finding: &Finding, standing: Standing) -> Value {
         Standing::Waived(reason) => Some(reason),
         _ => None,
     };
-    json!({
+    let mut about = json!({
         "id": rule,
         "level": rule.level(),
         "cause": rule.cause(),
@@ -110,5 +110,10 @@ fn finding(report: &Report, finding: &Finding, standing: Standing) -> Value {
         "detail": finding.detail,
         "waived": reason,
         "known": standing == Standing::Known,
-    })
+    });
+    if let Some(opening) = &finding.opening {
+        about["checks"] = opening.checks.into();
+        about["reason"] = opening.reason.as_str().into();
+    }
+    about
 }

@@ -71,5 +71,9 @@ fn place(report: &Report, finding: &Finding) -> String {
         Some(_) => format!("({detail})"),
         None => detail.clone(),
     });
-    Vec::from_iter([function, address, detail].into_iter().flatten()).join(" ")
+    let place = Vec::from_iter([function, address, detail].into_iter().flatten()).join(" ");
+    match &finding.opening {
+        Some(opening) => format!("{place}: {opening}"),
+        None => place,
+    }
 }

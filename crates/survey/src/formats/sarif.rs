@@ -96,6 +96,12 @@ fn result(judged: &Judged, check: &Check, finding: &Finding, standing: Standing)
         },
         "suppressions": [],
     });
+    if let Some(opening) = &finding.opening {
+        result["properties"]["checks"] = opening.checks.into();
+    }
+    if let Some(percent) = check.weaker_percent() {
+        result["properties"]["weakerPercent"] = percent.into();
+    }
     if let Standing::Waived(reason) = standing {
         result["suppressions"] = json!([{"kind": "external", "justification": reason}]);
     }

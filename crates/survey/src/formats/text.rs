@@ -214,7 +214,8 @@ fn describe(report: &Report, check: &Check, finding: &Finding, heading: &str) ->
         at => at,
     };
     let function = report.function_of(finding).map(|it| label(check, it));
-    let parts = [function, what, finding.detail.clone()];
+    let opening = finding.opening.as_ref().map(ToString::to_string);
+    let parts = [function, what, finding.detail.clone(), opening];
     Vec::from_iter(parts.into_iter().flatten()).join(": ")
 }
 

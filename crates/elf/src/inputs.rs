@@ -1,0 +1,87 @@
+//! Looks into the inputs of a link. It reads little of each, and leaves what it cannot read for the
+//! linker to report.
+
+use memchr::memmem;
+use object::read::archive::ArchiveFile;
+use object::read::elf::{FileHeader, SectionHeader, SectionTable};
+use object::{LittleEndian as LE, ReadCache, ReadCacheRange, ReadRef, elf};
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+
+pub(crate) type Data<'data> = ReadCacheRange<'data, File>;
+pub(crate) type Sections<'data> = SectionTable<'data, elf::FileHeader64<LE>, Data<'data>>;
+
+/// Code that a link copies into its output.
+pub(crate) enum Input<'data> {
+    Object(Sections<'data>, Data<'data>),
+    Bitcode(Bitcode<'data>),
+}
+
+pub(crate) struct Bitcode<'data>(&'data [u8]);
+
+impl Bitcode<'_> {
+    /// Whether it names this symbol or section. Its table of strings is plain text.
+    pub fn has(&self, name: &[u8]) -> bool {
+        memmem::find(self.0, name).is_some()
+    }
+}
+
+impl<'data> Input<'data> {
+    fn parse(data: Data<'data>) -> Option<Self> {
+        if data.read_bytes_at(0, BITCODE_MAGIC.len() as u64) == Ok(BITCODE_MAGIC) {
+            let bytes = data.read_bytes_at(0, data.len().ok()?).ok()?;
+            return Some(Self::Bitcode(Bitcode(bytes)));
+        }
+        let header = elf::FileHeader64::<LE>::parse(data).ok()?;
+        let is_object = header.e_type(LE) == elf::ET_REL;
+        Some(Self::Object(
+            is_object.then(|| header.sections(LE, data))?.ok()?,
+            data,
+        ))
+    }
+}
+
+/// Shows the file at `path` to `visit`, or each member of it with its name, until that gives a result.
+pub(crate) fn find_map<T>(
+    path: &Path,
+    mut visit: impl FnMut(Input, Option<&Path>) -> Option<T>,
+) -> Option<T> {
+    let file = &open(path)?;
+    let Ok(archive) = ArchiveFile::parse(file) else {
+        return visit(Input::parse(whole(file)?)?, None);
+    };
+    archive.members().map_while(Result::ok).find_map(|member| {
+        let name = Path::new(OsStr::from_bytes(member.name()));
+        if member.is_thin() {
+            let file = &open(&path.with_file_name(name))?;
+            visit(Input::parse(whole(file)?)?, Some(name))
+        } else {
+            let (offset, size) = member.file_range();
+            visit(Input::parse(file.range(offset, size))?, Some(name))
+        }
+    })
+}
+
+/// To open a pipe would take its bytes from the linker.
+fn open(path: &Path) -> Option<ReadCache<File>> {
+    let file = path.is_file().then(|| File::open(path))?;
+    file.ok().map(ReadCache::new)
+}
+
+fn whole(file: &ReadCache<File>) -> Option<Data<'_>> {
+    Some(file.range(0, file.len().ok()?))
+}
+
+/// The tables of strings, those of symbols and of sections alike. To search them whole is quicker
+/// than to read each name.
+pub(crate) fn string_tables<'data>(
+    sections: &Sections<'data>,
+    data: Data<'data>,
+) -> Vec<&'data [u8]> {
+    let tables = (sections.iter()).filter(|it| it.sh_type(LE) == elf::SHT_STRTAB);
+    tables.filter_map(|it| it.data(LE, data).ok()).collect()
+}

@@ -1,0 +1,116 @@
+//! The names by which a file is joined to others: its global symbols, and the libraries that it needs.
+
+use crate::Image;
+use object::read::elf::{Dyn, GnuHashTable, HashTable, ProgramHeader, Sym};
+use object::{LittleEndian as LE, StringTable, elf, pod};
+
+type Header = elf::FileHeader64<LE>;
+
+pub struct GlobalSymbol<'data> {
+    pub name: &'data [u8],
+    pub is_defined: bool,
+    /// Other modules can bind to this definition.
+    pub is_exported: bool,
+}
+
+#[derive(Default)]
+pub struct Linkage<'data> {
+    /// The dynamic symbols, or the global ones of an object.
+    pub symbols: Vec<GlobalSymbol<'data>>,
+    pub soname: Option<&'data [u8]>,
+    /// With the loader.
+    pub needed: Vec<&'data [u8]>,
+}
+
+impl<'data> Linkage<'data> {
+    /// Leaves out what is malformed. It needs no section headers.
+    pub fn read(image: &Image<'data>) -> Self {
+        let file = image.file();
+        if image.is_object() {
+            let table = file.elf_symbol_table();
+            return Self {
+                symbols: globals(table.symbols(), table.strings()).collect(),
+                ..Self::default()
+            };
+        }
+        let segments = file.elf_program_headers().iter();
+        let dynamic = Dynamic {
+            image,
+            entries: (segments.clone())
+                .find_map(|segment| segment.dynamic(LE, file.data()).ok()?)
+                .unwrap_or_default(),
+        };
+        let text = dynamic.table(elf::DT_STRTAB);
+        let strings = StringTable::new(text, 0, text.len() as u64);
+        let names = |tag| (dynamic.values(tag)).filter_map(|at| strings.get(at as u32).ok());
+        let loader = segments.filter_map(|segment| segment.interpreter(LE, file.data()).ok()?);
+        let symbols = match image.has_section_headers() {
+            true => file.elf_dynamic_symbol_table().symbols(),
+            false => dynamic.symbols(),
+        };
+        Self {
+            symbols: globals(symbols, strings).collect(),
+            soname: names(elf::DT_SONAME).next(),
+            needed: names(elf::DT_NEEDED).chain(loader).collect(),
+        }
+    }
+}
+
+pub(crate) fn globals<'data>(
+    symbols: &'data [elf::Sym64<LE>],
+    strings: StringTable<'data>,
+) -> impl Iterator<Item = GlobalSymbol<'data>> {
+    (symbols.iter().filter(|symbol| !symbol.is_local())).filter_map(move |symbol| {
+        let is_defined = !symbol.is_undefined(LE);
+        let is_seen = matches!(
+            symbol.st_visibility(),
+            elf::STV_DEFAULT | elf::STV_PROTECTED
+        );
+        Some(GlobalSymbol {
+            name: symbol.name(LE, strings).ok()?,
+            is_defined,
+            is_exported: is_defined && is_seen,
+        })
+    })
+}
+
+struct Dynamic<'a, 'data> {
+    image: &'a Image<'data>,
+    entries: &'data [elf::Dyn64<LE>],
+}
+
+impl<'data> Dynamic<'_, 'data> {
+    fn values(&self, tag: u32) -> impl Iterator<Item = u64> {
+        let entries = (self.entries.iter()).take_while(|it| it.tag32(LE) != Some(elf::DT_NULL));
+        let tagged = entries.filter(move |entry| entry.tag32(LE) == Some(tag));
+        tagged.map(|entry| entry.d_val(LE))
+    }
+
+    /// The bytes from a table's start to the end of its section or segment.
+    fn table(&self, tag: u32) -> &'data [u8] {
+        (self.values(tag).next()).map_or(&[], |address| self.image.bytes_from(address))
+    }
+
+    /// No entry gives their number. GNU's hash table tells it only if the file exports something,
+    /// but each import has a relocation.
+    fn symbols(&self) -> &'data [elf::Sym64<LE>] {
+        let plain = HashTable::<Header>::parse(LE, self.table(elf::DT_HASH)).ok();
+        let gnu = GnuHashTable::<Header>::parse(LE, self.table(elf::DT_GNU_HASH)).ok();
+        let hashed = (plain.map(|table| table.symbol_table_length()))
+            .or_else(|| gnu?.symbol_table_length(LE));
+        let relocations = |(table, size)| -> Option<&[elf::Rela64<LE>]> {
+            let bytes = self
+                .table(table)
+                .get(..self.values(size).next()? as usize)?;
+            pod::slice_from_all_bytes(bytes).ok()
+        };
+        let tables = [
+            (elf::DT_RELA, elf::DT_RELASZ),
+            (elf::DT_JMPREL, elf::DT_PLTRELSZ),
+        ];
+        let relocated = (tables.into_iter().filter_map(relocations).flatten())
+            .map(|relocation| relocation.r_sym(LE, false).saturating_add(1));
+        let count = relocated.chain(hashed).max().unwrap_or(0);
+        pod::slice_from_bytes(self.table(elf::DT_SYMTAB), count as usize).map_or(&[], |it| it.0)
+    }
+}

@@ -79,8 +79,7 @@ impl Guards {
         if job.links_without_libc() {
             return Ok(words);
         }
-        let is_library = job.has(&["-shared", "--shared"])
-            || job.linker_has(&["-shared", "--shared", "-Bshareable"]);
+        let is_library = job.links_library();
         let is_static = job.links_libc_statically();
         let (form, option) = if is_library || is_static {
             ("wrapped", "--wrap")

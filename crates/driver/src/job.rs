@@ -110,6 +110,16 @@ impl Job {
             .any(|word| word.starts_with("-plugin-opt=mcpu="))
     }
 
+    pub fn links_library(&self) -> bool {
+        self.linker_has(&["-shared", "--shared", "-Bshareable"])
+    }
+
+    /// Where the linker lists the files that it has read.
+    pub fn dependency_file(&self) -> Option<&str> {
+        let operands = self.linker_operands("-dependency-file=", "--dependency-file");
+        operands.last().map(|(path, _)| path)
+    }
+
     pub fn is_partial_link(&self) -> bool {
         self.linker_has(&RELOCATABLE)
     }

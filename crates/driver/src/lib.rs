@@ -22,6 +22,7 @@ mod recover;
 mod response;
 mod seed;
 mod settings;
+mod shares;
 pub mod toolchain;
 
 pub use lint::LINT_FLAG;

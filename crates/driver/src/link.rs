@@ -1,13 +1,13 @@
-//! The flags of a link: the linker for LTO, the guards and the runtime.
+//! The flags of a link: the linker for LTO, the shared symbols, the guards and the runtime.
 
 use crate::args::joined;
-use crate::conflicts;
 use crate::frame::Frame;
 use crate::job::Job;
 use crate::protections::KEYED;
 use crate::seed::Seed;
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install, LLVM_VERSION};
+use crate::{conflicts, shares};
 use anyhow::{Result, bail, ensure};
 use std::ffi::OsString;
 use std::path::Path;
@@ -54,6 +54,7 @@ pub fn flags(
         let flags = settings.seed.into_iter().flat_map(Seed::lld_flags);
         linker_words.extend(flags.map(OsString::from));
     }
+    linker_words.extend(shares::object(job, settings, install, clang)?);
     if !job.is_partial_link() {
         let has_key = KEYED.iter().any(|name| settings.protections.has(name));
         let options = [

@@ -104,7 +104,12 @@ pub fn fit_for_exec(words: Vec<OsString>) -> Result<Vec<OsString>> {
 /// Gives the name under which clang can read these words. The file lives in memory, since nothing of
 /// ours runs after clang to delete it.
 pub fn store(words: &[OsString]) -> Result<OsString> {
-    let descriptor = memory_file(&join(words))?.into_raw_fd();
+    store_bytes(&join(words))
+}
+
+/// The same for any content. The programs that clang runs can read it too.
+pub fn store_bytes(content: &[u8]) -> Result<OsString> {
+    let descriptor = memory_file(content)?.into_raw_fd();
     Ok(format!("/proc/self/fd/{descriptor}").into())
 }
 

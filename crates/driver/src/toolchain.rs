@@ -68,6 +68,11 @@ impl Install {
         self.lib.join("include")
     }
 
+    /// Whether `path` is the runtime, a guard, or another of our own files.
+    pub(crate) fn holds(&self, path: &Path) -> bool {
+        path.starts_with(&self.lib)
+    }
+
     fn file(&self, name: &str) -> Result<PathBuf> {
         let path = self.lib.join(name);
         if path.is_file() {
@@ -153,6 +158,18 @@ impl Clang {
                     "install it (apt install lld-{LLVM_VERSION}), or build without -flto"
                 ),
             })
+    }
+
+    /// An `nm` that can read this clang's bitcode.
+    pub(crate) fn nm(&self) -> Result<PathBuf> {
+        let names = ["llvm-nm".into(), format!("llvm-nm-{LLVM_VERSION}")];
+        (names
+            .iter()
+            .find_map(|name| self.find_program(name.as_ref())))
+        .ok_or_else(|| Problem {
+            cause: "cannot find llvm-nm, which a link with unhardened bitcode needs".into(),
+            remedy: format!("install it (apt install llvm-{LLVM_VERSION})"),
+        })
     }
 
     /// Whether a linker is the lld of this clang's version.

@@ -1,0 +1,100 @@
+//! Tells a link which symbols its unhardened inputs share with its hardened ones. No dynamic symbol
+//! shows that, so the driver adds an object with the row "Shares" of the type graph (docs/formats.md).
+
+use crate::job::Job;
+use crate::protections::POINTERS;
+use crate::response;
+use crate::settings::Settings;
+use crate::toolchain::{Clang, Install};
+use anyhow::{Context, Result, ensure};
+use hauberk_elf::SharedSymbols;
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The archives of libc, of the C++ libraries and of GCC, up to the first `.` or `-`.
+const LIBRARIES: &str = "libc libc_nonshared libm libmvec libpthread libdl librt libutil libanl \
+    libresolv libstdc++ libstdc++fs libsupc++ libgcc libgcc_eh libatomic libssp_nonshared";
+/// They count as the toolchain's only beside one of these, since a build may have its own `libutil.a`.
+const START_FILES: [&str; 2] = ["crti.o", "crtbegin.o"];
+/// How the names of LLVM's archives and start files begin.
+const LLVM_FILES: [&str; 4] = ["libclang_rt.", "clang_rt.", "libc++", "libunwind.a"];
+const ASSEMBLY: [&str; 3] = ["s", "S", "sx"];
+
+/// The name under which the linker can read that object, if the link needs one.
+pub fn object(
+    job: &Job,
+    settings: &Settings,
+    install: &Install,
+    clang: &Clang,
+) -> Result<Option<OsString>> {
+    let is_own = |path: &PathBuf| path.is_file() && !is_toolchains(path, install);
+    let files = BTreeSet::from_iter(job.linker_files().filter(is_own));
+    let compiles = !job.compiles.is_empty();
+    let hardens = compiles && settings.protections.has(POINTERS);
+    if !hardens && !files.iter().any(|path| hauberk_elf::has_type_graph(path)) {
+        return Ok(None);
+    }
+
+    // A source of this same command has no object yet. One in C may use any symbol of the other
+    // inputs, and one in assembly any word of its text.
+    let mut symbols = SharedSymbols::default();
+    let may_use_all = compiles && !hardens;
+    let bitcode = Vec::from_iter(files.iter().filter(|it| symbols.add_file(it, may_use_all)));
+    if !bitcode.is_empty() {
+        let list = list_symbols(&bitcode, clang)?;
+        (list.split(|&byte| byte == b'\n')).for_each(|name| symbols.add(name));
+    }
+    let is_assembly = |path: &&Path| {
+        path.is_file() && (path.extension()).is_some_and(|it| ASSEMBLY.iter().any(|end| it == *end))
+    };
+    for text in job.inputs().filter(is_assembly).flat_map(fs::read) {
+        let words = text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+        words.for_each(|word| symbols.add(word));
+    }
+    (symbols.object()?.map(|bytes| place(job, &bytes))).transpose()
+}
+
+fn is_toolchains(path: &Path, install: &Install) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let stem = name.split(['.', '-']).next().unwrap_or_default();
+    let is_start_file = name.contains("crt") && name.ends_with(".o");
+    let is_named_so = is_start_file || LIBRARIES.split(' ').any(|library| library == stem);
+    is_named_so
+        && START_FILES
+            .iter()
+            .any(|it| path.with_file_name(it).exists())
+        || LLVM_FILES.iter().any(|start| name.starts_with(start))
+        || install.holds(path)
+}
+
+/// Each global symbol of these files, on a line of its own.
+fn list_symbols(files: &[&PathBuf], clang: &Clang) -> Result<Vec<u8>> {
+    let program = clang.nm()?;
+    let options = ["--extern-only", "--just-symbol-name", "--quiet"].map(OsString::from);
+    let words = options.into_iter().chain(files.iter().map(OsString::from));
+    let words = response::fit_for_exec(words.collect())?;
+    let answer = (Command::new(&program).args(words).output())
+        .with_context(|| format!("cannot run {program:?}"))?;
+    ensure!(
+        answer.status.success(),
+        "cannot list the symbols of unhardened bitcode: {}",
+        String::from_utf8_lossy(&answer.stderr).trim_end()
+    );
+    Ok(answer.stdout)
+}
+
+/// The object lives in memory, unless the linker lists its inputs for the build tool. That would
+/// link again each time if one of them were gone, so there it is kept beside the list.
+fn place(job: &Job, bytes: &[u8]) -> Result<OsString> {
+    let Some(list) = job.dependency_file() else {
+        return response::store_bytes(bytes);
+    };
+    let path = format!("{list}.hauberk");
+    if fs::read(&path).ok().is_none_or(|old| old != bytes) {
+        fs::write(&path, bytes).with_context(|| format!("cannot write '{path}'"))?;
+    }
+    Ok(path.into())
+}

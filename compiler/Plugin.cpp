@@ -12,6 +12,7 @@
 #include "cookies/Passes.h"
 #include "diversify/Passes.h"
 #include "jitter/Passes.h"
+#include "library/Models.h"
 #include "pointers/Passes.h"
 #include "returns/Passes.h"
 #include "zero/Passes.h"
@@ -47,18 +48,6 @@ static void checkHostVersion() {
                           "; use the matching clang and lld");
 }
 
-static std::vector<StringRef> followedFunctions(const Module &M,
-                                                Protections Set) {
-  std::vector<StringRef> Names;
-  if (Set & Zero)
-    zero::addFollowed(M, Names);
-  if (Set & Pointers)
-    pointers::addFollowed(Names);
-  if (Set & Jitter)
-    jitter::addFollowed(Names);
-  return Names;
-}
-
 static void addIRPasses(PassBuilder &PB) {
   PB.registerPipelineStartEPCallback([](ModulePassManager &MPM,
                                         OptimizationLevel Level) {
@@ -66,8 +55,9 @@ static void addIRPasses(PassBuilder &PB) {
     MPM.addPass(cookies::LevelPass());
     MPM.addPass(cookies::KeepApartPass());
     MPM.addPass(KeepWeakerOutPass());
+    MPM.addPass(library::AttachPass());
     MPM.addPass(jitter::AllocatorsPass());
-    MPM.addPass(AddDispatchersPass(followedFunctions));
+    MPM.addPass(AddDispatchersPass());
     MPM.addPass(zero::PlacePass());
     MPM.addPass(pointers::InstrumentPass());
     MPM.addPass(zero::ProvePass(Level == OptimizationLevel::O0 && !options::Lint

@@ -3,6 +3,7 @@
 #include "common/NewFunctions.h"
 #include "common/Options.h"
 #include "common/Settings.h"
+#include "library/Models.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -65,8 +66,8 @@ struct Case {
 
 class Dispatchers {
 public:
-  Dispatchers(Module &M, AddDispatchersPass::Lister Followed)
-      : M(M), Followed(Followed), Known(M.getTargetTriple()), Library(Known) {}
+  explicit Dispatchers(Module &M)
+      : M(M), Modelled(M), Known(M.getTargetTriple()), Library(Known) {}
 
   /// Null if a call of this type can reach no function that they follow.
   Function *get(FunctionType *Type, Protections Set);
@@ -77,7 +78,7 @@ private:
   Function *create(FunctionType *Called, ArrayRef<Case> Found);
 
   Module &M;
-  AddDispatchersPass::Lister Followed;
+  library::Models Modelled;
   TargetLibraryInfoImpl Known;
   TargetLibraryInfo Library;
   DenseMap<std::pair<FunctionType *, unsigned>, Function *> Made;
@@ -92,6 +93,9 @@ static FunctionType *withParameters(FunctionType *Old, ArrayRef<Type *> New) {
 bool Dispatchers::hasType(StringRef Name, FunctionType *Type) const {
   if (GlobalValue *Own = M.getNamedValue(Name))
     return !Own->hasLocalLinkage() && Own->getValueType() == Type;
+  // No program takes the address of FORTIFY's variants.
+  if (Name.ends_with("_chk"))
+    return false;
   // LLVM knows the prototypes, but for qsort's variant with one pointer more.
   if (Name.consume_back("_r"))
     return Type->getNumParams() && Type->params().back()->isPointerTy() &&
@@ -168,11 +172,18 @@ Function *Dispatchers::create(FunctionType *Called, ArrayRef<Case> Found) {
   return F;
 }
 
+static bool isFollowed(const library::Model &Known, Protections Set) {
+  return (Set & Zero && Known.source()) ||
+         (Set & Pointers && !options::Strict && Known.mover()) ||
+         (Set & Jitter && Known.find(library::Effect::Jitters));
+}
+
 Function *Dispatchers::get(FunctionType *Type, Protections Set) {
   auto [Entry, IsNew] = Made.try_emplace({Type, Set});
   if (!IsNew)
     return Entry->second;
-  std::vector<StringRef> Names = Followed(M, Set);
+  std::vector<StringRef> Names = Modelled.symbols(
+      [&](const library::Model &Known) { return isFollowed(Known, Set); });
   // The shortest names, which are the usual ones, end up being tried first.
   sort(Names, [](StringRef A, StringRef B) {
     return std::pair(A.size(), A) > std::pair(B.size(), B);
@@ -202,7 +213,7 @@ PreservedAnalyses AddDispatchersPass::run(Module &M, ModuleAnalysisManager &) {
   if (!options::asksFor(Zero | Pointers | Jitter) || M.getNamedMetadata(Done))
     return PreservedAnalyses::all();
   M.getOrInsertNamedMetadata(Done);
-  Dispatchers All(M, Followed);
+  Dispatchers All(M);
   for (Function &F : M) {
     Settings S = Settings::of(F).value_or(Settings());
     // An exempt function still keeps tags, for the others to check.

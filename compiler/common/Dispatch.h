@@ -17,8 +17,6 @@
 #ifndef HAUBERK_COMMON_DISPATCH_H
 #define HAUBERK_COMMON_DISPATCH_H
 
-#include "common/Protection.h"
-
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/PassManager.h"
 
@@ -38,14 +36,8 @@ llvm::FunctionCallee helperOf(llvm::CallBase &Call, llvm::StringRef Name,
 
 /// Before the protections: makes the dispatchers that the module's calls need.
 struct AddDispatchersPass : llvm::PassInfoMixin<AddDispatchersPass> {
-  /// Names the functions that these protections follow.
-  using Lister = std::vector<llvm::StringRef> (*)(const llvm::Module &,
-                                                  Protections);
-  explicit AddDispatchersPass(Lister Followed) : Followed(Followed) {}
   llvm::PreservedAnalyses run(llvm::Module &, llvm::ModuleAnalysisManager &);
   static bool isRequired() { return true; }
-
-  Lister Followed;
 };
 
 /// After them, when each target has its check: sends the calls there.

@@ -9,6 +9,7 @@
 #include "jitter/Passes.h"
 #include "jitter/Scope.h"
 #include "jitter/abi.h"
+#include "library/Models.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -16,49 +17,7 @@
 using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::jitter;
-
-namespace {
-
-struct Allocator {
-  StringLiteral Name;
-  unsigned Parameters;
-
-  bool isOperator() const { return Name.starts_with("_Z"); }
-  bool isAligned() const { return Name.contains("align_val_t"); }
-
-  /// Null unless the module uses it, and leaves its definition to others.
-  Function *declaredIn(Module &M) const {
-    Function *F = M.getFunction(Name);
-    return F && F->isDeclaration() &&
-                   (!F->hasExternalWeakLinkage() || isOptional(F)) &&
-                   F->arg_size() == Parameters && !F->isVarArg() &&
-                   !F->getReturnType()->isVoidTy()
-               ? F
-               : nullptr;
-  }
-};
-
-constexpr Allocator Allocators[] = {
-    {"malloc", 1},
-    {"calloc", 2},
-    {"realloc", 2},
-    {"reallocarray", 3},
-    {"aligned_alloc", 2},
-    {"memalign", 2},
-    {"posix_memalign", 3},
-    {"strdup", 1},
-    {"strndup", 2},
-    {"_Znwm", 1},
-    {"_Znam", 1},
-    {"_ZnwmRKSt9nothrow_t", 2},
-    {"_ZnamRKSt9nothrow_t", 2},
-    {"_ZnwmSt11align_val_t", 2},
-    {"_ZnamSt11align_val_t", 2},
-    {"_ZnwmSt11align_val_tRKSt9nothrow_t", 3},
-    {"_ZnamSt11align_val_tRKSt9nothrow_t", 3},
-};
-
-} // namespace
+using library::Effect;
 
 static constexpr StringLiteral Personality = "__gxx_personality_v0";
 
@@ -102,18 +61,13 @@ PreservedAnalyses AllocatorsPass::run(Module &M, ModuleAnalysisManager &) {
   return PreservedAnalyses::none();
 }
 
-void jitter::addFollowed(std::vector<StringRef> &Names) {
-  for (const Allocator &A : Allocators)
-    Names.push_back(A.Name);
-}
-
 /// Calls operator new while spares are held.
-static Function *createOperator(const Allocator &A, Function &Real,
+static Function *createOperator(const Effect &Jitters, Function &Real,
                                 const Function &Caller, bool MayThrow) {
   Module &M = *Real.getParent();
-  Function *F = Function::createWithDefaultAttr(Real.getFunctionType(),
-                                                GlobalValue::InternalLinkage, 0,
-                                                StandInPrefix + A.Name, &M);
+  Function *F = Function::createWithDefaultAttr(
+      Real.getFunctionType(), GlobalValue::InternalLinkage, 0,
+      StandInPrefix + Real.getName(), &M);
   F->setUWTableKind(UWTableKind::Default);
   protectLike(*F, Caller);
   auto NewBlock = [&] { return BasicBlock::Create(M.getContext(), "", F); };
@@ -127,8 +81,8 @@ static Function *createOperator(const Allocator &A, Function &Real,
 
   Value *Spares = B.CreateAlloca(ArrayType::get(B.getPtrTy(), SPARES_WORDS));
   Value *Alignment = B.getInt64(0);
-  if (A.isAligned())
-    Alignment = F->getArg(1);
+  if (Jitters.Within)
+    Alignment = F->getArg(Jitters.Within->Parameters.front());
   CallRuntime("take_spares", {Spares, F->getArg(0), Alignment});
   Value *Block = nullptr;
   if (MayThrow) {
@@ -162,7 +116,7 @@ static bool allocates(const Use &U) {
            Call->getCalledOperand()->getName() == "__hauberk_resize"));
 }
 
-static bool redirect(const Allocator &A, Function &Real) {
+static bool redirect(const Effect &Jitters, Function &Real) {
   SmallVector<Use *> Uses(
       make_pointer_range(make_filter_range(Real.uses(), allocates)));
   if (Uses.empty())
@@ -176,20 +130,34 @@ static bool redirect(const Allocator &A, Function &Real) {
   // A C program has no personality routine to link with.
   MayThrow &= !isOptional(&Real) || Real.getParent()->getFunction(Personality);
   Value *StandIn =
-      A.isOperator()
-          ? createOperator(A, Real, *CallOf(Uses[0])->getFunction(), MayThrow)
-          : runtimeFunction(*Real.getParent(), A.Name, Real.getFunctionType())
+      Real.getName().starts_with("_Z")
+          ? createOperator(Jitters, Real, *CallOf(Uses[0])->getFunction(),
+                           MayThrow)
+          : runtimeFunction(*Real.getParent(), Real.getName(),
+                            Real.getFunctionType())
                 .getCallee();
   for (Use *U : Uses)
     U->set(StandIn);
   return true;
 }
 
+/// Null unless it has a stand-in, and the module leaves its definition to
+/// others.
+static const Effect *jitterOf(const Function &F) {
+  const library::Model *Known = library::libcModel(F.getName());
+  return Known && F.isDeclaration() &&
+                 (!F.hasExternalWeakLinkage() || isOptional(&F)) &&
+                 F.arg_size() == Known->Parameters && !F.isVarArg() &&
+                 !F.getReturnType()->isVoidTy()
+             ? Known->find(Effect::Jitters)
+             : nullptr;
+}
+
 static bool redirectAll(Module &M) {
   bool Changed = false;
-  for (const Allocator &A : Allocators) {
-    Function *Real = A.declaredIn(M);
-    if (!Real)
+  for (Function *Real : to_vector(make_pointer_range(M))) {
+    const Effect *Jitters = jitterOf(*Real);
+    if (!Jitters)
       continue;
     // Even unused, a hidden symbol pulls its definition out of an archive.
     if (!isOptional(Real) && !Real->use_empty() && any_of(M, isJittered)) {
@@ -198,7 +166,7 @@ static bool redirectAll(Module &M) {
                           Type::getInt8Ty(M.getContext()))
           ->setVisibility(GlobalValue::HiddenVisibility);
     }
-    Changed |= redirect(A, *Real);
+    Changed |= redirect(*Jitters, *Real);
   }
   return Changed;
 }

@@ -11,9 +11,6 @@ class Pass;
 
 namespace hauberk::jitter {
 
-/// Adds the allocation functions whose calls are redirected.
-void addFollowed(std::vector<llvm::StringRef> &Names);
-
 /// Before optimisation: notes a program's own allocator.
 struct AllocatorsPass : llvm::PassInfoMixin<AllocatorsPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);

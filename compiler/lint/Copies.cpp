@@ -2,6 +2,8 @@
 
 #include "lint/Checks.h"
 
+#include "library/Calls.h"
+
 using namespace clang;
 using namespace hauberk::lint;
 using namespace hauberk::pointers;
@@ -39,23 +41,16 @@ const Expr *Checks::typedOrigin(const Expr &Pointer) {
   return NeedsTags ? Origin : nullptr;
 }
 
-/// The positions of the arguments that a library function moves bytes between.
-static SmallVector<unsigned, 2> movedArguments(StringRef Name) {
-  if (llvm::is_contained(
-          {"realloc", "reallocarray", "mremap", "qsort", "qsort_r"}, Name))
-    return {0};
-  if (llvm::is_contained(
-          {"memcpy", "memmove", "mempcpy", "memcpy_inline", "bcopy"}, Name))
-    return {1, 0};
-  return {};
-}
-
 void Checks::copyCall(const CallExpr &Call) {
-  StringRef Name = libraryCallee(Call);
-  SmallVector<const Expr *, 2> Operands;
-  for (unsigned Position : movedArguments(Name))
-    if (Position < Call.getNumArgs())
-      Operands.push_back(Call.getArg(Position));
+  std::optional<hauberk::library::Move> Moved = hauberk::library::moveOf(Call);
+  if (!Moved)
+    return;
+  std::string Name = libraryCallee(Call).str();
+  if (Name.empty())
+    Name = Call.getDirectCallee()->getQualifiedNameAsString();
+  SmallVector<const Expr *, 2> Operands{Call.getArg(Moved->From)};
+  if (Moved->To && Moved->To != Moved->From)
+    Operands.push_back(Call.getArg(*Moved->To));
   // The macros of hauberk.h say that the move is meant.
   if (any_of(Operands, [](const Expr *Operand) {
         const Expr *Inner = Operand->IgnoreParenCasts();
@@ -63,15 +58,14 @@ void Checks::copyCall(const CallExpr &Call) {
                isa<StringLiteral>(Inner);
       }))
     return;
-  if (Operands.size() == 2 && Call.getNumArgs() > 2) {
-    if (auto Size = Call.getArg(2)->getIntegerConstantExpr(Context);
-        Size && Size->getLimitedValue() < WordSize)
-      return;
+  if (Moved->Bytes.value_or(WordSize) < WordSize)
+    return;
+  if (Operands.size() == 2) {
     // `memcpy(&function, &data, sizeof data)` is a cast.
     QualType To = pointeeOf(*Operands[1]->IgnoreParenCasts());
     const auto *From = dyn_cast<UnaryOperator>(Operands[0]->IgnoreParenCasts());
-    if (Name != "bcopy" && !To.isNull() && To->isFunctionPointerType() &&
-        From && From->getOpcode() == UO_AddrOf &&
+    if (!To.isNull() && To->isFunctionPointerType() && From &&
+        From->getOpcode() == UO_AddrOf &&
         From->getSubExpr()->getType()->isVoidPointerType())
       return fromData(Call, *From->getSubExpr(), To);
   }
@@ -86,8 +80,7 @@ void Checks::copyCall(const CallExpr &Call) {
       continue;
     Findings.push_back(
         {ShowsType ? "untyped-copy" : "hidden-copy", Call.getExprLoc(),
-         Name.str() + " moves the code pointers of " +
-             quoted(pointeeOf(*Origin)) +
+         Name + " moves the code pointers of " + quoted(pointeeOf(*Origin)) +
              (ShowsType ? " as bytes" : " through an untyped pointer")});
     return;
   }

@@ -11,9 +11,6 @@ class Pass;
 
 namespace hauberk::pointers {
 
-/// Adds the library functions that carry tags when called through a pointer.
-void addFollowed(std::vector<llvm::StringRef> &Names);
-
 /// Runs first, after MarkPass.
 struct InstrumentPass : llvm::PassInfoMixin<InstrumentPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);

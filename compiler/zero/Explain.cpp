@@ -123,7 +123,7 @@ static std::string calleeOf(const CallBase &Call) {
   const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   if (!Callee)
     return Call.isInlineAsm() ? "inline assembly" : "an indirect call";
-  return readableName(plainName(*Callee));
+  return readableName(library::plainName(*Callee));
 }
 
 static std::string step(const Exposure &E) {

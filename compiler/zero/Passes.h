@@ -11,9 +11,6 @@ class Pass;
 
 namespace hauberk::zero {
 
-/// Adds the library functions whose calls get a fill.
-void addFollowed(const llvm::Module &M, std::vector<llvm::StringRef> &Names);
-
 /// Gives every allocation a fill, before anything can fold an unwritten byte.
 struct PlacePass : llvm::PassInfoMixin<PlacePass> {
   llvm::PreservedAnalyses run(llvm::Module &, llvm::ModuleAnalysisManager &);

@@ -36,6 +36,10 @@ typedef void grower(struct obstack *, long);
 // Calls realloc or its like, which gives `block` this new size.
 void *__hauberk_resize(resizer *resize, size_t size, void *block, long a,
                        long b, long c, long d);
+// The same for any other library's function, which `resize` calls with the
+// arguments in `packed`. At most `kept` bytes move.
+void *__hauberk_resize_packed(resizer *resize, size_t kept, void *block,
+                              void *packed);
 // Calls _obstack_newchunk.
 void __hauberk_grow_obstack(grower *grow, struct obstack *pool, long length);
 
@@ -219,6 +223,10 @@ static bool may_have_tags(void *block, size_t size) {
               HINT_TAGGED_LINE);
 }
 
+static bool is_alone(void) {
+  return &__libc_single_threaded && __libc_single_threaded;
+}
+
 void *__hauberk_resize(resizer *resize, size_t size, void *block, long a,
                        long b, long c, long d) {
   if (!may_have_tags(block, size))
@@ -226,9 +234,20 @@ void *__hauberk_resize(resizer *resize, size_t size, void *block, long a,
   struct call call = {resize, block, a, b, c, d};
   size_t usable = size_of(block, (void *)resize);
   size_t kept = usable && usable < size ? usable : size;
-  return &__libc_single_threaded && __libc_single_threaded
+  return is_alone() ? resize_alone(call, kept)
+                    : resize_among_threads(call, size, usable, kept);
+}
+
+// The function may store code pointers of its own, or never return. A stash
+// stands both, so only a block with many tags goes without.
+void *__hauberk_resize_packed(resizer *resize, size_t kept, void *block,
+                              void *packed) {
+  struct call call = {resize, block, (long)packed, 0, 0, 0};
+  if (!may_have_tags(block, kept))
+    return make(call);
+  return is_alone() && is_costly((uintptr_t)block, kept)
              ? resize_alone(call, kept)
-             : resize_among_threads(call, size, usable, kept);
+             : resize_with_stash(call, kept);
 }
 
 static void *move_object(void *object, long grow, long pool, long length,

@@ -26,9 +26,13 @@ struct comparison {
   void *argument;
 };
 
+// Equal elements keep their order, as some of the sorts that we replace
+// promise.
 static int compare_indirectly(const void *a, const void *b, void *argument) {
   const struct comparison *real = argument;
-  return real->compare(*(void *const *)a, *(void *const *)b, real->argument);
+  const char *first = *(char *const *)a, *second = *(char *const *)b;
+  int order = real->compare(first, second, real->argument);
+  return order ? order : (first > second) - (first < second);
 }
 
 static void move_element(char *to, const char *from, size_t size) {

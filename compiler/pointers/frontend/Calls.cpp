@@ -2,6 +2,8 @@
 
 #include "pointers/frontend/Rewriter.h"
 
+#include "library/Calls.h"
+
 #include "clang/Basic/Builtins.h"
 
 using namespace clang;
@@ -57,27 +59,17 @@ void Rewriter::virtualCall(CallExpr &Call) {
     replaceChild(*Parent, Object, object(Object));
 }
 
-void Rewriter::untypedCopy(CallExpr &Call, StringRef Name) {
-  bool InPlace = llvm::is_contained(
-      {"realloc", "reallocarray", "mremap", "qsort", "qsort_r"}, Name);
-  bool Backwards = Name == "bcopy";
-  if (!InPlace &&
-      (Call.getNumArgs() < 3 ||
-       !(Backwards ||
-         llvm::is_contained({"memcpy", "memmove", "mempcpy", "memcpy_inline"},
-                            Name))))
+void Rewriter::untypedCopy(CallExpr &Call) {
+  std::optional<library::Move> Moved = library::moveOf(Call);
+  if (!Moved)
     return;
-  if (Call.getNumArgs() < 2)
-    return;
-  Expr *From = Call.getArg(InPlace || Backwards ? 0 : 1);
-  Expr *To = Call.getArg(Backwards ? 1 : 0);
+  Expr *From = Call.getArg(Moved->From);
+  Expr *To = Call.getArg(Moved->To.value_or(Moved->From));
   QualType FromType = pointeeOf(*From), ToType = pointeeOf(*To);
   if (FromType.isNull() || ToType.isNull())
     return;
 
-  Expr::EvalResult Size;
-  bool Fixed = !InPlace && Call.getArg(2)->EvaluateAsInt(Size, Context);
-  uint64_t Bytes = Fixed ? Size.Val.getInt().getZExtValue() : UINT64_MAX;
+  uint64_t Bytes = Moved->Bytes.value_or(UINT64_MAX);
   // Whether no tag can be in what is copied, or none is of use there.
   auto IsPlain = [&](QualType T) {
     if (T->isIncompleteType() || T->isFunctionType() || T->isCharType() ||
@@ -95,7 +87,7 @@ void Rewriter::untypedCopy(CallExpr &Call, StringRef Name) {
                         Edit.markPointer(marker(Op::Adopted, ToType), To));
   if (IsPlain(FromType) || IsPlain(ToType))
     return;
-  if (Bytes == WordSize && ToType->isFunctionPointerType()) {
+  if (Bytes == WordSize && To != From && ToType->isFunctionPointerType()) {
     Marker Converted = marker(Op::Adopted, ToType);
     addSourceType(Converted, FromType);
     if (Converted.Slots.size() > 1)
@@ -104,7 +96,7 @@ void Rewriter::untypedCopy(CallExpr &Call, StringRef Name) {
 
   bool Typed = Layout.has(FromType) || Layout.has(ToType);
   bool SameType = Context.hasSameUnqualifiedType(FromType, ToType);
-  if (Fixed && SameType && FromType->isObjectType() &&
+  if (Moved->Bytes && SameType && FromType->isObjectType() &&
       !FromType->isIncompleteType() && FromType->isConstantSizeType() &&
       Bytes == uint64_t(Context.getTypeSizeInChars(FromType).getQuantity()) &&
       !Layout.has(FromType))
@@ -218,10 +210,7 @@ Expr *Rewriter::call(CallExpr &Call) {
                : &Call;
   if (Builtin && Name.starts_with("__sync_") && Call.getNumArgs())
     return atomic(Call, Call.getArg(0));
-  Name.consume_front("__builtin_");
-  if (Name.consume_back("_chk"))
-    Name.consume_front("__");
-  untypedCopy(Call, Name);
+  untypedCopy(Call);
 
   if (copiesBytes(Callee) && !Callee->isVirtualAsWritten()) {
     Expr *From = Call.getArg(Call.getNumArgs() - 1);

@@ -88,7 +88,7 @@ private:
   void construction(clang::CXXConstructExpr &Construct);
   Expr *apiCall(clang::CallExpr &Call, llvm::StringRef Name);
   void virtualCall(clang::CallExpr &Call);
-  void untypedCopy(clang::CallExpr &Call, llvm::StringRef Name);
+  void untypedCopy(clang::CallExpr &Call);
   void outParameters(clang::CallExpr &Call);
   Expr *atomic(Expr &Operation, Expr *Pointer);
 

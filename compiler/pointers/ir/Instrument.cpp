@@ -4,6 +4,7 @@
 #include "common/Dispatch.h"
 #include "common/Options.h"
 #include "common/Settings.h"
+#include "library/Models.h"
 #include "pointers/Passes.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -73,7 +74,7 @@ static void keepParametersInFrame(Function &F, ArrayRef<Mark> Marks) {
   }
 }
 
-static void instrument(Function &F) {
+static void instrument(Function &F, const library::Models &Library) {
   Settings S = Settings::of(F).value_or(Settings());
   if (!(S.Requested & Pointers))
     return;
@@ -100,7 +101,7 @@ static void instrument(Function &F) {
   instrumentVtables(F, Marks);
   instrumentObjects(Marks);
   instrumentValues(Marks);
-  instrumentLibraryCalls(F, Marks);
+  instrumentLibraryCalls(F, Marks, Library);
   for (const Mark &M : Marks) {
     if (M.Info.Operation == Op::ThreadLocal)
       instrumentThreadLocal(M);
@@ -117,11 +118,12 @@ PreservedAnalyses InstrumentPass::run(Module &M, ModuleAnalysisManager &) {
   M.getOrInsertNamedMetadata(Done);
 
   describeGlobals(M);
+  library::Models Library(M);
   for (Function *F : to_vector(make_pointer_range(M)))
     if (isDispatcher(*F))
-      instrumentDispatcher(*F);
+      instrumentDispatcher(*F, Library);
     else if (!F->isDeclaration())
-      instrument(*F);
+      instrument(*F, Library);
 
   for (Function &F : make_early_inc_range(M))
     if (F.use_empty() &&

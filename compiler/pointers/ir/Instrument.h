@@ -5,6 +5,10 @@
 
 #include "pointers/ir/Primitives.h"
 
+namespace hauberk::library {
+class Models;
+} // namespace hauberk::library
+
 namespace hauberk::pointers {
 
 struct Mark {
@@ -25,7 +29,8 @@ llvm::Value *withoutMarkers(llvm::Value *V);
 void instrumentValues(llvm::ArrayRef<Mark> Marks);  // Values.cpp
 void instrumentObjects(llvm::ArrayRef<Mark> Marks); // Objects.cpp
 void instrumentVtables(llvm::Function &F, llvm::ArrayRef<Mark> Marks);
-void instrumentLibraryCalls(llvm::Function &F, llvm::ArrayRef<Mark> Marks);
+void instrumentLibraryCalls(llvm::Function &F, llvm::ArrayRef<Mark> Marks,
+                            const library::Models &Library);
 
 /// Whether clang made this global to hold the value of a constexpr variable. It
 /// has no tags, and no name by which the program could aim a pointer at it.
@@ -41,7 +46,7 @@ bool isAbiTable(const llvm::GlobalVariable &Global);
 void trust(Builder &B, llvm::Value *Object, llvm::ArrayRef<Slot> Slots);
 
 /// Has a dispatcher's calls of realloc and its like carry tags.
-void instrumentDispatcher(llvm::Function &F);
+void instrumentDispatcher(llvm::Function &F, const library::Models &Library);
 
 // Globals.cpp
 void describeGlobals(llvm::Module &M);

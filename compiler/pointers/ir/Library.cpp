@@ -1,10 +1,11 @@
-// The functions of libc that move code pointers, or hand them out.
+// The library functions that move code pointers, or hand them out.
 
 #include "pointers/ir/Instrument.h"
 
 #include "common/Dispatch.h"
+#include "common/NewFunctions.h"
 #include "common/Options.h"
-#include "pointers/Passes.h"
+#include "library/Models.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -13,16 +14,8 @@
 
 using namespace llvm;
 using namespace hauberk;
+using namespace hauberk::library;
 using namespace hauberk::pointers;
-
-/// Without the marks of FORTIFY and of clang's copy of its wrappers.
-static StringRef calleeName(const CallBase &Call) {
-  StringRef Name = Call.getCalledOperand()->getName();
-  Name.consume_back(".inline");
-  if (Name.consume_back("_chk"))
-    Name.consume_front("__");
-  return Name;
-}
 
 static FunctionCallee runtimeFunction(Builder &B, StringRef Name, Type *Result,
                                       ArrayRef<Value *> Arguments) {
@@ -35,48 +28,85 @@ static FunctionCallee runtimeFunction(Builder &B, StringRef Name, Type *Result,
   return Callee;
 }
 
-static void resize(CallBase &Call, StringRef Name) {
-  constexpr unsigned PassedOn = 4;
-  if (!Call.getType()->isPointerTy() || Call.isMustTailCall() ||
-      Call.arg_size() > PassedOn + 1)
+/// The words that __hauberk_resize passes on, after the block.
+static constexpr unsigned PassedOn = 4;
+
+/// Makes a function `(block, packed)` that does what the call does, with the
+/// call's arguments in a record of the type `Packed`.
+static Function *createUnpacker(CallBase &Call, StructType *Packed) {
+  IRBuilder<> B(Call.getContext());
+  Function *F = createFunction(
+      *Call.getModule(),
+      FunctionType::get(B.getPtrTy(), {B.getPtrTy(), B.getPtrTy()}, false),
+      GlobalValue::InternalLinkage, "__hauberk_unpack");
+  F->removeFnAttr(Attribute::NoUnwind);
+  F->setUWTableKind(UWTableKind::Default);
+  B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", F));
+  SmallVector<Value *> Arguments;
+  for (auto [Index, Field] : enumerate(Packed->elements()))
+    Arguments.push_back(
+        B.CreateLoad(Field, B.CreateStructGEP(Packed, F->getArg(1), Index)));
+  CallInst *Real =
+      B.CreateCall(Call.getFunctionType(), Call.getCalledOperand(), Arguments);
+  Real->setAttributes(Call.getAttributes());
+  Real->setCallingConv(Call.getCallingConv());
+  B.CreateRet(Real);
+  return F;
+}
+
+/// The runtime makes the call, so that it can see to the tags before and after.
+static void resize(CallBase &Call, const Effect &How, bool IsLibcs) {
+  if (Call.isMustTailCall() || (IsLibcs && Call.arg_size() > PassedOn + 1))
     return;
   Builder B(&Call);
-  SmallVector<Value *> Words;
-  for (Value *Argument : drop_begin(Call.args()))
-    Words.push_back(B.word(Argument));
-  Words.resize(PassedOn, B.getInt64(0));
-  Value *Size = Words[0];
-  if (Name == "reallocarray")
-    Size = B.CreateMul(Words[0], Words[1]);
-  else if (Name == "mremap")
-    Size = B.CreateBinaryIntrinsic(Intrinsic::umin, Words[0], Words[1]);
-
+  bool KnowsOldSize = How.Within && How.Within->isKnown();
+  Value *Size = emitAmount(B, Call, *How.Length);
+  if (KnowsOldSize)
+    Size = B.CreateBinaryIntrinsic(Intrinsic::umin, Size,
+                                   emitAmount(B, Call, *How.Within));
   SmallVector<Value *> Arguments{Call.getCalledOperand(), Size,
-                                 Call.getArgOperand(0)};
-  append_range(Arguments, Words);
-  CallInst *New = B.CreateCall(
-      runtimeFunction(B, "__hauberk_resize", B.getPtrTy(), Arguments),
+                                 Call.getArgOperand(*How.Pointer)};
+  if (IsLibcs) {
+    size_t Count = Arguments.size() + PassedOn;
+    for (Value *Argument : drop_begin(Call.args()))
+      Arguments.push_back(B.word(Argument));
+    Arguments.resize(Count, B.getInt64(0));
+  } else {
+    auto *Packed = StructType::get(
+        B.getContext(), to_vector(map_range(Call.args(), [](Value *V) {
+          return V->getType();
+        })));
+    Value *Record =
+        IRBuilder<>(&Call.getFunction()->front().front()).CreateAlloca(Packed);
+    for (Use &Argument : Call.args())
+      B.CreateStore(Argument,
+                    B.CreateStructGEP(Packed, Record, Argument.getOperandNo()));
+    Arguments.front() = createUnpacker(Call, Packed);
+    Arguments.push_back(Record);
+  }
+
+  FunctionCallee Runtime = runtimeFunction(
+      B, IsLibcs ? "__hauberk_resize" : "__hauberk_resize_packed", B.getPtrTy(),
       Arguments);
-  New->setDoesNotThrow();
+  CallBase *New = nullptr;
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
+    New = B.CreateInvoke(Runtime, Invoke->getNormalDest(),
+                         Invoke->getUnwindDest(), Arguments);
+  else
+    New = B.CreateCall(Runtime, Arguments);
+  if (IsLibcs || Call.doesNotThrow())
+    New->setDoesNotThrow();
   New->addRetAttrs(AttrBuilder(B.getContext(), Call.getRetAttributes()));
   // FORTIFY learns the block's size from this.
-  New->addFnAttr(
-      Attribute::getWithAllocSizeArgs(B.getContext(), 1, std::nullopt));
-  if (Name == "mremap")
-    New->removeFnAttr(Attribute::AllocSize);
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Call)) {
-    Invoke->getUnwindDest()->removePredecessor(Invoke->getParent());
-    B.CreateBr(Invoke->getNormalDest());
-  }
+  if (!KnowsOldSize && (IsLibcs || Call.hasFnAttr(Attribute::AllocSize)))
+    New->addFnAttr(
+        Attribute::getWithAllocSizeArgs(B.getContext(), 1, std::nullopt));
   Call.replaceAllUsesWith(New);
   Call.eraseFromParent();
 }
 
-/// If the runtime has sorted, libc is left with no elements.
-static void sort(CallBase &Call) {
-  constexpr unsigned CountOperand = 1, QsortOperands = 4;
-  if (Call.arg_size() < QsortOperands)
-    return;
+/// If the runtime has sorted, the callee is left with one element.
+static void sort(CallBase &Call, const Effect &How) {
   Builder B(&Call);
   Type *Pointer = B.getPtrTy(), *Word = B.getInt64Ty();
   Value *Sorter =
@@ -85,53 +115,77 @@ static void sort(CallBase &Call) {
                                  {Pointer, Word, Word, Pointer, Pointer},
                                  /*isVarArg=*/false))
           .getCallee();
-  Value *Count = Call.getArgOperand(CountOperand);
-  Value *None = Constant::getNullValue(Count->getType());
-  SmallVector<Value *> Arguments{Sorter};
-  append_range(Arguments, Call.args());
+  Use &Count = Call.getArgOperandUse(*How.Other);
+  Value *Sortable = B.CreateSExtOrTrunc(Count, Word);
+  Sortable = B.CreateBinaryIntrinsic(Intrinsic::smax, Sortable, B.getInt64(0));
   if (isOptional(Sorter))
-    Arguments[1 + CountOperand] =
-        B.CreateSelect(B.CreateIsNull(Sorter), None, Count);
-  if (Call.arg_size() == QsortOperands)
-    Arguments.push_back(ConstantPointerNull::get(B.getPtrTy()));
+    Sortable = B.CreateSelect(B.CreateIsNull(Sorter), B.getInt64(0), Sortable);
+  Value *Arguments[] = {Sorter,
+                        Call.getArgOperand(*How.Pointer),
+                        Sortable,
+                        emitAmount(B, Call, *How.Length),
+                        Call.getArgOperand(*How.Callback),
+                        How.CallbackArgument
+                            ? Call.getArgOperand(*How.CallbackArgument)
+                            : Constant::getNullValue(Pointer)};
   Value *Sorted = B.CreateCall(
       runtimeFunction(B, "__hauberk_sort", B.getInt1Ty(), Arguments),
       Arguments);
-  Call.setArgOperand(CountOperand, B.CreateSelect(Sorted, None, Count));
+  Count.set(
+      B.CreateSelect(Sorted, ConstantInt::get(Count->getType(), 1), Count));
 }
 
-static void carryTags(CallBase &Call) {
-  StringRef Name = calleeName(Call);
-  if (is_contained({"realloc", "reallocarray", "mremap"}, Name))
-    return resize(Call, Name);
-  if (Name == "qsort" || Name == "qsort_r")
-    return sort(Call);
-  if (Call.arg_size() < 3)
+static void copy(CallBase &Call, const Effect &How) {
+  Value *From = Call.getArgOperand(*How.Other);
+  if (How.Pointer) {
+    Builder B(&Call);
+    B.emit(Primitive::Move, {emitAmount(B, Call, *How.Length),
+                             Call.getArgOperand(*How.Pointer), From});
+  } else if (!Call.isMustTailCall()) {
+    Builder B = Builder::after(&Call);
+    Value *Size = B.CreateSelect(B.CreateIsNull(&Call), B.getInt64(0),
+                                 emitAmount(B, Call, *How.Length));
+    B.emit(Primitive::Move, {Size, &Call, From});
+  }
+}
+
+static void carryTags(CallBase &Call, const Models &Library) {
+  const Model *Known =
+      isa<MemTransferInst>(Call) ? libcModel("memcpy") : Library.of(Call);
+  const Effect *How = Known ? Known->mover() : nullptr;
+  if (!How || (isa<MemTransferInst>(Call) &&
+               (cast<MemTransferInst>(Call).getDestAddressSpace() ||
+                cast<MemTransferInst>(Call).getSourceAddressSpace())))
     return;
-  Builder B(&Call);
-  Value *To = Call.getArgOperand(0), *From = Call.getArgOperand(1);
-  if (Name == "bcopy")
-    std::swap(To, From);
-  if (To->getType() == B.getPtrTy() && From->getType() == B.getPtrTy())
-    B.emit(Primitive::Move, {B.word(Call.getArgOperand(2)), To, From});
+  if (How->Does == Effect::Resizes)
+    resize(Call, *How, isLibcs(Call, *Known));
+  else if (How->Does == Effect::Sorts)
+    sort(Call, *How);
+  else
+    copy(Call, *How);
 }
 
-/// The kernel gives back the handler that it was given, or that of a library.
-static void lendOldAction(CallBase &Call) {
+/// Any slot may then hold the address that the call has made into code, or has
+/// stored through its argument.
+static void lend(CallBase &Call, const Effect &How) {
+  Value *Address = Call.getArgOperand(*How.Pointer);
+  if (isa<ConstantPointerNull>(Address))
+    return;
   Builder B = Builder::after(&Call);
-  Value *Action = Call.getArgOperand(2);
-  if (isa<ConstantPointerNull>(Action) || !Action->getType()->isPointerTy())
-    return;
-  Value *Written =
-      B.CreateAnd(B.CreateIsNull(&Call), B.CreateIsNotNull(Action));
+  Value *Done =
+      B.CreateAnd(emitCondition(B, Call, How.When), B.CreateIsNotNull(Address));
   // Any readable word will do where there is none.
-  Value *Handler =
-      B.CreateSelect(Written, Action, stringConstant(B.module(), "no action"));
-  B.lend(B.loadWord(Handler), LENT_AS_DATA, Written);
+  if (How.Indirect)
+    Address = B.loadWord(
+        B.CreateSelect(Done, Address, stringConstant(B.module(), "no action")));
+  B.lend(Address, LENT_AS_DATA, Done);
 }
 
-/// It moves the object that is growing.
-static void growObstack(CallInst &Call) {
+/// The call moves the object that is growing in an obstack.
+static void growObstack(CallBase &Call, const Effect &How) {
+  if (!isa<CallInst>(Call) || !Call.getType()->isVoidTy() ||
+      Call.arg_size() != 2 || How.Pointer != 0U)
+    return;
   Builder B(&Call);
   Value *Arguments[] = {Call.getCalledOperand(), Call.getArgOperand(0),
                         B.word(Call.getArgOperand(1))};
@@ -141,81 +195,69 @@ static void growObstack(CallInst &Call) {
   Call.eraseFromParent();
 }
 
-/// It appends a copy of the key if it finds none, and then raises the count.
-static void followSearch(CallBase &Call) {
-  constexpr unsigned KeyOperand = 0, CountOperand = 2, SizeOperand = 3;
-  Value *Count = Call.getArgOperand(CountOperand);
+/// The call appends a copy of the key if it finds none, and then raises the
+/// count.
+static void followSearch(CallBase &Call, const Effect &How) {
+  Value *Count = Call.getArgOperand(*How.Other);
   Value *Before = Builder(&Call).loadWord(Count);
   Builder B = Builder::after(&Call);
   Value *Copied =
       B.CreateSelect(B.CreateICmpEQ(B.loadWord(Count), Before), B.getInt64(0),
-                     B.word(Call.getArgOperand(SizeOperand)));
-  B.emit(Primitive::Move, {Copied, &Call, Call.getArgOperand(KeyOperand)});
+                     emitAmount(B, Call, *How.Length));
+  B.emit(Primitive::Move, {Copied, &Call, Call.getArgOperand(*How.Pointer)});
 }
 
 /// The runtime gives back the tags of memory that is gone.
-static void forgetUnmapped(CallBase &Call) {
+static void forgetUnmapped(CallBase &Call, const Effect &How) {
   Builder B = Builder::after(&Call);
-  Value *Arguments[] = {Call.getArgOperand(0), B.word(Call.getArgOperand(1))};
-  B.SetInsertPoint(SplitBlockAndInsertIfThen(
-      B.CreateIsNull(&Call), B.GetInsertPoint(), /*Unreachable=*/false));
+  Value *Arguments[] = {Call.getArgOperand(*How.Pointer),
+                        emitAmount(B, Call, *How.Length)};
+  B.SetInsertPoint(SplitBlockAndInsertIfThen(emitCondition(B, Call, How.When),
+                                             B.GetInsertPoint(),
+                                             /*Unreachable=*/false));
   B.CreateCall(
        runtimeFunction(B, "__hauberk_unmapped", B.getVoidTy(), Arguments),
        Arguments)
       ->setDoesNotThrow();
 }
 
-/// Whether the result, and then the arguments, are these: `p` is a pointer,
-/// `i` an integer and `v` nothing.
-static bool hasShape(const CallBase &Call, StringRef Shape) {
-  return equal(Call.getFunctionType()->subtypes(), Shape,
-               [](const Type *T, char Kind) {
-                 return Kind == 'p'   ? T->isPointerTy()
-                        : Kind == 'i' ? T->isIntegerTy()
-                                      : T->isVoidTy();
-               });
+static SmallVector<CallBase *> callsIn(Function &F) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      Calls.push_back(Call);
+  return Calls;
 }
 
-void pointers::instrumentLibraryCalls(Function &F, ArrayRef<Mark> Marks) {
+void pointers::instrumentLibraryCalls(Function &F, ArrayRef<Mark> Marks,
+                                      const Models &Library) {
   for (const Mark &M : Marks)
     if (M.Info.Operation == Op::Moved)
       for (Instruction *I : usersOf(M.Call))
         if (auto *Call = dyn_cast<CallBase>(I))
-          carryTags(*Call);
+          carryTags(*Call, Library);
 
-  SmallVector<CallBase *> Calls;
-  for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I); Call && !Call->isMustTailCall())
-      Calls.push_back(Call);
-  for (CallBase *Call : Calls) {
-    StringRef Name = calleeName(*Call);
-    if ((Name == "dlsym" || Name == "dlvsym") && Call->getType()->isPointerTy())
-      Builder::after(Call).lend(Call, LENT_AS_DATA);
-    else if (Name == "sigaction" && Call->arg_size() == 3 &&
-             Call->getType()->isIntegerTy())
-      lendOldAction(*Call);
-    else if (Name == "lsearch" && hasShape(*Call, "ppppip"))
-      followSearch(*Call);
-    else if (Name == "munmap" && hasShape(*Call, "ipi"))
-      forgetUnmapped(*Call);
-    else if (auto *Plain = dyn_cast<CallInst>(Call);
-             Plain && Name == "_obstack_newchunk" && hasShape(*Call, "vpi"))
-      growObstack(*Plain);
+  for (CallBase *Call : callsIn(F)) {
+    const Model *Known = Library.of(*Call);
+    if (!Known || Call->isMustTailCall())
+      continue;
+    for (const Effect &E : Known->Effects) {
+      if (E.Does == Effect::Finds)
+        Builder::after(Call).lend(Call, LENT_AS_DATA);
+      else if (E.Does == Effect::Lends)
+        lend(*Call, E);
+      else if (E.Does == Effect::Inserts)
+        followSearch(*Call, E);
+      else if (E.Does == Effect::Unmaps)
+        forgetUnmapped(*Call, E);
+    }
+    if (const Effect *Grows = Known->find(Effect::Extends))
+      growObstack(*Call, *Grows);
   }
 }
 
-/// Those that carry tags also when they are called through a pointer.
-static constexpr StringLiteral Followed[] = {
-    "memcpy", "memmove", "realloc", "reallocarray", "qsort", "qsort_r"};
-
-void pointers::addFollowed(std::vector<StringRef> &Names) {
+void pointers::instrumentDispatcher(Function &F, const Models &Library) {
   if (!options::Strict)
-    append_range(Names, Followed);
-}
-
-void pointers::instrumentDispatcher(Function &F) {
-  for (Instruction *I : to_vector(make_pointer_range(instructions(F))))
-    if (auto *Call = dyn_cast<CallBase>(I);
-        Call && !options::Strict && is_contained(Followed, calleeName(*Call)))
-      carryTags(*Call);
+    for (CallBase *Call : callsIn(F))
+      carryTags(*Call, Library);
 }

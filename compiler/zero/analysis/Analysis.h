@@ -18,8 +18,8 @@
 #ifndef HAUBERK_ZERO_ANALYSIS_ANALYSIS_H
 #define HAUBERK_ZERO_ANALYSIS_ANALYSIS_H
 
+#include "library/Models.h"
 #include "zero/Markers.h"
-#include "zero/Models.h"
 #include "zero/analysis/View.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -28,6 +28,12 @@
 #include <map>
 
 namespace hauberk::zero {
+
+using library::Amount;
+using library::Condition;
+using library::Effect;
+using library::Model;
+using library::Models;
 
 enum class Sink : uint8_t {
   Read,   ///< The program uses the bytes

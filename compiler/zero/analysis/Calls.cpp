@@ -300,9 +300,12 @@ bool Collector::applyModel(CallBase &Call, Use &U, const Model &Known) {
   for (const Effect &E : Known.Effects) {
     const std::optional<Amount> &Size = E.Length ? E.Length : E.Within;
     Extent Where{Start, Size ? amount(Call, *Size) : nullptr};
-    if (E.Does == Effect::Copies && E.Other == Operand && E.Pointer) {
+    if (E.Other == Operand || E.CallbackArgument == Operand) {
       IsNamed = true;
-      copyOut(Call, Where, Call.getArgOperand(*E.Pointer));
+      if (E.Does == Effect::Copies && E.Pointer)
+        copyOut(Call, Where, Call.getArgOperand(*E.Pointer));
+      else
+        escape(Call);
     }
     if (E.Pointer != Operand)
       continue;
@@ -330,7 +333,11 @@ bool Collector::applyModel(CallBase &Call, Use &U, const Model &Known) {
       touch(Call, {});
       break;
     case Effect::Writes:
-      applyWrite(Call, Start, E, CanFail);
+    case Effect::Receives:
+      if (E.Length && !E.Length->isKnown())
+        touch(Call, {});
+      else
+        applyWrite(Call, Start, E, CanFail);
       break;
     case Effect::Copies:
       write(Call, Where, E.Other ? Call.getArgOperand(*E.Other) : nullptr);
@@ -338,7 +345,7 @@ bool Collector::applyModel(CallBase &Call, Use &U, const Model &Known) {
     case Effect::Returns:
       Derived.insert(&Call);
       break;
-    case Effect::Resizes:
+    default:
       escape(Call);
       break;
     }

@@ -7,7 +7,6 @@
 #include "zero/Explain.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
@@ -15,6 +14,7 @@
 
 using namespace llvm;
 using namespace hauberk;
+using namespace hauberk::library;
 using namespace hauberk::zero;
 
 static std::string subjectOf(const CallBase &Call) {
@@ -57,14 +57,13 @@ static void placeString(CallBase &Call, CallInst *Site) {
                {&Call, B.CreateAdd(Length, B.getInt64(1)), Far, Far, Site});
 }
 
-static Value *product(IRBuilder<> &B, CallBase &Call, const Amount &Factors) {
-  Value *Size = B.getInt64(Factors.Factor);
-  for (unsigned Parameter : Factors.Parameters) {
-    Value *Factor =
-        B.CreateZExtOrTrunc(Call.getArgOperand(Parameter), B.getInt64Ty());
-    Size = Size == B.getInt64(1) ? Factor : B.CreateMul(Size, Factor);
-  }
-  return Size;
+/// How much of the old block the call keeps, at most.
+static Value *keptBy(IRBuilder<> &B, CallBase &Call, const Effect &Resizing,
+                     Value *Old) {
+  if (!Resizing.Within)
+    return createMarker(B, Marker::Usable, Old);
+  return B.CreateSelect(B.CreateIsNull(Old), B.getInt64(0),
+                        emitAmount(B, Call, *Resizing.Within));
 }
 
 static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
@@ -76,19 +75,20 @@ static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
   if (!Source.Length)
     return placeString(Call, Site);
   IRBuilder<> B(&Call);
-  Value *Size = product(B, Call, *Source.Length);
+  Value *Size = emitAmount(B, Call, *Source.Length);
   Value *Given = Source.Pointer ? Call.getArgOperand(*Source.Pointer) : nullptr;
   Value *From = B.getInt64(0);
-  if (Source.Does == Effect::Resizes)
-    From = Source.Within ? product(B, Call, *Source.Within)
-                         : createMarker(B, Marker::Usable, Given);
+  if (Source.Filled)
+    From = B.getInt64(Bytes::Far);
+  else if (Source.Does == Effect::Resizes)
+    From = keptBy(B, Call, Source, Given);
   Marker Kind = Source.Resizable ? Marker::ResizableBlock : Marker::Block;
   if (Source.Other) {
     Kind =
         Source.Resizable ? Marker::FlaggedResizableBlock : Marker::FlaggedBlock;
     Use &Flags = Call.getArgOperandUse(*Source.Other);
     // The mask keeps the other flags known to the optimiser.
-    Value *Bit = B.getInt64(Source.ZeroFlag);
+    Value *Bit = B.getInt64(Source.Flag);
     Value *Flag = B.CreateAnd(createMarker(B, Marker::Flag, {Site, Bit}), Bit);
     Flags.set(B.CreateOr(Flags, B.CreateZExtOrTrunc(Flag, Flags->getType())));
   }
@@ -106,18 +106,8 @@ static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
   }
   CallInst *Fill =
       createMarker(B, Kind, {Block, Size, From, B.getInt64(Bytes::Far), Site});
-  if (!Known.IsUsers)
+  if (isLibcs(Call, Known))
     Fill->addFnAttr(Attribute::get(B.getContext(), FromLibrary));
-}
-
-static void warnOfMisfit(const CallBase &Call) {
-  Call.getContext().diagnose(DiagnosticInfoGeneric(
-      "hauberk: the call of '" +
-          readableName(Call.getCalledOperand()->getName()) + "' in '" +
-          readableName(Call.getFunction()->getName()) +
-          "' does not fit its model, so its block is not zeroed; correct the "
-          "model's parameters",
-      DS_Warning));
 }
 
 void zero::placeOnHeap(Sites &Made, const Models &Library) {
@@ -125,12 +115,10 @@ void zero::placeOnHeap(Sites &Made, const Models &Library) {
     return;
   SmallVector<std::pair<CallBase *, const Model *>> Calls;
   for (Instruction &I : instructions(Made.F))
-    if (auto *Call = dyn_cast<CallBase>(&I)) {
+    if (auto *Call = dyn_cast<CallBase>(&I))
       if (const Model *Known = Library.find(*Call); Known && Known->source())
         Calls.emplace_back(Call, Known);
-      else if (Library.missesUsersSource(*Call))
-        warnOfMisfit(*Call);
-    }
+
   for (auto [Call, Known] : Calls)
     placeBlock(Made, *Call, *Known);
 }

@@ -26,8 +26,6 @@ static cl::opt<Policy>
                  cl::values(clEnumValN(Policy::Reads, "reads", "Any read"),
                             clEnumValN(Policy::Leaks, "leaks", "A way out"),
                             clEnumValN(Policy::All, "all", "Anything")));
-static cl::list<std::string> ModelFiles("hauberk-zero-models",
-                                        cl::desc("A file of models"));
 
 Sites::Sites(Function &F)
     : F(F), Explains(wantsExplanations(F.getContext())),
@@ -113,7 +111,7 @@ static void widenVariadic(CallBase &Call) {
   }
 }
 
-static void place(Function &F, const Models &Library) {
+static void place(Function &F, const library::Models &Library) {
   SmallVector<Instruction *> Declarations;
   std::optional<Settings> S = Settings::of(F);
   bool Applies =
@@ -143,11 +141,7 @@ PreservedAnalyses PlacePass::run(Module &M, ModuleAnalysisManager &) {
   if (!options::asksFor(Zero) || M.getNamedMetadata(Done))
     return PreservedAnalyses::all();
   M.getOrInsertNamedMetadata(Done);
-  if (Error Problem = Models::attach(M, ModelFiles)) {
-    M.getContext().emitError("hauberk: models " + toString(std::move(Problem)));
-    return PreservedAnalyses::all();
-  }
-  Models Library(M);
+  library::Models Library(M);
   for (GlobalVariable &Global : M.globals())
     if (Global.hasInitializer() && !Global.hasSection())
       Global.setInitializer(defined(Global.getInitializer()));
@@ -156,8 +150,4 @@ PreservedAnalyses PlacePass::run(Module &M, ModuleAnalysisManager &) {
       place(F, Library);
   dropUnusedAnnotationTexts(M);
   return PreservedAnalyses::none();
-}
-
-void zero::addFollowed(const Module &M, std::vector<StringRef> &Names) {
-  append_range(Names, Models(M).libcSources());
 }

@@ -3,8 +3,8 @@
 #ifndef HAUBERK_ZERO_PLACE_PLACE_H
 #define HAUBERK_ZERO_PLACE_PLACE_H
 
+#include "library/Models.h"
 #include "zero/Markers.h"
-#include "zero/Models.h"
 
 namespace hauberk::zero {
 
@@ -31,7 +31,7 @@ private:
 std::optional<llvm::StringRef> declarationAt(const llvm::Instruction &I);
 
 void placeOnStack(Sites &);
-void placeOnHeap(Sites &, const Models &Library);
+void placeOnHeap(Sites &, const library::Models &Library);
 
 } // namespace hauberk::zero
 

@@ -66,7 +66,7 @@ pub fn plugin_options(settings: &Settings) -> Vec<OsString> {
     }
     let lists = settings.ignore_lists.iter();
     options.extend(lists.map(|list| joined("-hauberk-ignorelist=", list)));
-    let models = settings.zero_models.iter();
+    let models = settings.models.iter();
     options.extend(models.map(|file| joined("-hauberk-zero-models=", file)));
     options.extend(
         settings

@@ -11,13 +11,14 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-const FLAGS: [&str; 20] = [
+const FLAGS: [&str; 21] = [
     "-fhauberk=",
     "-fno-hauberk=",
     "-fhauberk-cookies=",
     "-fhauberk-guard=",
     "-fno-hauberk-guard=",
     "-fhauberk-ignorelist=",
+    "-fhauberk-models=",
     "-fhauberk-print-seed",
     "-fhauberk-recover",
     "-fhauberk-recover=",
@@ -49,7 +50,7 @@ pub struct Settings {
     pub is_seed_drawn: bool,
     pub strict: bool,
     pub verify: bool,
-    pub zero_models: Vec<PathBuf>,
+    pub models: Vec<PathBuf>,
     pub zero_policy: Option<&'static str>,
     /// For these two, `None` leaves it to the preset.
     strict_cookies: Option<bool>,
@@ -100,7 +101,7 @@ impl Settings {
     /// The user's files that the plugin reads, each with what it is.
     pub fn files(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
         let lists = self.ignore_lists.iter().map(|path| ("ignore list", path));
-        lists.chain(self.zero_models.iter().map(|path| ("models", path)))
+        lists.chain(self.models.iter().map(|path| ("models", path)))
     }
 
     fn add(&mut self, name: &str) -> Result<()> {
@@ -118,8 +119,10 @@ impl Settings {
             self.ignore_lists.push(path.into());
             return Ok(());
         }
-        if let Some(path) = strip_prefix(flag, "-fhauberk-zero-models=") {
-            self.zero_models.push(path.into());
+        if let Some(path) = strip_prefix(flag, "-fhauberk-models=")
+            .or_else(|| strip_prefix(flag, "-fhauberk-zero-models="))
+        {
+            self.models.push(path.into());
             return Ok(());
         }
         let flag = flag.to_string_lossy();

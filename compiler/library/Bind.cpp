@@ -1,0 +1,102 @@
+// Tells the IR passes of the models that only the source can tie to a symbol:
+// those with a C++ name, and those under `where`. At the end of the file it
+// writes a line for each such function, by its symbol, into a variable that
+// AttachPass takes out again.
+
+#include "common/Options.h"
+#include "library/Declarations.h"
+#include "library/Models.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/Expr.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+
+using namespace clang;
+using namespace hauberk;
+using namespace hauberk::library;
+
+namespace {
+
+class Binder : public ASTConsumer, DynamicRecursiveASTVisitor {
+public:
+  explicit Binder(CompilerInstance &Compiler) : Compiler(Compiler) {
+    ShouldVisitTemplateInstantiations = true;
+    ShouldWalkTypesOfTypeLocs = false;
+  }
+
+  void HandleTranslationUnit(ASTContext &Context) override {
+    if (Context.getDiagnostics().hasErrorOccurred())
+      return;
+    TraverseAST(Context);
+    for (bool IsUsers : {false, true})
+      if (!Lines[IsUsers].empty())
+        define(BoundVariable[IsUsers], "version 1\n" + Lines[IsUsers]);
+  }
+
+private:
+  /// A body can declare a function too, but only a user's line can name it.
+  bool TraverseStmt(Stmt *S) override {
+    return userFiles().Lines.empty() ||
+           DynamicRecursiveASTVisitor::TraverseStmt(S);
+  }
+
+  bool VisitFunctionDecl(FunctionDecl *F) override {
+    if (!(F->isReferenced() || F->isDefined()) ||
+        !Seen.insert(F->getCanonicalDecl()).second)
+      return true;
+    auto [Known, BySymbol] = modelOf(*F);
+    if (!Known || (BySymbol && Known->Witness.empty()))
+      return true;
+    const auto *Method = dyn_cast<CXXMethodDecl>(F);
+    bool AddsThis =
+        !BySymbol && Method && Method->isImplicitObjectMemberFunction();
+    Lines[Known->IsUsers] +=
+        symbolOf(*F) + (AddsThis ? "(_, " : "(") + Known->Text + "\n";
+    return true;
+  }
+
+  void define(StringRef Name, StringRef Text) {
+    ASTContext &Context = Compiler.getASTContext();
+    QualType Type =
+        Context.getStringLiteralArrayType(Context.CharTy, Text.size());
+    auto *Variable =
+        VarDecl::Create(Context, Context.getTranslationUnitDecl(), {}, {},
+                        &Context.Idents.get(Name), Type, nullptr, SC_Static);
+    Variable->setInit(StringLiteral::Create(Context, Text,
+                                            StringLiteralKind::Ordinary,
+                                            /*Pascal=*/false, Type, {{}}));
+    Variable->addAttr(AsmLabelAttr::CreateImplicit(Context, Name));
+    Variable->addAttr(UsedAttr::CreateImplicit(Context));
+    Variable->addAttr(NoDebugAttr::CreateImplicit(Context));
+    Compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Variable));
+  }
+
+  CompilerInstance &Compiler;
+  llvm::DenseSet<const Decl *> Seen;
+  /// The shipped ones, and the user's.
+  std::string Lines[2];
+};
+
+struct BindAction : PluginASTAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
+                                                 StringRef) override {
+    return std::make_unique<Binder>(CI);
+  }
+  bool ParseArgs(const CompilerInstance &CI,
+                 const std::vector<std::string> &) override {
+    using namespace frontend;
+    return options::asksFor(Zero | Pointers) && CI.hasASTContext() &&
+           llvm::is_contained({EmitAssembly, EmitBC, EmitLLVM, EmitLLVMOnly,
+                               EmitCodeGenOnly, EmitObj},
+                              CI.getFrontendOpts().ProgramAction);
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+} // namespace
+
+static const FrontendPluginRegistry::Add<BindAction>
+    BindEntry("hauberk-bind-models", "Ties models to symbols");

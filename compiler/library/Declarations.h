@@ -1,0 +1,31 @@
+// Finds the model of a function that the source declares.
+
+#ifndef HAUBERK_LIBRARY_DECLARATIONS_H
+#define HAUBERK_LIBRARY_DECLARATIONS_H
+
+#include "library/Model.h"
+
+namespace clang {
+class FunctionDecl;
+class QualType;
+} // namespace clang
+
+namespace hauberk::library {
+
+struct Match {
+  const Model *Known = nullptr;
+  /// The line has the function's symbol, and so lists a method's `this` too.
+  bool BySymbol = false;
+};
+
+/// The user's latest line for it, or else a shipped one.
+Match modelOf(const clang::FunctionDecl &F);
+
+/// Its name in the IR.
+std::string symbolOf(const clang::FunctionDecl &F);
+
+Shape::Kind kindOf(clang::QualType T);
+
+} // namespace hauberk::library
+
+#endif

@@ -1,0 +1,190 @@
+#include "library/Models.h"
+
+#include "common/Options.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::library;
+
+/// Each holds the texts of models files. As in BoundVariable, the second has
+/// the user's.
+static constexpr StringLiteral MetadataName[] = {"hauberk.models",
+                                                 "hauberk.zero.models"};
+
+static void attach(Module &M, bool IsUsers, StringRef Text) {
+  LLVMContext &Context = M.getContext();
+  M.getOrInsertNamedMetadata(MetadataName[IsUsers])
+      ->addOperand(MDNode::get(Context, MDString::get(Context, Text)));
+}
+
+static void warnOfMisfits(Module &M) {
+  Models Library(M);
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (auto *Call = dyn_cast<CallBase>(&I);
+          Call && Library.missesUsersModel(*Call))
+        M.getContext().diagnose(DiagnosticInfoGeneric(
+            "hauberk: the call of '" +
+                demangle(Call->getCalledOperand()->getName()) + "' in '" +
+                demangle(F.getName()) +
+                "' does not fit its model, so its block is not zeroed and no "
+                "tags are carried; correct the model's parameters",
+            DS_Warning));
+}
+
+PreservedAnalyses AttachPass::run(Module &M, ModuleAnalysisManager &) {
+  if (!options::asksFor(Zero | Pointers))
+    return PreservedAnalyses::all();
+  if (!userFiles().Problem.empty())
+    M.getContext().emitError("hauberk: models " + userFiles().Problem);
+  for (const std::string &Text : userFiles().Texts)
+    attach(M, /*IsUsers=*/true, Text);
+  for (bool IsUsers : {false, true}) {
+    GlobalVariable *Bound = M.getNamedGlobal(BoundVariable[IsUsers]);
+    if (!Bound)
+      continue;
+    attach(M, IsUsers,
+           cast<ConstantDataArray>(Bound->getInitializer())->getAsCString());
+    removeFromUsedLists(M, [&](Constant *Used) { return Used == Bound; });
+    Bound->removeDeadConstantUsers();
+    Bound->eraseFromParent();
+  }
+  if (!userFiles().Texts.empty())
+    warnOfMisfits(M);
+  return PreservedAnalyses::none();
+}
+
+Models::Models(const Module &M) : M(M) {
+  SmallPtrSet<const MDNode *, 4> Seen;
+  for (bool IsUsers : {false, true})
+    if (const NamedMDNode *Files = M.getNamedMetadata(MetadataName[IsUsers]))
+      for (const MDNode *File : Files->operands())
+        if (Seen.insert(File).second)
+          consumeError(Attached.add(
+              "", cast<MDString>(File->getOperand(0))->getString(), IsUsers));
+}
+
+StringRef library::plainName(const Function &F) {
+  StringRef Name = GlobalValue::dropLLVMManglingEscape(F.getName());
+  Name.consume_back(".inline");
+  return Name;
+}
+
+/// A line with a witness counts only once the front end has bound it.
+static const Model *latest(ArrayRef<Model> Lines) {
+  const auto *Found =
+      find_if(Lines, [](const Model &Each) { return Each.Witness.empty(); });
+  return Found == Lines.end() ? nullptr : Found;
+}
+
+const Model *library::libcModel(StringRef Symbol) {
+  return latest(shipped()[Symbol]);
+}
+
+const Model *Models::named(StringRef Symbol) const {
+  const Model *Found = latest(Attached[Symbol]);
+  if (M.getCodeModel() == CodeModel::Kernel)
+    return Found && Found->IsUsers ? Found : nullptr;
+  return Found ? Found : libcModel(Symbol);
+}
+
+bool Models::isAllocator(const Function &F) const {
+  // The runtime's stand-ins for malloc and its kin.
+  if (!F.isDeclaration() && M.getNamedValue("__hauberk_draw_place"))
+    return true;
+  const Model *Found = named(plainName(F));
+  if (!Found || Found->IsUsers)
+    return Found && Found->source();
+  // Any other library's allocator has callers that know no model of it.
+  return Found == libcModel(plainName(F)) && !F.hasLocalLinkage() &&
+         (Found->source() || Found->find(Effect::Jitters));
+}
+
+std::vector<StringRef>
+Models::symbols(function_ref<bool(const Model &)> Wanted) const {
+  std::vector<StringRef> Names;
+  for (StringRef Name : shipped().names())
+    if (const Model *Found = libcModel(Name);
+        Found && named(Name) && Wanted(*Found))
+      Names.push_back(Name);
+  for (StringRef Name : Attached.names())
+    if (const Function *F = M.getFunction(Name))
+      if (const Model *Found = named(Name); Found && Wanted(*Found))
+        Names.push_back(F->getName());
+  return Names;
+}
+
+static const Function *calleeOf(const CallBase &Call) {
+  return dyn_cast<Function>(
+      Call.getCalledOperand()->stripPointerCastsAndAliases());
+}
+
+bool library::isLibcs(const CallBase &Call, const Model &Known) {
+  return &Known == libcModel(plainName(*calleeOf(Call)));
+}
+
+static Shape::Kind kindOf(const Value *V) {
+  return V->getType()->isPointerTy()   ? Shape::Pointer
+         : V->getType()->isIntegerTy() ? Shape::Integer
+                                       : Shape::Other;
+}
+
+const Model *Models::of(const CallBase &Call) const {
+  const Function *Callee = calleeOf(Call);
+  const Model *Found = Callee ? named(plainName(*Callee)) : nullptr;
+  return Found && Found->fits({kindOf(&Call),
+                               to_vector(map_range(Call.args(), kindOf))})
+             ? Found
+             : nullptr;
+}
+
+const Model *Models::find(const CallBase &Call) const {
+  const Model *Found = of(Call);
+  if (!Found)
+    return nullptr;
+  const Function &Callee = *calleeOf(Call);
+  bool IsOwn = !Callee.isDeclarationForLinker() &&
+               !Callee.getName().ends_with(".inline");
+  return IsOwn && isLibcs(Call, *Found) && !isAllocator(Callee) ? nullptr
+                                                                : Found;
+}
+
+bool Models::missesUsersModel(const CallBase &Call) const {
+  const Function *Callee = calleeOf(Call);
+  const Model *Found = Callee ? named(plainName(*Callee)) : nullptr;
+  return Found && Found->IsUsers && (Found->source() || Found->mover()) &&
+         !of(Call);
+}
+
+Value *library::emitAmount(IRBuilderBase &B, CallBase &Call,
+                           const Amount &Size) {
+  Value *Product = B.getInt64(Size.Factor);
+  for (unsigned Parameter : Size.Parameters) {
+    Value *Factor =
+        B.CreateZExtOrTrunc(Call.getArgOperand(Parameter), B.getInt64Ty());
+    Product = Product == B.getInt64(1) ? Factor : B.CreateMul(Product, Factor);
+  }
+  return Product;
+}
+
+Value *library::emitCondition(IRBuilderBase &B, CallBase &Call,
+                              const Condition &When) {
+  if (When.Kind == Condition::Always)
+    return B.getTrue();
+  Value *Result = &Call;
+  if (Result->getType()->isPointerTy())
+    Result = B.CreatePtrToInt(Result, B.getInt64Ty());
+  return B.CreateICmp(When.Kind == Condition::If       ? CmpInst::ICMP_EQ
+                      : When.Kind == Condition::Unless ? CmpInst::ICMP_NE
+                                                       : CmpInst::ICMP_SGE,
+                      Result,
+                      ConstantInt::get(Result->getType(), When.Result,
+                                       /*IsSigned=*/true,
+                                       /*ImplicitTrunc=*/true));
+}

@@ -1,0 +1,112 @@
+#include "library/Table.h"
+
+#include "common/TextFile.h"
+#include "library/Parser.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+using namespace hauberk;
+using namespace hauberk::library;
+
+static cl::list<std::string> Paths("hauberk-zero-models",
+                                   cl::desc("A file of models"));
+
+static constexpr char LibcText[] = {
+#embed "library/libc.models"
+};
+static constexpr char LibrariesText[] = {
+#embed "library/libraries.models"
+};
+
+/// The name in a line `where NAME`, or nothing after `anywhere`. None for any
+/// other line.
+static std::optional<StringRef> witnessIn(StringRef Text) {
+  if (Text == "anywhere")
+    return "";
+  auto [First, Name] = getToken(Text);
+  Name = Name.trim();
+  if (First != "where" || Name.empty() ||
+      !all_of(Name, [](char C) { return isAlnum(C) || C == '_'; }))
+    return std::nullopt;
+  return Name;
+}
+
+Error Table::add(StringRef Path, StringRef Text, bool IsUsers) {
+  bool HasVersion = false;
+  StringRef Witness;
+  auto AddLine = [&](StringRef Text) -> Error {
+    if (Error Problem = requireText(Text))
+      return Problem;
+    Text = Text.split('#').first.trim();
+    if (Text.empty())
+      return Error::success();
+    if (!std::exchange(HasVersion, true)) {
+      if (!Text.consume_front("version"))
+        return createStringError("the first line must be 'version 1'");
+      if (Text.trim() != "1")
+        return createStringError("this Hauberk reads only version 1");
+      return Error::success();
+    }
+    if (std::optional<StringRef> Name = witnessIn(Text)) {
+      Witness = *Name;
+      return Error::success();
+    }
+    Expected<Line> Parsed = parseLine(Text);
+    if (!Parsed)
+      return Parsed.takeError();
+    Model &Says = Parsed->Says;
+    if (IsUsers && Says.find(Effect::Jitters))
+      return createStringError("only the built-in models can say 'jitters'");
+    Says.IsUsers = IsUsers;
+    Says.Rank = ++Count;
+    Says.Witness = Witness;
+    for (const std::string &Name : Parsed->Names)
+      Lines[Name].insert(Lines[Name].begin(), Says);
+    return Error::success();
+  };
+  size_t Number = 0;
+  for (StringRef Each : split(Text, '\n')) {
+    ++Number;
+    if (Error Problem = AddLine(Each.trim()))
+      return createFileError(Path, Number, std::move(Problem));
+  }
+  if (!HasVersion)
+    return createFileError(
+        Path, createStringError("it is empty; begin it with 'version 1'"));
+  return Error::success();
+}
+
+ArrayRef<Model> Table::operator[](StringRef Name) const {
+  auto Found = Lines.find(Name);
+  return Found == Lines.end() ? ArrayRef<Model>() : Found->second;
+}
+
+const Table &library::shipped() {
+  static const Table Shipped = [] {
+    Table All;
+    for (StringRef Text : {StringRef(LibcText, sizeof(LibcText)),
+                           StringRef(LibrariesText, sizeof(LibrariesText))})
+      if (Error Problem = All.add("built-in", Text, /*IsUsers=*/false))
+        reportFatalInternalError(std::move(Problem));
+    return All;
+  }();
+  return Shipped;
+}
+
+const UserFiles &library::userFiles() {
+  static const UserFiles Files = [] {
+    UserFiles Read;
+    for (const std::string &Path : Paths) {
+      std::string &Text = Read.Texts.emplace_back();
+      Error Problem = readTextFile(Path).moveInto(Text);
+      if (!Problem)
+        Problem = Read.Lines.add(Path, Text, /*IsUsers=*/true);
+      if (Problem)
+        return UserFiles{{}, {}, toString(std::move(Problem))};
+    }
+    return Read;
+  }();
+  return Files;
+}

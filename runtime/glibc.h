@@ -59,6 +59,9 @@
 // The loader lists the modules that a program starts with before any that
 // dlopen adds, and never unloads them (module.c).
 
+// The functions of `.preinit_array` get the arguments of main. Nothing else
+// leads to the environment at that time (guards/start.c).
+
 // A `struct obstack` starts with four words, of which the last two bound the
 // growing object. Its macros compile that into programs (pointers/resize.c).
 

@@ -22,5 +22,5 @@ void __hauberk_guard_alarm(const char *what, const char *guard,
   if (!recover)
     __hauberk_abort(&message);
   __hauberk_message_add(&message, "; going on in recover mode");
-  __hauberk_message_print(&message);
+  __hauberk_message_deliver(&message, false);
 }

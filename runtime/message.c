@@ -2,9 +2,6 @@
 
 #include "system.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 enum { EXIT_CANNOT_START = 127, ASCII_DELETE = 0x7f };
 
 void __hauberk_message_start(struct message *message) {
@@ -38,16 +35,10 @@ void __hauberk_message_add_number(struct message *message, uint64_t number,
   __hauberk_message_add(message, first);
 }
 
-void __hauberk_message_print(struct message *message) {
-  message->text[message->length++] = '\n';
-  for (size_t done = 0; done < message->length;) {
-    long written = SYSCALL(SYS_write, STDERR_FILENO, message->text + done,
-                           message->length - done);
-    if (written > 0)
-      done += written;
-    else if (written != -EINTR)
-      return;
-  }
+void __hauberk_message_add_error(struct message *message, long error) {
+  __hauberk_message_add(message, " (errno ");
+  __hauberk_message_add_number(message, -error, 10);
+  __hauberk_message_add(message, ")");
 }
 
 void __hauberk_refuse(const char *reason, long error) {
@@ -55,12 +46,9 @@ void __hauberk_refuse(const char *reason, long error) {
   __hauberk_message_start(&message);
   __hauberk_message_add(&message, "cannot start: ");
   __hauberk_message_add(&message, reason);
-  if (error) {
-    __hauberk_message_add(&message, " (errno ");
-    __hauberk_message_add_number(&message, -error, 10);
-    __hauberk_message_add(&message, ")");
-  }
-  __hauberk_message_print(&message);
+  if (error)
+    __hauberk_message_add_error(&message, error);
+  __hauberk_message_deliver(&message, true);
   SYSCALL(SYS_exit_group, EXIT_CANNOT_START);
   __builtin_trap();
 }

@@ -1,7 +1,8 @@
-// One line on standard error.
+// One line for the user, on standard error or where destination.h says.
 #ifndef HAUBERK_MESSAGE_H
 #define HAUBERK_MESSAGE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,7 +21,11 @@ void __hauberk_message_add_up_to(struct message *, const char *text,
 void __hauberk_message_add(struct message *, const char *text);
 void __hauberk_message_add_number(struct message *, uint64_t number,
                                   unsigned base);
-void __hauberk_message_print(struct message *);
+// `error` is a system call's result.
+void __hauberk_message_add_error(struct message *, long error);
+
+// `is_fatal` says that the process is about to end.
+void __hauberk_message_deliver(struct message *, bool is_fatal);
 
 // Says why the program cannot be protected here, and exits as the loader does
 // when it cannot start one. `error` is a system call's result, or 0.

@@ -30,7 +30,12 @@ struct lasting_module {
 struct lasting_modules {
   bool is_filled;
   size_t count;
-  struct lasting_module rows[MODULES_SIZE / sizeof(struct lasting_module) - 1];
+  // The first module's choice holds for all, since later ones would read an
+  // environment that may have been overwritten.
+  struct destination destination;
+  struct lasting_module rows[(MODULES_SIZE - sizeof(struct destination)) /
+                                 sizeof(struct lasting_module) -
+                             1];
 };
 
 // Some private fields of glibc's `struct link_map`, at a place that is probed.
@@ -271,11 +276,13 @@ void __hauberk_list_modules(uintptr_t anchor) {
     list->count = count_lasting(list);
     if (list->count && getauxval)
       list->rows[0].module.name = (const char *)getauxval(AT_EXECFN);
+    __hauberk_choose_by_environment(&list->destination);
     list->is_filled = true;
     for (size_t at = 0; at < MODULES_SIZE; at += PAGE)
       __hauberk_freeze((const char *)list + at);
   }
   state->lasting_modules = list;
+  __hauberk_inherit_destination(&state->destination, &list->destination);
   struct module self;
   if (find_candidate((uintptr_t)__hauberk_key_page, &self))
     state->self = self;

@@ -3,6 +3,7 @@
 #ifndef HAUBERK_STATE_H
 #define HAUBERK_STATE_H
 
+#include "destination.h"
 #include "layout.h"
 #include "module.h"
 
@@ -27,6 +28,7 @@ struct __attribute__((aligned(KEY_PAGE_SIZE))) state {
   size_t link_map_headers;
   // malloc_usable_size, if it belongs to this module's realloc.
   size_t (*usable_size)(void *);
+  struct destination destination;
 };
 
 extern struct state __hauberk_state;

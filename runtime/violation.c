@@ -35,7 +35,7 @@ static void describe(struct message *message, int violation,
 void __hauberk_abort(struct message *message) {
   static const struct kernel_action default_action = {.handler = SIG_DFL};
   block_all_signals();
-  __hauberk_message_print(message);
+  __hauberk_message_deliver(message, true);
   // Another thread may put a handler back between the two calls.
   for (int i = 0; i < ABORT_ATTEMPTS; ++i) {
     SYSCALL(SYS_rt_sigaction, SIGABRT, &default_action, 0, sizeof(signal_set));
@@ -79,7 +79,7 @@ void __hauberk_recover(int violation, uintptr_t next) {
   struct message message;
   describe(&message, violation, next - 1);
   __hauberk_message_add(&message, "; going on in recover mode");
-  __hauberk_message_print(&message);
+  __hauberk_message_deliver(&message, false);
 }
 
 // The lowest priority that a program may use runs after its other destructors.
@@ -95,6 +95,6 @@ __attribute__((destructor(101))) static void print_counts(void) {
     __hauberk_message_add_number(&message, hits, 10);
     __hauberk_message_add(&message, " violations ");
     __hauberk_message_add_place(&message, atomic_load(&sites[i].address));
-    __hauberk_message_print(&message);
+    __hauberk_message_deliver(&message, false);
   }
 }

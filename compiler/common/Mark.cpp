@@ -8,15 +8,19 @@
 #include "common/Settings.h"
 
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 using namespace hauberk;
 
 static cl::opt<bool> GuardsRecover("hauberk-guards-recover",
                                    cl::desc("The guards report and go on"));
+static cl::opt<std::string> ReportTo("hauberk-report",
+                                     cl::desc("Where reports go"));
 
 namespace {
 struct Annotated {
@@ -81,6 +85,21 @@ static void usePlainLongjmp(Module &M) {
 static void chooseForRuntime(Module &M, StringRef Option) {
   M.appendModuleInlineAsm(
       (".globl __hauberk_" + Option + "\n.hidden __hauberk_" + Option).str());
+}
+
+/// It overrides the runtime's default. Of several, the linker takes the first.
+static void defineDestination(Module &M) {
+  constexpr StringLiteral Name = "__hauberk_report_to";
+  if (ReportTo.empty() || M.getNamedValue(Name))
+    return;
+  Constant *Text = ConstantDataArray::getString(M.getContext(), ReportTo);
+  auto *Destination =
+      new GlobalVariable(M, Text->getType(), /*isConstant=*/true,
+                         GlobalValue::WeakAnyLinkage, Text, Name);
+  Destination->setVisibility(GlobalValue::HiddenVisibility);
+  Destination->setComdat(M.getOrInsertComdat(Name));
+  // The runtime may join a link only after its optimisation.
+  appendToUsed(M, {Destination});
 }
 
 /// Not an option, since clang can record those in the object.
@@ -168,6 +187,7 @@ static Error mark(Module &M) {
     S.attachTo(F);
     NeedsRuntime |= (S.applied() & (Returns | Jitter)) != 0;
   }
+  defineDestination(M);
   if (!NeedsRuntime)
     return Error::success();
 

@@ -2,6 +2,7 @@
 
 #include "layout.h"
 #include "sandbox.h"
+#include "state.h"
 #include "violation.h"
 
 #pragma GCC visibility push(hidden)
@@ -19,7 +20,25 @@ void __hauberk_recover_cookie(void) {
   __hauberk_recover(VIOLATION_COOKIE, (uintptr_t)__builtin_return_address(0));
 }
 
+static struct __attribute__((aligned(KEY_PAGE_SIZE))) {
+  struct destination destination;
+} page;
+
+static void choose_destination(void) {
+  if (__hauberk_destination() != &page.destination)
+    return;
+  __hauberk_choose_by_environment(&page.destination);
+  __hauberk_freeze(&page);
+}
+
+__attribute__((section(".init_array.00000"),
+               used)) static void (*const start)(void) = choose_destination;
+
 // The runtime's own take the place of these, if it is linked.
+__attribute__((weak)) const struct destination *__hauberk_destination(void) {
+  return &page.destination;
+}
+
 __attribute__((weak)) bool __hauberk_is_sandboxed(void) { return false; }
 
 __attribute__((weak)) bool __hauberk_message_add_module(struct message *message,

@@ -93,8 +93,15 @@ void __hauberk_start_guards(void) {
   __hauberk_freeze(state);
 }
 
+static void start_program(int count, char **arguments, char **environment) {
+  (void)count, (void)arguments;
+  __hauberk_early_environment = environment;
+  __hauberk_start_guards();
+}
+
 __attribute__((section(".preinit_array"),
-               used)) static void (*const start)(void) = __hauberk_start_guards;
+               used)) static void (*const start)(int, char **,
+                                                 char **) = start_program;
 
 // The program is about to install a seccomp filter, or may be.
 static void expect_filter(void) { __hauberk_set_waiver(WAIVER_FILTERED, true); }

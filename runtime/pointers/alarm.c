@@ -51,7 +51,7 @@ void __hauberk_report_use(uint64_t value, const char *texts, bool recover,
   }
   __hauberk_message_add(&message, "; going on in recover mode");
   add_pair(&message, "; to allow it: ", allowance);
-  __hauberk_message_print(&message);
+  __hauberk_message_deliver(&message, false);
 }
 
 // Whoever receives a pointer trusts it. One that points to no code can do no

@@ -44,8 +44,8 @@ struct store {
   atomic_size_t swept_pages, sweeps;
   // Whether tags are being carried from a block that may be unmapped already.
   atomic_bool is_rescuing;
-  // Whether the program has set up a sandbox, as far as the guards know.
-  atomic_bool is_sandboxed;
+  // A seal, once the guards have seen the program set up a sandbox.
+  _Atomic uint64_t sandbox_seal;
   _Alignas(64) _Atomic uint8_t hints[HINTS_SIZE];
   struct region *_Atomic buckets[BUCKETS];
 };

@@ -12,6 +12,9 @@ use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// The type of the note that `-fhauberk-recover=guards` leaves.
+const GUARDS_RECOVER_NOTE: u32 = 7;
+
 pub struct Code<'a> {
     pub kind: Kind,
     pub image: &'a Image<'a>,
@@ -61,10 +64,15 @@ impl Code<'_> {
             verdicts::recorded::judge(&subject, id, |record| record.has(protection))
         };
         let judge = |id| match id {
-            CheckId::Returns => Some(verdicts::returns::judge(
-                &subject,
-                returns.as_deref().unwrap_or_default(),
-            )),
+            CheckId::Returns => {
+                let outcomes = returns.as_deref().unwrap_or_default();
+                let mut check = verdicts::returns::judge(&subject, outcomes);
+                if hauberk_elf::find_note(image.file().data(), GUARDS_RECOVER_NOTE).is_some() {
+                    let note = "the guards of signals and jumps only report a violation";
+                    check.notes.push(note.into());
+                }
+                Some(check)
+            }
             CheckId::Pointers => Some(verdicts::recorded::pointers(&subject)),
             CheckId::Jitter => Some(recorded(id, Protection::Jitter)),
             CheckId::Zero => Some(recorded(id, Protection::Zero)),

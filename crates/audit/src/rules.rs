@@ -81,7 +81,7 @@ rules! {
         "remove the flag, attribute or line of the ignore list that turns it off";
     Exempt = "exempt", Error, "it is exempt",
         "remove the exemption, or waive it with its reason";
-    Recover = "recover", Error, "it goes on after a violation", "build without -fhauberk-recover";
+    Recover = "recover", Error, "it goes on after a violation", "build without -fhauberk-recover, or take this protection off its list";
     ForeignSites = "foreign-sites", Note, "some of its checks accept a pointer without a tag",
         "keep code pointers in typed variables; `hauberk lint` shows the places";
     OpenType = "open-type", Note, "a type is open, so its checks accept a pointer without a tag",

@@ -64,6 +64,8 @@ pub fn plugin_options(settings: &Settings) -> Vec<OsString> {
     if !recovering.is_empty() {
         options.push(joined("-hauberk-recover=", recovering.join(",")));
     }
+    let report_to = settings.report_to.iter();
+    options.extend(report_to.map(|place| joined("-hauberk-report=", place)));
     let lists = settings.ignore_lists.iter();
     options.extend(lists.map(|list| joined("-hauberk-ignorelist=", list)));
     let models = settings.models.iter();

@@ -19,6 +19,7 @@ mod lint;
 mod planner;
 mod protections;
 mod recover;
+mod report;
 mod response;
 mod seed;
 mod settings;

@@ -68,6 +68,10 @@ pub fn flags(
         for (option, _) in options.iter().filter(|option| option.1) {
             linker_words.extend(["-u".into(), joined("__hauberk_", option)]);
         }
+        // The runtime refers to it weakly, and trusts no environment without it.
+        if hardens && job.links_libc_statically() {
+            linker_words.extend(["-u".into(), "getauxval".into()]);
+        }
         if has_key {
             linker_words.extend(settings.guards.linker_words(job, install)?);
         }

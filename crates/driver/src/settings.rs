@@ -4,6 +4,7 @@ use crate::args::{Arg, OURS, strip_prefix};
 use crate::guards::Guards;
 use crate::protections::{DIVERSIFY, Protections, nearest};
 use crate::recover::Recover;
+use crate::report;
 use crate::response;
 use crate::seed::Seed;
 use anyhow::{Context, Result, bail, ensure};
@@ -24,6 +25,7 @@ const FLAGS: [&str; 21] = [
     "-fhauberk-recover=",
     "-fno-hauberk-recover",
     "-fno-hauberk-recover=",
+    "-fhauberk-report=",
     "-fhauberk-require-execute-only",
     "-fhauberk-seed=",
     "-fhauberk-strict",
@@ -44,6 +46,7 @@ pub struct Settings {
     pub ignore_lists: Vec<PathBuf>,
     pub prints_seed: bool,
     pub recover: Recover,
+    pub report_to: Option<OsString>,
     pub require_execute_only: bool,
     /// Present exactly if `diversify` is on.
     pub seed: Option<Seed>,
@@ -123,6 +126,10 @@ impl Settings {
             .or_else(|| strip_prefix(flag, "-fhauberk-zero-models="))
         {
             self.models.push(path.into());
+            return Ok(());
+        }
+        if let Some(value) = strip_prefix(flag, "-fhauberk-report=") {
+            self.report_to = Some(report::destination(value)?);
             return Ok(());
         }
         let flag = flag.to_string_lossy();

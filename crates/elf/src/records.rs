@@ -9,6 +9,7 @@ const VERSION: u8 = 1;
 
 const METHOD_AT: usize = 1;
 const PROTECTIONS_AT: usize = 2;
+const ENFORCED_AT: usize = 3;
 const ENTRY_AT: usize = 4;
 const SIZE_AT: usize = 8;
 const FLAGS_AT: usize = 12;
@@ -99,6 +100,10 @@ impl Protection {
         Self::Diversify,
     ];
 
+    fn bit(self) -> u8 {
+        1 << self as u8
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Baseline => "baseline",
@@ -118,8 +123,9 @@ pub struct Record {
     /// Of a split function, the part that holds the entry.
     pub code: Range<u64>,
     pub method: Method,
-    protections: u16,
-    pub recover: bool,
+    protections: u8,
+    /// The protections that report a violation and go on, if they are applied and have checks.
+    recovering: u8,
     pub frame_pointer: bool,
     pub stack_protector: bool,
     pub canary: bool,
@@ -182,8 +188,12 @@ impl Record {
             method: *Method::ALL
                 .get(usize::from(method))
                 .with_context(|| format!("it has the unknown method {method}"))?,
-            protections: u16::from_le_bytes(field(bytes, PROTECTIONS_AT)),
-            recover: flags & RECOVER != 0,
+            protections: bytes[PROTECTIONS_AT],
+            recovering: if flags & RECOVER == 0 {
+                0
+            } else {
+                !bytes[ENFORCED_AT]
+            },
             frame_pointer: flags & FRAME_POINTER != 0,
             stack_protector: flags & STACK_PROTECTOR != 0,
             canary: flags & CANARY != 0,
@@ -200,14 +210,19 @@ impl Record {
     pub fn amend(bytes: &mut [u8], address: u64, code: Range<u64>, added: Option<Protection>) {
         let entry = code.start.wrapping_sub(address + ENTRY_AT as u64) as u32;
         let size = (code.end - code.start) as u32;
-        let protections =
-            u16::from_le_bytes(field(bytes, PROTECTIONS_AT)) | added.map_or(0, |it| 1 << it as u16);
-        bytes[PROTECTIONS_AT..ENTRY_AT].copy_from_slice(&protections.to_le_bytes());
+        bytes[PROTECTIONS_AT] |= added.map_or(0, Protection::bit);
         bytes[ENTRY_AT..SIZE_AT].copy_from_slice(&entry.to_le_bytes());
         bytes[SIZE_AT..FLAGS_AT].copy_from_slice(&size.to_le_bytes());
     }
 
     pub fn has(&self, protection: Protection) -> bool {
-        self.protections & (1 << protection as u16) != 0
+        self.protections & protection.bit() != 0
+    }
+
+    /// Whether a check of that protection reports a violation and goes on.
+    pub fn recovers(&self, protection: Protection) -> bool {
+        use Protection::{Cookies, Pointers, Returns};
+        matches!(protection, Returns | Pointers | Cookies)
+            && self.protections & self.recovering & protection.bit() != 0
     }
 }

@@ -28,8 +28,13 @@ fn describe(record: &Record) -> String {
     let checks = format!("checks={}", record.pointer_checks);
     let foreign = format!("foreign={}", record.foreign_sites);
     let protections = Protection::ALL.map(|protection| (protection.name(), record.has(protection)));
+    let recovering = Protection::ALL
+        .into_iter()
+        .filter(|it| record.recovers(*it));
+    let recovering = Vec::from_iter(recovering.map(Protection::name));
+    let recover = format!("recover={}", recovering.join(","));
     let flags = [
-        ("recover", record.recover),
+        (&recover, !recovering.is_empty()),
         ("frame-pointer", record.frame_pointer),
         ("stack-protector", record.stack_protector),
         ("canary", record.canary),

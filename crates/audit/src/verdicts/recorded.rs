@@ -10,7 +10,9 @@ pub fn judge(subject: &Subject, id: CheckId, has: impl Fn(&Record) -> bool) -> C
         match record {
             None => Status::NoRecord,
             Some(record) if !has(record) => Status::Off,
-            Some(record) if record.recover && id == CheckId::Pointers => Status::Recover,
+            Some(record) if id == CheckId::Pointers && record.recovers(Protection::Pointers) => {
+                Status::Recover
+            }
             Some(_) => Status::Recorded,
         }
         .into()

@@ -12,7 +12,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-const FLAGS: [&str; 21] = [
+const FLAGS: &[&str] = &[
     "-fhauberk=",
     "-fno-hauberk=",
     "-fhauberk-cookies=",
@@ -167,7 +167,7 @@ impl Settings {
             }
             "-fhauberk-seed=" => self.seed = Some(value.parse()?),
             "-fhauberk-print-seed" => self.prints_seed = true,
-            _ => match nearest(name, FLAGS.into_iter()) {
+            _ => match nearest(name, FLAGS.iter().copied()) {
                 Some(near) => bail!("unknown flag '{flag}'; did you mean '{near}'?"),
                 None => bail!(
                     "unknown flag '{flag}'; Hauberk's flags are {}",

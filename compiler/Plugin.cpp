@@ -14,6 +14,7 @@
 #include "jitter/Passes.h"
 #include "library/Models.h"
 #include "pointers/Passes.h"
+#include "pointers/graph/Emit.h"
 #include "returns/Passes.h"
 #include "zero/Passes.h"
 
@@ -111,6 +112,7 @@ static void addIRPasses(PassBuilder &PB) {
         MPM.addPass(cookies::LevelPass());
         if (Level == OptimizationLevel::O0)
           MPM.addPass(pointers::CoroutinePass());
+        MPM.addPass(pointers::GraphPass());
       });
 }
 

@@ -19,11 +19,13 @@ $(OBJ)/runtime/hauberk.o: runtime/runtime.ld $(RUNTIME_SOURCES:%=$(OBJ)/%.o)
 
 # The heap's jitter calls libc, so it is a member of its own. That puts it outside the runtime's
 # code, among the program's, and it is hardened like that. Strict rules leave its copies alone.
+# With a type graph, it would make any module pass for one that has `pointers`.
 HEAP_JITTER := runtime/jitter/heap.c
 HEAP_JITTER_FLAGS := $(filter-out -ffreestanding -fno-stack-protector -mgeneral-regs-only,$(RUNTIME_FLAGS)) \
 	-fno-builtin -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2 \
 	-fplugin=$(LIB)/hauberk.so -fpass-plugin=$(LIB)/hauberk.so \
-	-mllvm -hauberk-protections=baseline,returns,pointers,jitter,zero,cookies,diversify -mllvm -hauberk-strict
+	-mllvm -hauberk-protections=baseline,returns,pointers,jitter,zero,cookies,diversify -mllvm -hauberk-strict \
+	-mllvm -hauberk-type-graph=false
 $(OBJ)/$(HEAP_JITTER).o: private RUNTIME_FLAGS := $(HEAP_JITTER_FLAGS)
 # The linker mixes its functions with the program's. Their bytes are the same in every copy.
 $(OBJ)/$(HEAP_JITTER).o: export HAUBERK_PLUGIN_SEED := 0

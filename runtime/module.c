@@ -6,6 +6,7 @@
 #include "module.h"
 
 #include "glibc.h"
+#include "pointers/abi.h"
 #include "state.h"
 #include "system.h"
 
@@ -65,18 +66,66 @@ const Elf64_Dyn *__hauberk_dynamic_section(const struct module *module) {
   return NULL;
 }
 
-// Some loaders add the base to some of the entries.
-const void *__hauberk_dynamic_table(const struct module *module,
-                                    Elf64_Sxword tag) {
+// 0 if there is no entry with that tag.
+static uint64_t dynamic_value(const struct module *module, Elf64_Sxword tag) {
   for (const Elf64_Dyn *entry = __hauberk_dynamic_section(module);
        entry && entry->d_tag; ++entry)
     if (entry->d_tag == tag)
-      return (const void *)(entry->d_un.d_ptr +
-                            (__hauberk_segment_of(module, PT_LOAD,
-                                                  entry->d_un.d_ptr, 1)
-                                 ? 0
-                                 : module->base));
-  return NULL;
+      return entry->d_un.d_val;
+  return 0;
+}
+
+// Some loaders add the base to some of the entries.
+const void *__hauberk_dynamic_table(const struct module *module,
+                                    Elf64_Sxword tag) {
+  uint64_t address = dynamic_value(module, tag);
+  if (address && !__hauberk_segment_of(module, PT_LOAD, address, 1))
+    address += module->base;
+  return (const void *)address;
+}
+
+// One more than the highest symbol in a table of relocations, or `least`.
+static size_t count_relocated(const struct module *module, Elf64_Sxword table,
+                              Elf64_Sxword size, size_t least) {
+  const Elf64_Rela *rows = __hauberk_dynamic_table(module, table);
+  for (size_t i = rows ? dynamic_value(module, size) / sizeof *rows : 0; i--;)
+    if (ELF64_R_SYM(rows[i].r_info) >= least)
+      least = ELF64_R_SYM(rows[i].r_info) + 1;
+  return least;
+}
+
+struct gnu_hash {
+  uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+  uint64_t filter[];
+};
+
+// Only a hash table tells. GNU's has it at the end of its last chain.
+size_t __hauberk_symbol_count(const struct module *module) {
+  const uint32_t *classic = __hauberk_dynamic_table(module, DT_HASH);
+  if (classic)
+    return classic[1];
+  const struct gnu_hash *hash = __hauberk_dynamic_table(module, DT_GNU_HASH);
+  if (!hash)
+    return 0;
+  const uint32_t *buckets = (const void *)&hash->filter[hash->filter_words];
+  size_t last = 0;
+  for (size_t i = hash->bucket_count; !last && i--;)
+    last = buckets[i];
+  // With no exports, GNU ld's table does not count the imports either.
+  if (last < hash->first_symbol)
+    return count_relocated(
+        module, DT_RELA, DT_RELASZ,
+        count_relocated(module, DT_JMPREL, DT_PLTRELSZ, hash->first_symbol));
+  while (buckets[hash->bucket_count + last - hash->first_symbol] % 2 == 0)
+    ++last;
+  return last + 1;
+}
+
+uint32_t __hauberk_fingerprint(const struct module *module) {
+  uint32_t hash = NAME_HASH_BASIS ^ (uint32_t)(module->base / PAGE);
+  for (unsigned i = 0; i < module->count; ++i)
+    hash = (hash ^ (uint32_t)module->segments[i].p_memsz) * NAME_HASH_PRIME;
+  return hash;
 }
 
 static uintptr_t first_page(const struct module *module,
@@ -103,7 +152,7 @@ static bool maps(const struct module *module, uintptr_t address,
   return false;
 }
 
-static struct module listed_module(const struct dl_phdr_info *listed) {
+struct module __hauberk_listed_module(const struct dl_phdr_info *listed) {
   return (struct module){listed->dlpi_addr, listed->dlpi_phdr,
                          listed->dlpi_phnum, listed->dlpi_name};
 }
@@ -131,7 +180,7 @@ struct search {
 static int is_wanted(struct dl_phdr_info *listed, size_t size, void *argument) {
   (void)size;
   const struct search *search = argument;
-  *search->found = listed_module(listed);
+  *search->found = __hauberk_listed_module(listed);
   return maps(search->found, search->address, 0);
 }
 
@@ -206,7 +255,7 @@ bool __hauberk_is_read_only(uintptr_t address, size_t size) {
 static int add_row(struct dl_phdr_info *listed, size_t size, void *argument) {
   (void)size;
   struct lasting_modules *list = argument;
-  struct module module = listed_module(listed);
+  struct module module = __hauberk_listed_module(listed);
   uintptr_t start = UINTPTR_MAX, end = 0;
   for (unsigned i = 0; i < module.count; ++i) {
     const Elf64_Phdr *segment = &module.segments[i];
@@ -220,11 +269,27 @@ static int add_row(struct dl_phdr_info *listed, size_t size, void *argument) {
   return list->count == sizeof list->rows / sizeof *list->rows;
 }
 
-static bool has_name(const struct module *module, const char *wanted) {
-  const char *file = module->name;
-  for (const char *at = file; at && *at; ++at)
+const char *__hauberk_file_name(const struct module *module) {
+  const char *file = module->name ? module->name : "";
+  for (const char *at = file; *at; ++at)
     file = *at == '/' ? at + 1 : file;
-  return file && (same_text(file, wanted) || same_text(module->name, wanted));
+  return file;
+}
+
+static bool has_name(const struct module *module, const char *wanted) {
+  return module->name && (same_text(__hauberk_file_name(module), wanted) ||
+                          same_text(module->name, wanted));
+}
+
+bool __hauberk_needs(const struct module *module,
+                     const struct module *library) {
+  const char *names = __hauberk_dynamic_table(module, DT_STRTAB);
+  for (const Elf64_Dyn *entry = __hauberk_dynamic_section(module);
+       names && entry->d_tag; ++entry)
+    if (entry->d_tag == DT_NEEDED &&
+        has_name(library, names + entry->d_un.d_val))
+      return true;
+  return false;
 }
 
 // The loader lists the program, the vDSO and what is preloaded, then all that
@@ -287,4 +352,13 @@ void __hauberk_list_modules(uintptr_t anchor) {
   if (find_candidate((uintptr_t)__hauberk_key_page, &self))
     state->self = self;
   state->link_map_headers = probe_link_map(&state->self);
+}
+
+size_t __hauberk_count_lasting(void) {
+  const struct lasting_modules *lasting = __hauberk_state.lasting_modules;
+  return lasting ? lasting->count : 0;
+}
+
+const struct module *__hauberk_lasting(size_t index) {
+  return &__hauberk_state.lasting_modules->rows[index].module;
 }

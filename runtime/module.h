@@ -14,12 +14,19 @@ struct module {
   uintptr_t base;
   const Elf64_Phdr *segments;
   unsigned count;
-  // As the loader has it, or null. It is only for messages.
+  // As the loader has it, or null. It is in writable memory.
   const char *name;
 };
 
 // Only for start-up. Fills in this module's state, and the process's list.
 void __hauberk_list_modules(uintptr_t anchor);
+
+// That list, once this module has started. The program comes first.
+size_t __hauberk_count_lasting(void);
+const struct module *__hauberk_lasting(size_t index);
+
+struct dl_phdr_info;
+struct module __hauberk_listed_module(const struct dl_phdr_info *);
 
 // The module in one of whose segments the address lies.
 bool __hauberk_find_module(uintptr_t address, struct module *found);
@@ -37,6 +44,16 @@ const Elf64_Phdr *__hauberk_segment_of(const struct module *, unsigned type,
 const Elf64_Dyn *__hauberk_dynamic_section(const struct module *);
 // What the entry with that tag points to, or null.
 const void *__hauberk_dynamic_table(const struct module *, Elf64_Sxword tag);
+// How many dynamic symbols it has.
+size_t __hauberk_symbol_count(const struct module *);
+
+// Its name without the folder.
+const char *__hauberk_file_name(const struct module *);
+// Whether its dynamic section names the library.
+bool __hauberk_needs(const struct module *, const struct module *library);
+
+// Tells a module from one that has been unloaded from the same place.
+uint32_t __hauberk_fingerprint(const struct module *);
 
 #pragma GCC visibility pop
 

@@ -14,10 +14,12 @@ struct note {
   uint32_t version;
 };
 
-// The start of this version's note of NOTE_TYPE.
+// This version's note of NOTE_TYPE.
 struct __attribute__((packed)) runtime_note {
   struct note start;
   uint64_t zero, key_page, marker_record;
+  uint64_t for_the_audit[8];
+  uint64_t graph, graph_end;
 };
 
 // The module's first note of this type, or null.

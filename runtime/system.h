@@ -49,6 +49,19 @@ static inline bool is_readable(uintptr_t address) {
                  sizeof(signal_set)) != -EFAULT;
 }
 
+// Tries to write eight bytes of no meaning there.
+static inline bool overwrites(uintptr_t address) {
+  return !SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, 0, address,
+                  sizeof(signal_set));
+}
+
+static inline bool starts_with(const char *text, const char *start) {
+  for (; *start; ++text, ++start)
+    if (*text != *start)
+      return false;
+  return true;
+}
+
 static inline bool same_text(const char *a, const char *b) {
   for (; *a == *b; ++a, ++b)
     if (!*a)

@@ -1,12 +1,14 @@
 #include "common/Record.h"
 
 #include "common/Canary.h"
+#include "common/CheckCounts.h"
 #include "common/PrinterHook.h"
 #include "common/Settings.h"
 #include "layout.h"
 
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCSectionELF.h"
 #include "llvm/MC/MCStreamer.h"
@@ -28,6 +30,8 @@ constexpr uint32_t CookieFlag = 1 << 6;
 constexpr unsigned FortifyShift = 8, ChecksShift = 10, ForeignShift = 21;
 constexpr unsigned HighestCount = (1 << (ForeignShift - ChecksShift)) - 1;
 
+constexpr StringLiteral ChecksMetadata = "hauberk.checks";
+
 class RecordWriter : public AsmPrinterHandler {
 public:
   RecordWriter(AsmPrinter &Printer,
@@ -45,11 +49,17 @@ private:
     return Label;
   }
   uint32_t flags(const MachineFunction &MF, const Settings &S) const;
-  MCSection *sectionFor(const MCSectionELF &Code);
+  void emitEntry(const MachineFunction &MF, StringRef Section,
+                 function_ref<void()> Emit);
+  MCSection *sectionFor(const MCSectionELF &Code, StringRef Name);
+  void emitChecks(const MachineFunction &MF);
+  MCSymbol *stringFor(const MDString &Text);
 
   AsmPrinter &Printer;
   std::shared_ptr<const ReturnsOutcome> Outcome;
-  DenseMap<const MCSection *, MCSection *> Sections; // by their code
+  /// By their code and their name.
+  DenseMap<std::pair<const MCSection *, StringRef>, MCSection *> Sections;
+  DenseMap<const MDString *, MCSymbol *> Strings;
   MCSymbol *Start = nullptr;
 };
 
@@ -79,8 +89,8 @@ uint32_t RecordWriter::flags(const MachineFunction &MF,
 /// the records' bytes, as it does for a mergeable section. No linker merges
 /// such a section if it has relocations. A group keeps `ld -r` from joining the
 /// records of several sections, which could then only be dropped together.
-MCSection *RecordWriter::sectionFor(const MCSectionELF &Code) {
-  MCSection *&Records = Sections[&Code];
+MCSection *RecordWriter::sectionFor(const MCSectionELF &Code, StringRef Name) {
+  MCSection *&Records = Sections[{&Code, Name}];
   if (Records)
     return Records;
   const MCSymbolELF *Group = Code.getGroup();
@@ -90,10 +100,66 @@ MCSection *RecordWriter::sectionFor(const MCSectionELF &Code) {
     ID = MCSection::NonUniqueID; // LLVM's assembler takes no other with it
   }
   Records = Printer.OutContext.getELFSection(
-      ".hauberk.functions", ELF::SHT_PROGBITS,
+      Name, ELF::SHT_PROGBITS,
       ELF::SHF_ALLOC | ELF::SHF_MERGE | (Group ? ELF::SHF_GROUP : 0),
       FUNCTION_RECORD_SIZE, Group, Code.isComdat(), ID, nullptr);
   return Records;
+}
+
+void RecordWriter::emitEntry(const MachineFunction &MF, StringRef Section,
+                             function_ref<void()> Emit) {
+  MCStreamer &Out = *Printer.OutStreamer;
+  Out.switchSection(
+      sectionFor(*static_cast<MCSectionELF *>(MF.getSection()), Section));
+  Out.emitValueToAlignment(Align(4));
+  MCSymbol *Entry = label();
+  Emit();
+  Out.switchSection(MF.getSection());
+  Out.emitRelocDirective(*MCSymbolRefExpr::create(Start, Printer.OutContext),
+                         "BFD_RELOC_NONE",
+                         MCSymbolRefExpr::create(Entry, Printer.OutContext));
+}
+
+MCSymbol *RecordWriter::stringFor(const MDString &Text) {
+  MCSymbol *&Label = Strings[&Text];
+  if (Label)
+    return Label;
+  MCStreamer &Out = *Printer.OutStreamer;
+  Out.pushSection();
+  Out.switchSection(Printer.OutContext.getELFSection(
+      ".rodata.str1.1", ELF::SHT_PROGBITS,
+      ELF::SHF_ALLOC | ELF::SHF_MERGE | ELF::SHF_STRINGS, /*EntrySize=*/1));
+  Label = label();
+  Out.emitBytes(Text.getString().str() + '\0');
+  Out.popSection();
+  return Label;
+}
+
+void RecordWriter::emitChecks(const MachineFunction &MF) {
+  SmallVector<MDNode *> Rows;
+  MF.getFunction().getMetadata(ChecksMetadata, Rows);
+  for (const MDNode *Row : Rows) {
+    MCSymbol *Name = stringFor(*cast<MDString>(Row->getOperand(0)));
+    emitEntry(MF, ".hauberk.checks", [&] {
+      Printer.emitLabelDifference(Start, label(), sizeof(int32_t));
+      Printer.emitLabelDifference(Name, label(), sizeof(int32_t));
+      for (const MDOperand &Number : drop_begin(Row->operands()))
+        Printer.emitInt32(
+            mdconst::extract<ConstantInt>(Number)->getSExtValue());
+    });
+  }
+}
+
+void hauberk::recordChecks(Function &F, uint32_t Node, StringRef Name,
+                           unsigned Count) {
+  LLVMContext &Context = F.getContext();
+  auto Number = [&](uint32_t Value) {
+    return ConstantAsMetadata::get(
+        ConstantInt::get(Type::getInt32Ty(Context), Value));
+  };
+  F.addMetadata(ChecksMetadata,
+                *MDNode::get(Context, {MDString::get(Context, Name),
+                                       Number(Node), Number(Count)}));
 }
 
 void RecordWriter::endFunction(const MachineFunction *MF) {
@@ -106,21 +172,17 @@ void RecordWriter::endFunction(const MachineFunction *MF) {
   Out.pushSection();
   Out.switchSection(MF->getSection());
   MCSymbol *End = label();
-  Out.switchSection(sectionFor(*static_cast<MCSectionELF *>(MF->getSection())));
-  Out.emitValueToAlignment(Align(4));
-  MCSymbol *Record = label();
-  Out.emitInt8(FUNCTION_RECORD_VERSION);
-  Out.emitInt8(static_cast<uint8_t>(Outcome->Method));
-  Out.emitInt8(S->recorded() & ~(Exempt ? Returns : 0));
-  Out.emitInt8(S->Recovering ? (Returns | Pointers | Cookies) & ~S->Recovering
-                             : 0);
-  Printer.emitLabelDifference(Start, label(), sizeof(int32_t));
-  Printer.emitLabelDifference(End, Start, sizeof(uint32_t));
-  Out.emitInt32(flags(*MF, *S));
-  Out.switchSection(MF->getSection());
-  Out.emitRelocDirective(*MCSymbolRefExpr::create(Start, Printer.OutContext),
-                         "BFD_RELOC_NONE",
-                         MCSymbolRefExpr::create(Record, Printer.OutContext));
+  emitEntry(*MF, ".hauberk.functions", [&] {
+    Out.emitInt8(FUNCTION_RECORD_VERSION);
+    Out.emitInt8(static_cast<uint8_t>(Outcome->Method));
+    Out.emitInt8(S->recorded() & ~(Exempt ? Returns : 0));
+    Out.emitInt8(S->Recovering ? (Returns | Pointers | Cookies) & ~S->Recovering
+                               : 0);
+    Printer.emitLabelDifference(Start, label(), sizeof(int32_t));
+    Printer.emitLabelDifference(End, Start, sizeof(uint32_t));
+    Out.emitInt32(flags(*MF, *S));
+  });
+  emitChecks(*MF);
   Out.popSection();
 }
 

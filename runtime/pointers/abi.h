@@ -23,11 +23,13 @@
 #define LENT_AS_DATA MAKE_LABEL(POINTER_LOAN, 1)
 #define LENT_FOR_ANY_USE MAKE_LABEL(POINTER_LOAN, 2)
 
-// A site is a label, these flags, and for a vtable pointer a hash of its class.
+// A site is a label, these flags, and a node of the type graph. That of a
+// vtable pointer is the hash of its class's name.
 #define SITE_FOREIGN (1 << 16)
 #define SITE_STRICT (1 << 17)
-#define SITE_SHARED (1 << 18) // stored to while others may be loading
-#define SITE_CLASS_SHIFT 32
+#define SITE_SHARED (1 << 18)   // stored to while others may be loading
+#define SITE_INFERRED (1 << 19) // like a foreign one, if the node is open
+#define SITE_NODE_SHIFT 32
 
 // FNV-1a, for the names of types.
 #define NAME_HASH_BASIS 2166136261U

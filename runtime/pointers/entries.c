@@ -43,38 +43,6 @@ static bool starts_frame(const struct module *module, uintptr_t address) {
   return false;
 }
 
-struct gnu_hash {
-  uint32_t bucket_count, first_symbol, filter_words, filter_shift;
-  uint64_t filter[];
-};
-
-// Only a hash table tells. GNU's has it at the end of its last chain.
-static size_t symbol_count(const struct module *module) {
-  const uint32_t *classic = __hauberk_dynamic_table(module, DT_HASH);
-  if (classic)
-    return classic[1];
-  const struct gnu_hash *hash = __hauberk_dynamic_table(module, DT_GNU_HASH);
-  if (!hash)
-    return 0;
-  const uint32_t *buckets = (const void *)&hash->filter[hash->filter_words];
-  size_t last = 0;
-  for (size_t i = hash->bucket_count; !last && i--;)
-    last = buckets[i];
-  if (last < hash->first_symbol)
-    return hash->first_symbol;
-  while (buckets[hash->bucket_count + last - hash->first_symbol] % 2 == 0)
-    ++last;
-  return last + 1;
-}
-
-// Tells a module from one that has been unloaded from the same place.
-static uint32_t fingerprint(const struct module *module) {
-  uint32_t hash = NAME_HASH_BASIS ^ (uint32_t)(module->base / KEY_PAGE_SIZE);
-  for (unsigned i = 0; i < module->count; ++i)
-    hash = (hash ^ (uint32_t)module->segments[i].p_memsz) * NAME_HASH_PRIME;
-  return hash;
-}
-
 static bool is_function(const Elf64_Sym *symbol) {
   return symbol->st_value &&
          (symbol->st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) ||
@@ -84,13 +52,13 @@ static bool is_function(const Elf64_Sym *symbol) {
 // Symbols cannot be looked up by address. So the first search of a module notes
 // all that it exports. Only the table itself can say no.
 static bool is_exported(const struct module *module, uintptr_t address) {
-  uint64_t exported = fact(FACT_EXPORTED, fingerprint(module));
-  uint64_t listed = fact(FACT_LISTED, fingerprint(module));
+  uint64_t exported = fact(FACT_EXPORTED, __hauberk_fingerprint(module));
+  uint64_t listed = fact(FACT_LISTED, __hauberk_fingerprint(module));
   if (__hauberk_recall(address, exported))
     return true;
   bool is_listed = __hauberk_recall(module->base, listed), found = false;
   const Elf64_Sym *symbols = __hauberk_dynamic_table(module, DT_SYMTAB);
-  for (size_t i = symbols ? symbol_count(module) : 0; i--;) {
+  for (size_t i = symbols ? __hauberk_symbol_count(module) : 0; i--;) {
     uintptr_t entry = module->base + symbols[i].st_value;
     found |= entry == address && is_function(&symbols[i]);
     if (!is_listed && is_function(&symbols[i]))

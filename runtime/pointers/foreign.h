@@ -14,8 +14,6 @@ bool __hauberk_is_foreign_code(uint64_t value);
 // A read-only vtable for the site's class. Where the site does not know the
 // hierarchy, one for any part of an object that has the class.
 bool __hauberk_is_foreign_vtable(uint64_t value, uint64_t site);
-// Whether that has been found before.
-bool __hauberk_was_foreign_vtable(uint64_t value, uint64_t site);
 
 // Whether it points into a module's code, or into the key's page.
 bool __hauberk_points_to_code(uint64_t value);

@@ -86,31 +86,13 @@ static bool looks_like_vtable(const struct vtable_head *head) {
          __hauberk_is_open_entry(&module, *first);
 }
 
-static bool fits(const struct vtable_head *head, uint64_t site) {
+bool __hauberk_is_foreign_vtable(uint64_t value, uint64_t site) {
+  const struct vtable_head *head = (const void *)(value - sizeof *head);
   if ((uintptr_t)head % WORD ||
       !__hauberk_is_read_only((uintptr_t)head, sizeof *head))
     return false;
-  return head->type ? has_class(head->type, site >> SITE_CLASS_SHIFT,
+  return head->type ? has_class(head->type, site >> SITE_NODE_SHIFT,
                                 -head->offset_to_top,
                                 (site & LABEL_MASK) == ANY_VTABLE, 0)
                     : looks_like_vtable(head);
-}
-
-static uint64_t fact_for(uint64_t site) {
-  return fact((site & LABEL_MASK) == ANY_VTABLE ? FACT_FOREIGN_PART
-                                                : FACT_FOREIGN_VTABLE,
-              site >> SITE_CLASS_SHIFT);
-}
-
-bool __hauberk_was_foreign_vtable(uint64_t value, uint64_t site) {
-  return __hauberk_recall(value, fact_for(site));
-}
-
-bool __hauberk_is_foreign_vtable(uint64_t value, uint64_t site) {
-  if (__hauberk_was_foreign_vtable(value, site))
-    return true;
-  if (!fits((const void *)(value - sizeof(struct vtable_head)), site))
-    return false;
-  __hauberk_remember(value, fact_for(site));
-  return true;
 }

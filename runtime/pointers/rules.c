@@ -5,7 +5,11 @@
 
 #include "pointers/foreign.h"
 #include "pointers/history.h"
+#include "pointers/open_types.h"
 #include "pointers/tags.h"
+
+// What the weaker check takes in a member function pointer besides addresses.
+enum { LONGEST_VTABLE = 1 << 13, LARGEST_ADJUSTMENT = 1 << 20 };
 
 static bool is_lent(uint64_t value, unsigned label) {
   return __hauberk_recall(value, fact(FACT_LENT, label));
@@ -15,44 +19,97 @@ static bool is_target(uint64_t value, unsigned label) {
   return __hauberk_recall(value, fact(FACT_TARGET, label));
 }
 
-static bool accepts_function(uint64_t value, unsigned found, uint64_t site) {
+// Whether the function has a type that the program reads as data somewhere.
+static bool is_read_as_data(uint64_t value) {
+  for (unsigned type = 1; type <= LABEL_TYPE_MASK; ++type) {
+    unsigned label = MAKE_LABEL(POINTER_FUNCTION, type);
+    if (is_target(value, label) && __hauberk_is_open(label))
+      return true;
+  }
+  return false;
+}
+
+static bool fits_weaker_check(uint64_t value, uint64_t site) {
   unsigned label = site & LABEL_MASK;
+  switch (LABEL_KIND(label)) {
+  case POINTER_VTABLE:
+    return __hauberk_is_foreign_vtable(value, site);
+  case POINTER_ADJUSTMENT:
+    return value + LARGEST_ADJUSTMENT < 2UL * LARGEST_ADJUSTMENT;
+  case POINTER_MEMBER:
+    // An odd one is no address, but an offset in the vtable.
+    if (value % 2)
+      return value % WORD == 1 && value < LONGEST_VTABLE;
+    break;
+  default:
+    break;
+  }
+  return is_target(value, label) || __hauberk_is_foreign_code(value) ||
+         ((site & (SITE_FOREIGN | SITE_STRICT)) == SITE_FOREIGN &&
+          __hauberk_points_to_code(value) && is_read_as_data(value));
+}
+
+// The weaker check's yes is kept for a value and a label, in one word, and for
+// the upper half of the site.
+static uint64_t with_label(uint64_t value, uint64_t site) {
+  return value | (site & LABEL_MASK) << ADDRESS_BITS;
+}
+
+static uint64_t acceptance(uint64_t site) {
+  return fact(!(site & SITE_FOREIGN) ? FACT_PASSED_OPEN
+              : site & SITE_STRICT   ? FACT_PASSED_STRICT
+                                     : FACT_PASSED_FOREIGN,
+              site >> SITE_NODE_SHIFT);
+}
+
+static bool has_passed_weaker_check(uint64_t value, uint64_t site) {
+  return site & (SITE_FOREIGN | SITE_INFERRED) && !(value >> ADDRESS_BITS) &&
+         __hauberk_recall(with_label(value, site), acceptance(site));
+}
+
+static bool passes_weaker_check(uint64_t value, uint64_t site) {
+  if (!(site & (SITE_FOREIGN | SITE_INFERRED)) ||
+      !fits_weaker_check(value, site) ||
+      !(site & SITE_FOREIGN || __hauberk_is_open(site >> SITE_NODE_SHIFT)))
+    return false;
+  // Where there is generated code now, a library may be loaded later.
+  if (LABEL_KIND(site) == POINTER_VTABLE || __hauberk_points_to_code(value))
+    __hauberk_remember(with_label(value, site), acceptance(site));
+  return true;
+}
+
+// The rules that need no slot. A foreign site's usual case is among them.
+static bool is_valid_anywhere(uint64_t value, unsigned found, uint64_t site) {
+  unsigned label = site & LABEL_MASK, kind = LABEL_KIND(label);
+  if (kind == POINTER_VTABLE)
+    return (LABEL_KIND(found) == POINTER_VTABLE &&
+            (found == ANY_VTABLE || label == ANY_VTABLE)) ||
+           is_lent(value, label) || is_lent(value, ANY_VTABLE);
   // A slot of another type may hold a function that itself has the right one.
-  if ((LABEL_KIND(found) == POINTER_FUNCTION || (site & SITE_FOREIGN)) &&
-      is_target(value, label))
+  if (kind == POINTER_FUNCTION &&
+      (((LABEL_KIND(found) == POINTER_FUNCTION || site & SITE_FOREIGN) &&
+        is_target(value, label)) ||
+       (!(site & SITE_STRICT) && is_lent(value, LENT_AS_DATA))))
     return true;
-  return !(site & SITE_STRICT) && is_lent(value, LENT_AS_DATA);
+  return is_lent(value, label) ||
+         (kind != POINTER_ADJUSTMENT && is_lent(value, LENT_FOR_ANY_USE));
+}
+
+static bool is_plainly_valid(uint64_t value, unsigned found, uint64_t site) {
+  return found == (site & LABEL_MASK) ||
+         (!value && LABEL_KIND(site) <= POINTER_MEMBER);
 }
 
 bool __hauberk_is_acceptable(uint64_t value, unsigned found, uint64_t site) {
-  unsigned label = site & LABEL_MASK, kind = LABEL_KIND(label);
-  if (found == label || (!value && kind <= POINTER_MEMBER))
-    return true;
-  if (kind == POINTER_VTABLE && LABEL_KIND(found) == POINTER_VTABLE &&
-      (found == ANY_VTABLE || label == ANY_VTABLE))
-    return true;
-
-  bool foreign = site & SITE_FOREIGN;
-  if (kind == POINTER_VTABLE && foreign &&
-      __hauberk_is_foreign_vtable(value, site))
-    return true;
-  if (kind == POINTER_FUNCTION && accepts_function(value, found, site))
-    return true;
-  if (is_lent(value, label) ||
-      (kind == POINTER_VTABLE
-           ? is_lent(value, ANY_VTABLE)
-           : kind != POINTER_ADJUSTMENT && is_lent(value, LENT_FOR_ANY_USE)))
-    return true;
-  // An odd member function pointer is no address, but an offset in the vtable.
-  bool is_address =
-      kind == POINTER_FUNCTION || (kind == POINTER_MEMBER && value % 2 == 0);
-  return foreign && is_address && __hauberk_is_foreign_code(value);
+  return is_plainly_valid(value, found, site) ||
+         has_passed_weaker_check(value, site) ||
+         is_valid_anywhere(value, found, site) ||
+         passes_weaker_check(value, site);
 }
 
 bool __hauberk_is_valid(uint64_t value, uintptr_t slot, uint64_t site) {
   // The usual case by far: a stream, or another object that a library made.
-  if (LABEL_KIND(site) == POINTER_VTABLE && (site & SITE_FOREIGN) &&
-      __hauberk_was_foreign_vtable(value, site))
+  if (has_passed_weaker_check(value, site))
     return true;
   unsigned found = __hauberk_find_label(value, slot);
   if (!found && !(slot >> ADDRESS_BITS)) {
@@ -67,7 +124,9 @@ bool __hauberk_is_valid(uint64_t value, uintptr_t slot, uint64_t site) {
       return true;
     }
   }
-  return __hauberk_is_acceptable(value, found, site);
+  return is_plainly_valid(value, found, site) ||
+         is_valid_anywhere(value, found, site) ||
+         passes_weaker_check(value, site);
 }
 
 void __hauberk_lend_value(uint64_t value, uintptr_t unused, unsigned label) {

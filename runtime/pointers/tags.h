@@ -52,13 +52,18 @@ enum fact {
   FACT_LENT = 1, // the program gave it away; the detail is a label
   FACT_TARGET,   // a function whose address is taken; the detail is its label
   FACT_FOREIGN_CODE,
-  FACT_FOREIGN_VTABLE, // the detail is the hash of a class that it fits
-  FACT_FOREIGN_PART,   // the same, for some part of such an object
-  FACT_SHARED,         // a shared slot has held it; the detail is its label
-  FACT_HANDLER,        // the detail is the number of its signal
+  // The weaker check has taken it. The detail is the site's node.
+  FACT_PASSED_OPEN,
+  FACT_PASSED_FOREIGN,
+  FACT_PASSED_STRICT,
+  FACT_SHARED,  // a shared slot has held it; the detail is its label
+  FACT_HANDLER, // the detail is the number of its signal
   FACT_SLAB,
-  FACT_EXPORTED, // the detail is a fingerprint of its module
-  FACT_LISTED,   // the same, once all exports of that module are noted
+  FACT_EXPORTED,     // the detail is a fingerprint of its module
+  FACT_LISTED,       // the same, once all exports of that module are noted
+  FACT_OPEN,         // the value is a node
+  FACT_OPEN_FOR_NOW, // the same; the detail identifies a set of modules
+  FACT_SURVEYED,     // that set, as the whole process if the value is 1
 };
 
 static inline uint64_t fact(enum fact fact, uint32_t detail) {

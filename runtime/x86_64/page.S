@@ -90,6 +90,12 @@ SYMBOL __hauberk_round_keys, @object
   // otherwise make two sections, and only one would be read.
   .section hauberk_pointers, "awo", @progbits, __hauberk_key_page
 
+  // So that each module has a type graph, and never takes a library's for its own.
+  .section hauberk_types, "aR", @progbits
+  .balign 4
+  .long 0
+  .hidden __start_hauberk_types, __stop_hauberk_types
+
   // With the flags of the compiler's records, so that all join in one section.
   .section .hauberk.functions, "aM", @progbits, FUNCTION_RECORD_SIZE
   .balign 4
@@ -108,6 +114,8 @@ NOTE NOTE_TYPE, .Lnote_end
   ADDRESS __hauberk_preserving_start
   ADDRESS __hauberk_preserving_end
   ADDRESS __hauberk_fail_pointer
+  ADDRESS __start_hauberk_types
+  ADDRESS __stop_hauberk_types
 .Lnote_end:
 
 // Room for tripwire.c.

@@ -4,5 +4,6 @@ import os
 from pathlib import Path
 
 config.environment["CORRUPT"] = ".*pointer"
+config.environment["HOSTED"] = "1"
 config.environment["FRAMES"] = "-fomit-frame-pointer"
 config.environment["CPATH"] += os.pathsep + str(Path(__file__).resolve().parent / "Inputs")

@@ -8,6 +8,7 @@
 
 #include "common/Options.h"
 #include "pointers/frontend/Rewriter.h"
+#include "pointers/graph/Survey.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/DeclFriend.h"
@@ -49,28 +50,45 @@ private:
 class Marking : public ASTConsumer {
 public:
   Marking(CompilerInstance &CI, IgnoreList Loaded)
-      : Errors(CI.getDiagnostics()), List(std::move(Loaded)),
+      : CI(CI), List(std::move(Loaded)),
         Rewrite(CI.getASTContext(), List, options::Strict) {}
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
-    mark(ArrayRef(Group.begin(), Group.end()), /*OnlyEager=*/true);
+    markEager(ArrayRef(Group.begin(), Group.end()));
     return true;
   }
   void HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) override {
-    mark({Variable}, /*OnlyEager=*/true);
+    markEager({Variable});
   }
   void HandleTranslationUnit(ASTContext &Context) override {
-    mark({Context.getTranslationUnitDecl()}, /*OnlyEager=*/false);
+    IsOver = true;
+    if (CI.getDiagnostics().hasErrorOccurred())
+      return;
+    Definitions Found(/*OnlyEager=*/false);
+    Found.add(Context.getTranslationUnitDecl());
+    Survey Graph(Context, Rewrite.layouts());
+    for (VarDecl *Variable : Found.Variables)
+      Graph.add(*Variable);
+    for (FunctionDecl *Function : Found.Functions)
+      Graph.add(*Function);
+    mark(Found);
+    CI.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Graph.finish()));
   }
-  void restore() { Rewrite.undo(); }
+  void restore() {
+    if (!IsOver)
+      Rewrite.undo();
+  }
 
 private:
-  void mark(ArrayRef<Decl *> Roots, bool OnlyEager) {
-    if (Errors.hasErrorOccurred())
+  void markEager(ArrayRef<Decl *> Roots) {
+    if (IsOver || CI.getDiagnostics().hasErrorOccurred())
       return;
-    Definitions Found(OnlyEager);
+    Definitions Found(/*OnlyEager=*/true);
     for (Decl *Root : Roots)
       Found.add(Root);
+    mark(Found);
+  }
+  void mark(const Definitions &Found) {
     for (VarDecl *Variable : Found.Variables)
       if (Variable->getASTContext().getLangOpts().CPlusPlus)
         Variable->evaluateValue();
@@ -80,7 +98,8 @@ private:
       Rewrite.rewrite(*Function);
   }
 
-  DiagnosticsEngine &Errors;
+  CompilerInstance &CI;
+  bool IsOver = false;
   IgnoreList List;
   Rewriter Rewrite;
 };

@@ -105,7 +105,9 @@ void Rewriter::untypedCopy(CallExpr &Call) {
     replaceChild(Call, From, Edit.markPointer({Op::Moved, {}}, From));
 }
 
-/// An unhardened library may write a pointer into a slot whose address it gets.
+/// Whoever gets a slot's address as `void **` stores data there. A strict build
+/// opens none of its own types, so it adopts what a system's library stores
+/// too.
 void Rewriter::outParameters(CallExpr &Call) {
   for (Expr *Argument : Call.arguments()) {
     QualType Passed = Argument->getType()->getPointeeType();
@@ -117,7 +119,7 @@ void Rewriter::outParameters(CallExpr &Call) {
       continue;
     QualType Slot = Address->getSubExpr()->getType();
     const FunctionDecl *Callee = Call.getDirectCallee();
-    bool ByLibrary = Callee && !Callee->isDefined() &&
+    bool ByLibrary = Layout.Strict && Callee && !Callee->isDefined() &&
                      Layout.Where.isInSystemHeader(*Callee->getCanonicalDecl());
     if (Slot->isFunctionPointerType() &&
         (ByLibrary || !Passed->isFunctionPointerType()))

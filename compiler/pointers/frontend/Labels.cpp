@@ -1,6 +1,7 @@
 #include "pointers/frontend/Labels.h"
 
 #include "pointers/abi.h"
+#include "pointers/graph/TypeGraph.h"
 
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/RecordLayout.h"
@@ -8,13 +9,6 @@
 
 using namespace clang;
 using namespace hauberk::pointers;
-
-static uint32_t hashOf(StringRef Name) {
-  uint32_t Hash = NAME_HASH_BASIS;
-  for (char C : Name)
-    Hash = (Hash ^ uint8_t(C)) * NAME_HASH_PRIME;
-  return Hash;
-}
 
 static unsigned labelOf(unsigned Kind, uint32_t Hash) {
   return MAKE_LABEL(Kind, 1 + Hash % LABEL_TYPE_MASK);
@@ -61,18 +55,20 @@ unsigned Labels::ofFunction(QualType T) {
   }
   return Label = labelOf(T->isMemberPointerType() ? POINTER_MEMBER
                                                   : POINTER_FUNCTION,
-                         hashOf(Name));
+                         hashOfName(Name));
 }
 
-/// Of the name that the class's type_info holds, where the runtime reads it.
-uint32_t Labels::hashOfClass(const CXXRecordDecl &Class) {
-  uint32_t &Hash = Classes[&Class];
-  if (!Hash) {
-    std::string Symbol;
-    llvm::raw_string_ostream Out(Symbol);
-    Mangler->mangleCXXRTTIName(Context.getCanonicalTagType(&Class), Out);
-    Hash = hashOf(StringRef(Symbol).drop_front(strlen("_ZTS")));
-  }
+std::string Labels::mangle(QualType T) {
+  std::string Symbol;
+  llvm::raw_string_ostream Out(Symbol);
+  Mangler->mangleCXXRTTIName(T, Out);
+  return Symbol.substr(strlen("_ZTS"));
+}
+
+uint32_t Labels::hashOfType(QualType T) {
+  uint32_t &Hash = Hashes[T.getTypePtr()];
+  if (!Hash)
+    Hash = hashOfName(mangle(T));
   return Hash;
 }
 
@@ -80,7 +76,7 @@ unsigned Labels::ofVtable(const CXXRecordDecl &Class) {
   const CXXRecordDecl *Root = &Class;
   while (const auto *Base = Context.getASTRecordLayout(Root).getPrimaryBase())
     Root = Base;
-  return labelOf(POINTER_VTABLE, hashOfClass(*Root));
+  return labelOf(POINTER_VTABLE, hashOfType(Context.getCanonicalTagType(Root)));
 }
 
 /// Follows CodeGenFunction::getVTablePointers.

@@ -22,7 +22,9 @@ public:
   /// For the vtable pointer at the start of a class. All classes that share it
   /// have one label.
   unsigned ofVtable(const clang::CXXRecordDecl &Class);
-  uint32_t hashOfClass(const clang::CXXRecordDecl &Class);
+  /// As a class's type_info spells it, where the runtime reads it.
+  std::string mangle(clang::QualType T);
+  uint32_t hashOfType(clang::QualType T);
 
   /// For the vtable pointers that a constructor sets, in the order it does.
   std::vector<unsigned> ofVtablesIn(const clang::CXXRecordDecl &Class);
@@ -34,7 +36,7 @@ private:
   const bool Strict;
   std::unique_ptr<clang::MangleContext> Mangler;
   llvm::DenseMap<const clang::Type *, unsigned> Functions;
-  llvm::DenseMap<const clang::CXXRecordDecl *, uint32_t> Classes;
+  llvm::DenseMap<const clang::Type *, uint32_t> Hashes;
 };
 
 } // namespace hauberk::pointers

@@ -80,6 +80,8 @@ Slot Layouts::pointerSlot(QualType T, uint64_t Offset, const Place &P) {
   S.Offset = Offset;
   S.Site = Label.ofFunction(T) | (P.Foreign ? SITE_FOREIGN : 0) |
            (Strict ? SITE_STRICT : 0);
+  if (Subject Owner = P.IsBare ? subjectOf(T) : P.Owner; Owner && !P.Foreign)
+    S.Site |= Node.siteFor(Owner);
   S.Relaxed = P.Relaxed;
   S.Text = describe(T->isMemberPointerType() ? "member function pointer"
                                              : "function pointer",
@@ -94,7 +96,10 @@ Slot Layouts::ofVtable(const CXXRecordDecl &Class) {
   Place P = Where.ofClass(Class);
   Slot S;
   S.Site = Label.ofVtable(Class) | (P.Foreign ? SITE_FOREIGN : 0) |
-           uint64_t(Label.hashOfClass(Class)) << SITE_CLASS_SHIFT;
+           uint64_t(Label.hashOfType(Context.getCanonicalTagType(&Class)))
+               << SITE_NODE_SHIFT;
+  if (P.Owner && !P.Foreign && Class.isDynamicClass())
+    S.Site |= Node.siteFor(P.Owner);
   S.Text = describe(P.Name.empty() ? "vtable pointer" : "vtable pointer of", P);
   return S;
 }
@@ -120,8 +125,8 @@ static void addElements(Slots &Out, std::shared_ptr<const Slots> Each,
 }
 
 std::shared_ptr<const Slots> Layouts::partOf(QualType T, const Place &P) {
-  auto &Known =
-      KnownParts[{T.getAsOpaquePtr(), P.Foreign, P.Relaxed, P.Kind, P.Name}];
+  auto &Known = KnownParts[{T.getAsOpaquePtr(), P.Owner.getOpaqueValue(),
+                            P.IsBare, P.Foreign, P.Relaxed, P.Kind, P.Name}];
   if (!Known)
     Known = std::make_shared<Slots>(of(T, P));
   return Known;

@@ -22,8 +22,8 @@ const clang::FunctionDecl *namedFunction(const clang::Expr &E);
 class Layouts {
 public:
   Layouts(clang::ASTContext &Context, const IgnoreList &List, bool Strict)
-      : Label(Context, Strict), Where(Context, List), Strict(Strict),
-        Context(Context) {}
+      : Label(Context, Strict), Node(Context, Label),
+        Where(Context, List, Strict), Strict(Strict), Context(Context) {}
 
   /// Whether an object of this type can hold a code pointer.
   bool has(clang::QualType T);
@@ -36,6 +36,7 @@ public:
   Slot ofVtable(const clang::CXXRecordDecl &Class);
 
   Labels Label;
+  Nodes Node;
   Places Where;
   const bool Strict;
 
@@ -57,8 +58,9 @@ private:
 
   clang::ASTContext &Context;
   llvm::DenseMap<const clang::RecordDecl *, bool> Records;
-  std::map<std::tuple<void *, bool, bool, std::string, std::string>,
-           std::shared_ptr<const Slots>>
+  std::map<
+      std::tuple<void *, void *, bool, bool, bool, std::string, std::string>,
+      std::shared_ptr<const Slots>>
       KnownParts;
 };
 

@@ -1,6 +1,5 @@
 #include "pointers/frontend/Places.h"
 
-#include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"
 
@@ -12,6 +11,8 @@ Place Place::within(const Place &Outer) const {
   Place Result = Name.empty() ? Outer : *this;
   Result.Relaxed = Relaxed || Outer.Relaxed;
   Result.Foreign = Foreign || Result.Relaxed;
+  Result.Owner = Owner;
+  Result.IsBare = IsBare;
   return Result;
 }
 
@@ -42,31 +43,17 @@ bool Places::isListed(QualType T) const {
   return Next != T.getTypePtr() && isListed(QualType(Next, 0));
 }
 
-/// The name of a record, or of the nearest one around it that has a name.
-static std::string nameOf(const RecordDecl &Record) {
-  if (const TypedefNameDecl *Alias = Record.getTypedefNameForAnonDecl())
-    return Alias->getQualifiedNameAsString();
-  if (Record.getIdentifier())
-    return Record.getQualifiedNameAsString();
-  const auto *Outer = dyn_cast<RecordDecl>(Record.getLexicalParent());
-  return Outer ? nameOf(*Outer) : "";
+/// A strict build could not use libc or libstdc++ if their types stayed closed.
+bool Places::mayOpen(const Decl &D) const {
+  return !Strict || isInSystemHeader(*D.getCanonicalDecl());
 }
 
-/// Whether only code that is instantiated with its user writes such a record.
-/// That goes for the helpers of std::function and std::any too.
-static bool isBuiltHere(const DeclContext *Scope) {
-  for (; Scope; Scope = Scope->getParent()) {
-    TemplateSpecializationKind Kind = TSK_Undeclared;
-    if (const auto *Class = dyn_cast<CXXRecordDecl>(Scope))
-      Kind = Class->getTemplateSpecializationKind();
-    else if (const auto *Function = dyn_cast<FunctionDecl>(Scope))
-      Kind = Function->getTemplateSpecializationKind();
-    if (Kind == TSK_ExplicitInstantiationDeclaration)
-      return false;
-    if (isTemplateInstantiation(Kind) || Scope->isStdNamespace())
-      return true;
-  }
-  return false;
+/// `D` may also be a pointer or reference to the slots.
+void Places::setOwner(Place &P, const ValueDecl &D, Subject Owner) const {
+  if (!mayOpen(D))
+    return;
+  P.Owner = isCodePointer(D.getType()) ? Owner : nullptr;
+  P.IsBare = !P.Owner;
 }
 
 Place Places::ofField(const FieldDecl &Field) {
@@ -85,8 +72,8 @@ Place Places::ofField(const FieldDecl &Field) {
       (isListed("field", {Result.Name, Type + "::" + Member}) ||
        isListed("type", {Type, Record.getKindName().str() + " " + Type}) ||
        isListed(Field.getType()));
-  Result.Foreign =
-      Result.Relaxed || (isInSystemHeader(Record) && !isBuiltHere(&Record));
+  Result.Foreign = Result.Relaxed;
+  setOwner(Result, Field, subjectOf(Record));
   return Result;
 }
 
@@ -96,36 +83,23 @@ Place Places::ofVariable(const VarDecl &Variable) {
     Result.Kind = "global";
     Result.Name = Variable.getQualifiedNameAsString();
     Result.Relaxed = isListed("global", {Result.Name});
-    Result.Foreign = isInSystemHeader(*Variable.getCanonicalDecl()) &&
-                     !isBuiltHere(Variable.getDeclContext());
   }
+  QualType T = Variable.getType();
+  if (T->isArrayType() || !isCodePointer(T) || Addressed.contains(&Variable))
+    setOwner(Result, Variable, nullptr);
+  else if (Variable.hasGlobalStorage())
+    setOwner(Result, Variable, subjectOf(Variable));
   Result.Relaxed |= isListed(Variable.getType());
   Result.Foreign |= Result.Relaxed;
   return Result;
 }
 
-/// A pointer to a constant table, such as a hand-made vtable. A library may
-/// have made that even if its type is a template, as GoogleTest does.
-static bool isInConstantTable(const MemberExpr &Member) {
-  const Expr *Base = Member.getBase()->IgnoreParenImpCasts();
-  for (const DeclContext *Scope = Member.getMemberDecl()->getDeclContext();
-       Scope; Scope = Scope->getParent())
-    if (Scope->isStdNamespace())
-      return false;
-  return Member.isArrow() && !isa<CXXThisExpr>(Base) &&
-         Base->getType()->isPointerType() &&
-         Base->getType()->getPointeeType().isConstQualified();
-}
-
 Place Places::ofLValue(const Expr &LValue) {
   const Expr *E = LValue.IgnoreParenImpCasts();
   if (const auto *Member = dyn_cast<MemberExpr>(E)) {
-    if (const auto *Field = dyn_cast<FieldDecl>(Member->getMemberDecl())) {
-      Place Result = ofField(*Field).within(
+    if (const auto *Field = dyn_cast<FieldDecl>(Member->getMemberDecl()))
+      return ofField(*Field).within(
           Member->isArrow() ? Place() : ofLValue(*Member->getBase()));
-      Result.Foreign |= isInSystemHeader(*Field) && isInConstantTable(*Member);
-      return Result;
-    }
     if (const auto *Variable = dyn_cast<VarDecl>(Member->getMemberDecl()))
       return ofVariable(*Variable);
   }
@@ -133,27 +107,26 @@ Place Places::ofLValue(const Expr &LValue) {
     if (const auto *Variable = dyn_cast<VarDecl>(Reference->getDecl()))
       return ofVariable(*Variable);
 
-  // A table belongs to whoever points to it.
+  // A table has the name of whoever points to it.
   Place Result;
+  Result.IsBare = !Strict;
   if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E))
     Result = ofLValue(*Element->getBase());
   else if (const auto *Unary = dyn_cast<UnaryOperator>(E))
     Result = ofLValue(*Unary->getSubExpr());
   else if (const auto *Call = dyn_cast<CallExpr>(E))
     if (const FunctionDecl *Callee = Call->getDirectCallee())
-      Result.Foreign = Callee->isExternC() && !Callee->isDefined() &&
-                       isInSystemHeader(*Callee->getCanonicalDecl());
+      Result.IsBare = mayOpen(*Callee);
   Result.Relaxed |= isListed(LValue.getType());
   Result.Foreign |= Result.Relaxed;
   return Result;
 }
 
-/// Templates count too: libstdc++ itself builds the control blocks of some
-/// shared pointers, for one.
 Place Places::ofClass(const CXXRecordDecl &Class) {
   Place Result;
   Result.Kind = "type";
   Result.Name = nameOf(Class);
-  Result.Foreign = isInSystemHeader(Class) || isListed("type", {Result.Name});
+  Result.Foreign = isListed("type", {Result.Name});
+  Result.Owner = mayOpen(Class) ? subjectOf(Class) : nullptr;
   return Result;
 }

@@ -4,14 +4,19 @@
 #define HAUBERK_POINTERS_FRONTEND_PLACES_H
 
 #include "common/IgnoreList.h"
+#include "pointers/frontend/Nodes.h"
 
 #include "clang/AST/ASTContext.h"
 
 namespace hauberk::pointers {
 
 struct Place {
-  /// Unhardened code may write it.
+  /// It gets the weaker check in any process.
   bool Foreign = false;
+  /// It gets that if this is open: its record, or the global that it is.
+  Subject Owner;
+  /// It is no such thing, so its own type decides.
+  bool IsBare = false;
   /// The ignore list binds it to its value alone.
   bool Relaxed = false;
   /// With the kind of ignore-list entry that would name it. May be empty.
@@ -23,8 +28,8 @@ struct Place {
 
 class Places {
 public:
-  Places(clang::ASTContext &Context, const IgnoreList &List)
-      : Context(Context), List(List) {}
+  Places(clang::ASTContext &Context, const IgnoreList &List, bool Strict)
+      : Context(Context), List(List), Strict(Strict) {}
 
   Place ofField(const clang::FieldDecl &Field);
   Place ofVariable(const clang::VarDecl &Variable);
@@ -34,13 +39,20 @@ public:
 
   bool isInSystemHeader(const clang::Decl &D) const;
 
+  /// The local code pointers of the current function that are more than loaded
+  /// and assigned.
+  llvm::DenseSet<const clang::VarDecl *> Addressed;
+
 private:
+  bool mayOpen(const clang::Decl &D) const;
+  void setOwner(Place &P, const clang::ValueDecl &D, Subject Owner) const;
   bool isListed(llvm::StringRef Kind,
                 llvm::ArrayRef<llvm::StringRef> Names) const;
   bool isListed(clang::QualType T) const;
 
   clang::ASTContext &Context;
   const IgnoreList &List;
+  const bool Strict;
   llvm::DenseMap<const clang::FieldDecl *, Place> Fields;
 };
 

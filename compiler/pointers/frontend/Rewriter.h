@@ -31,6 +31,8 @@ public:
   void rewrite(clang::VarDecl &Global);
   void undo();
 
+  Layouts &layouts() { return Layout; }
+
 private:
   using Expr = clang::Expr;
   using Stmt = clang::Stmt;

@@ -1,9 +1,11 @@
 // Turns primitives into calls of the runtime's routines. They are inline
 // assembly, so that the register allocator knows how little they change.
 
+#include "common/CheckCounts.h"
 #include "common/ModuleStep.h"
 #include "common/Settings.h"
 #include "pointers/Passes.h"
+#include "pointers/graph/Emit.h"
 #include "pointers/ir/Primitives.h"
 #include "pointers/ir/Tables.h"
 #include "pointers/store_layout.h"
@@ -13,6 +15,8 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+#include <map>
 
 using namespace llvm;
 using namespace hauberk;
@@ -214,19 +218,28 @@ static Value *lower(CallInst &Call, Primitive P) {
   llvm_unreachable("labels are lowered first");
 }
 
-static void countChecks(Function &F, ArrayRef<CallInst *> Calls) {
+using NodeNames = DenseMap<uint64_t, StringRef>;
+
+static void countChecks(Function &F, ArrayRef<CallInst *> Calls,
+                        const NodeNames &Names) {
   std::optional<Settings> S = Settings::of(F);
   if (!S)
     return;
+  std::map<uint32_t, unsigned> ByNode;
   for (CallInst *Call : Calls) {
     Primitive P = kindOf(*Call);
     if (P != Primitive::Valid && P != Primitive::Accept)
       continue;
     auto *Site = dyn_cast<ConstantInt>(Call->getArgOperand(SiteOperand));
     bool Foreign = !Site || (Site->getZExtValue() & SITE_FOREIGN);
-    S->PointerChecks += P == Primitive::Valid || Foreign;
+    bool Inferred = !Foreign && (Site->getZExtValue() & SITE_INFERRED);
+    S->PointerChecks += P == Primitive::Valid || Foreign || Inferred;
     S->ForeignChecks += Foreign;
+    if (Inferred)
+      ++ByNode[Site->getZExtValue() >> SITE_NODE_SHIFT];
   }
+  for (auto [Node, Count] : ByNode)
+    recordChecks(F, Node, Names.lookup(Node), Count);
   S->attachTo(F);
 }
 
@@ -252,7 +265,7 @@ static void threadAnswers(Function &F) {
   }
 }
 
-static bool lowerAll(Function &F) {
+static bool lowerAll(Function &F, const NodeNames &Names) {
   SmallVector<CallInst *> Calls;
   for (Instruction &I : instructions(F))
     if (primitiveOf(&I))
@@ -260,7 +273,7 @@ static bool lowerAll(Function &F) {
   if (Calls.empty())
     return false;
   F.addFnAttr(Attribute::NoRedZone);
-  countChecks(F, Calls);
+  countChecks(F, Calls, Names);
 
   SmallPtrSet<CallInst *, 16> Lowered;
   for (bool Labels : {true, false})
@@ -279,9 +292,10 @@ static bool lowerAll(Function &F) {
 }
 
 static bool lowerModule(Module &M) {
-  bool Changed = emitTables(M);
+  bool Changed = emitTables(M) || hasTypesInGraph(M);
+  NodeNames Names = namesOfNodes(M);
   for (Function &F : M)
-    Changed |= lowerAll(F);
+    Changed |= lowerAll(F, Names);
   // Even unused, a hidden symbol pulls its definition out of an archive.
   if (Changed)
     runtimeVariable(M, "__hauberk_with_pointers");

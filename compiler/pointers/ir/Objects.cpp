@@ -290,9 +290,19 @@ static void signSpilledArms(Value *Address, ArrayRef<Slot> Slots) {
   }
 }
 
+/// An open slot takes the member functions whose addresses the program takes.
+static void noteMemberFunction(const Mark &M) {
+  for (User *U : M.operand()->users())
+    if (auto *Store = dyn_cast<StoreInst>(U))
+      if (auto *Pair = dyn_cast<ConstantStruct>(Store->getValueOperand()))
+        addTarget(Pair->getOperand(0), M.slot().label(), "");
+}
+
 static void copied(const Mark &M) {
   signSpilledArms(M.operand(), M.Info.Slots);
   bool Arrived = M.Info.Operation == Op::Arrived, NeedsOwnTags = false;
+  if (Arrived && !M.Info.Slots.empty() && M.slot().kind() == POINTER_MEMBER)
+    noteMemberFunction(M);
   bool IsConstant = isSpilledConstant(getUnderlyingObject(M.operand()));
   for (Instruction *I : usersOf(M.Call)) {
     auto *Copy = dyn_cast<MemTransferInst>(I);

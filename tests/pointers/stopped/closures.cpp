@@ -7,6 +7,8 @@
 // RUN:     stopped %t $case && diverted %t.plain $case || { echo $level $case; exit 1; }; \
 // RUN:   done; \
 // RUN: done
+// RUN: hosted %t hauberk-c++ -std=c++20 -O2 %s
+// RUN: for case in {A..G}{o,s,e,l}; do stopped %t $case || exit; done
 #include "handlers.h"
 #include "intruder.h"
 

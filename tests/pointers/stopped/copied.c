@@ -3,6 +3,8 @@
 // RUN:   hauberk-cc -fopenmp $level %s -o %t && clang -fopenmp $level %s -o %t.plain && \
 // RUN:   for case in {f,l,r,w,s,g}o; do diverted %t.plain $case && stopped %t $case || exit; done || exit; \
 // RUN: done
+// RUN: hosted %t hauberk-cc -fopenmp -O2 %s
+// RUN: for case in {f,l,r,w,s,g}o; do stopped %t $case || exit; done
 #include "handlers.h"
 #include "intruder.h"
 

@@ -1,5 +1,6 @@
 // A missing tag is no tag, even though the pointer itself is unchanged.
 // RUN: hauberk-cc -O2 %s -o %t && stopped %t | FileCheck %s
+// RUN: hosted %t hauberk-cc -O2 %s && stopped %t
 // RUN: clang -O2 %s -o %t.plain && diverted %t.plain
 // CHECK: hauberk: corrupt function pointer small.run in main at {{.*}}; if the program is correct, a run with -fhauberk-recover drafts an ignore list
 #include "handlers.h"

@@ -3,6 +3,8 @@
 // RUN:   hauberk-cc $level %s -o %t && hauberk-cc $level -fhauberk=none %s -o %t.plain && \
 // RUN:   for case in {f,c}{a,r,=,u}; do diverted %t.plain $case && stopped %t $case || exit 1; done || exit 1; done
 // RUN: stopped %t fa | grep wide.last
+// RUN: hosted %t hauberk-cc -O2 %s
+// RUN: for case in {f,c}{a,r,=,u}; do stopped %t $case || exit; done
 #include "intruder.h"
 #include "large.h"
 

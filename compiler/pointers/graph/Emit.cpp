@@ -1,0 +1,163 @@
+#include "pointers/graph/Emit.h"
+
+#include "pointers/graph/TypeGraph.h"
+
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+using namespace hauberk::pointers;
+
+using Edge = TypeGraph::Edge;
+
+static cl::opt<bool> WantsGraph("hauberk-type-graph", cl::init(true),
+                                cl::Hidden,
+                                cl::desc("False for the runtime's own parts"));
+
+static constexpr StringLiteral NamesMetadata = "hauberk.nodes";
+static constexpr StringLiteral TypesMetadata = "hauberk.has-types";
+
+static auto edgesFrom(const TypeGraph &Graph, uint32_t Node) {
+  return make_range(Graph.Edges.lower_bound({Node, ROW_PADDING, 0}),
+                    Graph.Edges.upper_bound({Node, ROW_IS_HANDED, UINT32_MAX}));
+}
+
+/// The edges that start at these nodes, or at what they lead to.
+static std::set<Edge> edgesBehind(const TypeGraph &Graph,
+                                  std::set<uint32_t> Live) {
+  std::set<Edge> Kept;
+  SmallVector<uint32_t> Work(Live.begin(), Live.end());
+  Work.push_back(0);
+  while (!Work.empty()) {
+    uint32_t Node = Work.pop_back_val();
+    for (const Edge &E : edgesFrom(Graph, Node)) {
+      Kept.insert(E);
+      if (E.Kind != ROW_MAKES && Live.insert(E.To).second)
+        Work.push_back(E.To);
+    }
+  }
+  return Kept;
+}
+
+static std::set<Edge> edgesFor(const Module &M, const TypeGraph &Graph) {
+  std::set<uint32_t> Live = Graph.Roots;
+  std::map<uint32_t, row_kind> Symbols;
+  for (const GlobalValue &Global : M.global_values()) {
+    bool IsNeeded = Global.isDeclarationForLinker();
+    if (Global.hasLocalLinkage() || Global.hasAppendingLinkage() ||
+        (IsNeeded && Global.use_empty()))
+      continue;
+    uint32_t Node =
+        hashOfName(GlobalValue::dropLLVMManglingEscape(Global.getName()));
+    Live.insert(Node);
+    // No other file counts on an inline function's definition.
+    if (Graph.Names.count(Node) || (IsNeeded ? !edgesFrom(Graph, Node).empty()
+                                             : !Global.hasLinkOnceLinkage()))
+      Symbols[Node] = IsNeeded ? ROW_USES : ROW_DEFINES;
+  }
+
+  std::set<Edge> Edges = edgesBehind(Graph, std::move(Live));
+  auto HeaderOf = [&](uint32_t Node) {
+    auto Found = Graph.Headers.find(Node);
+    return Found == Graph.Headers.end() ? 0 : Found->second;
+  };
+  for (const Edge &E : std::set(Edges))
+    for (uint32_t Node : {E.From, E.To})
+      if (HeaderOf(Node) && !Symbols.count(Node))
+        Edges.insert({HeaderOf(Node), ROW_DECLARES, Node});
+  for (uint32_t Node : Graph.Roots)
+    if (HeaderOf(Node) && !Symbols.count(Node))
+      Edges.insert({HeaderOf(Node), ROW_DECLARES, Node});
+  for (auto [Node, Kind] : Symbols)
+    Edges.insert({Kind == ROW_DEFINES ? HeaderOf(Node) : 0, Kind, Node});
+  return Edges;
+}
+
+/// Sources that have the same targets share a row.
+static std::vector<uint32_t> rowsOf(const std::set<Edge> &Edges) {
+  using List = std::vector<uint32_t>;
+  std::map<std::pair<row_kind, uint32_t>, List> Targets;
+  for (const Edge &E : Edges)
+    Targets[{E.Kind, E.From}].push_back(E.To);
+  std::map<std::pair<row_kind, List>, List> Sources;
+  for (auto &[Start, Ends] : Targets) {
+    List &Shared = Sources[{Start.first, std::move(Ends)}];
+    if (Start.second)
+      Shared.push_back(Start.second);
+  }
+  List Words;
+  for (const auto &[Row, AllStarts] : Sources) {
+    ArrayRef<uint32_t> Starts = AllStarts;
+    do {
+      ArrayRef<uint32_t> From = Starts.take_front(ROW_MOST_NODES);
+      for (ArrayRef<uint32_t> Ends = Row.second; !Ends.empty();) {
+        ArrayRef<uint32_t> To = Ends.take_front(ROW_MOST_NODES);
+        Words.push_back(ROW_HEAD(uint32_t(Row.first), From.size(), To.size()));
+        append_range(Words, concat<const uint32_t>(From, To));
+        Ends = Ends.drop_front(To.size());
+      }
+      Starts = Starts.drop_front(From.size());
+    } while (!Starts.empty());
+  }
+  if (Words.empty())
+    Words.push_back(ROW_PADDING);
+  return Words;
+}
+
+static void keepNames(Module &M, const TypeGraph &Graph) {
+  LLVMContext &Context = M.getContext();
+  for (const auto &[Node, Name] : Graph.Names)
+    M.getOrInsertNamedMetadata(NamesMetadata)
+        ->addOperand(
+            MDNode::get(Context, {ConstantAsMetadata::get(ConstantInt::get(
+                                      Type::getInt64Ty(Context), Node)),
+                                  MDString::get(Context, Name)}));
+}
+
+PreservedAnalyses GraphPass::run(Module &M, ModuleAnalysisManager &) {
+  GlobalVariable *Carrier = M.getNamedGlobal(TypeGraph::Carrier);
+  if (!Carrier)
+    return PreservedAnalyses::all();
+  const auto *Text = dyn_cast<ConstantDataArray>(Carrier->getInitializer());
+  TypeGraph Graph = TypeGraph::decode(Text ? Text->getAsCString() : "");
+  removeFromUsedLists(M, [&](Constant *C) { return C == Carrier; });
+  Carrier->removeDeadConstantUsers();
+  Carrier->eraseFromParent();
+  if (!WantsGraph)
+    return PreservedAnalyses::none();
+
+  std::set<Edge> Edges = edgesFor(M, Graph);
+  Constant *Rows =
+      ConstantDataArray::get(M.getContext(), ArrayRef<uint32_t>(rowsOf(Edges)));
+  auto *Section =
+      new GlobalVariable(M, Rows->getType(), /*isConstant=*/true,
+                         GlobalValue::PrivateLinkage, Rows, "hauberk.types");
+  Section->setSection(GRAPH_SECTION);
+  Section->setAlignment(Align(sizeof(uint32_t)));
+  GlobalValue::SanitizerMetadata NoRedZones;
+  NoRedZones.NoAddress = NoRedZones.NoHWAddress = true;
+  Section->setSanitizerMetadata(NoRedZones);
+  if (any_of(Edges, [](const Edge &E) { return E.Kind != ROW_DEFINES; }))
+    Section->setMetadata(TypesMetadata, MDNode::get(M.getContext(), {}));
+  appendToUsed(M, {Section});
+  keepNames(M, Graph);
+  return PreservedAnalyses::none();
+}
+
+bool hauberk::pointers::hasTypesInGraph(const Module &M) {
+  return any_of(M.globals(), [](const GlobalVariable &Global) {
+    return Global.hasSection() && Global.hasMetadata(TypesMetadata);
+  });
+}
+
+DenseMap<uint64_t, StringRef> hauberk::pointers::namesOfNodes(const Module &M) {
+  DenseMap<uint64_t, StringRef> Names;
+  if (const NamedMDNode *All = M.getNamedMetadata(NamesMetadata))
+    for (const MDNode *Entry : All->operands())
+      Names[mdconst::extract<ConstantInt>(Entry->getOperand(0))
+                ->getZExtValue()] =
+          cast<MDString>(Entry->getOperand(1))->getString();
+  return Names;
+}

@@ -1,0 +1,93 @@
+#include "pointers/graph/Flows.h"
+
+using namespace clang;
+using namespace hauberk::pointers;
+
+/// Other files see the `void *` of a symbol that is not inline.
+static bool isShared(const Decl &D, unsigned Parameter) {
+  if (const auto *Variable = dyn_cast<VarDecl>(&D))
+    return Variable->isFileVarDecl() && Variable->isExternallyVisible() &&
+           Variable->getType()->isVoidPointerType();
+  const auto *Function = dyn_cast<FunctionDecl>(&D);
+  if (!Function || !Function->isExternallyVisible() ||
+      (Function->isDefined() && (Function->getDefinition()->isInlined() ||
+                                 Function->isTemplateInstantiation())))
+    return false;
+  Function = Function->getMostRecentDecl();
+  if (!Parameter)
+    return Function->getReturnType()->isVoidPointerType();
+  return Parameter <= Function->getNumParams() &&
+         Function->getParamDecl(Parameter - 1)->getType()->isVoidPointerType();
+}
+
+static Point pointOf(const Holder &H, bool IsFate, bool MayBeShared) {
+  const Decl *D = H.Declaration->getCanonicalDecl();
+  const auto *Record = dyn_cast<RecordDecl>(D);
+  Subject What = Record ? Subject(Record) : Subject(cast<ValueDecl>(D));
+  return {{What, 2 * H.Parameter + (IsFate ? 2 : 1)},
+          !MayBeShared || !isShared(*D, H.Parameter),
+          isa<FieldDecl>(D)};
+}
+
+Point Holder::origin() const {
+  return pointOf(*this, /*IsFate=*/false, /*MayBeShared=*/!Parameter);
+}
+
+/// Only a function that is told a size can move memory.
+Point Holder::fate() const {
+  const auto *Function = dyn_cast<FunctionDecl>(Declaration);
+  bool HasSize = Function && any_of(Function->getMostRecentDecl()->parameters(),
+                                    [](const ParmVarDecl *P) {
+                                      return P->getType()->isIntegerType();
+                                    });
+  return pointOf(*this, /*IsFate=*/true, /*MayBeShared=*/Parameter && HasSize);
+}
+
+void Flows::add(const Source &Start, const Point &To) {
+  Steps.push_back({Start, To});
+}
+
+void Flows::addTo(Draft &Graph) const {
+  // Only the steps that lead to a node matter, so they are found from there.
+  llvm::DenseMap<Vertex::Key, SmallVector<const Step *, 2>> Into, OutOf;
+  SmallVector<const Step *> Work, Starts;
+  for (const Step &S : Steps)
+    if (S.To.IsInternal)
+      Into[S.To.At.key()].push_back(&S);
+    else
+      Work.push_back(&S);
+  while (!Work.empty()) {
+    const Step *S = Work.pop_back_val();
+    const Point &From = S->Start.From;
+    if (!From.IsInternal) {
+      Starts.push_back(S);
+      continue;
+    }
+    auto [Entry, IsNew] = OutOf.try_emplace(From.At.key());
+    Entry->second.push_back(S);
+    if (IsNew)
+      append_range(Work, Into.lookup(From.At.key()));
+  }
+
+  // Each source visits each point once as bytes, and once as objects.
+  llvm::DenseSet<std::tuple<Vertex::Key, Vertex::Key, int, int>> Visited;
+  for (const Step *First : Starts) {
+    const Source &Start = First->Start;
+    SmallVector<std::pair<const Step *, bool>> Ahead{{First, false}};
+    while (!Ahead.empty()) {
+      auto [S, WasBytes] = Ahead.pop_back_val();
+      bool IsBytes = WasBytes || S->Start.IsBytes;
+      if ((IsBytes && S->To.IsField) ||
+          !Visited
+               .insert(
+                   {Start.From.At.key(), S->To.At.key(), Start.Kind, IsBytes})
+               .second)
+        continue;
+      if (!S->To.IsInternal)
+        Graph.add(Start.From.At, Start.Kind, S->To.At);
+      else if (auto Next = OutOf.find(S->To.At.key()); Next != OutOf.end())
+        for (const Step *Later : Next->second)
+          Ahead.push_back({Later, IsBytes});
+    }
+  }
+}

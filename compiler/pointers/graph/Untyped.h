@@ -1,0 +1,49 @@
+// The edges that come of untyped pointers: what the program hands to code that
+// may move it, what it gets from such code, and what it reaches by offsets.
+
+#ifndef HAUBERK_POINTERS_GRAPH_UNTYPED_H
+#define HAUBERK_POINTERS_GRAPH_UNTYPED_H
+
+#include "pointers/graph/Flows.h"
+#include "pointers/graph/Reach.h"
+
+namespace hauberk::pointers {
+
+class Untyped {
+public:
+  Untyped(Layouts &Layout, Reach &Types, Draft &Graph)
+      : Layout(Layout), Types(Types), Graph(Graph) {}
+
+  void assign(const clang::ValueDecl &Place, const clang::Expr &Value);
+  void call(const clang::CallExpr &Call);
+  void convert(const clang::CastExpr &Cast);
+  /// `Value` is cast to this type of function pointer.
+  void callAs(clang::QualType Pointer, const clang::Expr *Value);
+  /// The program reaches a code pointer as data.
+  void expose(Subject Place, clang::QualType Pointer);
+  void finish() { Flow.addTo(Graph); }
+
+  /// The open or closed thing in which these code pointers lie.
+  Subject placeOf(const clang::Expr &LValue, clang::QualType Pointer);
+
+private:
+  void flowFrom(const clang::Expr &Pointer, const Point &To);
+  void flowFromCall(const clang::CallExpr &Call, const Point &To);
+  void flowBackTo(const clang::Expr &Pointer, const Source &From);
+  void assign(const Holder &Place, const clang::Expr &Value);
+  void pass(const clang::CallExpr &Call, const clang::FunctionDecl &Callee,
+            unsigned Index);
+  void tell(Subject Receiver, const clang::Expr &Value);
+  void shareWith(const clang::FunctionDecl &Function, clang::QualType Pointer);
+
+  Layouts &Layout;
+  Reach &Types;
+  Draft &Graph;
+  Flows Flow;
+  /// Numbers the copies, apart from the details of any holder.
+  uint32_t Copies = 1 << 16;
+};
+
+} // namespace hauberk::pointers
+
+#endif

@@ -1,0 +1,196 @@
+// docs/formats.md has the rules, under "The type graph".
+
+#include "pointers/sharing.h"
+
+#include "pointers/abi.h"
+#include "pointers/graph_abi.h"
+#include "system.h"
+
+struct name_hash {
+  uint32_t number;
+  uint16_t print;
+};
+
+static void hash_next(struct name_hash *hash, char next) {
+  hash->number = (hash->number ^ (uint8_t)next) * NAME_HASH_PRIME;
+  hash->print += hash->number >> 16;
+}
+
+struct symbols {
+  const Elf64_Sym *table;
+  const char *names;
+  size_t left;
+  // The current one.
+  const char *name;
+  bool is_defined;
+};
+
+static struct symbols symbols_of(const struct member *member) {
+  const struct module *module = &member->module;
+  struct symbols symbols = {.table = __hauberk_dynamic_table(module, DT_SYMTAB),
+                            .names =
+                                __hauberk_dynamic_table(module, DT_STRTAB)};
+  if (symbols.table && symbols.names)
+    symbols.left = __hauberk_symbol_count(module);
+  return symbols;
+}
+
+static bool advance(struct symbols *symbols) {
+  if (symbols->left <= 1) // the first is no symbol
+    return false;
+  const Elf64_Sym *symbol = &symbols->table[--symbols->left];
+  symbols->name = symbols->names + symbol->st_name;
+  symbols->is_defined = symbol->st_shndx != SHN_UNDEF;
+  return true;
+}
+
+static struct name_hash hash_of(const char *name) {
+  struct name_hash hash = {NAME_HASH_BASIS, 0};
+  while (*name)
+    hash_next(&hash, *name++);
+  return hash;
+}
+
+// The node with this name, if it has one of these states.
+static struct node *named(const struct graph *graph, struct name_hash hash,
+                          unsigned states) {
+  struct node *node = __hauberk_find_node(graph, hash.number);
+  return node && node->state & states &&
+                 (node->print == hash.print || node->state & WATCHED)
+             ? node
+             : NULL;
+}
+
+static bool has_symbol(const struct member *member, const char *name,
+                       bool is_defined) {
+  for (struct symbols each = symbols_of(member); advance(&each);)
+    if (each.is_defined == is_defined && same_text(each.name, name))
+      return true;
+  return false;
+}
+
+static bool looks_up_names(const struct member *member) {
+  return !member->words && (has_symbol(member, "dlsym", false) ||
+                            has_symbol(member, "dlvsym", false));
+}
+
+static void note_hardened(const struct graph *graph,
+                          const struct member *member) {
+  for (struct symbols each = symbols_of(member); advance(&each);) {
+    struct name_hash hash = hash_of(each.name);
+    struct node *node = __hauberk_find_node(graph, hash.number);
+    if (!node)
+      continue;
+    // Where two names have one number, either will do.
+    if (node->state & (IMPORTED | EXPORTED) && node->print != hash.print)
+      node->state |= WATCHED;
+    node->print = hash.print;
+    node->state |= !each.is_defined     ? IMPORTED
+                   : member->is_program ? EXPORTED | OF_PROGRAM
+                                        : EXPORTED;
+  }
+}
+
+static void note_unhardened(const struct graph *graph,
+                            const struct member *member) {
+  for (struct symbols each = symbols_of(member); advance(&each);) {
+    struct node *node =
+        named(graph, hash_of(each.name), IMPORTED | EXPORTED | WATCHED);
+    if (node)
+      node->state |= OPEN | VISIBLE | (each.is_defined ? PROVIDED : 0);
+  }
+}
+
+// Whether it is the hardened program's own library or plugin.
+static bool serves_program(const struct graph *graph,
+                           const struct member *member) {
+  if (member->is_lasting)
+    return graph->members[0].is_program && graph->members[0].words;
+  for (struct symbols each = symbols_of(member); advance(&each);)
+    if (!each.is_defined && named(graph, hash_of(each.name), OF_PROGRAM))
+      return true;
+  return false;
+}
+
+static void share_exports(const struct graph *graph,
+                          const struct member *member) {
+  for (struct symbols each = symbols_of(member); advance(&each);) {
+    struct node *node = named(graph, hash_of(each.name), EXPORTED);
+    if (node && each.is_defined)
+      node->state |= OPEN | VISIBLE;
+  }
+}
+
+void __hauberk_find_shared_symbols(const struct graph *graph) {
+  const struct member *first = graph->members;
+  const struct member *end = first + graph->member_count;
+  for (const struct member *member = first; member < end; ++member)
+    if (member->words)
+      note_hardened(graph, member);
+  bool has_lookups = false;
+  for (const struct member *member = first; member < end; ++member) {
+    if (!member->words)
+      note_unhardened(graph, member);
+    has_lookups = has_lookups || looks_up_names(member);
+  }
+  for (const struct member *member = first; member < end; ++member)
+    if (has_lookups && member->words && !serves_program(graph, member))
+      share_exports(graph, member);
+}
+
+static bool is_in_name(char c) {
+  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
+         (c >= 'A' && c <= 'Z');
+}
+
+static void share_spelt_names(const struct graph *graph, const char *text,
+                              size_t size) {
+  const struct name_hash empty = hash_of("");
+  struct name_hash hash = empty;
+  for (; size--; ++text) {
+    if (is_in_name(*text)) {
+      hash_next(&hash, *text);
+      continue;
+    }
+    struct node *node = *text || hash.number == empty.number
+                            ? NULL
+                            : named(graph, hash, EXPORTED);
+    if (node)
+      node->state |= OPEN | VISIBLE;
+    hash = empty;
+  }
+}
+
+static bool is_glibcs_plugin(const struct member *member) {
+  const char *file = __hauberk_file_name(&member->module);
+  return starts_with(file, "libnss_") || starts_with(file, "libgcc_s.") ||
+         has_symbol(member, "gconv", true);
+}
+
+static bool is_unhardened_plugin(const struct graph *graph,
+                                 const struct member *member) {
+  if (member->words || member->is_lasting || is_glibcs_plugin(member))
+    return false;
+  for (size_t i = 0; i < graph->member_count; ++i)
+    if (__hauberk_needs(&graph->members[i].module, &member->module))
+      return false;
+  return true;
+}
+
+void __hauberk_find_lookups(const struct graph *graph) {
+  struct node *plugins = __hauberk_find_node(graph, NODE_PLUGIN);
+  for (size_t i = 0; i < graph->member_count; ++i) {
+    const struct member *member = &graph->members[i];
+    if (plugins && !plugins->state && is_unhardened_plugin(graph, member))
+      plugins->state = OPEN | VISIBLE;
+    if (!looks_up_names(member))
+      continue;
+    const struct module *module = &member->module;
+    for (const Elf64_Phdr *segment = module->segments;
+         segment < module->segments + module->count; ++segment)
+      if (segment->p_type == PT_LOAD && segment->p_flags == PF_R)
+        share_spelt_names(graph,
+                          (const char *)(module->base + segment->p_vaddr),
+                          segment->p_filesz);
+  }
+}

@@ -108,8 +108,7 @@ fn load(source: &Source, options: Options) -> Result<Loaded> {
                 let bytes = read(&file)?;
                 let report = audit_bytes(&bytes, options)?;
                 if report.awaits_share() {
-                    let alone = [shares::module(path, &bytes)?];
-                    loaded.share = Share::of(&alone, &Setting::Alone).0.pop();
+                    loaded.share = Some(shares::alone(path, &bytes)?);
                 }
                 report
             }

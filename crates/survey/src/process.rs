@@ -116,16 +116,17 @@ pub fn audit(
     }))?;
     let files = process.code().enumerate();
     for (index, mapping) in files.filter(|(index, _)| libraries || *index == program) {
-        let report = process
-            .read(mapping)
-            .and_then(|it| load::audit_bytes(&it, options));
-        take(match report {
-            Ok(mut report) => {
-                if let Some(share) = each.as_ref().and_then(|each| each.get(&index)) {
-                    report.add_share(share);
-                }
-                Ok(Subject::of_file(&mapping.name, report))
+        let report = process.read(mapping).and_then(|bytes| {
+            let mut report = load::audit_bytes(&bytes, options)?;
+            match each.as_ref().and_then(|each| each.get(&index)) {
+                _ if !report.awaits_share() => {}
+                Some(share) => report.add_share(share),
+                None => report.add_share(&shares::alone(&mapping.name, &bytes)?),
             }
+            Ok(report)
+        });
+        take(match report {
+            Ok(report) => Ok(Subject::of_file(&mapping.name, report)),
             Err(cause) => Err(Problem::new(shown(&mapping.name), cause)),
         })?;
     }

@@ -31,6 +31,12 @@ pub fn module(path: &Path, bytes: &[u8]) -> Result<Module> {
     Module::read(shown(file_name.as_ref()), file_name.as_bytes(), bytes)
 }
 
+/// The share of a file of whose process nothing is known.
+pub fn alone(path: &Path, bytes: &[u8]) -> Result<Share> {
+    let (mut each, _) = Share::of(&[module(path, bytes)?], &Setting::Alone);
+    Ok(each.remove(0))
+}
+
 fn id_of(path: &Path) -> Option<FileId> {
     path.metadata().ok().map(|it| (it.dev(), it.ino()))
 }

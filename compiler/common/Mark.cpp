@@ -49,6 +49,21 @@ static Exemptions takeExemptions(Module &M) {
   return Result;
 }
 
+/// `Box<int>::name[abi:cxx11]` as the source has it: `Box::name`.
+static std::string withoutArguments(StringRef Name) {
+  std::string Plain;
+  for (unsigned Depth = 0; !Name.empty(); Name = Name.drop_front()) {
+    if (!Depth && (Plain.empty() || Plain.back() == ':') &&
+        Name.starts_with("operator"))
+      return Plain + Name.split("[abi:").first.str();
+    Depth += Name.starts_with("<") || Name.starts_with("[");
+    if (!Depth)
+      Plain += Name.front();
+    Depth -= Depth && (Name.starts_with(">") || Name.starts_with("]"));
+  }
+  return Plain;
+}
+
 /// `fun:` takes the symbol, or a C++ name without its parameters.
 static IgnoreList::Verdict findByName(const IgnoreList &List,
                                       const Function &F) {
@@ -59,7 +74,7 @@ static IgnoreList::Verdict findByName(const IgnoreList &List,
   if (!nonMicrosoftDemangle(Symbol, Readable, /*CanHaveLeadingDot=*/false,
                             /*ParseParams=*/false))
     Readable = Symbol;
-  return List.find("fun", {Symbol, Readable});
+  return List.find("fun", {Symbol, Readable, withoutArguments(Readable)});
 }
 
 static Error checkTarget(const Module &M) {

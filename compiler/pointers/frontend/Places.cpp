@@ -56,6 +56,10 @@ void Places::setOwner(Place &P, const ValueDecl &D, Subject Owner) const {
   P.IsBare = !P.Owner;
 }
 
+static std::string withKeyword(const RecordDecl &Record) {
+  return Record.getKindName().str() + " " + nameOf(Record);
+}
+
 Place Places::ofField(const FieldDecl &Field) {
   auto [Known, IsNew] = Fields.try_emplace(&Field);
   Place &Result = Known->second;
@@ -67,11 +71,13 @@ Place Places::ofField(const FieldDecl &Field) {
     Result.Kind = "field";
     Result.Name = Type + "." + Member;
   }
-  Result.Relaxed =
-      !List.empty() &&
-      (isListed("field", {Result.Name, Type + "::" + Member}) ||
-       isListed("type", {Type, Record.getKindName().str() + " " + Type}) ||
-       isListed(Field.getType()));
+  if (!List.empty()) {
+    bool ByType = isListed("type", {Type, withKeyword(Record)}) ||
+                  isListed(Field.getType());
+    Result.Relaxed = List.find("field", {Result.Name, Type + "::" + Member})
+                         .over(ByType ? Pointers : 0) &
+                     Pointers;
+  }
   Result.Foreign = Result.Relaxed;
   setOwner(Result, Field, subjectOf(Record));
   return Result;
@@ -79,17 +85,19 @@ Place Places::ofField(const FieldDecl &Field) {
 
 Place Places::ofVariable(const VarDecl &Variable) {
   Place Result;
+  Result.Relaxed = isListed(Variable.getType());
   if (Variable.hasGlobalStorage()) {
     Result.Kind = "global";
     Result.Name = Variable.getQualifiedNameAsString();
-    Result.Relaxed = isListed("global", {Result.Name});
+    Result.Relaxed =
+        List.find("global", {Result.Name}).over(Result.Relaxed ? Pointers : 0) &
+        Pointers;
   }
   QualType T = Variable.getType();
   if (T->isArrayType() || !isCodePointer(T) || Addressed.contains(&Variable))
     setOwner(Result, Variable, nullptr);
   else if (Variable.hasGlobalStorage())
     setOwner(Result, Variable, subjectOf(Variable));
-  Result.Relaxed |= isListed(Variable.getType());
   Result.Foreign |= Result.Relaxed;
   return Result;
 }
@@ -126,7 +134,7 @@ Place Places::ofClass(const CXXRecordDecl &Class) {
   Place Result;
   Result.Kind = "type";
   Result.Name = nameOf(Class);
-  Result.Foreign = isListed("type", {Result.Name});
+  Result.Foreign = isListed("type", {Result.Name, withKeyword(Class)});
   Result.Owner = mayOpen(Class) ? subjectOf(Class) : nullptr;
   return Result;
 }

@@ -29,7 +29,10 @@ pub fn flags(job: &Job, settings: &Settings, install: &Install) -> Result<Vec<Os
     for (what, path) in settings.files() {
         check_readable(path)
             .with_context(|| format!("cannot read the {what} '{}'", path.display()))?;
-        flags.extend(["-Xclang".into(), joined("-fdepfile-entry=", path)]);
+        // A pipe is gone by the next run of `make`.
+        if path.is_file() {
+            flags.extend(["-Xclang".into(), joined("-fdepfile-entry=", path)]);
+        }
     }
 
     flags.push("-D__HAUBERK__=1".into());

@@ -3,7 +3,9 @@
 // finding is a line of JSON on standard output, for crates/lint to read.
 
 #include "common/Options.h"
-#include "lint/Checks.h"
+#include "library/Calls.h"
+#include "lint/Loops.h"
+#include "lint/Opening.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
@@ -72,9 +74,16 @@ protected:
 
 class Learning : public Walk {
 public:
-  explicit Learning(Origins &Flow) : Flow(Flow) {}
+  Learning(Origins &Flow, pointers::Survey &Graph) : Flow(Flow), Graph(Graph) {}
 
+  bool VisitFunctionDecl(const FunctionDecl *Definition) override {
+    if (Definition->doesThisDeclarationHaveABody())
+      Graph.add(*Definition);
+    return true;
+  }
   bool VisitVarDecl(const VarDecl *Variable) override {
+    if (Variable->isFileVarDecl() && Variable->hasInit())
+      Graph.add(*Variable);
     Flow.add(Variable, Variable->getInit());
     return true;
   }
@@ -100,6 +109,9 @@ public:
     return true;
   }
   bool VisitCallExpr(const CallExpr *Call) override {
+    // The caller of a function with such a model carries the tags itself.
+    if (library::moveOf(*Call))
+      return true;
     const FunctionDecl *Callee = Call->getDirectCallee();
     bool ObjectComesFirst = isa<CXXOperatorCallExpr>(Call) &&
                             isa_and_nonnull<CXXMethodDecl>(Callee);
@@ -119,20 +131,23 @@ public:
 
 private:
   Origins &Flow;
+  pointers::Survey &Graph;
 };
 
 class Checking : public Walk {
 public:
-  explicit Checking(Checks &Check) : Check(Check) {}
+  Checking(Checks &Check, Loops &Copies) : Check(Check), Copies(Copies) {}
 
   bool dataTraverseStmtPre(const Stmt *S) override {
-    if (isLoop(*S))
-      LoopIsReported.push_back(false);
+    Copies.enter(*S);
     return true;
   }
   bool dataTraverseStmtPost(const Stmt *S) override {
-    if (isLoop(*S))
-      LoopIsReported.pop_back();
+    Copies.leave(*S);
+    return true;
+  }
+  bool VisitVarDecl(const VarDecl *Variable) override {
+    Copies.initialise(*Variable);
     return true;
   }
   bool VisitCastExpr(const CastExpr *Cast) override {
@@ -149,11 +164,10 @@ public:
       settle(Binary->getLHS());
       settle(Binary->getRHS());
     }
-    if (Binary->getOpcode() != BO_Assign)
-      return true;
-    Check.punnedStore(*Binary);
-    if (!LoopIsReported.empty() && !LoopIsReported.back())
-      LoopIsReported.back() = Check.copyStep(*Binary);
+    if (Binary->getOpcode() == BO_Assign)
+      Check.punnedStore(*Binary);
+    if (Binary->isAssignmentOp())
+      Copies.assign(*Binary);
     return true;
   }
   bool VisitUnaryOperator(const UnaryOperator *Unary) override {
@@ -170,13 +184,11 @@ public:
       for (const Expr *Argument : Call->arguments())
         settle(Argument);
     Check.copyCall(*Call);
+    Copies.call(*Call);
     return true;
   }
 
 private:
-  static bool isLoop(const Stmt &S) {
-    return isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(S);
-  }
   /// Keeps a chain of casts from being checked, or from being checked again.
   void settle(const Expr *E) {
     while (const auto *Cast = dyn_cast<CastExpr>(E->IgnoreParens())) {
@@ -186,8 +198,8 @@ private:
   }
 
   Checks &Check;
+  Loops &Copies;
   llvm::DenseSet<const CastExpr *> Settled;
-  SmallVector<bool> LoopIsReported;
 };
 
 } // namespace
@@ -198,23 +210,17 @@ static void print(const Finding &Found, const SourceManager &Sources) {
   OptionalFileEntryRef Entry = Sources.getFileEntryRefForID(File);
   if (!Entry)
     return;
-  auto Text = [](StringRef Bytes) {
-    return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);
-  };
   unsigned Column = Sources.getColumnNumber(File, Offset);
   StringRef Before =
       Sources.getBufferData(File).slice(Offset + 1 - Column, Offset);
-  llvm::json::Array Entries;
-  for (const std::string &Allowance : Found.Entries)
-    Entries.push_back(Text(Allowance));
   llvm::outs() << llvm::json::Value(llvm::json::Object{
                       {"id", Found.Id},
-                      {"file", Text(Entry->getName())},
+                      {"file", jsonText(Entry->getName())},
                       {"line", Sources.getLineNumber(File, Offset)},
                       {"column", Column},
-                      {"before", Text(Before)},
-                      {"message", Text(Found.Message)},
-                      {"entries", std::move(Entries)}})
+                      {"before", jsonText(Before)},
+                      {"message", jsonText(Found.Message)},
+                      {"feed", Found.Feed}})
                << '\n';
 }
 
@@ -233,9 +239,12 @@ struct Linting : ASTConsumer {
       return;
     }
     Origins Flow(Context);
-    Learning(Flow).TraverseAST(Context);
     Checks Check(Context, *List, options::Strict, Flow);
-    Checking(Check).TraverseAST(Context);
+    pointers::Survey Graph(Context, Check.Layout);
+    Learning(Flow, Graph).TraverseAST(Context);
+    Loops Copies(Context, Check, Flow);
+    Checking(Check, Copies).TraverseAST(Context);
+    llvm::outs() << describeOpening(Graph, Check.Layout) << '\n';
     for (const Finding &Found : Check.Findings)
       print(Found, Context.getSourceManager());
     llvm::outs().flush();

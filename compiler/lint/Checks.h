@@ -7,39 +7,31 @@
 #include "lint/Origins.h"
 #include "pointers/frontend/Layouts.h"
 
+#include "llvm/Support/JSON.h"
+
 namespace hauberk::lint {
 
 struct Finding {
   llvm::StringRef Id;
   clang::SourceLocation Where;
   std::string Message;
-  /// The ignore-list entries that would allow it.
-  std::vector<std::string> Entries = {};
+  /// Makes it only a part of a finding: see Loops.h.
+  llvm::json::Value Feed = nullptr;
 };
 
 class Checks {
 public:
   Checks(clang::ASTContext &Context, const IgnoreList &List, bool Strict,
          const Origins &Flow)
-      : Context(Context), Layout(Context, List, Strict), Flow(Flow) {}
+      : Layout(Context, List, Strict), Context(Context), Flow(Flow) {}
 
   /// For the outermost of a chain of casts.
   void cast(const clang::CastExpr &Cast);
   /// For `*(void **)&slot = data`.
   void punnedStore(const clang::BinaryOperator &Assign);
   void copyCall(const clang::CallExpr &Call);
-  /// For an assignment in a loop. Tells whether it is a finding.
-  bool copyStep(const clang::BinaryOperator &Assign);
 
-  std::vector<Finding> Findings;
-
-private:
-  void functionCast(const clang::CastExpr &Cast, clang::QualType From);
-  void slotCast(const clang::CastExpr &Cast, clang::QualType From);
-  void fromData(const clang::Expr &Where, const clang::Expr &Data,
-                clang::QualType To);
   bool pointsToCodePointers(const clang::Expr &Pointer);
-  const clang::Expr *typedOrigin(const clang::Expr &Pointer);
   pointers::Slots slotsBehind(const clang::Expr &Pointer);
   std::string quoted(clang::QualType T) const {
     return "'" +
@@ -47,10 +39,29 @@ private:
            "'";
   }
 
-  clang::ASTContext &Context;
+  std::vector<Finding> Findings;
   pointers::Layouts Layout;
+
+private:
+  void functionCast(const clang::CastExpr &Cast, clang::QualType From);
+  void slotCast(const clang::CastExpr &Cast, clang::QualType From);
+  void fromData(const clang::Expr &Where, const clang::Expr &Data,
+                clang::QualType To);
+  const clang::Expr *typedOrigin(const clang::Expr &Pointer);
+
+  clang::ASTContext &Context;
   const Origins &Flow;
 };
+
+/// What a pointer or array holds; otherwise null.
+clang::QualType pointeeOf(const clang::Expr &Pointer);
+
+/// False if its checks are foreign sites.
+bool needsTag(const pointers::Slot &S);
+
+inline std::string jsonText(llvm::StringRef Bytes) {
+  return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);
+}
 
 /// The name of the C function or builtin that `E` calls, without the
 /// decorations of builtins and FORTIFY. Empty for anything else.

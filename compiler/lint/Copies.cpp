@@ -1,4 +1,4 @@
-// Objects with code pointers that are copied as bytes or words.
+// Objects with code pointers that a library function moves.
 
 #include "lint/Checks.h"
 
@@ -8,12 +8,15 @@ using namespace clang;
 using namespace hauberk::lint;
 using namespace hauberk::pointers;
 
-/// What a pointer or array holds; otherwise null.
-static QualType pointeeOf(const Expr &Pointer) {
+QualType hauberk::lint::pointeeOf(const Expr &Pointer) {
   QualType T = Pointer.getType();
   if (T->isArrayType())
     return T->getAsArrayTypeUnsafe()->getElementType();
   return T->isPointerType() ? T->getPointeeType() : QualType();
+}
+
+bool hauberk::lint::needsTag(const Slot &S) {
+  return !S.Relaxed && !(S.Site & SITE_FOREIGN);
 }
 
 bool Checks::pointsToCodePointers(const Expr &Pointer) {
@@ -35,9 +38,7 @@ const Expr *Checks::typedOrigin(const Expr &Pointer) {
     return nullptr;
   Slots Found = slotsBehind(*Origin);
   bool NeedsTags = false;
-  forEachLeaf(Found, [&](const Slot &S) {
-    NeedsTags |= !S.Relaxed && !(S.Site & SITE_FOREIGN);
-  });
+  forEachLeaf(Found, [&](const Slot &S) { NeedsTags |= needsTag(S); });
   return NeedsTags ? Origin : nullptr;
 }
 
@@ -84,44 +85,4 @@ void Checks::copyCall(const CallExpr &Call) {
              (ShowsType ? " as bytes" : " through an untyped pointer")});
     return;
   }
-}
-
-/// The `p` of `*p` or `p[i]`.
-static const Expr *pointerBehind(const Expr &Access) {
-  const Expr *E = Access.IgnoreParenCasts();
-  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E))
-    return Element->getBase();
-  const auto *Unary = dyn_cast<UnaryOperator>(E);
-  return Unary && Unary->getOpcode() == UO_Deref ? Unary->getSubExpr()
-                                                 : nullptr;
-}
-
-bool Checks::copyStep(const BinaryOperator &Assign) {
-  const Expr *Value = Assign.getRHS()->IgnoreParenCasts();
-  if (const auto *Temporary =
-          dyn_cast_or_null<VarDecl>(Origins::holderOf(*Value));
-      Temporary && Temporary->isLocalVarDecl() && Temporary->getInit())
-    Value = Temporary->getInit();
-  const Expr *To = pointerBehind(*Assign.getLHS());
-  const Expr *From = pointerBehind(*Value);
-  QualType Unit = Assign.getLHS()->getType();
-  if (!To || !From || Layout.has(Unit) ||
-      !(Unit->isScalarType() || Unit->isVectorType()))
-    return false;
-  const Expr *Origin = typedOrigin(*From);
-  if (!Origin)
-    Origin = typedOrigin(*To);
-  if (!Origin)
-    return false;
-
-  Finding Found{"copy-loop", Assign.getExprLoc(),
-                "this loop copies the code pointers of " +
-                    quoted(pointeeOf(*Origin)) + " as " + quoted(Unit) +
-                    ", which leaves their tags behind"};
-  for (const Slot &S : slotsBehind(*Origin))
-    if (!S.Relaxed && !S.Text.Allowance.empty() &&
-        !llvm::is_contained(Found.Entries, S.Text.Allowance))
-      Found.Entries.push_back(S.Text.Allowance);
-  Findings.push_back(std::move(Found));
-  return true;
 }

@@ -9,8 +9,7 @@
 using namespace clang;
 using namespace hauberk::lint;
 
-/// A pointer to a record says what it points to, so it is not followed.
-static bool isUntyped(QualType T) {
+bool Origins::isUntyped(QualType T) {
   return T->isPointerType() && (T->getPointeeType()->isVoidType() ||
                                 T->getPointeeType()->isScalarType());
 }
@@ -97,6 +96,16 @@ Origins::Expressions Origins::operandsOf(const Expr &E) const {
 }
 
 const Expr *Origins::find(const Expr &Value, Test Passes) const {
+  const Expr *Found = nullptr;
+  walk(Value, [&](const Expr &E, bool) {
+    Found = Passes(E) ? &E : nullptr;
+    return Found ? Next::Stop : Next::Deeper;
+  });
+  return Found;
+}
+
+void Origins::walk(const Expr &Value,
+                   llvm::function_ref<Next(const Expr &, bool)> Visit) const {
   // From a function's result, its parameters are not followed: they would mix
   // up all its callers.
   using Step = std::pair<const Expr *, bool /*InCallee*/>;
@@ -108,8 +117,11 @@ const Expr *Origins::find(const Expr &Value, Test Passes) const {
     E = E->IgnoreParens();
     if (E->isInstantiationDependent() || isPayload(*E))
       continue;
-    if (Passes(*E))
-      return E;
+    Next Then = Visit(*E, InCallee);
+    if (Then == Next::Stop)
+      return;
+    if (Then == Next::Others)
+      continue;
     for (const Expr *Operand : operandsOf(*E))
       Pending.emplace_back(Operand, InCallee);
 
@@ -124,5 +136,4 @@ const Expr *Origins::find(const Expr &Value, Test Passes) const {
     for (const Expr *Given : Values.lookup(Holder->getCanonicalDecl()))
       Pending.emplace_back(Given, InCallee);
   }
-  return nullptr;
 }

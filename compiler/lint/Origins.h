@@ -25,6 +25,17 @@ public:
   /// have come from.
   const clang::Expr *find(const clang::Expr &Value, Test Passes) const;
 
+  /// Where a walk goes on: to what the expression came from, to the other
+  /// expressions, or nowhere.
+  enum class Next : uint8_t { Deeper, Others, Stop };
+  /// Visits all those expressions, the nearest first. `InCallee` says that the
+  /// way there led through a function's result.
+  void walk(
+      const clang::Expr &Value,
+      llvm::function_ref<Next(const clang::Expr &, bool InCallee)> Visit) const;
+
+  /// A pointer to a record says what it points to, so it is not followed.
+  static bool isUntyped(clang::QualType T);
   /// The variable or field that an expression names.
   static const clang::ValueDecl *holderOf(const clang::Expr &E);
 

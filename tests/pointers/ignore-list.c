@@ -12,7 +12,7 @@
 // Recover mode reports a site once, however often it is hit, and names the line.
 // RUN: hauberk-cc -O2 -fhauberk-recover %s -o %t && %t 2>&1 | FileCheck %s --implicit-check-not=hauberk:
 // CHECK: hauberk: corrupt function pointer small.run in main at {{.*}}; going on in recover mode; to allow it: field:small.run
-// CHECK: hauberk: corrupt function pointer in through at {{.*}}; to allow it: fun:through
+// CHECK: hauberk: corrupt function pointer in through at {{.*}}; to allow it: type:handler
 // CHECK: hauberk: 1000000 violations in through at
 #include "handlers.h"
 #include "intruder.h"

@@ -1,6 +1,7 @@
 #include "pointers/frontend/Layouts.h"
 
 #include "clang/AST/Attr.h"
+#include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/RecordLayout.h"
 
@@ -75,6 +76,20 @@ static Texts describe(StringRef What, const Place &P) {
   return {(What + " " + P.Name).str(), P.Kind + ":" + P.Name, ""};
 }
 
+/// For a slot with no name: the typedef that is nearest to the function type.
+static std::string allowanceByTypedef(QualType T) {
+  std::string Allowance;
+  for (QualType Part : {T, QualType(T->getPointeeOrArrayElementType(), 0)})
+    while (const auto *Alias = Part->getAs<TypedefType>()) {
+      // A template's own, such as `value_type`, is not what its users write.
+      if (!isa<ClassTemplateSpecializationDecl>(
+              Alias->getDecl()->getDeclContext()))
+        Allowance = "type:" + Alias->getDecl()->getQualifiedNameAsString();
+      Part = Alias->desugar();
+    }
+  return Allowance;
+}
+
 Slot Layouts::pointerSlot(QualType T, uint64_t Offset, const Place &P) {
   Slot S;
   S.Offset = Offset;
@@ -86,6 +101,8 @@ Slot Layouts::pointerSlot(QualType T, uint64_t Offset, const Place &P) {
   S.Text = describe(T->isMemberPointerType() ? "member function pointer"
                                              : "function pointer",
                     P);
+  if (P.Name.empty())
+    S.Text.Allowance = allowanceByTypedef(T);
   if (Strict)
     S.Text.Type = T->getPointeeType().getCanonicalType().getAsString(
         Context.getPrintingPolicy());

@@ -73,10 +73,18 @@ void Flow::trackReloads(Value *Address, Type *T, const Slot &S) {
       track(Load, S);
 }
 
-/// The slot with a name that a value came from, through casts and locals.
+/// Its type is the most that can be said of any other function pointer.
+static bool hasName(const Slot &S) {
+  StringRef Allowance = S.Text.Allowance;
+  return !Allowance.empty() &&
+         (S.kind() == POINTER_VTABLE || !Allowance.starts_with("type:"));
+}
+
+/// The slot with a name that a value came from, through casts and locals. Else
+/// the first on its way whose type has one.
 Slot Flow::origin(Value *V, const Slot &Own, unsigned Depth) const {
   constexpr unsigned Deepest = 6;
-  if (!Own.Text.Allowance.empty() || Depth == Deepest)
+  if (hasName(Own) || Depth == Deepest)
     return Own;
   SmallVector<Value *> Sources;
   if (const Mark *M = MarkOf.lookup(V))
@@ -88,13 +96,16 @@ Slot Flow::origin(Value *V, const Slot &Own, unsigned Depth) const {
     for (User *U : Load->getPointerOperand()->users())
       if (auto *Store = dyn_cast<StoreInst>(U))
         Sources.push_back(Store->getValueOperand());
+  Slot Typed = Own;
   for (Value *Source : Sources) {
     const Slot *Known = Tracked.lookup(Source);
     Slot Found = origin(Source, Known ? *Known : Own, Depth + 1);
-    if (!Found.Text.Allowance.empty())
+    if (hasName(Found))
       return Found;
+    if (!Found.Text.Allowance.empty())
+      Typed = Found;
   }
-  return Own;
+  return Typed;
 }
 
 Value *Flow::validLoad(LoadInst &Load, ArrayRef<Slot> Types) {

@@ -28,7 +28,7 @@ pub struct Args {
     /// How to print the findings
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Draft an ignore list from the standard error of recover-mode runs (- for standard input)
+    /// Draft an ignore list from the reports of recover-mode runs, in any log (- for standard input)
     #[arg(long, value_name = "LOG", num_args = 1.., conflicts_with_all = ["files", "build", "format"])]
     draft: Vec<PathBuf>,
 }
@@ -124,7 +124,7 @@ fn draft(logs: &[PathBuf]) -> Result<Outcome> {
     write!(io::stdout().lock(), "{draft}")?;
     if draft.is_empty() {
         eprintln!(
-            "hauberk: no violation found; a log is the standard error of a program built with -fhauberk-recover"
+            "hauberk: no violation found; a log is the standard error, syslog or HAUBERK_REPORT file of a program built with -fhauberk-recover"
         );
     }
     if draft.unnamed() > 0 {

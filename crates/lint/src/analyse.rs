@@ -1,6 +1,7 @@
 //! Runs the plugin's checks on each file, and merges what they find.
 
 use crate::database::{Unit, resolve, shown};
+use crate::loops::{Feed, Loops, Opening};
 use crate::rules::{RULES, Rule};
 use anyhow::{Context, Result, bail};
 use hauberk_driver::LINT_FLAG;
@@ -12,10 +13,14 @@ use std::process::{Command, Output, Stdio};
 use std::sync::Mutex;
 use std::{env, fs, thread};
 
-/// A remedy names no more ignore-list entries than this.
-const MOST_ENTRIES: usize = 4;
-
 /// A line of the plugin's output.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Printed {
+    Finding(Line),
+    Opening(Opening),
+}
+
 #[derive(Deserialize)]
 struct Line {
     id: String,
@@ -25,12 +30,11 @@ struct Line {
     /// The source between the start of the line and the column.
     before: Option<String>,
     message: String,
-    #[serde(default)]
-    entries: Vec<String>,
+    feed: Option<Feed>,
 }
 
 /// Its texts are safe to print.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Finding {
     /// Relative to the working directory, if it is inside.
     pub file: PathBuf,
@@ -73,9 +77,10 @@ pub fn analyse(units: &[Unit]) -> Result<Analysis> {
     let pending = Mutex::new(units.iter());
     let next = || pending.lock().unwrap().next();
     let analysis = Mutex::new(Analysis::default());
+    let loops = Mutex::new(Loops::default());
     let work = || {
         while let Some(unit) = next() {
-            let result = analyse_unit(&compiler, unit, &here);
+            let result = analyse_unit(&compiler, unit, &here, &loops);
             let mut analysis = analysis.lock().unwrap();
             match result {
                 Ok(findings) => analysis.findings.extend(findings),
@@ -93,6 +98,7 @@ pub fn analyse(units: &[Unit]) -> Result<Analysis> {
     });
 
     let mut analysis = analysis.into_inner().unwrap();
+    (analysis.findings).extend(loops.into_inner().unwrap().findings());
     analysis.failures.sort();
     analysis.findings.sort();
     // A header is seen by many files, and a template has many instances.
@@ -102,7 +108,12 @@ pub fn analyse(units: &[Unit]) -> Result<Analysis> {
     Ok(analysis)
 }
 
-fn analyse_unit(compiler: &Path, unit: &Unit, here: &Path) -> Result<Vec<Finding>> {
+fn analyse_unit(
+    compiler: &Path,
+    unit: &Unit,
+    here: &Path,
+    loops: &Mutex<Loops>,
+) -> Result<Vec<Finding>> {
     let mut output = run(compiler, unit, &[])?;
     // The database may have been made for gcc.
     let errors = String::from_utf8_lossy(&output.stderr).into_owned();
@@ -116,16 +127,17 @@ fn analyse_unit(compiler: &Path, unit: &Unit, here: &Path) -> Result<Vec<Finding
         let cause = first.map_or(output.status.to_string(), |line| escape(line.as_bytes()));
         bail!("{cause}; the file must compile with clang, so build its generated headers first");
     }
-    let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
-    lines
-        .map(|line| {
-            finding(
-                line.context("the compiler printed something else")?,
-                unit,
-                here,
-            )
-        })
-        .collect()
+    let mut findings = Vec::new();
+    for printed in serde_json::Deserializer::from_slice(&output.stdout).into_iter() {
+        match printed.context("the compiler printed something else")? {
+            Printed::Opening(opening) => loops.lock().unwrap().openings.push(opening),
+            Printed::Finding(mut line) => match (line.feed.take(), finding(line, unit, here)?) {
+                (Some(feed), place) => loops.lock().unwrap().feeds.push((place, feed)),
+                (None, whole) => findings.push(whole),
+            },
+        }
+    }
+    Ok(findings)
 }
 
 fn run(compiler: &Path, unit: &Unit, left_out: &[&str]) -> Result<Output> {
@@ -148,11 +160,6 @@ fn unknown_flag(error: &str) -> Option<&str> {
 fn finding(line: Line, unit: &Unit, here: &Path) -> Result<Finding> {
     let rule = (RULES.iter().find(|rule| rule.id == line.id))
         .context("the plugin is of another version; install Hauberk again")?;
-    let mut remedy = rule.remedy.to_owned();
-    if (1..=MOST_ENTRIES).contains(&line.entries.len()) {
-        let entries = escape(line.entries.join(", ").as_bytes());
-        remedy += &format!("; or add to the ignore list, under [pointers]: {entries}");
-    }
     let file = resolve(&unit.directory.join(line.file));
     let before = (line.before).unwrap_or_else(|| text_before(&file, line.line, line.column));
     Ok(Finding {
@@ -162,7 +169,7 @@ fn finding(line: Line, unit: &Unit, here: &Path) -> Result<Finding> {
         utf16_column: before.encode_utf16().count() + 1,
         rule,
         message: escape(line.message.as_bytes()),
-        remedy,
+        remedy: rule.remedy.into(),
     })
 }
 

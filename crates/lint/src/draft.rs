@@ -3,7 +3,9 @@
 //! A log also holds whatever else the program printed, so no line of it may become more than one
 //! literal entry and a comment.
 
+use crate::entries::entry;
 use hauberk_elf::escape;
+use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::io::{self, BufRead};
@@ -12,8 +14,8 @@ const REPORT: &str = "hauberk: corrupt ";
 const RETURN_ADDRESS: &str = "return address ";
 const GOING_ON: &str = "; going on in recover mode";
 const ALLOWANCE: &str = "; to allow it: ";
-const KINDS: [&str; 4] = ["field", "global", "type", "fun"];
-const GLOB_CHARACTERS: &str = r"*?[]{},\#";
+/// rsyslog folds a run of equal lines into `message repeated N times: [ LINE]`.
+const REPEATED: &str = " times: [";
 /// The runtime cuts a report off at this many bytes.
 const LONGEST_REPORT: usize = 1023;
 
@@ -27,12 +29,37 @@ pub struct Draft {
 impl Draft {
     pub fn read(&mut self, log: impl BufRead) -> io::Result<()> {
         for line in log.split(b'\n') {
-            // A logger may have put a time or a name first.
-            if let Some((_, report)) = String::from_utf8_lossy(&line?).split_once(REPORT) {
-                self.add(report.trim_end());
+            let line = line?;
+            let text = String::from_utf8_lossy(&line);
+            if text.contains(REPORT) {
+                match serde_json::from_str(&text) {
+                    Ok(record) => self.read_json(&record),
+                    Err(_) => self.read_text(&text),
+                }
             }
         }
         Ok(())
+    }
+
+    /// As the journal and container engines keep a line.
+    fn read_json(&mut self, record: &Value) {
+        match record {
+            Value::String(text) => self.read_text(text),
+            Value::Object(fields) => fields.values().for_each(|field| self.read_json(field)),
+            _ => {}
+        }
+    }
+
+    /// A logger may have put a time or a name first, and may spell out the line's end.
+    fn read_text(&mut self, text: &str) {
+        let Some((head, report)) = text.split_once(REPORT) else {
+            return;
+        };
+        let mut report = report.trim_end();
+        if head.contains(REPEATED) {
+            report = report.strip_suffix(']').unwrap_or(report).trim_end();
+        }
+        self.add(report.strip_suffix("#012").unwrap_or(report));
     }
 
     /// How many sites have a report that names no entry.
@@ -47,17 +74,20 @@ impl Draft {
     fn add(&mut self, report: &str) {
         let (site, allowance) = report.rsplit_once(ALLOWANCE).unwrap_or((report, ""));
         let site = site.strip_suffix(GOING_ON).unwrap_or(site);
-        let (section, entry) = match site.strip_prefix(RETURN_ADDRESS) {
-            Some(place) => ("returns", function_at(place).map(|name| ("fun", name))),
+        let (section, line) = match site.strip_prefix(RETURN_ADDRESS) {
+            Some(place) => (
+                "returns",
+                function_at(place).and_then(|name| entry(&format!("fun:{name}"))),
+            ),
             None if REPORT.len() + report.len() >= LONGEST_REPORT => ("pointers", None),
-            None => ("pointers", allowance.split_once(':')),
+            None => ("pointers", entry(allowance)),
         };
-        let sites = match entry {
-            Some((kind, name)) if KINDS.contains(&kind) && !name.is_empty() => {
+        let sites = match line {
+            Some(line) => {
                 let entries = self.sections.entry(section).or_default();
-                (entries.entry(format!("{kind}:{}", literal(name)))).or_default()
+                entries.entry(line).or_default()
             }
-            _ => &mut self.unnamed,
+            None => &mut self.unnamed,
         };
         sites.insert(escape(site.as_bytes()));
     }
@@ -68,23 +98,6 @@ fn function_at(place: &str) -> Option<&str> {
     let place = place.strip_prefix("or frame pointer ").unwrap_or(place);
     let (symbol, _) = place.strip_prefix("in ")?.split_once(" at ")?;
     symbol.split('.').next()
-}
-
-/// A pattern that matches `name`. A list cannot spell `=` or a control character, so `?` stands
-/// for each of their bytes.
-fn literal(name: &str) -> String {
-    let mut pattern = String::new();
-    for character in name.chars() {
-        let text = character.to_string();
-        if GLOB_CHARACTERS.contains(character) {
-            pattern.extend(['\\', character]);
-        } else if character == '=' || escape(text.as_bytes()) != text {
-            pattern += &"?".repeat(text.len());
-        } else {
-            pattern.push(character);
-        }
-    }
-    pattern
 }
 
 impl fmt::Display for Draft {

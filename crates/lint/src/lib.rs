@@ -1,12 +1,14 @@
 //! Finds where a program's code pointers lose their types, and drafts ignore lists.
 //!
 //! `database` reads `compile_commands.json`, `analyse` runs the checks of `compiler/lint` on each
-//! of its files, `rules` says what their findings mean, and `sarif` puts them in that format.
+//! of its files, `loops` joins what they know of copy loops, `rules` says what their findings mean, and `sarif` puts them in that format.
 //! `draft` stands apart: it reads the reports of recover-mode runs.
 
 mod analyse;
 mod database;
 mod draft;
+mod entries;
+mod loops;
 mod rules;
 mod sarif;
 

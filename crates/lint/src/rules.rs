@@ -41,7 +41,7 @@ pub static RULES: [Rule; 10] = [
         id: "copy-loop",
         matters: Matters::Default,
         summary: "A loop copies an object with code pointers as bytes or words",
-        remedy: "assign the object, or use hauberk_memcpy",
+        remedy: "assign the object, use hauberk_memcpy, or describe the helper in a models file",
     },
     Rule {
         id: "slot-cast",

@@ -1,9 +1,10 @@
 // Tells the IR passes of the models that only the source can tie to a symbol:
-// those with a C++ name, and those under `where`. At the end of the file it
-// writes a line for each such function, by its symbol, into a variable that
-// AttachPass takes out again.
+// those with a C++ name, those under `where`, and those from alloc_size. At the
+// end of the file it writes a line for each such function, by its symbol, into
+// a variable that AttachPass takes out again.
 
 #include "common/Options.h"
+#include "library/AllocSize.h"
 #include "library/Declarations.h"
 #include "library/Models.h"
 
@@ -37,7 +38,8 @@ public:
   }
 
 private:
-  /// A body can declare a function too, but only a user's line can name it.
+  /// To look for declarations in every body is worth its time only for the
+  /// user's own lines.
   bool TraverseStmt(Stmt *S) override {
     return userFiles().Lines.empty() ||
            DynamicRecursiveASTVisitor::TraverseStmt(S);
@@ -48,13 +50,17 @@ private:
         !Seen.insert(F->getCanonicalDecl()).second)
       return true;
     auto [Known, BySymbol] = modelOf(*F);
-    if (!Known || (BySymbol && Known->Witness.empty()))
-      return true;
+    std::optional<std::string> Text;
+    if (!Known)
+      Text = modelFromAllocSize(*F->getMostRecentDecl());
+    else if (!BySymbol || !Known->Witness.empty())
+      Text = Known->Text;
     const auto *Method = dyn_cast<CXXMethodDecl>(F);
     bool AddsThis =
         !BySymbol && Method && Method->isImplicitObjectMemberFunction();
-    Lines[Known->IsUsers] +=
-        symbolOf(*F) + (AddsThis ? "(_, " : "(") + Known->Text + "\n";
+    if (Text)
+      Lines[Known && Known->IsUsers] +=
+          symbolOf(*F) + (AddsThis ? "(_, " : "(") + *Text + "\n";
     return true;
   }
 

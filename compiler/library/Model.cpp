@@ -12,7 +12,8 @@ const Effect *Model::find(Effect::Verb Does) const {
 }
 
 const Effect *Model::source() const {
-  for (Effect::Verb Does : {Effect::Resizes, Effect::Allocates})
+  for (Effect::Verb Does :
+       {Effect::Resizes, Effect::Allocates, Effect::Buffers})
     if (const Effect *E = find(Does); E && (!E->Filled || E->Resizable))
       return E;
   return nullptr;

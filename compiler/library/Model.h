@@ -65,6 +65,8 @@ struct Effect {
   std::optional<Amount> Length;
   /// A limit; for `resizes`, the old size; for `jitters`, the alignment.
   std::optional<Amount> Within;
+  /// For `resizes`: a function that tells the old size from the block.
+  std::string Sizer;
   Condition When;
   /// The block is malloc's.
   bool Resizable = false;
@@ -103,7 +105,8 @@ struct Model {
   std::string Witness;
 
   const Effect *find(Effect::Verb Does) const;
-  /// Its `allocates` or `resizes`, if that can leave bytes unwritten.
+  /// Its `allocates`, `resizes` or `buffers`, if that can leave bytes
+  /// unwritten.
   const Effect *source() const;
   /// Its `copies`, `resizes` or `sorts`.
   const Effect *mover() const;

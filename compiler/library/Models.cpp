@@ -113,10 +113,14 @@ Models::symbols(function_ref<bool(const Model &)> Wanted) const {
     if (const Model *Found = libcModel(Name);
         Found && named(Name) && Wanted(*Found))
       Names.push_back(Name);
-  for (StringRef Name : Attached.names())
-    if (const Function *F = M.getFunction(Name))
-      if (const Model *Found = named(Name); Found && Wanted(*Found))
-        Names.push_back(F->getName());
+  for (StringRef Name : Attached.names()) {
+    const Function *F = M.getFunction(Name);
+    const Model *Found = named(Name);
+    // A library's own tables of allocators lie behind its modelled functions.
+    if (F && F->hasAddressTaken() && Found && Wanted(*Found) &&
+        (Found->IsUsers || F->isDeclaration()))
+      Names.push_back(F->getName());
+  }
   return Names;
 }
 
@@ -129,19 +133,26 @@ bool library::isLibcs(const CallBase &Call, const Model &Known) {
   return &Known == libcModel(plainName(*calleeOf(Call)));
 }
 
-static Shape::Kind kindOf(const Value *V) {
-  return V->getType()->isPointerTy()   ? Shape::Pointer
-         : V->getType()->isIntegerTy() ? Shape::Integer
-                                       : Shape::Other;
+static Shape::Kind kindOf(const Type *T) {
+  if (T->isPointerTy())
+    return Shape::Pointer;
+  return T->isIntegerTy() ? Shape::Integer : Shape::Other;
+}
+
+Shape library::shapeOf(const FunctionType &Type) {
+  return {kindOf(Type.getReturnType()),
+          to_vector(map_range(Type.params(), kindOf))};
 }
 
 const Model *Models::of(const CallBase &Call) const {
   const Function *Callee = calleeOf(Call);
   const Model *Found = Callee ? named(plainName(*Callee)) : nullptr;
-  return Found && Found->fits({kindOf(&Call),
-                               to_vector(map_range(Call.args(), kindOf))})
-             ? Found
-             : nullptr;
+  if (!Found)
+    return nullptr;
+  Shape Called{kindOf(Call.getType()), {}};
+  for (const Value *Argument : Call.args())
+    Called.Arguments.push_back(kindOf(Argument->getType()));
+  return Found->fits(Called) ? Found : nullptr;
 }
 
 const Model *Models::find(const CallBase &Call) const {
@@ -164,10 +175,14 @@ bool Models::missesUsersModel(const CallBase &Call) const {
 
 Value *library::emitAmount(IRBuilderBase &B, CallBase &Call,
                            const Amount &Size) {
+  return emitAmount(B, SmallVector<Value *>(Call.args()), Size);
+}
+
+Value *library::emitAmount(IRBuilderBase &B, ArrayRef<Value *> Arguments,
+                           const Amount &Size) {
   Value *Product = B.getInt64(Size.Factor);
   for (unsigned Parameter : Size.Parameters) {
-    Value *Factor =
-        B.CreateZExtOrTrunc(Call.getArgOperand(Parameter), B.getInt64Ty());
+    Value *Factor = B.CreateZExtOrTrunc(Arguments[Parameter], B.getInt64Ty());
     Product = Product == B.getInt64(1) ? Factor : B.CreateMul(Product, Factor);
   }
   return Product;

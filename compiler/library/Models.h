@@ -36,8 +36,8 @@ public:
   bool missesUsersModel(const llvm::CallBase &Call) const;
   /// Whether the callers of `F` see to the blocks that it allocates.
   bool isAllocator(const llvm::Function &F) const;
-  /// The symbols whose model is `Wanted`: libc's, and those that the module
-  /// declares.
+  /// The symbols whose model is `Wanted`: libc's, and those whose address the
+  /// module takes.
   std::vector<llvm::StringRef>
   symbols(llvm::function_ref<bool(const Model &)> Wanted) const;
 
@@ -57,7 +57,12 @@ bool isLibcs(const llvm::CallBase &Call, const Model &Known);
 /// Without what clang adds to a symbol.
 llvm::StringRef plainName(const llvm::Function &F);
 
-/// The size for this call, without any factor `result`.
+Shape shapeOf(const llvm::FunctionType &Type);
+
+/// The size for these arguments, without any factor `result`.
+llvm::Value *emitAmount(llvm::IRBuilderBase &B,
+                        llvm::ArrayRef<llvm::Value *> Arguments,
+                        const Amount &Size);
 llvm::Value *emitAmount(llvm::IRBuilderBase &B, llvm::CallBase &Call,
                         const Amount &Size);
 /// Whether the call's result meets the condition.

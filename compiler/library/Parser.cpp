@@ -179,7 +179,15 @@ void LineParser::resizing(Effect &E) {
     return;
   if (!take("from"))
     expected("'from' and the old size, or 'resizable' for a block of malloc's");
-  E.Within = takeKeyword("unknown") ? Amount{Amount::Unknown, {}} : amount();
+  if (atName() && Rest.drop_front(peek().size()).ltrim().starts_with("(")) {
+    E.Sizer = next();
+    require("(");
+    if (parameter() != E.Pointer && Problem.empty())
+      Problem = "'" + E.Sizer + "' must take the block that is resized";
+    require(")");
+  }
+  bool IsUnknown = !E.Sizer.empty() || takeKeyword("unknown");
+  E.Within = IsUnknown ? Amount{Amount::Unknown, {}} : amount();
   E.Filled = take("filled");
 }
 

@@ -33,9 +33,19 @@ static std::optional<StringRef> witnessIn(StringRef Text) {
   return Name;
 }
 
+/// Text that is pasted from a page has no-break, thin and invisible spaces.
+static std::string withPlainSpaces(StringRef Text) {
+  std::string Plain = Text.str();
+  for (StringRef Space :
+       {"\u00a0", "\u2009", "\u200b", "\u202f", "\u3000", "\ufeff"})
+    for (size_t At = 0; (At = Plain.find(Space, At)) != std::string::npos;)
+      Plain.replace(At, Space.size(), " ");
+  return Plain;
+}
+
 Error Table::add(StringRef Path, StringRef Text, bool IsUsers) {
   bool HasVersion = false;
-  StringRef Witness;
+  std::string Witness;
   auto AddLine = [&](StringRef Text) -> Error {
     if (Error Problem = requireText(Text))
       return Problem;
@@ -69,7 +79,7 @@ Error Table::add(StringRef Path, StringRef Text, bool IsUsers) {
   size_t Number = 0;
   for (StringRef Each : split(Text, '\n')) {
     ++Number;
-    if (Error Problem = AddLine(Each.trim()))
+    if (Error Problem = AddLine(StringRef(withPlainSpaces(Each)).trim()))
       return createFileError(Path, Number, std::move(Problem));
   }
   if (!HasVersion)

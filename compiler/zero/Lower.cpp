@@ -28,8 +28,6 @@ using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::zero;
 
-static constexpr StringLiteral RoutinePrefix = "__hauberk_zero_";
-
 alignas(uint32_t) static constexpr unsigned char Routines[] = {
 #embed "runtime/zero/heap.bc"
 };
@@ -42,34 +40,33 @@ public:
   void run();
 
 private:
-  CallInst *callRoutine(Instruction &Before, StringRef Name, Type *Result,
-                        ArrayRef<Value *> Arguments);
   bool replaceMalloc(CallInst &Fill);
   void clearRange(CallInst &Fill, Value *From, Value *To);
   Value *spareSlack(CallInst &Fill, CallInst &Usable, Value *End);
   void lowerBlock(CallInst &Fill);
   void lowerMemset(MemSetInst &Fill);
   void lowerUsable(CallInst &Usable);
-  void addRoutines();
+  void addRoutines(const Function &Caller);
 
   Module &M;
-  /// A function that calls a routine.
-  const Function *Caller = nullptr;
 };
 
 } // namespace
 
-CallInst *Lowering::callRoutine(Instruction &Before, StringRef Name,
-                                Type *Result, ArrayRef<Value *> Arguments) {
-  Caller = Before.getFunction();
-  auto Types =
-      to_vector(map_range(Arguments, [](Value *V) { return V->getType(); }));
-  CallInst *Call = IRBuilder<>(&Before).CreateCall(
-      M.getOrInsertFunction((RoutinePrefix + Name).str(),
-                            FunctionType::get(Result, Types, false)),
-      Arguments);
-  Call->setDoesNotThrow();
-  return Call;
+static CallInst *callRoutine(Instruction &Before, StringRef Name, Type *Result,
+                             ArrayRef<Value *> Arguments) {
+  IRBuilder<> B(&Before);
+  return callRoutine(B, Name, Result, Arguments);
+}
+
+/// A function that calls a routine which the module still lacks.
+static const Function *callerOfRoutine(const Module &M) {
+  for (const Function &F : M)
+    if (F.isDeclaration() && F.getName().starts_with(RoutinePrefix))
+      for (const User *U : F.users())
+        if (const auto *Call = dyn_cast<CallInst>(U))
+          return Call->getFunction();
+  return nullptr;
 }
 
 /// One call does both.
@@ -212,7 +209,7 @@ void Lowering::lowerUsable(CallInst &Usable) {
   Usable.replaceAllUsesWith(Size);
 }
 
-void Lowering::addRoutines() {
+void Lowering::addRoutines(const Function &Caller) {
   StringRef Bitcode(reinterpret_cast<const char *>(Routines), sizeof(Routines));
   std::unique_ptr<Module> Source = cantFail(
       parseBitcodeFile(MemoryBufferRef(Bitcode, "hauberk"), M.getContext()));
@@ -226,7 +223,7 @@ void Lowering::addRoutines() {
     Part.setVisibility(GlobalValue::HiddenVisibility);
     Part.setComdat(Source->getOrInsertComdat(Part.getName()));
     if (auto *Routine = dyn_cast<Function>(&Part))
-      protectLike(*Routine, *Caller);
+      protectLike(*Routine, Caller);
   }
   if (Linker::linkModules(M, std::move(Source), Linker::LinkOnlyNeeded))
     M.getContext().emitError("hauberk: cannot add the routines of 'zero'");
@@ -268,8 +265,8 @@ void Lowering::run() {
     replaceAndRecursivelySimplify(Site,
                                   Constant::getNullValue(Site->getType()));
   }
-  if (Caller)
-    addRoutines();
+  if (const Function *Caller = callerOfRoutine(M))
+    addRoutines(*Caller);
 }
 
 static void reportSites(Module &M, bool AwaitsLink) {
@@ -286,7 +283,8 @@ static void reportSites(Module &M, bool AwaitsLink) {
 }
 
 static bool lower(Module &M) {
-  if (callsOf(M, Marker::Byte).empty() && callsOf(M, Marker::Usable).empty())
+  if (callsOf(M, Marker::Byte).empty() && callsOf(M, Marker::Usable).empty() &&
+      !callerOfRoutine(M))
     return false;
   if (wantsExplanations(M.getContext()))
     reportSites(M, /*AwaitsLink=*/false);

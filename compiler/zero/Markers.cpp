@@ -95,3 +95,16 @@ Policy zero::policyOf(const CallInst &Fill) {
       Site ? dyn_cast<ConstantInt>(Site->getArgOperand(1)) : nullptr;
   return Given ? static_cast<Policy>(Given->getZExtValue()) : Policy::All;
 }
+
+CallInst *zero::callRoutine(IRBuilder<> &B, StringRef Name, Type *Result,
+                            ArrayRef<Value *> Arguments) {
+  auto Types =
+      to_vector(map_range(Arguments, [](Value *V) { return V->getType(); }));
+  CallInst *Call =
+      B.CreateCall(B.GetInsertBlock()->getModule()->getOrInsertFunction(
+                       (RoutinePrefix + Name).str(),
+                       FunctionType::get(Result, Types, false)),
+                   Arguments);
+  Call->setDoesNotThrow();
+  return Call;
+}

@@ -51,6 +51,12 @@ llvm::CallInst *createMarker(llvm::IRBuilder<> &B, Marker Kind,
                              llvm::ArrayRef<llvm::Value *> Operands);
 llvm::SmallVector<llvm::CallInst *> callsOf(llvm::Module &M, Marker Kind);
 
+/// The routines of runtime/zero/heap.c, which the lowering adds to the module.
+inline constexpr llvm::StringLiteral RoutinePrefix = "__hauberk_zero_";
+llvm::CallInst *callRoutine(llvm::IRBuilder<> &B, llvm::StringRef Name,
+                            llvm::Type *Result,
+                            llvm::ArrayRef<llvm::Value *> Arguments);
+
 /// Null if the optimiser has merged the bytes of several sites.
 llvm::CallInst *siteOf(const llvm::CallInst &Fill);
 /// Also of a site.

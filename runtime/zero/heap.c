@@ -8,6 +8,7 @@
 
 #include "zero/allocator.h"
 #include "zero/clear.h"
+#include "zero/sizes.h"
 
 // Reading a fresh page costs a fault, so from this size on it pays to ask the
 // allocator. `jitter` too leaves the new pages of such a block alone.
@@ -55,7 +56,8 @@ APART void __hauberk_zero_new(char *block, size_t from, size_t to, void *new) {
     __hauberk_zero_large_new(block, from, to, new);
 }
 
-// Unknown counts as without end: then none of a resized block is zeroed.
+// Unknown counts as without end: then the caller zeroes none of a resized
+// block.
 APART size_t __hauberk_zero_usable(void *block) {
   return allocator_has(HAS_USABLE_SIZE) ? malloc_usable_size(block) : SIZE_MAX;
 }

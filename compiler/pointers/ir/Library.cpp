@@ -157,12 +157,15 @@ static void carryTags(CallBase &Call, const Models &Library) {
                (cast<MemTransferInst>(Call).getDestAddressSpace() ||
                 cast<MemTransferInst>(Call).getSourceAddressSpace())))
     return;
-  if (How->Does == Effect::Resizes)
+  if (How->Does == Effect::Copies)
+    return copy(Call, *How);
+  if (How->Does == Effect::Sorts)
+    return sort(Call, *How);
+  // Where we compile a library's realloc, its own copy carries the tags.
+  const Function *Callee = Call.getCalledFunction();
+  if (Known->IsUsers || isLibcs(Call, *Known) || !Callee ||
+      Callee->isDeclarationForLinker())
     resize(Call, *How, isLibcs(Call, *Known));
-  else if (How->Does == Effect::Sorts)
-    sort(Call, *How);
-  else
-    copy(Call, *How);
 }
 
 /// Any slot may then hold the address that the call has made into code, or has

@@ -57,13 +57,70 @@ static void placeString(CallBase &Call, CallInst *Site) {
                {&Call, B.CreateAdd(Length, B.getInt64(1)), Far, Far, Site});
 }
 
+Value *zero::storedBlock(IRBuilder<> &B, Value *Result, Value *Out) {
+  return B.CreateSelect(B.CreateIsNull(Result), B.CreateLoad(B.getPtrTy(), Out),
+                        ConstantPointerNull::get(B.getPtrTy()));
+}
+
+/// For getline: what the buffer has gained, behind the line and its final zero.
+static void placeBuffer(CallBase &Call, const Effect &Source, CallInst *Site) {
+  IRBuilder<> B(&Call);
+  Value *Zero = B.getInt64(0);
+  // A null argument only makes the call fail.
+  Value *Nothing = B.CreateGlobalString(std::string(sizeof(uint64_t), '\0'));
+  auto Load = [&](Type *T, unsigned Parameter) {
+    Value *At = Call.getArgOperand(Parameter);
+    return B.CreateAlignedLoad(
+        T, B.CreateSelect(B.CreateIsNull(At), Nothing, At), Align());
+  };
+  Value *Old = Load(B.getPtrTy(), *Source.Pointer);
+  Value *OldSize = B.CreateSelect(B.CreateIsNull(Old), Zero,
+                                  Load(B.getInt64Ty(), *Source.Other));
+  moveBehind(B, Call);
+  Value *Block = Load(B.getPtrTy(), *Source.Pointer);
+  Value *Size = Load(B.getInt64Ty(), *Source.Other);
+  Instruction *Next = &*B.GetInsertPoint();
+  B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateICmpUGT(Size, OldSize),
+                                             Next, /*Unreachable=*/false));
+  Value *Written = B.CreateBinaryIntrinsic(
+      Intrinsic::smax, Zero,
+      B.CreateAdd(B.CreateSExtOrTrunc(&Call, B.getInt64Ty()), B.getInt64(1)));
+  createMarker(B, Marker::ResizableBlock,
+               {Block, Size,
+                B.CreateBinaryIntrinsic(Intrinsic::umax, OldSize, Written),
+                B.getInt64(Bytes::Far), Site});
+}
+
+/// Calls a function such as talloc_get_size. The reference is weak, as a
+/// program may have the model's function without it.
+static Value *askForSize(IRBuilder<> &B, CallBase &Call, const Effect &Resizing,
+                         Value *Old) {
+  Module &M = *Call.getModule();
+  auto *Type = FunctionType::get(B.getInt64Ty(), B.getPtrTy(), false);
+  if (!M.getNamedValue(Resizing.Sizer))
+    Function::Create(Type, GlobalValue::ExternalWeakLinkage, Resizing.Sizer, M);
+  FunctionCallee Sizer = M.getOrInsertFunction(Resizing.Sizer, Type);
+  Value *CanAsk =
+      B.CreateAnd(B.CreateIsNotNull(Sizer.getCallee()), B.CreateIsNotNull(Old));
+  BasicBlock *Before = Call.getParent();
+  B.SetInsertPoint(
+      SplitBlockAndInsertIfThen(CanAsk, &Call, /*Unreachable=*/false));
+  CallInst *Answer = B.CreateCall(Sizer, Old);
+  B.SetInsertPoint(&Call);
+  PHINode *Size = B.CreatePHI(B.getInt64Ty(), 2);
+  Size->addIncoming(B.getInt64(Bytes::Far), Before);
+  Size->addIncoming(Answer, Answer->getParent());
+  return Size;
+}
+
 /// How much of the old block the call keeps, at most.
 static Value *keptBy(IRBuilder<> &B, CallBase &Call, const Effect &Resizing,
                      Value *Old) {
   if (!Resizing.Within)
     return createMarker(B, Marker::Usable, Old);
-  return B.CreateSelect(B.CreateIsNull(Old), B.getInt64(0),
-                        emitAmount(B, Call, *Resizing.Within));
+  Value *Size = Resizing.Sizer.empty() ? emitAmount(B, Call, *Resizing.Within)
+                                       : askForSize(B, Call, Resizing, Old);
+  return B.CreateSelect(B.CreateIsNull(Old), B.getInt64(0), Size);
 }
 
 static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
@@ -72,6 +129,8 @@ static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
     cast<CallInst>(Call).setTailCallKind(CallInst::TCK_None);
   CallInst *Site =
       Made.add(Made.Explains ? subjectOf(Call) : "", Call.getDebugLoc());
+  if (Source.Does == Effect::Buffers)
+    return placeBuffer(Call, Source, Site);
   if (!Source.Length)
     return placeString(Call, Site);
   IRBuilder<> B(&Call);
@@ -96,9 +155,7 @@ static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
   moveBehind(B, Call);
   Value *Block = &Call;
   if (Source.Does == Effect::Allocates && Given)
-    Block =
-        B.CreateSelect(B.CreateIsNull(&Call), B.CreateLoad(B.getPtrTy(), Given),
-                       ConstantPointerNull::get(B.getPtrTy()));
+    Block = storedBlock(B, &Call, Given);
   if (Block->getType()->isIntegerTy()) {
     Block = B.CreateIntToPtr(Block, B.getPtrTy());
     if (Made.Explains)

@@ -148,6 +148,7 @@ PreservedAnalyses PlacePass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M)
     if (!F.isDeclaration())
       place(F, Library);
+  placeInAllocator(M);
   dropUnusedAnnotationTexts(M);
   return PreservedAnalyses::none();
 }

@@ -32,6 +32,12 @@ std::optional<llvm::StringRef> declarationAt(const llvm::Instruction &I);
 
 void placeOnStack(Sites &);
 void placeOnHeap(Sites &, const library::Models &Library);
+void placeInAllocator(llvm::Module &M);
+
+/// What a function like posix_memalign has stored at `Out`, or null if its
+/// result tells of failure.
+llvm::Value *storedBlock(llvm::IRBuilder<> &B, llvm::Value *Result,
+                         llvm::Value *Out);
 
 } // namespace hauberk::zero
 

@@ -5,12 +5,11 @@
 #include "dirty.h"
 
 int main(void) {
-  FILE *input = fmemopen("a\n", 2, "r");
   dirty_heap('A');
   unsigned char *ours = malloc(120);
-  char *line = NULL;
-  size_t room = 0;
-  if (getline(&line, &room, input) != 2 || room < 64)
+  // libc allocates this many bytes, and writes only the path.
+  unsigned char *path = chdir("/") ? NULL : (unsigned char *)getcwd(NULL, 120);
+  if (!path)
     return 1;
-  printf("ours %d, libc's %d\n", ours[63], (unsigned char)line[63]);
+  printf("ours %d, libc's %d\n", ours[63], path[63]);
 }

@@ -4,7 +4,7 @@
 set -eu
 set -- --proto_path="$1/src" google/protobuf/unittest.proto
 protoc "$@" --cpp_out=. --java_out=. --python_out=.
-find google com protobuf_unittest -type f | sort | xargs cksum
+find google protobuf_unittest -type f | sort | xargs cksum
 echo 'optional_int32: 1 repeated_nested_message { bb: 2 } oneof_string: "three"' |
   protoc "$@" --encode=protobuf_unittest.TestAllTypes >message
 protoc "$@" --decode=protobuf_unittest.TestAllTypes <message

@@ -2,14 +2,20 @@
 
 use crate::args::{Arg, strip_prefix};
 use crate::planner::{self, Plan};
-use crate::response;
 use crate::toolchain::{Clang, Install};
+use crate::{response, script};
 use anyhow::Result;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 /// The linker's spellings of a partial link.
 const RELOCATABLE: [&str; 5] = ["-r", "-i", "-Ur", "-relocatable", "--relocatable"];
+/// Where GNU ld seeks libraries beyond the folders that clang names. `=` stands for the sysroot.
+const LOCAL_FOLDERS: [&str; 3] = [
+    "=/usr/local/lib/x86_64-linux-gnu",
+    "=/usr/local/lib64",
+    "=/usr/local/lib",
+];
 
 pub struct Job {
     pub args: Vec<Arg>,
@@ -134,20 +140,43 @@ impl Job {
         before.last().is_some_and(|flag| flag.is_static)
     }
 
-    /// Each file that the linker's arguments name, and each archive that they lead it to.
-    pub fn linker_files(&self) -> impl Iterator<Item = PathBuf> {
+    /// Each file that the linker's arguments name, and each archive that they or a script lead it to.
+    pub fn linker_files(&self) -> Vec<PathBuf> {
+        let root = self.linker_operands("--sysroot=", "--sysroot").last();
+        let root = root.map_or("", |(folder, _)| folder);
+        let named = (self.linker_operands("-L", "--library-path")).map(|(folder, _)| folder);
+        let place = |folder: &str| match folder.strip_prefix('=') {
+            Some(inside) => PathBuf::from(format!("{root}{inside}")),
+            None => folder.into(),
+        };
+        let folders = Vec::from_iter(named.chain(LOCAL_FOLDERS).map(place));
         let find = |(name, is_static): (&str, bool)| {
             let names = match name.strip_prefix(':') {
                 Some(exact) => vec![exact.into()],
                 None if is_static => vec![format!("lib{name}.a")],
                 None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
             };
-            (self.linker_operands("-L", "--library-path"))
-                .flat_map(|(folder, _)| names.iter().map(move |name| Path::new(folder).join(name)))
+            (folders.iter())
+                .flat_map(|folder| names.iter().map(|name| folder.join(name)))
                 .find(|path| path.is_file())
         };
         let libraries = self.linker_operands("-l", "--library").filter_map(find);
-        self.link.iter().skip(1).map(PathBuf::from).chain(libraries)
+        let mut files =
+            Vec::from_iter(self.link.iter().skip(1).map(PathBuf::from).chain(libraries));
+
+        let is_static = self.links_libc_statically();
+        let follow = |script: &PathBuf| {
+            let find = |word: String| match word.strip_prefix("-l") {
+                Some(name) => find((name, is_static)),
+                None => [script.with_file_name(&word), place(&word)]
+                    .into_iter()
+                    .find(|path| path.is_file())
+                    .or_else(|| find((&format!(":{word}"), is_static))),
+            };
+            Vec::from_iter(script::inputs(script).into_iter().filter_map(find))
+        };
+        files.extend(Vec::from_iter(files.iter().flat_map(follow)));
+        files
     }
 
     /// The values of one of the linker's options, each with the mode in force.

@@ -21,6 +21,7 @@ mod protections;
 mod recover;
 mod report;
 mod response;
+mod script;
 mod seed;
 mod settings;
 mod shares;

@@ -25,8 +25,11 @@ pub fn flags(
     if !conflicts::is_supported(&job.plan.target) {
         return Ok((choice, flags));
     }
-    let mut files = job.linker_files();
-    if let Some(name) = files.find_map(|path| hauberk_elf::find_other_format(&path)) {
+    let files = job.linker_files();
+    if let Some(name) = files
+        .iter()
+        .find_map(|path| hauberk_elf::find_other_format(path))
+    {
         bail!(
             "{name} was compiled for another format of the runtime; rebuild it with this hauberk-cc"
         );
@@ -54,7 +57,7 @@ pub fn flags(
         let flags = settings.seed.into_iter().flat_map(Seed::lld_flags);
         linker_words.extend(flags.map(OsString::from));
     }
-    linker_words.extend(shares::object(job, settings, install, clang)?);
+    linker_words.extend(shares::object(job, files, settings, install, clang)?);
     if !job.is_partial_link() {
         let has_key = KEYED.iter().any(|name| settings.protections.has(name));
         let options = [

@@ -23,15 +23,17 @@ const START_FILES: [&str; 2] = ["crti.o", "crtbegin.o"];
 const LLVM_FILES: [&str; 4] = ["libclang_rt.", "clang_rt.", "libc++", "libunwind.a"];
 const ASSEMBLY: [&str; 3] = ["s", "S", "sx"];
 
-/// The name under which the linker can read that object, if the link needs one.
+/// The name under which the linker can read that object, if the link needs one. `files` are
+/// those that the linker reads.
 pub fn object(
     job: &Job,
+    files: Vec<PathBuf>,
     settings: &Settings,
     install: &Install,
     clang: &Clang,
 ) -> Result<Option<OsString>> {
     let is_own = |path: &PathBuf| path.is_file() && !is_toolchains(path, install);
-    let files = BTreeSet::from_iter(job.linker_files().filter(is_own));
+    let files = BTreeSet::from_iter(files.into_iter().filter(is_own));
     let compiles = !job.compiles.is_empty();
     let hardens = compiles && settings.protections.has(POINTERS);
     if !hardens && !files.iter().any(|path| hauberk_elf::has_type_graph(path)) {

@@ -90,8 +90,8 @@ impl Shares {
         entries
     }
 
-    /// The share of a file in the process that it was first met in. `is_library` says that the user
-    /// did not name it.
+    /// The share that a file has from `--together`, or else from its users. Those count only if it
+    /// `is_library`, and so was not named.
     pub fn known(&self, id: FileId, is_library: bool) -> Option<Share> {
         let as_library = self.libraries.get(&id).filter(|_| is_library);
         self.together.get(&id).or(as_library).cloned()

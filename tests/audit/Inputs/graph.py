@@ -7,10 +7,22 @@ A node is a number, or the name that it is the hash of.
 
 import sys
 
-KINDS = (
-    "padding defines uses watches shares makes receives reaches points-to declares underlies"
-    " extended-by moves is-handed"
-).split()
+KINDS = [
+    "padding",
+    "defines",
+    "uses",
+    "watches",
+    "shares",
+    "makes",
+    "receives",
+    "reaches",
+    "points-to",
+    "declares",
+    "underlies",
+    "extended-by",
+    "moves",
+    "is-handed",
+]
 
 
 def node(name: str) -> int:

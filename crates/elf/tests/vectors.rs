@@ -34,7 +34,7 @@ fn describe(record: &Record) -> String {
     let recovering = Vec::from_iter(recovering.map(Protection::name));
     let recover = format!("recover={}", recovering.join(","));
     let flags = [
-        (&recover, !recovering.is_empty()),
+        (&*recover, !recovering.is_empty()),
         ("frame-pointer", record.frame_pointer),
         ("stack-protector", record.stack_protector),
         ("canary", record.canary),

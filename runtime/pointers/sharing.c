@@ -101,15 +101,24 @@ static void note_unhardened(const struct graph *graph,
   }
 }
 
-// Whether it is the hardened program's own library or plugin.
-static bool serves_program(const struct graph *graph,
-                           const struct member *member) {
-  if (member->is_lasting)
-    return graph->members[0].is_program && graph->members[0].words;
+static bool imports_from_program(const struct graph *graph,
+                                 const struct member *member) {
   for (struct symbols each = symbols_of(member); advance(&each);)
     if (!each.is_defined && named(graph, hash_of(each.name), OF_PROGRAM))
       return true;
   return false;
+}
+
+// Whether `seeker` may look up any name in a hardened library, as a host does
+// in its plugins. A library that the program starts with is no plugin of
+// another.
+static bool may_be_plugin_of(const struct graph *graph,
+                             const struct member *library,
+                             const struct member *seeker) {
+  if (!library->is_lasting)
+    return !imports_from_program(graph, library);
+  return !graph->members[0].words &&
+         (seeker->is_program || !seeker->is_lasting);
 }
 
 static void share_exports(const struct graph *graph,
@@ -127,14 +136,16 @@ void __hauberk_find_shared_symbols(const struct graph *graph) {
   for (const struct member *member = first; member < end; ++member)
     if (member->words)
       note_hardened(graph, member);
-  bool has_lookups = false;
+  const struct member *seeker = NULL;
   for (const struct member *member = first; member < end; ++member) {
     if (!member->words)
       note_unhardened(graph, member);
-    has_lookups = has_lookups || looks_up_names(member);
+    // The later modules come last, and they and the program look furthest.
+    if ((!seeker || !seeker->is_program) && looks_up_names(member))
+      seeker = member;
   }
-  for (const struct member *member = first; member < end; ++member)
-    if (has_lookups && member->words && !serves_program(graph, member))
+  for (const struct member *member = first; seeker && member < end; ++member)
+    if (member->words && may_be_plugin_of(graph, member, seeker))
       share_exports(graph, member);
 }
 

@@ -57,6 +57,8 @@ void Survey::name(const Expr &E, const ValueDecl &What, Use How) {
   Subject Place = Casts.placeOf(E, E.getType()), Bare = subjectOf(E.getType());
   Graph.add(Place, ROW_MOVES, Bare);
   Graph.add(Bare, ROW_IS_HANDED, Place);
+  if (!E.getType().isConstQualified())
+    Graph.add(ROW_MAKES, Place);
   Graph.keep(Place);
   Graph.keep(Bare);
 }

@@ -76,6 +76,13 @@ static bool hasSizeof(const CallExpr &Call) {
   return Found;
 }
 
+/// The functions behind the macros of hauberk.h give their argument back.
+static bool isOfHauberk(const CallExpr &Call) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  return Callee && Callee->getIdentifier() &&
+         Callee->getName().starts_with("__hauberk_");
+}
+
 static bool takes(const FunctionDecl &Function, bool (Type::*Is)() const) {
   return any_of(Function.parameters(), [&](const ParmVarDecl *Parameter) {
     return (Parameter->getType().getTypePtr()->*Is)();
@@ -194,11 +201,8 @@ void Untyped::flowFrom(const Expr &Pointer, const Point &To) {
       return;
     Flow.add({Held->origin()}, To);
     if (const auto *Field = dyn_cast<FieldDecl>(Place);
-        Field && isWritableStorage(T) && Layout.Node.ofHeader(*Field)) {
-      Vertex Record = Types.describe(subjectOf(*Field->getParent()));
-      Flow.add({{Record}, ROW_IS_HANDED, /*IsBytes=*/true}, To);
-      Graph.keep(Record);
-    }
+        Field && isWritableStorage(T) && Layout.Node.ofHeader(*Field))
+      Contents.push_back({subjectOf(*Field->getParent()), To});
   });
 }
 
@@ -298,10 +302,15 @@ void Untyped::pass(const CallExpr &Call, const FunctionDecl &Callee,
   unsigned Position =
       Index - (isa<CXXOperatorCallExpr>(Call) && isa<CXXMethodDecl>(Callee));
   QualType Own = Argument.IgnoreParenCasts()->getType();
-  if (!isUntyped(Argument.getType()) &&
-      (Position < Callee.getNumParams() || !Own->isPointerType()))
+  if (!Argument.getType()->isPointerType())
     return;
-  switch (library::fateOf(Call, Index)) {
+  library::Fate Fate = library::fateOf(Call, Index);
+  if (!isUntyped(Argument.getType()) && Position < Callee.getNumParams()) {
+    if (Fate == library::Fate::Keeps)
+      Modelled.insert(subjectOf(Argument.getType()->getPointeeType()));
+    return;
+  }
+  switch (Fate) {
   case library::Fate::Sends:
     return flowBackTo(Argument, {{Vertex::numbered(NODE_SENT)}});
   case library::Fate::Keeps:
@@ -328,7 +337,7 @@ void Untyped::pass(const CallExpr &Call, const FunctionDecl &Callee,
 
 void Untyped::call(const CallExpr &Call) {
   const FunctionDecl *Callee = Call.getDirectCallee();
-  if (!Callee)
+  if (!Callee || isOfHauberk(Call))
     return;
   for (unsigned Index = 0; Index < Call.getNumArgs(); ++Index)
     pass(Call, *Callee, Index);
@@ -375,8 +384,8 @@ void Untyped::convert(const CastExpr &Cast) {
   if (!Record || !isUntyped(From))
     return;
   const auto *Call = dyn_cast<CallExpr>(Value.IgnoreParenCasts());
-  if (Call &&
-      (hasSizeof(*Call) || library::originOf(*Call) == library::Origin::Fresh))
+  if (Call && (hasSizeof(*Call) || isOfHauberk(*Call) ||
+               library::originOf(*Call) == library::Origin::Fresh))
     return;
   if (hasOwnSlots(*Record))
     Graph.add(ROW_RECEIVES, Target);
@@ -393,4 +402,14 @@ void Untyped::expose(Subject Place, QualType Pointer) {
       Graph.add(Cause, ROW_MOVES, Opened);
   if (QualType T(cast<const Type *>(Bare), 0); T->isFunctionPointerType())
     Graph.add(Cause, ROW_MOVES, Vertex::numbered(Layout.Label.ofFunction(T)));
+}
+
+void Untyped::finish() {
+  for (const auto &[Container, To] : Contents)
+    if (!Modelled.contains(Container)) {
+      Flow.add({{Types.describe(Container)}, ROW_IS_HANDED, /*IsBytes=*/true},
+               To);
+      Graph.keep(Container);
+    }
+  Flow.addTo(Graph);
 }

@@ -21,7 +21,7 @@ public:
   void callAs(clang::QualType Pointer, const clang::Expr *Value);
   /// The program reaches a code pointer as data.
   void expose(Subject Place, clang::QualType Pointer);
-  void finish() { Flow.addTo(Graph); }
+  void finish();
 
   /// The open or closed thing in which these code pointers lie.
   Subject placeOf(const clang::Expr &LValue, clang::QualType Pointer);
@@ -40,6 +40,10 @@ private:
   Reach &Types;
   Draft &Graph;
   Flows Flow;
+  /// Where the storage of a record goes, which its library may move.
+  std::vector<std::pair<Subject, Point>> Contents;
+  /// The records whose storage moves with its tags, as an obstack's does.
+  llvm::DenseSet<Subject> Modelled;
   /// Numbers the copies, apart from the details of any holder.
   uint32_t Copies = 1 << 16;
 };

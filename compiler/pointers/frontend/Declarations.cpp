@@ -44,23 +44,6 @@ static void findAddressTaken(const Stmt &Body,
   });
 }
 
-static void findAddressed(const Stmt *Body,
-                          llvm::DenseSet<const VarDecl *> &Found) {
-  forEachNode(Body, [&](const Stmt &Parent) {
-    const auto *Cast = dyn_cast<CastExpr>(&Parent);
-    if (isa<ParenExpr, BinaryOperator>(Parent) ||
-        (Cast && Cast->getCastKind() == CK_LValueToRValue))
-      return;
-    for (const Stmt *Child : Parent.children()) {
-      const auto *E = dyn_cast_or_null<Expr>(Child);
-      const auto *Name = E ? dyn_cast<DeclRefExpr>(E->IgnoreParens()) : nullptr;
-      const auto *Local = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
-      if (Local && Local->hasLocalStorage() && isCodePointer(Local->getType()))
-        Found.insert(Local);
-    }
-  });
-}
-
 void Rewriter::undo() {
   Edit.undo();
   Done.clear();
@@ -99,8 +82,7 @@ void Rewriter::rewrite(FunctionDecl &Function) {
     bounds(Parameter->getOriginalType());
   AddressTaken.clear();
   findAddressTaken(*Body, AddressTaken);
-  Layout.Where.Addressed.clear();
-  findAddressed(Body, Layout.Where.Addressed);
+  Layout.Where.enter(Function);
   if (auto *Constructor = dyn_cast<CXXConstructorDecl>(&Function))
     rewriteInitialisers(*Constructor);
   visit(Body);

@@ -65,6 +65,13 @@ Expr *Rewriter::stored(Expr *Value, const Place &Into) {
 }
 
 Expr *Rewriter::leaving(Expr *Value) {
+  // A reference to a function takes its address too.
+  if (QualType T = Value->getType();
+      T->isFunctionType() && namedFunction(*Value)) {
+    Marker Own = marker(Op::Value, Context.getPointerType(T));
+    Own.Slots[0].OwnLabel = Own.Slots[0].label();
+    return Edit.markLValue(Own, Value);
+  }
   if (!Value->isPRValue() || !travelsAsBytes(Value->getType()))
     return Value;
   return Edit.markRValue(marker(Op::Leaves, Value->getType()), Value);

@@ -43,6 +43,30 @@ bool Places::isListed(QualType T) const {
   return Next != T.getTypePtr() && isListed(QualType(Next, 0));
 }
 
+void Places::findAddressed(const Stmt &Parent) {
+  const auto *Cast = dyn_cast<CastExpr>(&Parent);
+  bool UsesValue = isa<ParenExpr, BinaryOperator>(Parent) ||
+                   (Cast && Cast->getCastKind() == CK_LValueToRValue);
+  for (const Stmt *Child : Parent.children()) {
+    if (!Child)
+      continue;
+    findAddressed(*Child);
+    const auto *E = dyn_cast<Expr>(Child);
+    const auto *Name =
+        E && !UsesValue ? dyn_cast<DeclRefExpr>(E->IgnoreParens()) : nullptr;
+    const auto *Local = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
+    if (Local && Local->hasLocalStorage() && isCodePointer(Local->getType()))
+      Addressed.insert(Local);
+  }
+}
+
+void Places::enter(const FunctionDecl &Function) {
+  Addressed.clear();
+  findAddressed(*Function.getBody());
+  const auto *Class = dyn_cast<CXXRecordDecl>(Function.getParent());
+  Closure = Class && Class->isLambda() ? Class : nullptr;
+}
+
 /// A strict build could not use libc or libstdc++ if their types stayed closed.
 bool Places::mayOpen(const Decl &D) const {
   return !Strict || isInSystemHeader(*D.getCanonicalDecl());
@@ -112,8 +136,12 @@ Place Places::ofLValue(const Expr &LValue) {
       return ofVariable(*Variable);
   }
   if (const auto *Reference = dyn_cast<DeclRefExpr>(E))
-    if (const auto *Variable = dyn_cast<VarDecl>(Reference->getDecl()))
-      return ofVariable(*Variable);
+    if (const auto *Variable = dyn_cast<VarDecl>(Reference->getDecl())) {
+      Place Result = ofVariable(*Variable);
+      if (Closure && Reference->refersToEnclosingVariableOrCapture())
+        setOwner(Result, *Variable, subjectOf(*Closure));
+      return Result;
+    }
 
   // A table has the name of whoever points to it.
   Place Result;

@@ -39,11 +39,11 @@ public:
 
   bool isInSystemHeader(const clang::Decl &D) const;
 
-  /// The local code pointers of the current function that are more than loaded
-  /// and assigned.
-  llvm::DenseSet<const clang::VarDecl *> Addressed;
+  /// The places that follow are in this function.
+  void enter(const clang::FunctionDecl &Function);
 
 private:
+  void findAddressed(const clang::Stmt &Parent);
   bool mayOpen(const clang::Decl &D) const;
   void setOwner(Place &P, const clang::ValueDecl &D, Subject Owner) const;
   bool isListed(llvm::StringRef Kind,
@@ -54,6 +54,10 @@ private:
   const IgnoreList &List;
   const bool Strict;
   llvm::DenseMap<const clang::FieldDecl *, Place> Fields;
+  /// The current function's local code pointers that are more than loaded and
+  /// assigned, and its class if it is a lambda.
+  llvm::DenseSet<const clang::VarDecl *> Addressed;
+  const clang::CXXRecordDecl *Closure = nullptr;
 };
 
 } // namespace hauberk::pointers

@@ -132,12 +132,9 @@ void Survey::pun(const Expr &Address, Use How) {
   visit(Taken ? Taken->getSubExpr() : &Address, Use::Load);
 }
 
-void Survey::receive(QualType T) {
-  if (!T->getPointeeType().isNull())
-    T = T->getPointeeType();
-  if (const RecordDecl *Record = T->getAsRecordDecl();
-      Record && hasOwnSlots(*Record))
-    Graph.add(ROW_RECEIVES, Types.describe(subjectOf(*Record)));
+/// The class of a handler or a downcast.
+static QualType classOf(QualType T) {
+  return T->getPointeeType().isNull() ? T : T->getPointeeType();
 }
 
 void Survey::conversion(const CastExpr &Cast, Use How) {
@@ -147,7 +144,7 @@ void Survey::conversion(const CastExpr &Cast, Use How) {
     return visit(Operand, Use::Load);
   case CK_BaseToDerived:
   case CK_Dynamic:
-    receive(Cast.getType());
+    Casts.receive(classOf(Cast.getType()));
     break;
   case CK_BitCast:
   case CK_IntegralToPointer:
@@ -275,7 +272,7 @@ void Survey::leave(const Stmt &S, Use How) {
       Casts.assign(*Current, *Return->getRetValue());
   } else if (const auto *Catch = dyn_cast<CXXCatchStmt>(&S)) {
     if (Catch->getExceptionDecl())
-      receive(Catch->getCaughtType());
+      Casts.receive(classOf(Catch->getCaughtType()));
   } else if (const auto *Argument = dyn_cast<VAArgExpr>(&S)) {
     // It is as much a part of the function's interface as a parameter.
     if (Current)
@@ -292,7 +289,7 @@ VarDecl *Survey::finish() {
       continue;
     Types.addChecked(*Record);
     if (Layout.Where.isInSystemHeader(*Record))
-      receive(Context.getCanonicalTagType(Record));
+      Casts.receive(Context.getCanonicalTagType(Record));
   }
   Casts.finish();
   Types.finish();

@@ -42,7 +42,6 @@ private:
   void call(const clang::CallExpr &Call);
   void initialisers(const clang::InitListExpr &List);
   void offset(const clang::FieldDecl *Field, Use How);
-  void receive(clang::QualType T);
 
   clang::ASTContext &Context;
   Layouts &Layout;

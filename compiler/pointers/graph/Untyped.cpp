@@ -96,8 +96,10 @@ static bool isToldSize(const CallExpr &Call, const FunctionDecl &Callee) {
          (Callee.getReturnType()->isVoidPointerType() &&
           takes(Callee, &Type::isIntegerType)) ||
          any_of(Callee.parameters(), [&](const ParmVarDecl *Parameter) {
-           return Context.hasSameUnqualifiedType(Parameter->getType(),
-                                                 Context.getSizeType());
+           QualType T = Parameter->getType();
+           return T->isIntegerType() &&
+                  Context.getTypeSize(T) ==
+                      Context.getTypeSize(Context.getSizeType());
          });
 }
 
@@ -200,9 +202,15 @@ void Untyped::flowFrom(const Expr &Pointer, const Point &To) {
     if (!Held)
       return;
     Flow.add({Held->origin()}, To);
-    if (const auto *Field = dyn_cast<FieldDecl>(Place);
-        Field && isWritableStorage(T) && Layout.Node.ofHeader(*Field))
-      Contents.push_back({subjectOf(*Field->getParent()), To});
+    const auto *Field = dyn_cast<FieldDecl>(Place);
+    if (!Field)
+      return;
+    Subject Record = subjectOf(*Field->getParent());
+    // What lies in a record's own bytes moves with it, as in std::function.
+    if (T->isArrayType())
+      Contents.push_back({{{Record}, ROW_EXTENDED_BY, /*IsBytes=*/true}, To});
+    else if (isWritableStorage(T) && Layout.Node.ofHeader(*Field))
+      Contents.push_back({{{Record}, ROW_IS_HANDED, /*IsBytes=*/true}, To});
   });
 }
 
@@ -365,6 +373,12 @@ void Untyped::callAs(QualType Pointer, const Expr *Value) {
     Graph.add(Vertex::numbered(NODE_PLUGIN), ROW_REACHES, Calls);
 }
 
+void Untyped::receive(QualType T) {
+  if (const RecordDecl *Record = T->getAsRecordDecl();
+      Record && hasOwnSlots(*Record))
+    Graph.add(ROW_RECEIVES, Types.describe(subjectOf(*Record)));
+}
+
 void Untyped::convert(const CastExpr &Cast) {
   const Expr &Value = *Cast.getSubExpr();
   QualType From = Value.getType(), To = Cast.getType();
@@ -375,6 +389,10 @@ void Untyped::convert(const CastExpr &Cast) {
   if (To->isFunctionPointerType())
     return callAs(To, &Value);
   QualType Pointee = To->getPointeeType();
+  // Someone is to store a pointer to the record there.
+  if (Pointee->isVoidPointerType() && From->isPointerType() &&
+      From->getPointeeType()->isPointerType())
+    return receive(From->getPointeeType()->getPointeeType());
   const RecordDecl *Record = Pointee->getAsRecordDecl();
   if (!Layout.has(Pointee))
     return Record ? flowFrom(Value, Holder{Record}.origin()) : void();
@@ -387,8 +405,7 @@ void Untyped::convert(const CastExpr &Cast) {
   if (Call && (hasSizeof(*Call) || isOfHauberk(*Call) ||
                library::originOf(*Call) == library::Origin::Fresh))
     return;
-  if (hasOwnSlots(*Record))
-    Graph.add(ROW_RECEIVES, Target);
+  receive(Pointee);
   if (const FunctionDecl *Giver =
           Call ? Call->getDirectCallee() : ownerOfParameter(Value))
     shareWith(*Giver, To);
@@ -406,10 +423,9 @@ void Untyped::expose(Subject Place, QualType Pointer) {
 
 void Untyped::finish() {
   for (const auto &[Container, To] : Contents)
-    if (!Modelled.contains(Container)) {
-      Flow.add({{Types.describe(Container)}, ROW_IS_HANDED, /*IsBytes=*/true},
-               To);
-      Graph.keep(Container);
+    if (Subject Record = Container.From.At.What; !Modelled.contains(Record)) {
+      Flow.add(Container, To);
+      Graph.keep(Types.describe(Record));
     }
   Flow.addTo(Graph);
 }

@@ -17,6 +17,8 @@ public:
   void assign(const clang::ValueDecl &Place, const clang::Expr &Value);
   void call(const clang::CallExpr &Call);
   void convert(const clang::CastExpr &Cast);
+  /// The program gets an object of this type from code that it does not know.
+  void receive(clang::QualType T);
   /// `Value` is cast to this type of function pointer.
   void callAs(clang::QualType Pointer, const clang::Expr *Value);
   /// The program reaches a code pointer as data.
@@ -41,7 +43,7 @@ private:
   Draft &Graph;
   Flows Flow;
   /// Where the storage of a record goes, which its library may move.
-  std::vector<std::pair<Subject, Point>> Contents;
+  std::vector<std::pair<Source, Point>> Contents;
   /// The records whose storage moves with its tags, as an obstack's does.
   llvm::DenseSet<Subject> Modelled;
   /// Numbers the copies, apart from the details of any holder.

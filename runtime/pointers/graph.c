@@ -53,7 +53,7 @@ static unsigned state_of_any(const struct graph *graph, const uint32_t *number,
 }
 
 static bool add_state(struct node *node, unsigned state) {
-  state |= state & (VISIBLE | OWNED) ? OPEN : 0;
+  state |= state & (VISIBLE | OWNED | UNMADE) ? OPEN : 0;
   bool is_new = state & ~node->state;
   node->state |= state;
   return is_new;
@@ -93,19 +93,18 @@ void __hauberk_free_graph(const struct graph *graph) {
 
 // What a row gives to a target with the state `own`, by its sources' state.
 static unsigned gift(enum row_kind kind, unsigned source, unsigned own) {
-  unsigned pointed_to = !(source & VISIBLE) ? 0
-                        : own & MADE        ? POINTED_TO
-                                            : POINTED_TO | VISIBLE;
+  unsigned unmade = own & MADE ? 0 : UNMADE;
+  unsigned pointed_to = source & VISIBLE ? POINTED_TO | unmade : 0;
   bool is_missing = (own & (IMPORTED | EXPORTED | PROVIDED)) == IMPORTED;
   switch (kind) {
   case ROW_USES:
     return own & DEFINED || is_missing ? 0 : OWNED;
   case ROW_RECEIVES:
-    return own & MADE ? 0 : VISIBLE;
+    return unmade;
   case ROW_REACHES:
-    return source & (VISIBLE | OWNED);
+    return source & (VISIBLE | OWNED | unmade);
   case ROW_POINTS_TO:
-    return (source & OWNED) | pointed_to;
+    return (source & (OWNED | unmade)) | pointed_to;
   case ROW_DECLARES:
     return source & PUBLIC && own & POINTED_TO ? VISIBLE : 0;
   case ROW_UNDERLIES:
@@ -113,7 +112,7 @@ static unsigned gift(enum row_kind kind, unsigned source, unsigned own) {
   case ROW_EXTENDED_BY:
     return source & OPEN;
   case ROW_MOVES:
-    return source & (OPEN | VISIBLE | OWNED);
+    return source & (OPEN | VISIBLE | OWNED | unmade);
   case ROW_IS_HANDED:
     return source & OWNED ? OPEN : 0;
   default:

@@ -31,6 +31,7 @@ enum node_state {
   OF_PROGRAM = 1 << 11,
   // An unhardened module exports it.
   PROVIDED = 1 << 12,
+  UNMADE = 1 << 13,
 };
 
 struct node {

@@ -22,6 +22,14 @@ bool pointers::hasOwnSlots(const RecordDecl &Record) {
          });
 }
 
+bool pointers::takesUntypedSlots(const Type &T) {
+  const auto *Function = T.getAs<FunctionProtoType>();
+  return Function && any_of(Function->param_types(), [](QualType Parameter) {
+           return Parameter->isPointerType() &&
+                  Parameter->getPointeeType()->isVoidPointerType();
+         });
+}
+
 unsigned Draft::indexOf(const Vertex &V) {
   auto [Entry, IsNew] = Indexes.try_emplace(V.key(), Vertices.size());
   if (IsNew)
@@ -54,7 +62,7 @@ bool Draft::isGoal(const Vertex &V) const {
   if (const auto *Record = dyn_cast<const RecordDecl *>(V.What))
     return isIncomplete(V) ? !IsCxx : hasOwnSlots(*Record);
   if (const auto *T = dyn_cast<const Type *>(V.What))
-    return !T->isFunctionType();
+    return !T->isFunctionType() || takesUntypedSlots(*T);
   return false;
 }
 

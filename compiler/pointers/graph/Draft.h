@@ -28,6 +28,9 @@ struct Vertex {
 /// Whether the record itself, and not a named part, has code pointers.
 bool hasOwnSlots(const clang::RecordDecl &Record);
 
+/// Whether it is a type of function with a `void **` parameter.
+bool takesUntypedSlots(const clang::Type &T);
+
 class Draft {
 public:
   Draft(const clang::ASTContext &Context, Nodes &Node)

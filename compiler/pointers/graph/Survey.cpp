@@ -67,6 +67,8 @@ void Survey::name(const Expr &E, const ValueDecl &What, Use How) {
 void Survey::set(const ValueDecl &Place, const Expr &Value) {
   Casts.assign(Place, Value);
   const auto *Field = dyn_cast<FieldDecl>(&Place);
+  if (Place.getType()->isArrayType() && isCodePointer(Place.getType()))
+    Graph.add(ROW_MAKES, subjectOf(Place.getType()));
   if (!Field)
     return;
   Subject Record = subjectOf(*Field->getParent());
@@ -106,6 +108,8 @@ void Survey::binary(const BinaryOperator &Operation, Use How) {
   }
   visit(Left, Use::Store);
   visit(Right);
+  if (isCodePointer(Left->getType()) && !isa<MemberExpr, DeclRefExpr>(Left))
+    Graph.add(ROW_MAKES, subjectOf(Left->getType()));
   while (const auto *Element = dyn_cast<ArraySubscriptExpr>(Left)) {
     if (!isCodePointer(Element->getType()))
       break;
@@ -127,14 +131,10 @@ void Survey::pun(const Expr &Address, Use How) {
   if (How == Use::Argument)
     Casts.callAs(T, nullptr);
   else if (How != Use::Store)
-    Casts.expose(How == Use::Load ? nullptr : Casts.placeOf(Address, T), T);
+    Casts.expose(How == Use::Load ? nullptr : Casts.placeOf(Address, T), T,
+                 /*IsByOffset=*/false);
   const auto *Taken = dyn_cast<UnaryOperator>(&Address);
   visit(Taken ? Taken->getSubExpr() : &Address, Use::Load);
-}
-
-/// The class of a handler or a downcast.
-static QualType classOf(QualType T) {
-  return T->getPointeeType().isNull() ? T : T->getPointeeType();
 }
 
 void Survey::conversion(const CastExpr &Cast, Use How) {
@@ -144,7 +144,7 @@ void Survey::conversion(const CastExpr &Cast, Use How) {
     return visit(Operand, Use::Load);
   case CK_BaseToDerived:
   case CK_Dynamic:
-    Casts.receive(classOf(Cast.getType()));
+    Casts.receive(Cast.getType());
     break;
   case CK_BitCast:
   case CK_IntegralToPointer:
@@ -194,7 +194,8 @@ void Survey::initialisers(const InitListExpr &List) {
 
 void Survey::offset(const FieldDecl *Field, Use How) {
   if (Field && How != Use::Measure && isCodePointer(Field->getType()))
-    Casts.expose(subjectOf(*Field->getParent()), Field->getType());
+    Casts.expose(subjectOf(*Field->getParent()), Field->getType(),
+                 /*IsByOffset=*/true);
 }
 
 static const FieldDecl *lastField(const OffsetOfExpr &Offset) {
@@ -272,7 +273,7 @@ void Survey::leave(const Stmt &S, Use How) {
       Casts.assign(*Current, *Return->getRetValue());
   } else if (const auto *Catch = dyn_cast<CXXCatchStmt>(&S)) {
     if (Catch->getExceptionDecl())
-      Casts.receive(classOf(Catch->getCaughtType()));
+      Casts.receive(Catch->getCaughtType());
   } else if (const auto *Argument = dyn_cast<VAArgExpr>(&S)) {
     // It is as much a part of the function's interface as a parameter.
     if (Current)

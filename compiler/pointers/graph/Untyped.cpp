@@ -194,8 +194,10 @@ void Untyped::flowFrom(const Expr &Pointer, const Point &To) {
     if (isa<ArraySubscriptExpr, UnaryOperator>(Base) && T->isVoidPointerType())
       if (const FunctionDecl *Own =
               ownerOfParameter(*cast<Expr>(*Base.child_begin()))) {
-        Flow.add({{subjectOf(*Own)}, ROW_MOVES, /*IsBytes=*/true}, To);
-        Graph.keep(subjectOf(*Own));
+        for (Subject Called : {subjectOf(*Own), subjectOf(Own->getType())}) {
+          Flow.add({{Called}, ROW_EXTENDED_BY, /*IsBytes=*/true}, To);
+          Graph.keep(Called);
+        }
       }
     const ValueDecl *Place = namedBy(Base);
     std::optional<Holder> Held = Place ? holderOf(*Place) : std::nullopt;
@@ -253,8 +255,8 @@ void Untyped::tell(Subject Receiver, const Expr &Value) {
     });
   if (!T->isFunctionPointerType())
     return;
-  if (const FunctionDecl *Callback = namedFunction(Value))
-    Hand(subjectOf(*Callback));
+  if (takesUntypedSlots(*T->getPointeeType()))
+    Hand(subjectOf(T->getPointeeType()));
   // A function that is given away with no type may come back as any.
   QualType Own = Value.IgnoreParenCasts()->getType();
   unsigned Label = Layout.Label.ofFunction(T);
@@ -374,8 +376,9 @@ void Untyped::callAs(QualType Pointer, const Expr *Value) {
 }
 
 void Untyped::receive(QualType T) {
-  if (const RecordDecl *Record = T->getAsRecordDecl();
-      Record && hasOwnSlots(*Record))
+  while (!T->getPointeeType().isNull())
+    T = T->getPointeeType();
+  if (const RecordDecl *Record = T->getAsRecordDecl())
     Graph.add(ROW_RECEIVES, Types.describe(subjectOf(*Record)));
 }
 
@@ -392,36 +395,44 @@ void Untyped::convert(const CastExpr &Cast) {
   // Someone is to store a pointer to the record there.
   if (Pointee->isVoidPointerType() && From->isPointerType() &&
       From->getPointeeType()->isPointerType())
-    return receive(From->getPointeeType()->getPointeeType());
+    return receive(From);
   const RecordDecl *Record = Pointee->getAsRecordDecl();
   if (!Layout.has(Pointee))
     return Record ? flowFrom(Value, Holder{Record}.origin()) : void();
 
   Vertex Target = Types.describe(subjectOf(Pointee));
   flowFrom(Value, {Target});
+  if (isStorage(From) && isa<BinaryOperator>(Value.IgnoreParens()))
+    Computed.insert(Target.What);
   if (!Record || !isUntyped(From))
     return;
   const auto *Call = dyn_cast<CallExpr>(Value.IgnoreParenCasts());
   if (Call && (hasSizeof(*Call) || isOfHauberk(*Call) ||
                library::originOf(*Call) == library::Origin::Fresh))
     return;
-  receive(Pointee);
+  if (hasOwnSlots(*Record))
+    receive(Pointee);
   if (const FunctionDecl *Giver =
           Call ? Call->getDirectCallee() : ownerOfParameter(Value))
     shareWith(*Giver, To);
 }
 
-void Untyped::expose(Subject Place, QualType Pointer) {
-  Vertex Cause = Vertex::numbered(NODE_UNTYPED);
+void Untyped::expose(Subject Place, QualType Pointer, bool IsByOffset) {
   Subject Bare = subjectOf(Pointer);
   if (Place)
-    for (Subject Opened : {Place, Bare})
-      Graph.add(Cause, ROW_MOVES, Opened);
+    Exposed.push_back({Place, Bare, IsByOffset});
   if (QualType T(cast<const Type *>(Bare), 0); T->isFunctionPointerType())
-    Graph.add(Cause, ROW_MOVES, Vertex::numbered(Layout.Label.ofFunction(T)));
+    Graph.add(Vertex::numbered(NODE_UNTYPED), ROW_MOVES,
+              Vertex::numbered(Layout.Label.ofFunction(T)));
 }
 
 void Untyped::finish() {
+  // An offset needs no more if the file adds it to a pointer and casts that to
+  // the member's own type.
+  for (auto [Place, Bare, IsByOffset] : Exposed)
+    if (!IsByOffset || !Computed.contains(Bare))
+      for (Subject Opened : {Place, Bare})
+        Graph.add(Vertex::numbered(NODE_UNTYPED), ROW_MOVES, Opened);
   for (const auto &[Container, To] : Contents)
     if (Subject Record = Container.From.At.What; !Modelled.contains(Record)) {
       Flow.add(Container, To);

@@ -22,7 +22,7 @@ public:
   /// `Value` is cast to this type of function pointer.
   void callAs(clang::QualType Pointer, const clang::Expr *Value);
   /// The program reaches a code pointer as data.
-  void expose(Subject Place, clang::QualType Pointer);
+  void expose(Subject Place, clang::QualType Pointer, bool IsByOffset);
   void finish();
 
   /// The open or closed thing in which these code pointers lie.
@@ -46,6 +46,11 @@ private:
   std::vector<std::pair<Source, Point>> Contents;
   /// The records whose storage moves with its tags, as an obstack's does.
   llvm::DenseSet<Subject> Modelled;
+  /// The place and the type of each exposed pointer, and whether an offset
+  /// leads there.
+  std::vector<std::tuple<Subject, Subject, bool>> Exposed;
+  /// The types that a computed address is cast to.
+  llvm::DenseSet<Subject> Computed;
   /// Numbers the copies, apart from the details of any holder.
   uint32_t Copies = 1 << 16;
 };

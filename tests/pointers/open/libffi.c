@@ -47,6 +47,7 @@ int main(void) {
       ffi_closure_alloc(sizeof *closure, (void **)&table.run);
   ffi_prep_cif(&interface, FFI_DEFAULT_ABI, 2, &ffi_type_sint,
                (ffi_type *[]){&ffi_type_pointer, &pair_type});
-  ffi_prep_closure_loc(closure, &interface, on_call, NULL, (void *)table.run);
+  ffi_prep_closure_loc(closure, &interface, OPAQUE(&on_call), NULL,
+                       (void *)table.run);
   EXPECT(table.run(one, (struct argument){0, two}) == 3);
 }

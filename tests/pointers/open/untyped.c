@@ -1,7 +1,7 @@
 // In a wholly hardened program, a type is open if it goes through a pipe or lies
 // in shared memory, or if its pointers are reached as data. Others stay closed.
 // RUN: each-level runs %t %s
-// RUN: CASES='private measured' each-level stops %t %s
+// RUN: CASES='private measured indexed' each-level stops %t %s
 #include "handlers.h"
 #include "intruder.h"
 
@@ -24,6 +24,9 @@ RECORD(shared);
 RECORD(slotted);
 RECORD(mapped);
 RECORD(measured);
+struct indexed {
+  int (*run)(short), (*other)(short);
+};
 
 static int ends[2];
 
@@ -111,6 +114,11 @@ NOINLINE int victim(char how) {
     corrupt('s', &own->run, &own->other);
   if (how == 'm')
     corrupt('s', &cleared.run, &cleared.other);
+  struct indexed table = {(int (*)(short))one, (int (*)(short))evil};
+  if (how == 'i')
+    corrupt('s', &table.run, &table.other);
+  size_t offset = OPAQUE(offsetof(struct indexed, run));
+  EXPECT(table.run(0) == (*(int (**)(short))((char *)&table + offset))(0));
   return own->run(-1) + cleared.run(-1);
 }
 

@@ -72,7 +72,7 @@ impl Share {
         let in_any_link = count(&spread);
         spread.start_from(roots::symbols(modules, is_alone));
         spread.start_from(roots::run_time_linking(modules));
-        spread.start_from(roots::unmade_types(modules, &spread));
+        spread.start_from(roots::received_types(modules));
 
         let mut tally = Tally::default();
         modules.iter().for_each(|module| tally.add(&module.tally));

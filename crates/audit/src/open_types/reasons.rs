@@ -53,7 +53,7 @@ impl Reasons<'_> {
             return Some(why(IT));
         };
         let relation = match kind {
-            RowKind::ExtendedBy => "it extends an open type",
+            RowKind::ExtendedBy => "it extends or lies in an open type",
             _ => "it lies inside an open type, or shares its memory",
         };
         let (nearest, unnamed) = match earlier.last() {

@@ -1,6 +1,6 @@
 //! The nodes that are open, visible or owned in their own right, given the modules of a process.
 
-use super::spread::{Spread, State};
+use super::spread::State;
 use super::{Kind, Module};
 use hauberk_elf::{Node, RowKind, symbol_node};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -41,6 +41,7 @@ impl Root<'_> {
         match self {
             Self::Untyped | Self::Sent | Self::SharedMemory => State::Open,
             Self::Undefined(_) => State::Owned,
+            Self::Unmade => State::Unmade,
             _ => State::Visible,
         }
     }
@@ -114,13 +115,21 @@ pub fn run_time_linking(modules: &[Module]) -> Roots<'_> {
     let is_hardened = programs.iter().all(|program| program.is_hardened());
     let offered = FxHashSet::from_iter(programs.iter().flat_map(|program| program.exports()));
     let looker = lookers().next().map(|(looker, _)| looker);
+    // A library that the program starts with is no plugin of another such library.
+    let host = (modules.iter().zip(&is_initial))
+        .find(|&(it, &is_initial)| it.spelled.is_some() && (it.is_program() || !is_initial))
+        .map(|(host, _)| host);
     for (module, is_initial) in modules.iter().zip(is_initial) {
         if module.kind != Kind::SharedObject {
             continue;
         }
         if module.is_hardened() {
-            let belongs = is_initial || module.imports().any(|node| offered.contains(&node));
-            if let Some(looker) = looker.filter(|_| !(is_hardened && belongs)) {
+            let looker = if is_initial {
+                host.filter(|_| !is_hardened)
+            } else {
+                looker.filter(|_| !is_hardened || !module.imports().any(|it| offered.contains(&it)))
+            };
+            if let Some(looker) = looker {
                 roots.extend(module.exports().map(|node| (node, Root::LookedUp(looker))));
             }
         } else if !is_initial && !is_glibcs(module) && !modules.iter().any(|it| needs(it, module)) {
@@ -130,10 +139,9 @@ pub fn run_time_linking(modules: &[Module]) -> Roots<'_> {
     roots
 }
 
-pub fn unmade_types<'a>(modules: &[Module], spread: &Spread) -> Roots<'a> {
-    let received = targets(modules, RowKind::Receives).map(|(node, _)| node);
-    let unmade = received.filter(|&node| !spread.is_made(node));
-    unmade.map(|node| (node, Root::Unmade)).collect()
+pub fn received_types<'a>(modules: &[Module]) -> Roots<'a> {
+    let received = targets(modules, RowKind::Receives);
+    received.map(|(node, _)| (node, Root::Unmade)).collect()
 }
 
 fn needs(module: &Module, library: &Module) -> bool {

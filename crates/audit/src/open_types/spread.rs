@@ -13,6 +13,8 @@ pub enum State {
     Visible,
     Owned,
     PointedTo,
+    /// A type that hardened code makes does not take this state.
+    Unmade,
 }
 
 /// Why a node has a state.
@@ -77,16 +79,18 @@ impl<'a> Spread<'a> {
         let seed = |(node, root): (Node, Root<'a>)| (node, root.state(), Cause::Root(root));
         let mut queue = VecDeque::from_iter(roots.into_iter().map(seed));
         while let Some((node, state, cause)) = queue.pop_front() {
+            if state == State::Unmade && self.is_made(node) {
+                continue;
+            }
             let Entry::Vacant(place) = self.causes.entry((node, state)) else {
                 continue;
             };
             place.insert(cause);
             let implied = match state {
-                State::Visible | State::Owned => Some(State::Open),
-                State::PointedTo if self.public.contains(&node) || !self.is_made(node) => {
-                    Some(State::Visible)
-                }
-                State::PointedTo | State::Open => None,
+                State::Visible | State::Owned | State::Unmade => Some(State::Open),
+                State::PointedTo if self.public.contains(&node) => Some(State::Visible),
+                State::PointedTo => Some(State::Unmade),
+                State::Open => None,
             };
             if let Some(implied) = implied {
                 queue.push_front((node, implied, Cause::Itself(state)));
@@ -122,6 +126,7 @@ fn effect(kind: RowKind, state: State) -> Option<State> {
     match (kind, state) {
         (Reaches | Moves, State::Visible) => Some(State::Visible),
         (Reaches | PointsTo | Moves, State::Owned) => Some(State::Owned),
+        (Reaches | PointsTo | Moves, State::Unmade) => Some(State::Unmade),
         (PointsTo | Underlies, State::Visible) => Some(State::PointedTo),
         (ExtendedBy | Moves, State::Open) | (IsHanded, State::Owned) => Some(State::Open),
         _ => None,

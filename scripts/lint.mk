@@ -32,6 +32,8 @@ build/tidy/tests/run/ptrace/%: TIDY_FLAGS += -Itests/run/ptrace/Inputs
 build/tidy/tests/zero/%: TIDY_FLAGS += -Itests/zero/Inputs
 build/tidy/corpus/mixed/%: JNI := /usr/lib/jvm/java-17-openjdk-amd64/include
 build/tidy/corpus/mixed/%: TIDY_FLAGS += -fPIC -I$(JNI) -I$(JNI)/linux $(shell pkg-config --cflags gio-2.0 Qt5Widgets)
+build/tidy/tests/models/% build/tidy/tests/zero/limits/% build/tidy/tests/pointers/compatible/%: \
+	TIDY_FLAGS += $(patsubst -I%,-isystem%,$(shell pkg-config --cflags glib-2.0 apr-1 python3))
 build/tidy/runtime/zero/%: RUNTIME_FLAGS += -fhosted
 build/tidy/compiler/%: TIDY_FLAGS = $(PLUGIN_FLAGS)
 build/tidy/planner/%: TIDY_FLAGS = $(PLANNER_FLAGS)

@@ -166,7 +166,9 @@ void LineParser::allocation(Effect &E) {
     E.Other = parameter();
     E.Flag = flag();
     E.OwnFlag = take("unless") ? flag() : E.Flag;
-  } else if (!(E.Filled = take("filled")) && IsUnknown) {
+  } else if (take("filled")) {
+    E.Filled = true;
+  } else if (IsUnknown) {
     expected("'flag', as only the allocator can zero a block of unknown size");
   }
   E.Resizable = !(IsUnknown && E.Filled) && take("resizable");
@@ -175,7 +177,8 @@ void LineParser::allocation(Effect &E) {
 void LineParser::resizing(Effect &E) {
   E.Pointer = parameter();
   E.Length = amount();
-  if ((E.Resizable = take("resizable")))
+  E.Resizable = take("resizable");
+  if (E.Resizable)
     return;
   if (!take("from"))
     expected("'from' and the old size, or 'resizable' for a block of malloc's");

@@ -28,6 +28,9 @@ static FunctionCallee runtimeFunction(Builder &B, StringRef Name, Type *Result,
   return Callee;
 }
 
+// The parser gives each verb all its operands.
+// NOLINTBEGIN(bugprone-unchecked-optional-access)
+
 /// The words that __hauberk_resize passes on, after the block.
 static constexpr unsigned PassedOn = 4;
 
@@ -223,6 +226,8 @@ static void forgetUnmapped(CallBase &Call, const Effect &How) {
        Arguments)
       ->setDoesNotThrow();
 }
+
+// NOLINTEND(bugprone-unchecked-optional-access)
 
 static SmallVector<CallBase *> callsIn(Function &F) {
   SmallVector<CallBase *> Calls;

@@ -63,7 +63,8 @@ Value *zero::storedBlock(IRBuilder<> &B, Value *Result, Value *Out) {
 }
 
 /// For getline: what the buffer has gained, behind the line and its final zero.
-static void placeBuffer(CallBase &Call, const Effect &Source, CallInst *Site) {
+static void placeBuffer(CallBase &Call, unsigned Line, unsigned Capacity,
+                        CallInst *Site) {
   IRBuilder<> B(&Call);
   Value *Zero = B.getInt64(0);
   // A null argument only makes the call fail.
@@ -73,12 +74,12 @@ static void placeBuffer(CallBase &Call, const Effect &Source, CallInst *Site) {
     return B.CreateAlignedLoad(
         T, B.CreateSelect(B.CreateIsNull(At), Nothing, At), Align());
   };
-  Value *Old = Load(B.getPtrTy(), *Source.Pointer);
-  Value *OldSize = B.CreateSelect(B.CreateIsNull(Old), Zero,
-                                  Load(B.getInt64Ty(), *Source.Other));
+  Value *Old = Load(B.getPtrTy(), Line);
+  Value *OldSize =
+      B.CreateSelect(B.CreateIsNull(Old), Zero, Load(B.getInt64Ty(), Capacity));
   moveBehind(B, Call);
-  Value *Block = Load(B.getPtrTy(), *Source.Pointer);
-  Value *Size = Load(B.getInt64Ty(), *Source.Other);
+  Value *Block = Load(B.getPtrTy(), Line);
+  Value *Size = Load(B.getInt64Ty(), Capacity);
   Instruction *Next = &*B.GetInsertPoint();
   B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateICmpUGT(Size, OldSize),
                                              Next, /*Unreachable=*/false));
@@ -129,8 +130,8 @@ static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
     cast<CallInst>(Call).setTailCallKind(CallInst::TCK_None);
   CallInst *Site =
       Made.add(Made.Explains ? subjectOf(Call) : "", Call.getDebugLoc());
-  if (Source.Does == Effect::Buffers)
-    return placeBuffer(Call, Source, Site);
+  if (Source.Does == Effect::Buffers && Source.Pointer && Source.Other)
+    return placeBuffer(Call, *Source.Pointer, *Source.Other, Site);
   if (!Source.Length)
     return placeString(Call, Site);
   IRBuilder<> B(&Call);

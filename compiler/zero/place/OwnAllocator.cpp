@@ -34,7 +34,7 @@ static Value *forget(Function &F) {
   return callRoutine(B, "forget", B.getInt64Ty(), F.getArg(0));
 }
 
-static void noteSizes(Function &F, const Effect &Source) {
+static void noteSizes(Function &F, const Effect &Source, const Amount &Asked) {
   Value *OldSize = Source.Does == Effect::Resizes ? forget(F) : nullptr;
   for (BasicBlock &Block : F) {
     auto *Return = dyn_cast<ReturnInst>(Block.getTerminator());
@@ -44,7 +44,7 @@ static void noteSizes(Function &F, const Effect &Source) {
       Tail->setTailCallKind(CallInst::TCK_None);
     IRBuilder<> B(Return);
     Value *Result = Return->getReturnValue();
-    Value *Size = sizeIn(B, F, *Source.Length);
+    Value *Size = sizeIn(B, F, Asked);
     if (OldSize)
       callRoutine(B, "resized", B.getVoidTy(),
                   {Result, Size, F.getArg(0), OldSize});
@@ -73,6 +73,6 @@ void zero::placeInAllocator(Module &M) {
     const Effect &Source = Known->Effects.front();
     if (Function *F = definitionOf(M, Name);
         F && Source.Length && Done.insert(F).second)
-      noteSizes(*F, Source);
+      noteSizes(*F, Source, *Source.Length);
   }
 }

@@ -37,6 +37,7 @@ static int by_result(const void *a, const void *b, void *sign) {
 }
 
 void *(*volatile copy)(void *, const void *, size_t) = mempcpy;
+// NOLINTNEXTLINE(bugprone-unsafe-functions): old programs use it
 void (*volatile copy_backwards)(const void *, void *, size_t) = bcopy;
 void *(*volatile resize)(void *, size_t) = g_realloc;
 

@@ -33,6 +33,7 @@ static void report_grown(const char *name, const char *block) {
   report(name, block, KEPT, LARGE);
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): a freed block would be reused
 int main(void) {
   Py_Initialize();
   PyObject_Free(soil(PyObject_Malloc(SIZE), SIZE));
@@ -81,3 +82,4 @@ int main(void) {
   EXPECT(getdelim(&rest, &room, '\n', input) == -1 && rest);
   report("at the end of the file", rest, 1, room);
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

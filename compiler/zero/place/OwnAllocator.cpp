@@ -71,8 +71,9 @@ void zero::placeInAllocator(Module &M) {
     if (!Known || !Known->find(Effect::Jitters) || Name.starts_with("_Z"))
       continue;
     const Effect &Source = Known->Effects.front();
-    if (Function *F = definitionOf(M, Name);
-        F && Source.Length && Done.insert(F).second)
-      noteSizes(*F, Source, *Source.Length);
+    Function *F = definitionOf(M, Name);
+    if (std::optional<Amount> Asked = Source.Length;
+        Asked && F && Done.insert(F).second)
+      noteSizes(*F, Source, *Asked);
   }
 }

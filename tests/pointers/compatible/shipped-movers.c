@@ -56,7 +56,7 @@ int main(void) {
   check(g_realloc_n(filled(g_malloc(SIZE)), LARGE, 2));
   check(resize(filled(g_malloc(SIZE)), LARGE));
   check(talloc_memdup(NULL, jobs, SIZE));
-  check(talloc_realloc(NULL, filled(talloc_size(NULL, SIZE)), char, LARGE));
+  check(talloc_realloc_size(NULL, filled(talloc_size(NULL, SIZE)), LARGE));
   apr_pool_t *pool = NULL;
   EXPECT(!apr_initialize() && !apr_pool_create(&pool, NULL));
   check(apr_pmemdup(pool, jobs, SIZE));

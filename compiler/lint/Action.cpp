@@ -244,7 +244,7 @@ struct Linting : ASTConsumer {
     Learning(Flow, Graph).TraverseAST(Context);
     Loops Copies(Context, Check, Flow);
     Checking(Check, Copies).TraverseAST(Context);
-    llvm::outs() << describeOpening(Graph, Check.Layout) << '\n';
+    llvm::outs() << describeOpening(Graph) << '\n';
     for (const Finding &Found : Check.Findings)
       print(Found, Context.getSourceManager());
     llvm::outs().flush();

@@ -33,6 +33,8 @@ public:
 
   bool pointsToCodePointers(const clang::Expr &Pointer);
   pointers::Slots slotsBehind(const clang::Expr &Pointer);
+  /// False if the ignore list names it, or a system's library fills it in.
+  bool needsTag(const pointers::Slot &S);
   std::string quoted(clang::QualType T) const {
     return "'" +
            T.getUnqualifiedType().getAsString(Context.getPrintingPolicy()) +
@@ -55,9 +57,6 @@ private:
 
 /// What a pointer or array holds; otherwise null.
 clang::QualType pointeeOf(const clang::Expr &Pointer);
-
-/// False if its checks are foreign sites.
-bool needsTag(const pointers::Slot &S);
 
 inline std::string jsonText(llvm::StringRef Bytes) {
   return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);

@@ -4,6 +4,8 @@
 
 #include "library/Calls.h"
 
+#include "clang/AST/DeclTemplate.h"
+
 using namespace clang;
 using namespace hauberk::lint;
 using namespace hauberk::pointers;
@@ -15,8 +17,17 @@ QualType hauberk::lint::pointeeOf(const Expr &Pointer) {
   return T->isPointerType() ? T->getPointeeType() : QualType();
 }
 
-bool hauberk::lint::needsTag(const Slot &S) {
-  return !S.Relaxed && !(S.Site & SITE_FOREIGN);
+bool Checks::needsTag(const Slot &S) {
+  // A template is filled in by the build that instantiates it.
+  auto IsSystems = [&](Subject Owner) {
+    const auto *Record = dyn_cast<const RecordDecl *>(Owner);
+    return Record && Layout.Where.isInSystemHeader(*Record) &&
+           !Record->isInStdNamespace() &&
+           !isa<ClassTemplateSpecializationDecl>(Record) &&
+           Layout.Node.of(Owner).front() == S.Site >> SITE_NODE_SHIFT;
+  };
+  return !S.Relaxed && !(S.Site & SITE_FOREIGN) &&
+         none_of(Layout.Node.checked(), IsSystems);
 }
 
 bool Checks::pointsToCodePointers(const Expr &Pointer) {
@@ -24,9 +35,28 @@ bool Checks::pointsToCodePointers(const Expr &Pointer) {
   return !T.isNull() && Layout.has(T);
 }
 
+static void addMembersOfUnions(Slots &Out, QualType T, Layouts &Layout) {
+  const RecordDecl *Record = T->getBaseElementTypeUnsafe()->getAsRecordDecl();
+  if (!Record || !Layout.has(T))
+    return;
+  for (const FieldDecl *Field : Record->fields()) {
+    if (Record->isUnion())
+      llvm::append_range(
+          Out, Layout.of(Field->getType(), Layout.Where.ofField(*Field)));
+    addMembersOfUnions(Out, Field->getType(), Layout);
+  }
+}
+
 Slots Checks::slotsBehind(const Expr &Pointer) {
-  return Layout.of(Context.getBaseElementType(pointeeOf(Pointer)),
-                   Layout.Where.ofLValue(Pointer));
+  QualType T = Context.getBaseElementType(pointeeOf(Pointer));
+  Slots Found = Layout.of(T, Layout.Where.ofLValue(Pointer));
+  // The layout's slots in a union have no name or type, so its members stand
+  // for them.
+  size_t Own = Found.size();
+  addMembersOfUnions(Found, T, Layout);
+  if (Found.size() > Own)
+    forEachLeaf(Found, [](Slot &S) { S.Relaxed |= !S.Site; });
+  return Found;
 }
 
 /// Where `Pointer` last had a type with code pointers that need their tags.

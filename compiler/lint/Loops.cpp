@@ -158,10 +158,11 @@ std::string Loops::portOf(const FunctionDecl &Function, unsigned Parameter) {
 }
 
 /// A slot's node says whether its type is open. 0 never is.
-static llvm::json::Value describe(std::string Type, Slots Found) {
+llvm::json::Value Loops::describe(const Expr &Pointer) {
+  Slots Found = Check.slotsBehind(Pointer);
   std::set<std::pair<std::string, uint32_t>> Distinct;
   forEachLeaf(Found, [&](const Slot &S) {
-    if (needsTag(S))
+    if (Check.needsTag(S))
       Distinct.emplace(jsonText(S.Text.Allowance),
                        S.Site & SITE_INFERRED ? S.Site >> SITE_NODE_SHIFT : 0);
   });
@@ -169,19 +170,20 @@ static llvm::json::Value describe(std::string Type, Slots Found) {
   for (const auto &[Allowance, Node] : Distinct)
     Rows.push_back(
         llvm::json::Object{{"allowance", Allowance}, {"node", Node}});
-  return llvm::json::Object{{"name", jsonText(Type)},
-                            {"slots", std::move(Rows)}};
+  return llvm::json::Object{
+      {"name", jsonText(Check.quoted(pointeeOf(Pointer)))},
+      {"slots", std::move(Rows)}};
 }
 
 /// `Sink` is the callee's parameter, or empty for a loop. Tells whether
 /// anything may be fed.
-bool Loops::feed(SourceLocation Where, std::string Message, std::string Sink,
+bool Loops::feed(SourceLocation Where, std::string Message, StringRef Sink,
                  ArrayRef<const Expr *> Pointers) {
   llvm::json::Array Objects, Ports;
   auto Visit = [&](const Expr &E, bool InCallee) {
     QualType Pointee = pointeeOf(E);
     if (Check.pointsToCodePointers(E) && !isa<ImplicitCastExpr>(E)) {
-      Objects.push_back(describe(Check.quoted(Pointee), Check.slotsBehind(E)));
+      Objects.push_back(describe(E));
       return Origins::Next::Others;
     }
     if (!Pointee.isNull() && Pointee->isRecordType() &&

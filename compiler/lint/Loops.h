@@ -42,8 +42,9 @@ private:
                bool InCondition) const;
   void step(const clang::Expr &Where, const clang::Expr *To,
             const clang::Expr *From, clang::QualType Unit);
-  bool feed(clang::SourceLocation Where, std::string Message, std::string Sink,
-            llvm::ArrayRef<const clang::Expr *> Pointers);
+  bool feed(clang::SourceLocation Where, std::string Message,
+            llvm::StringRef Sink, llvm::ArrayRef<const clang::Expr *> Pointers);
+  llvm::json::Value describe(const clang::Expr &Pointer);
   std::string portOf(const clang::FunctionDecl &Function, unsigned Parameter);
 
   clang::ASTContext &Context;

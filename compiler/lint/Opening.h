@@ -12,8 +12,7 @@ namespace hauberk::lint {
 
 /// Ends the survey. Gives the nodes that are open, and the pairs of which the
 /// second is open if the first is.
-llvm::json::Value describeOpening(pointers::Survey &Survey,
-                                  pointers::Layouts &Layout);
+llvm::json::Value describeOpening(pointers::Survey &Survey);
 
 } // namespace hauberk::lint
 

@@ -72,7 +72,7 @@ pub fn flags(
             linker_words.extend(["-u".into(), joined("__hauberk_", option)]);
         }
         // The runtime refers to it weakly, and trusts no environment without it.
-        if hardens && job.links_libc_statically() {
+        if hardens && job.links_libc_statically() && !job.links_without_libc() {
             linker_words.extend(["-u".into(), "getauxval".into()]);
         }
         if has_key {

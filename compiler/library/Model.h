@@ -51,6 +51,7 @@ struct Effect {
     Lends,
     Shares,
     Unmaps,
+    Unloads,
     Extends,
     Jitters,
     Buffers,

@@ -6,10 +6,11 @@ using namespace llvm;
 using namespace hauberk::library;
 
 static constexpr StringLiteral Verbs[] = {
-    "ignores", "keeps",   "moves",    "reads",   "sends",   "measures",
-    "touches", "writes",  "receives", "copies",  "sorts",   "inserts",
-    "returns", "formats", "prints",   "finds",   "lends",   "shares",
-    "unmaps",  "extends", "jitters",  "buffers", "resizes", "allocates"};
+    "ignores",  "keeps",   "moves",   "reads",    "sends",
+    "measures", "touches", "writes",  "receives", "copies",
+    "sorts",    "inserts", "returns", "formats",  "prints",
+    "finds",    "lends",   "shares",  "unmaps",   "unloads",
+    "extends",  "jitters", "buffers", "resizes",  "allocates"};
 static_assert(std::size(Verbs) == Effect::Allocates + 1);
 
 /// What a pasted prototype begins with.

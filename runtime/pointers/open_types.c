@@ -44,14 +44,8 @@ static void settle(const struct graph *graph, uint64_t openness) {
       __hauberk_remember(node->number, openness);
 }
 
-static void survey(const struct module_set *set) {
-  size_t size = set->most * (sizeof(struct module) + sizeof(struct member));
-  struct module *modules = __hauberk_map(size);
-  struct member *members = (void *)&modules[set->most];
-  size_t count = __hauberk_read_modules(set, modules);
-  for (size_t i = 0; i < count; ++i)
-    members[i] = member_for(&modules[i], i);
-
+static void survey(const struct module_set *set, const struct member *members,
+                   size_t count) {
   struct graph graph = __hauberk_join_graphs(members, count);
   __hauberk_find_shared_symbols(&graph);
   if (set->is_whole)
@@ -61,18 +55,39 @@ static void survey(const struct module_set *set) {
   if (set->is_whole)
     settle(&graph, fact(FACT_OPEN_FOR_NOW, set->identity));
   __hauberk_free_graph(&graph);
+}
+
+// With `for_unloading`, only if an unhardened module can be unloaded.
+static bool survey_once(const struct module_set *set, uintptr_t for_unloading) {
+  uint64_t surveyed = fact(FACT_SURVEYED, set->identity);
+  if (__hauberk_recall(set->is_whole, surveyed))
+    return true;
+  size_t size = set->most * (sizeof(struct module) + sizeof(struct member));
+  struct module *modules = __hauberk_map(size);
+  struct member *members = (void *)&modules[set->most];
+  size_t count = __hauberk_read_modules(set, modules);
+  bool is_needed = !for_unloading;
+  for (size_t i = 0; i < count; ++i) {
+    members[i] = member_for(&modules[i], i);
+    is_needed |= !members[i].words && !members[i].is_lasting;
+  }
+  if (is_needed) {
+    survey(set, members, count);
+    __hauberk_remember(set->is_whole, surveyed);
+  }
   __hauberk_unmap(modules, size);
+  return is_needed;
 }
 
 static bool is_open_among(const struct module_set *set, uintptr_t node) {
-  uint64_t surveyed = fact(FACT_SURVEYED, set->identity);
-  if (!__hauberk_recall(set->is_whole, surveyed)) {
-    survey(set);
-    __hauberk_remember(set->is_whole, surveyed);
-  }
+  survey_once(set, false);
   if (__hauberk_recall(node, fact(FACT_OPEN_FOR_NOW, set->identity)))
     __hauberk_remember(node, fact(FACT_OPEN, 0));
   return is_known_open(node);
+}
+
+void __hauberk_before_unloading(void) {
+  __hauberk_ask_all_modules(survey_once, true);
 }
 
 bool __hauberk_is_open(uint32_t node) {

@@ -5,6 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-__attribute__((visibility("hidden"))) bool __hauberk_is_open(uint32_t node);
+#pragma GCC visibility push(hidden)
+
+bool __hauberk_is_open(uint32_t node);
+
+// Hardened code calls it before dlclose, so that the module's types stay open.
+void __hauberk_before_unloading(void);
+
+#pragma GCC visibility pop
 
 #endif

@@ -103,8 +103,14 @@ std::string Nodes::describe(Subject S) const {
   PrintingPolicy Policy = Context.getPrintingPolicy();
   Policy.AnonymousTagLocations = false;
   Policy.SuppressTagKeyword = true;
-  if (const auto *T = dyn_cast<const Type *>(S))
-    return QualType(T, 0).getAsString(Policy);
-  const auto *Record = cast<const RecordDecl *>(S);
-  return QualType(Context.getCanonicalTagType(Record)).getAsString(Policy);
+  const auto *Record = dyn_cast<const RecordDecl *>(S);
+  QualType T = Record ? QualType(Context.getCanonicalTagType(Record))
+                      : QualType(cast<const Type *>(S), 0);
+  // A mangled name refers back to its parts. Spelt out, it can grow
+  // exponentially.
+  constexpr size_t LongestSpelt = 100;
+  std::string Mangled = Label.mangle(T);
+  if (Mangled.size() <= LongestSpelt)
+    return T.getAsString(Policy);
+  return Record ? Record->getNameAsString() + "<...>" : Mangled;
 }

@@ -84,20 +84,34 @@ std::vector<bool> Draft::findUseful() const {
   return Useful;
 }
 
+SmallVector<uint32_t, 1> Draft::numbersOf(const Vertex &V) {
+  if (!V.What)
+    return {V.Detail};
+  SmallVector<uint32_t, 1> Own = Node.of(V.What);
+  for (uint32_t &Number : Own)
+    Number = V.Detail ? (Number ^ V.Detail) * NAME_HASH_PRIME : Number;
+  return Own;
+}
+
+Vertex Draft::hubFor(ArrayRef<Vertex> Targets) {
+  uint32_t Hash = NAME_HASH_BASIS;
+  for (const Vertex &Target : Targets)
+    Hash = (Hash ^ numbersOf(Target).front()) * NAME_HASH_PRIME;
+  Vertex Hub = Vertex::numbered(Hash);
+  for (const Vertex &Target : Targets)
+    add(Hub, ROW_MOVES, Target);
+  return Hub;
+}
+
 ArrayRef<uint32_t> Draft::numbersOf(unsigned Index, TypeGraph &Graph) {
   SmallVector<uint32_t, 1> &Own = Numbers[Index];
   const Vertex &V = Vertices[Index];
   if (!Own.empty())
     return Own;
-  if (!V.What)
-    return Own = {V.Detail};
-  Own = Node.of(V.What);
-  const auto *Record = dyn_cast<const RecordDecl *>(V.What);
-  if (V.Detail)
-    for (uint32_t &Number : Own)
-      Number = (Number ^ V.Detail) * NAME_HASH_PRIME;
-  else if (Record && !isIncomplete(V) &&
-           !isa<ClassTemplateSpecializationDecl>(Record))
+  Own = numbersOf(V);
+  const auto *Record = dyn_cast_if_present<const RecordDecl *>(V.What);
+  if (Record && !V.Detail && !isIncomplete(V) &&
+      !isa<ClassTemplateSpecializationDecl>(Record))
     Graph.Headers[Own.front()] = Node.ofHeader(*Record);
   return Own;
 }

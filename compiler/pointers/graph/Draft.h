@@ -38,6 +38,9 @@ public:
 
   void add(const Vertex &From, row_kind Kind, const Vertex &To);
   void add(row_kind Kind, const Vertex &Target);
+  /// A vertex that moves these. It has the same number in any file that needs
+  /// it.
+  Vertex hubFor(llvm::ArrayRef<Vertex> Targets);
   /// Its edges count whichever symbols optimisation leaves.
   void keep(const Vertex &V) { Roots.insert(indexOf(V)); }
   /// The file defines this symbol for others.
@@ -51,6 +54,7 @@ private:
     row_kind Kind;
   };
   unsigned indexOf(const Vertex &V);
+  llvm::SmallVector<uint32_t, 1> numbersOf(const Vertex &V);
   bool isGoal(const Vertex &V) const;
   std::vector<bool> findUseful() const;
   llvm::ArrayRef<uint32_t> numbersOf(unsigned Index, TypeGraph &Graph);

@@ -47,9 +47,32 @@ void Flows::add(const Source &Start, const Point &To) {
   Steps.push_back({Start, To});
 }
 
+/// A point, and whether only bytes get there.
+using Visit = std::pair<Vertex::Key, int>;
+
+SmallVector<Vertex, 1> Flows::targetsOf(const Step &First,
+                                        const StepsByPoint &OutOf) {
+  SmallVector<Vertex, 1> Targets;
+  llvm::DenseSet<Visit> Visited;
+  SmallVector<std::pair<const Step *, bool>> Ahead{{&First, false}};
+  while (!Ahead.empty()) {
+    auto [S, WasBytes] = Ahead.pop_back_val();
+    bool IsBytes = WasBytes || S->Start.IsBytes;
+    if ((IsBytes && S->To.IsField) ||
+        !Visited.insert({S->To.At.key(), IsBytes}).second)
+      continue;
+    if (!S->To.IsInternal)
+      Targets.push_back(S->To.At);
+    else if (auto Next = OutOf.find(S->To.At.key()); Next != OutOf.end())
+      for (const Step *Later : Next->second)
+        Ahead.push_back({Later, IsBytes});
+  }
+  return Targets;
+}
+
 void Flows::addTo(Draft &Graph) const {
   // Only the steps that lead to a node matter, so they are found from there.
-  llvm::DenseMap<Vertex::Key, SmallVector<const Step *, 2>> Into, OutOf;
+  StepsByPoint Into, OutOf;
   SmallVector<const Step *> Work, Starts;
   for (const Step &S : Steps)
     if (S.To.IsInternal)
@@ -69,25 +92,19 @@ void Flows::addTo(Draft &Graph) const {
       append_range(Work, Into.lookup(From.At.key()));
   }
 
-  // Each source visits each point once as bytes, and once as objects.
-  llvm::DenseSet<std::tuple<Vertex::Key, Vertex::Key, int, int>> Visited;
+  // The sources that enter at one point share its targets, and many of those
+  // share a hub.
+  constexpr size_t FewTargets = 8;
+  llvm::DenseMap<Visit, SmallVector<Vertex, 1>> Known;
   for (const Step *First : Starts) {
-    const Source &Start = First->Start;
-    SmallVector<std::pair<const Step *, bool>> Ahead{{First, false}};
-    while (!Ahead.empty()) {
-      auto [S, WasBytes] = Ahead.pop_back_val();
-      bool IsBytes = WasBytes || S->Start.IsBytes;
-      if ((IsBytes && S->To.IsField) ||
-          !Visited
-               .insert(
-                   {Start.From.At.key(), S->To.At.key(), Start.Kind, IsBytes})
-               .second)
-        continue;
-      if (!S->To.IsInternal)
-        Graph.add(Start.From.At, Start.Kind, S->To.At);
-      else if (auto Next = OutOf.find(S->To.At.key()); Next != OutOf.end())
-        for (const Step *Later : Next->second)
-          Ahead.push_back({Later, IsBytes});
-    }
+    auto [Entry, IsNew] =
+        Known.try_emplace({First->To.At.key(), First->Start.IsBytes});
+    SmallVector<Vertex, 1> &Targets = Entry->second;
+    if (IsNew)
+      Targets = targetsOf(*First, OutOf);
+    if (!IsNew && Targets.size() > FewTargets)
+      Targets = {Graph.hubFor(Targets)};
+    for (const Vertex &Target : Targets)
+      Graph.add(First->Start.From.At, First->Start.Kind, Target);
   }
 }

@@ -8,8 +8,6 @@
 
 #include "pointers/graph/Draft.h"
 
-#include "llvm/ADT/MapVector.h"
-
 namespace hauberk::pointers {
 
 /// One end of a flow.
@@ -51,6 +49,11 @@ private:
     Source Start;
     Point To;
   };
+  using StepsByPoint =
+      llvm::DenseMap<Vertex::Key, llvm::SmallVector<const Step *, 2>>;
+  static llvm::SmallVector<Vertex, 1> targetsOf(const Step &First,
+                                                const StepsByPoint &OutOf);
+
   std::vector<Step> Steps;
 };
 

@@ -27,7 +27,7 @@ void Survey::add(const FunctionDecl &Function) {
 }
 
 void Survey::add(const VarDecl &Variable) {
-  if (Variable.isFileVarDecl())
+  if (Variable.hasGlobalStorage())
     Types.addSymbol(Variable);
   if (const Expr *Init = Variable.getInit()) {
     set(Variable, *Init);
@@ -164,7 +164,8 @@ void Survey::conversion(const CastExpr &Cast, Use How) {
       isCodePointer(Table->field_begin()->getType()))
     for (const FieldDecl *Field : Table->fields())
       offset(Field, Use::Other);
-  visit(Operand, How == Use::Measure ? How : Use::Other);
+  visit(Operand,
+        How == Use::Measure || How == Use::Argument ? How : Use::Other);
 }
 
 void Survey::call(const CallExpr &Call) {
@@ -177,18 +178,20 @@ void Survey::call(const CallExpr &Call) {
   }
 }
 
-void Survey::initialisers(const InitListExpr &List) {
+/// `Member` is the one that is set, in a union.
+void Survey::initialisers(const Expr &List, ArrayRef<Expr *> Parts,
+                          const FieldDecl *Member) {
   visitChildren(List);
   const RecordDecl *Record = List.getType()->getAsRecordDecl();
-  if (!Record || List.isTransparent())
+  if (!Record)
     return;
-  const auto *Class = dyn_cast<CXXRecordDecl>(Record);
-  unsigned Index = Class ? Class->getNumBases() : 0;
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(Record))
+    Parts =
+        Parts.drop_front(std::min<size_t>(Class->getNumBases(), Parts.size()));
   for (const FieldDecl *Field : Record->fields())
-    if ((Record->isUnion() ? Field == List.getInitializedFieldInUnion()
-                           : !Field->isUnnamedBitField()) &&
-        Index < List.getNumInits())
-      if (const Expr *Part = List.getInit(Index++))
+    if (!Parts.empty() &&
+        (Record->isUnion() ? Field == Member : !Field->isUnnamedBitField()))
+      if (const Expr *Part = Parts.consume_front())
         set(*Field, *Part);
 }
 
@@ -228,7 +231,13 @@ void Survey::visit(const Stmt *S, Use How) {
   if (const auto *Call = dyn_cast<CallExpr>(S))
     return call(*Call);
   if (const auto *List = dyn_cast<InitListExpr>(S))
-    return initialisers(*List);
+    return List->isTransparent()
+               ? visitChildren(*List)
+               : initialisers(*List, List->inits(),
+                              List->getInitializedFieldInUnion());
+  if (const auto *List = dyn_cast<CXXParenListInitExpr>(S))
+    return initialisers(*List, List->getInitExprs(),
+                        List->getInitializedFieldInUnion());
   if (const auto *Offset = dyn_cast<OffsetOfExpr>(S))
     return offset(lastField(*Offset), How);
   if (const auto *Argument = dyn_cast<CXXDefaultArgExpr>(S))
@@ -278,6 +287,10 @@ void Survey::leave(const Stmt &S, Use How) {
     // It is as much a part of the function's interface as a parameter.
     if (Current)
       Types.addParameter(*Current, Argument->getType());
+  } else if (const auto *Constant = dyn_cast<ConstantExpr>(&S)) {
+    // No code is generated for the function that has built it.
+    if (Constant->getType()->isRecordType())
+      Graph.add(ROW_MAKES, subjectOf(Constant->getType()));
   } else if (const auto *Region = dyn_cast<CapturedStmt>(&S)) {
     visit(Region->getCapturedStmt());
   }

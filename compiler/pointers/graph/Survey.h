@@ -40,7 +40,9 @@ private:
   void conversion(const clang::CastExpr &Cast, Use How);
   void pun(const clang::Expr &Address, Use How);
   void call(const clang::CallExpr &Call);
-  void initialisers(const clang::InitListExpr &List);
+  void initialisers(const clang::Expr &List,
+                    llvm::ArrayRef<clang::Expr *> Parts,
+                    const clang::FieldDecl *Member);
   void offset(const clang::FieldDecl *Field, Use How);
 
   clang::ASTContext &Context;

@@ -293,14 +293,16 @@ void Untyped::assign(const ValueDecl &Place, const Expr &Value) {
   }
 }
 
-/// A function knows the records of its own header, even where they are passed
-/// untyped.
+/// A function knows the records of its own header, and those of the system,
+/// even where they are passed untyped.
 void Untyped::shareWith(const FunctionDecl &Function, QualType Pointer) {
   while (Pointer->isPointerType())
     Pointer = Pointer->getPointeeType();
   const RecordDecl *Record = Pointer->getAsRecordDecl();
   uint32_t Header = Record ? Layout.Node.ofHeader(*Record) : 0;
-  if (Header && Header == Layout.Node.ofHeader(*Function.getCanonicalDecl()))
+  if (Header &&
+      (Header == Layout.Node.ofHeader(*Function.getCanonicalDecl()) ||
+       (Layout.Where.isInSystemHeader(*Record) && !Record->isInStdNamespace())))
     Graph.add(subjectOf(Function), ROW_REACHES,
               Types.describe(subjectOf(*Record)));
 }
@@ -333,12 +335,13 @@ void Untyped::pass(const CallExpr &Call, const FunctionDecl &Callee,
   if (Callee.isDefined() || Callee.getBuiltinID() ||
       Callee.hasAttr<FormatAttr>())
     return;
-  shareWith(Callee, Own);
   // What follows a callback is that callback's own data.
   bool IsForCallback = any_of(Callee.parameters().take_front(Position),
                               [](const ParmVarDecl *P) {
                                 return P->getType()->isFunctionPointerType();
                               });
+  if (!IsForCallback)
+    shareWith(Callee, Own);
   if ((Own->isPointerType() && isCodePointer(Own->getPointeeType())) ||
       (!IsForCallback && Position < Callee.getNumParams() &&
        isToldSize(Call, Callee)))
@@ -367,10 +370,35 @@ void Untyped::call(const CallExpr &Call) {
       tell(subjectOf(*Callee), *Argument);
 }
 
+/// A library may give out its functions by name, as `eglGetProcAddress` does.
+void Untyped::lookUp(QualType Pointer, const Expr &Value) {
+  forEachBase(Value, [&](const Expr &Base) {
+    const Expr *Given = &Base;
+    if (const auto *Local = dyn_cast_or_null<VarDecl>(namedBy(Base));
+        Local && Local->isLocalVarDecl() && Local->getInit())
+      Given = Local->getInit()->IgnoreParenCasts();
+    const auto *Call = dyn_cast<CallExpr>(Given);
+    if (!Call || library::originOf(*Call) != library::Origin::Unknown ||
+        none_of(Call->arguments(), [](const Expr *Argument) {
+          return isStorage(Argument->getType()) &&
+                 !isWritableStorage(Argument->getType());
+        }))
+      return;
+    const auto *Callee = dyn_cast_or_null<ValueDecl>(Call->getCalleeDecl());
+    const auto *Field = dyn_cast_or_null<FieldDecl>(Callee);
+    if (isa_and_nonnull<FunctionDecl, FieldDecl>(Callee))
+      Graph.add(Field ? subjectOf(*Field->getParent()) : subjectOf(*Callee),
+                ROW_REACHES,
+                Types.describe(subjectOf(Pointer->getPointeeType())));
+  });
+}
+
 void Untyped::callAs(QualType Pointer, const Expr *Value) {
   Vertex Calls = Types.describe(subjectOf(Pointer->getPointeeType()));
-  if (Value)
+  if (Value) {
     flowFrom(*Value, {Calls});
+    lookUp(Pointer, *Value);
+  }
   if (!Value || !constantLookup(*Value))
     Graph.add(Vertex::numbered(NODE_PLUGIN), ROW_REACHES, Calls);
 }
@@ -385,6 +413,8 @@ void Untyped::receive(QualType T) {
 void Untyped::convert(const CastExpr &Cast) {
   const Expr &Value = *Cast.getSubExpr();
   QualType From = Value.getType(), To = Cast.getType();
+  if (To->isFunctionPointerType() && From->isFunctionPointerType())
+    return lookUp(To, Value);
   if (!To->isPointerType() || From->isFunctionPointerType() ||
       Value.IgnoreParenCasts()->getType()->isFunctionType() ||
       isa<IntegerLiteral>(Value.IgnoreParenCasts()))

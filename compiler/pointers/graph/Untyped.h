@@ -35,6 +35,7 @@ private:
   void assign(const Holder &Place, const clang::Expr &Value);
   void pass(const clang::CallExpr &Call, const clang::FunctionDecl &Callee,
             unsigned Index);
+  void lookUp(clang::QualType Pointer, const clang::Expr &Value);
   void tell(Subject Receiver, const clang::Expr &Value);
   void shareWith(const clang::FunctionDecl &Function, clang::QualType Pointer);
 

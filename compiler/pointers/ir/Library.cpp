@@ -229,6 +229,14 @@ static void forgetUnmapped(CallBase &Call, const Effect &How) {
 
 // NOLINTEND(bugprone-unchecked-optional-access)
 
+/// What a module has written outlives it.
+static void keepOpenTypes(CallBase &Call) {
+  Builder B(&Call);
+  B.CreateCall(
+       runtimeFunction(B, "__hauberk_before_unloading", B.getVoidTy(), {}))
+      ->setDoesNotThrow();
+}
+
 static SmallVector<CallBase *> callsIn(Function &F) {
   SmallVector<CallBase *> Calls;
   for (Instruction &I : instructions(F))
@@ -258,6 +266,8 @@ void pointers::instrumentLibraryCalls(Function &F, ArrayRef<Mark> Marks,
         followSearch(*Call, E);
       else if (E.Does == Effect::Unmaps)
         forgetUnmapped(*Call, E);
+      else if (E.Does == Effect::Unloads)
+        keepOpenTypes(*Call);
     }
     if (const Effect *Grows = Known->find(Effect::Extends))
       growObstack(*Call, *Grows);

@@ -28,6 +28,7 @@ enum row_kind {
   ROW_EXTENDED_BY,
   ROW_MOVES,
   ROW_IS_HANDED,
+  ROW_GIVES,
 };
 
 // The nodes that are no hash. A function pointer's label is a node too.
@@ -36,6 +37,7 @@ enum {
   NODE_SENT,
   NODE_SHARED_MEMORY,
   NODE_PLUGIN,
+  NODE_COROUTINES,
 };
 
 #endif

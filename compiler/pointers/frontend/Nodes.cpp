@@ -73,6 +73,10 @@ SmallVector<uint32_t, 1> Nodes::of(Subject S) {
     unsigned Line = Place.isValid() ? Place.getLine() : 0;
     return {hashOfName((fileOf(Place) + ":" + Twine(Line)).str())};
   }
+  if (const auto *Private = cast<const ValueDecl *>(S);
+      !Private->isExternallyVisible())
+    return {hashOfName((fileOf(placeOf(*Private)) + ":").str() +
+                       Private->getNameAsString())};
   // A later declaration may have added a label.
   const Decl *Symbol = cast<const ValueDecl *>(S)->getMostRecentDecl();
   if (!isa<CXXConstructorDecl, CXXDestructorDecl>(Symbol))

@@ -22,12 +22,13 @@ bool pointers::hasOwnSlots(const RecordDecl &Record) {
          });
 }
 
+bool pointers::isUntypedSlots(QualType T) {
+  return T->isPointerType() && T->getPointeeType()->isVoidPointerType();
+}
+
 bool pointers::takesUntypedSlots(const Type &T) {
   const auto *Function = T.getAs<FunctionProtoType>();
-  return Function && any_of(Function->param_types(), [](QualType Parameter) {
-           return Parameter->isPointerType() &&
-                  Parameter->getPointeeType()->isVoidPointerType();
-         });
+  return Function && any_of(Function->param_types(), isUntypedSlots);
 }
 
 unsigned Draft::indexOf(const Vertex &V) {
@@ -93,14 +94,24 @@ SmallVector<uint32_t, 1> Draft::numbersOf(const Vertex &V) {
   return Own;
 }
 
-Vertex Draft::hubFor(ArrayRef<Vertex> Targets) {
-  uint32_t Hash = NAME_HASH_BASIS;
+void Draft::addAll(ArrayRef<Vertex> Sources, row_kind Kind, row_kind Onward,
+                   ArrayRef<Vertex> Targets) {
+  if (Sources.size() * Targets.size() <=
+      2 * (Sources.size() + Targets.size())) {
+    for (const Vertex &From : Sources)
+      for (const Vertex &To : Targets)
+        add(From, Kind, To);
+    return;
+  }
+  // The hubs of two files have one number only if they do the same.
+  uint32_t Hash = NAME_HASH_BASIS ^ Onward;
   for (const Vertex &Target : Targets)
     Hash = (Hash ^ numbersOf(Target).front()) * NAME_HASH_PRIME;
   Vertex Hub = Vertex::numbered(Hash);
-  for (const Vertex &Target : Targets)
-    add(Hub, ROW_MOVES, Target);
-  return Hub;
+  for (const Vertex &From : Sources)
+    add(From, Kind == ROW_GIVES ? ROW_REACHES : Kind, Hub);
+  for (const Vertex &To : Targets)
+    add(Hub, Onward, To);
 }
 
 ArrayRef<uint32_t> Draft::numbersOf(unsigned Index, TypeGraph &Graph) {

@@ -28,6 +28,8 @@ struct Vertex {
 /// Whether the record itself, and not a named part, has code pointers.
 bool hasOwnSlots(const clang::RecordDecl &Record);
 
+/// Whether it is `void **`.
+bool isUntypedSlots(clang::QualType T);
 /// Whether it is a type of function with a `void **` parameter.
 bool takesUntypedSlots(const clang::Type &T);
 
@@ -38,9 +40,10 @@ public:
 
   void add(const Vertex &From, row_kind Kind, const Vertex &To);
   void add(row_kind Kind, const Vertex &Target);
-  /// A vertex that moves these. It has the same number in any file that needs
-  /// it.
-  Vertex hubFor(llvm::ArrayRef<Vertex> Targets);
+  /// From each source to each target. Many go by way of a hub, with `Onward` as
+  /// the kind from there.
+  void addAll(llvm::ArrayRef<Vertex> Sources, row_kind Kind, row_kind Onward,
+              llvm::ArrayRef<Vertex> Targets);
   /// Its edges count whichever symbols optimisation leaves.
   void keep(const Vertex &V) { Roots.insert(indexOf(V)); }
   /// The file defines this symbol for others.

@@ -4,6 +4,7 @@
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Object/ModuleSymbolTable.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -21,7 +22,12 @@ static constexpr StringLiteral TypesMetadata = "hauberk.has-types";
 
 static auto edgesFrom(const TypeGraph &Graph, uint32_t Node) {
   return make_range(Graph.Edges.lower_bound({Node, ROW_PADDING, 0}),
-                    Graph.Edges.upper_bound({Node, ROW_IS_HANDED, UINT32_MAX}));
+                    Graph.Edges.upper_bound({Node, ROW_GIVES, UINT32_MAX}));
+}
+
+static uint32_t headerOf(const TypeGraph &Graph, uint32_t Node) {
+  auto Found = Graph.Headers.find(Node);
+  return Found == Graph.Headers.end() ? 0 : Found->second;
 }
 
 /// The edges that start at these nodes, or at what they lead to.
@@ -39,6 +45,22 @@ static std::set<Edge> edgesBehind(const TypeGraph &Graph,
     }
   }
   return Kept;
+}
+
+/// `.symver` exports a definition under another name.
+static void addVersionedNames(const Module &M, const TypeGraph &Graph,
+                              std::set<Edge> &Edges) {
+  if (!StringRef(M.getModuleInlineAsm()).contains(".symver"))
+    return;
+  ModuleSymbolTable::CollectAsmSymvers(M, [&](StringRef Name, StringRef Alias) {
+    const GlobalValue *Global = M.getNamedValue(Name);
+    if (!Global || Global->isDeclarationForLinker())
+      return;
+    uint32_t Own = hashOfName(Name),
+             Public = hashOfName(Alias.split('@').first);
+    Edges.insert({Public, ROW_MOVES, Own});
+    Edges.insert({headerOf(Graph, Own), ROW_DEFINES, Public});
+  });
 }
 
 static std::set<Edge> edgesFor(const Module &M, const TypeGraph &Graph) {
@@ -59,19 +81,16 @@ static std::set<Edge> edgesFor(const Module &M, const TypeGraph &Graph) {
   }
 
   std::set<Edge> Edges = edgesBehind(Graph, std::move(Live));
-  auto HeaderOf = [&](uint32_t Node) {
-    auto Found = Graph.Headers.find(Node);
-    return Found == Graph.Headers.end() ? 0 : Found->second;
-  };
+  addVersionedNames(M, Graph, Edges);
   for (const Edge &E : std::set(Edges))
     for (uint32_t Node : {E.From, E.To})
-      if (HeaderOf(Node) && !Symbols.count(Node))
-        Edges.insert({HeaderOf(Node), ROW_DECLARES, Node});
+      if (headerOf(Graph, Node) && !Symbols.count(Node))
+        Edges.insert({headerOf(Graph, Node), ROW_DECLARES, Node});
   for (uint32_t Node : Graph.Roots)
-    if (HeaderOf(Node) && !Symbols.count(Node))
-      Edges.insert({HeaderOf(Node), ROW_DECLARES, Node});
+    if (headerOf(Graph, Node) && !Symbols.count(Node))
+      Edges.insert({headerOf(Graph, Node), ROW_DECLARES, Node});
   for (auto [Node, Kind] : Symbols)
-    Edges.insert({Kind == ROW_DEFINES ? HeaderOf(Node) : 0, Kind, Node});
+    Edges.insert({Kind == ROW_DEFINES ? headerOf(Graph, Node) : 0, Kind, Node});
   return Edges;
 }
 
@@ -153,7 +172,8 @@ bool hauberk::pointers::hasTypesInGraph(const Module &M) {
 }
 
 DenseMap<uint64_t, StringRef> hauberk::pointers::namesOfNodes(const Module &M) {
-  DenseMap<uint64_t, StringRef> Names;
+  DenseMap<uint64_t, StringRef> Names{
+      {NODE_COROUTINES, "the frames of coroutines"}};
   if (const NamedMDNode *All = M.getNamedMetadata(NamesMetadata))
     for (const MDNode *Entry : All->operands())
       Names[mdconst::extract<ConstantInt>(Entry->getOperand(0))

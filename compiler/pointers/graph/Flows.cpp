@@ -1,23 +1,19 @@
 #include "pointers/graph/Flows.h"
 
+#include "llvm/ADT/MapVector.h"
+
 using namespace clang;
 using namespace hauberk::pointers;
 
-/// Other files see the `void *` of a symbol that is not inline.
-static bool isShared(const Decl &D, unsigned Parameter) {
+/// Other files see the pointers of a symbol that is not inline.
+static bool isShared(const Decl &D) {
   if (const auto *Variable = dyn_cast<VarDecl>(&D))
     return Variable->isFileVarDecl() && Variable->isExternallyVisible() &&
            Variable->getType()->isVoidPointerType();
   const auto *Function = dyn_cast<FunctionDecl>(&D);
-  if (!Function || !Function->isExternallyVisible() ||
-      (Function->isDefined() && (Function->getDefinition()->isInlined() ||
-                                 Function->isTemplateInstantiation())))
-    return false;
-  Function = Function->getMostRecentDecl();
-  if (!Parameter)
-    return Function->getReturnType()->isVoidPointerType();
-  return Parameter <= Function->getNumParams() &&
-         Function->getParamDecl(Parameter - 1)->getType()->isVoidPointerType();
+  return Function && Function->isExternallyVisible() &&
+         !(Function->isDefined() && (Function->getDefinition()->isInlined() ||
+                                     Function->isTemplateInstantiation()));
 }
 
 static Point pointOf(const Holder &H, bool IsFate, bool MayBeShared) {
@@ -25,12 +21,17 @@ static Point pointOf(const Holder &H, bool IsFate, bool MayBeShared) {
   const auto *Record = dyn_cast<RecordDecl>(D);
   Subject What = Record ? Subject(Record) : Subject(cast<ValueDecl>(D));
   return {{What, 2 * H.Parameter + (IsFate ? 2 : 1)},
-          !MayBeShared || !isShared(*D, H.Parameter),
+          !MayBeShared || !isShared(*D),
           isa<FieldDecl>(D)};
 }
 
+/// A `void **` parameter stands for what the function stores through it.
 Point Holder::origin() const {
-  return pointOf(*this, /*IsFate=*/false, /*MayBeShared=*/!Parameter);
+  bool IsResult = !Parameter;
+  if (const auto *Function = dyn_cast<FunctionDecl>(Declaration);
+      Function && Parameter && Parameter <= Function->getNumParams())
+    IsResult = isUntypedSlots(Function->getParamDecl(Parameter - 1)->getType());
+  return pointOf(*this, /*IsFate=*/false, /*MayBeShared=*/IsResult);
 }
 
 /// Only a function that is told a size can move memory.
@@ -70,6 +71,31 @@ SmallVector<Vertex, 1> Flows::targetsOf(const Step &First,
   return Targets;
 }
 
+static bool isHolder(const Vertex &V) { return V.What && V.Detail; }
+
+/// A holder's second node, which is visible if unhardened code gives it a
+/// pointer. That alone opens nothing that hardened code makes.
+static Vertex giverOf(const Vertex &Holder) {
+  return {Holder.What, ~Holder.Detail};
+}
+
+static void give(Draft &Graph, ArrayRef<Vertex> Sources, row_kind Kind,
+                 ArrayRef<Vertex> Targets) {
+  SmallVector<Vertex> Types, Givers;
+  for (const Vertex &Target : Targets)
+    if (isHolder(Target))
+      Givers.push_back(giverOf(Target));
+    else
+      Types.push_back(Target);
+  if (Kind == ROW_RECEIVES) {
+    for (const Vertex &Type : Types)
+      Graph.add(Kind, Type);
+    return;
+  }
+  Graph.addAll(Sources, ROW_REACHES, ROW_REACHES, Givers);
+  Graph.addAll(Sources, ROW_GIVES, ROW_GIVES, Types);
+}
+
 void Flows::addTo(Draft &Graph) const {
   // Only the steps that lead to a node matter, so they are found from there.
   StepsByPoint Into, OutOf;
@@ -92,19 +118,25 @@ void Flows::addTo(Draft &Graph) const {
       append_range(Work, Into.lookup(From.At.key()));
   }
 
-  // The sources that enter at one point share its targets, and many of those
-  // share a hub.
-  constexpr size_t FewTargets = 8;
-  llvm::DenseMap<Visit, SmallVector<Vertex, 1>> Known;
-  for (const Step *First : Starts) {
-    auto [Entry, IsNew] =
-        Known.try_emplace({First->To.At.key(), First->Start.IsBytes});
-    SmallVector<Vertex, 1> &Targets = Entry->second;
-    if (IsNew)
-      Targets = targetsOf(*First, OutOf);
-    if (!IsNew && Targets.size() > FewTargets)
-      Targets = {Graph.hubFor(Targets)};
-    for (const Vertex &Target : Targets)
-      Graph.add(First->Start.From.At, First->Start.Kind, Target);
+  // The sources that enter at one point share its targets.
+  llvm::MapVector<std::pair<Visit, int>, SmallVector<const Step *, 1>> Entries;
+  for (const Step *First : Starts)
+    Entries[{{First->To.At.key(), First->Start.IsBytes}, First->Start.Kind}]
+        .push_back(First);
+  for (const auto &[Key, Entering] : Entries) {
+    SmallVector<Vertex, 1> Targets = targetsOf(*Entering.front(), OutOf);
+    row_kind Kind = Entering.front()->Start.Kind;
+    SmallVector<Vertex> Sources, Givers;
+    for (const Step *First : Entering) {
+      Sources.push_back(First->Start.From.At);
+      if (isHolder(Sources.back()))
+        Givers.push_back(giverOf(Sources.back()));
+    }
+    if (Kind == ROW_GIVES || Kind == ROW_RECEIVES) {
+      give(Graph, Sources, Kind, Targets);
+    } else {
+      Graph.addAll(Sources, Kind, ROW_MOVES, Targets);
+      give(Graph, Givers, ROW_GIVES, Targets);
+    }
   }
 }

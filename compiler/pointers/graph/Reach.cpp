@@ -148,6 +148,9 @@ void Reach::addMembers(const Vertex &Whole, const RecordDecl &Record) {
     return;
   for (const CXXBaseSpecifier &Base : Class->bases())
     addPart(Whole, Base.getType(), Record);
+  if (Class->isInStdNamespace() && Class->getIdentifier() &&
+      Class->getName() == "coroutine_handle")
+    Graph.add(Whole, ROW_REACHES, Vertex::numbered(NODE_COROUTINES));
   if (Class->isDynamicClass())
     for (const CXXMethodDecl *Method : Class->methods())
       if (Method->isVirtual())

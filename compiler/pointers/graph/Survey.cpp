@@ -23,6 +23,7 @@ void Survey::add(const FunctionDecl &Function) {
     }
   }
   visit(Function.getBody());
+  Casts.leaveFunction();
   Current = nullptr;
 }
 
@@ -50,6 +51,12 @@ void Survey::name(const Expr &E, const ValueDecl &What, Use How) {
     if (Subject Record = subjectOf(*Field->getParent());
         Accessed.insert(Record).second)
       Graph.keep(Types.describe(Record));
+
+  const auto *Member = dyn_cast<FieldDecl>(&What);
+  if (E.getType()->isFunctionPointerType() &&
+      (Member ? Member->getParent()->isUnion()
+              : Variable && Variable->isLocalVarDecl()))
+    Casts.mayHoldSymbol(E.getType());
 
   // The slot's address may end up wherever such a pointer does.
   if (How == Use::Load || How == Use::Store || !isCodePointer(E.getType()))
@@ -119,9 +126,11 @@ void Survey::binary(const BinaryOperator &Operation, Use How) {
     set(*Member->getMemberDecl(), *Right);
   else if (const auto *Reference = dyn_cast<DeclRefExpr>(Left))
     set(*Reference->getDecl(), *Right);
-  else if (const auto *Deref = dyn_cast<UnaryOperator>(Left))
+  else if (const auto *Deref = dyn_cast<UnaryOperator>(Left)) {
+    Casts.storeThrough(*Deref->getSubExpr(), *Right);
     if (const Expr *Slot = punnedAddress(*Deref->getSubExpr()))
       Casts.callAs(Slot->getType()->getPointeeType(), Right);
+  }
 }
 
 /// A store through the cast, or by the function that gets it, is a cast from

@@ -57,9 +57,13 @@ static void forEachBase(const Expr &Pointer,
     forEachBase(*Binary->getRHS(), Visit);
 }
 
-/// Visits the types whose sizes an integer is computed from.
+/// Visits the types whose sizes an integer is computed from. A quotient is a
+/// count.
 static void forEachMeasured(const Stmt &S,
                             llvm::function_ref<void(QualType)> Visit) {
+  if (const auto *Binary = dyn_cast<BinaryOperator>(&S);
+      Binary && Binary->getOpcode() == BO_Div)
+    return;
   if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(&S)) {
     if (Size->getKind() == UETT_SizeOf)
       Visit(Size->getTypeOfArgument());
@@ -144,19 +148,62 @@ Subject Untyped::placeOf(const Expr &LValue, QualType Pointer) {
   return Owner ? Owner : subjectOf(Pointer);
 }
 
+Vertex Untyped::watch(StringRef Name) {
+  Vertex Symbol = Vertex::numbered(hashOfName(Name));
+  Graph.add(ROW_WATCHES, Symbol);
+  return Symbol;
+}
+
+Vertex Untyped::lookupOf(const CallExpr &Call) {
+  std::optional<StringRef> Name = constantLookup(Call);
+  return Name ? watch(*Name) : Vertex::numbered(NODE_PLUGIN);
+}
+
+/// The callee gives a pointer to what it may have made itself.
+void Untyped::giveBy(const CallExpr &Call, const Point &To) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  if (!Callee)
+    Flow.add({{Vertex::numbered(0)}, ROW_RECEIVES, /*IsBytes=*/true}, To);
+  else if (!Callee->isDefined() && !isOfHauberk(Call))
+    Flow.add({{subjectOf(*Callee)}, ROW_GIVES, /*IsBytes=*/true}, To);
+}
+
+/// The callee stores a pointer through this `void **`.
+void Untyped::fetch(const CallExpr &Call, unsigned Index) {
+  const auto *Address =
+      dyn_cast<UnaryOperator>(Call.getArg(Index)->IgnoreParenCasts());
+  QualType T =
+      Call.getArg(Index)->IgnoreParenCasts()->getType()->getPointeeType();
+  if (T.isNull() || !T->isPointerType() || T->isFunctionPointerType())
+    return;
+  while (T->isPointerType())
+    T = T->getPointeeType();
+  const ValueDecl *Place =
+      Address ? namedBy(*Address->getSubExpr()->IgnoreParens()) : nullptr;
+  std::optional<Holder> Held = Place ? holderOf(*Place) : std::nullopt;
+  if (!Held && !T->isRecordType())
+    return;
+  Point To = Held ? Held->origin() : Point{Types.describe(subjectOf(T))};
+  giveBy(Call, To);
+  if (const FunctionDecl *Callee = Call.getDirectCallee())
+    Flow.add({Holder{Callee, Index + 1}.origin()}, To);
+}
+
+void Untyped::storeThrough(const Expr &Address, const Expr &Value) {
+  const ValueDecl *Place = namedBy(*Address.IgnoreParenImpCasts());
+  if (isa_and_nonnull<ParmVarDecl>(Place) && isUntypedSlots(Place->getType()))
+    if (std::optional<Holder> Held = holderOf(*Place))
+      flowFrom(Value, Held->origin());
+}
+
 void Untyped::flowFromCall(const CallExpr &Call, const Point &To) {
   switch (library::originOf(Call)) {
   case library::Origin::Fresh:
     return;
   case library::Origin::SharedMemory:
     return Flow.add({{Vertex::numbered(NODE_SHARED_MEMORY)}}, To);
-  case library::Origin::Symbol: {
-    std::optional<StringRef> Name = constantLookup(Call);
-    Vertex Found = Vertex::numbered(Name ? hashOfName(*Name) : NODE_PLUGIN);
-    if (Name)
-      Graph.add(ROW_WATCHES, Found);
-    return Flow.add({{Found}}, To);
-  }
+  case library::Origin::Symbol:
+    return Flow.add({{lookupOf(Call)}}, To);
   case library::Origin::Argument:
     if (std::optional<library::Move> Move = library::moveOf(Call))
       flowFrom(*Call.getArg(Move->From), To);
@@ -164,6 +211,8 @@ void Untyped::flowFromCall(const CallExpr &Call, const Point &To) {
   case library::Origin::Unknown:
     break;
   }
+  if (!hasSizeof(Call) && Call.getType()->isVoidPointerType())
+    giveBy(Call, To);
   const FunctionDecl *Callee = Call.getDirectCallee();
   if (!Callee)
     return;
@@ -213,6 +262,8 @@ void Untyped::flowFrom(const Expr &Pointer, const Point &To) {
       Contents.push_back({{{Record}, ROW_EXTENDED_BY, /*IsBytes=*/true}, To});
     else if (isWritableStorage(T) && Layout.Node.ofHeader(*Field))
       Contents.push_back({{{Record}, ROW_IS_HANDED, /*IsBytes=*/true}, To});
+    else if (T->isVoidPointerType() && Layout.Node.ofHeader(*Field))
+      Contents.push_back({{{Record}, ROW_GIVES, /*IsBytes=*/true}, To});
   });
 }
 
@@ -349,6 +400,12 @@ void Untyped::pass(const CallExpr &Call, const FunctionDecl &Callee,
 }
 
 void Untyped::call(const CallExpr &Call) {
+  for (unsigned Index = 0; Index < Call.getNumArgs(); ++Index)
+    if (isUntypedSlots(Call.getArg(Index)->getType()) &&
+        library::originOf(Call) == library::Origin::Unknown)
+      fetch(Call, Index);
+  if (library::originOf(Call) == library::Origin::Symbol)
+    Lookups.push_back(lookupOf(Call));
   const FunctionDecl *Callee = Call.getDirectCallee();
   if (!Callee || isOfHauberk(Call))
     return;
@@ -384,12 +441,16 @@ void Untyped::lookUp(QualType Pointer, const Expr &Value) {
                  !isWritableStorage(Argument->getType());
         }))
       return;
+    Vertex Calls = Types.describe(subjectOf(Pointer->getPointeeType()));
+    for (const Expr *Argument : Call->arguments())
+      if (const auto *Name =
+              dyn_cast<StringLiteral>(Argument->IgnoreParenCasts()))
+        Graph.add(watch(Name->getBytes()), ROW_REACHES, Calls);
     const auto *Callee = dyn_cast_or_null<ValueDecl>(Call->getCalleeDecl());
     const auto *Field = dyn_cast_or_null<FieldDecl>(Callee);
     if (isa_and_nonnull<FunctionDecl, FieldDecl>(Callee))
       Graph.add(Field ? subjectOf(*Field->getParent()) : subjectOf(*Callee),
-                ROW_REACHES,
-                Types.describe(subjectOf(Pointer->getPointeeType())));
+                ROW_REACHES, Calls);
   });
 }
 
@@ -413,8 +474,10 @@ void Untyped::receive(QualType T) {
 void Untyped::convert(const CastExpr &Cast) {
   const Expr &Value = *Cast.getSubExpr();
   QualType From = Value.getType(), To = Cast.getType();
-  if (To->isFunctionPointerType() && From->isFunctionPointerType())
+  if (To->isFunctionPointerType() && From->isFunctionPointerType()) {
+    mayHoldSymbol(To);
     return lookUp(To, Value);
+  }
   if (!To->isPointerType() || From->isFunctionPointerType() ||
       Value.IgnoreParenCasts()->getType()->isFunctionType() ||
       isa<IntegerLiteral>(Value.IgnoreParenCasts()))
@@ -422,10 +485,6 @@ void Untyped::convert(const CastExpr &Cast) {
   if (To->isFunctionPointerType())
     return callAs(To, &Value);
   QualType Pointee = To->getPointeeType();
-  // Someone is to store a pointer to the record there.
-  if (Pointee->isVoidPointerType() && From->isPointerType() &&
-      From->getPointeeType()->isPointerType())
-    return receive(From);
   const RecordDecl *Record = Pointee->getAsRecordDecl();
   if (!Layout.has(Pointee))
     return Record ? flowFrom(Value, Holder{Record}.origin()) : void();
@@ -437,10 +496,10 @@ void Untyped::convert(const CastExpr &Cast) {
   if (!Record || !isUntyped(From))
     return;
   const auto *Call = dyn_cast<CallExpr>(Value.IgnoreParenCasts());
-  if (Call && (hasSizeof(*Call) || isOfHauberk(*Call) ||
-               library::originOf(*Call) == library::Origin::Fresh))
+  if (Call &&
+      (hasSizeof(*Call) || library::originOf(*Call) == library::Origin::Fresh))
     return;
-  if (hasOwnSlots(*Record))
+  if (hasOwnSlots(*Record) && ownerOfParameter(Value))
     receive(Pointee);
   if (const FunctionDecl *Giver =
           Call ? Call->getDirectCallee() : ownerOfParameter(Value))
@@ -454,6 +513,19 @@ void Untyped::expose(Subject Place, QualType Pointer, bool IsByOffset) {
   if (QualType T(cast<const Type *>(Bare), 0); T->isFunctionPointerType())
     Graph.add(Vertex::numbered(NODE_UNTYPED), ROW_MOVES,
               Vertex::numbered(Layout.Label.ofFunction(T)));
+}
+
+void Untyped::mayHoldSymbol(QualType Pointer) {
+  LocalCalls.insert(subjectOf(Pointer->getPointeeType()));
+}
+
+/// A symbol may get its type from a union or a `memcpy`, with no cast.
+void Untyped::leaveFunction() {
+  for (const Vertex &Lookup : Lookups)
+    for (Subject Calls : LocalCalls)
+      Graph.add(Lookup, ROW_REACHES, Types.describe(Calls));
+  Lookups.clear();
+  LocalCalls.clear();
 }
 
 void Untyped::finish() {

@@ -23,12 +23,20 @@ public:
   void callAs(clang::QualType Pointer, const clang::Expr *Value);
   /// The program reaches a code pointer as data.
   void expose(Subject Place, clang::QualType Pointer, bool IsByOffset);
+  void storeThrough(const clang::Expr &Address, const clang::Expr &Value);
+  /// The current function has a local function pointer of this type.
+  void mayHoldSymbol(clang::QualType Pointer);
+  void leaveFunction();
   void finish();
 
   /// The open or closed thing in which these code pointers lie.
   Subject placeOf(const clang::Expr &LValue, clang::QualType Pointer);
 
 private:
+  Vertex watch(llvm::StringRef Name);
+  Vertex lookupOf(const clang::CallExpr &Call);
+  void giveBy(const clang::CallExpr &Call, const Point &To);
+  void fetch(const clang::CallExpr &Call, unsigned Index);
   void flowFrom(const clang::Expr &Pointer, const Point &To);
   void flowFromCall(const clang::CallExpr &Call, const Point &To);
   void flowBackTo(const clang::Expr &Pointer, const Source &From);
@@ -52,6 +60,9 @@ private:
   std::vector<std::tuple<Subject, Subject, bool>> Exposed;
   /// The types that a computed address is cast to.
   llvm::DenseSet<Subject> Computed;
+  /// The current function's calls of dlsym, and its own types of function.
+  std::vector<Vertex> Lookups;
+  llvm::SetVector<Subject> LocalCalls;
   /// Numbers the copies, apart from the details of any holder.
   uint32_t Copies = 1 << 16;
 };

@@ -3,6 +3,7 @@
 
 #include "common/Settings.h"
 #include "pointers/Passes.h"
+#include "pointers/graph_abi.h"
 #include "pointers/ir/Instrument.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -61,13 +62,16 @@ static bool instrument(Function &F) {
   for (StoreInst *Store : Stores)
     Builder(Store).sign(Store->getValueOperand(), Store->getPointerOperand(),
                         CoroutineLabel);
-  bool Exempt = !(Settings::of(F).value_or(Settings()).applied() & Pointers);
+  Settings Own = Settings::of(F).value_or(Settings());
+  uint64_t Weaker = !(Own.applied() & Pointers) ? SITE_FOREIGN
+                    : Own.Strict ? 0
+                                 : SITE_INFERRED | uint64_t(NODE_COROUTINES)
+                                                       << SITE_NODE_SHIFT;
   for (LoadInst *Load : Loads) {
     Builder B = Builder::after(Load);
-    B.require(
-        B.valid(Load, Load->getPointerOperand(),
-                CoroutineLabel | SITE_STRICT | (Exempt ? SITE_FOREIGN : 0)),
-        Load, {"function pointer of a coroutine", "", ""}, Purpose::Call);
+    B.require(B.valid(Load, Load->getPointerOperand(),
+                      CoroutineLabel | SITE_STRICT | Weaker),
+              Load, {"function pointer of a coroutine", "", ""}, Purpose::Call);
   }
   return !Stores.empty() || !Loads.empty();
 }

@@ -41,11 +41,12 @@ pub enum RowKind {
     ExtendedBy,
     Moves,
     IsHanded,
+    Gives,
 }
 
 impl RowKind {
     /// In the order of their values in a head.
-    const ALL: [Self; 14] = [
+    const ALL: [Self; 15] = [
         Self::Padding,
         Self::Defines,
         Self::Uses,
@@ -60,6 +61,7 @@ impl RowKind {
         Self::ExtendedBy,
         Self::Moves,
         Self::IsHanded,
+        Self::Gives,
     ];
 
     /// The bytes of as many rows without a source as it takes to list `targets`.

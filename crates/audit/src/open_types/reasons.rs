@@ -129,6 +129,7 @@ impl Reasons<'_> {
         };
         let verb = match kind {
             RowKind::IsHanded => format!("gets or gives {noun} untyped"),
+            RowKind::Gives => format!("gives {noun} untyped, and no hardened code makes one"),
             RowKind::Moves => format!("gives or takes the memory of {noun}"),
             RowKind::ExtendedBy => format!("{noun} extends"),
             _ => format!("reaches {noun}"),

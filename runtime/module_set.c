@@ -113,7 +113,7 @@ static int ask_listed(struct dl_phdr_info *first, size_t size, void *argument) {
   uint32_t changes = first->dlpi_adds + first->dlpi_subs;
   struct module_set set = {
       .identity = (__hauberk_fingerprint(&module) ^ changes) * NAME_HASH_PRIME +
-                  __hauberk_count_lasting(),
+                  (uint32_t)__hauberk_count_lasting(),
       .is_whole = true,
       .is_listed = true};
   dl_iterate_phdr(count_listed, &set.most);

@@ -144,8 +144,8 @@ void RecordWriter::emitChecks(const MachineFunction &MF) {
       Printer.emitLabelDifference(Start, label(), sizeof(int32_t));
       Printer.emitLabelDifference(Name, label(), sizeof(int32_t));
       for (const MDOperand &Number : drop_begin(Row->operands()))
-        Printer.emitInt32(
-            mdconst::extract<ConstantInt>(Number)->getSExtValue());
+        Printer.OutStreamer->emitInt32(
+            mdconst::extract<ConstantInt>(Number)->getZExtValue());
     });
   }
 }

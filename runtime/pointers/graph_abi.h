@@ -11,6 +11,7 @@
 #define ROW_HEAD(kind, sources, targets)                                       \
   (((kind) << ROW_COUNT_BITS | (sources)) << ROW_COUNT_BITS | (targets))
 
+// NOLINTBEGIN(performance-enum-size): C17 has no way to say it
 enum row_kind {
   ROW_PADDING,
   // What the module says of its targets.
@@ -39,5 +40,6 @@ enum {
   NODE_PLUGIN,
   NODE_COROUTINES,
 };
+// NOLINTEND(performance-enum-size)
 
 #endif

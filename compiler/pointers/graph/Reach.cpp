@@ -27,6 +27,13 @@ void Reach::addDeclarations(const DeclContext &Scope,
     const auto *Variable = dyn_cast<VarDecl>(D);
     if (D->isFirstDecl() && Symbol->isExternallyVisible())
       Declarations.push_back(D->getLocation());
+    if (const auto *Function = dyn_cast<FunctionDecl>(D);
+        Function && Function->isExternC() && !Function->isDefined())
+      for (const ParmVarDecl *Parameter : Function->parameters())
+        if (const RecordDecl *Record = Parameter->getType()
+                                           ->getPointeeOrArrayElementType()
+                                           ->getAsRecordDecl())
+          FirstUsers.try_emplace(subjectOf(*Record), Function);
     if (D->hasDefiningAttr() ||
         (Variable && Variable->isThisDeclarationADefinition() &&
          !Variable->isInline()))
@@ -207,6 +214,13 @@ void Reach::addBases(const RecordDecl &Record) {
 void Reach::addChecked(const RecordDecl &Record) {
   Graph.keep(describe(subjectOf(Record)));
   addBases(Record);
+  // An installed library is known by any of its functions, used or not.
+  const FunctionDecl *User = FirstUsers.lookup(subjectOf(Record));
+  if (!User || !Layout.Where.isInSystemHeader(*User))
+    return;
+  Vertex Symbol = Vertex::numbered(Layout.Node.of(subjectOf(*User)).front());
+  Graph.add(ROW_WATCHES, Symbol);
+  Graph.add(Symbol, ROW_REACHES, subjectOf(Record));
 }
 
 void Reach::finish() {

@@ -43,6 +43,8 @@ private:
   Draft &Graph;
   /// Where the file first declares each external symbol, in order.
   std::vector<clang::SourceLocation> Declarations;
+  /// For each record, the first C function that the file declares to take it.
+  llvm::DenseMap<Subject, const clang::FunctionDecl *> FirstUsers;
   llvm::DenseSet<Subject> Seen;
   llvm::DenseSet<const clang::RecordDecl *> HasBases;
   /// The templates whose arguments have been followed from each vertex.

@@ -1,4 +1,4 @@
-// Limit: the weaker check takes the entry of any unhardened function.
+// Limit: a foreign site takes the entry of any unhardened function.
 // RUN: hauberk-cc -O2 %s -o %t && diverted %t
 #include "intruder.h"
 
@@ -8,7 +8,6 @@ static void ignore(int number) { (void)number; }
 
 int main(void) {
   struct sigaction action = {.sa_handler = ignore};
-  sigaction(SIGUSR1, &action, NULL);
   corrupt('l', &action.sa_handler, &action.sa_handler);
   action.sa_handler(0);
   return 1;

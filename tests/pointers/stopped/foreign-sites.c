@@ -28,7 +28,6 @@ NOINLINE void victim(const char *how) {
   if (how[1] == 'n')
     __asm__("lea never_taken(%%rip), %0" : "=r"(address));
   struct sigaction action = {0};
-  sigaction(SIGUSR1, &action, NULL);
   poke(&action.sa_handler, address);
   (how[0] == 'c' ? (void (*)(int))address : action.sa_handler)(0);
 }

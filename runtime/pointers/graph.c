@@ -114,7 +114,7 @@ static unsigned gift(enum row_kind kind, unsigned source, unsigned own) {
   case ROW_MOVES:
     return source & (OPEN | VISIBLE | OWNED | unmade);
   case ROW_GIVES:
-    return source & (VISIBLE | OWNED) ? unmade : 0;
+    return source & (VISIBLE | OWNED | UNMADE) ? unmade : 0;
   case ROW_IS_HANDED:
     return source & OWNED ? OPEN : 0;
   default:

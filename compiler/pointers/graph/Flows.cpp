@@ -73,7 +73,7 @@ SmallVector<Vertex, 1> Flows::targetsOf(const Step &First,
 
 static bool isHolder(const Vertex &V) { return V.What && V.Detail; }
 
-/// A holder's second node, which is visible if unhardened code gives it a
+/// A holder's second node, which tells whether unhardened code may give it a
 /// pointer. That alone opens nothing that hardened code makes.
 static Vertex giverOf(const Vertex &Holder) {
   return {Holder.What, ~Holder.Detail};
@@ -88,8 +88,8 @@ static void give(Draft &Graph, ArrayRef<Vertex> Sources, row_kind Kind,
     else
       Types.push_back(Target);
   if (Kind == ROW_RECEIVES) {
-    for (const Vertex &Type : Types)
-      Graph.add(Kind, Type);
+    for (const Vertex &Target : llvm::concat<Vertex>(Types, Givers))
+      Graph.add(Kind, Target);
     return;
   }
   Graph.addAll(Sources, ROW_REACHES, ROW_REACHES, Givers);

@@ -12,7 +12,8 @@ using namespace clang;
 using namespace hauberk;
 using namespace hauberk::pointers;
 
-/// The callee stores a pointer through this `void **`.
+/// The callee stores a pointer through this `void **`: the address of a
+/// variable, or one that the caller passes on.
 void Untyped::fetch(const CallExpr &Call, unsigned Index) {
   const auto *Address =
       dyn_cast<UnaryOperator>(Call.getArg(Index)->IgnoreParenCasts());
@@ -23,7 +24,8 @@ void Untyped::fetch(const CallExpr &Call, unsigned Index) {
   while (T->isPointerType())
     T = T->getPointeeType();
   const ValueDecl *Place =
-      Address ? namedBy(*Address->getSubExpr()->IgnoreParens()) : nullptr;
+      namedBy(*(Address ? Address->getSubExpr() : Call.getArg(Index))
+                   ->IgnoreParenCasts());
   std::optional<Holder> Held = Place ? holderOf(*Place) : std::nullopt;
   if (!Held && !T->isRecordType())
     return;

@@ -4,7 +4,6 @@
 // RUN: clang -fPIC -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro %t.c -o %t.so
 // RUN: hauberk-cc -O2 -rdynamic %s -o %t
 // RUN: diverted %t %t.so && stopped %t %t.so invented
-#define _GNU_SOURCE
 #include "handlers.h"
 #include "intruder.h"
 

@@ -25,7 +25,7 @@ RECORD(slotted);
 RECORD(mapped);
 RECORD(measured);
 struct indexed {
-  int (*run)(short), (*other)(short);
+  void (*run)(void), (*other)(void);
 };
 
 static int ends[2];
@@ -114,11 +114,12 @@ NOINLINE int victim(char how) {
     corrupt('s', &own->run, &own->other);
   if (how == 'm')
     corrupt('s', &cleared.run, &cleared.other);
-  struct indexed table = {(int (*)(short))one, (int (*)(short))evil};
+  struct indexed table = {nothing, marker};
   if (how == 'i')
     corrupt('s', &table.run, &table.other);
   size_t offset = OPAQUE(offsetof(struct indexed, run));
-  EXPECT(table.run(0) == (*(int (**)(short))((char *)&table + offset))(0));
+  table.run();
+  (*(void (**)(void))((char *)&table + offset))();
   return own->run(-1) + cleared.run(-1);
 }
 

@@ -127,7 +127,7 @@ fn effect(kind: RowKind, state: State) -> Option<State> {
         (Reaches | Moves, State::Visible) => Some(State::Visible),
         (Reaches | PointsTo | Moves, State::Owned) => Some(State::Owned),
         (Reaches | PointsTo | Moves, State::Unmade) => Some(State::Unmade),
-        (Gives, State::Visible | State::Owned) => Some(State::Unmade),
+        (Gives, State::Visible | State::Owned | State::Unmade) => Some(State::Unmade),
         (PointsTo | Underlies, State::Visible) => Some(State::PointedTo),
         (ExtendedBy | Moves, State::Open) | (IsHanded, State::Owned) => Some(State::Open),
         _ => None,

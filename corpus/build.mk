@@ -35,6 +35,7 @@ bench-seconds-jitter := 20
 bench-seconds-lua := 100
 bench-seconds-lua-pgo := 60
 bench-seconds-sqlite := 70
+bench-seconds-cpython := 150
 bench-seconds-nginx := 180
 bench-seconds-driver := 10
 bench-seconds-signed := 180

@@ -123,6 +123,13 @@ bool __hauberk_is_valid(uint64_t value, uintptr_t slot, uint64_t site) {
       __hauberk_write_tag(value, slot, site & LABEL_MASK);
       return true;
     }
+    // So is a function that was cast to data, which then takes the short way.
+    if (LABEL_KIND(site) == POINTER_FUNCTION && !(value >> ADDRESS_BITS) &&
+        (site & (SITE_INFERRED | SITE_STRICT)) == SITE_INFERRED &&
+        is_lent(value, LENT_AS_DATA)) {
+      __hauberk_remember(with_label(value, site), acceptance(site));
+      return true;
+    }
   }
   return is_plainly_valid(value, found, site) ||
          is_valid_anywhere(value, found, site) ||

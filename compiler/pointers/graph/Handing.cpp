@@ -75,6 +75,23 @@ void Untyped::shareWith(const FunctionDecl &Function, QualType Pointer) {
               Types.describe(subjectOf(*Record)));
 }
 
+/// The address of a code pointer, or of a member that has nothing else. Whoever
+/// gets that needs no size to write it.
+static bool isAddressOfSlots(const Expr &Argument) {
+  const Expr *Own = Argument.IgnoreParenCasts();
+  if (!Own->getType()->isPointerType())
+    return false;
+  QualType T = Own->getType()->getPointeeType();
+  const auto *Address = dyn_cast<UnaryOperator>(Own);
+  const RecordDecl *Group = T->getAsRecordDecl();
+  return isCodePointer(T) ||
+         (Group && Address &&
+          isa<MemberExpr>(Address->getSubExpr()->IgnoreParens()) &&
+          all_of(Group->fields(), [](const FieldDecl *Field) {
+            return isCodePointer(Field->getType());
+          }));
+}
+
 void Untyped::pass(const CallExpr &Call, const FunctionDecl &Callee,
                    unsigned Index) {
   const Expr &Argument = *Call.getArg(Index);
@@ -110,7 +127,11 @@ void Untyped::pass(const CallExpr &Call, const FunctionDecl &Callee,
                               });
   if (!IsForCallback)
     shareWith(Callee, Own);
-  if ((Own->isPointerType() && isCodePointer(Own->getPointeeType())) ||
+  // With or without a size, it may fill in a record that it knows.
+  if (Own->isPointerType() && Layout.has(Own->getPointeeType()))
+    Graph.add(subjectOf(Callee), ROW_GIVES,
+              Types.describe(subjectOf(Own->getPointeeType())));
+  if (isAddressOfSlots(Argument) ||
       (!IsForCallback && Position < Callee.getNumParams() &&
        isToldSize(Call, Callee)))
     flowBackTo(Argument, {{subjectOf(Callee)}, ROW_IS_HANDED});

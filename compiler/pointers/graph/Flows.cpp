@@ -129,7 +129,7 @@ void Flows::addTo(Draft &Graph) const {
     SmallVector<Vertex> Sources, Givers;
     for (const Step *First : Entering) {
       Sources.push_back(First->Start.From.At);
-      if (isHolder(Sources.back()))
+      if (Kind == ROW_MOVES && isHolder(Sources.back()))
         Givers.push_back(giverOf(Sources.back()));
     }
     if (Kind == ROW_GIVES || Kind == ROW_RECEIVES) {

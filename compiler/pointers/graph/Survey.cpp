@@ -115,6 +115,12 @@ void Survey::binary(const BinaryOperator &Operation, Use How) {
   }
   visit(Left, Use::Store);
   visit(Right);
+  // Even a null counts here, unlike in an initialiser, which may just clear a
+  // record for a library.
+  if (const auto *Member = dyn_cast<MemberExpr>(Left);
+      Member && isCodePointer(Member->getType()))
+    if (const auto *Field = dyn_cast<FieldDecl>(Member->getMemberDecl()))
+      Graph.add(ROW_MAKES, subjectOf(*Field->getParent()));
   if (isCodePointer(Left->getType()) && !isa<MemberExpr, DeclRefExpr>(Left))
     Graph.add(ROW_MAKES, subjectOf(Left->getType()));
   while (const auto *Element = dyn_cast<ArraySubscriptExpr>(Left)) {

@@ -48,7 +48,11 @@ void Untyped::flowFromCall(const CallExpr &Call, const Point &To) {
   const FunctionDecl *Callee = Call.getDirectCallee();
   if (!Callee)
     return;
-  Flow.add({Holder{Callee}.origin()}, To);
+  // A function that is told a type's size gives storage, and no finished
+  // object.
+  Flow.add(
+      {Holder{Callee}.origin(), hasSizeof(Call) ? ROW_EXTENDED_BY : ROW_MOVES},
+      To);
   bool GivesStorage = isWritableStorage(Call.getType());
   if (!Callee->isDefined() &&
       (GivesStorage ||

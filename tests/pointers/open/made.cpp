@@ -1,5 +1,5 @@
 // A record that the program gets untyped stays closed, however it makes one.
-// RUN: CASES='parentheses constant default' each-level stops %t %s
+// RUN: CASES='parentheses constant default null' each-level stops %t %s
 #include "handlers.h"
 #include "intruder.h"
 
@@ -21,8 +21,11 @@ int main(int Count, char **Arguments) {
   Record<0> Listed(one);
   Record<1> Computed = constant();
   Defaulted Plain;
+  Record<2> Unused;
+  Unused.Run = nullptr;
   char How = *Arguments[Count - 1];
   return How == 'p'   ? victim<Record<0>>(&Listed)
+         : How == 'n' ? victim<Record<2>>(&Unused)
          : How == 'c' ? victim<Record<1>>(&Computed)
                       : victim<Defaulted>(&Plain);
 }

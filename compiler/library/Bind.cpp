@@ -3,6 +3,7 @@
 // end of the file it writes a line for each such function, by its symbol, into
 // a variable that AttachPass takes out again.
 
+#include "common/Carrier.h"
 #include "common/Options.h"
 #include "library/AllocSize.h"
 #include "library/Declarations.h"
@@ -65,18 +66,7 @@ private:
   }
 
   void define(StringRef Name, StringRef Text) {
-    ASTContext &Context = Compiler.getASTContext();
-    QualType Type =
-        Context.getStringLiteralArrayType(Context.CharTy, Text.size());
-    auto *Variable =
-        VarDecl::Create(Context, Context.getTranslationUnitDecl(), {}, {},
-                        &Context.Idents.get(Name), Type, nullptr, SC_Static);
-    Variable->setInit(StringLiteral::Create(Context, Text,
-                                            StringLiteralKind::Ordinary,
-                                            /*Pascal=*/false, Type, {{}}));
-    Variable->addAttr(AsmLabelAttr::CreateImplicit(Context, Name));
-    Variable->addAttr(UsedAttr::CreateImplicit(Context));
-    Variable->addAttr(NoDebugAttr::CreateImplicit(Context));
+    VarDecl *Variable = createCarrier(Compiler.getASTContext(), Name, Text);
     Compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Variable));
   }
 

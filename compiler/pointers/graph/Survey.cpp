@@ -1,5 +1,6 @@
 #include "pointers/graph/Survey.h"
 
+#include "common/Carrier.h"
 #include "library/Calls.h"
 
 #include "clang/AST/Attr.h"
@@ -323,18 +324,8 @@ VarDecl *Survey::finish() {
   Casts.finish();
   Types.finish();
 
-  std::string Text = Graph.finish().encode();
-  QualType T = Context.getStringLiteralArrayType(Context.CharTy.withConst(),
-                                                 Text.size());
-  VarDecl *Carrier = VarDecl::Create(
-      Context, Context.getTranslationUnitDecl(), {}, {},
-      &Context.Idents.get("__hauberk_graph"), T, nullptr, SC_Static);
-  Carrier->setInit(
-      StringLiteral::Create(Context, Text, StringLiteralKind::Ordinary,
-                            /*Pascal=*/false, T, SourceLocation()));
-  Carrier->addAttr(AsmLabelAttr::CreateImplicit(Context, TypeGraph::Carrier));
+  VarDecl *Carrier =
+      createCarrier(Context, TypeGraph::Carrier, Graph.finish().encode());
   Carrier->addAttr(SectionAttr::CreateImplicit(Context, "llvm.metadata"));
-  Carrier->addAttr(UsedAttr::CreateImplicit(Context));
-  Carrier->addAttr(NoDebugAttr::CreateImplicit(Context));
   return Carrier;
 }

@@ -3,7 +3,7 @@
 use crate::map::{CodeMap, Region};
 use crate::report::{Check, Function, Kind, Status};
 use crate::verdicts::{self, Outcome, Subject};
-use crate::x86::{self, Prover, toolchain};
+use crate::x86_64::{self, Prover, toolchain};
 use crate::{CheckId, Checks, Rule};
 use anyhow::Result;
 use hauberk_elf::{Headers, Image, Method, Protection, Record, RuntimeNote, Unwind};
@@ -29,11 +29,11 @@ impl Code<'_> {
         let note = RuntimeNote::read(image)?;
         let unwind = Unwind::read(image)?;
         let map = CodeMap::build(image, &unwind, note.as_ref())?;
-        let mut traits = x86::scan(image, &map, &unwind);
-        let mut wholes = x86::find_wholes(&map, &unwind, &traits);
+        let mut traits = x86_64::scan(image, &map, &unwind);
+        let mut wholes = x86_64::find_wholes(&map, &unwind, &traits);
 
         // A file that claims nothing is read only once.
-        let claims = |(region, traits): (&Region, &x86::Traits)| {
+        let claims = |(region, traits): (&Region, &x86_64::Traits)| {
             region.record().is_some() || traits.reads_guard
         };
         let prover = (map.regions().iter().zip(&traits).any(claims))
@@ -83,7 +83,7 @@ impl Code<'_> {
             CheckId::StackClash => Some(verdicts::stack_clash::judge(&subject)),
             CheckId::Fortify => Some(verdicts::fortify::judge(
                 &subject,
-                x86::fortify::imports_any(image),
+                x86_64::fortify::imports_any(image),
             )),
             _ => None,
         };

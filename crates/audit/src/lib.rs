@@ -12,7 +12,7 @@ mod quiet;
 mod report;
 mod rules;
 mod verdicts;
-mod x86;
+mod x86_64;
 
 pub use checks::{CheckId, Checks};
 pub use open_types::{Module, OpenType, Setting, Share};

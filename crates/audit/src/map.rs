@@ -1,6 +1,6 @@
 //! Accounts for every byte of code: whose it is, and which function it belongs to.
 
-use crate::x86::{call_targets, padding_length, toolchain, unwinding};
+use crate::x86_64::{call_targets, padding_length, toolchain, unwinding};
 use anyhow::{Context, Result, ensure};
 use hauberk_elf::{Annex, Image, Record, RuntimeNote, Unwind};
 use rustc_hash::FxHashMap;

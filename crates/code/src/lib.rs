@@ -1,0 +1,1 @@
+//! One model of a file's machine code, on any processor.

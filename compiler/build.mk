@@ -1,8 +1,8 @@
 # The plugin, which both clang and lld load.
 
 PLUGIN_FLAGS := -std=c++17 -O1 -fPIC -fno-exceptions -fvisibility-inlines-hidden -DNDEBUG \
-	-Icompiler -Iruntime -isystem $(LLVM)/include -Wall -Wextra -Wno-unused-parameter -Werror
-PLUGIN_FLAGS += --embed-dir=compiler --embed-dir=$(OBJ) -Wno-c23-extensions
+	-I. -Icompiler -isystem $(LLVM)/include -Wall -Wextra -Wno-unused-parameter -Werror
+PLUGIN_FLAGS += --embed-dir=. --embed-dir=$(OBJ) -Wno-c23-extensions
 PLUGIN_SOURCES := $(wildcard compiler/*.cpp compiler/*/*.cpp compiler/*/*/*.cpp)
 
 $(OBJ)/compiler/%.o: compiler/% compiler/build.mk | set-up

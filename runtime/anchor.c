@@ -35,7 +35,7 @@ static int count_module(struct dl_phdr_info *listed, size_t size,
   struct module module = {listed->dlpi_addr, listed->dlpi_phdr,
                           listed->dlpi_phnum, listed->dlpi_name};
   const struct runtime_note *note =
-      (const void *)__hauberk_find_note(&module, NOTE_TYPE);
+      (const void *)__hauberk_find_note(&module, NOTE_TYPE_RUNTIME);
   if (!note)
     return 0;
   uint32_t version = note->start.version;

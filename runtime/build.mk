@@ -5,7 +5,7 @@
 
 RUNTIME_FLAGS := -O2 -fPIC -fno-plt -fvisibility=hidden -ffreestanding -fno-stack-protector \
 	-mgeneral-regs-only -mno-red-zone -fcf-protection=full -fasynchronous-unwind-tables \
-	-fno-jump-tables -D_GNU_SOURCE -Iruntime -Wall -Wextra -Werror
+	-fno-jump-tables -D_GNU_SOURCE -I. -Iruntime -Wall -Wextra -Werror
 RUNTIME_OPTIONS := $(wildcard runtime/options/*.c)
 RUNTIME_SOURCES := $(wildcard runtime/*.c runtime/pointers/*.c runtime/x86_64/*.[cS])
 
@@ -33,9 +33,9 @@ $(OBJ)/$(HEAP_JITTER).o: $(wildcard runtime/jitter/*.h) $(LIB)/hauberk.so
 
 # The plugin carries the routines of `zero`. With no builtins, they call just what they name.
 ZERO_ROUTINES := $(OBJ)/runtime/zero/heap.bc
-$(ZERO_ROUTINES): runtime/zero/heap.c $(wildcard runtime/zero/*.h) runtime/glibc.h runtime/linkage.h runtime/build.mk | set-up
+$(ZERO_ROUTINES): runtime/zero/heap.c $(wildcard runtime/zero/*.h) runtime/glibc.h runtime/linkage.h abi/zero.h runtime/build.mk | set-up
 	@mkdir -p $(@D)
-	$(QUIET)$(LLVM)/bin/clang -O2 -fPIC -fno-builtin -fasynchronous-unwind-tables -D_GNU_SOURCE -Iruntime \
+	$(QUIET)$(LLVM)/bin/clang -O2 -fPIC -fno-builtin -fasynchronous-unwind-tables -D_GNU_SOURCE -I. -Iruntime \
 		-Wall -Wextra -Werror -emit-llvm -c $< -o $@
 $(OBJ)/compiler/zero/Lower.cpp.o build/tidy/compiler/zero/Lower.cpp.ok: $(ZERO_ROUTINES)
 

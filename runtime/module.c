@@ -5,8 +5,8 @@
 
 #include "module.h"
 
+#include "abi/pointers.h"
 #include "glibc.h"
-#include "pointers/abi.h"
 #include "state.h"
 #include "system.h"
 

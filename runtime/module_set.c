@@ -1,6 +1,6 @@
 #include "module_set.h"
 
-#include "pointers/abi.h"
+#include "abi/pointers.h"
 #include "state.h"
 #include "system.h"
 

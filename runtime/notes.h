@@ -14,7 +14,7 @@ struct note {
   uint32_t version;
 };
 
-// This version's note of NOTE_TYPE.
+// This version's note of NOTE_TYPE_RUNTIME.
 struct __attribute__((packed)) runtime_note {
   struct note start;
   uint64_t zero, key_page, marker_record;

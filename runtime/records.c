@@ -14,7 +14,6 @@ struct record {
   int32_t entry;
   uint32_t size, flags;
 };
-enum { PROTECTION_POINTERS = 1 << 2 };
 
 struct run {
   const struct record *marker;
@@ -35,14 +34,14 @@ static bool find_run(const struct module *module,
   uintptr_t key_page = noted_address(module, note, note->key_page);
   if (marker < key_page && key_page < run->end)
     run->end = key_page;
-  return run->marker->version == FUNCTION_RECORD_VERSION &&
-         run->marker->flags == FUNCTION_RECORD_MARKER_FLAG;
+  return run->marker->version == RECORD_VERSION &&
+         run->marker->flags == RECORD_MARKER;
 }
 
 static bool holds(const struct run *run, const struct record *record) {
   return run->start <= (uintptr_t)record &&
          (uintptr_t)(record + 1) <= run->end &&
-         record->version == FUNCTION_RECORD_VERSION;
+         record->version == RECORD_VERSION;
 }
 
 // `step` is 1 to look after the marker, and -1 to look before it.
@@ -50,7 +49,7 @@ static bool has_entry(const struct run *run, int step, uintptr_t address) {
   for (const struct record *record = run->marker + step; holds(run, record);
        record += step)
     if ((uintptr_t)&record->entry + record->entry == address &&
-        (record->protections & PROTECTION_POINTERS))
+        (record->protections & 1 << PROTECTION_POINTERS))
       return true;
   return false;
 }
@@ -74,7 +73,7 @@ static bool is_out_of_reach(const struct module *module,
 bool __hauberk_is_hardened_entry(const struct module *module,
                                  uintptr_t address) {
   const struct runtime_note *note =
-      (const void *)__hauberk_find_note(module, NOTE_TYPE);
+      (const void *)__hauberk_find_note(module, NOTE_TYPE_RUNTIME);
   if (!note)
     return false;
   struct run run;

@@ -1,6 +1,6 @@
 #include "state.h"
 
-#include "pointers/abi.h"
+#include "abi/pointers.h"
 
 _Static_assert(offsetof(struct state, buckets) == STATE_BUCKETS &&
                    offsetof(struct state, bucket_mask) == STATE_BUCKET_MASK &&

@@ -39,7 +39,7 @@ static bool lay_note(const struct module *own, uintptr_t routine) {
   note->key_page =
       (int32_t)(routine - OLD_ROUTINE_ANCHOR - (uintptr_t)&note->key_page);
   note->start.version = OLD_VERSION;
-  note->start.header.n_type = NOTE_TYPE;
+  note->start.header.n_type = NOTE_TYPE_RUNTIME;
   if (!(load->p_flags & PF_W))
     SYSCALL(SYS_mprotect, page, size, PROT_READ);
   return true;

@@ -5,9 +5,9 @@
 // return address. It does so in each phase and after each cleanup, so whatever
 // a destructor has done to the frames that remain is seen too.
 
+#include "abi/unwinding.h"
 #include "layout.h"
 #include "unwinder.h"
-#include "unwinding_abi.h"
 #include "violation.h"
 
 void __hauberk_check_unwinding(const struct frame_shape *shape,

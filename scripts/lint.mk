@@ -1,7 +1,7 @@
 # The linters. Every warning is an error.
 
 # $(call sources,FIND-TESTS) lists the project's files that match.
-sources = $(shell find .ci compiler corpus crates examples kernel planner runtime scripts tests -type f \( $1 \))
+sources = $(shell find .ci abi compiler corpus crates examples kernel planner runtime scripts tests -type f \( $1 \))
 C_FILES := $(call sources,-name '*.c' -o -name '*.cpp')
 HEADERS := $(call sources,-name '*.h')
 TIDY_CONFIGS := .clang-tidy $(call sources,-name .clang-tidy)
@@ -26,7 +26,7 @@ lint-rust: set-up-tests
 TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itests/pointers/Inputs -Itests/guards/Inputs \
 	$(if $(filter %.cpp,$<),-std=c++20)
 build/tidy/tests/cookies/%: TIDY_FLAGS += -Itests/cookies/Inputs
-build/tidy/tests/jitter/%: TIDY_FLAGS += -Iruntime -Itests/jitter/Inputs
+build/tidy/tests/jitter/%: TIDY_FLAGS += -I. -Iruntime -Itests/jitter/Inputs
 build/tidy/tests/run/%: TIDY_FLAGS += -Itests/run/Inputs
 build/tidy/tests/run/ptrace/%: TIDY_FLAGS += -Itests/run/ptrace/Inputs
 build/tidy/tests/zero/%: TIDY_FLAGS += -Itests/zero/Inputs

@@ -1,7 +1,7 @@
 #include "common/LinkGuard.h"
 
+#include "abi/key_page.h"
 #include "common/ModuleStep.h"
-#include "layout.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -34,7 +34,7 @@ void hauberk::addLinkGuard(Module &M) {
       new GlobalVariable(M, Symbol->getType(), /*isConstant=*/true,
                          GlobalValue::PrivateLinkage, Symbol, "hauberk.guard");
   appendToUsed(M, {Reference});
-  M.appendModuleInlineAsm(formatv(FormatReference, SPELL(FORMAT_SYMBOL)).str());
+  M.appendModuleInlineAsm(formatv(FormatReference, FORMAT_SYMBOL).str());
 }
 
 static bool removeGuard(Module &M) {

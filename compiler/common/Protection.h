@@ -3,6 +3,8 @@
 #ifndef HAUBERK_COMMON_PROTECTION_H
 #define HAUBERK_COMMON_PROTECTION_H
 
+#include "abi/records.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -14,16 +16,14 @@ namespace hauberk {
 /// A set of protections, with the bits of a function record (docs/formats.md).
 using Protections = uint16_t;
 
-inline constexpr llvm::StringLiteral ProtectionNames[] = {
-    "baseline", "returns", "pointers", "jitter", "zero", "cookies", "diversify",
-};
-inline constexpr Protections Baseline = 1 << 0;
-inline constexpr Protections Returns = 1 << 1;
-inline constexpr Protections Pointers = 1 << 2;
-inline constexpr Protections Jitter = 1 << 3;
-inline constexpr Protections Zero = 1 << 4;
-inline constexpr Protections Cookies = 1 << 5;
-inline constexpr Protections Diversify = 1 << 6;
+inline constexpr llvm::StringLiteral ProtectionNames[] = {PROTECTION_NAMES};
+inline constexpr Protections Baseline = 1 << PROTECTION_BASELINE;
+inline constexpr Protections Returns = 1 << PROTECTION_RETURNS;
+inline constexpr Protections Pointers = 1 << PROTECTION_POINTERS;
+inline constexpr Protections Jitter = 1 << PROTECTION_JITTER;
+inline constexpr Protections Zero = 1 << PROTECTION_ZERO;
+inline constexpr Protections Cookies = 1 << PROTECTION_COOKIES;
+inline constexpr Protections Diversify = 1 << PROTECTION_DIVERSIFY;
 
 /// Parses a comma-separated list of names.
 inline std::optional<Protections> parseProtections(llvm::StringRef List) {

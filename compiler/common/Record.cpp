@@ -1,10 +1,10 @@
 #include "common/Record.h"
 
+#include "abi/records.h"
 #include "common/Canary.h"
 #include "common/CheckCounts.h"
 #include "common/PrinterHook.h"
 #include "common/Settings.h"
-#include "layout.h"
 
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
@@ -19,16 +19,6 @@ using namespace llvm;
 using namespace hauberk;
 
 namespace {
-
-constexpr uint32_t RecoverFlag = 1 << 0;
-constexpr uint32_t FramePointerFlag = 1 << 1;
-constexpr uint32_t StackProtectorFlag = 1 << 2;
-constexpr uint32_t CanaryFlag = 1 << 3;
-constexpr uint32_t StackClashFlag = 1 << 4;
-constexpr uint32_t StrictFlag = 1 << 5;
-constexpr uint32_t CookieFlag = 1 << 6;
-constexpr unsigned FortifyShift = 8, ChecksShift = 10, ForeignShift = 21;
-constexpr unsigned HighestCount = (1 << (ForeignShift - ChecksShift)) - 1;
 
 constexpr StringLiteral ChecksMetadata = "hauberk.checks";
 
@@ -72,15 +62,17 @@ uint32_t RecordWriter::flags(const MachineFunction &MF,
   bool Protector = Cookie || F.hasFnAttribute(StaysInBounds) ||
                    F.hasFnAttribute(Attribute::StackProtectStrong) ||
                    F.hasFnAttribute(Attribute::StackProtectReq);
-  return (S.Recovering ? RecoverFlag : 0) |
-         (Outcome->CoversFramePointer ? FramePointerFlag : 0) |
-         (Protector ? StackProtectorFlag : 0) |
-         (MF.getFrameInfo().hasStackProtectorIndex() ? CanaryFlag : 0) |
-         (F.hasFnAttribute("probe-stack") ? StackClashFlag : 0) |
-         (S.Strict ? StrictFlag : 0) | (Cookie ? CookieFlag : 0) |
-         S.FortifyLevel << FortifyShift |
-         std::min(S.PointerChecks, HighestCount) << ChecksShift |
-         std::min(S.ForeignChecks, HighestCount) << ForeignShift;
+  return (S.Recovering ? RECORD_RECOVER : 0) |
+         (Outcome->CoversFramePointer ? RECORD_FRAME_POINTER : 0) |
+         (Protector ? RECORD_STACK_PROTECTOR : 0) |
+         (MF.getFrameInfo().hasStackProtectorIndex() ? RECORD_CANARY : 0) |
+         (F.hasFnAttribute("probe-stack") ? RECORD_STACK_CLASH : 0) |
+         (S.Strict ? RECORD_STRICT : 0) | (Cookie ? RECORD_COOKIE : 0) |
+         S.FortifyLevel << RECORD_FORTIFY_SHIFT |
+         std::min<unsigned>(S.PointerChecks, RECORD_HIGHEST_COUNT)
+             << RECORD_CHECKS_SHIFT |
+         std::min<unsigned>(S.ForeignChecks, RECORD_HIGHEST_COUNT)
+             << RECORD_FOREIGN_SHIFT;
 }
 
 /// The code refers to its records, which is the one tie that every linker's
@@ -102,7 +94,7 @@ MCSection *RecordWriter::sectionFor(const MCSectionELF &Code, StringRef Name) {
   Records = Printer.OutContext.getELFSection(
       Name, ELF::SHT_PROGBITS,
       ELF::SHF_ALLOC | ELF::SHF_MERGE | (Group ? ELF::SHF_GROUP : 0),
-      FUNCTION_RECORD_SIZE, Group, Code.isComdat(), ID, nullptr);
+      RECORD_SIZE, Group, Code.isComdat(), ID, nullptr);
   return Records;
 }
 
@@ -140,7 +132,7 @@ void RecordWriter::emitChecks(const MachineFunction &MF) {
   MF.getFunction().getMetadata(ChecksMetadata, Rows);
   for (const MDNode *Row : Rows) {
     MCSymbol *Name = stringFor(*cast<MDString>(Row->getOperand(0)));
-    emitEntry(MF, ".hauberk.checks", [&] {
+    emitEntry(MF, CHECKS_SECTION, [&] {
       Printer.emitLabelDifference(Start, label(), sizeof(int32_t));
       Printer.emitLabelDifference(Name, label(), sizeof(int32_t));
       for (const MDOperand &Number : drop_begin(Row->operands()))
@@ -172,8 +164,8 @@ void RecordWriter::endFunction(const MachineFunction *MF) {
   Out.pushSection();
   Out.switchSection(MF->getSection());
   MCSymbol *End = label();
-  emitEntry(*MF, ".hauberk.functions", [&] {
-    Out.emitInt8(FUNCTION_RECORD_VERSION);
+  emitEntry(*MF, RECORD_SECTION, [&] {
+    Out.emitInt8(RECORD_VERSION);
     Out.emitInt8(static_cast<uint8_t>(Outcome->Method));
     Out.emitInt8(S->recorded() & ~(Exempt ? Returns : 0));
     Out.emitInt8(S->Recovering ? (Returns | Pointers | Cookies) & ~S->Recovering

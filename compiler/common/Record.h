@@ -3,6 +3,8 @@
 #ifndef HAUBERK_COMMON_RECORD_H
 #define HAUBERK_COMMON_RECORD_H
 
+#include "abi/records.h"
+
 #include <cstdint>
 #include <memory>
 
@@ -13,16 +15,16 @@ class Pass;
 namespace hauberk {
 
 enum class ReturnsMethod : uint8_t {
-  Off,
-  NoReturn,
-  NoWrite,
-  Register,
-  Lazy,
-  Mac,
-  ExemptAttribute,
-  ExemptIgnoreList,
-  ExemptNaked,
-  ExemptSpecial,
+  Off = METHOD_OFF,
+  NoReturn = METHOD_NO_RETURN,
+  NoWrite = METHOD_NO_WRITE,
+  Register = METHOD_REGISTER,
+  Lazy = METHOD_LAZY,
+  Mac = METHOD_MAC,
+  ExemptAttribute = METHOD_EXEMPT_ATTRIBUTE,
+  ExemptIgnoreList = METHOD_EXEMPT_IGNORELIST,
+  ExemptNaked = METHOD_EXEMPT_NAKED,
+  ExemptSpecial = METHOD_EXEMPT_SPECIAL,
 };
 
 /// What became of the current function. One function goes through all machine

@@ -1,7 +1,7 @@
 #include "jitter/Frame.h"
 
+#include "abi/jitter.h"
 #include "common/X86.h"
-#include "jitter/abi.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"

@@ -2,13 +2,13 @@
 // libc's functions are in runtime/jitter/heap.c. Those of operator new are made
 // here, so that the runtime needs no C++ library.
 
+#include "abi/jitter.h"
 #include "common/Dispatch.h"
 #include "common/ModuleStep.h"
 #include "common/NewFunctions.h"
 #include "common/Options.h"
 #include "jitter/Passes.h"
 #include "jitter/Scope.h"
-#include "jitter/abi.h"
 #include "library/Models.h"
 
 #include "llvm/IR/IRBuilder.h"

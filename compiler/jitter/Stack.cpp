@@ -13,12 +13,12 @@
 // unchecked, and the shift waits in writable memory. The ticket is a MAC that
 // ties both to the shifted stack pointer, which never leaves its register.
 
+#include "abi/jitter.h"
 #include "common/Canary.h"
 #include "common/X86.h"
 #include "jitter/Frame.h"
 #include "jitter/Passes.h"
 #include "jitter/Scope.h"
-#include "jitter/abi.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"

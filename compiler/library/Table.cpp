@@ -14,10 +14,10 @@ static cl::list<std::string> Paths("hauberk-zero-models",
                                    cl::desc("A file of models"));
 
 static constexpr char LibcText[] = {
-#embed "library/libc.models"
+#embed "abi/libc.models"
 };
 static constexpr char LibrariesText[] = {
-#embed "library/libraries.models"
+#embed "abi/libraries.models"
 };
 
 /// The name in a line `where NAME`, or nothing after `anywhere`. None for any

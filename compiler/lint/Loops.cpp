@@ -1,7 +1,7 @@
 #include "lint/Loops.h"
 
+#include "abi/pointers.h"
 #include "library/Calls.h"
-#include "pointers/abi.h"
 
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"

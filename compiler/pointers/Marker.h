@@ -6,7 +6,7 @@
 #ifndef HAUBERK_POINTERS_MARKER_H
 #define HAUBERK_POINTERS_MARKER_H
 
-#include "pointers/abi.h"
+#include "abi/pointers.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"

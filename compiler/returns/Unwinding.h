@@ -7,7 +7,7 @@
 #ifndef HAUBERK_RETURNS_UNWINDING_H
 #define HAUBERK_RETURNS_UNWINDING_H
 
-#include "unwinding_abi.h"
+#include "abi/unwinding.h"
 
 #include "llvm/CodeGen/MachineFunction.h"
 

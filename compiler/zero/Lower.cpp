@@ -1,5 +1,6 @@
 // Turns the fills that are left into code.
 
+#include "abi/zero.h"
 #include "common/ModuleStep.h"
 #include "common/NewFunctions.h"
 #include "common/Options.h"
@@ -8,7 +9,6 @@
 #include "zero/Explain.h"
 #include "zero/Markers.h"
 #include "zero/Passes.h"
-#include "zero/abi.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"

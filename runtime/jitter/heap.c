@@ -4,7 +4,7 @@
 // allocator. The real call keeps its size and its result, so free, sized delete
 // and malloc_usable_size need know nothing.
 
-#include "jitter/abi.h"
+#include "abi/jitter.h"
 #include "jitter/libc.h"
 #include "system.h"
 

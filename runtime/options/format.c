@@ -3,4 +3,4 @@
 
 #include "layout.h"
 
-const char FORMAT_SYMBOL = KEY_PAGE_VERSION;
+const char __hauberk_format __asm__(FORMAT_SYMBOL) = KEY_PAGE_VERSION;

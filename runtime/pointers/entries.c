@@ -71,7 +71,7 @@ static bool is_exported(const struct module *module, uintptr_t address) {
 // The quickest questions come first.
 bool __hauberk_is_open_entry(const struct module *module, uintptr_t address) {
   bool is_entry = starts_frame(module, address);
-  return (is_entry && !__hauberk_find_note(module, NOTE_TYPE)) ||
+  return (is_entry && !__hauberk_find_note(module, NOTE_TYPE_RUNTIME)) ||
          is_exported(module, address) ||
          (is_entry && !__hauberk_is_hardened_entry(module, address));
 }

@@ -1,6 +1,6 @@
 #include "pointers/graph.h"
 
-#include "pointers/graph_abi.h"
+#include "abi/type_graph.h"
 #include "pointers/pool.h"
 
 struct row {

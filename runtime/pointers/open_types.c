@@ -23,7 +23,7 @@ static struct member member_for(const struct module *module, size_t position) {
                                         __hauberk_is_lasting(module)};
   member.is_program = member.is_lasting && !position;
   const struct runtime_note *note =
-      (const void *)__hauberk_find_note(module, NOTE_TYPE);
+      (const void *)__hauberk_find_note(module, NOTE_TYPE_RUNTIME);
   if (!note || note->start.version != KEY_PAGE_VERSION)
     return member;
   member.rows = (const void *)noted_address(module, note, note->graph);

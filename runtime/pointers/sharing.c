@@ -2,8 +2,8 @@
 
 #include "pointers/sharing.h"
 
-#include "pointers/abi.h"
-#include "pointers/graph_abi.h"
+#include "abi/pointers.h"
+#include "abi/type_graph.h"
 #include "system.h"
 
 struct name_hash {

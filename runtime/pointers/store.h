@@ -4,8 +4,8 @@
 #ifndef HAUBERK_POINTERS_STORE_H
 #define HAUBERK_POINTERS_STORE_H
 
+#include "abi/pointers.h"
 #include "cpu.h"
-#include "pointers/abi.h"
 #include "pointers/pool.h"
 #include "pointers/store_layout.h"
 #include "state.h"

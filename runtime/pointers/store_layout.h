@@ -2,7 +2,7 @@
 #ifndef HAUBERK_POINTERS_STORE_LAYOUT_H
 #define HAUBERK_POINTERS_STORE_LAYOUT_H
 
-#define ADDRESS_BITS 47
+#include "layout.h"
 
 #define BUCKETS 32768
 #define REGION_SHIFT 23

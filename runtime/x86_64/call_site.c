@@ -1,8 +1,8 @@
 // Reads from the code around a call whether the frame is as its shape says.
 
+#include "abi/unwinding.h"
 #include "cpu.h"
 #include "unwinder.h"
-#include "unwinding_abi.h"
 
 #pragma GCC visibility push(hidden)
 extern const uint8_t __hauberk_preserving_start[], __hauberk_preserving_end[],

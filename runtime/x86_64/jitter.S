@@ -5,8 +5,8 @@
 // A draw is the MAC of the time-stamp counter: there is no state to read or to
 // rewind, and the counter need only differ, not be hard to guess.
 
-#include "jitter/abi.h"
-#include "pointers/abi.h"
+#include "abi/jitter.h"
+#include "abi/pointers.h"
 #include "pointers/store_layout.h"
 #include "x86_64/macros.inc"
 

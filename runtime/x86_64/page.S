@@ -97,13 +97,13 @@ SYMBOL __hauberk_round_keys, @object
   .hidden __start_hauberk_types, __stop_hauberk_types
 
   // With the flags of the compiler's records, so that all join in one section.
-  .section .hauberk.functions, "aM", @progbits, FUNCTION_RECORD_SIZE
+  .section .hauberk.functions, "aM", @progbits, RECORD_SIZE
   .balign 4
 .Lmarker_record:
-  .byte FUNCTION_RECORD_VERSION, 0, 0, 0
-  .long __hauberk_key_page - ., 0, FUNCTION_RECORD_MARKER_FLAG
+  .byte RECORD_VERSION, 0, 0, 0
+  .long __hauberk_key_page - ., 0, RECORD_MARKER
 
-NOTE NOTE_TYPE, .Lnote_end
+NOTE NOTE_TYPE_RUNTIME, .Lnote_end
   ADDRESS __hauberk_key_page
   ADDRESS .Lmarker_record
   ADDRESS __hauberk_fail_return

@@ -4,7 +4,7 @@
 // the zero flag.
 
 #include "layout.h"
-#include "pointers/abi.h"
+#include "abi/pointers.h"
 #include "pointers/store_layout.h"
 #include "x86_64/macros.inc"
 

@@ -5,7 +5,7 @@
 #ifndef HAUBERK_ZERO_CLEAR_H
 #define HAUBERK_ZERO_CLEAR_H
 
-#include "zero/abi.h"
+#include "abi/zero.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "pointers/frontend/Nodes.h"
 
-#include "pointers/abi.h"
+#include "abi/pointers.h"
 #include "pointers/graph/TypeGraph.h"
 
 #include "clang/AST/DeclCXX.h"

@@ -1,6 +1,6 @@
 #include "pointers/graph/Draft.h"
 
-#include "pointers/abi.h"
+#include "abi/pointers.h"
 
 #include "clang/AST/DeclTemplate.h"
 

@@ -1,6 +1,6 @@
 #include "pointers/graph/TypeGraph.h"
 
-#include "pointers/abi.h"
+#include "abi/pointers.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"

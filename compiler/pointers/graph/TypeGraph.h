@@ -5,7 +5,7 @@
 #ifndef HAUBERK_POINTERS_GRAPH_TYPEGRAPH_H
 #define HAUBERK_POINTERS_GRAPH_TYPEGRAPH_H
 
-#include "pointers/graph_abi.h"
+#include "abi/type_graph.h"
 
 #include "llvm/ADT/StringRef.h"
 

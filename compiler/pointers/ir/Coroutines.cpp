@@ -1,9 +1,9 @@
 // A coroutine's frame starts with two code pointers, which LLVM adds itself: to
 // resume it, and to destroy it. Nothing else is called indirectly as `fastcc`.
 
+#include "abi/type_graph.h"
 #include "common/Settings.h"
 #include "pointers/Passes.h"
-#include "pointers/graph_abi.h"
 #include "pointers/ir/Instrument.h"
 
 #include "llvm/IR/InstIterator.h"

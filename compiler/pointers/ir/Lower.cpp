@@ -1,6 +1,7 @@
 // Turns primitives into calls of the runtime's routines. They are inline
 // assembly, so that the register allocator knows how little they change.
 
+#include "abi/x86_64/layout.h"
 #include "common/CheckCounts.h"
 #include "common/ModuleStep.h"
 #include "common/Settings.h"
@@ -8,7 +9,6 @@
 #include "pointers/graph/Emit.h"
 #include "pointers/ir/Primitives.h"
 #include "pointers/ir/Tables.h"
-#include "pointers/store_layout.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"

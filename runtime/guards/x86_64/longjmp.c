@@ -37,7 +37,7 @@ static uint64_t demangle(uint64_t word, uint64_t secret) {
 static bool touches_key_page(const struct module *module, uintptr_t address,
                              size_t count) {
   const struct runtime_note *note =
-      (const void *)__hauberk_find_note(module, NOTE_TYPE);
+      (const void *)__hauberk_find_note(module, NOTE_TYPE_RUNTIME);
   return note &&
          address + count - 1 - noted_address(module, note, note->key_page) <
              KEY_PAGE_SIZE + count - 1;

@@ -1,7 +1,7 @@
 // What the compiler and the runtime agree on for `pointers` (docs/formats.md).
 // For C, C++ and assembly.
-#ifndef HAUBERK_POINTERS_ABI_H
-#define HAUBERK_POINTERS_ABI_H
+#ifndef HAUBERK_ABI_POINTERS_H
+#define HAUBERK_ABI_POINTERS_H
 
 // A label is a kind and a type. Label 0 is none.
 #define LABEL_TYPE_BITS 13

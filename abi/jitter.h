@@ -1,7 +1,7 @@
 // What the compiler and the runtime agree on for `jitter` (docs/formats.md).
 // For C, C++ and assembly.
-#ifndef HAUBERK_JITTER_ABI_H
-#define HAUBERK_JITTER_ABI_H
+#ifndef HAUBERK_ABI_JITTER_H
+#define HAUBERK_ABI_JITTER_H
 
 // Among how many places a frame or a block is put.
 #define JITTER_PLACES 16

@@ -1,7 +1,7 @@
 // What the compiler and the runtime agree on for frames that an unwinder leaves
 // (docs/formats.md). For C and C++.
-#ifndef HAUBERK_UNWINDING_ABI_H
-#define HAUBERK_UNWINDING_ABI_H
+#ifndef HAUBERK_ABI_UNWINDING_H
+#define HAUBERK_ABI_UNWINDING_H
 
 #include <stdint.h>
 

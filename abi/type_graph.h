@@ -1,7 +1,7 @@
 // The type graph, from which the runtime learns which types are open
 // (docs/formats.md). For C and C++.
-#ifndef HAUBERK_POINTERS_GRAPH_ABI_H
-#define HAUBERK_POINTERS_GRAPH_ABI_H
+#ifndef HAUBERK_ABI_TYPE_GRAPH_H
+#define HAUBERK_ABI_TYPE_GRAPH_H
 
 #define GRAPH_SECTION "hauberk_types"
 

@@ -1,7 +1,7 @@
 // What the compiler and runtime/zero/heap.c agree on.
 
-#ifndef HAUBERK_ZERO_ABI_H
-#define HAUBERK_ZERO_ABI_H
+#ifndef HAUBERK_ABI_ZERO_H
+#define HAUBERK_ABI_ZERO_H
 
 // From this size on, a page that is zero already is not written.
 #define ZERO_LARGE (7 << 10)

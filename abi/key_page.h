@@ -1,0 +1,26 @@
+// The key page, and what follows it in memory (docs/formats.md).
+#ifndef HAUBERK_ABI_KEY_PAGE_H
+#define HAUBERK_ABI_KEY_PAGE_H
+
+#define KEY_PAGE_VERSION 2
+// The name of its memfd ends with the version.
+#define KEY_PAGE_PREFIX "hauberk-key-"
+#define KEY_PAGE_NAME KEY_PAGE_PREFIX "2"
+// Each object and bitcode file of this version that needs the runtime refers to
+// this symbol.
+#define FORMAT_SYMBOL "__hauberk_needs_runtime_of_format_2"
+
+// The anchor's mapping is followed by private memory: the read-only list of the
+// modules that stay loaded, and the tag store.
+#define MODULES_OFFSET 8192
+#define MODULES_SIZE 8192
+#define STORE_OFFSET 16384
+#define STORE_SIZE 331776
+
+// Placeholders for 64-bit immediates in a template of the key page. The low
+// seven bytes name the value, and the top byte is XORed into it.
+#define PLACEHOLDER_KEY_LOW 0x574f4c5f59454b
+#define PLACEHOLDER_KEY_HIGH 0x4749485f59454b
+#define PLACEHOLDER_ANCHOR 0x5f524f48434e41
+
+#endif

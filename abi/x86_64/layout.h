@@ -1,0 +1,26 @@
+// Addresses on x86-64, and the routines of its key page (docs/formats.md).
+#ifndef HAUBERK_ABI_X86_64_LAYOUT_H
+#define HAUBERK_ABI_X86_64_LAYOUT_H
+
+#define ADDRESS_BITS 47
+#define KEY_PAGE_SIZE 4096
+
+// Where each routine starts, and where they end.
+#define ROUTINE_MAC_RETURN 0
+#define ROUTINE_MAC_FRAME 192
+#define ROUTINE_ANCHOR 576
+#define ROUTINE_MAC_POINTER 640
+#define ROUTINE_MAC_ENTRY 832
+#define ROUTINE_MAC_BLOCKS 1088
+#define ROUTINE_FINISHED 1400 // a lone `ret`
+#define ROUTINE_MAC_BATCH 1408
+#define TEMPLATE_SIZE 2176
+
+// How many pointers that last routine has room for, and takes at once.
+#define BATCH_ROOM 96
+#define BATCH_STEP 4
+
+// The public AES round keys follow each mapping of the key page.
+#define ROUND_KEYS_SIZE 160
+
+#endif

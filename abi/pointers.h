@@ -32,8 +32,8 @@
 #define SITE_NODE_SHIFT 32
 
 // FNV-1a, for the names of types.
-#define NAME_HASH_BASIS 2166136261U
-#define NAME_HASH_PRIME 16777619U
+#define NAME_HASH_BASIS 0x811c9dc5
+#define NAME_HASH_PRIME 0x01000193
 
 // The first word of __hauberk_state points to a table of bytes, whose bits say
 // where a tag is worth looking for. It is indexed by a shifted number, modulo
@@ -46,6 +46,8 @@
 #define HINT_TAGGED_LINE 2
 #define TAGGED_LINES_SHIFT 8
 
+// The table of the pointers that a module has from its start.
+#define POINTERS_SECTION "hauberk_pointers"
 // What to do at start-up with a word of a global's initialiser.
 #define INITIAL_SIGN 0
 #define INITIAL_LEND 1

@@ -31,15 +31,13 @@ enum row_kind {
   ROW_IS_HANDED,
   ROW_GIVES,
 };
+// NOLINTEND(performance-enum-size)
 
 // The nodes that are no hash. A function pointer's label is a node too.
-enum {
-  NODE_UNTYPED = 1,
-  NODE_SENT,
-  NODE_SHARED_MEMORY,
-  NODE_PLUGIN,
-  NODE_COROUTINES,
-};
-// NOLINTEND(performance-enum-size)
+#define NODE_UNTYPED 1
+#define NODE_SENT 2
+#define NODE_SHARED_MEMORY 3
+#define NODE_PLUGIN 4
+#define NODE_COROUTINES 5
 
 #endif

@@ -23,4 +23,13 @@
 // The public AES round keys follow each mapping of the key page.
 #define ROUND_KEYS_SIZE 160
 
+// The registers from which a frame's tag may count (abi/unwinding.h).
+#define DWARF_RBX 3
+#define DWARF_RBP 6
+#define DWARF_RSP 7
+
+// The first Linux that can write a signal's frame under a protection key.
+#define HIDDEN_FRAMES_MAJOR 6
+#define HIDDEN_FRAMES_MINOR 12
+
 #endif

@@ -3,6 +3,7 @@
 #ifndef HAUBERK_COMMON_CANARY_H
 #define HAUBERK_COMMON_CANARY_H
 
+#include "abi/names.h"
 #include "common/Protection.h"
 
 namespace hauberk {
@@ -14,7 +15,7 @@ inline constexpr llvm::StringLiteral HasCookie = "hauberk-cookie";
 inline constexpr llvm::StringLiteral StaysInBounds = "hauberk-in-bounds";
 
 /// Reports a corrupt cookie. It neither returns nor unwinds.
-inline constexpr llvm::StringLiteral FailCookie = "__hauberk_fail_cookie";
+inline constexpr llvm::StringLiteral FailCookie = FAIL_COOKIE_SYMBOL;
 
 } // namespace hauberk
 

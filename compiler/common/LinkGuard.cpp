@@ -1,6 +1,7 @@
 #include "common/LinkGuard.h"
 
 #include "abi/key_page.h"
+#include "abi/names.h"
 #include "common/ModuleStep.h"
 
 #include "llvm/IR/Module.h"
@@ -15,7 +16,7 @@ using namespace llvm;
 /// The linker's error shows this name, so it is the remedy.
 /// Bitcode of another version keeps its guard, since that has another name.
 static constexpr StringLiteral Missing =
-    "__hauberk_link_with_hauberk_cc_of_format_" SPELL(KEY_PAGE_VERSION);
+    LINK_GUARD_PREFIX "_of_format_" SPELL(KEY_PAGE_VERSION);
 
 /// The linker keeps one of these words for all objects of a version.
 static constexpr const char *FormatReference =

@@ -1,5 +1,6 @@
 #include "common/Mark.h"
 
+#include "abi/names.h"
 #include "common/Annotations.h"
 #include "common/IgnoreList.h"
 #include "common/LinkGuard.h"
@@ -98,8 +99,7 @@ static void usePlainLongjmp(Module &M) {
 
 /// The reference pulls the option out of the runtime's archive.
 static void chooseForRuntime(Module &M, StringRef Option) {
-  M.appendModuleInlineAsm(
-      (".globl __hauberk_" + Option + "\n.hidden __hauberk_" + Option).str());
+  M.appendModuleInlineAsm((".globl " + Option + "\n.hidden " + Option).str());
 }
 
 /// It overrides the runtime's default. Of several, the linker takes the first.
@@ -121,7 +121,7 @@ static void defineDestination(Module &M) {
 static Expected<uint64_t> readSeed(Protections Requested) {
   uint64_t Seed = 0;
   if ((Requested & Diversify) &&
-      StringRef(getenv("HAUBERK_PLUGIN_SEED")).getAsInteger(10, Seed))
+      StringRef(getenv(SEED_VARIABLE)).getAsInteger(10, Seed))
     return createStringError("diversify has no seed; compile with hauberk-cc");
   return Seed;
 }
@@ -208,11 +208,11 @@ static Error mark(Module &M) {
 
   addLinkGuard(M);
   if (options::RequireExecuteOnly)
-    chooseForRuntime(M, "require_execute_only");
+    chooseForRuntime(M, EXECUTE_ONLY_SYMBOL);
   if (options::Undumpable)
-    chooseForRuntime(M, "undumpable");
+    chooseForRuntime(M, UNDUMPABLE_SYMBOL);
   if (GuardsRecover)
-    chooseForRuntime(M, "with_recover");
+    chooseForRuntime(M, WITH_RECOVER_SYMBOL);
   return Error::success();
 }
 

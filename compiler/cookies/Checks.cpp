@@ -8,6 +8,7 @@
 // differs between frames, and between functions that take turns at one address,
 // yet keeps the secret's zero byte, which ends a string that runs into it.
 
+#include "abi/names.h"
 #include "common/Canary.h"
 #include "common/FixedFrame.h"
 #include "common/Settings.h"
@@ -133,8 +134,8 @@ Value *Checker::cookie() {
 void Checker::report(Instruction &Before) {
   auto *Routine = cast<Function>(
       F.getParent()
-          ->getOrInsertFunction(
-              Recover ? "__hauberk_recover_cookie" : FailCookie, B.getVoidTy())
+          ->getOrInsertFunction(Recover ? RECOVER_COOKIE_SYMBOL : FailCookie,
+                                B.getVoidTy())
           .getCallee());
   Routine->setVisibility(GlobalValue::HiddenVisibility);
   Routine->setDoesNotThrow();

@@ -8,6 +8,7 @@
 
 #include "unwinder.h"
 
+#include "layout.h"
 #include "module.h"
 
 #include <stddef.h>
@@ -16,7 +17,7 @@
 #pragma weak _Unwind_GetGR
 #pragma weak _Unwind_GetIPInfo
 
-enum { DWARF_RBX = 3, DWARF_RBP = 6, DWARF_RSP = 7, LIBGCC_COLUMNS = 18 };
+enum { LIBGCC_COLUMNS = 18 };
 
 #define LIBGCC_SIGNAL_FRAME (UINT64_C(1) << 63)
 #define LIBGCC_EXTENDED (UINT64_C(1) << 62)

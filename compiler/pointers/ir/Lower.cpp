@@ -1,6 +1,7 @@
 // Turns primitives into calls of the runtime's routines. They are inline
 // assembly, so that the register allocator knows how little they change.
 
+#include "abi/names.h"
 #include "abi/x86_64/layout.h"
 #include "common/CheckCounts.h"
 #include "common/ModuleStep.h"
@@ -298,7 +299,7 @@ static bool lowerModule(Module &M) {
     Changed |= lowerAll(F, Names);
   // Even unused, a hidden symbol pulls its definition out of an archive.
   if (Changed)
-    runtimeVariable(M, "__hauberk_with_pointers");
+    runtimeVariable(M, WITH_POINTERS_SYMBOL);
   return Changed;
 }
 

@@ -86,7 +86,7 @@ bool hauberk::pointers::emitTables(Module &M) {
     auto *Part =
         new GlobalVariable(M, Data->getType(), /*isConstant=*/false,
                            GlobalValue::PrivateLinkage, Data, "hauberk.rows");
-    Part->setSection("hauberk_pointers");
+    Part->setSection(POINTERS_SECTION);
     Part->setAlignment(Align(WordSize));
     Part->setComdat(Owner->getComdat());
     Part->setMetadata(LLVMContext::MD_associated,

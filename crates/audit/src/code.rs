@@ -6,14 +6,12 @@ use crate::verdicts::{self, Outcome, Subject};
 use crate::x86_64::{self, Prover, toolchain};
 use crate::{CheckId, Checks, Rule};
 use anyhow::Result;
+use hauberk_elf::abi::NOTE_TYPE_GUARDS_RECOVER;
 use hauberk_elf::{Headers, Image, Method, Protection, Record, RuntimeNote, Unwind};
 use hauberk_sign::Site;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::ops::Range;
-
-/// The type of the note that `-fhauberk-recover=guards` leaves.
-const GUARDS_RECOVER_NOTE: u32 = 7;
 
 pub struct Code<'a> {
     pub kind: Kind,
@@ -67,7 +65,7 @@ impl Code<'_> {
             CheckId::Returns => {
                 let outcomes = returns.as_deref().unwrap_or_default();
                 let mut check = verdicts::returns::judge(&subject, outcomes);
-                if hauberk_elf::find_note(image.file().data(), GUARDS_RECOVER_NOTE).is_some() {
+                if hauberk_elf::find_note(image.file().data(), NOTE_TYPE_GUARDS_RECOVER).is_some() {
                     let note = "the guards of signals and jumps only report a violation";
                     check.notes.push(note.into());
                 }

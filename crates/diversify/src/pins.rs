@@ -19,7 +19,7 @@ const UNDERSTOOD: [&[u8]; 5] = [
     b".eh_frame_hdr",
     b".sframe",
     b".gcc_except_table",
-    b".hauberk.functions",
+    hauberk_elf::abi::RECORD_SECTION.as_bytes(),
 ];
 
 pub fn pin(file: &File, code: &mut Code, slots: &Slots, tables: &Tables) -> Result<()> {

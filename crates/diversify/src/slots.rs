@@ -2,6 +2,7 @@
 
 use crate::units::Code;
 use anyhow::{Context, Result, bail, ensure};
+use hauberk_elf::abi::NOTE_SECTION;
 use hauberk_rewrite::File;
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, Rela, SectionHeader, Sym};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex, elf};
@@ -71,7 +72,7 @@ pub fn read<'data>(file: &File<'data>, code: &Code<'data>) -> Result<Slots> {
             has_kept_relocations |= subject.sh_addr(LE) == code.text.start;
             // The one is written anew, and the other names only the runtime, which stays.
             let name = sections.section_name(LE, subject)?;
-            if is_loaded(subject) && !matches!(name, b".eh_frame" | b".note.hauberk") {
+            if is_loaded(subject) && ![b".eh_frame", NOTE_SECTION.as_bytes()].contains(&name) {
                 reader.read_kept(entries, symbols)?;
             }
         }

@@ -1,6 +1,7 @@
 //! What the processor and the kernel offer.
 
 use crate::{Check, Status, probe};
+use hauberk_abi::x86_64::{HIDDEN_FRAMES_MAJOR, HIDDEN_FRAMES_MINOR};
 use rustix::fs::{MemfdFlags, memfd_create};
 
 pub fn checks() -> Vec<Check> {
@@ -55,7 +56,7 @@ fn protection_keys() -> Check {
 /// The conditions of runtime/guards/signal_stacks.c.
 fn signal_stacks() -> Check {
     const NAME: &str = "signal-stacks";
-    const OLDEST_KERNEL: [u32; 2] = [6, 12];
+    const OLDEST_KERNEL: [u32; 2] = [HIDDEN_FRAMES_MAJOR, HIDDEN_FRAMES_MINOR];
     let names = rustix::system::uname();
     let release = names.release().to_string_lossy();
     let version = release.split(|c: char| !c.is_ascii_digit()).take(2);

@@ -4,14 +4,14 @@ use crate::job::Job;
 use crate::protections::nearest;
 use crate::toolchain::Install;
 use anyhow::{Result, bail};
+use hauberk_elf::abi::glibc;
 use std::ffi::OsString;
 
 struct Guard {
     name: &'static str,
     /// The guard without which it cannot work.
     needs: Option<&'static str>,
-    /// As in runtime/guards/guard.h.
-    functions: &'static str,
+    functions: &'static [&'static str],
 }
 
 const SIGNALS: &str = "signals";
@@ -21,31 +21,29 @@ const LONGJMP: &str = "longjmp";
 const START: Guard = Guard {
     name: "start",
     needs: None,
-    functions: "prctl",
+    functions: glibc::GUARDED_BY_START,
 };
 
 const GUARDS: [Guard; 4] = [
     Guard {
         name: SIGNALS,
         needs: None,
-        functions: "sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset profil \
-                    sprofil pthread_create thrd_create pthread_cancel setuid seteuid setreuid \
-                    setresuid setgid setegid setregid setresgid setgroups",
+        functions: glibc::GUARDED_BY_SIGNALS,
     },
     Guard {
         name: "signal-stacks",
         needs: Some(SIGNALS),
-        functions: "sigaltstack",
+        functions: glibc::GUARDED_BY_SIGNAL_STACKS,
     },
     Guard {
         name: LONGJMP,
         needs: None,
-        functions: "setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk",
+        functions: glibc::GUARDED_BY_LONGJMP,
     },
     Guard {
         name: "setcontext",
         needs: Some(SIGNALS),
-        functions: "getcontext swapcontext makecontext setcontext",
+        functions: glibc::GUARDED_BY_SETCONTEXT,
     },
 ];
 
@@ -95,7 +93,7 @@ impl Guards {
             } else if guard.name != LONGJMP {
                 continue;
             }
-            let functions = guard.functions.split(' ');
+            let functions = guard.functions.iter();
             words.extend(functions.map(|function| format!("{option}={function}").into()));
         }
         Ok(words)

@@ -9,6 +9,7 @@ use crate::settings::Settings;
 use crate::toolchain::{Clang, Install, LLVM_VERSION};
 use crate::{conflicts, shares};
 use anyhow::{Result, bail, ensure};
+use hauberk_elf::abi;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -62,14 +63,17 @@ pub fn flags(
         let has_key = KEYED.iter().any(|name| settings.protections.has(name));
         let options = [
             (
-                "require_execute_only",
+                abi::EXECUTE_ONLY_SYMBOL,
                 hardens && settings.require_execute_only,
             ),
-            ("undumpable", hardens && settings.is_undumpable()),
-            ("with_recover", has_key && settings.recover.has_guards()),
+            (abi::UNDUMPABLE_SYMBOL, hardens && settings.is_undumpable()),
+            (
+                abi::WITH_RECOVER_SYMBOL,
+                has_key && settings.recover.has_guards(),
+            ),
         ];
         for (option, _) in options.iter().filter(|option| option.1) {
-            linker_words.extend(["-u".into(), joined("__hauberk_", option)]);
+            linker_words.extend(["-u".into(), option.into()]);
         }
         // The runtime refers to it weakly, and trusts no environment without it.
         if hardens && job.links_libc_statically() && !job.links_without_libc() {

@@ -1,14 +1,15 @@
 //! The protections and presets that a command line can name.
 
 use anyhow::{Result, bail};
+use hauberk_elf::abi;
 
-pub const BASELINE: &str = "baseline";
-pub const RETURNS: &str = "returns";
-pub const POINTERS: &str = "pointers";
-pub const JITTER: &str = "jitter";
-pub const ZERO: &str = "zero";
-pub const COOKIES: &str = "cookies";
-pub const DIVERSIFY: &str = "diversify";
+pub const BASELINE: &str = abi::Protection::Baseline.name();
+pub const RETURNS: &str = abi::Protection::Returns.name();
+pub const POINTERS: &str = abi::Protection::Pointers.name();
+pub const JITTER: &str = abi::Protection::Jitter.name();
+pub const ZERO: &str = abi::Protection::Zero.name();
+pub const COOKIES: &str = abi::Protection::Cookies.name();
+pub const DIVERSIFY: &str = abi::Protection::Diversify.name();
 
 /// The protections that need the runtime and its key.
 pub const KEYED: &[&str] = &[RETURNS, POINTERS, JITTER];

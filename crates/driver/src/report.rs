@@ -4,8 +4,7 @@ use anyhow::{Result, ensure};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-/// As in runtime/destination.h and `struct sockaddr_un`, with the final zero.
-const LONGEST_FILE: usize = 400;
+/// As in `struct sockaddr_un`, with the final zero.
 const LONGEST_SOCKET: usize = 108;
 
 /// The value of `-fhauberk-report=`, if the runtime can use it.
@@ -14,7 +13,7 @@ pub fn destination(value: &OsStr) -> Result<OsString> {
         b"stderr" | b"syslog" => return Ok(value.into()),
         text => match text.strip_prefix(b"syslog:") {
             Some(socket) => (socket, LONGEST_SOCKET),
-            None => (text, LONGEST_FILE),
+            None => (text, hauberk_elf::abi::LONGEST_PATH as usize),
         },
     };
     ensure!(

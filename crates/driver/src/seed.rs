@@ -7,7 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 
 /// The plugin reads the seed here. A flag could end up in the object, by `-frecord-command-line`.
-pub const VARIABLE: &str = "HAUBERK_PLUGIN_SEED";
+pub const VARIABLE: &str = hauberk_elf::abi::SEED_VARIABLE;
 
 #[derive(Clone, Copy, Hash)]
 pub struct Seed(u64);

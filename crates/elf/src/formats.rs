@@ -1,18 +1,16 @@
 //! Finds the inputs of a link that were compiled for another format of the runtime.
 
 use crate::inputs::{self, Input};
-use crate::records::{Protection, Record, SECTION};
+use crate::records::{Record, SECTION};
+use crate::{Protection, abi};
 use memchr::memmem;
 use object::read::elf::{SectionHeader, Sym};
 use object::{LittleEndian as LE, elf};
 use std::path::Path;
 
-/// Each object and bitcode file of this format that needs the runtime refers to it.
-const FORMAT_SYMBOL: &[u8] = b"__hauberk_needs_runtime_of_format_2";
-/// How a symbol starts that bitcode of any format has if it needs the runtime.
-const LINK_GUARD: &[u8] = b"__hauberk_link_with_hauberk_cc";
-/// An object with tables for `pointers` has it, even if it has no function.
-const WITH_POINTERS: &[u8] = b"__hauberk_with_pointers";
+const FORMAT_SYMBOL: &[u8] = abi::FORMAT_SYMBOL.as_bytes();
+const LINK_GUARD: &[u8] = abi::LINK_GUARD_PREFIX.as_bytes();
+const WITH_POINTERS: &[u8] = abi::WITH_POINTERS_SYMBOL.as_bytes();
 const KEYED: [Protection; 3] = [
     Protection::Returns,
     Protection::Pointers,

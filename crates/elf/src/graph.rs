@@ -1,77 +1,34 @@
 //! The type graph, and the counts of the checks that depend on its nodes.
 
-use crate::{Image, RuntimeNote, field, follow_offset};
+use crate::abi::{self, ROW_COUNT_BITS};
+use crate::{Image, RowKind, RuntimeNote, field, follow_offset};
 use anyhow::{Context, Result, ensure};
 use std::ffi::CStr;
 
-pub(crate) const SECTION: &[u8] = b"hauberk_types";
-const COUNTS_SECTION: &[u8] = b".hauberk.checks";
+pub(crate) const SECTION: &[u8] = abi::GRAPH_SECTION.as_bytes();
+const COUNTS_SECTION: &[u8] = abi::CHECKS_SECTION.as_bytes();
 
 pub(crate) const WORD: usize = size_of::<Node>();
-const COUNT_BITS: u32 = 14;
-const MOST_NODES: usize = (1 << COUNT_BITS) - 1;
+const MOST_NODES: usize = (1 << ROW_COUNT_BITS) - 1;
 
 /// The hash of a symbol, a type or a header, or one of the fixed nodes.
 pub type Node = u32;
 
 /// FNV-1a of a symbol's name, without its version.
 pub fn symbol_node(name: &[u8]) -> Node {
-    const BASIS: u32 = 0x811c_9dc5;
-    const PRIME: u32 = 0x0100_0193;
     let bytes = name.iter().take_while(|&&byte| byte != b'@');
-    bytes.fold(BASIS, |hash, &byte| {
-        (hash ^ u32::from(byte)).wrapping_mul(PRIME)
+    bytes.fold(abi::NAME_HASH_BASIS, |hash, &byte| {
+        (hash ^ u32::from(byte)).wrapping_mul(abi::NAME_HASH_PRIME)
     })
 }
 
-/// What a row says of its targets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RowKind {
-    Padding,
-    Defines,
-    Uses,
-    Watches,
-    Shares,
-    Makes,
-    Receives,
-    Reaches,
-    PointsTo,
-    Declares,
-    Underlies,
-    ExtendedBy,
-    Moves,
-    IsHanded,
-    Gives,
-}
-
-impl RowKind {
-    /// In the order of their values in a head.
-    const ALL: [Self; 15] = [
-        Self::Padding,
-        Self::Defines,
-        Self::Uses,
-        Self::Watches,
-        Self::Shares,
-        Self::Makes,
-        Self::Receives,
-        Self::Reaches,
-        Self::PointsTo,
-        Self::Declares,
-        Self::Underlies,
-        Self::ExtendedBy,
-        Self::Moves,
-        Self::IsHanded,
-        Self::Gives,
-    ];
-
-    /// The bytes of as many rows without a source as it takes to list `targets`.
-    pub(crate) fn encode(self, targets: &[Node]) -> Vec<u8> {
-        let words = targets.chunks(MOST_NODES).flat_map(|targets| {
-            let head = (self as u32) << (2 * COUNT_BITS) | targets.len() as u32;
-            [head].into_iter().chain(targets.iter().copied())
-        });
-        words.flat_map(u32::to_le_bytes).collect()
-    }
+/// The bytes of as many rows without a source as it takes to list `targets`.
+pub(crate) fn encode_rows(kind: RowKind, targets: &[Node]) -> Vec<u8> {
+    let words = targets.chunks(MOST_NODES).flat_map(|targets| {
+        let head = (kind as u32) << (2 * ROW_COUNT_BITS) | targets.len() as u32;
+        [head].into_iter().chain(targets.iter().copied())
+    });
+    words.flat_map(u32::to_le_bytes).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -110,7 +67,7 @@ impl Row {
         let mut words = (bytes.chunks(WORD)).map(|word| u32::from_le_bytes(field(word, 0)));
         let mut rows = Vec::new();
         while let Some(head) = words.next() {
-            let kind = head >> (2 * COUNT_BITS);
+            let kind = head >> (2 * ROW_COUNT_BITS);
             let mut take = |count: u32| {
                 let count = count as usize & MOST_NODES;
                 ensure!(count <= words.len(), CUT_SHORT);
@@ -122,7 +79,7 @@ impl Row {
                         "the type graph has a row of kind {kind}, which this hauberk does not know"
                     )
                 })?,
-                sources: take(head >> COUNT_BITS)?,
+                sources: take(head >> ROW_COUNT_BITS)?,
                 targets: take(head)?,
             });
         }
@@ -188,7 +145,7 @@ mod tests {
     #[test]
     fn a_long_list_takes_several_rows() {
         let nodes = Vec::from_iter(0..20_000);
-        let rows = Row::decode(&RowKind::Shares.encode(&nodes)).unwrap();
+        let rows = Row::decode(&encode_rows(RowKind::Shares, &nodes)).unwrap();
         assert_eq!(rows.len(), 2);
         assert!(rows.iter().all(|row| row.kind == RowKind::Shares));
         assert!(rows.into_iter().flat_map(|row| row.targets).eq(nodes));

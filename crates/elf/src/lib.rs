@@ -18,14 +18,15 @@ mod unwind;
 
 pub use formats::find_other_format;
 pub use gimli::Pointer;
-pub use graph::{CheckCount, Node, Row, RowKind, symbol_node};
+pub use graph::{CheckCount, Node, Row, symbol_node};
+pub use hauberk_abi::{self as abi, Method, Protection, RowKind};
 pub use headers::{Headers, Kind};
 pub use image::{Image, Import, Section, Symbol};
 pub use linkage::{GlobalSymbol, Linkage};
 pub use names::{demangle, escape};
 pub use notes::{NOTE_NAME, Note, find_note, notes};
 pub use placed::{OBJECT_BASE, PlacedObject};
-pub use records::{Method, Protection, Record};
+pub use records::Record;
 pub use runtime::{Annex, RuntimeNote};
 pub use shares::{SharedSymbols, has_type_graph};
 pub use unwind::{CallSite, Unwind, read_encoded};

@@ -10,7 +10,7 @@ use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endian, LittleEndian as LE, pod};
 
 /// The name of Hauberk's own notes.
-pub const NOTE_NAME: &[u8] = b"Hauberk";
+pub const NOTE_NAME: &[u8] = crate::abi::NOTE_NAME.as_bytes();
 const ALIGNMENT: usize = 4;
 const WIDE_ALIGNMENT: usize = 8;
 

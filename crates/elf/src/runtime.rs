@@ -1,15 +1,11 @@
 //! The runtime's note, which says where the runtime's routines are.
 
 use crate::notes::own_notes;
-use crate::{Image, field, follow_offset};
+use crate::{Image, abi, field, follow_offset};
 use anyhow::{Context, Result, bail, ensure};
 use std::ops::Range;
 
-const TYPE: u32 = 1;
-const ANNEX_TYPE: u32 = 2;
 const TOO_SHORT: &str = "the runtime's note is too short";
-
-const MAC_FRAME_IN_PAGE: u64 = 192;
 
 /// Where a [placed object](crate::PlacedObject) finds the runtime, of which it knows only names.
 pub(crate) const OBJECT_RUNTIME: Range<u64> = 0x7000_0000..0x7000_1000;
@@ -31,7 +27,7 @@ const IN_OBJECT: RuntimeNote = {
 /// The address that such an object gives to an undefined symbol of the runtime.
 pub(crate) fn routine_in_object(name: &[u8]) -> Option<u64> {
     let note = IN_OBJECT;
-    Some(match name.strip_prefix(b"__hauberk_")? {
+    Some(match name.strip_prefix(abi::RUNTIME_PREFIX.as_bytes())? {
         b"mac_return" => note.mac_return,
         b"mac_frame" => note.mac_frame,
         b"fail_return" | b"fail_frame" => note.fail[0],
@@ -105,7 +101,9 @@ impl Annex {
                 leaving: leaving..end,
             })
         };
-        own_notes(image.file.data(), ANNEX_TYPE).map(read).collect()
+        own_notes(image.file.data(), abi::NOTE_TYPE_GUARD)
+            .map(read)
+            .collect()
     }
 }
 
@@ -115,7 +113,7 @@ impl RuntimeNote {
         if image.is_object() {
             return Ok(Some(IN_OBJECT));
         }
-        let note = own_notes(image.file.data(), TYPE).next();
+        let note = own_notes(image.file.data(), abi::NOTE_TYPE_RUNTIME).next();
         note.map(|(bytes, address)| Self::from_note(bytes, address))
             .transpose()
     }
@@ -140,7 +138,7 @@ impl RuntimeNote {
             version,
             code: key_page..last.wrapping_add(1),
             mac_return: key_page,
-            mac_frame: key_page.wrapping_add(MAC_FRAME_IN_PAGE),
+            mac_frame: key_page.wrapping_add(abi::x86_64::ROUTINE_MAC_FRAME.into()),
             fail: [fail_return, fail_frame],
             recover: [recover_return, recover_frame],
             pointer_routines: routines_start..routines_end,

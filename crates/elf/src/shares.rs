@@ -1,7 +1,8 @@
 //! For a link that has both hardened and unhardened code: tells the two apart, and makes the object
 //! that lists the symbols which they share.
 
-use crate::graph::{self, Node, RowKind, symbol_node};
+use crate::RowKind;
+use crate::graph::{self, Node, symbol_node};
 use crate::inputs::{self, Data, Input, Sections};
 use crate::linkage::globals;
 use anyhow::Result;
@@ -81,7 +82,7 @@ impl SharedSymbols {
         };
         let id = object.add_section(Vec::new(), graph::SECTION.into(), SectionKind::ReadOnlyData);
         let section = object.section_mut(id);
-        let rows = RowKind::Shares.encode(&Vec::from_iter(self.0.iter().copied()));
+        let rows = graph::encode_rows(RowKind::Shares, &Vec::from_iter(self.0.iter().copied()));
         section.set_data(rows, graph::WORD as u64);
         section.flags = SectionFlags::Elf {
             sh_flags: (elf::SHF_ALLOC | elf::SHF_GNU_RETAIN).into(),

@@ -4,20 +4,17 @@
 //! literal entry and a comment.
 
 use crate::entries::entry;
-use hauberk_elf::escape;
+use hauberk_elf::{abi, escape};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::io::{self, BufRead};
+use std::sync::LazyLock;
 
-const REPORT: &str = "hauberk: corrupt ";
-const RETURN_ADDRESS: &str = "return address ";
-const GOING_ON: &str = "; going on in recover mode";
-const ALLOWANCE: &str = "; to allow it: ";
+static REPORT: LazyLock<String> =
+    LazyLock::new(|| [abi::REPORT_START, abi::REPORT_CORRUPT].concat());
 /// rsyslog folds a run of equal lines into `message repeated N times: [ LINE]`.
 const REPEATED: &str = " times: [";
-/// The runtime cuts a report off at this many bytes.
-const LONGEST_REPORT: usize = 1023;
 
 #[derive(Default)]
 pub struct Draft {
@@ -31,7 +28,7 @@ impl Draft {
         for line in log.split(b'\n') {
             let line = line?;
             let text = String::from_utf8_lossy(&line);
-            if text.contains(REPORT) {
+            if text.contains(&*REPORT) {
                 match serde_json::from_str(&text) {
                     Ok(record) => self.read_json(&record),
                     Err(_) => self.read_text(&text),
@@ -52,7 +49,7 @@ impl Draft {
 
     /// A logger may have put a time or a name first, and may spell out the line's end.
     fn read_text(&mut self, text: &str) {
-        let Some((head, report)) = text.split_once(REPORT) else {
+        let Some((head, report)) = text.split_once(&*REPORT) else {
             return;
         };
         let mut report = report.trim_end();
@@ -72,14 +69,18 @@ impl Draft {
     }
 
     fn add(&mut self, report: &str) {
-        let (site, allowance) = report.rsplit_once(ALLOWANCE).unwrap_or((report, ""));
-        let site = site.strip_suffix(GOING_ON).unwrap_or(site);
-        let (section, line) = match site.strip_prefix(RETURN_ADDRESS) {
+        let (site, allowance) = report
+            .rsplit_once(abi::REPORT_ALLOWANCE)
+            .unwrap_or((report, ""));
+        let site = site.strip_suffix(abi::REPORT_GOING_ON).unwrap_or(site);
+        let (section, line) = match site.strip_prefix(abi::REPORT_RETURN_ADDRESS) {
             Some(place) => (
                 "returns",
                 function_at(place).and_then(|name| entry(&format!("fun:{name}"))),
             ),
-            None if REPORT.len() + report.len() >= LONGEST_REPORT => ("pointers", None),
+            None if REPORT.len() + report.len() >= abi::REPORT_SIZE as usize - 1 => {
+                ("pointers", None)
+            }
             None => ("pointers", entry(allowance)),
         };
         let sites = match line {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use hauberk_elf::find_note;
 use std::ops::Range;
 
-pub const NOTE_TYPE: u32 = 3;
+pub const NOTE_TYPE: u32 = hauberk_elf::abi::NOTE_TYPE_REWRITTEN;
 const VERSION: u64 = 1;
 const WORD: usize = size_of::<u64>();
 

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use hauberk_elf::find_note;
 use sha2::{Digest, Sha256};
 
-const DIVERSIFIED_NOTE: u32 = 5;
+const DIVERSIFIED_NOTE: u32 = hauberk_elf::abi::NOTE_TYPE_DIVERSIFIED;
 const VERSION: u64 = 1;
 
 const NOP: u8 = 0x90;

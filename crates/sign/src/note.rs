@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub const TYPE: u32 = 4;
+pub const TYPE: u32 = hauberk_elf::abi::NOTE_TYPE_SIGNED;
 const VERSION: u32 = 1;
 /// Where it has what is filled in last.
 pub const KEY_ID: Range<usize> = 8..16;

@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use hauberk_audit::{
     Check, CheckId, Checks, Evidence, Finding, Kind, Options, Report, Rule, Setting, Share, Verdict,
 };
+use hauberk_elf::abi::KEY_PAGE_PREFIX;
 use hauberk_elf::{Headers, Image, Record, RuntimeNote};
 use hauberk_launch::maps::{self, Mapping};
 use hauberk_launch::{Mark, Verifier};
@@ -22,8 +23,6 @@ pub const CHECKS: Checks = {
     Checks::of(&[Nx, Cet, KeyPage, Verifier, Libraries])
 };
 
-/// How the name of its mapping starts. The version follows.
-const KEY_PAGE: &str = "/memfd:hauberk-key-";
 const PAGE: u64 = 4096;
 
 pub fn machine_has_shadow_stacks() -> bool {
@@ -168,8 +167,11 @@ impl Process {
     fn code(&self) -> impl Iterator<Item = &Mapping> {
         let mut seen = HashSet::new();
         self.mappings.iter().filter(move |mapping| {
-            let is_file =
-                mapping.name.has_root() && !mapping.name.to_string_lossy().starts_with(KEY_PAGE);
+            let is_file = mapping.name.has_root()
+                && !mapping
+                    .name
+                    .to_string_lossy()
+                    .starts_with(&format!("/memfd:{KEY_PAGE_PREFIX}"));
             mapping.is_executable && is_file && seen.insert((&mapping.name, mapping.inode))
         })
     }
@@ -228,7 +230,8 @@ impl Process {
             return Facts::default();
         };
         let note = RuntimeNote::read(&image).ok().flatten();
-        let name = |note: &RuntimeNote| format!("{KEY_PAGE}{} (deleted)", note.version);
+        let name =
+            |note: &RuntimeNote| format!("/memfd:{KEY_PAGE_PREFIX}{} (deleted)", note.version);
         let key_page = || {
             let linked = note.as_ref()?.code.start;
             let segment = image.file().segments().find(|segment| {

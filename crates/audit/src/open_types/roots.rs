@@ -2,12 +2,15 @@
 
 use super::spread::State;
 use super::{Kind, Module};
-use hauberk_elf::{Node, RowKind, symbol_node};
+use hauberk_elf::{Node, RowKind, abi, symbol_node};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The nodes that are open in any process.
-pub const FIXED: [(Node, Root); 3] = [(1, Root::Untyped), (2, Root::Sent), (3, Root::SharedMemory)];
-const PLUGIN: Node = 4;
+pub const FIXED: [(Node, Root); 3] = [
+    (abi::NODE_UNTYPED, Root::Untyped),
+    (abi::NODE_SENT, Root::Sent),
+    (abi::NODE_SHARED_MEMORY, Root::SharedMemory),
+];
 
 /// What gives a node its state. A module that is named here is unhardened, unless it says otherwise.
 #[derive(Clone, Copy)]
@@ -133,7 +136,7 @@ pub fn run_time_linking(modules: &[Module]) -> Roots<'_> {
                 roots.extend(module.exports().map(|node| (node, Root::LookedUp(looker))));
             }
         } else if !is_initial && !is_glibcs(module) && !modules.iter().any(|it| needs(it, module)) {
-            roots.push((PLUGIN, Root::Plugin(module)));
+            roots.push((abi::NODE_PLUGIN, Root::Plugin(module)));
         }
     }
     roots

@@ -17,7 +17,7 @@ const NEVER_RETURN_OR_THROW: &[&str] = &[
     "__assert_perror_fail",
     "__stack_chk_fail",
     "__stack_chk_fail_local",
-    "__hauberk_fail_cookie",
+    hauberk_elf::abi::FAIL_COOKIE_SYMBOL,
     "__chk_fail",
     "__fortify_fail",
     "__cxa_pure_virtual",

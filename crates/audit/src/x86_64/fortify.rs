@@ -6,6 +6,7 @@ use super::guard::{RECOVER, REPORT};
 use super::{decode, direct_target, is_indirect_jump};
 use crate::map::CodeMap;
 use hauberk_elf::Image;
+use hauberk_elf::abi::FAIL_COOKIE_SYMBOL;
 use iced_x86::Instruction;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
@@ -47,7 +48,9 @@ impl Routine {
     fn named(name: &[u8]) -> Option<Self> {
         let plain = (name.strip_prefix(b"__")).and_then(|name| name.strip_suffix(b"_chk"));
         match plain {
-            _ if [REPORT, RECOVER, b"__hauberk_fail_cookie"].contains(&name) => Some(Self::Report),
+            _ if [REPORT, RECOVER, FAIL_COOKIE_SYMBOL.as_bytes()].contains(&name) => {
+                Some(Self::Report)
+            }
             Some(b"fdelt") => Some(Self::Checked),
             Some(plain) => ROUTINES.get(plain).map(|_| Self::Checked),
             None => ROUTINES.get(name).copied(),

@@ -19,7 +19,7 @@ use std::collections::{BTreeSet, BinaryHeap};
 /// Where a thread has the guard word, from fs, or from gs in a kernel.
 const GUARD_AT: u64 = 0x28;
 pub const REPORT: &[u8] = b"__stack_chk_fail";
-pub const RECOVER: &[u8] = b"__hauberk_recover_cookie";
+pub const RECOVER: &[u8] = hauberk_elf::abi::RECOVER_COOKIE_SYMBOL.as_bytes();
 /// No jump lies further from the load of its table's entry, in instructions.
 const LONGEST_DISPATCH: usize = 32;
 /// A compiler's code has a few kinds of path through each instruction.

@@ -4,7 +4,8 @@ use super::state::{RETURN_SLOT, State, TagPlace, Value};
 use super::step::displaced;
 use super::{decode, direct_target, is_idle, is_padding};
 use crate::rules::Rule;
-use hauberk_elf::{Image, RuntimeNote};
+use hauberk_elf::abi::x86_64::{DWARF_RBP, DWARF_RBX, DWARF_RSP};
+use hauberk_elf::{Image, RuntimeNote, abi};
 use iced_x86::Mnemonic::{Jmp, Lea, Mov, Nop, Xor};
 use iced_x86::Register::{R9, RAX, RBP, RBX, RDI, RSP};
 use iced_x86::{Instruction, Register};
@@ -13,16 +14,7 @@ use std::ops::Range;
 /// No thunk is longer, in bytes.
 const LONGEST_THUNK: u64 = 32;
 
-const SIGNED: u16 = 1 << 0;
-const FRAME_POINTER: u16 = 1 << 1;
-const FIXED: u16 = 1 << 2;
-const RECOVER: u16 = 1 << 3;
-
-/// By their DWARF numbers.
-const TAG_BASES: [(u16, Register); 3] = [(3, RBX), (6, RBP), (7, RSP)];
-
-/// The note on a call at which the runtime checks nothing.
-const UNCHECKED: i64 = -1;
+const TAG_BASES: [(u32, Register); 3] = [(DWARF_RBX, RBX), (DWARF_RBP, RBP), (DWARF_RSP, RSP)];
 
 /// Where a thunk says that its functions keep their return address and tag.
 #[derive(Clone, Copy, Debug)]
@@ -30,8 +22,8 @@ pub struct Shape {
     slot: i64,
     tag: i64,
     depth: i64,
-    tag_base: u16,
-    flags: u16,
+    tag_base: u32,
+    flags: u32,
 }
 
 /// What an unwinder runs for one part of a function.
@@ -74,12 +66,12 @@ impl Shape {
             slot: i32::from_le_bytes(*slot).into(),
             tag: i32::from_le_bytes(*tag).into(),
             depth: i32::from_le_bytes(*depth).into(),
-            tag_base: u16::from_le_bytes(*tag_base),
-            flags: u16::from_le_bytes(*bytes.first_chunk()?),
+            tag_base: u32::from_le_bytes(*tag_base),
+            flags: u32::from_le_bytes(*bytes.first_chunk()?),
         })
     }
 
-    fn has(self, flag: u16) -> bool {
+    fn has(self, flag: u32) -> bool {
         self.flags & flag != 0
     }
 
@@ -87,12 +79,12 @@ impl Shape {
     fn fits(self, state: &State, pushed: i64) -> bool {
         let shift = |base| if base == RSP { pushed } else { 0 };
         let at = |base, offset| displaced(state.get(base), shift(base) + offset);
-        let finds_slot = match (self.has(FRAME_POINTER), state.signed) {
+        let finds_slot = match (self.has(abi::SHAPE_FRAME_POINTER), state.signed) {
             (false, Some(None)) => at(RSP, self.slot) == Value::Stack(RETURN_SLOT),
             (true, Some(Some(frame))) => {
                 state.get(RBP) == Value::Stack(frame)
                     && at(RBP, self.slot) == Value::Stack(RETURN_SLOT)
-                    && (!self.has(FIXED) || at(RSP, self.depth) == Value::Stack(frame))
+                    && (!self.has(abi::SHAPE_FIXED) || at(RSP, self.depth) == Value::Stack(frame))
             }
             _ => false,
         };
@@ -121,17 +113,17 @@ pub fn prove_call(
     next: Option<&Instruction>,
 ) -> Result<bool, Rule> {
     let shape = match personality {
-        Personality::Thunk(shape) if shape.has(SIGNED) => shape,
+        Personality::Thunk(shape) if shape.has(abi::SHAPE_SIGNED) => shape,
         Personality::Thunk(_) | Personality::Impassable => return Ok(false),
         Personality::None if state.signed.is_none() => return Ok(false),
         Personality::None | Personality::Other => return Err(Rule::UncheckedUnwinding),
     };
     let note = next.and_then(note_in).unwrap_or(0);
-    if note == UNCHECKED || shape.fits(state, note) {
-        Ok(shape.has(RECOVER))
+    if note == abi::CALL_UNCHECKED.into() || shape.fits(state, note) {
+        Ok(shape.has(abi::SHAPE_RECOVER))
     } else if state.signed.is_none() {
         Err(Rule::NeverSigned)
-    } else if state.get(RSP) == Value::InFrame && !shape.has(FRAME_POINTER) {
+    } else if state.get(RSP) == Value::InFrame && !shape.has(abi::SHAPE_FRAME_POINTER) {
         Err(Rule::StackLost)
     } else {
         Err(Rule::WrongShape)

@@ -1,0 +1,20 @@
+// The functions of glibc that each guard stands in front of (docs/guards.md).
+#ifndef HAUBERK_ABI_GLIBC_GUARDS_H
+#define HAUBERK_ABI_GLIBC_GUARDS_H
+
+// clang-format off
+#define GUARDED_BY_START(X) X(prctl)
+#define GUARDED_BY_SIGNALS(X)                                                  \
+  X(sigaction) X(signal) X(bsd_signal) X(ssignal) X(sysv_signal)               \
+  X(__sysv_signal) X(sigset) X(profil) X(sprofil) X(pthread_create)            \
+  X(thrd_create) X(pthread_cancel) X(setuid) X(seteuid) X(setreuid)            \
+  X(setresuid) X(setgid) X(setegid) X(setregid) X(setresgid) X(setgroups)
+#define GUARDED_BY_SIGNAL_STACKS(X) X(sigaltstack)
+#define GUARDED_BY_LONGJMP(X)                                                  \
+  X(setjmp) X(_setjmp) X(__sigsetjmp) X(longjmp) X(_longjmp) X(siglongjmp)     \
+  X(__longjmp_chk)
+#define GUARDED_BY_SETCONTEXT(X)                                               \
+  X(getcontext) X(swapcontext) X(makecontext) X(setcontext)
+// clang-format on
+
+#endif

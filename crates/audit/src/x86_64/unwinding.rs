@@ -66,8 +66,8 @@ impl Shape {
             slot: i32::from_le_bytes(*slot).into(),
             tag: i32::from_le_bytes(*tag).into(),
             depth: i32::from_le_bytes(*depth).into(),
-            tag_base: u32::from_le_bytes(*tag_base),
-            flags: u32::from_le_bytes(*bytes.first_chunk()?),
+            tag_base: u16::from_le_bytes(*tag_base).into(),
+            flags: u16::from_le_bytes(*bytes.first_chunk()?).into(),
         })
     }
 

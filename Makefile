@@ -5,6 +5,7 @@ LLVM := /usr/lib/llvm-22
 JOBS := $(shell nproc)
 MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(JOBS)) --no-print-directory
 .DELETE_ON_ERROR:
+.SECONDEXPANSION:
 
 BIN := build/bin
 LIB := build/lib/hauberk
@@ -18,7 +19,7 @@ shell-word = '$(subst ','\'',$1)'
 all: native tools
 native: $(LIB)/hauberk.so $(LIB)/planner $(LIB)/libhauberk_rt.a $(LIB)/include/hauberk.h
 
-include compiler/build.mk runtime/build.mk runtime/guards/build.mk corpus/build.mk scripts/lint.mk
+include scripts/flags.mk compiler/build.mk runtime/build.mk runtime/guards/build.mk corpus/build.mk scripts/lint.mk
 include runtime/cookies/build.mk corpus/cookies.mk kernel/build.mk planner/build.mk
 
 set-up:

@@ -1,17 +1,34 @@
 # The plugin, which both clang and lld load.
 
-PLUGIN_FLAGS := -std=c++17 -O1 -fPIC -fno-exceptions -fvisibility-inlines-hidden -DNDEBUG \
-	-I. -Icompiler -isystem $(LLVM)/include -Wall -Wextra -Wno-unused-parameter -Werror
-PLUGIN_FLAGS += --embed-dir=. --embed-dir=$(OBJ) -Wno-c23-extensions
-PLUGIN_SOURCES := $(wildcard compiler/*.cpp compiler/*/*.cpp compiler/*/*/*.cpp)
+PLUGIN_FLAGS = -std=c++17 -fPIC -fno-exceptions -fvisibility-inlines-hidden -I. -Icompiler \
+	-isystem $(LLVM)/include --embed-dir=. --embed-dir=$(OBJ) -Wno-c23-extensions \
+	$(WARNINGS) -Wno-unused-parameter $(OWN_CXXFLAGS)
+PLUGIN_SOURCES := $(sort $(shell find compiler -name '*.cpp'))
 
-$(OBJ)/compiler/%.o: compiler/% compiler/build.mk | set-up
-	@mkdir -p $(@D)
-	$(QUIET)$(LLVM)/bin/clang++ $(PLUGIN_FLAGS) -MMD -MP -c $< -o $@
+# Reading LLVM's headers is most of the work, so the files of a folder are compiled as one unit.
+# Those that use Clang's namespace make a second unit, since many of its names are LLVM's too.
+CLANG_SOURCES := $(shell grep -l 'using namespace clang' $(PLUGIN_SOURCES))
+unit-of = $(dir $1)$(if $(filter $1,$(CLANG_SOURCES)),clang,llvm)
+$(foreach file,$(PLUGIN_SOURCES),$(eval sources-$(call unit-of,$(file)) += $(file)))
+PLUGIN_UNITS := $(sort $(foreach file,$(PLUGIN_SOURCES),$(call unit-of,$(file))))
+# $(call other-sources,UNIT) are the flags that put the rest of a unit in front of its first file.
+other-sources = $(addprefix -include ,$(wordlist 2,99,$(sources-$1)))
 
-$(LIB)/hauberk.so: compiler/exports.map $(PLUGIN_SOURCES:%=$(OBJ)/%.o)
+PRECOMPILED := $(OBJ)/compiler/Precompiled.pch
+$(PRECOMPILED): compiler/Precompiled.h compiler/build.mk $(FLAGS_USED)
 	@mkdir -p $(@D)
-	$(QUIET)$(LLVM)/bin/clang++ -shared -fuse-ld=lld -Wl,-z,defs,-z,nodelete \
+	$(QUIET)$(LLVM)/bin/clang++ $(PLUGIN_FLAGS) -fpch-instantiate-templates -Xclang -fno-pch-timestamp \
+		-MD -MP -x c++-header $< -o $@
+
+# A folder's own time shows that a file has come or gone.
+$(PLUGIN_UNITS:%=$(OBJ)/%.o): $(OBJ)/%.o: $$(sources-$$*) $$(dir $$*) $(PRECOMPILED)
+	@mkdir -p $(@D)
+	$(QUIET)$(LLVM)/bin/clang++ $(PLUGIN_FLAGS) -include-pch $(PRECOMPILED) $(call other-sources,$*) \
+		-MMD -MP -c $< -o $@
+
+$(LIB)/hauberk.so: compiler/exports.map $(PLUGIN_UNITS:%=$(OBJ)/%.o)
+	@mkdir -p $(@D)
+	$(QUIET)$(LLVM)/bin/clang++ -shared $(OWN_CXXFLAGS) $(OWN_LDFLAGS) -Wl,-z,defs,-z,nodelete \
 		-Wl,--version-script=$^ -L$(LLVM)/lib -lLLVM $(wildcard $(LLVM)/lib/libclang-cpp.so.22*) -o $@
 
--include $(PLUGIN_SOURCES:%=$(OBJ)/%.d)
+-include $(PLUGIN_UNITS:%=$(OBJ)/%.d) $(PRECOMPILED:.pch=.d)

@@ -37,7 +37,7 @@ $(ZERO_ROUTINES): runtime/zero/heap.c $(wildcard runtime/zero/*.h) runtime/glibc
 	@mkdir -p $(@D)
 	$(QUIET)$(LLVM)/bin/clang -O2 -fPIC -fno-builtin -fasynchronous-unwind-tables -D_GNU_SOURCE -I. -Iruntime \
 		-Wall -Wextra -Werror -emit-llvm -c $< -o $@
-$(OBJ)/compiler/zero/Lower.cpp.o build/tidy/compiler/zero/Lower.cpp.ok: $(ZERO_ROUTINES)
+$(OBJ)/compiler/zero/llvm.o build/tidy/compiler/zero/llvm.ok: $(ZERO_ROUTINES)
 
 $(LIB)/libhauberk_rt.a: $(OBJ)/runtime/hauberk.o $(RUNTIME_OPTIONS:%=$(OBJ)/%.o) $(OBJ)/$(HEAP_JITTER).o
 	@mkdir -p $(@D)

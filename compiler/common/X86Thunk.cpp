@@ -14,8 +14,8 @@ using namespace hauberk;
 
 namespace {
 
-struct Names {
-  explicit Names(const TargetMachine &TM);
+struct ThunkNames {
+  explicit ThunkNames(const TargetMachine &TM);
 
   unsigned BranchTarget, LoadAddress, Load, Xor32, Jump;
   MCRegister RIP, RAX, R9, R9D;
@@ -31,7 +31,7 @@ static unsigned numberOf(StringRef Name, const Table &Info, unsigned Count) {
   reportFatalInternalError("hauberk: this LLVM has no X86::" + Name);
 }
 
-Names::Names(const TargetMachine &TM) {
+ThunkNames::ThunkNames(const TargetMachine &TM) {
   auto Opcode = [&Info = *TM.getMCInstrInfo()](StringRef Name) {
     return numberOf(Name, Info, Info.getNumOpcodes());
   };
@@ -51,7 +51,7 @@ Names::Names(const TargetMachine &TM) {
 
 void x86::writePersonalityThunk(AsmPrinter &Printer, const MCSymbol &Shape,
                                 const MCSymbol *Real, const MCSymbol &Routine) {
-  static const Names N(Printer.TM);
+  static const ThunkNames N(Printer.TM);
   MCContext &Context = Printer.OutContext;
   auto Write = [&](const MCInst &Instruction) {
     Printer.OutStreamer->emitInstruction(Instruction,

@@ -6,7 +6,8 @@ use crate::sample::{self, Runner, Sample};
 use crate::schedule::{self, Position, Runs, Samples, Stop};
 use crate::{Metric, Observer, Options, statistics};
 use anyhow::{Error, Result};
-use hauberk_recipe::{Workload, process};
+use hauberk_host::process;
+use hauberk_recipe::Workload;
 use std::time::Duration;
 
 /// A comparison that has at least one whole round.

@@ -4,9 +4,9 @@
 
 use crate::Layout;
 use anyhow::{Context, Result, ensure};
+use hauberk_host::process::{self, Bounds};
 use hauberk_recipe::cache::Cache;
 use hauberk_recipe::compiler::CLANG;
-use hauberk_recipe::process::{self, Bounds};
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;

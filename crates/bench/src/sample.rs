@@ -3,8 +3,8 @@
 use crate::Metric;
 use crate::counts::{self, Caches, Counts};
 use anyhow::{Context, Result, bail};
+use hauberk_host::process::Usage;
 use hauberk_recipe::build::Run;
-use hauberk_recipe::process::Usage;
 use hauberk_recipe::{Pattern, Workload};
 use std::time::Duration;
 

@@ -6,11 +6,12 @@ use crate::sample::Runner;
 use crate::schedule::Length;
 use crate::{Layout, MOST_LINK_ORDERS, Metric, Observer, Options, code_size};
 use anyhow::{Context, Result, bail, ensure};
+use hauberk_host::process::{self, Bounds};
+use hauberk_host::workers;
 use hauberk_recipe::build::{Build, Orders, Program, Run};
 use hauberk_recipe::cache::Cache;
 use hauberk_recipe::compiler::{Compiler, Variant};
-use hauberk_recipe::process::{self, Bounds};
-use hauberk_recipe::{Limits, Progress, Recipe, Workload, debian, workers};
+use hauberk_recipe::{Limits, Progress, Recipe, Workload, debian};
 use std::path::Path;
 
 /// Compares shell commands with the first of them.

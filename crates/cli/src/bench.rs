@@ -12,8 +12,8 @@ use hauberk_bench::schedule::Length;
 use hauberk_bench::{
     Layout, MOST_LINK_ORDERS, Measured, Metric, Options, compare_builds, compare_commands,
 };
+use hauberk_host::process::Supervisor;
 use hauberk_recipe::compiler::{Variant, split_flags};
-use hauberk_recipe::process::Supervisor;
 use hauberk_recipe::{Recipe, printable, printable_lines};
 use progress::Progress;
 use std::io::Write;

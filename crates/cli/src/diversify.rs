@@ -4,7 +4,7 @@ use crate::Outcome;
 use crate::sign::{Report as Format, check_not_replaced};
 use anyhow::{Context, Result};
 use hauberk_diversify::{Report, Seed};
-use hauberk_sign::files::{self, shown};
+use hauberk_host::files::{self, shown};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;

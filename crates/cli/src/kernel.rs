@@ -2,10 +2,10 @@
 
 use crate::Outcome;
 use anyhow::{Context, Result, bail};
+use hauberk_host::process::Supervisor;
 use hauberk_kernel::source::Source;
 use hauberk_kernel::{Arch, Kit, boot, build, config, patch, suite};
 use hauberk_recipe::cache::Cache;
-use hauberk_recipe::process::Supervisor;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

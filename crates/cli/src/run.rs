@@ -2,8 +2,8 @@
 
 use crate::Outcome;
 use anyhow::{Result, ensure};
+use hauberk_host::files::shown;
 use hauberk_launch::{Mode, OnViolation, Options, SignedCopy};
-use hauberk_sign::files::shown;
 use hauberk_sign::{Format, call_name, parse_calls};
 use std::ffi::OsString;
 use std::io::{self, Write};

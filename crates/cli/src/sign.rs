@@ -3,8 +3,8 @@
 use crate::Outcome;
 use crate::diversify::{self, SeedArgs};
 use anyhow::{Context, Result, ensure};
+use hauberk_host::files::{self, shown};
 use hauberk_sign::coverage::{Coverage, Covered, SignedCall, SiteReport};
-use hauberk_sign::files::{self, shown};
 use hauberk_sign::{Format, Options, Reason, Verdict, bundle, key_file, parse_calls};
 use hauberk_signature::Key;
 use serde_json::json;

@@ -1,8 +1,8 @@
 //! Asks `hauberk audit` whether binaries are protected, and how many of their checks are weaker.
 
 use anyhow::{Context, Result, bail};
+use hauberk_host::process::{self, Bounds};
 use hauberk_recipe::compiler::Compiler;
-use hauberk_recipe::process::{self, Bounds};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

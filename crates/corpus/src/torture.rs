@@ -6,10 +6,11 @@
 use crate::audit::Excuses;
 use crate::{Outcome, Session};
 use anyhow::{Context, Result, anyhow, ensure};
+use hauberk_host::process::{self, Bounds};
+use hauberk_host::workers;
 use hauberk_recipe::cache::{Entry, Key};
 use hauberk_recipe::compiler::Compiler;
-use hauberk_recipe::process::{self, Bounds};
-use hauberk_recipe::{debian, workers};
+use hauberk_recipe::debian;
 use regex_lite::Regex;
 use std::fs;
 use std::path::Path;

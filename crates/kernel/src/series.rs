@@ -3,8 +3,8 @@
 use crate::kit::read;
 use crate::tools::{self, PATCH};
 use anyhow::{Context, Result, bail};
+use hauberk_host::process::{self, Bounds};
 use hauberk_recipe::cache::Key;
-use hauberk_recipe::process::{self, Bounds};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};

@@ -3,8 +3,9 @@
 use crate::kit::{GUEST_VERSION, read};
 use crate::tools::{self, Tool};
 use anyhow::{Context, Result};
+use hauberk_host::process;
 use hauberk_recipe::cache::{Cache, Entry, Key};
-use hauberk_recipe::{Progress, debian, process};
+use hauberk_recipe::{Progress, debian};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

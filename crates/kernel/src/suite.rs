@@ -6,7 +6,7 @@
 use crate::kit::folders_with;
 use crate::{Arch, Kit};
 use anyhow::{Result, bail};
-use hauberk_recipe::process::{self, Bounds};
+use hauberk_host::process::{self, Bounds};
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;

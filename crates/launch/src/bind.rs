@@ -7,8 +7,9 @@
 use crate::enter::{explain_refused_filter, filter_flags};
 use crate::filter::Filter;
 use crate::listener::Listener;
-use crate::{maps, process};
+use crate::process;
 use anyhow::{Context, Result, ensure};
+use hauberk_host::maps;
 use libc::{c_long, c_uint, user_regs_struct};
 use rustix::process::{self as kernel, Pid, PidfdFlags, PidfdGetfdFlags};
 use std::fs::File;

@@ -131,7 +131,7 @@ impl Filter<'_> {
         let low = |index, value: u64| (code().read(ArgumentLow(index)), value as u32);
         let (tag, carrier) = (claim.tag(self.key), claim.carrier().argument());
         let mut checks = vec![high(carrier, tag)];
-        if claim.carrier() == Carrier::R9 {
+        if claim.carrier() == Carrier::Spare {
             // The halves are judged together, so that time does not tell which one was wrong.
             let difference = |(read, value): (Code, u32)| read.apply(Xor, value);
             let both = (difference(high(carrier, tag)).copy_to_x())
@@ -226,7 +226,7 @@ impl Filter<'_> {
             code().load(to).apply_slot(Xor, from).store(to)
         });
         // The halves are judged together, so that time does not tell which one was wrong.
-        let difference = (code().read(ArgumentLow(Carrier::R9.argument())))
+        let difference = (code().read(ArgumentLow(Carrier::Spare.argument())))
             .apply_slot(Xor, STATE[0])
             .apply(Xor, subkey[0])
             .apply_slot(And, LOW_TAG_BITS)
@@ -249,7 +249,7 @@ impl Filter<'_> {
 fn find_tag() -> Code {
     let take = |carrier: Carrier| {
         let (low_bits, carrier_bit) = match carrier {
-            Carrier::R9 => (u32::MAX, 0),
+            Carrier::Spare => (u32::MAX, 0),
             Carrier::UpperHalf(index) => (0, 1 << index),
         };
         (code()
@@ -259,11 +259,11 @@ fn find_tag() -> Code {
         .then(code().constant(carrier_bit).store(CARRIER_BIT))
     };
     let exception = |call: &calls::Call| {
-        let carrier = Carrier::of(call.number).filter(|&carrier| carrier != Carrier::R9)?;
+        let carrier = Carrier::of(call.number).filter(|&carrier| carrier != Carrier::Spare)?;
         Some((call.number, take(carrier)))
     };
     let exceptions: Vec<_> = calls::all().iter().filter_map(exception).collect();
-    take(Carrier::R9).read(Number).switch(&exceptions)
+    take(Carrier::Spare).read(Number).switch(&exceptions)
 }
 
 fn permutation() -> Code {

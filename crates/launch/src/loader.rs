@@ -4,8 +4,8 @@
 use crate::copies::SignedCopy;
 use crate::program::{Command, Program};
 use anyhow::{Context, Result};
-use hauberk_sign::files::shown;
-use hauberk_sign::libraries::Module;
+use hauberk_host::files::shown;
+use hauberk_host::loader::Module;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;

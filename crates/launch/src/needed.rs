@@ -3,7 +3,7 @@
 use crate::cache::{Cache, Stamp};
 use crate::process;
 use anyhow::{Context, Result};
-use hauberk_sign::libraries::{self, Module};
+use hauberk_host::loader::{self, Module};
 use std::path::{Path, PathBuf};
 
 const SEARCH_PATH: &str = "LD_LIBRARY_PATH";
@@ -41,7 +41,7 @@ fn search(cache: &Cache, program: &Path) -> Result<(Vec<Module>, bool)> {
     if let Some((modules, _)) = known.filter(|(modules, then)| stamps(modules) == *then) {
         return Ok((modules, true));
     }
-    let (modules, is_whole) = libraries::loadable(program)?;
+    let (modules, is_whole) = loader::loadable(program)?;
     if is_whole {
         cache.store(&name, &version, &(&modules, stamps(&modules)));
     }

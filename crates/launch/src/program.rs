@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use hauberk_elf::escape;
-use hauberk_sign::files::shown;
+use hauberk_host::files::shown;
 use rustix::fs::{Access, access};
 use std::ffi::{CString, OsStr, OsString};
 use std::fmt;

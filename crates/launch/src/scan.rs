@@ -2,8 +2,8 @@
 
 use crate::cache::{Cache, Stamp};
 use anyhow::{Context, Result};
+use hauberk_host::files::shown;
 use hauberk_sign::Note;
-use hauberk_sign::files::shown;
 use object::{Object, ObjectSymbol};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashSet};
@@ -44,7 +44,7 @@ pub struct Facts {
 
 impl Facts {
     fn find(path: &Path) -> Result<Facts> {
-        let (bytes, _) = hauberk_sign::files::read(path)?;
+        let (bytes, _) = hauberk_host::files::read(path)?;
         let has_sites = Note::read(&bytes)?.is_some() || hauberk_sign::has_sites(&bytes)?;
         let file = object::File::parse(&bytes[..])?;
         let mut exports = file.dynamic_symbols().filter(ObjectSymbol::is_definition);

@@ -4,7 +4,7 @@
 use crate::copies::SignedCopy;
 use crate::process::in_child;
 use anyhow::{Context, Result};
-use hauberk_sign::files::shown;
+use hauberk_host::files::shown;
 use rustix::fs::StatVfsMountFlags;
 use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
 use rustix::process::{getegid, geteuid};

@@ -1,8 +1,8 @@
 //! What is said about a call that was not signed.
 
 use crate::filter::{AUDIT_ARCH_X86_64, X32};
-use crate::maps;
-use hauberk_sign::files::shown;
+use hauberk_host::files::shown;
+use hauberk_host::maps;
 use hauberk_signature::calls;
 
 /// A refused call and its place. Equal ones are reported once.

@@ -4,8 +4,8 @@
 //! and the key says what it was made from. A new entry replaces the others in its slot, unless they
 //! are in use, so the cache does not grow with each change to the compiler.
 
-use crate::process::{POLL, check_interrupt};
 use anyhow::{Context, Result};
+use hauberk_host::process::{POLL, check_interrupt};
 use rustix::fs::{FlockOperation, flock};
 use rustix::io::Errno;
 use sha2::{Digest, Sha256};

@@ -1,9 +1,9 @@
 //! The ways to compile a program: plain clang or Hauberk, each with some flags.
 
 use crate::cache::{Cache, Entry, Key};
-use crate::process;
 use crate::tree::Tree;
 use anyhow::{Context, Result, bail};
+use hauberk_host::process;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

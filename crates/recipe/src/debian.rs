@@ -6,8 +6,8 @@
 use crate::Progress;
 use crate::cache::{Cache, Entry, Key};
 use crate::format::SourceName;
-use crate::process::{self, check_interrupt};
 use anyhow::{Context, Result, anyhow, bail};
+use hauberk_host::process::{self, check_interrupt};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;

@@ -7,10 +7,8 @@ pub mod compiler;
 pub mod debian;
 pub mod document;
 mod format;
-pub mod process;
 pub mod server;
 mod tree;
-pub mod workers;
 
 pub use format::{Limits, Metric, Pattern, Recipe, Test, Workload};
 

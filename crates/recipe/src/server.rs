@@ -1,7 +1,7 @@
 //! Runs a client against a server that lives only for that run, on a free loopback port.
 
-use crate::process::{self, Bounds, Finished, Group, POLL, Usage};
 use anyhow::{Result, bail};
+use hauberk_host::process::{self, Bounds, Finished, Group, POLL, Usage};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::process::Command;
 use std::time::{Duration, Instant};

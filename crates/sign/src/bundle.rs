@@ -1,9 +1,10 @@
 //! Signs a program with its loader and libraries into a folder.
 
 use crate::coverage::Coverage;
-use crate::files::{self, shown};
-use crate::{Options, libraries, numbers_passed_to_libc, sign};
+use crate::{Options, numbers_passed_to_libc, sign};
 use anyhow::{Context, Result, ensure};
+use hauberk_host::files::{self, shown};
+use hauberk_host::loader;
 use hauberk_signature::Key;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -28,7 +29,7 @@ pub fn write(
         "{} exists and is not an empty folder; remove it, or choose another name",
         shown(folder)
     );
-    let modules = libraries::closure(roots)?;
+    let modules = loader::closure(roots)?;
     let mut options = options.clone();
     let mut passes_unknown = Vec::new();
     for module in &modules {

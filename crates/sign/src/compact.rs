@@ -133,7 +133,7 @@ fn save(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {
 /// Gives the address of the tag's bytes.
 fn load_tag(asm: &mut Assembler, carrier: Carrier) -> u64 {
     let register = register_of(carrier);
-    if carrier == Carrier::R9 {
+    if carrier == Carrier::Spare {
         return asm.set(register, 0);
     }
     // The call destroys rcx anyway.
@@ -151,7 +151,7 @@ fn restore(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {
     let register = register_of(carrier);
     asm.vary();
     match keep {
-        Keep::Nowhere if carrier == Carrier::R9 => asm.clear(register),
+        Keep::Nowhere if carrier == Carrier::Spare => asm.clear(register),
         Keep::Nowhere => asm.copy_lower_half(register, register),
         Keep::InSpare => asm.unstow(register, SPARE),
         Keep::OnStack => {

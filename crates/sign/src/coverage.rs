@@ -1,8 +1,8 @@
 //! How much of a file's system calls its signatures cover, as `hauberk sign` prints it.
 
-use crate::files::shown;
 use crate::options::arity;
 use crate::{Argument, Format, Reason, Signed, call_name};
+use hauberk_host::files::shown;
 use hauberk_signature::compact::Carrier;
 use serde::Serialize;
 use std::path::Path;

@@ -1,7 +1,7 @@
 //! The file that holds a key (`docs/formats.md`).
 
-use crate::files::{self, shown};
 use anyhow::{Context, Result, bail, ensure};
+use hauberk_host::files::{self, shown};
 use hauberk_signature::Key;
 use std::fs::File;
 use std::io::{ErrorKind, Read};

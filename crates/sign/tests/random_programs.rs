@@ -1,7 +1,8 @@
 //! Signs seeded random programs, and runs them.
 
 use fastrand::Rng;
-use hauberk_sign::{Argument, Options, files, sign};
+use hauberk_host::files;
+use hauberk_sign::{Argument, Options, sign};
 use hauberk_signature::Key;
 use std::fmt::Write;
 use std::path::Path;

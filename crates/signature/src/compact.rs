@@ -25,7 +25,7 @@ pub const KIND: u32 = 1;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Carrier {
     /// 64 bits, in the register of the sixth argument.
-    R9,
+    Spare,
     /// 32 bits, in the upper half of this argument's register.
     UpperHalf(usize),
 }
@@ -34,9 +34,9 @@ impl Carrier {
     /// `None` if the call is unknown or has no room. The verifier answers those with `ENOSYS`.
     pub fn of(number: u32) -> Option<Carrier> {
         let call = calls::by_number(number)?;
-        // The children of clone read r9 in musl and Go, and have no stack to restore it from.
+        // The children of clone read that register in musl and Go, and have no stack to restore it from.
         if call.arguments.len() < ARGUMENTS && call.name != "clone" {
-            return Some(Carrier::R9);
+            return Some(Carrier::Spare);
         }
         let narrow = |&width| width == Width::LowerHalf;
         call.arguments.iter().rposition(narrow).map(Self::UpperHalf)
@@ -45,14 +45,14 @@ impl Carrier {
     /// The argument whose register it is.
     pub fn argument(self) -> usize {
         match self {
-            Carrier::R9 => ARGUMENTS - 1,
+            Carrier::Spare => ARGUMENTS - 1,
             Carrier::UpperHalf(argument) => argument,
         }
     }
 
     pub fn bits(self) -> u32 {
         match self {
-            Carrier::R9 => 64,
+            Carrier::Spare => 64,
             Carrier::UpperHalf(_) => 32,
         }
     }
@@ -139,7 +139,7 @@ impl Claim {
     pub fn tag(&self, key: &Key) -> u64 {
         let whole = u128::from_le_bytes(key.mac(&self.message())) as u64;
         match self.carrier {
-            Carrier::R9 => whole,
+            Carrier::Spare => whole,
             Carrier::UpperHalf(_) => whole >> 32 << 32,
         }
     }

@@ -4,7 +4,7 @@ use crate::Subject;
 use anyhow::{Context, Result, ensure};
 use hauberk_audit::{Check, CheckId, Finding, Kind, Owner, Rule, Verdict};
 use hauberk_elf::escape;
-use hauberk_sign::files::{self, shown};
+use hauberk_host::files::{self, shown};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -5,8 +5,8 @@ use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
 use hauberk_audit::{Check, CheckId, Checks, Evidence, Finding, Kind, Report, Rule, Verdict};
 use hauberk_elf::escape;
+use hauberk_host::files::shown;
 use hauberk_kernel::config::unmet;
-use hauberk_sign::files::shown;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 

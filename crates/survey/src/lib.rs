@@ -25,7 +25,7 @@ pub use policy::Policy;
 use anyhow::{Result, ensure};
 use formats::Format;
 use hauberk_audit::{Checks, Options, Report};
-use hauberk_sign::files::shown;
+use hauberk_host::files::shown;
 use queue::Queue;
 use std::path::{Path, PathBuf};
 

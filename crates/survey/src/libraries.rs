@@ -2,9 +2,9 @@
 
 use crate::Problem;
 use anyhow::{Context, Result, ensure};
-use hauberk_sign::files::{self, shown};
-use hauberk_sign::libraries::Search;
-use hauberk_sign::root::Root;
+use hauberk_host::files::{self, shown};
+use hauberk_host::loader::Search;
+use hauberk_host::root::Root;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

@@ -7,9 +7,9 @@ use hauberk_audit::{
 };
 use hauberk_elf::abi::KEY_PAGE_PREFIX;
 use hauberk_elf::{Headers, Image, Record, RuntimeNote};
-use hauberk_launch::maps::{self, Mapping};
+use hauberk_host::files::shown;
+use hauberk_host::maps::{self, Mapping};
 use hauberk_launch::{Mark, Verifier};
-use hauberk_sign::files::shown;
 use object::{Object, ObjectSegment};
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;

@@ -6,7 +6,7 @@ use crate::shares::{FileId, Shares};
 use crate::{Entry, Plan, Problem, walk};
 use anyhow::{Result, anyhow};
 use hauberk_audit::{CheckId, Options};
-use hauberk_sign::files::shown;
+use hauberk_host::files::shown;
 use rayon::prelude::*;
 use std::collections::{HashSet, VecDeque};
 use std::fs::Metadata;

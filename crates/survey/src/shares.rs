@@ -4,7 +4,7 @@ use crate::libraries::Loader;
 use crate::{Entry, Problem, Subject, load, walk};
 use anyhow::Result;
 use hauberk_audit::{Check, Kind, Module, Report, Setting, Share};
-use hauberk_sign::files::shown;
+use hauberk_host::files::shown;
 use std::collections::{HashMap, HashSet};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;

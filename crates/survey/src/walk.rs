@@ -2,7 +2,7 @@
 
 use crate::Problem;
 use anyhow::anyhow;
-use hauberk_sign::files::shown;
+use hauberk_host::files::shown;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};

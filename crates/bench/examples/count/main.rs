@@ -5,11 +5,12 @@ mod bytes;
 mod instructions;
 
 use anyhow::{Context, Result, bail};
+use hauberk_host::process::Supervisor;
+use hauberk_host::workers;
 use hauberk_recipe::build::{Build, Program};
 use hauberk_recipe::cache::Cache;
 use hauberk_recipe::compiler::{Compiler, Variant, split_flags};
-use hauberk_recipe::process::Supervisor;
-use hauberk_recipe::{Recipe, Workload, workers};
+use hauberk_recipe::{Recipe, Workload};
 use std::path::Path;
 use std::time::Duration;
 

@@ -1,1 +1,3 @@
 //! x86-64.
+
+pub(crate) mod system;

@@ -10,9 +10,9 @@
 
 use super::{Build, Program, WITNESS, shell_in, write_script};
 use crate::compiler::Compiler;
-use crate::process::{self, Bounds};
 use crate::{Progress, debian};
 use anyhow::{Context, Result, ensure};
+use hauberk_host::process::{self, Bounds};
 use sha2::{Digest, Sha256};
 use std::ffi::OsStr;
 use std::fs::{self, File};

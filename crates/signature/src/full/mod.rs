@@ -1,6 +1,6 @@
 //! The full signature, for verifiers that can rewrite registers (`docs/formats.md`).
 //!
-//! It takes the place of the number in rax. Its upper half is a tag over the call, and its lower
+//! It takes the place of the call's number. Its upper half is a tag over the call, and its lower
 //! half is a *descriptor* that says which call that is. The descriptor is encrypted with the tag
 //! as the nonce, which is the SIV construction of Rogaway and Shrimpton.
 
@@ -21,8 +21,8 @@ const FIELD_BITS: u32 = 10;
 const FIELD: u32 = (1 << FIELD_BITS) - 1;
 const DESCRIPTOR_BITS: u32 = 3 * FIELD_BITS;
 const DESCRIPTOR: u32 = (1 << DESCRIPTOR_BITS) - 1;
-/// The two bits above the descriptor. With them eax is no call's number, so a signed program that
-/// is started without a verifier does nothing.
+/// The two bits above the descriptor. With them the lower half is no call's number, so a signed
+/// program that is started without a verifier does nothing.
 const MARK: u32 = 0b10 << DESCRIPTOR_BITS;
 
 /// What the key is used for. The compact format has the kinds below these.
@@ -47,9 +47,9 @@ fn pad(key: &Key, tag: u32) -> u32 {
     mac(key, &first_block(Kind::Pad, tag, 0)) as u32 & DESCRIPTOR
 }
 
-/// Whether rax holds a signature, rather than a plain number.
-pub fn is_signature(rax: u64) -> bool {
-    rax as u32 & !DESCRIPTOR == MARK
+/// Whether the number's register holds a signature, rather than a plain number.
+pub fn is_signature(selector: u64) -> bool {
+    selector as u32 & !DESCRIPTOR == MARK
 }
 
 /// How an argument is covered.
@@ -157,7 +157,7 @@ impl Claim {
         Some(message)
     }
 
-    /// What the site puts in rax, if the claim has a [message](Self::message).
+    /// What the site passes in place of the number, if the claim has a [message](Self::message).
     pub fn sign(&self, key: &Key) -> Option<u64> {
         let tag = mac(key, &self.message()?) as u32;
         let hidden = self.descriptor().to_word() ^ pad(key, tag);

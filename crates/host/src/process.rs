@@ -20,7 +20,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 /// How long a wait may last before it looks for an interrupt.
-pub(crate) const POLL: Duration = Duration::from_millis(20);
+pub const POLL: Duration = Duration::from_millis(20);
 const LOG_LINES: usize = 25;
 const LOG_COLUMNS: usize = 400;
 
@@ -205,7 +205,7 @@ fn program(command: &Command) -> String {
 }
 
 /// A running command and its descendants. Dropping it kills them.
-pub(crate) struct Group {
+pub struct Group {
     leader: Pid,
     reaped: bool,
     started: Instant,

@@ -1,5 +1,6 @@
 //! A process's mappings, from /proc.
 
+use hauberk_isa::calls::INSTRUCTION;
 use std::ffi::OsStr;
 use std::io;
 use std::ops::Range;
@@ -71,17 +72,16 @@ pub fn read_with_keys(process: u32) -> io::Result<Vec<Mapping>> {
     Ok(mappings)
 }
 
-/// The addresses that follow a `syscall` instruction in this process's vDSO.
+/// The addresses that follow a system call's instruction in this process's vDSO.
 #[allow(unsafe_code)]
 pub fn vdso_sites() -> io::Result<Vec<u64>> {
-    const SYSCALL: [u8; 2] = [0x0f, 0x05];
     let Some(vdso) = read("self")?.into_iter().find(Mapping::is_vdso) else {
         return Ok(Vec::new());
     };
     let Range { start, end } = vdso.addresses;
     // SAFETY: the vDSO is readable, and never changes or goes away.
     let bytes = unsafe { std::slice::from_raw_parts(start as *const u8, (end - start) as usize) };
-    let pairs = (start + SYSCALL.len() as u64..).zip(bytes.windows(SYSCALL.len()));
-    let sites = pairs.filter_map(|(after, pair)| (pair == SYSCALL).then_some(after));
+    let pairs = (start + INSTRUCTION.len() as u64..).zip(bytes.windows(INSTRUCTION.len()));
+    let sites = pairs.filter_map(|(after, pair)| (pair == INSTRUCTION).then_some(after));
     Ok(sites.collect())
 }

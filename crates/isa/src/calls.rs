@@ -1,8 +1,9 @@
-//! The system calls of x86-64 Linux, from `calls.txt`.
+//! The system calls of Linux, and how a program makes one on this processor.
 
+pub use crate::x86_64::system::*;
 use std::sync::LazyLock;
 
-/// How many arguments a call can have: in rdi, rsi, rdx, r10, r8 and r9.
+/// How many arguments a call can have.
 pub const ARGUMENTS: usize = 6;
 
 /// How much of an argument's register the kernel reads.
@@ -20,9 +21,9 @@ pub struct Call {
 }
 
 static CALLS: LazyLock<Vec<Call>> = LazyLock::new(|| {
-    let lines = include_str!("calls.txt").lines();
+    let lines = TABLE.lines();
     let rows = lines.filter(|line| !line.starts_with('#'));
-    rows.map(|row| parse(row).expect("calls.txt is well formed"))
+    rows.map(|row| parse(row).expect("the table is well formed"))
         .collect()
 });
 

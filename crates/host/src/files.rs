@@ -1,6 +1,5 @@
 //! Reads inputs within the size limit, and writes outputs whole or not at all.
 
-use crate::SIZE_LIMIT;
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, Permissions};
 use std::io::{ErrorKind, Write};
@@ -9,6 +8,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use tempfile::NamedTempFile;
 
+/// No larger file is read into memory.
+const SIZE_LIMIT: u64 = 4 << 30;
 /// Not set-user-ID and its kin: the copy has another owner.
 const PERMISSION_BITS: u32 = 0o777;
 
@@ -44,7 +45,7 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
 }
 
 /// A complete file beside `path`, which vanishes unless it is renamed.
-pub(crate) fn stage(path: &Path, bytes: &[u8], mode: u32) -> Result<NamedTempFile> {
+pub fn stage(path: &Path, bytes: &[u8], mode: u32) -> Result<NamedTempFile> {
     let write = || -> std::io::Result<_> {
         let mut builder = tempfile::Builder::new();
         // Its error would name the temporary file.
@@ -62,7 +63,7 @@ pub(crate) fn stage(path: &Path, bytes: &[u8], mode: u32) -> Result<NamedTempFil
     write().with_context(|| format!("cannot write {}", shown(path)))
 }
 
-pub(crate) fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     let parent = path.parent().filter(|p| !p.as_os_str().is_empty());
     parent.unwrap_or(Path::new("."))
 }

@@ -1,0 +1,9 @@
+//! What the tools need of the machine that they run on: files, processes, ptrace, and one model of
+//! the loader.
+
+pub mod files;
+pub mod loader;
+pub mod maps;
+pub mod process;
+pub mod root;
+pub mod workers;

@@ -2,7 +2,8 @@
 
 use crate::x86_64::{call_targets, padding_length, toolchain, unwinding};
 use anyhow::{Context, Result, ensure};
-use hauberk_elf::{Annex, Image, Record, RuntimeNote, Unwind};
+use hauberk_code::Unwind;
+use hauberk_elf::{Annex, Image, Record, RuntimeNote};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -9,21 +9,20 @@ use gimli::write::{
     FrameDescriptionEntry, FrameTable,
 };
 use gimli::{
-    BaseAddresses, CfaRule, CieOrFde, DwEhPe, EhFrame, Encoding, Format, LittleEndian, Pointer,
-    Register, RegisterRule, UnwindContext, UnwindExpression, UnwindSection, X86_64,
+    CfaRule, DwEhPe, Encoding, Format, LittleEndian, Pointer, Register, RegisterRule,
+    UnwindContext, UnwindExpression,
 };
-use hauberk_rewrite::{File, distance, search_table};
+use hauberk_code::{FRAME_AT_ENTRY, Unwind};
+use hauberk_isa::dwarf::{
+    ENTRY_DEPTH, PROGRAM_COUNTER, RETURN_ADDRESS, SAVED_AT_ENTRY, STACK_POINTER,
+};
+use hauberk_rewrite::{File, RELATIVE, distance, search_table};
 
-const RELATIVE: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
 const INDIRECT: DwEhPe = DwEhPe(RELATIVE.0 | gimli::DW_EH_PE_indirect.0);
 const ENCODING: Encoding = Encoding {
     format: Format::Dwarf32,
     version: 1,
     address_size: 8,
-};
-const AT_ENTRY: CfaRule<usize> = CfaRule::RegisterAndOffset {
-    register: X86_64::RSP,
-    offset: 8,
 };
 const TERMINATOR: [u8; 4] = [0; 4];
 
@@ -54,11 +53,11 @@ pub struct Frames {
 /// There is at least one.
 fn rows(file: &File, unit: &Unit, context: &mut UnwindContext<usize>) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
-    let keep = |row: &gimli::UnwindTableRow<usize>| {
+    let keep = |row: &gimli::UnwindTableRow<usize>, frame: &CfaRule<usize>| {
         if unit.holds(row.start_address()) && row.start_address() < row.end_address() {
             rows.push(Row {
                 address: row.start_address(),
-                frame: row.cfa().clone(),
+                frame: frame.clone(),
                 registers: row.registers().cloned().collect(),
                 pushed: row.saved_args_size(),
             });
@@ -85,7 +84,7 @@ impl Shape {
                 matches!(
                     operation,
                     gimli::Operation::RegisterOffset {
-                        register: X86_64::RA,
+                        register: PROGRAM_COUNTER,
                         ..
                     }
                 )
@@ -107,7 +106,7 @@ impl Shape {
     }
 
     pub fn is_function(&self) -> bool {
-        self.first == AT_ENTRY
+        self.first == FRAME_AT_ENTRY
     }
 
     pub fn leads_into(&self, next: &Self) -> bool {
@@ -123,7 +122,7 @@ impl Frames {
         let mut tables = Vec::new();
         for index in framed() {
             let (unit, placed) = (&plan.code.units[index], &plan.placed[index]);
-            let mut place = file.unwind.exception_table_of(unit.address);
+            let mut place = file.unwind.exception_table_address(unit.address);
             if let Some(body) = &placed.body {
                 if let Some(table) = exceptions::Table::read(file, unit)? {
                     let at = address + exception_tables.len() as u64;
@@ -140,7 +139,7 @@ impl Frames {
         let (mut all, mut context) = (FrameTable::default(), UnwindContext::new());
         for (index, table) in framed().zip(tables) {
             let (unit, placed) = (&plan.code.units[index], &plan.placed[index]);
-            let mut common = CommonInformationEntry::new(ENCODING, 1, -1, X86_64::RA);
+            let mut common = CommonInformationEntry::new(ENCODING, 1, -1, RETURN_ADDRESS);
             common.fde_address_encoding = RELATIVE;
             common.lsda_encoding = table.map(|_| RELATIVE);
             common.signal_trampoline = file.unwind.is_signal_frame(unit.address);
@@ -152,8 +151,10 @@ impl Frames {
                         Pointer::Direct(routine) => (RELATIVE, relative(plan.map(routine))),
                         Pointer::Indirect(slot) => (INDIRECT, relative(slot)),
                     });
-            common.add_instruction(Step::Cfa(X86_64::RSP, 8));
-            common.add_instruction(Step::Offset(X86_64::RA, -8));
+            common.add_instruction(Step::Cfa(STACK_POINTER, ENTRY_DEPTH));
+            for (register, offset) in SAVED_AT_ENTRY {
+                common.add_instruction(Step::Offset(register, offset));
+            }
             let size = plan.map_range(unit.address..unit.end()).count();
             let mut entry = FrameDescriptionEntry::new(relative(placed.address), size as u32);
             entry.lsda = table.map(relative);
@@ -168,29 +169,14 @@ impl Frames {
         entries.extend(TERMINATOR);
         entries.resize(entries.len().next_multiple_of(8), 0);
         distance(plan.code.text.start, base + entries.len() as u64)?;
-        let index = search_table(base + entries.len() as u64, base, list(&entries, base)?)?;
+        let list = Unwind::parse(&entries, base)?.index().collect();
+        let index = search_table(base + entries.len() as u64, base, list)?;
         Ok(Self {
             exception_tables,
             entries,
             index,
         })
     }
-}
-
-/// Where each entry's code starts, and where the entry lies.
-fn list(entries: &[u8], address: u64) -> Result<Vec<(u64, u64)>> {
-    let (section, bases) = (
-        EhFrame::new(entries, LittleEndian),
-        BaseAddresses::default().set_eh_frame(address),
-    );
-    let (mut reader, mut found) = (section.entries(&bases), Vec::new());
-    while let Some(entry) = reader.next()? {
-        if let CieOrFde::Fde(partial) = entry {
-            let entry = partial.parse(EhFrame::cie_from_offset)?;
-            found.push((entry.initial_address(), address + entry.offset() as u64));
-        }
-    }
-    Ok(found)
 }
 
 fn describe(
@@ -222,8 +208,10 @@ fn describe(
     sequence.dedup_by_key(|step| step.1);
     let at_entry = Row {
         address: 0,
-        frame: AT_ENTRY,
-        registers: vec![(X86_64::RA, RegisterRule::Offset(-8))],
+        frame: FRAME_AT_ENTRY,
+        registers: SAVED_AT_ENTRY
+            .map(|(register, at)| (register, RegisterRule::Offset(at.into())))
+            .into(),
         pushed: 0,
     };
     let mut previous = &at_entry;
@@ -258,7 +246,7 @@ fn steps(file: &File, old: &Row, new: &Row) -> Result<Vec<Step>> {
         if new.registers.iter().all(|(other, _)| *other != register) {
             // A return address with no rule marks the outermost frame.
             steps.push(match register {
-                X86_64::RA => Step::Undefined(register),
+                RETURN_ADDRESS => Step::Undefined(register),
                 _ => Step::Restore(register),
             });
         }

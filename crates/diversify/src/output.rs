@@ -29,6 +29,9 @@ const STALE: [&str; 9] = [
     ".stack_sizes",
     ".gnu.build.attributes",
 ];
+/// SFrame is a second form of unwind table, for profilers. It is dropped, with its segment.
+pub const SFRAME: &str = ".sframe";
+const PT_GNU_SFRAME: u32 = 0x6474_e554;
 
 pub fn write(
     file: &File,
@@ -54,7 +57,14 @@ pub fn write(
         [frames.exception_tables, frames.entries, frames.index]
             .map(|part| append(&mut out, ALIGNMENT, &part));
     let places = [&code, &(table.start..index.end), &table, &note, &index];
-    let segments = layout.segments(file, places, elf::PF_R | elf::PF_X);
+    let mut segments = layout.segments(file, places, elf::PF_R | elf::PF_X);
+    // An inactive header takes its place, so that `PT_PHDR` keeps its size.
+    for segment in segments
+        .iter_mut()
+        .filter(|it| it.p_type.get(LE) == PT_GNU_SFRAME)
+    {
+        pod::bytes_of_mut(segment).fill(0);
+    }
     out[table.start as usize..table.end as usize].copy_from_slice(pod::bytes_of_slice(&segments));
 
     let added = |name, kind, flags, place| Added {
@@ -114,6 +124,7 @@ fn sections(
             .map(|section| section.header(layout, &mut names)),
     );
 
+    let is_stale = |name: &[u8]| STALE.iter().any(|stem| name.starts_with(stem.as_bytes()));
     let (inactive, mut copied) = (new[0], 0);
     for (index, section) in new.iter_mut().enumerate().take(old.len()).skip(1) {
         let name = old.section_name(LE, section)?;
@@ -122,10 +133,10 @@ fn sections(
             place.clone()
         } else if index == names_index {
             append(out, 1, &names)
-        } else if is_loaded(section) || section.sh_type(LE) == elf::SHT_NOBITS {
-            continue;
-        } else if STALE.iter().any(|stem| name.starts_with(stem.as_bytes())) {
+        } else if name == SFRAME.as_bytes() || !is_loaded(section) && is_stale(name) {
             *section = inactive;
+            continue;
+        } else if is_loaded(section) || section.sh_type(LE) == elf::SHT_NOBITS {
             continue;
         } else {
             let bytes = section.data(LE, patched)?;

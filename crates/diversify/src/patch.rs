@@ -1,6 +1,7 @@
 //! Writes the code at its new places, and updates all that refers to it where it lies.
 
 use crate::body;
+use crate::output::SFRAME;
 use crate::plan::Plan;
 use crate::seed::{Purpose, Seed};
 use crate::slots::{self, Slots};
@@ -14,7 +15,7 @@ use object::{LittleEndian as LE, elf, pod};
 use std::ops::Range;
 
 /// They describe the old code. The first two are written anew elsewhere.
-const STALE: [&str; 3] = [".eh_frame", ".eh_frame_hdr", ".sframe"];
+const STALE: [&str; 3] = [".eh_frame", ".eh_frame_hdr", SFRAME];
 const PROBE_NOTE: &[u8] = b"stapsdt";
 const DISTANCE_SIZE: u64 = 4;
 

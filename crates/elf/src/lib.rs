@@ -14,10 +14,8 @@ mod placed;
 mod records;
 mod runtime;
 mod shares;
-mod unwind;
 
 pub use formats::find_other_format;
-pub use gimli::Pointer;
 pub use graph::{CheckCount, Node, Row, symbol_node};
 pub use hauberk_abi::{self as abi, Method, Protection, RowKind};
 pub use headers::{Headers, Kind};
@@ -29,7 +27,6 @@ pub use placed::{OBJECT_BASE, PlacedObject};
 pub use records::Record;
 pub use runtime::{Annex, RuntimeNote};
 pub use shares::{SharedSymbols, has_type_graph};
-pub use unwind::{CallSite, Unwind, read_encoded};
 
 /// The address that a signed 32-bit offset names, when it is stored at `field`.
 fn follow_offset(field: u64, offset: [u8; 4]) -> u64 {

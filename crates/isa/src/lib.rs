@@ -3,3 +3,5 @@
 
 pub mod calls;
 pub mod x86_64;
+
+pub use x86_64::dwarf;

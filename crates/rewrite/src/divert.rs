@@ -3,7 +3,7 @@
 
 use crate::asm::{self, Assembler, JUMP, SHORT_JUMP, TRAP, distance};
 use crate::code::{Code, Edge, decode, runs_on};
-use crate::file::{PAGE, SIGNAL_RETURN};
+use crate::file::PAGE;
 use crate::frames::Frames;
 use crate::number;
 use crate::output::{Layout, Remarks};
@@ -12,6 +12,7 @@ use crate::transfer::writes;
 use crate::variation;
 use crate::window::{JUMP_SIZE, SHORT_JUMP_SIZE, Windows};
 use anyhow::{Context, Result, ensure};
+use hauberk_isa::dwarf::SIGNAL_RETURN;
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
 use object::LittleEndian as LE;
 use object::elf::PF_W;
@@ -116,7 +117,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
             && code.file.image.code(&(start..site.end())) == Some(SIGNAL_RETURN)
         {
             // Unwinders knew it by its bytes.
-            self.frames.add_signal_return(start..site.end());
+            self.frames.add_signal_return(start..site.end())?;
         }
         Ok(stub)
     }
@@ -187,7 +188,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         asm.resolve()?;
         let stub = start..asm.here();
         self.frames
-            .add_stub(stub.clone(), std::mem::take(&mut asm.rows));
+            .add_stub(stub.clone(), std::mem::take(&mut asm.rows))?;
         Ok(stub)
     }
 

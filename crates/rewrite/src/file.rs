@@ -1,7 +1,9 @@
 //! A file's segments, checked so that the later phases can compute with them.
 
 use anyhow::{Context, Result, ensure};
-use hauberk_elf::{Image, Unwind};
+use hauberk_code::Unwind;
+use hauberk_elf::Image;
+use hauberk_isa::dwarf::SIGNAL_RETURN;
 use object::elf::{self, FileHeader64, ProgramHeader64};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
 use object::{LittleEndian as LE, Object, ObjectSymbol, pod};
@@ -12,8 +14,6 @@ pub const SIZE_LIMIT: u64 = 4 << 30;
 pub const PAGE: u64 = 4096;
 /// Where user space ends.
 const ADDRESS_LIMIT: u64 = 1 << 47;
-/// `mov $15, %rax; syscall`, the bytes by which unwinders know the way back from a signal handler.
-pub const SIGNAL_RETURN: &[u8] = b"\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05";
 
 pub type Segment = ProgramHeader64<LE>;
 

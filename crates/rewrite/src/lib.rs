@@ -30,7 +30,7 @@ pub use code::decode;
 pub use divert::Rewriter;
 pub use file::{File, PAGE, SIZE_LIMIT};
 pub use flow::{Constant, Numbers};
-pub use frames::search_table;
+pub use frames::{RELATIVE, search_table};
 pub use iced_x86::Register;
 pub use live::{Boundary, Resource};
 pub use output::{Added, Layout, Remarks, append};

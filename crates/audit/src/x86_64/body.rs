@@ -9,7 +9,8 @@ use super::{
 };
 use crate::map::{CodeMap, Origin};
 use crate::rules::{Fault, Rule};
-use hauberk_elf::{CallSite, Image, Pointer, RuntimeNote, Unwind};
+use hauberk_code::{CallSite, Pointer, Unwind};
+use hauberk_elf::{Image, RuntimeNote};
 use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;

@@ -3,7 +3,7 @@
 use super::branch_target;
 use super::scan::Traits;
 use crate::map::{CodeMap, Origin};
-use hauberk_elf::Unwind;
+use hauberk_code::Unwind;
 use std::collections::BTreeMap;
 
 /// What compilers append to a function's name to name a further part of it.

@@ -6,7 +6,8 @@ use super::frame::{Frame, Watch};
 use super::guard::reads_guard;
 use super::{decode, direct_target, falls_through, is_call, is_padding};
 use crate::map::{CodeMap, Region};
-use hauberk_elf::{Image, Unwind};
+use hauberk_code::Unwind;
+use hauberk_elf::Image;
 use iced_x86::{Code, FlowControl, Instruction};
 use rayon::prelude::*;
 

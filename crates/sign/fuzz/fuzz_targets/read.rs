@@ -1,7 +1,8 @@
 //! The readers give an error for a bad file, and never panic.
 #![no_main]
 
-use hauberk_elf::{Headers, Image, RuntimeNote, Unwind};
+use hauberk_code::{Unwind};
+use hauberk_elf::{Headers, Image, RuntimeNote};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = hauberk_sign::has_sites(bytes);

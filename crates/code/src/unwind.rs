@@ -1,26 +1,27 @@
 //! The unwind tables: where functions lie, and where their exceptions land.
 
-use crate::Image;
-use anyhow::{Context, Result, bail};
+use crate::exceptions::{CallSite, ExceptionTable};
+use anyhow::{Context, Result};
 use gimli::{
-    BaseAddresses, CfaRule, CieOrFde, DwEhPe, EhFrame, EhFrameHdr, EndianSlice,
-    FrameDescriptionEntry, LittleEndian, Pointer, Reader, UnwindContext, UnwindExpression,
-    UnwindSection, UnwindTableRow, X86_64,
+    BaseAddresses, CallFrameInstruction, CfaRule, CieOrFde, EhFrame, EhFrameHdr, EndianSlice,
+    FrameDescriptionEntry, LittleEndian, Pointer, UnwindContext, UnwindExpression, UnwindSection,
+    UnwindTableRow,
 };
+use hauberk_elf::Image;
+use hauberk_isa::dwarf;
 use object::LittleEndian as LE;
 use object::elf::PT_GNU_EH_FRAME;
 use object::read::elf::ProgramHeader;
 use std::ops::Range;
 
-type Bytes<'data> = EndianSlice<'data, LittleEndian>;
+pub(crate) type Bytes<'data> = EndianSlice<'data, LittleEndian>;
 type Entry<'data> = FrameDescriptionEntry<Bytes<'data>>;
 
-/// Calls whose exceptions go to one landing pad.
-#[derive(Clone, Debug)]
-pub struct CallSite {
-    pub code: Range<u64>,
-    pub landing_pad: u64,
-}
+/// Where the frame is at a function's first instruction.
+pub const FRAME_AT_ENTRY: CfaRule<usize> = CfaRule::RegisterAndOffset {
+    register: dwarf::STACK_POINTER,
+    offset: dwarf::ENTRY_DEPTH as i64,
+};
 
 /// The contents of `.eh_frame`.
 pub struct Unwind<'data> {
@@ -40,11 +41,15 @@ impl<'data> Unwind<'data> {
             .map(|section| (section.address, section.bytes))
             .or_else(|| find_by_header(image))
             .unwrap_or_default();
+        Self::parse(bytes, address)
+    }
+
+    pub fn parse(bytes: &'data [u8], address: u64) -> Result<Self> {
         let section = EhFrame::new(bytes, LittleEndian);
         let bases = BaseAddresses::default().set_eh_frame(address);
         let mut entries = read_entries(&section, &bases).context("corrupt .eh_frame")?;
         entries.sort_by_key(Entry::initial_address);
-        let mut tables: Vec<u64> = entries.iter().filter_map(exception_table).collect();
+        let mut tables: Vec<u64> = entries.iter().filter_map(table_address).collect();
         tables.sort_unstable();
         Ok(Self {
             section,
@@ -71,25 +76,35 @@ impl<'data> Unwind<'data> {
         (self.entries.iter()).map(move |entry| (entry.initial_address(), place(entry)))
     }
 
-    /// The call sites with a landing pad, in the code that starts at `start`.
-    pub fn call_sites(&self, image: &Image, start: u64) -> Result<Vec<CallSite>> {
+    /// Of the code that starts at `start`.
+    pub fn exception_table(
+        &self,
+        image: &Image<'data>,
+        start: u64,
+    ) -> Result<Option<ExceptionTable<'data>>> {
         let entry = self.entry_at(start);
-        let Some((entry, table)) = entry.zip(entry.and_then(exception_table)) else {
-            return Ok(Vec::new());
+        let Some((entry, table)) = entry.zip(entry.and_then(table_address)) else {
+            return Ok(None);
         };
-        // The parts of a split function each give a length that runs over the tables of the rest.
         let next = self.tables[self.tables.partition_point(|&other| other <= table)..].first();
-        let bytes = image.bytes_from(table);
-        let size = next.map_or(bytes.len(), |next| bytes.len().min((next - table) as usize));
+        let room = next.map_or(usize::MAX, |next| (next - table) as usize);
         let code = start..entry.end_address();
-        read_call_sites(Bytes::new(&bytes[..size], LittleEndian), table, &code)
+        ExceptionTable::parse(image.bytes_from(table), table, room, code).map(Some)
+    }
+
+    /// The call sites with a landing pad, in the code that starts at `start`.
+    pub fn call_sites(&self, image: &Image<'data>, start: u64) -> Result<Vec<CallSite>> {
+        let table = self.exception_table(image, start)?;
+        let mut sites = table.map_or_else(Vec::new, |table| table.sites);
+        sites.retain(|site| site.landing_pad != 0);
+        Ok(sites)
     }
 
     /// For the code that starts at `start`: where arguments lie pushed, and how many bytes of them
     /// the unwinder pops on its way to a landing pad.
     pub fn pushed_arguments(&self, start: u64) -> Result<Vec<(Range<u64>, u64)>> {
         let mut pushed = Vec::new();
-        self.each_row(start, &mut UnwindContext::new(), |row| {
+        self.each_row(start, &mut UnwindContext::new(), |row, _| {
             if row.saved_args_size() != 0 {
                 pushed.push((
                     row.start_address()..row.end_address(),
@@ -100,20 +115,74 @@ impl<'data> Unwind<'data> {
         Ok(pushed)
     }
 
-    /// Goes through the rules for the code that starts at `start`.
+    /// Goes through the rules for the code that starts at `start`. The rule for the frame comes
+    /// beside each row, whose own may be wrong.
     pub fn each_row(
         &self,
         start: u64,
         context: &mut UnwindContext<usize>,
-        mut visit: impl FnMut(&UnwindTableRow<usize>),
+        mut visit: impl FnMut(&UnwindTableRow<usize>, &CfaRule<usize>),
     ) -> Result<()> {
-        if let Some(entry) = self.entry_at(start) {
-            let mut rows = entry.rows(&self.section, &self.bases, context)?;
-            while let Some(row) = rows.next_row()? {
-                visit(row);
+        let Some(entry) = self.entry_at(start) else {
+            return Ok(());
+        };
+        let mut rows = entry.rows(&self.section, &self.bases, context)?;
+        let (mut frames, mut number) = (Vec::new(), 0);
+        loop {
+            match rows.next_row() {
+                Ok(None) => return Ok(()),
+                Ok(Some(row)) => {
+                    visit(row, frames.get(number).unwrap_or(row.cfa()));
+                    number += 1;
+                }
+                Err(gimli::Error::CfiInstructionInInvalidContext) if frames.is_empty() => {
+                    frames = self.lenient_frames(entry)?;
+                }
+                Err(gimli::Error::CfiInstructionInInvalidContext) => {}
+                Err(error) => return Err(error.into()),
             }
         }
-        Ok(())
+    }
+
+    /// The rule for the frame in each row, as libgcc works it out. DWARF and gimli allow no change
+    /// of only the register or the offset after an expression, but assembly such as libgcrypt's has
+    /// that. The other half is then what it was before the expression.
+    fn lenient_frames(&self, entry: &Entry<'data>) -> Result<Vec<CfaRule<usize>>> {
+        use CallFrameInstruction::*;
+        let (section, bases, common) = (&self.section, &self.bases, entry.cie());
+        let scaled = |offset: i64| offset.wrapping_mul(common.data_alignment_factor());
+        let rule = |(register, offset, expression): (_, _, Option<_>)| {
+            expression.map_or(
+                CfaRule::RegisterAndOffset { register, offset },
+                CfaRule::Expression,
+            )
+        };
+        let (mut frames, mut remembered) = (Vec::new(), Vec::new());
+        let mut now = (dwarf::STACK_POINTER, 0, None);
+        for mut steps in [
+            common.instructions(section, bases),
+            entry.instructions(section, bases),
+        ] {
+            while let Some(step) = steps.next()? {
+                match step {
+                    SetLoc { .. } | AdvanceLoc { .. } => frames.push(rule(now)),
+                    DefCfa { register, offset } => now = (register, offset as i64, None),
+                    DefCfaSf {
+                        register,
+                        factored_offset,
+                    } => now = (register, scaled(factored_offset), None),
+                    DefCfaRegister { register } => now = (register, now.1, None),
+                    DefCfaOffset { offset } => now.1 = offset as i64,
+                    DefCfaOffsetSf { factored_offset } => now.1 = scaled(factored_offset),
+                    DefCfaExpression { expression } => now.2 = Some(expression),
+                    RememberState => remembered.push(now),
+                    RestoreState => now = remembered.pop().context("no rules were remembered")?,
+                    _ => {}
+                }
+            }
+        }
+        frames.push(rule(now));
+        Ok(frames)
     }
 
     /// Whether the code at `start` has an entry by which it begins within a frame, as a part that
@@ -124,11 +193,7 @@ impl<'data> Unwind<'data> {
         };
         let mut context = UnwindContext::new();
         let row = entry.unwind_info_for_address(&self.section, &self.bases, &mut context, start);
-        let at_entry = CfaRule::RegisterAndOffset {
-            register: X86_64::RSP,
-            offset: size_of::<u64>() as i64,
-        };
-        row.is_ok_and(|row| *row.cfa() != at_entry)
+        row.is_ok_and(|row| *row.cfa() != FRAME_AT_ENTRY)
     }
 
     /// The bytes of an expression in a rule.
@@ -141,8 +206,8 @@ impl<'data> Unwind<'data> {
             .is_some_and(Entry::is_signal_trampoline)
     }
 
-    pub fn exception_table_of(&self, start: u64) -> Option<u64> {
-        self.entry_at(start).and_then(exception_table)
+    pub fn exception_table_address(&self, start: u64) -> Option<u64> {
+        self.entry_at(start).and_then(table_address)
     }
 
     /// The personality routine of the code that starts at `start`, if that has an entry.
@@ -160,7 +225,7 @@ impl<'data> Unwind<'data> {
 
 /// Finds the entries as an unwinder does, without section headers.
 fn find_by_header<'data>(image: &Image<'data>) -> Option<(u64, &'data [u8])> {
-    let mut segments = image.file.elf_program_headers().iter();
+    let mut segments = image.file().elf_program_headers().iter();
     let segment = segments.find(|segment| segment.p_type(LE) == PT_GNU_EH_FRAME)?;
     let at = segment.p_vaddr(LE);
     let header = EhFrameHdr::new(image.bytes_from(at), LittleEndian);
@@ -185,73 +250,9 @@ fn read_entries<'data>(
     Ok(found)
 }
 
-fn exception_table(entry: &Entry) -> Option<u64> {
+fn table_address(entry: &Entry) -> Option<u64> {
     match entry.lsda()? {
         Pointer::Direct(address) if address != 0 => Some(address),
         _ => None,
     }
-}
-
-/// Reads the language-specific data area at `address`, as the Itanium C++ ABI lays it out.
-fn read_call_sites(table: Bytes, address: u64, code: &Range<u64>) -> Result<Vec<CallSite>> {
-    let mut input = table;
-    let mut pad_base = code.start;
-    let encoding = DwEhPe(input.read_u8()?);
-    if !encoding.is_absent() {
-        let here = address + input.offset_from(table) as u64;
-        pad_base = read_encoded(&mut input, encoding)?;
-        if encoding.application() == gimli::DW_EH_PE_pcrel {
-            pad_base = pad_base.wrapping_add(here);
-        }
-    }
-    let has_type_table = !DwEhPe(input.read_u8()?).is_absent();
-    if has_type_table {
-        input.read_uleb128()?;
-    }
-    let encoding = DwEhPe(input.read_u8()?);
-    let length = input.read_uleb128()? as usize;
-    let overruns = length > input.len();
-    input.truncate(length.min(input.len()))?;
-
-    let mut sites = Vec::new();
-    let mut covered = code.start;
-    while !input.is_empty() {
-        let site = read_call_site(&mut input, encoding, code.start);
-        // Where the length overruns, padding or the table of an empty part follows the last site.
-        let belongs = |(site, _): &(Range<u64>, u64)| {
-            covered <= site.start && !site.is_empty() && site.end <= code.end
-        };
-        if overruns && !site.as_ref().is_ok_and(belongs) {
-            break;
-        }
-        let (code, pad) = site?;
-        covered = code.end;
-        if pad != 0 {
-            let landing_pad = pad_base.wrapping_add(pad);
-            sites.push(CallSite { code, landing_pad });
-        }
-    }
-    Ok(sites)
-}
-
-/// Its code, and the offset of its landing pad or 0.
-fn read_call_site(input: &mut Bytes, encoding: DwEhPe, start: u64) -> Result<(Range<u64>, u64)> {
-    let first = start.wrapping_add(read_encoded(input, encoding)?);
-    let size = read_encoded(input, encoding)?;
-    let pad = read_encoded(input, encoding)?;
-    let _action = input.read_uleb128()?;
-    Ok((first..first.saturating_add(size), pad))
-}
-
-/// A number in an unwind or exception table, without the base that its encoding may name.
-pub fn read_encoded(input: &mut Bytes, encoding: DwEhPe) -> Result<u64> {
-    Ok(match encoding.format() {
-        gimli::DW_EH_PE_uleb128 => input.read_uleb128()?,
-        gimli::DW_EH_PE_udata4 => input.read_u32()?.into(),
-        gimli::DW_EH_PE_sdata4 => input.read_i32()? as u64,
-        gimli::DW_EH_PE_absptr | gimli::DW_EH_PE_udata8 | gimli::DW_EH_PE_sdata8 => {
-            input.read_u64()?
-        }
-        other => bail!("unknown encoding {other} in an exception table"),
-    })
 }

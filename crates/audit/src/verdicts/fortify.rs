@@ -1,14 +1,15 @@
 //! The verdict on `fortify`, from the records, or else from what each function calls.
 
-use super::{Outcome, Subject};
+use super::{Outcome, Subject, rust};
 use crate::report::{Check, Evidence, Kind, Status, Verdict};
 use crate::{CheckId, Rule};
 
 /// `imports_any` says that the file asks the C library for a routine that FORTIFY bears on.
 pub fn judge(subject: &Subject, imports_any: bool) -> Check {
     let regions = subject.map.regions();
-    let unrecorded = (regions.iter().zip(&subject.traits)).filter(|(it, _)| it.record().is_none());
-    let calls = unrecorded.map(|(_, traits)| &traits.library);
+    let is_rust = rust::functions(subject);
+    let others = (0..regions.len()).filter(|&it| regions[it].record().is_none() && !is_rust[it]);
+    let calls = others.clone().map(|index| &subject.traits[index].library);
     // Where all else shows that it was on, a plain call is one whose buffer has no known size.
     let seems_on = calls.clone().any(|calls| calls.has_checked)
         && calls.clone().all(|calls| calls.missed.is_none());
@@ -23,6 +24,7 @@ pub fn judge(subject: &Subject, imports_any: bool) -> Check {
         let calls = &subject.traits[index].library;
         let has_any = calls.missed.is_some() || calls.unclear.is_some();
         match (record, calls.missed, calls.unclear) {
+            (None, ..) if is_rust[index] => Status::NotNeeded.into(),
             (Some(record), ..) if record.fortify_level == 0 => Status::Off.into(),
             (None, Some((at, _)), _) => Outcome::lacking(Rule::Unfortified.at(at)),
             _ if calls.has_checked => Status::Verified.into(),
@@ -37,11 +39,11 @@ pub fn judge(subject: &Subject, imports_any: bool) -> Check {
             .and_then(|index| subject.traits[index].library.missed);
         finding.detail = missed.map(|(_, name)| name.into());
     }
-    let has_other_code = regions
-        .iter()
-        .any(|it| !it.is_apart() && it.record().is_none());
-    // As when a call goes through a register.
-    let has_unseen_calls = imports_any && check.verdict == Verdict::NotNeeded;
+    rust::note(&mut check, &is_rust);
+    let has_other_code = others.clone().any(|index| !regions[index].is_apart());
+    // As when a call goes through a register. Rust's own calls explain the imports too.
+    let has_unseen_calls =
+        imports_any && check.verdict == Verdict::NotNeeded && !is_rust.contains(&true);
     if (is_blind || has_unseen_calls) && has_other_code && check.verdict.is_met() {
         check.verdict = Verdict::Unknown;
         check.findings.push(Rule::FortifyUnclear.into());

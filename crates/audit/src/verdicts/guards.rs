@@ -1,6 +1,6 @@
 //! The verdicts on `canary` and `cookies`, from a proof of each function that has one.
 
-use super::{Outcome, Subject};
+use super::{Outcome, Subject, rust};
 use crate::report::{Check, Evidence, Status, Verdict};
 use crate::{CheckId, Kind, Rule};
 use hauberk_elf::{Protection, Record};
@@ -42,12 +42,14 @@ pub fn canary(subject: &Subject, proofs: &[Option<Outcome>], own_code: &[Range<u
         .iter()
         .flatten()
         .any(|proof| proof.status == Status::Verified);
+    let is_rust = rust::functions(subject);
     let mut check = subject.tally(CheckId::Canary, Evidence::Code, |index, record| {
         match (record, proofs[index]) {
             (Some(record), _) if !is_on(record) => Status::Off.into(),
             (Some(_), proof) => proof.unwrap_or(Status::NotNeeded.into()),
             // The C library reads the word for other ends, too.
             (None, Some(proof)) if !is_mere_reading(proof, subject, index) => proof,
+            (None, _) if is_rust[index] => Status::NotNeeded.into(),
             (None, _) => judge_without(subject, index, has_any),
         }
     });
@@ -55,6 +57,7 @@ pub fn canary(subject: &Subject, proofs: &[Option<Outcome>], own_code: &[Range<u
     check.summary = match (subject.records().next(), check.verdict) {
         (_, Verdict::NotNeeded) if check.total() == 0 => "no code of its own".into(),
         (Some(_), _) if lacking == 0 => format!("{}; {having} needed a canary", check.spread()),
+        (_, Verdict::NotNeeded) if is_rust.contains(&true) => "no function needs one".into(),
         (_, Verdict::NotNeeded) => "no function lets out the address of a local".into(),
         _ => format!(
             "in {having} of the {} functions that need one",
@@ -62,6 +65,7 @@ pub fn canary(subject: &Subject, proofs: &[Option<Outcome>], own_code: &[Range<u
         ),
     };
     note_choice(&mut check, subject, is_on);
+    rust::note(&mut check, &is_rust);
     judge_own_code(&mut check, subject, own_code);
     check
 }

@@ -5,6 +5,7 @@ pub mod guards;
 pub mod headers;
 pub mod recorded;
 pub mod returns;
+mod rust;
 pub mod signed;
 pub mod stack_clash;
 mod tally;

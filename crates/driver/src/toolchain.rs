@@ -40,7 +40,7 @@ impl Install {
         })?;
         let prefix = program.ancestors().nth(2).unwrap_or(Path::new("/"));
         Ok(Self {
-            lib: prefix.join("lib/hauberk"),
+            lib: hauberk_host::install::library_folder(prefix),
         })
     }
 

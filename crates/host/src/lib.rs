@@ -2,6 +2,7 @@
 //! the loader.
 
 pub mod files;
+pub mod install;
 pub mod loader;
 pub mod maps;
 pub mod process;

@@ -52,7 +52,7 @@ impl Kit {
         let root = root
             .canonicalize()
             .with_context(|| format!("cannot open {}; install Hauberk again", root.display()))?;
-        let plugin = prefix.join("lib/hauberk").join(PLUGIN);
+        let plugin = hauberk_host::install::library_folder(prefix).join(PLUGIN);
         Ok(Self { root, plugin })
     }
 

@@ -160,7 +160,7 @@ impl Compiler {
 fn snapshot(cache: &Cache, prefix: &Path) -> Result<(Entry, Key)> {
     let is_driver = |path: &Path| path.ends_with("hauberk-cc") || path.ends_with("hauberk-c++");
     let drivers = Tree::list(&prefix.join("bin"), |path| !is_driver(path))?;
-    let library = Tree::list(&prefix.join("lib/hauberk"), |_| false)?;
+    let library = Tree::list(&hauberk_host::install::library_folder(prefix), |_| false)?;
     let digest = drivers.digest()?.with(library.digest()?.hex());
     let entry = cache.entry("compilers", "hauberk", &digest, |folder| {
         drivers.copy_to(&folder.join("bin"))?;

@@ -1,18 +1,19 @@
 """Configuration for the lit tests. They run against the install tree in build/."""
 
-import ctypes
 import os
-import subprocess
+import sys
 from pathlib import Path
-
-import lit.formats
 
 TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
 LLVM_BIN = "/usr/lib/llvm-22/bin"
 
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(TESTS / "Inputs"))
+import machine  # noqa: E402
+
 config.name = "hauberk"
-config.test_format = lit.formats.ShTest(execute_external=True)
+config.test_format = machine.Format(execute_external=True)
 config.suffixes = [".c", ".cpp", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(TESTS)
@@ -27,13 +28,7 @@ config.environment["HAUBERK_FLAGS"] = "-fhauberk-seed=1"
 config.substitutions += [("%root", str(ROOT)), ("%inputs", str(TESTS / "Inputs"))]
 config.substitutions += [("%zero", str(TESTS / "zero" / "Inputs"))]
 
-CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
-config.available_features |= CPU_FLAGS & {"ospke", "avx", "avx2", "avx512f", "vaes"}
-
-PR_GET_MDWE = 66
-if ctypes.CDLL(None).prctl(PR_GET_MDWE, 0, 0, 0, 0) >= 0:
-    config.available_features.add("mdwe")
-
-# Containers often forbid it.
-if subprocess.run("perf stat -e cpu-clock:u true", shell=True, capture_output=True).returncode == 0:
-    config.available_features.add("perf")
+config.environment["THOROUGH"] = os.environ.get("THOROUGH", "")
+config.available_features |= machine.features()
+# What every test of a folder needs.
+config.needs = set()

@@ -1,7 +1,6 @@
 """Shorthands for the tests of what packagers do to hardened files."""
 
 import os
-import subprocess
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -15,6 +14,3 @@ config.substitutions += [
     ("%new-patchelf", str(HERE.parent.parent / "build" / "venv" / "bin" / "patchelf")),
     ("%fresh", "rm -rf %t && mkdir %t && cd %t"),
 ]
-
-if subprocess.run([INPUTS / "without-proc", "true"], capture_output=True).returncode == 0:
-    config.available_features.add("can-hide-proc")

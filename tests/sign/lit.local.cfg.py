@@ -1,7 +1,6 @@
 """Shorthands for the signer's tests."""
 
 import os
-import shutil
 from pathlib import Path
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
@@ -12,9 +11,5 @@ config.substitutions += [
     ("%fresh", "rm -rf %t && mkdir %t && cd %t && hauberk keygen -o key"),
 ]
 
-if shutil.which("go", path=config.environment["PATH"]):
-    config.available_features.add("go")
-    # Without its cache, Go compiles its runtime afresh.
-    config.environment["GOCACHE"] = os.environ.get(
-        "GOCACHE", str(Path(config.test_exec_root) / "go-cache")
-    )
+# Without its cache, Go compiles its runtime afresh.
+config.environment["GOCACHE"] = os.environ.get("GOCACHE", f"{config.test_exec_root}/go-cache")

@@ -1,0 +1,85 @@
+"""What the tests need of the machine, and what becomes of a test if that is missing.
+
+A test names its needs in `REQUIRES:` and `%if`. One that needs protection keys is left to a guest.
+For any other missing need the test fails, unless the need is excused.
+"""
+
+import ctypes
+import os
+import platform
+import re
+import subprocess
+from pathlib import Path
+
+import lit.formats
+import lit.Test
+
+KERNEL = tuple(int(part) for part in re.findall(r"\d+", platform.release())[:2])
+PR_GET_MDWE = 66
+VECTORS = {"avx", "avx2", "avx512f", "vaes"}
+IN_A_GUEST = {"ospke", "signal-stacks"}
+HIDE_PROC = "--mount mount -t tmpfs none /proc"
+AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups" if os.geteuid() == 0 else ""
+PROBES = {
+    "root": "[ $(id -u) = 0 ]",
+    "go": "command -v go",
+    "perf": "perf stat -e cpu-clock:u true",
+    "mount-namespaces": f"unshare {HIDE_PROC}",
+    "user-namespaces": f"unshare --map-root-user {HIDE_PROC}",
+    "unprivileged-namespaces": f"{AS_NOBODY} unshare --map-root-user --mount true",
+}
+
+
+def words_of(variable):
+    return set(os.environ.get(variable, "").split())
+
+
+def features():
+    """$WITHOUT names features to do without."""
+    found = set(Path("/proc/cpuinfo").read_text().split()) & (VECTORS | {"ospke"})
+    for name, command in PROBES.items():
+        if subprocess.run(command, shell=True, capture_output=True).returncode == 0:
+            found.add(name)
+    if ctypes.CDLL(None).prctl(PR_GET_MDWE, 0, 0, 0, 0) >= 0:
+        found.add("mdwe")
+    found -= words_of("WITHOUT")
+    if found & {"mount-namespaces", "user-namespaces"}:
+        found.add("namespaces")
+    unfiltered = "Seccomp:\t0" in Path("/proc/self/status").read_text()
+    if KERNEL >= (6, 12) and unfiltered and "ospke" in found:
+        found.add("signal-stacks")
+    return found
+
+
+def excused():
+    """CI excuses only what $MAY_SKIP names, and what the processor lacks."""
+    needs = VECTORS | words_of("MAY_SKIP")
+    if not os.environ.get("CI"):
+        needs |= {"root", "mount-namespaces"} if os.geteuid() != 0 else set()
+        needs |= {"mdwe"} if KERNEL < (6, 3) else set()
+    return needs
+
+
+class Format(lit.formats.ShTest):
+    def execute(self, test, lit_config):
+        source = Path(test.getSourcePath())
+        lines = re.findall(r"REQUIRES:(.*)|%if (.*?)%\{", source.read_text(errors="replace"))
+        needs = set(re.findall(r"[\w-]+", " ".join(map("".join, lines))))
+        missing = (needs | test.config.needs) - test.config.available_features
+        unexpected = missing - excused()
+        if missing & IN_A_GUEST and (queue := os.environ.get("FOR_GUEST")):
+            with open(queue, "a") as file:
+                print(source, file=file)
+            unexpected -= IN_A_GUEST
+        if unexpected:
+            names = " ".join(sorted(unexpected))
+            remedy = f"provide that, or set MAY_SKIP='{names}' to go without"
+            return lit.Test.Result(lit.Test.FAIL, f"This machine lacks {names}; {remedy}.\n")
+        if missing & test.config.needs:
+            return lit.Test.Result(lit.Test.UNSUPPORTED)
+        result = super().execute(test, lit_config)
+        if result.code == lit.Test.UNSUPPORTED and not missing:
+            return lit.Test.Result(
+                lit.Test.FAIL, "The test was skipped, though nothing is missing.\n"
+            )
+        return result

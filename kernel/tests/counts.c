@@ -1,30 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-// Prints "NAME INSTRUCTIONS" for each operation, user and kernel mode together.
-// It needs `hauberk kernel boot --count-instructions`, which makes one
-// instruction one nanosecond. The median of many batches leaves out those that
-// a timer interrupted.
+// Counts the instructions of common operations.
 
-#include "guest.h"
+#include "counting.h"
 #include <signal.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
 
-enum { BATCHES = 101, SELECTED_FILES = 10 };
+enum { SELECTED_FILES = 10 };
 
 static int zero, null, ends[2];
 static char byte;
 static pid_t self;
 static const char *program;
-
-static uint64_t nanoseconds(void) {
-#ifdef __x86_64__
-  return __builtin_ia32_rdtsc();
-#else
-  const uint64_t per_second = 1000000000;
-  return __builtin_arm_rsr64("cntvct_el0") *
-         (per_second / __builtin_arm_rsr64("cntfrq_el0"));
-#endif
-}
 
 static void do_getpid(void) { syscall(SYS_getpid); }
 static void do_read(void) { NEED(read(zero, &byte, 1) == 1); }
@@ -54,19 +41,6 @@ static void do_exec(void) {
     _exit(1);
   }
   await_success(child);
-}
-
-static void measure(const char *name, void (*operation)(void), int batch) {
-  uint64_t costs[BATCHES];
-  for (int i = 0; i < BATCHES; i++) {
-    uint64_t start = nanoseconds();
-    for (int j = 0; j < batch; j++)
-      operation();
-    costs[i] = nanoseconds() - start;
-  }
-  qsort(costs, BATCHES, sizeof *costs, compare_words);
-  uint64_t median = costs[BATCHES / 2];
-  printf("%s %.0f\n", name, (double)median / batch);
 }
 
 int main(int argc, char **argv) {

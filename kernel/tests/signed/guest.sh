@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tests that run in the guest. They share one boot, so that libc is analysed once.
 KILLED=137
+REFUSED=2
 # The kernel logs at most BURST messages in INTERVAL seconds.
 BURST=10
 INTERVAL=5
@@ -84,7 +85,7 @@ check "a program that was signed before runs with its key" \
   says 'done' hauberk run --verifier kernel --key right.key ./presigned ptrace
 refuses_key() {
   try hauberk run --verifier kernel --key wrong.key ./presigned ptrace
-  [ $status != 0 ] && ! grep -qx 'done' output
+  [ $status = $REFUSED ] && grep -q 'wrong key: .*presigned' output && ! grep -qx 'done' output
 }
 check "it does not run with another" refuses_key
 check "a signal frame shows no number" says 'hidden number' signed ./replayed show

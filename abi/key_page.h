@@ -17,10 +17,4 @@
 #define STORE_OFFSET 16384
 #define STORE_SIZE 331776
 
-// Placeholders for 64-bit immediates in a template of the key page. The low
-// seven bytes name the value, and the top byte is XORed into it.
-#define PLACEHOLDER_KEY_LOW 0x574f4c5f59454b
-#define PLACEHOLDER_KEY_HIGH 0x4749485f59454b
-#define PLACEHOLDER_ANCHOR 0x5f524f48434e41
-
 #endif

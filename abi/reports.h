@@ -4,7 +4,7 @@
 
 #define REPORT_START "hauberk: "
 #define REPORT_CORRUPT "corrupt "
-#define REPORT_RETURN_ADDRESS "return address "
+#define REPORT_RETURN_ADDRESS "return address"
 #define REPORT_GOING_ON "; going on in recover mode"
 #define REPORT_ALLOWANCE "; to allow it: "
 // A report is cut off to fit, with its newline.

@@ -1,5 +1,5 @@
 // The type graph, from which the runtime learns which types are open
-// (docs/formats.md). For C and C++.
+// (docs/formats.md). For C, C++ and assembly.
 #ifndef HAUBERK_ABI_TYPE_GRAPH_H
 #define HAUBERK_ABI_TYPE_GRAPH_H
 
@@ -11,6 +11,7 @@
 #define ROW_HEAD(kind, sources, targets)                                       \
   (((kind) << ROW_COUNT_BITS | (sources)) << ROW_COUNT_BITS | (targets))
 
+#ifndef __ASSEMBLER__
 // NOLINTBEGIN(performance-enum-size): C17 has no way to say it
 enum row_kind {
   ROW_PADDING,
@@ -32,6 +33,7 @@ enum row_kind {
   ROW_GIVES,
 };
 // NOLINTEND(performance-enum-size)
+#endif
 
 // The nodes that are no hash. A function pointer's label is a node too.
 #define NODE_UNTYPED 1

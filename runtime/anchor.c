@@ -3,14 +3,12 @@
 // notes. The kernel's list of mappings covers what the loader's list cannot: a
 // key whose modules were all unloaded, and one in another dlmopen namespace.
 
-#include "anchor.h"
+#include "start.h"
 
 #include "maps.h"
 #include "message.h"
 #include "notes.h"
-#include "placement.h"
 #include "system.h"
-#include "tripwire.h"
 
 #include <link.h>
 #include <sys/auxv.h>
@@ -32,8 +30,7 @@ static int count_module(struct dl_phdr_info *listed, size_t size,
                         void *argument) {
   (void)size;
   struct census *census = argument;
-  struct module module = {listed->dlpi_addr, listed->dlpi_phdr,
-                          listed->dlpi_phnum, listed->dlpi_name};
+  struct module module = __hauberk_listed_module(listed);
   const struct runtime_note *note =
       (const void *)__hauberk_find_note(&module, NOTE_TYPE_RUNTIME);
   if (!note)
@@ -81,7 +78,7 @@ static void take_census(struct census *census) {
 }
 
 // The runtime of version 1 calls this, with any stack alignment.
-__attribute__((force_align_arg_pointer)) static void refuse_newcomer(void) {
+ALIGNS_STACK static void refuse_newcomer(void) {
   struct census census;
   if (dl_iterate_phdr)
     take_census(&census);

@@ -3,19 +3,32 @@
 # It runs before libc is ready and after memory is corrupt, so it is freestanding. It leaves the
 # vector registers alone, so that recover mode need not save them.
 
-RUNTIME_FLAGS := -O2 -fPIC -fno-plt -fvisibility=hidden -ffreestanding -fno-stack-protector \
-	-mgeneral-regs-only -mno-red-zone -fcf-protection=full -fasynchronous-unwind-tables \
-	-fno-jump-tables -D_GNU_SOURCE -I. -Iruntime -Wall -Wextra -Werror
+ARCH := x86_64
+LIBC := glibc
+ARCH_FOLDER := arch/$(ARCH)
+LIBC_FOLDER := libc/$(LIBC)
+include runtime/$(ARCH_FOLDER)/build.mk runtime/$(LIBC_FOLDER)/build.mk
+
+RUNTIME_INCLUDES := -I. -Iruntime $(addprefix -Iruntime/,$(ARCH_FOLDER) $(LIBC_FOLDER) $(LIBC_FOLDER)/$(ARCH))
+ROUTINE_FLAGS := -O2 -fPIC -fasynchronous-unwind-tables -D_GNU_SOURCE $(RUNTIME_INCLUDES) $(WARNINGS)
+RUNTIME_FLAGS := $(ROUTINE_FLAGS) -fno-plt -fvisibility=hidden -ffreestanding -fno-stack-protector \
+	-mgeneral-regs-only -fno-jump-tables $(ARCH_FLAGS)
 RUNTIME_OPTIONS := $(wildcard runtime/options/*.c)
-RUNTIME_SOURCES := $(wildcard runtime/*.c runtime/pointers/*.c runtime/x86_64/*.[cS])
+RUNTIME_SOURCES := $(wildcard runtime/*.c runtime/pointers/*.c runtime/$(ARCH_FOLDER)/*.[cS])
+
+# $(call compile-runtime,FLAGS)
+compile-runtime = $(QUIET)mkdir -p $(@D) && $(LLVM)/bin/clang $1 -MMD -MP -c $< -o $@
+# Joins objects into one, by the linker script before them.
+join-runtime = $(QUIET)mkdir -p $(@D) && $(LLVM)/bin/ld.lld -r -T $^ -o $@
+# $(call annex-objects,SOURCES): what is linked apart from the runtime has a note of its own.
+annex-objects = $(patsubst %,$(OBJ)/runtime/%.o,$1 $(ARCH_FOLDER)/guards/note.S)
 
 $(OBJ)/runtime/%.o: runtime/% runtime/build.mk | set-up
-	@mkdir -p $(@D)
-	$(QUIET)$(LLVM)/bin/clang $(RUNTIME_FLAGS) -MMD -MP -c $< -o $@
+	$(call compile-runtime,$(RUNTIME_FLAGS))
 
 # One object, so that any use brings in the start-up code and the note, and the code is contiguous.
 $(OBJ)/runtime/hauberk.o: runtime/runtime.ld $(RUNTIME_SOURCES:%=$(OBJ)/%.o)
-	$(QUIET)$(LLVM)/bin/ld.lld -r -T $^ -o $@
+	$(join-runtime)
 
 # The heap's jitter calls libc, so it is a member of its own. That puts it outside the runtime's
 # code, among the program's, and it is hardened like that. Strict rules leave its copies alone.
@@ -29,14 +42,12 @@ HEAP_JITTER_FLAGS := $(filter-out -ffreestanding -fno-stack-protector -mgeneral-
 $(OBJ)/$(HEAP_JITTER).o: private RUNTIME_FLAGS := $(HEAP_JITTER_FLAGS)
 # The linker mixes its functions with the program's. Their bytes are the same in every copy.
 $(OBJ)/$(HEAP_JITTER).o: export HAUBERK_PLUGIN_SEED := 0
-$(OBJ)/$(HEAP_JITTER).o: $(wildcard runtime/jitter/*.h) $(LIB)/hauberk.so
+$(OBJ)/$(HEAP_JITTER).o: $(LIB)/hauberk.so
 
 # The plugin carries the routines of `zero`. With no builtins, they call just what they name.
 ZERO_ROUTINES := $(OBJ)/runtime/zero/heap.bc
-$(ZERO_ROUTINES): runtime/zero/heap.c $(wildcard runtime/zero/*.h) runtime/glibc.h runtime/linkage.h abi/zero.h runtime/build.mk | set-up
-	@mkdir -p $(@D)
-	$(QUIET)$(LLVM)/bin/clang -O2 -fPIC -fno-builtin -fasynchronous-unwind-tables -D_GNU_SOURCE -I. -Iruntime \
-		-Wall -Wextra -Werror -emit-llvm -c $< -o $@
+$(ZERO_ROUTINES): runtime/zero/heap.c runtime/build.mk | set-up
+	$(call compile-runtime,$(ROUTINE_FLAGS) -fno-builtin -emit-llvm)
 $(OBJ)/compiler/zero/llvm.o build/tidy/compiler/zero/llvm.ok: $(ZERO_ROUTINES)
 
 $(LIB)/libhauberk_rt.a: $(OBJ)/runtime/hauberk.o $(RUNTIME_OPTIONS:%=$(OBJ)/%.o) $(OBJ)/$(HEAP_JITTER).o
@@ -46,4 +57,4 @@ $(LIB)/libhauberk_rt.a: $(OBJ)/runtime/hauberk.o $(RUNTIME_OPTIONS:%=$(OBJ)/%.o)
 $(LIB)/include/hauberk.h: runtime/include/hauberk.h
 	$(QUIET)install -D -m 644 $< $@
 
--include $(RUNTIME_SOURCES:%=$(OBJ)/%.d) $(RUNTIME_OPTIONS:%=$(OBJ)/%.d)
+-include $(shell find $(OBJ)/runtime -name '*.d' 2>/dev/null)

@@ -1,5 +1,6 @@
-// What the runtime needs from the processor. Each architecture has a folder
-// that provides it.
+// What the runtime needs from the processor. The build puts one folder of arch/
+// on the include path. It provides this, the headers named arch_*.h, the entry
+// points that hardened code calls, and the guard's part of a signal's frame.
 #ifndef HAUBERK_CPU_H
 #define HAUBERK_CPU_H
 
@@ -24,7 +25,14 @@ const uint8_t *__hauberk_cpu_template(void);
 // Asks a module's key page for the anchor: 0 if that module has not started.
 uintptr_t __hauberk_cpu_anchor(const uint8_t *page);
 
-bool __hauberk_cpu_is_valgrind(void);
+// Puts the eight bytes of `value` into `code` wherever its template has that
+// placeholder. No register or spill slot ever holds all of them.
+void __hauberk_cpu_fill_in(volatile uint8_t *code, const uint8_t *template,
+                           uint64_t placeholder, const volatile uint8_t *value);
+
+// Valgrind's client request. On a processor it does nothing, and gives 0.
+static inline uintptr_t ask_valgrind(uintptr_t request, uintptr_t a,
+                                     uintptr_t b);
 
 // The MAC of a value and what it is bound to, which is below 2^63.
 static inline uint64_t __hauberk_cpu_tag(uint64_t value, uint64_t bound);
@@ -51,8 +59,9 @@ uint64_t __hauberk_cpu_seal(uint64_t word, const void *blocks, size_t size);
 bool __hauberk_cpu_is_seal(uint64_t candidate, uint64_t word,
                            const void *blocks, size_t size);
 
-// Whether there are registers of AVX to keep. It is slow in a virtual machine.
-bool __hauberk_cpu_has_avx(void);
+// Whether there are vector registers beyond those of every such processor. It
+// is slow in a virtual machine.
+bool __hauberk_cpu_has_wide_vectors(void);
 
 // Keeps the vector registers across a function that calls libc.
 bool __hauberk_cpu_with_vectors(bool (*function)(uintptr_t),
@@ -64,6 +73,6 @@ long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
 
 #pragma GCC visibility pop
 
-#include "x86_64/tags.h"
+#include "arch_inline.h"
 
 #endif

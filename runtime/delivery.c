@@ -1,7 +1,6 @@
 // Takes a message to its destination, which is opened for that one message.
 
 #include "destination.h"
-#include "log_file.h"
 #include "message.h"
 #include "sandbox.h"
 #include "system.h"

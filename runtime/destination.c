@@ -1,5 +1,6 @@
 #include "destination.h"
 
+#include "libc_facts.h"
 #include "message.h"
 #include "system.h"
 
@@ -11,7 +12,6 @@
 #include <unistd.h>
 
 #pragma weak getauxval
-#pragma weak __environ
 
 char **__hauberk_early_environment;
 
@@ -32,8 +32,8 @@ static const char *after(const char *prefix, const char *text) {
 static const char *trusted_variable(void) {
   bool is_trusted = getauxval && !getauxval(AT_SECURE);
   char **entry = __hauberk_early_environment;
-  if (!entry && &__environ)
-    entry = __environ;
+  if (!entry && &libc_environment)
+    entry = libc_environment;
   for (; entry && *entry; ++entry) {
     char *value = (char *)after("HAUBERK_REPORT=", *entry);
     if (value && is_trusted)
@@ -81,19 +81,10 @@ static int parse_descriptor(const char *digits) {
   return (int)number;
 }
 
-// Null if it has no slash.
-static const char *last_component(const char *path) {
-  const char *last = NULL;
-  while (*path)
-    if (*path++ == '/')
-      last = path;
-  return last;
-}
-
 // Whoever starts the program chooses its name, so that is kept to one word.
 static void name_program(struct destination *chosen) {
   const char *path = getauxval ? (const char *)getauxval(AT_EXECFN) : NULL;
-  const char *name = path ? last_component(path) ?: path : "program";
+  const char *name = path ? file_name_of(path) : "program";
   for (size_t i = 0; name[i] && i < sizeof chosen->program - 1; ++i) {
     char c = name[i];
     chosen->program[i] = c <= ' ' || c > '~' || c == ':' || c == '[' ? '_' : c;
@@ -109,7 +100,7 @@ static void choose(struct destination *chosen, const char *text) {
   }
   const char *socket =
       same_text(text, "syslog") ? _PATH_LOG : after("syslog:", text);
-  const char *digits = after("fd:", text), *file = last_component(text);
+  const char *digits = after("fd:", text), *file = file_name_of(text);
   chosen->descriptor = digits ? parse_descriptor(digits) : STDERR_FILENO;
   chosen->opened = __hauberk_identify(chosen->descriptor);
   name_program(chosen);
@@ -119,7 +110,7 @@ static void choose(struct destination *chosen, const char *text) {
   } else if (socket && *socket == '/') {
     chosen->kind = TO_SYSLOG;
     set_path(chosen, socket, sizeof(struct sockaddr_un){}.sun_path);
-  } else if (!socket && file && *file) {
+  } else if (!socket && file != text && *file) {
     chosen->kind = TO_FILE;
     set_path(chosen, text, sizeof chosen->path);
   } else {

@@ -3,13 +3,13 @@
 #ifndef HAUBERK_DESTINATION_H
 #define HAUBERK_DESTINATION_H
 
+#include "abi/reports.h"
+
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #pragma GCC visibility push(hidden)
-
-// With its final zero. The driver checks -fhauberk-report against it.
-enum { LONGEST_PATH = 400 };
 
 struct file_identity {
   uint64_t device, inode;
@@ -37,6 +37,11 @@ void __hauberk_inherit_destination(struct destination *,
 
 // This module's choice.
 const struct destination *__hauberk_destination(void);
+
+// Returns a descriptor at whose end `size` more bytes fit, or a negative error:
+// ELOOP for a symbolic link that another user could have made, and EPERM for a
+// file that may be another's.
+long __hauberk_open_log(const char *path, size_t size);
 
 // All zeros for a descriptor that is closed.
 struct file_identity __hauberk_identify(int descriptor);

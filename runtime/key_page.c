@@ -65,23 +65,9 @@ static struct draft start_draft(const char *name, const uint8_t *template,
   return (struct draft){pages, file};
 }
 
-// Byte by byte, so that no register or spill slot holds a word of the key.
-static void fill_in(struct draft draft, const uint8_t *template,
-                    uint64_t placeholder, const volatile uint8_t *value) {
-  for (size_t at = 0; at + WORD <= TEMPLATE_SIZE; ++at) {
-    uint64_t word;
-    __builtin_memcpy_inline(&word, template + at, WORD);
-    if (word << 8 != placeholder << 8)
-      continue;
-    for (size_t i = 0; i < WORD; ++i)
-      draft.pages->code[at + i] =
-          value[i] ^ (i == WORD - 1 ? template[at + i] : 0);
-  }
-}
-
 // Valgrind must read code to run it.
 static int code_access(void) {
-  return PROT_EXEC | (__hauberk_cpu_is_valgrind() ? PROT_READ : 0);
+  return PROT_EXEC | (is_valgrind() ? PROT_READ : 0);
 }
 
 static void finish_draft(struct draft draft) {
@@ -118,9 +104,12 @@ uintptr_t __hauberk_create_key_page(void) {
     __hauberk_refuse("no key can be drawn; allow getrandom in the sandbox",
                      drawn < 0 ? drawn : 0);
   uintptr_t anchor = (uintptr_t)draft.pages;
-  fill_in(draft, template, PLACEHOLDER_KEY_LOW, key[0]);
-  fill_in(draft, template, PLACEHOLDER_KEY_HIGH, key[1]);
-  fill_in(draft, template, PLACEHOLDER_ANCHOR, (const uint8_t *)&anchor);
+  __hauberk_cpu_fill_in(draft.pages->code, template, PLACEHOLDER_KEY_LOW,
+                        key[0]);
+  __hauberk_cpu_fill_in(draft.pages->code, template, PLACEHOLDER_KEY_HIGH,
+                        key[1]);
+  __hauberk_cpu_fill_in(draft.pages->code, template, PLACEHOLDER_ANCHOR,
+                        (const uint8_t *)&anchor);
   for (size_t i = 0; i < WORD; ++i)
     key[0][i] = key[1][i] = 0;
   finish_draft(draft);
@@ -139,8 +128,8 @@ void __hauberk_attach_key_page(uintptr_t anchor) {
   // Valgrind and emulators cannot duplicate a mapping.
   struct draft draft =
       start_draft("hauberk-jumps", __hauberk_template_jumps, NULL);
-  fill_in(draft, __hauberk_template_jumps, PLACEHOLDER_ANCHOR,
-          (const uint8_t *)&anchor);
+  __hauberk_cpu_fill_in(draft.pages->code, __hauberk_template_jumps,
+                        PLACEHOLDER_ANCHOR, (const uint8_t *)&anchor);
   finish_draft(draft);
   checked(remap_into_module((uintptr_t)draft.pages, KEY_PAGE_SIZE));
   SYSCALL(SYS_munmap, draft.pages->round_keys, ROUND_KEYS_SIZE);

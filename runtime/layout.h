@@ -5,12 +5,12 @@
 #include "abi/key_page.h"
 #include "abi/notes.h"
 #include "abi/records.h"
-#include "abi/x86_64/layout.h"
+#include "arch_layout.h"
 
 // Where the assembly finds the fields of `struct state`.
 #define STATE_BUCKETS 8
 #define STATE_BUCKET_MASK 16
-#define STATE_HAS_AVX 24
+#define STATE_HAS_WIDE_VECTORS 24
 
 // What the entry points tell the report about a violation.
 #define VIOLATION_RETURN 0

@@ -1,7 +1,9 @@
+// Names a place in the code, for a report.
+//
 // The kernel and the file on disk are asked first, since the loader's own lists
 // are in writable memory, and it has no names for most functions.
 
-#include "locate.h"
+#include "message.h"
 
 #include "maps.h"
 #include "sandbox.h"

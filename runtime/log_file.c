@@ -1,8 +1,9 @@
+// Opens a log for a process that may have more rights than the owners of the
+// folders on its path.
+//
 // The kernel follows any symbolic link, so the path is walked here, one name at
 // a time. A link is followed only to a folder, and only from a folder that
 // nobody but root can change.
-
-#include "log_file.h"
 
 #include "destination.h"
 #include "system.h"

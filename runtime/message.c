@@ -6,7 +6,7 @@ enum { EXIT_CANNOT_START = 127, ASCII_DELETE = 0x7f };
 
 void __hauberk_message_start(struct message *message) {
   message->length = 0;
-  __hauberk_message_add(message, "hauberk: ");
+  __hauberk_message_add(message, REPORT_START);
 }
 
 void __hauberk_message_add_up_to(struct message *message, const char *text,

@@ -2,6 +2,8 @@
 #ifndef HAUBERK_MESSAGE_H
 #define HAUBERK_MESSAGE_H
 
+#include "abi/reports.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,7 +12,7 @@
 
 struct message {
   size_t length;
-  char text[1024];
+  char text[REPORT_SIZE];
 };
 
 void __hauberk_message_start(struct message *);
@@ -21,6 +23,9 @@ void __hauberk_message_add_up_to(struct message *, const char *text,
 void __hauberk_message_add(struct message *, const char *text);
 void __hauberk_message_add_number(struct message *, uint64_t number,
                                   unsigned base);
+// Adds "in FUNCTION at FILE+0xADDRESS", or as much of it as can be found.
+// ADDRESS is what addr2line takes.
+void __hauberk_message_add_place(struct message *, uintptr_t address);
 // `error` is a system call's result.
 void __hauberk_message_add_error(struct message *, long error);
 

@@ -6,15 +6,13 @@
 #include "module.h"
 
 #include "abi/pointers.h"
-#include "glibc.h"
+#include "libc_loader.h"
 #include "state.h"
 #include "system.h"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 
-#pragma weak _dl_find_object
 #pragma weak dl_iterate_phdr
 #pragma weak getauxval
 extern const Elf64_Ehdr __ehdr_start
@@ -39,13 +37,6 @@ struct lasting_modules {
                              1];
 };
 
-// Some private fields of glibc's `struct link_map`, at a place that is probed.
-struct loaded_headers {
-  const Elf64_Phdr *segments;
-  Elf64_Addr entry;
-  Elf64_Half count;
-};
-
 const Elf64_Phdr *__hauberk_segment_of(const struct module *module,
                                        unsigned type, uintptr_t address,
                                        size_t size) {
@@ -59,16 +50,17 @@ const Elf64_Phdr *__hauberk_segment_of(const struct module *module,
   return NULL;
 }
 
-const Elf64_Dyn *__hauberk_dynamic_section(const struct module *module) {
+const void *__hauberk_segment_start(const struct module *module,
+                                    unsigned type) {
   for (unsigned i = 0; i < module->count; ++i)
-    if (module->segments[i].p_type == PT_DYNAMIC)
+    if (module->segments[i].p_type == type)
       return (const void *)(module->base + module->segments[i].p_vaddr);
   return NULL;
 }
 
 // 0 if there is no entry with that tag.
 static uint64_t dynamic_value(const struct module *module, Elf64_Sxword tag) {
-  for (const Elf64_Dyn *entry = __hauberk_dynamic_section(module);
+  for (const Elf64_Dyn *entry = __hauberk_segment_start(module, PT_DYNAMIC);
        entry && entry->d_tag; ++entry)
     if (entry->d_tag == tag)
       return entry->d_un.d_val;
@@ -188,18 +180,9 @@ static int is_wanted(struct dl_phdr_info *listed, size_t size, void *argument) {
 // libc that has nothing else.
 static bool ask_loader(uintptr_t argument) {
   struct search *search = (struct search *)argument;
-  size_t headers_at = __hauberk_state.link_map_headers;
-  if (headers_at) {
-    struct dl_find_object object;
-    if (_dl_find_object((void *)search->address, &object) != 0)
-      return false;
-    const struct link_map *map = object.dlfo_link_map;
-    const struct loaded_headers *headers =
-        (const void *)((const char *)map + headers_at);
-    *search->found = (struct module){map->l_addr, headers->segments,
-                                     headers->count, map->l_name};
-    return true;
-  }
+  if (__hauberk_state.loader_clue)
+    return ask_loader_quickly(__hauberk_state.loader_clue, search->address,
+                              search->found);
   if (dl_iterate_phdr)
     return dl_iterate_phdr(is_wanted, search);
   *search->found = own_module();
@@ -270,10 +253,7 @@ static int add_row(struct dl_phdr_info *listed, size_t size, void *argument) {
 }
 
 const char *__hauberk_file_name(const struct module *module) {
-  const char *file = module->name ? module->name : "";
-  for (const char *at = file; *at; ++at)
-    file = *at == '/' ? at + 1 : file;
-  return file;
+  return module->name ? file_name_of(module->name) : "";
 }
 
 static bool has_name(const struct module *module, const char *wanted) {
@@ -284,7 +264,7 @@ static bool has_name(const struct module *module, const char *wanted) {
 bool __hauberk_needs(const struct module *module,
                      const struct module *library) {
   const char *names = __hauberk_dynamic_table(module, DT_STRTAB);
-  for (const Elf64_Dyn *entry = __hauberk_dynamic_section(module);
+  for (const Elf64_Dyn *entry = __hauberk_segment_start(module, PT_DYNAMIC);
        names && entry->d_tag; ++entry)
     if (entry->d_tag == DT_NEEDED &&
         has_name(library, names + entry->d_un.d_val))
@@ -301,7 +281,7 @@ static size_t count_lasting(const struct lasting_modules *list) {
   for (size_t i = 0; i < count; ++i) {
     const struct module *module = &list->rows[i].module;
     const char *names = __hauberk_dynamic_table(module, DT_STRTAB);
-    for (const Elf64_Dyn *entry = __hauberk_dynamic_section(module);
+    for (const Elf64_Dyn *entry = __hauberk_segment_start(module, PT_DYNAMIC);
          names && entry->d_tag; ++entry) {
       if (entry->d_tag != DT_NEEDED)
         continue;
@@ -314,22 +294,6 @@ static size_t count_lasting(const struct lasting_modules *list) {
     }
   }
   return count;
-}
-
-static size_t probe_link_map(const struct module *self) {
-  struct dl_find_object object;
-  if (!_dl_find_object ||
-      _dl_find_object((void *)__hauberk_key_page, &object) != 0 ||
-      !object.dlfo_link_map)
-    return 0;
-  for (size_t at = sizeof(struct link_map); at < GLIBC_LINK_MAP_BYTES;
-       at += sizeof(void *)) {
-    const struct loaded_headers *headers =
-        (const void *)((const char *)object.dlfo_link_map + at);
-    if (headers->segments == self->segments && headers->count == self->count)
-      return at;
-  }
-  return 0;
 }
 
 void __hauberk_list_modules(uintptr_t anchor) {
@@ -351,7 +315,7 @@ void __hauberk_list_modules(uintptr_t anchor) {
   struct module self;
   if (find_candidate((uintptr_t)__hauberk_key_page, &self))
     state->self = self;
-  state->link_map_headers = probe_link_map(&state->self);
+  state->loader_clue = probe_loader(&state->self, __hauberk_key_page);
 }
 
 size_t __hauberk_count_lasting(void) {

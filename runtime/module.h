@@ -40,9 +40,9 @@ bool __hauberk_is_read_only(uintptr_t address, size_t size);
 const Elf64_Phdr *__hauberk_segment_of(const struct module *, unsigned type,
                                        uintptr_t address, size_t size);
 
-// The module's dynamic section, or null.
-const Elf64_Dyn *__hauberk_dynamic_section(const struct module *);
-// What the entry with that tag points to, or null.
+// Where the first segment of that type starts, or null.
+const void *__hauberk_segment_start(const struct module *, unsigned type);
+// What the dynamic entry with that tag points to, or null.
 const void *__hauberk_dynamic_table(const struct module *, Elf64_Sxword tag);
 // How many dynamic symbols it has.
 size_t __hauberk_symbol_count(const struct module *);

@@ -1,13 +1,12 @@
 #include "module_set.h"
 
 #include "abi/pointers.h"
+#include "libc_loader.h"
 #include "state.h"
 #include "system.h"
 
-#include <dlfcn.h>
 #include <link.h>
 
-#pragma weak _dl_find_object
 #pragma weak dl_iterate_phdr
 
 bool __hauberk_is_lasting(const struct module *module) {
@@ -82,15 +81,10 @@ bool __hauberk_ask_known_modules(module_question *ask, uintptr_t argument) {
   return __hauberk_count_lasting() && ask(&set, argument);
 }
 
-// The loader never frees its record of a lasting module.
 static bool may_have_later_modules(void) {
   size_t count = __hauberk_count_lasting();
-  struct dl_find_object last;
   return !count || !__hauberk_is_lasting(&__hauberk_state.self) ||
-         !_dl_find_object ||
-         _dl_find_object((void *)__hauberk_lasting(count - 1)->segments,
-                         &last) != 0 ||
-         last.dlfo_link_map->l_next;
+         !is_listed_last(__hauberk_lasting(count - 1));
 }
 
 static int count_listed(struct dl_phdr_info *listed, size_t size, void *count) {

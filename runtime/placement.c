@@ -1,7 +1,7 @@
 // The routines in assembly lie at fixed distances, and some run into the next.
 // BOLT would part them. It puts the code that it moves after the module's data.
 
-#include "placement.h"
+#include "start.h"
 
 #include "cpu.h"
 #include "message.h"

@@ -5,6 +5,6 @@ SECTIONS {
     *(.text .text.unlikely.)
     *(.text.hauberk.end)
   }
-  /* x86_64/page.S gives the runtime's row its flags. */
+  /* The processor's page.S gives the runtime's row its flags. */
   hauberk_pointers : { *(hauberk_pointers) }
 }

@@ -1,22 +1,19 @@
 // Gives this module the process's key. Whether that has happened is recorded
 // only in the key page itself, so no write to memory can undo or repeat it.
 
-#include "anchor.h"
+#include "start.h"
+
 #include "key_page.h"
 #include "message.h"
 #include "options.h"
 #include "pointers/globals.h"
 #include "pointers/moves.h"
-#include "pointers/resize.h"
 #include "pointers/store.h"
 #include "state.h"
 #include "system.h"
 
 #include <stdatomic.h>
 #include <sys/prctl.h>
-
-__attribute__((visibility("hidden"))) void
-__hauberk_start_before_constructors(void);
 
 // Another module's constructor may have started threads that call into this
 // one.
@@ -59,7 +56,7 @@ static void start(bool early) {
   if (first || !early)
     __hauberk_sign_globals();
   if (!early) {
-    __hauberk_state.has_avx = __hauberk_cpu_has_avx();
+    __hauberk_state.has_wide_vectors = __hauberk_cpu_has_wide_vectors();
     __hauberk_list_modules(__hauberk_cpu_anchor(__hauberk_key_page));
     __hauberk_meet_allocator();
     __hauberk_try_retagging();

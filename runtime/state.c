@@ -4,7 +4,8 @@
 
 _Static_assert(offsetof(struct state, buckets) == STATE_BUCKETS &&
                    offsetof(struct state, bucket_mask) == STATE_BUCKET_MASK &&
-                   offsetof(struct state, has_avx) == STATE_HAS_AVX,
+                   offsetof(struct state, has_wide_vectors) ==
+                       STATE_HAS_WIDE_VECTORS,
                "the assembly must find the fields");
 
 static _Alignas(void *) char nothing[HINTS_SIZE];

@@ -17,15 +17,15 @@ struct __attribute__((aligned(KEY_PAGE_SIZE))) state {
   const void *hints, *buckets;
   atomic_size_t bucket_mask;
   // False until it is known.
-  bool has_avx;
+  bool has_wide_vectors;
   bool can_retag;
   bool started;
 
   struct store *store;
   const struct lasting_modules *lasting_modules;
   struct module self;
-  // Where the loader's `struct link_map` has the program headers, or 0.
-  size_t link_map_headers;
+  // What libc_loader.h needs to find a module with no lock, or 0.
+  size_t loader_clue;
   // malloc_usable_size, if it belongs to this module's realloc.
   size_t (*usable_size)(void *);
   struct destination destination;

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 
+#define INLINED static inline __attribute__((always_inline))
+
 #define SYSCALL6(number, a, b, c, d, e, f, ...)                                \
   __hauberk_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d),        \
                     (long)(e), (long)(f))
@@ -21,6 +23,10 @@ typedef uint64_t signal_set;
 
 static inline signal_set set_of_signal(int number) {
   return (signal_set)1 << (number - 1);
+}
+
+static inline signal_set kernels_set(const sigset_t *set) {
+  return *(const signal_set *)set;
 }
 
 // The kernel's struct sigaction.
@@ -53,6 +59,18 @@ static inline bool is_readable(uintptr_t address) {
 static inline bool overwrites(uintptr_t address) {
   return !SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, 0, address,
                   sizeof(signal_set));
+}
+
+static inline bool is_valgrind(void) {
+  enum { RUNNING_ON_VALGRIND = 0x1001 };
+  return ask_valgrind(RUNNING_ON_VALGRIND, 0, 0);
+}
+
+// What follows the last slash, or else all of it.
+static inline const char *file_name_of(const char *path) {
+  for (const char *at = path; *at; ++at)
+    path = *at == '/' ? at + 1 : path;
+  return path;
 }
 
 static inline bool starts_with(const char *text, const char *start) {

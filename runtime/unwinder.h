@@ -1,4 +1,5 @@
-// What the check of a frame that is being unwound needs from the processor.
+// What the check of a frame that is being unwound needs from the unwinder, and
+// from the processor.
 #ifndef HAUBERK_UNWINDER_H
 #define HAUBERK_UNWINDER_H
 
@@ -21,6 +22,9 @@ bool __hauberk_read_frame(struct _Unwind_Context *context, uintptr_t unwinder,
 
 // The one of the frame's three pointers that has this DWARF number.
 uintptr_t __hauberk_frame_register(const struct unwound_frame *, int number);
+
+// False only for a frame that a signal has interrupted.
+bool __hauberk_may_be_in_call(const struct unwound_frame *);
 
 // How many bytes of arguments the call before `next` has pushed, or
 // CALL_UNCHECKED.

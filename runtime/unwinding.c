@@ -10,10 +10,6 @@
 #include "unwinder.h"
 #include "violation.h"
 
-void __hauberk_check_unwinding(const struct frame_shape *shape,
-                               struct _Unwind_Context *context,
-                               uintptr_t unwinder);
-
 static bool is_sound(const struct frame_shape *shape,
                      const struct unwound_frame *frame) {
   // A callee may have saved the frame pointer unchecked.

@@ -3,7 +3,6 @@
 
 #include "violation.h"
 
-#include "locate.h"
 #include "system.h"
 
 #include <stdatomic.h>
@@ -19,17 +18,19 @@ static atomic_bool any_site;
 
 static const char *damage(int violation) {
   if (violation == VIOLATION_COOKIE)
-    return "corrupt stack cookie ";
-  return violation == VIOLATION_FRAME
-             ? "corrupt return address or frame pointer "
-             : "corrupt return address ";
+    return "stack cookie";
+  return violation == VIOLATION_FRAME ? REPORT_RETURN_ADDRESS
+             " or frame pointer"
+                                      : REPORT_RETURN_ADDRESS;
 }
 
-static void describe(struct message *message, int violation,
-                     uintptr_t address) {
+void __hauberk_describe(struct message *message, const char *what,
+                        uintptr_t next) {
   __hauberk_message_start(message);
-  __hauberk_message_add(message, damage(violation));
-  __hauberk_message_add_place(message, address);
+  __hauberk_message_add(message, REPORT_CORRUPT);
+  __hauberk_message_add(message, what);
+  __hauberk_message_add(message, " ");
+  __hauberk_message_add_place(message, next - 1);
 }
 
 void __hauberk_abort(struct message *message) {
@@ -57,7 +58,7 @@ void __hauberk_give_up(const char *reason) {
 void __hauberk_fail(int violation, uintptr_t next) {
   block_all_signals();
   struct message message;
-  describe(&message, violation, next - 1);
+  __hauberk_describe(&message, damage(violation), next);
   __hauberk_abort(&message);
 }
 
@@ -77,8 +78,8 @@ void __hauberk_recover(int violation, uintptr_t next) {
   if (!__hauberk_is_first_hit(next - 1))
     return;
   struct message message;
-  describe(&message, violation, next - 1);
-  __hauberk_message_add(&message, "; going on in recover mode");
+  __hauberk_describe(&message, damage(violation), next);
+  __hauberk_message_add(&message, REPORT_GOING_ON);
   __hauberk_message_deliver(&message, false);
 }
 

@@ -8,13 +8,16 @@
 
 #pragma GCC visibility push(hidden)
 
+// Starts the report of something corrupt. `next` is the address after the call
+// that reported the violation.
+void __hauberk_describe(struct message *, const char *what, uintptr_t next);
+
 // Prints the message and raises SIGABRT, whatever handlers there are.
 _Noreturn void __hauberk_abort(struct message *);
 
 // The same for a process that cannot go on for another reason.
 _Noreturn void __hauberk_give_up(const char *reason);
 
-// `next` is the address after the call that reported the violation.
 _Noreturn void __hauberk_fail(int violation, uintptr_t next);
 void __hauberk_recover(int violation, uintptr_t next);
 

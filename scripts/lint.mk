@@ -26,7 +26,7 @@ lint-rust: set-up-tests
 TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itests/pointers/Inputs -Itests/guards/Inputs \
 	$(if $(filter %.cpp,$<),-std=c++20)
 build/tidy/tests/cookies/%: TIDY_FLAGS += -Itests/cookies/Inputs
-build/tidy/tests/jitter/%: TIDY_FLAGS += -I. -Iruntime -Itests/jitter/Inputs
+build/tidy/tests/jitter/%: TIDY_FLAGS += $(RUNTIME_INCLUDES) -Itests/jitter/Inputs
 build/tidy/tests/run/%: TIDY_FLAGS += -Itests/run/Inputs
 build/tidy/tests/run/ptrace/%: TIDY_FLAGS += -Itests/run/ptrace/Inputs
 build/tidy/tests/zero/%: TIDY_FLAGS += -Itests/zero/Inputs

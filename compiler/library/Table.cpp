@@ -14,7 +14,7 @@ static cl::list<std::string> Paths("hauberk-zero-models",
                                    cl::desc("A file of models"));
 
 static constexpr char LibcText[] = {
-#embed "abi/libc.models"
+#embed "abi/glibc/libc.models"
 };
 static constexpr char LibrariesText[] = {
 #embed "abi/libraries.models"

@@ -1,30 +1,23 @@
 # The guards: one object for each, in each of the two forms that guard.h explains.
 
 GUARDS := start signals signal-stacks longjmp setcontext
-guard-start := start.c waivers.c
-guard-signals := handlers.c threads.c x86_64/frames.c x86_64/seals.c x86_64/signal_entry.S
-guard-signal-stacks := signal_stacks.c stack_memory.c
-guard-longjmp := x86_64/setjmp.S x86_64/longjmp.c
-guard-setcontext := x86_64/getcontext.S x86_64/setcontext.c
-guard-flags-interposed := -DINTERPOSED
+guard-start += guards/start.c guards/waivers.c
+guard-signals += guards/handlers.c guards/threads.c
+guard-signal-stacks += guards/signal_stacks.c guards/stack_memory.c
+guard-longjmp += guards/longjmp.c
+guard-setcontext += guards/setcontext.c
 
-# $(call guard-rules,FORM)
-define guard-rules
-$(OBJ)/guards/$1/%.o: runtime/guards/% runtime/build.mk runtime/guards/build.mk | set-up
-	@mkdir -p $$(@D)
-	$$(QUIET)$(LLVM)/bin/clang $(RUNTIME_FLAGS) $(guard-flags-$1) -MMD -MP -c $$< -o $$@
+$(OBJ)/runtime/interposed/%.o: runtime/% runtime/build.mk | set-up
+	$(call compile-runtime,$(RUNTIME_FLAGS) -DINTERPOSED)
 
-$(foreach guard,$(GUARDS),
-$(LIB)/$1/$(guard).o: runtime/guards/guard.ld \
-    $(patsubst %,$(OBJ)/guards/$1/%.o,$(guard-$(guard)) x86_64/note.S)
-	@mkdir -p $$(@D)
-	$$(QUIET)$(LLVM)/bin/ld.lld -r -T $$^ -o $$@
-native: $(LIB)/$1/$(guard).o
-)
-endef
-$(foreach form,interposed wrapped,$(eval $(call guard-rules,$(form))))
+$(GUARDS:%=$(LIB)/interposed/%.o): $(LIB)/interposed/%.o: runtime/guards/guard.ld \
+    $$(call annex-objects,$$(addprefix interposed/,$$(guard-$$*)))
+	$(join-runtime)
+
+$(GUARDS:%=$(LIB)/wrapped/%.o): $(LIB)/wrapped/%.o: runtime/guards/guard.ld $$(call annex-objects,$$(guard-$$*))
+	$(join-runtime)
+
+native: $(GUARDS:%=$(LIB)/interposed/%.o) $(GUARDS:%=$(LIB)/wrapped/%.o)
 
 # A library takes this guard only if it jumps.
 $(LIB)/libhauberk_rt.a: $(LIB)/wrapped/longjmp.o
-
--include $(wildcard $(OBJ)/guards/*/*.d $(OBJ)/guards/*/*/*.d)

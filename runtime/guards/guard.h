@@ -7,17 +7,12 @@
 #ifndef HAUBERK_GUARDS_GUARD_H
 #define HAUBERK_GUARDS_GUARD_H
 
-// crates/driver/src/guards.rs has the same names.
-// clang-format off
+#include "libc_facts.h"
+
 #define EACH_GUARDED(X)                                                        \
-  X(setjmp) X(_setjmp) X(__sigsetjmp) X(longjmp) X(_longjmp) X(siglongjmp)     \
-  X(__longjmp_chk) X(getcontext) X(swapcontext) X(makecontext) X(setcontext)   \
-  X(sigaction) X(signal) X(bsd_signal) X(ssignal) X(sysv_signal)               \
-  X(__sysv_signal) X(sigset) X(profil) X(sprofil) X(pthread_create)            \
-  X(thrd_create) X(pthread_cancel) X(sigaltstack) X(prctl) X(setuid)           \
-  X(seteuid) X(setreuid) X(setresuid) X(setgid) X(setegid) X(setregid)         \
-  X(setresgid) X(setgroups)
-// clang-format on
+  GUARDED_BY_LONGJMP(X)                                                        \
+  GUARDED_BY_SETCONTEXT(X)                                                     \
+  GUARDED_BY_SIGNALS(X) GUARDED_BY_SIGNAL_STACKS(X) GUARDED_BY_START(X)
 
 // Where the assembly finds the fields of `struct guard_state`.
 #define GUARD_STACK_KEY_BITS 0
@@ -96,7 +91,7 @@ extern struct __attribute__((aligned(KEY_PAGE_SIZE))) next_functions {
 
 #define GUARD_PREFIX ""
 #define GUARD_VISIBILITY "default"
-#define NEXT(name) ((__typeof__(name) *)__hauberk_next.real_##name)
+#define NEXT_NAMED(name) ((__typeof__(name) *)__hauberk_next.real_##name)
 
 #else
 
@@ -107,9 +102,12 @@ EACH_GUARDED(DECLARE_NEXT)
 
 #define GUARD_PREFIX "__wrap_"
 #define GUARD_VISIBILITY "hidden"
-#define NEXT(name) ((__typeof__(name) *)real_##name)
+#define NEXT_NAMED(name) ((__typeof__(name) *)real_##name)
 
 #endif
+
+// This step expands a name that is a macro.
+#define NEXT(name) NEXT_NAMED(name)
 
 #pragma GCC visibility pop
 

@@ -10,7 +10,6 @@
 #include "pointers/tags.h"
 #include "system.h"
 
-#include <sys/profil.h>
 #include <unistd.h>
 
 #pragma clang diagnostic ignored "-Wdeprecated-declarations"
@@ -22,9 +21,8 @@ static _Atomic handler_word handlers[NSIG][ENTRY_POINTS];
 enum { REUSED_COLUMNS = 8, LASTING_COLUMNS = ENTRY_POINTS - REUSED_COLUMNS };
 
 // The guard adds SA_ONSTACK to actions. When the kernel resets the handler of
-// one with SA_RESETHAND, only its flags are left to say so. The kernel keeps
-// SA_EXPOSE_TAGBITS for that, which means nothing else on x86-64.
-#define STACK_WAS_ADDED 0x800U
+// one with SA_RESETHAND, only its flags are left to say so.
+#define STACK_WAS_ADDED SPARE_ACTION_FLAG
 
 handler_word __hauberk_handler_of(unsigned route, uintptr_t next) {
   int number = signal_of(route);
@@ -140,7 +138,6 @@ bool __hauberk_adopt_handler(int number) {
   return SYSCALL(SYS_rt_sigaction, number, &action, 0, sizeof action.mask) == 0;
 }
 
-__attribute__((visibility("hidden"))) __typeof__(sigaction) __hauberk_sigaction;
 int __hauberk_sigaction(int number, const struct sigaction *action,
                         struct sigaction *old) {
   if (!is_guarded(number))
@@ -150,7 +147,7 @@ int __hauberk_sigaction(int number, const struct sigaction *action,
     guarded = *action;
     action = &guarded;
     handler_word ours = split_flags(number, (unsigned *)&guarded.sa_flags,
-                                    guarded.sa_mask.__val[0]);
+                                    kernels_set(&guarded.sa_mask));
     guarded.sa_handler = entry_for(number, guarded.sa_handler, ours, CALLER);
   }
   int result = NEXT(sigaction)(number, action, old);
@@ -179,40 +176,4 @@ static sighandler_t install(__typeof__(signal) *real, int number,
                               : NEXT(name)(number, handler);                   \
   }
 
-GUARD_SIGNAL(signal)
-GUARD_SIGNAL(bsd_signal)
-GUARD_SIGNAL(ssignal)
-GUARD_SIGNAL(sysv_signal)
-GUARD_SIGNAL(__sysv_signal)
-GUARD_SIGNAL(sigset)
-
-// libc's profilers have a handler of their own. With LD_PROFILE one has started
-// before any code of the program.
-static void adopt_profiler(void) { __hauberk_adopt_handler(SIGPROF); }
-__attribute__((section(".preinit_array"),
-               used)) static void (*const start)(void) = adopt_profiler;
-
-// Only a program that is linked with -pg has this, which starts one later.
-__attribute__((weak)) void __gmon_start__(void);
-__attribute__((constructor(101))) static void adopt_gprof(void) {
-  if (__gmon_start__)
-    adopt_profiler();
-}
-
-DECLARE_GUARD(profil);
-int guard_profil(unsigned short *counts, size_t size, size_t offset,
-                 unsigned scale) {
-  __hauberk_start_guards();
-  int result = NEXT(profil)(counts, size, offset, scale);
-  adopt_profiler();
-  return result;
-}
-
-DECLARE_GUARD(sprofil);
-int guard_sprofil(struct prof *regions, int count, struct timeval *period,
-                  unsigned flags) {
-  __hauberk_start_guards();
-  int result = NEXT(sprofil)(regions, count, period, flags);
-  adopt_profiler();
-  return result;
-}
+EACH_LIKE_SIGNAL(GUARD_SIGNAL)

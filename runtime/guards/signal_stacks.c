@@ -132,8 +132,6 @@ void __hauberk_restore_own_stack(stack_t saved) {
     change_own_stack(&ours, &saved);
 }
 
-__attribute__((
-    visibility("hidden"))) __typeof__(sigaltstack) __hauberk_sigaltstack;
 int __hauberk_sigaltstack(const stack_t *stack, stack_t *old) {
   __hauberk_start_guards();
   stack_t ours = kernels_stack(), before = ours;

@@ -9,7 +9,6 @@
 // The entry points lie in a row. They differ only in the column of the table of
 // handlers that they stand for.
 #define ENTRY_POINTS 32
-#define ENTRY_POINT_SIZE 16
 // A route is a signal's number, and above it the column.
 #define ROUTE_COLUMN_SHIFT 8
 
@@ -54,6 +53,9 @@ handler_word __hauberk_handler_of(unsigned route, uintptr_t next);
 // Takes over a handler that has reached the kernel in another way. Returns
 // whether the signal has one.
 bool __hauberk_adopt_handler(int number);
+
+// Does that for the handler that libc installs once a process has threads.
+void __hauberk_adopt_for_threads(void);
 
 // The guard of signal stacks, which may be left out. Then `stack_key_bits` is
 // 0.

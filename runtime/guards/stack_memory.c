@@ -7,7 +7,7 @@
 
 #include "guards/signals.h"
 
-#include "guards/x86_64/keys.h"
+#include "arch_keys.h"
 #include "system.h"
 
 #include <pthread.h>
@@ -32,14 +32,15 @@ static int next_number(const char **text) {
   return number;
 }
 
-// Before Linux 6.12 the kernel cannot write a frame under a protection key.
+// An older kernel cannot write a frame under a protection key.
 static bool kernel_can(void) {
-  enum { MAJOR = 6, MINOR = 12 };
   struct utsname names = {0};
   SYSCALL(SYS_uname, &names);
   const char *release = names.release;
   int major = next_number(&release);
-  return major > MAJOR || (major == MAJOR && next_number(&release) >= MINOR);
+  return major > HIDDEN_FRAMES_MAJOR ||
+         (major == HIDDEN_FRAMES_MAJOR &&
+          next_number(&release) >= HIDDEN_FRAMES_MINOR);
 }
 
 // systemd's @system-service is among the filters that forbid protection keys.

@@ -2,14 +2,13 @@
 
 #include "guards/guard.h"
 
-#include "cpu.h"
-#include "glibc.h"
-#include "guards/x86_64/keys.h"
+#include "arch_keys.h"
 #include "key_page.h"
 #include "message.h"
 #include "options.h"
 #include "sandbox.h"
 #include "state.h"
+#include "system.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>
@@ -46,9 +45,9 @@ static bool is_missed(const char *name, const void *guard) {
   return dlsym(RTLD_DEFAULT, name) != guard;
 }
 
-// A reference to this symbol would tie the program to one release of glibc.
+// A reference to this symbol would tie the program to one release of libc.
 static const uint32_t *find_thread_size(void) {
-  return dlsym(RTLD_NEXT, GLIBC_THREAD_SIZE_SYMBOL);
+  return dlsym(RTLD_NEXT, LIBC_THREAD_SIZE_SYMBOL);
 }
 
 #else
@@ -61,7 +60,7 @@ static bool is_missed(const char *name, const void *guard) {
 
 static const uint32_t *find_thread_size(void) {
   __attribute__((weak)) extern const uint32_t size __asm__(
-      GLIBC_THREAD_SIZE_SYMBOL);
+      LIBC_THREAD_SIZE_SYMBOL);
   return &size;
 }
 
@@ -74,8 +73,7 @@ void __hauberk_start_guards(void) {
   __hauberk_start();
   find_next_functions();
   // Valgrind's signal frames are its own, and the key is readable there anyway.
-  state->takes_signals =
-      is_linked(__hauberk_signal_entry) && !__hauberk_cpu_is_valgrind();
+  state->takes_signals = is_linked(__hauberk_signal_entry) && !is_valgrind();
   state->misses_signals = is_missed("sigaction", __hauberk_sigaction) ||
                           is_missed("sigaltstack", __hauberk_sigaltstack);
   state->misses_jumps = is_missed("_setjmp", __hauberk__setjmp);

@@ -1,18 +1,10 @@
-// Gives each new thread a protected signal stack, and takes over the handlers
-// that libc installs for its threads.
+// Gives each new thread a protected signal stack.
 
 #include "guards/signals.h"
 
-#include "glibc.h"
-#include "violation.h"
-
-#include <grp.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <string.h>
-#include <sys/single_threaded.h>
 #include <threads.h>
-#include <unistd.h>
 
 typedef void (*any_function)(void);
 
@@ -41,23 +33,12 @@ static struct handover *place_for(void *stack) {
   return place;
 }
 
-static void adopt_once(int number, enum waiver done) {
-  if (!__hauberk_has_waiver(done) && __hauberk_adopt_handler(number))
-    __hauberk_set_waiver(done, true);
-}
-
-static void adopt_setxid(void) {
-  __hauberk_start_guards();
-  if (!__libc_single_threaded)
-    adopt_once(GLIBC_SIGSETXID, WAIVER_HAS_SETXID);
-}
-
 static void *begin_thread(void *argument) {
   struct handover *place = argument;
   struct start start = place->start;
   void *stack = atomic_exchange(&place->stack, NULL);
   // libc has installed it by now, and asks for the alternate stack.
-  adopt_setxid();
+  __hauberk_adopt_for_threads();
   __hauberk_use_signal_stack(stack);
   __attribute__((musttail)) return start.function(start.argument);
 }
@@ -86,7 +67,7 @@ static struct handover *prepare(struct start *start) {
 }
 
 static void finish(struct handover *place, bool created) {
-  adopt_setxid();
+  __hauberk_adopt_for_threads();
   if (place && created)
     __hauberk_use_signal_stack(NULL);
   else if (place)
@@ -114,52 +95,3 @@ int guard_thrd_create(thrd_t *thread, thrd_start_t function, void *argument) {
   finish(place, result == thrd_success);
   return result;
 }
-
-// Has libc install its handler, and send no signal (glibc.h). Cancellation must
-// be disabled.
-static void cancel_copy_of_self(void) {
-  enum { ALIGNMENT_BITS = 64 * 8 };
-  if (!__hauberk_guards.thread_size)
-    __hauberk_give_up(
-        "pthread_cancel cannot be guarded, as this C library has "
-        "no " GLIBC_THREAD_SIZE_SYMBOL
-        "; link with a newer Hauberk, or with -fno-hauberk-guard=signals");
-  size_t size = *__hauberk_guards.thread_size;
-  void *copy = __builtin_alloca_with_align(size, ALIGNMENT_BITS);
-  __builtin_memcpy(copy, (const void *)pthread_self(), size);
-  NEXT(pthread_cancel)((pthread_t)copy);
-  // A descriptor holds the canary.
-  explicit_bzero(copy, size);
-}
-
-DECLARE_GUARD(pthread_cancel);
-int guard_pthread_cancel(pthread_t thread) {
-  __hauberk_start_guards();
-  if (__hauberk_guards.takes_signals && thread != pthread_self() &&
-      !__hauberk_has_waiver(WAIVER_HAS_CANCEL)) {
-    int state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    cancel_copy_of_self();
-    adopt_once(GLIBC_SIGCANCEL, WAIVER_HAS_CANCEL);
-    pthread_setcancelstate(state, NULL);
-  }
-  return NEXT(pthread_cancel)(thread);
-}
-
-// libc signals each thread for these, and may have made the threads by itself.
-#define GUARD_IDS(name, parameters, ...)                                       \
-  DECLARE_GUARD(name);                                                         \
-  int guard_##name parameters {                                                \
-    adopt_setxid();                                                            \
-    return NEXT(name)(__VA_ARGS__);                                            \
-  }
-
-GUARD_IDS(setuid, (uid_t a), a)
-GUARD_IDS(seteuid, (uid_t a), a)
-GUARD_IDS(setreuid, (uid_t a, uid_t b), a, b)
-GUARD_IDS(setresuid, (uid_t a, uid_t b, uid_t c), a, b, c)
-GUARD_IDS(setgid, (gid_t a), a)
-GUARD_IDS(setegid, (gid_t a), a)
-GUARD_IDS(setregid, (gid_t a, gid_t b), a, b)
-GUARD_IDS(setresgid, (gid_t a, gid_t b, gid_t c), a, b, c)
-GUARD_IDS(setgroups, (size_t count, const gid_t *groups), count, groups)

@@ -5,7 +5,8 @@
 // and malloc_usable_size need know nothing.
 
 #include "abi/jitter.h"
-#include "jitter/libc.h"
+#include "jitter/needed.h"
+#include "libc_facts.h"
 #include "system.h"
 
 #include <malloc.h>
@@ -30,13 +31,7 @@ extern const char __hauberk_own_allocator
 
 __attribute__((visibility("hidden"))) unsigned __hauberk_draw_place(void);
 
-enum {
-  // glibc caches only smaller blocks for each thread, and calloc passes that
-  // cache by.
-  UNCACHED = 4096,
-  // From here on, glibc may give a block a mapping of its own.
-  LARGE = 128 << 10,
-};
+enum { UNCACHED = LIBC_UNCACHED, LARGE = LIBC_MAY_BE_MAPPED };
 
 struct spares {
   size_t count, size;

@@ -1,4 +1,4 @@
-#include "jitter/libc.h"
+#include "jitter/needed.h"
 
 // In a static link, these references bring in what the heap's jitter calls.
 #define REFER_TO(name) ".globl " #name "\n"

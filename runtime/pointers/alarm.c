@@ -1,19 +1,8 @@
 // What happens when an invalid pointer is about to be used.
 
-#include "locate.h"
 #include "pointers/foreign.h"
 #include "pointers/globals.h"
 #include "violation.h"
-
-// `texts` is three strings in a row: what is corrupt, the line of an ignore
-// list that would allow it, and in a strict build the type that is needed.
-// `next` is the address after the call.
-#pragma GCC visibility push(hidden)
-void __hauberk_report_use(uint64_t value, const char *texts, bool recover,
-                          uintptr_t next);
-void __hauberk_report_escape(uint64_t value, const char *texts, bool recover,
-                             uintptr_t next);
-#pragma GCC visibility pop
 
 static const char *after(const char *text) {
   while (*text++)
@@ -29,16 +18,16 @@ static void add_pair(struct message *message, const char *lead,
   __hauberk_message_add(message, text);
 }
 
+// `texts` is three strings in a row: what is corrupt, the line of an ignore
+// list that would allow it, and in a strict build the type that is needed.
+// `next` is the address after the call.
 void __hauberk_report_use(uint64_t value, const char *texts, bool recover,
                           uintptr_t next) {
   if (recover && !__hauberk_is_first_hit(next - 1))
     return;
   const char *allowance = after(texts), *needed = after(allowance);
   struct message message;
-  __hauberk_message_start(&message);
-  add_pair(&message, "corrupt ", texts);
-  __hauberk_message_add(&message, " ");
-  __hauberk_message_add_place(&message, next - 1);
+  __hauberk_describe(&message, texts, next);
   add_pair(&message, "; needs type ", needed);
   if (*needed)
     add_pair(&message, ", has type ", __hauberk_type_of_target(value));
@@ -49,8 +38,8 @@ void __hauberk_report_use(uint64_t value, const char *texts, bool recover,
                             "-fhauberk-recover drafts an ignore list");
     __hauberk_abort(&message);
   }
-  __hauberk_message_add(&message, "; going on in recover mode");
-  add_pair(&message, "; to allow it: ", allowance);
+  __hauberk_message_add(&message, REPORT_GOING_ON);
+  add_pair(&message, REPORT_ALLOWANCE, allowance);
   __hauberk_message_deliver(&message, false);
 }
 

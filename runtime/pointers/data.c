@@ -2,11 +2,6 @@
 
 #include "pointers/tags.h"
 
-#pragma GCC visibility push(hidden)
-void __hauberk_write_data_tag(uint64_t value, uintptr_t slot, unsigned label);
-bool __hauberk_is_valid_data(uint64_t value, uintptr_t slot, unsigned label);
-#pragma GCC visibility pop
-
 static int plane_of(uintptr_t slot) {
   return FIRST_DATA_PLANE + (int)(slot % WORD);
 }

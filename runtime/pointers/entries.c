@@ -18,8 +18,10 @@ struct frame_index {
 };
 enum { ENCODING_UDATA4 = 0x03, ENCODING_DATAREL_SDATA4 = 0x3b };
 
-static bool is_indexed(const struct frame_index *index, uintptr_t address) {
-  if (index->count_encoding != ENCODING_UDATA4 ||
+static bool starts_frame(const struct module *module, uintptr_t address) {
+  const struct frame_index *index =
+      __hauberk_segment_start(module, PT_GNU_EH_FRAME);
+  if (!index || index->count_encoding != ENCODING_UDATA4 ||
       index->table_encoding != ENCODING_DATAREL_SDATA4)
     return false;
   for (size_t low = 0, high = index->count; low < high;) {
@@ -32,14 +34,6 @@ static bool is_indexed(const struct frame_index *index, uintptr_t address) {
     else
       high = middle;
   }
-  return false;
-}
-
-static bool starts_frame(const struct module *module, uintptr_t address) {
-  for (unsigned i = 0; i < module->count; ++i)
-    if (module->segments[i].p_type == PT_GNU_EH_FRAME)
-      return is_indexed(
-          (const void *)(module->base + module->segments[i].p_vaddr), address);
   return false;
 }
 

@@ -2,6 +2,7 @@
 // in read-only memory.
 
 #include "pointers/foreign.h"
+#include "pointers/graph.h"
 
 #include "pointers/entries.h"
 #include "pointers/tags.h"
@@ -41,20 +42,13 @@ static const char *name_of(const struct type_info *type) {
   return type->name + (type->name[0] == '*'); // GCC's mark of a local class
 }
 
-static uint32_t hash_of(const char *name) {
-  uint32_t hash = NAME_HASH_BASIS;
-  for (; *name; ++name)
-    hash = (hash ^ (uint8_t)*name) * NAME_HASH_PRIME;
-  return hash;
-}
-
 // Whether `type` has the class at that offset. A virtual base may be anywhere.
 static bool has_class(const struct type_info *type, uint32_t class_hash,
                       long offset, bool anywhere, int depth) {
   const char *name = name_of(type);
   if (!name || depth > DEEPEST_HIERARCHY)
     return false;
-  if (hash_of(name) == class_hash)
+  if (hash_of(name).number == class_hash)
     return anywhere || offset == 0;
 
   const struct vtable_head *head = type->after_head - 1;

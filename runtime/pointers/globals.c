@@ -22,7 +22,7 @@ union row {
 };
 
 // So that each module has the section, and never takes a library's for its own.
-__attribute__((section("hauberk_pointers"), used,
+__attribute__((section(POINTERS_SECTION), used,
                retain)) static union row empty_row;
 
 extern const union row __start_hauberk_pointers[]

@@ -2,6 +2,7 @@
 #ifndef HAUBERK_POINTERS_GRAPH_H
 #define HAUBERK_POINTERS_GRAPH_H
 
+#include "abi/pointers.h"
 #include "module.h"
 
 #pragma GCC visibility push(hidden)
@@ -40,6 +41,24 @@ struct node {
   // More bits of a dynamic symbol's name, to tell it from a stranger's.
   uint16_t print;
 };
+
+// A name's node, and its print.
+struct name_hash {
+  uint32_t number;
+  uint16_t print;
+};
+
+static inline void hash_next(struct name_hash *hash, char next) {
+  hash->number = (hash->number ^ (uint8_t)next) * NAME_HASH_PRIME;
+  hash->print += hash->number >> 16;
+}
+
+static inline struct name_hash hash_of(const char *name) {
+  struct name_hash hash = {NAME_HASH_BASIS, 0};
+  while (*name)
+    hash_next(&hash, *name++);
+  return hash;
+}
 
 struct graph {
   const struct member *members;

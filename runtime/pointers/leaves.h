@@ -4,10 +4,9 @@
 #define HAUBERK_POINTERS_LEAVES_H
 
 #include "pointers/store.h"
+#include "system.h"
 
 #pragma GCC visibility push(hidden)
-
-#define INLINED static inline __attribute__((always_inline))
 
 enum {
   REGION_PAGES = REGION_BYTES / LEAF_BYTES,

@@ -46,74 +46,50 @@ static uint64_t retag(const struct move *move, uintptr_t slot, uint64_t old) {
   return label ? pointer_entry(value, slot + move->distance, label) : 0;
 }
 
-// The hint passes over a stale tag's word, unless that too points to code.
-INLINED bool is_worth_moving(struct store *store, uintptr_t address,
-                             uint64_t *value) {
-  *value = *(const volatile any_word *)address;
-  return may_be_signed(store, *value);
-}
-
-struct piece {
+struct group {
   struct store *store;
-  uintptr_t to_value, start;
+  uintptr_t to_value;
   size_t count;
-  uint64_t *entries;
-  uint16_t *offsets;
+  uint64_t *slots, *entries;
+  uint64_t *values; // null if they are not wanted
 };
 
-INLINED void add_to_piece(uintptr_t slot, struct leaf *leaf, size_t index,
+INLINED void add_to_group(uintptr_t slot, struct leaf *leaf, size_t index,
                           void *argument) {
-  struct piece *piece = argument;
-  uint64_t value = 0;
-  if (!is_worth_moving(piece->store, slot + piece->to_value, &value))
+  struct group *group = argument;
+  uint64_t value = *(const volatile any_word *)(slot + group->to_value);
+  // The hint passes over a stale tag's word, unless that too points to code.
+  if (!may_be_signed(group->store, value))
     return;
-  piece->start = slot & -PIECE_BYTES;
-  piece->entries[piece->count] = *entry_at(leaf, index);
-  piece->offsets[piece->count++] = slot % PIECE_BYTES;
+  size_t at = group->count++;
+  if (group->values)
+    group->values[at] = value;
+  group->slots[at] = slot;
+  group->entries[at] = *entry_at(leaf, index);
 }
 
 // Stops early, with true, once it has met more pointers than `limit`.
 static __attribute__((noinline)) bool move_pieces(struct move *move,
                                                   size_t limit) {
-  uint64_t entries[PIECE_WORDS];
-  uint16_t offsets[PIECE_WORDS];
-  struct piece piece = {the_store(), move->to_value, 0, 0, entries, offsets};
+  uint64_t slots[PIECE_WORDS], entries[PIECE_WORDS];
+  struct group piece = {the_store(), move->to_value, 0, slots, entries, NULL};
   struct writer writer = {NULL, 0};
   for (size_t met = 0; met <= limit; met += piece.count) {
     piece.count = 0;
-    if (!step(&move->walk, true, add_to_piece, &piece))
+    if (!step(&move->walk, true, add_to_group, &piece))
       return false;
-    for (size_t i = 0; i < piece.count; ++i) {
-      uintptr_t slot = piece.start + offsets[i];
-      put(&writer, slot + move->distance, retag(move, slot, entries[i]));
-    }
+    for (size_t i = 0; i < piece.count; ++i)
+      put(&writer, slots[i] + move->distance,
+          retag(move, slots[i], entries[i]));
   }
   return true;
 }
 
-struct gathering {
-  struct store *store;
-  uintptr_t to_value;
-  size_t count;
-  struct batch *batch;
-};
-
-INLINED void add_to_batch(uintptr_t slot, struct leaf *leaf, size_t index,
-                          void *argument) {
-  struct gathering *so_far = argument;
-  uint64_t value = 0;
-  if (!is_worth_moving(so_far->store, slot + so_far->to_value, &value))
-    return;
-  size_t at = so_far->count++;
-  so_far->batch->values[at] = value;
-  so_far->batch->slots[at] = slot;
-  so_far->batch->entries[at] = *entry_at(leaf, index);
-}
-
 static __attribute__((noinline)) size_t gather(struct move *move,
                                                struct batch *batch) {
-  struct gathering so_far = {the_store(), move->to_value, 0, batch};
-  while (so_far.count <= MANY && step(&move->walk, true, add_to_batch, &so_far))
+  struct group so_far = {the_store(),  move->to_value, 0,
+                         batch->slots, batch->entries, batch->values};
+  while (so_far.count <= MANY && step(&move->walk, true, add_to_group, &so_far))
     ;
   return so_far.count;
 }

@@ -54,11 +54,12 @@ void __hauberk_unmap(void *memory, size_t size) {
 // A slab is aligned to its size, so that its blocks lead to it. Slabs keep well
 // away from the program's mappings. Else they would fill the gap that mremap
 // leaves above a block, and that block would have to move again and again.
-static char *map_aligned(void) {
-  const uintptr_t away = UINT64_C(256) << 30;
+static char *map_aligned(struct pool *pool) {
   struct store *store = the_store();
-  uintptr_t wish = ((uintptr_t)store & -SLAB_BYTES) - away -
-                   store->slabs_mapped++ * SLAB_BYTES;
+  // Each pool has a row of slabs to itself.
+  uintptr_t away = (pool == &store->leaves ? UINT64_C(256) : 512) << 30;
+  uintptr_t wish =
+      ((uintptr_t)store & -SLAB_BYTES) - away - pool->slabs++ * SLAB_BYTES;
   char *memory = map_near(wish >> ADDRESS_BITS ? 0 : wish, SLAB_BYTES);
   if (__builtin_is_aligned(memory, SLAB_BYTES))
     return memory;
@@ -70,18 +71,17 @@ static char *map_aligned(void) {
   return start;
 }
 
-static struct slab *map_slab(void) {
-  struct slab *slab = (struct slab *)map_aligned();
+static struct slab *map_slab(struct pool *pool) {
+  struct slab *slab = (struct slab *)map_aligned(pool);
   slab->tag = make_entry((uintptr_t)slab, fact(FACT_SLAB, 0), 0);
   return slab;
 }
 
 void __hauberk_grow_pool(struct pool *pool) {
-  struct slab *slab = map_slab(), *last = pool->current, *found = NULL;
+  struct slab *slab = map_slab(pool), *last = pool->current, *found = NULL;
   for (struct slab *_Atomic *end = last ? &last->next : &pool->first;
        !atomic_compare_exchange_strong(end, &found, slab); found = NULL)
     end = &found->next;
-  ++pool->slabs;
 }
 
 static void *take_from(struct slab *slab, size_t size) {

@@ -1,16 +1,18 @@
+// Carries tags along where a function of libc may move a block.
+//
 // Only realloc's result tells whether a block has moved, and by then the old
 // one is free. With one thread its entries are still there, so a block that
 // stays costs nothing. With more, another thread may overwrite them, so they
 // are copied to a *stash* beforehand. To keep small steps from costing a stash
 // each, a block with many tags then grows by half at least.
 
-#include "pointers/resize.h"
-
+#include "libc_facts.h"
 #include "linkage.h"
 #include "pointers/moves.h"
 #include "pointers/sweep.h"
 #include "pointers/tags.h"
 #include "pointers/walk.h"
+#include "start.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -20,7 +22,6 @@
 #pragma weak mremap
 #pragma weak realloc
 #pragma weak reallocarray
-extern char __libc_single_threaded __attribute__((weak));
 
 typedef void *resizer(void *, long, long, long, long);
 
@@ -33,16 +34,6 @@ struct obstack {
 typedef void grower(struct obstack *, long);
 
 #pragma GCC visibility push(hidden)
-// Calls realloc or its like, which gives `block` this new size.
-void *__hauberk_resize(resizer *resize, size_t size, void *block, long a,
-                       long b, long c, long d);
-// The same for any other library's function, which `resize` calls with the
-// arguments in `packed`. At most `kept` bytes move.
-void *__hauberk_resize_packed(resizer *resize, size_t kept, void *block,
-                              void *packed);
-// Calls _obstack_newchunk.
-void __hauberk_grow_obstack(grower *grow, struct obstack *pool, long length);
-
 __attribute__((weak)) resizer __hauberk_jitter_realloc,
     __hauberk_jitter_reallocarray;
 #pragma GCC visibility pop
@@ -223,10 +214,7 @@ static bool may_have_tags(void *block, size_t size) {
               HINT_TAGGED_LINE);
 }
 
-static bool is_alone(void) {
-  return &__libc_single_threaded && __libc_single_threaded;
-}
-
+// Calls realloc or its like, which gives `block` this new size.
 void *__hauberk_resize(resizer *resize, size_t size, void *block, long a,
                        long b, long c, long d) {
   if (!may_have_tags(block, size))
@@ -234,10 +222,13 @@ void *__hauberk_resize(resizer *resize, size_t size, void *block, long a,
   struct call call = {resize, block, a, b, c, d};
   size_t usable = size_of(block, (void *)resize);
   size_t kept = usable && usable < size ? usable : size;
-  return is_alone() ? resize_alone(call, kept)
-                    : resize_among_threads(call, size, usable, kept);
+  return is_single_threaded() ? resize_alone(call, kept)
+                              : resize_among_threads(call, size, usable, kept);
 }
 
+// The same for any other library's function, which `resize` calls with the
+// arguments in `packed`. At most `kept` bytes move.
+//
 // The function may store code pointers of its own, or never return. A stash
 // stands both, so only a block with many tags goes without.
 void *__hauberk_resize_packed(resizer *resize, size_t kept, void *block,
@@ -245,7 +236,7 @@ void *__hauberk_resize_packed(resizer *resize, size_t kept, void *block,
   struct call call = {resize, block, (long)packed, 0, 0, 0};
   if (!may_have_tags(block, kept))
     return make(call);
-  return is_alone() && is_costly((uintptr_t)block, kept)
+  return is_single_threaded() && is_costly((uintptr_t)block, kept)
              ? resize_alone(call, kept)
              : resize_with_stash(call, kept);
 }
@@ -257,7 +248,8 @@ static void *move_object(void *object, long grow, long pool, long length,
   return ((struct obstack *)pool)->object_base;
 }
 
-// The pool's own functions run meanwhile, and may do anything.
+// Calls the function that gives an obstack a new chunk. The pool's own
+// functions run meanwhile, and may do anything.
 void __hauberk_grow_obstack(grower *grow, struct obstack *pool, long length) {
   resize_with_stash((struct call){move_object, pool->object_base, (long)grow,
                                   (long)pool, length, 0},

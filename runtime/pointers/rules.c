@@ -1,7 +1,6 @@
 // When a pointer is valid though its slot has no tag with the site's label.
-// docs/pointers.md gives the rules.
-
-#include "pointers/rules.h"
+// docs/pointers.md gives the rules. The processor's pointers.S comes here when
+// its short way does not lead to an answer.
 
 #include "pointers/foreign.h"
 #include "pointers/history.h"
@@ -100,6 +99,7 @@ static bool is_plainly_valid(uint64_t value, unsigned found, uint64_t site) {
          (!value && LABEL_KIND(site) <= POINTER_MEMBER);
 }
 
+// For a value whose tag has the label `found`; 0 if it has no tag.
 bool __hauberk_is_acceptable(uint64_t value, unsigned found, uint64_t site) {
   return is_plainly_valid(value, found, site) ||
          has_passed_weaker_check(value, site) ||

@@ -2,19 +2,9 @@
 
 #include "pointers/sharing.h"
 
-#include "abi/pointers.h"
 #include "abi/type_graph.h"
+#include "libc_facts.h"
 #include "system.h"
-
-struct name_hash {
-  uint32_t number;
-  uint16_t print;
-};
-
-static void hash_next(struct name_hash *hash, char next) {
-  hash->number = (hash->number ^ (uint8_t)next) * NAME_HASH_PRIME;
-  hash->print += hash->number >> 16;
-}
 
 struct symbols {
   const Elf64_Sym *table;
@@ -42,13 +32,6 @@ static bool advance(struct symbols *symbols) {
   symbols->name = symbols->names + symbol->st_name;
   symbols->is_defined = symbol->st_shndx != SHN_UNDEF;
   return true;
-}
-
-static struct name_hash hash_of(const char *name) {
-  struct name_hash hash = {NAME_HASH_BASIS, 0};
-  while (*name)
-    hash_next(&hash, *name++);
-  return hash;
 }
 
 // The node with this name, if it has one of these states.
@@ -172,15 +155,16 @@ static void share_spelt_names(const struct graph *graph, const char *text,
   }
 }
 
-static bool is_glibcs_plugin(const struct member *member) {
+static bool is_libcs_plugin(const struct member *member) {
   const char *file = __hauberk_file_name(&member->module);
-  return starts_with(file, "libnss_") || starts_with(file, "libgcc_s.") ||
-         has_symbol(member, "gconv", true);
+  return starts_with(file, LIBC_NAME_SERVICE_PREFIX) ||
+         starts_with(file, LIBC_UNWINDER_PREFIX) ||
+         has_symbol(member, LIBC_CONVERTER_SYMBOL, true);
 }
 
 static bool is_unhardened_plugin(const struct graph *graph,
                                  const struct member *member) {
-  if (member->words || member->is_lasting || is_glibcs_plugin(member))
+  if (member->words || member->is_lasting || is_libcs_plugin(member))
     return false;
   for (size_t i = 0; i < graph->member_count; ++i)
     if (__hauberk_needs(&graph->members[i].module, &member->module))

@@ -7,11 +7,6 @@
 typedef int comparer(const void *, const void *, void *);
 typedef void sorter(void *, size_t, size_t, comparer *, void *);
 
-// Sorts with the given qsort_r, unless no element holds a valid pointer.
-__attribute__((visibility("hidden"))) bool
-__hauberk_sort(sorter *sort, char *base, size_t count, size_t size,
-               comparer *compare, void *argument);
-
 enum { WORDS_ON_STACK = 128 };
 
 INLINED void note_valid(uintptr_t slot, struct leaf *leaf, size_t index,
@@ -41,6 +36,7 @@ static void move_element(char *to, const char *from, size_t size) {
     to[i] = from[i];
 }
 
+// Sorts with the given qsort_r, unless no element holds a valid pointer.
 // A comparison may use an element's pointers, so the elements stay in place
 // until their order is known.
 bool __hauberk_sort(sorter *sort, char *base, size_t count, size_t size,

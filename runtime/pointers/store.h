@@ -36,7 +36,6 @@ typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
 struct store {
   entry *_Atomic facts[FACT_LEVELS];
   struct pool leaves, chunks;
-  atomic_size_t slabs_mapped;
   // All regions, the newest first.
   struct region *_Atomic regions;
   // Where the search for unmapped pages goes on.

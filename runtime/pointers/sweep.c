@@ -15,8 +15,8 @@ enum {
   // A store of so few slabs is left alone.
   SMALL_STORE = 8,
   // How many mapped pages a search passes before a slab of leaves is added.
-  // That
-  // is more than the slab can serve, so the search keeps up with the growth.
+  // That is more than the slab can serve, so the search keeps up with the
+  // growth.
   PAGES_PER_SLAB = 512,
   STEPS_PER_SLAB = 32 * PAGES_PER_SLAB,
 };
@@ -30,7 +30,7 @@ struct leaf *__hauberk_keep_leaf(leaf_link *link) {
 
 // Any other error, such as a sandbox's, keeps the tags. Valgrind would crash.
 static bool is_unmapped(uintptr_t page) {
-  return !__hauberk_cpu_is_valgrind() &&
+  return !is_valgrind() &&
          SYSCALL(SYS_mremap, page, LEAF_BYTES, LEAF_BYTES, 0) == -EFAULT;
 }
 
@@ -71,7 +71,8 @@ static void sweep_page(struct store *store, struct region *region,
 // Threads that come here together may repeat or skip some pages.
 void __hauberk_sweep_some(void) {
   struct store *store = the_store();
-  if (store->slabs_mapped < SMALL_STORE || store->is_rescuing)
+  if (store->leaves.slabs + store->chunks.slabs < SMALL_STORE ||
+      store->is_rescuing)
     return;
   struct region *region = store->swept_region;
   size_t done = store->swept_pages, mapped = 0;

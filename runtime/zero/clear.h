@@ -6,27 +6,14 @@
 #define HAUBERK_ZERO_CLEAR_H
 
 #include "abi/zero.h"
+#include "system.h"
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 
+#define WEAK(symbol) __asm__(symbol) __attribute__((weak))
 #define APART __attribute__((noinline))
-#define INLINED static inline __attribute__((always_inline))
 
 enum { PAGE = 4096 };
-
-// Keeps Memcheck from reporting our reads. This is the client request
-// VALGRIND_MAKE_MEM_DEFINED, which does nothing on a real processor.
-INLINED void tell_valgrind_defined(const char *from, size_t size) {
-  enum { MAKE_MEM_DEFINED = ('M' << 24 | 'C' << 16) + 2 };
-  uintptr_t request[6] = {MAKE_MEM_DEFINED, (uintptr_t)from, size}, answer = 0;
-  __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi;"
-                   "rolq $51, %%rdi; xchgq %%rbx, %%rbx"
-                   : "+d"(answer)
-                   : "a"(request)
-                   : "cc", "memory");
-}
 
 INLINED bool is_clean(const char *from, const char *to) {
   typedef uint64_t __attribute__((vector_size(16), aligned(1), may_alias)) pair;
@@ -45,7 +32,9 @@ INLINED bool is_clean(const char *from, const char *to) {
 
 // Each run of dirty pages takes one memset.
 APART void __hauberk_zero_pages(char *from, size_t size) {
-  tell_valgrind_defined(from, size);
+  // Keeps Memcheck from reporting our reads.
+  enum { MAKE_MEM_DEFINED = ('M' << 24 | 'C' << 16) + 2 };
+  ask_valgrind(MAKE_MEM_DEFINED, (uintptr_t)from, size);
   char *end = from + size, *dirty = from;
   for (char *next = NULL; from < end; from = next) {
     size_t left = end - from, in_page = PAGE - (uintptr_t)from % PAGE;

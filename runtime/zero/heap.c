@@ -6,13 +6,14 @@
 // realloc does not tell how large a block was asked to be, only how large it
 // is. So the slack of a block that may reach it must be zero from the start.
 
+#include "libc_facts.h"
 #include "zero/allocator.h"
 #include "zero/clear.h"
 #include "zero/sizes.h"
 
 // Reading a fresh page costs a fault, so from this size on it pays to ask the
 // allocator. `jitter` too leaves the new pages of such a block alone.
-enum { MAY_BE_MAPPED = 128 << 10 };
+enum { MAY_BE_MAPPED = LIBC_MAY_BE_MAPPED };
 
 // For any memory.
 APART void __hauberk_zero_range(char *block, size_t from, size_t to) {

@@ -1,6 +1,6 @@
 // The sizes that libc.models gives are those of this libc.
 // RUN: hauberk-cc -Werror -I%zero %s -o %t && %t | while read -r name size; do \
-// RUN:   grep -qE "(^| )$name[ (].*writes p (result \* )?$size( |$)" %root/abi/libc.models || exit 1; done
+// RUN:   grep -qE "(^| )$name[ (].*writes p (result \* )?$size( |$)" %root/abi/glibc/libc.models || exit 1; done
 
 #include <stdio.h>
 #include <sys/epoll.h>

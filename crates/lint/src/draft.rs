@@ -76,7 +76,7 @@ impl Draft {
         let (section, line) = match site.strip_prefix(abi::REPORT_RETURN_ADDRESS) {
             Some(place) => (
                 "returns",
-                function_at(place).and_then(|name| entry(&format!("fun:{name}"))),
+                function_at(place.trim_start()).and_then(|name| entry(&format!("fun:{name}"))),
             ),
             None if REPORT.len() + report.len() >= abi::REPORT_SIZE as usize - 1 => {
                 ("pointers", None)

@@ -168,7 +168,11 @@ fn initial(modules: &[Module]) -> Vec<bool> {
 
 /// Whether glibc loads it for its own use.
 fn is_glibcs(module: &Module) -> bool {
-    let gconv = symbol_node(b"gconv");
-    (module.aliases()).any(|name| name.starts_with(b"libnss_") || name.starts_with(b"libgcc_s."))
-        || module.exports().any(|node| node == gconv)
+    let prefixes = [
+        abi::glibc::LIBC_NAME_SERVICE_PREFIX,
+        abi::glibc::LIBC_UNWINDER_PREFIX,
+    ];
+    let converter = symbol_node(abi::glibc::LIBC_CONVERTER_SYMBOL.as_bytes());
+    (module.aliases()).any(|name| prefixes.iter().any(|it| name.starts_with(it.as_bytes())))
+        || module.exports().any(|node| node == converter)
 }

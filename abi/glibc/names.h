@@ -1,0 +1,27 @@
+// Names of glibc that both the runtime and the tools know.
+#ifndef HAUBERK_ABI_GLIBC_NAMES_H
+#define HAUBERK_ABI_GLIBC_NAMES_H
+
+// The libraries that glibc loads for its own use, by how their names start, and
+// by what they export.
+#define LIBC_NAME_SERVICE_PREFIX "libnss_"
+#define LIBC_UNWINDER_PREFIX "libgcc_s."
+#define LIBC_CONVERTER_SYMBOL "gconv"
+
+// The functions that each guard stands in front of (docs/guards.md).
+// clang-format off
+#define GUARDED_BY_START(X) X(prctl)
+#define GUARDED_BY_SIGNALS(X)                                                  \
+  X(sigaction) X(signal) X(bsd_signal) X(ssignal) X(sysv_signal)               \
+  X(__sysv_signal) X(sigset) X(profil) X(sprofil) X(pthread_create)            \
+  X(thrd_create) X(pthread_cancel) X(setuid) X(seteuid) X(setreuid)            \
+  X(setresuid) X(setgid) X(setegid) X(setregid) X(setresgid) X(setgroups)
+#define GUARDED_BY_SIGNAL_STACKS(X) X(sigaltstack)
+#define GUARDED_BY_LONGJMP(X)                                                  \
+  X(setjmp) X(_setjmp) X(__sigsetjmp) X(longjmp) X(_longjmp) X(siglongjmp)     \
+  X(__longjmp_chk)
+#define GUARDED_BY_SETCONTEXT(X)                                               \
+  X(getcontext) X(swapcontext) X(makecontext) X(setcontext)
+// clang-format on
+
+#endif

@@ -1,0 +1,4 @@
+# What the runtime has for x86-64.
+
+ARCH_FLAGS := -mno-red-zone -fcf-protection=full
+guard-signals += $(addprefix $(ARCH_FOLDER)/guards/,frames.c seals.c signal_entry.S)

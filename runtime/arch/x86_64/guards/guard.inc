@@ -1,0 +1,80 @@
+// What the guards' assembly shares.
+
+#include "guards/guard.h"
+#include "macros.inc"
+
+#ifdef INTERPOSED
+
+.set .Lnext_offset, 0
+#define NUMBER_NEXT(name)                                                      \
+  .set .Lnext_##name, .Lnext_offset;                                           \
+  .set .Lnext_offset, .Lnext_offset + 8;
+EACH_GUARDED(NUMBER_NEXT)
+
+.macro GUARD name
+  .weak \name
+  .type \name, @function
+\name:
+SYMBOL __hauberk_\name, @notype
+  .cfi_startproc
+  endbr64
+  cmpq $0, __hauberk_next + .Lnext_\name(%rip)
+  jne 1f
+  call start_guards
+1:
+.endm
+
+.macro END_GUARD name
+  END \name
+.endm
+
+.macro TO_NEXT how, name
+  \how *__hauberk_next + .Lnext_\name(%rip)
+.endm
+
+  .text
+start_guards:
+  .cfi_startproc
+  SAVE_REGISTERS
+  call __hauberk_start_guards
+  RESTORE_AND_RETURN
+  .cfi_endproc
+
+#else
+
+.macro GUARD name
+  .weak __wrap_\name
+  .hidden __wrap_\name
+  .type __wrap_\name, @function
+__wrap_\name:
+SYMBOL __hauberk_\name, @notype
+  .cfi_startproc
+  endbr64
+.endm
+
+.macro END_GUARD name
+  END __wrap_\name
+.endm
+
+.macro TO_NEXT how, name
+  \how *__real_\name@GOTPCREL(%rip)
+.endm
+
+#endif
+
+// r11: the seal of the place to which this function returns, laid out as a
+// `struct resumption`. Changes rax, r8 to r10 and xmm15.
+.macro SEAL_CALLER purpose
+  mov (%rsp), %rax
+  lea 8(%rsp), %r8
+  .cfi_def_cfa %r8, 0
+  and $-16, %rsp
+  .irp word, \purpose, %r8, %r15, %r14, %r13, %r12, %rbp, %rbx
+    pushq \word
+  .endr
+  mov %rsp, %r9
+  mov $8 * 8, %r11d
+  call __hauberk_mac_blocks
+  lea -8(%r8), %rsp
+  .cfi_def_cfa %rsp, 8
+.endm

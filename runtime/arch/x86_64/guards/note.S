@@ -1,0 +1,20 @@
+// Tells the audit where a guard's code is (docs/formats.md).
+
+#include "layout.h"
+#include "macros.inc"
+
+  .section .text.hauberk.start, "ax", @progbits
+.Lcode_start:
+  int3
+  .section .text.hauberk.jumps_start, "ax", @progbits
+.Ljumps_start:
+  int3
+  .section .text.hauberk.end, "ax", @progbits
+.Lcode_end:
+  int3
+
+NOTE NOTE_TYPE_GUARD, .Lnote_end
+  ADDRESS .Lcode_start
+  ADDRESS .Lcode_end
+  ADDRESS .Ljumps_start
+.Lnote_end:

@@ -1,0 +1,173 @@
+// The guard's way into and out of a handler. frames.c does the work.
+
+#include "guards/guard.h"
+#include "guards/frames.h"
+#include "macros.inc"
+
+#include <asm/unistd.h>
+
+#define SET_MASK 2
+#define ARITHMETIC_FLAGS 0x8d5
+
+.macro SET_BLOCKED
+  mov $SET_MASK, %edi
+  mov $8, %r10d
+  mov $__NR_rt_sigprocmask, %eax
+  syscall
+.endm
+
+// Changes eax, ecx and edx.
+.macro STACK_KEY how
+  cmpl $0, __hauberk_guards + GUARD_STACK_KEY_BITS(%rip)
+  je 1f
+  xor %ecx, %ecx
+  rdpkru
+  or __hauberk_guards + GUARD_STACK_KEY_BITS(%rip), %eax
+  .ifc \how, open
+    xor __hauberk_guards + GUARD_STACK_KEY_BITS(%rip), %eax
+  .endif
+  wrpkru
+1:
+.endm
+
+  .section .rodata
+all_signals:
+  .quad -1
+SYMBOL __hauberk_signal_entry_size, @object
+  .short __hauberk_signal_numbered - __hauberk_signal_entry
+
+  .text
+  .balign ENTRY_POINT_SIZE
+// To the unwind table each entry point is a function, since hardened code that
+// is handed one may call only the start of a function.
+SYMBOL __hauberk_signal_entry, @function
+  .set .Lcolumn, 0
+  .rept ENTRY_POINTS
+    .cfi_startproc
+    endbr64
+    mov $.Lcolumn << ROUTE_COLUMN_SHIFT, %ecx
+    jmp __hauberk_signal_entered
+    .cfi_endproc
+    .balign ENTRY_POINT_SIZE, 0xcc
+    .set .Lcolumn, .Lcolumn + 1
+  .endr
+  .size __hauberk_signal_entry, . - __hauberk_signal_entry
+
+// Until signals are blocked, another can land here. So nothing moves the stack
+// pointer, and the second signal's guard does the work of the first as well.
+FUNCTION __hauberk_signal_entered
+  // A runtime that passes signals on may have got this address from the kernel.
+  lea 8(%rsp), %rax
+  cmp %rax, %rdx
+  jne __hauberk_forward_signal
+  lea (%rdi,%rcx), %r14d
+SYMBOL __hauberk_signal_numbered, @notype
+  STACK_KEY open
+  lea all_signals(%rip), %rsi
+  lea -8(%rsp), %rdx
+  SET_BLOCKED
+SYMBOL __hauberk_signal_blocked, @notype
+  xor %r9d, %r9d
+  mov -8(%rsp), %r15
+  mov %rsp, %rdi
+  mov %r14d, %esi
+  sub $ARRIVAL_SIZE, %rsp
+  .cfi_adjust_cfa_offset ARRIVAL_SIZE
+  mov %rsp, %rdx
+  call __hauberk_receive_signal
+  mov ARRIVAL_UNBLOCKED(%rsp), %rax
+  not %rax
+  and %rax, %r15
+  mov ARRIVAL_SEAL(%rsp), %r12
+  mov ARRIVAL_HANDLER(%rsp), %r13
+  mov ARRIVAL_FRAME(%rsp), %rsp
+  .cfi_adjust_cfa_offset -ARRIVAL_SIZE
+  STACK_KEY close
+  mov %r15, -8(%rsp)
+  lea -8(%rsp), %rsi
+  xor %edx, %edx
+  SET_BLOCKED
+
+// rsp: the frame. r12: its seal. r13: the handler. r14: the route.
+SYMBOL __hauberk_signal_run, @notype
+  // A shadow stack has the address of libc's restorer, which is not used.
+  xor %eax, %eax
+  rdsspq %rax
+  test %rax, %rax
+  jz 1f
+  mov $1, %eax
+  incsspq %rax
+1:
+  mov %rsp, %rsi
+  sub $DELIVERY_SIZE + 8, %rsp
+  .cfi_adjust_cfa_offset DELIVERY_SIZE + 8
+  mov %rsp, %rdi
+  mov %r12, %rdx
+  mov %r13, %rcx
+  call __hauberk_begin_handler
+END __hauberk_signal_entered
+
+.macro SAVED_IN_CONTEXT dwarf, index
+  // DW_CFA_expression: DW_OP_breg7 and an offset of two bytes.
+  .cfi_escape 0x10, \dwarf, 3, 0x77, (CONTEXT_REGISTERS + 8 * \index) & 0x7f | 0x80, (CONTEXT_REGISTERS + 8 * \index) >> 7
+.endm
+
+// To an unwinder this is the kernel's own frame, with the context at rsp.
+FUNCTION __hauberk_signal_return
+  .cfi_signal_frame
+  // DW_CFA_def_cfa_expression: the saved rsp.
+  .cfi_escape 0x0f, 4, 0x77, (CONTEXT_REGISTERS + 8 * 15) & 0x7f | 0x80, (CONTEXT_REGISTERS + 8 * 15) >> 7, 0x06
+  .set .Lindex, 0
+  .irp dwarf, 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16
+    SAVED_IN_CONTEXT \dwarf, .Lindex
+    .set .Lindex, .Lindex + 1
+  .endr
+  movzbl %r14b, %edi
+  lea CONTEXT_SIZE(%rsp), %rsi
+  mov %rsp, %rdx
+  mov %rax, %r11
+  xor %eax, %eax
+  call *%r11
+  mov %rsp, %rdi
+  call __hauberk_end_handler
+  mov $__NR_rt_sigreturn, %eax
+  syscall
+  ud2
+END __hauberk_signal_return
+
+// rdi: saved registers. rsi: saved xmm15. Runs the rest of the key page's routine
+// that they belong to, which leaves nothing of the key in them.
+FUNCTION __hauberk_finish_routine
+  push %rbp
+  .cfi_adjust_cfa_offset 8
+  .cfi_offset %rbp, -16
+  mov 8 * SAVED_FLAGS(%rdi), %rcx
+  and $ARITHMETIC_FLAGS, %ecx
+  push %rcx
+  .cfi_adjust_cfa_offset 8
+  popf
+  .cfi_adjust_cfa_offset -8
+  mov 8 * SAVED_RAX(%rdi), %rax
+  mov 8 * SAVED_RBP(%rdi), %rbp
+  mov 8 * SAVED_R9(%rdi), %r9
+  mov 8 * SAVED_R10(%rdi), %r10
+  mov 8 * SAVED_RESULT(%rdi), %r11
+  movups (%rsi), %xmm15
+  notrack call *8 * SAVED_RIP(%rdi)
+  pushf
+  .cfi_adjust_cfa_offset 8
+  pop %rcx
+  .cfi_adjust_cfa_offset -8
+  movups %xmm15, (%rsi)
+  mov %r11, 8 * SAVED_RESULT(%rdi)
+  mov %r10, 8 * SAVED_R10(%rdi)
+  mov %r9, 8 * SAVED_R9(%rdi)
+  xor %r11d, %r11d
+  xor 8 * SAVED_FLAGS(%rdi), %rcx
+  and $ARITHMETIC_FLAGS, %ecx
+  xor %rcx, 8 * SAVED_FLAGS(%rdi)
+  pop %rbp
+  .cfi_adjust_cfa_offset -8
+  .cfi_restore %rbp
+  ret
+END __hauberk_finish_routine

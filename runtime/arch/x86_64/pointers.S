@@ -1,0 +1,240 @@
+// The routines that hardened code calls for `pointers`. Each takes a value in
+// rax and two more words in r8 and r9, needs no stack alignment, and changes only
+// r10, r11, xmm15, the flags, and r9 where that is no input. An answer of yes sets
+// the zero flag.
+
+#include "layout.h"
+#include "abi/pointers.h"
+#include "pointers/store_layout.h"
+#include "macros.inc"
+
+.macro PUSH word
+  push \word
+  .cfi_adjust_cfa_offset 8
+.endm
+
+.macro POP register
+  pop \register
+  .cfi_adjust_cfa_offset -8
+.endm
+
+// r10: the first region in the bucket of the slot in r8.
+.macro FIRST_REGION missing
+  mov %r8, %r10
+  shr $REGION_SHIFT - 3, %r10
+  and __hauberk_state + STATE_BUCKET_MASK(%rip), %r10
+  add __hauberk_state + STATE_BUCKETS(%rip), %r10
+  mov (%r10), %r10
+  test %r10, %r10
+  jz \missing
+.endm
+
+// From the region in r10 to the leaf, and the slot's index in the scratch register,
+// which is given in three widths. `none` is for a leaf that is missing or marked.
+.macro FIND_INDEX none, scratch, scratch32, scratch8
+  // The product has the odd word's bit just above the page's number.
+  mov %r8d, \scratch32
+  and $REGION_BYTES - LEAF_BYTES + 8, \scratch32
+  imul $(1 << 28) + (1 << (31 - REGION_SHIFT)), \scratch32, \scratch32
+  shr $31 - REGION_SHIFT + LEAF_SHIFT, \scratch32
+  mov REGION_LEAVES(%r10,\scratch,8), %r10
+  test %r10, %r10
+  jle \none
+  mov %r8d, \scratch32
+  shr $4, \scratch32
+  movzbl \scratch8, \scratch32
+  movzbl LEAF_INDEXES(%r10,\scratch), \scratch32
+.endm
+
+// From those two to the entry's address, in r10. The product makes the chunk's
+// number less the index, which saves a register.
+.macro INDEX_TO_ENTRY index
+  lea (%r10,\index,8), %r10
+  imul $1 - (1 << CHUNK_SHIFT), \index, \index
+  sar $CHUNK_SHIFT, \index
+  add LEAF_CHUNKS(%r10,\index,8), %r10
+.endm
+
+// r10: the address of the entry for the slot in r8. Changes r11. `unknown` is for the
+// rare cases that only C can settle.
+.macro FIND_ENTRY unknown, missing
+  FIRST_REGION \missing
+  mov %r8, %r11
+  shr $REGION_SHIFT, %r11
+  cmp %r11, REGION_KEY(%r10)
+  jne \unknown
+  FIND_INDEX .Lno_leaf\@, %r11, %r11d, %r11b
+  test %r11d, %r11d
+  jnz .Lfound\@
+  cmpb $0, LEAF_IS_FULL(%r10)
+.Lno_leaf\@:
+  jz \missing
+  jmp \unknown
+.Lfound\@:
+  INDEX_TO_ENTRY %r11
+.endm
+
+// r11: the tag for rax, the slot in r8, and the label in a register's low half.
+.macro COMPUTE_TAG label
+  movzwl \label, %r11d
+  shl $ADDRESS_BITS, %r11
+  or %r8, %r11
+  call __hauberk_mac_pointer
+.endm
+
+// Calls C with the three words and the return address. The result goes to r11.
+.macro WRAP name, function
+FUNCTION \name
+  SAVE_REGISTERS
+  mov %rax, %rdi
+  mov %r8, %rsi
+  mov %r9, %rdx
+  mov 8(%rbp), %rcx
+  call \function
+  mov %rax, SAVED_R11(%rbp)
+  cmp $1, %al
+  RESTORE_AND_RETURN
+END \name
+.endm
+
+  .text
+SYMBOL __hauberk_preserving_start, @notype
+  int3 // so that debuggers do not take it for a name of what follows
+
+// r8: the slot. r11: the label, shifted above an address. An answer of no leaves
+// the question to __hauberk_check_slowly.
+  .p2align 6
+FUNCTION __hauberk_check
+  test %rax, %rax
+  jz 2f
+3:
+  // An entry from another region of the bucket has the wrong MAC.
+  FIRST_REGION 1f
+  FIND_INDEX 1f, %r9, %r9d, %r9b
+  test %r9d, %r9d
+  jz 1f
+  INDEX_TO_ENTRY %r9
+  or %r8, %r11
+  mov (%r10), %r9
+  jmp __hauberk_mac_entry
+1:
+  or $1, %r9d
+  ret
+2:
+  // An adjustment is mostly 0, and has a tag even so.
+  movabs $MAKE_LABEL(POINTER_ADJUSTMENT, 0) << ADDRESS_BITS, %r9
+  cmp %r9, %r11
+  jae 3b
+  xor %r9d, %r9d
+  ret
+END __hauberk_check
+
+// r8: the slot. Leaves the label of its tag in r11d, or 0.
+  .p2align 4
+FUNCTION __hauberk_label
+  FIND_ENTRY __hauberk_label_slowly, 1f
+  mov (%r10), %r9
+  test %r9, %r9
+  jz 1f
+  mov %r9d, %r10d
+  shr $ENTRY_LABEL_SHIFT, %r10d
+  COMPUTE_TAG %r10w
+  xor %r9, %r11
+  shr $ENTRY_MAC_SHIFT, %r11
+  jnz 1f
+  shr $ENTRY_LABEL_SHIFT, %r9d
+  movzwl %r9w, %r11d
+  ret
+1:
+  xor %r11d, %r11d
+  ret
+END __hauberk_label
+
+// r8: the slot. r9: the site, or 0 to erase.
+  .p2align 4
+FUNCTION __hauberk_sign
+  lea -1(%r9), %r11d
+  cmp $SITE_SHARED - 1, %r11d
+  jae 3f
+  test %rax, %rax
+  jz 2f
+  mov __hauberk_state(%rip), %r10
+  mov %rax, %r11
+  shr $SIGNED_PAGES_SHIFT, %r11
+  movzwl %r11w, %r11d
+  testb $HINT_SIGNED_PAGE, (%r10,%r11)
+  jz __hauberk_sign_slowly
+  test $7, %r8b
+  jnz __hauberk_sign_slowly
+  FIND_ENTRY __hauberk_sign_slowly, __hauberk_sign_slowly
+  PUSH %r10
+  COMPUTE_TAG %r9w
+  and $-(1 << ENTRY_MAC_SHIFT), %r11
+  movzwl %r9w, %r10d
+  lea (%r11,%r10,1 << ENTRY_LABEL_SHIFT), %r11
+  POP %r10
+  mov %r11, (%r10)
+1:
+  ret
+2:
+  cmp $MAKE_LABEL(POINTER_ADJUSTMENT, 0), %r9w
+  jae __hauberk_sign_slowly
+  jmp 4f
+3:
+  test %r9d, %r9d
+  jnz __hauberk_sign_slowly
+4:
+  FIND_ENTRY __hauberk_sign_slowly, 1b
+  movq $0, (%r10)
+  ret
+END __hauberk_sign
+
+// rax: a size. r8: where to. r9: where from. Most copies hold no pointer. For a short
+// one, the hints of its lines make sure.
+  .p2align 4
+FUNCTION __hauberk_move
+  cmp $8, %rax
+  jb 2f
+  cmp $8 << TAGGED_LINES_SHIFT, %rax
+  ja __hauberk_move_slowly
+  lea -8(%r9,%rax), %r11
+1:
+  mov %r11, %r10
+  shr $TAGGED_LINES_SHIFT, %r10
+  movzwl %r10w, %r10d
+  add __hauberk_state(%rip), %r10
+  testb $HINT_TAGGED_LINE, (%r10)
+  jnz __hauberk_move_slowly
+  and $-(1 << TAGGED_LINES_SHIFT), %r11
+  sub $1, %r11
+  cmp %r9, %r11
+  jge 1b
+2:
+  ret
+END __hauberk_move
+
+WRAP __hauberk_check_slowly, __hauberk_is_valid
+WRAP __hauberk_label_slowly, __hauberk_find_label
+WRAP __hauberk_sign_slowly, __hauberk_write_tag
+WRAP __hauberk_move_slowly, __hauberk_move_tags
+WRAP __hauberk_accept, __hauberk_is_acceptable
+WRAP __hauberk_lend, __hauberk_lend_value
+WRAP __hauberk_sign_data, __hauberk_write_data_tag
+WRAP __hauberk_check_data, __hauberk_is_valid_data
+WRAP __hauberk_bad_use, __hauberk_report_use
+WRAP __hauberk_bad_escape, __hauberk_report_escape
+
+SYMBOL __hauberk_preserving_end, @notype
+  int3
+
+// __hauberk_bad_use outside recover mode.
+FUNCTION __hauberk_fail_pointer
+  ENTER_FRAME
+  and $-16, %rsp
+  mov %rax, %rdi
+  mov %r8, %rsi
+  xor %edx, %edx
+  mov 8(%rbp), %rcx
+  call __hauberk_report_use
+  ud2
+END __hauberk_fail_pointer

@@ -1,0 +1,5 @@
+# What the guards have for glibc.
+
+guard-signals += $(LIBC_FOLDER)/own_handlers.c
+guard-longjmp += $(LIBC_FOLDER)/$(ARCH)/setjmp.S
+guard-setcontext += $(LIBC_FOLDER)/$(ARCH)/getcontext.S

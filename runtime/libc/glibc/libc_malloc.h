@@ -1,0 +1,43 @@
+// How `zero` knows glibc's malloc, and the blocks that it has just mapped.
+#ifndef HAUBERK_LIBC_MALLOC_H
+#define HAUBERK_LIBC_MALLOC_H
+
+#include "zero/clear.h"
+
+#include <malloc.h>
+
+// No other library has this function.
+const char *only_in_libc(void) WEAK("gnu_get_libc_version");
+// In a static program, only glibc's malloc has this name too.
+void *static_libc_malloc(size_t) WEAK("__malloc");
+// tcmalloc has this one as well, and a malloc_usable_size that goes with it.
+void *malloc_by_libcs_name(size_t) WEAK("__libc_malloc");
+
+// Valgrind replaces glibc's malloc at its own address, and leaves no slack.
+INLINED bool rounds_like_libc(void) {
+  enum { RARE_SIZE = 505 };
+  void *block = malloc(RARE_SIZE);
+  bool rounds = block && malloc_usable_size(block) > RARE_SIZE;
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): glibc has it
+  free(block);
+  return rounds;
+}
+
+// The word before a block has a bit that says whether the block is a mapping of
+// its own. Its pages then come fresh from the kernel, and `zero` neither reads
+// nor writes them. calloc is no substitute: it writes to any other block. Since
+// 2.43, where such a block's usable size no longer ends with its page, a thread
+// can be tuned to cache those of up to 4 MiB.
+INLINED bool is_fresh_mapping(char *block, size_t from) {
+  enum { IS_MAPPED = 2, MOST_CACHED = 4 << 20 };
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): glibc's header
+  if (!(((const size_t *)block)[-1] & IS_MAPPED))
+    return false;
+  size_t size = malloc_usable_size(block);
+  bool may_be_cached =
+      size <= MOST_CACHED && !__builtin_is_aligned(block + size, PAGE);
+  // With M_PERTURB, malloc fills what it was asked for.
+  return !may_be_cached && !block[from];
+}
+
+#endif

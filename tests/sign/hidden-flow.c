@@ -10,6 +10,8 @@
 // RUN: grep 'run-time number; signed for getpid$' coverage
 #include "testing.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <sys/syscall.h>
 
 #define REPLACEABLE __attribute__((noinline, weak))
@@ -41,7 +43,24 @@ __asm__(".text; forks: .cfi_startproc; mov $58, %eax; syscall;"
         "1: mov $39, %eax; 2: syscall; nopl (%rax); ret; .cfi_endproc;"
         ".section .rodata; 3: .long 0, 2b - 1b; .text");
 
+// Closes one of two bad descriptors. A breakpoint lies on the way of the second.
+long stops(long is_second);
+// It has no unwind entry, and loads one jump table in two places.
+long dispatches(long is_second);
+__asm__(".text; stops: .cfi_startproc; test %edi, %edi; mov $-1, %edi; jz 1f;"
+        "mov $-2, %edi; int3; 1: mov $3, %eax; syscall; ret; .cfi_endproc;"
+        ".macro dispatch number; mov $\\number, %eax; lea 3f(%rip), %rdx;"
+        "movslq (%rdx), %rcx; add %rdx, %rcx; jmp *%rcx; .endm;"
+        "dispatches: test %edi, %edi; jnz 1f; dispatch 39; 1: dispatch 110;"
+        "2: syscall; nopl (%rax); ret;"
+        ".section .rodata; 3: .long 2b - 3b, 0; .text");
+
+static void resume(int signal) { (void)signal; }
+
 int main(void) {
+  signal(SIGTRAP, resume);
+  EXPECT(stops(0) == -EBADF && stops(1) == -EBADF);
+  EXPECT(dispatches(0) == getpid() && dispatches(1) == getppid());
   void (*volatile first)(void) = leaves;
   long (*volatile second)(long, long, long, long, long, long) = sixth;
   EXPECT(first && second(1, 2, 3, 4, 5, 6) == 6);

@@ -1,14 +1,17 @@
-//! Reads the code of one x86-64 file, and gives the verdicts that rest on it.
+//! Reads the code of one file, and gives the verdicts that rest on it.
 
+use crate::machine::toolchain;
 use crate::map::{CodeMap, Region};
+use crate::parts::find_wholes;
+use crate::prove::Prover;
 use crate::report::{Check, Function, Kind, Status};
+use crate::scan::{Traits, scan};
 use crate::verdicts::{self, Outcome, Subject};
-use crate::x86_64::{self, Prover, toolchain};
 use crate::{CheckId, Checks, Rule};
 use anyhow::Result;
 use hauberk_code::Unwind;
 use hauberk_elf::abi::NOTE_TYPE_GUARDS_RECOVER;
-use hauberk_elf::{Headers, Image, Method, Protection, Record, RuntimeNote};
+use hauberk_elf::{Image, Method, Protection, Record, RuntimeNote};
 use hauberk_sign::Site;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -17,7 +20,6 @@ use std::ops::Range;
 pub struct Code<'a> {
     pub kind: Kind,
     pub image: &'a Image<'a>,
-    pub headers: &'a Headers,
     /// The sites of a signed file, of which `image` is the unsigned form.
     pub signed: Option<&'a [Site]>,
 }
@@ -28,15 +30,14 @@ impl Code<'_> {
         let note = RuntimeNote::read(image)?;
         let unwind = Unwind::read(image)?;
         let map = CodeMap::build(image, &unwind, note.as_ref())?;
-        let mut traits = x86_64::scan(image, &map, &unwind);
-        let mut wholes = x86_64::find_wholes(&map, &unwind, &traits);
+        let mut traits = scan(image, &map, &unwind);
+        let mut wholes = find_wholes(&map, &unwind, &traits);
 
         // A file that claims nothing is read only once.
-        let claims = |(region, traits): (&Region, &x86_64::Traits)| {
-            region.record().is_some() || traits.reads_guard
-        };
+        let claims =
+            |(region, traits): (&Region, &Traits)| region.record().is_some() || traits.reads_guard;
         let prover = (map.regions().iter().zip(&traits).any(claims))
-            .then(|| Prover::new(image, self.headers, &map, &unwind, note.as_ref(), &traits));
+            .then(|| Prover::new(image, &map, &unwind, note.as_ref(), &traits));
         // Only the proof of `returns` finds every part, so the other verdicts need it too.
         let returns = prover
             .as_ref()
@@ -82,7 +83,7 @@ impl Code<'_> {
             CheckId::StackClash => Some(verdicts::stack_clash::judge(&subject)),
             CheckId::Fortify => Some(verdicts::fortify::judge(
                 &subject,
-                x86_64::fortify::imports_any(image),
+                crate::fortify::imports_any(image),
             )),
             _ => None,
         };

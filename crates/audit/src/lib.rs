@@ -1,16 +1,24 @@
 //! Tells which protections one file has, function by function (`docs/audit-checks.md`).
 //!
-//! `map` divides the code among its owners, `x86` reads and proves each function, and `verdicts`
-//! adds them up. `open_types` tells which checks of code pointers are weaker, which depends on other
+//! `map` divides the code among its owners, `scan` reads each function once, `prove` proves those
+//! that claim something, and `verdicts` adds them up. What depends on the processor is behind
+//! `machine`. `open_types` tells which checks of code pointers are weaker, which depends on other
 //! files too. Nothing here is shared with the compiler: the two agree only through `docs/formats.md`.
 
+mod callees;
 mod checks;
 mod code;
+mod fortify;
+mod glibc;
 mod map;
 mod open_types;
+mod parts;
+mod prove;
 mod quiet;
 mod report;
 mod rules;
+mod scan;
+mod surroundings;
 mod verdicts;
 mod x86_64;
 
@@ -26,6 +34,7 @@ use code::Code;
 use hauberk_elf::{Headers, Image, PlacedObject, Record};
 use object::{Object, ObjectSection};
 use verdicts::headers;
+use x86_64 as machine;
 
 /// What to find out about a file.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +73,6 @@ pub fn audit(data: &[u8], options: Options) -> Result<Report> {
     let code = Code {
         kind,
         image: &image,
-        headers: &headers,
         signed,
     };
     let (mut checks, functions) = match options.checks.reads_code() {

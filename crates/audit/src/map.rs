@@ -1,9 +1,10 @@
 //! Accounts for every byte of code: whose it is, and which function it belongs to.
 
-use crate::x86_64::{call_targets, padding_length, toolchain, unwinding};
+use crate::machine::{call_targets, toolchain, unwinding};
 use anyhow::{Context, Result, ensure};
-use hauberk_code::Unwind;
+use hauberk_code::{Unwind, decode, divide};
 use hauberk_elf::{Annex, Image, Record, RuntimeNote};
+use hauberk_isa::{Decoded, Flow, Instruction, Link};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -176,15 +177,9 @@ impl Claims {
         let calls = gaps.iter().flat_map(|gap| call_targets(image, gap));
         let mut cuts: Vec<u64> = calls.chain([image.entry()]).collect();
         cuts.sort_unstable();
-        for gap in gaps {
-            let after = cuts.partition_point(|&cut| cut <= gap.start);
-            let inner = cuts[after..].iter().take_while(|&&cut| cut < gap.end);
-            let mut start = gap.start;
-            for &end in inner.chain([&gap.end]) {
-                let free = start + padding_length(image, &(start..end))..end;
-                self.insert(free, &Origin::Unrecorded);
-                start = end;
-            }
+        for piece in gaps.into_iter().flat_map(|gap| divide(gap, &cuts)) {
+            let free = piece.start + padding_length(image, &piece)..piece.end;
+            self.insert(free, &Origin::Unrecorded);
         }
     }
 
@@ -227,4 +222,30 @@ impl Claims {
             self.regions.insert(code.start, Region { code, origin });
         }
     }
+}
+
+/// How many bytes at the start of `code` only fill the space between functions.
+fn padding_length(image: &Image, code: &Range<u64>) -> u64 {
+    let mut start = code.start;
+    while start < code.end {
+        if image.bytes_from(start).first() == Some(&0) {
+            start += 1;
+            continue;
+        }
+        match decode(image, &(start..code.end)).next() {
+            Some(filler) if filler.is_padding() => start = filler.end(),
+            // gold jumps over a long run of no-ops.
+            Some(jump) if is_jump_over_padding(image, &jump, code.end) => start = jump.target(),
+            _ => break,
+        }
+    }
+    start - code.start
+}
+
+fn is_jump_over_padding(image: &Image, jump: &Instruction, end: u64) -> bool {
+    let skipped = jump.end()..jump.target();
+    (jump.flow(), jump.link()) == (Flow::Jump, Link::Branch)
+        && !skipped.is_empty()
+        && skipped.end <= end
+        && decode(image, &skipped).all(|filler| filler.is_padding())
 }

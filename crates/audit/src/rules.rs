@@ -1,6 +1,7 @@
 //! The catalogue of findings. `docs/audit-checks.md` lists the same.
 
 use crate::report::named;
+use crate::{glibc, machine};
 
 named!(Level {
     /// Something lacks a protection.
@@ -95,8 +96,7 @@ rules! {
         "sign it with `hauberk sign`, or start it with `hauberk run`";
     UnsignedSite = "unsigned-site", Error, "a system call site is signed for no call",
         "name its calls with `hauberk sign --allow`, or waive it if it must not run";
-    LegacySite = "legacy-site", Error, "int 0x80 and sysenter cannot be signed",
-        "use the syscall instruction";
+    LegacySite = "legacy-site", Error, machine::LEGACY_SITE, machine::NATIVE_SITE;
     OpenSite = "open-site", Note, "the number of a system call is chosen at run time",
         "see with `hauberk sign --sites` which calls it is signed for";
 
@@ -133,7 +133,7 @@ rules! {
     NoBranchTrackingMark = "no-ibt-mark", Error, "it is not marked for branch tracking", MARK;
     CetInactive = "cet-inactive", Error, "this machine has no shadow stacks",
         "run it on Linux 6.6 or later with a processor that has them, or use `returns`";
-    OtherMachine = "other-machine", Warning, "its code is not for x86-64",
+    OtherMachine = "other-machine", Warning, machine::OTHER_MACHINE,
         "ask for --checks headers, which serve every machine";
     NotCompiled = "not-compiled", Warning, "it has no machine code until it is linked",
         "audit the linked file";
@@ -154,7 +154,7 @@ rules! {
     UnreadableModule = "unreadable-module", Warning, "a file that it maps cannot be read",
         "audit as root, or restart the process if the file was replaced";
     ShadowStackOff = "shadow-stack-off", Error, "the process runs without a shadow stack",
-        "mark every module, and start it with GLIBC_TUNABLES=glibc.cpu.hwcaps=SHSTK";
+        glibc::ACTIVATE_SHADOW_STACK;
     WritableMapping = "writable-mapping", Error, "a mapping is both writable and executable",
         "link with -z noexecstack, or have the code generator switch between the two";
 

@@ -1,6 +1,6 @@
 //! Refuses the files whose references to code cannot all be found.
 
-use crate::units::{Code, Link};
+use crate::units::Code;
 use anyhow::{Context, Result, bail, ensure};
 use hauberk_rewrite::{File, is_diversified};
 use iced_x86::Code::Mov_r64_imm64;
@@ -89,12 +89,11 @@ pub fn check_code_model(file: &File, code: &Code) -> Result<()> {
         ranges.any(|range| (range.start..=range.end).contains(&address))
     };
     for unit in &code.units {
-        let own = |op: &&crate::units::Op| op.link == Link::Address && unit.holds(op.target);
-        let Some(base) = unit.ops.iter().find(own) else {
+        let Some(base) = unit.addresses().find(|&it| unit.holds(it)) else {
             continue;
         };
-        let mut constants = unit.instructions().filter(|it| it.code() == Mov_r64_imm64);
-        if constants.any(|it| is_got(base.target.wrapping_add(it.immediate64()))) {
+        let mut constants = unit.ops.iter().filter(|it| it.code() == Mov_r64_imm64);
+        if constants.any(|it| is_got(base.wrapping_add(it.immediate64()))) {
             bail!("it has code for -mcmodel=large; rebuild it with -fhauberk=diversify instead");
         }
     }

@@ -1,8 +1,9 @@
 //! Rewrites one function: shuffles its chains of blocks, inserts fillers, and fits its branches.
 
 use crate::fillers;
-use crate::units::{Code, Fate, Flow, Op, Unit};
+use crate::units::{Code, Fate, Unit};
 use fastrand::Rng;
+use hauberk_isa::{Decoded, Flow, Instruction};
 use hauberk_rewrite::{JUMP, SHORT_JUMP, TRAP, nops};
 use std::ops::{Range, RangeInclusive};
 
@@ -10,7 +11,7 @@ use std::ops::{Range, RangeInclusive};
 const USUAL_GAP: RangeInclusive<u32> = 10..=30;
 const GAP_IN_LOOPS: RangeInclusive<u32> = 20..=40;
 /// A backward branch over at most so many bytes is taken for a hot loop, whose blocks stay together.
-const LONGEST_LOOP: u32 = 256;
+const LONGEST_LOOP: u64 = 256;
 const LOOP_ALIGNMENT: u32 = 16;
 const SHORT_SIZE: u32 = 2;
 pub const JUMP_SIZE: u32 = 5;
@@ -60,8 +61,7 @@ impl Body {
     }
 
     fn choose_fillers(&mut self, unit: &Unit, in_loop: &[bool], random: &mut Rng) {
-        let instructions: Vec<_> = unit.instructions().collect();
-        let dead_flags = fillers::dead_flags(&instructions);
+        let dead_flags = fillers::dead_flags(&unit.ops);
         let (mut passed, mut gap) = (0, None);
         for &index in self.order.iter().filter(|&&index| index < unit.ops.len()) {
             let place = &mut self.places[index];
@@ -74,9 +74,9 @@ impl Body {
                 && place.size != 0
                 && !unit.ops[index].is_padding()
                 && index > 0
-                && unit.ops[index - 1].is_live
+                && unit.is_live[index - 1]
                 && unit.ops[index - 1].falls_through()
-                && !fillers::are_inseparable(&instructions[index - 1], &instructions[index])
+                && !fillers::are_inseparable(&unit.ops[index - 1], &unit.ops[index])
             {
                 // A true no-op needs no execution unit.
                 place.filler = fillers::filler(dead_flags[index] && !in_loop[index], random);
@@ -131,13 +131,14 @@ impl Body {
                 continue;
             };
             let distance = self.distance(index).unwrap_or(0).to_le_bytes();
-            match (op.flow, place.size) {
+            let when = || op.condition_code() as u8 - 1;
+            match (op.flow(), place.size) {
                 (_, 0) => {}
                 (Flow::Jump, SHORT_SIZE) => out.extend([SHORT_JUMP, distance[0]]),
-                (Flow::JumpIf(when), SHORT_SIZE) => out.extend([SHORT_JUMP_IF | when, distance[0]]),
+                (Flow::JumpIf, SHORT_SIZE) => out.extend([SHORT_JUMP_IF | when(), distance[0]]),
                 (Flow::Jump, _) => out.extend([JUMP].iter().chain(&distance)),
-                (Flow::JumpIf(when), _) => {
-                    out.extend([JUMP_IF[0], JUMP_IF[1] | when].iter().chain(&distance))
+                (Flow::JumpIf, _) => {
+                    out.extend([JUMP_IF[0], JUMP_IF[1] | when()].iter().chain(&distance))
                 }
                 _ => {
                     out.extend(unit.bytes_of(op));
@@ -153,7 +154,10 @@ impl Body {
 pub fn in_shape(unit: &Unit, random: &mut Rng) -> Vec<u8> {
     let mut bytes = unit.bytes.to_vec();
     for op in unit.ops.iter().filter(|_| !unit.is_verbatim) {
-        fillers::vary(&mut bytes[op.offset as usize..][..op.length.into()], random);
+        fillers::vary(
+            &mut bytes[unit.offset_of(op) as usize..][..op.size() as usize],
+            random,
+        );
     }
     if unit.fate.moves() {
         bytes.extend(ending(unit, true));
@@ -172,28 +176,29 @@ pub fn ending(unit: &Unit, is_reached: bool) -> &'static [u8] {
     }
 }
 
-fn long_size(op: &Op) -> u32 {
-    JUMP_SIZE + u32::from(op.flow != Flow::Jump)
+fn long_size(op: &Instruction) -> u32 {
+    JUMP_SIZE + u32::from(op.flow() != Flow::Jump)
 }
 
 /// Gives each instruction its least size.
 fn plan_places(code: &Code, unit: &Unit) -> Vec<Place> {
     let ops = &unit.ops;
     let mut places = vec![Place::default(); ops.len() + 1];
-    let mut is_end_reached = ops
-        .last()
-        .is_some_and(|op| op.is_live && op.falls_through());
+    let mut is_end_reached = unit.runs_off_its_end();
     for (index, (op, place)) in ops.iter().zip(&mut places).enumerate() {
         // A single `nop` may be a probe, and one after a call may be a note.
         let only_aligns =
-            op.flow == Flow::Nop && op.length > 1 && index > 0 && ops[index - 1].flow != Flow::Call;
-        if op.jumps() {
-            let is_dead_end = code.is_dead_end(unit, op.target);
+            op.flow() == Flow::Nop && op.size() > 1 && index > 0 && !ops[index - 1].is_call();
+        if op.jump_target().is_some() {
+            let is_dead_end = code.is_dead_end(unit, op.target());
             is_end_reached |= is_dead_end;
-            place.goes_to = unit.op_at(op.target).or(is_dead_end.then_some(ops.len()));
+            place.goes_to = unit
+                .ops
+                .index_of(op.target())
+                .or(is_dead_end.then_some(ops.len()));
             place.size = place.goes_to.map_or(long_size(op), |_| SHORT_SIZE);
-        } else if !(only_aligns || op.is_padding() && !op.is_live) {
-            place.size = op.length.into();
+        } else if !(only_aligns || op.is_padding() && !unit.is_live[index]) {
+            place.size = op.size();
         }
     }
     places[ops.len()].size = ending(unit, is_end_reached).len() as u32;
@@ -212,13 +217,13 @@ fn find_loops(unit: &Unit, places: &mut [Place]) -> Vec<bool> {
         let returns = || {
             unit.ops[head..index]
                 .iter()
-                .any(|op| op.flow == Flow::Return)
+                .any(|op| op.flow() == Flow::Return)
         };
-        if op.offset - start.offset <= LONGEST_LOOP && !returns() {
+        if op.address() - start.address() <= LONGEST_LOOP && !returns() {
             in_loop[head..=index].fill(true);
             let was_padded = head > 0 && places[head - 1].size == 0;
             places[head].is_aligned |=
-                was_padded && unit.address_of(start) % u64::from(LOOP_ALIGNMENT) == 0;
+                was_padded && start.address() % u64::from(LOOP_ALIGNMENT) == 0;
         }
     }
     in_loop

@@ -6,6 +6,7 @@ use crate::units::Unit;
 use anyhow::{Result, ensure};
 use gimli::leb128;
 use hauberk_code::{CallSite, ExceptionTable, Handlers};
+use hauberk_isa::Decoded;
 use hauberk_rewrite::{File, distance};
 
 /// The offset of the types is padded to this size, so that it does not depend on itself.
@@ -22,8 +23,9 @@ impl<'data> Table<'data> {
         let Some(old) = file.unwind.exception_table(&file.image, unit.address)? else {
             return Ok(None);
         };
-        let lands_here =
-            |site: &CallSite| site.landing_pad == 0 || unit.op_at(site.landing_pad).is_some();
+        let lands_here = |site: &CallSite| {
+            site.landing_pad == 0 || unit.ops.index_of(site.landing_pad).is_some()
+        };
         ensure!(
             !old.is_shared && old.sites.iter().all(lands_here),
             "its pads may lie elsewhere"
@@ -77,8 +79,7 @@ impl<'data> Table<'data> {
         let sites = &self.old.sites;
         // An unwinder looks up the last byte of a call.
         let site_of = |&op: &usize| {
-            let op = unit.ops.get(op)?;
-            let last = unit.address_of(op) + u64::from(op.length) - 1;
+            let last = unit.ops.get(op)?.end() - 1;
             let site = sites.partition_point(|site| site.code.end <= last);
             sites.get(site)?.code.contains(&last).then_some(site)
         };
@@ -96,7 +97,8 @@ impl<'data> Table<'data> {
                 continue;
             };
             let pad = unit
-                .op_at(site.landing_pad)
+                .ops
+                .index_of(site.landing_pad)
                 .map_or(0, |pad| body.places[pad].at);
             for number in [first.start.into(), size.into(), pad.into(), site.action] {
                 leb128::write::unsigned(&mut out, number)?;

@@ -13,6 +13,7 @@ use gimli::{
     UnwindContext, UnwindExpression,
 };
 use hauberk_code::{FRAME_AT_ENTRY, Unwind};
+use hauberk_isa::Decoded;
 use hauberk_isa::dwarf::{
     ENTRY_DEPTH, PROGRAM_COUNTER, RETURN_ADDRESS, SAVED_AT_ENTRY, STACK_POINTER,
 };
@@ -91,7 +92,7 @@ impl Shape {
             })
         };
         let follows = |row: &Row| {
-            unit.op_at(row.address).is_some()
+            unit.ops.index_of(row.address).is_some()
                 && !matches!(&row.frame, CfaRule::Expression(it) if reads_counter(it))
                 && !row.registers.iter().any(|(_, rule)| {
                     matches!(rule, RegisterRule::Expression(it) | RegisterRule::ValExpression(it) if reads_counter(it))
@@ -194,10 +195,7 @@ fn describe(
             .collect(),
         Some(body) => {
             let row_of = |op: usize| {
-                let address = unit
-                    .ops
-                    .get(op)
-                    .map_or(unit.end(), |op| unit.address_of(op));
+                let address = unit.ops.get(op).map_or(unit.end(), Decoded::address);
                 rows.partition_point(|row| row.address <= address) - 1
             };
             let kept = body.order.iter().filter(|&&op| body.places[op].size != 0);

@@ -2,11 +2,12 @@
 
 use crate::slots::{self, Role, Slots};
 use crate::tables::Tables;
-use crate::units::{Code, Fate, Flow, Link, Reason, Unit};
+use crate::units::{Code, Fate, Reason, Unit};
 use crate::{exceptions, frames};
 use anyhow::Result;
 use gimli::{Pointer, UnwindContext};
 use hauberk_elf::Record;
+use hauberk_isa::{Decoded, Flow, Link};
 use hauberk_rewrite::File;
 use object::LittleEndian as LE;
 use object::elf;
@@ -29,13 +30,12 @@ pub fn judge(file: &File, code: &mut Code, slots: &Slots, mut tables: Tables) ->
             }
         }
     }
-    let jumps_indirectly = |unit: &Unit| unit.ops.iter().any(|op| op.flow == Flow::IndirectJump);
     // A part that was split off a function begins within its frame, and may hold its cases.
     let has_labels: Vec<bool> = (code.units.iter().zip(&shapes))
         .map(|(unit, shape)| {
             shape
                 .as_ref()
-                .is_some_and(|it| !it.is_function() || jumps_indirectly(unit))
+                .is_some_and(|it| !it.is_function() || unit.ops.has(Flow::IndirectJump))
         })
         .collect();
     for slot in &slots.of_code {
@@ -86,8 +86,8 @@ fn enter(code: &mut Code, address: u64) {
         return;
     };
     let unit = &mut code.units[index];
-    match unit.op_at(address).filter(|_| !unit.is_padding) {
-        Some(op) => unit.ops[op].is_entered = true,
+    match unit.ops.index_of(address).filter(|_| !unit.is_padding) {
+        Some(op) => unit.is_entered[op] = true,
         None => drop(unit.restrict(MAY_BE_DATA)),
     }
 }
@@ -98,10 +98,9 @@ fn take_address(code: &mut Code, address: u64) {
         return;
     };
     let unit = &mut code.units[index];
-    let op = unit.op_at(address).map(|op| unit.ops[op]);
-    unit.restrict(match op {
+    unit.restrict(match unit.ops.index_of(address) {
         Some(_) if unit.has_frame && address == unit.address => Fate::Rewritten,
-        Some(op) if op.is_entered || unit.has_frame && op.is_live => {
+        Some(op) if unit.is_entered[op] || unit.has_frame && unit.is_live[op] => {
             Fate::Whole(Reason::InnerAddress)
         }
         _ => MAY_BE_DATA,
@@ -151,26 +150,25 @@ fn follow_instructions(code: &mut Code, addresses: &mut Vec<u64>) {
             let returns_next = unit
                 .ops
                 .get(number + 1)
-                .is_some_and(|next| next.flow == Flow::Return);
+                .is_some_and(|next| next.flow() == Flow::Return);
             // A split stack's routine goes on after that return.
-            if op.flow == Flow::OddJump || op.flow == Flow::Call && returns_next {
+            if op.flow() == Flow::OddJump || op.is_call() && returns_next {
                 code.units[index].restrict(Fate::Whole(Reason::UnusualCode));
             }
-            match op.link {
+            match op.link() {
                 Link::None => {}
-                Link::Address => addresses.push(op.target),
-                Link::Memory => code.restrict_at(op.target, MAY_BE_DATA),
-                _ if code.is_dead_end(&code.units[index], op.target) => {}
-                _ => match code.unit_at(op.target) {
+                Link::Address => addresses.push(op.target()),
+                Link::Memory => code.restrict_at(op.target(), MAY_BE_DATA),
+                _ if code.is_dead_end(&code.units[index], op.target()) => {}
+                _ => match code.unit_at(op.target()) {
                     Some(callee) => {
-                        if op.flow == Flow::Call && callee.has_frame && callee.address != op.target
-                        {
-                            addresses.push(op.target);
+                        if op.is_call() && callee.has_frame && callee.address != op.target() {
+                            addresses.push(op.target());
                         }
-                        enter(code, op.target);
+                        enter(code, op.target());
                     }
                     // A weak function that is missing lies at 0.
-                    None if op.target == 0 => {}
+                    None if op.target() == 0 => {}
                     None => drop(code.units[index].restrict(MAY_BE_DATA)),
                 },
             }
@@ -202,14 +200,9 @@ fn follow_symbols(file: &File, code: &mut Code, addresses: &mut Vec<u64>) {
 
 /// Bytes that control never comes to are data, or the cases of a table that was not found.
 fn mark_live(unit: &mut Unit, is_run_into: bool) {
-    let mut is_live = unit.has_frame || is_run_into;
-    let mut is_in_doubt = false;
-    for op in &mut unit.ops {
-        op.is_live = is_live || op.is_entered;
-        is_in_doubt |= !op.is_live && !op.is_padding() && op.flow != Flow::Trap;
-        is_live = op.is_live && op.falls_through();
-    }
-    if is_in_doubt {
+    let is_first_live = unit.has_frame || is_run_into;
+    unit.is_live = (unit.ops).reached(|op| unit.is_entered[op] || op == 0 && is_first_live);
+    if unit.ops.orphan(&unit.is_live).is_some() {
         unit.restrict(MAY_BE_DATA);
     }
 }
@@ -218,9 +211,8 @@ fn mark_live(unit: &mut Unit, is_run_into: bool) {
 fn continuation(code: &Code, shapes: &[Option<frames::Shape>], index: usize) -> Option<u64> {
     let unit = &code.units[index];
     let last = unit.ops.last()?;
-    let jumps_to_end =
-        (unit.ops.iter()).any(|op| op.branches() && code.is_dead_end(unit, op.target));
-    if !(last.is_live && last.falls_through() || jumps_to_end) {
+    let mut targets = unit.ops.iter().filter_map(Decoded::direct_target);
+    if !(unit.runs_off_its_end() || targets.any(|it| code.is_dead_end(unit, it))) {
         return None;
     }
     let mut next = code.index_at(unit.end())?;
@@ -229,11 +221,8 @@ fn continuation(code: &Code, shapes: &[Option<frames::Shape>], index: usize) -> 
         next = code.index_at(code.units[next].end())?;
     }
     // A last call does not return, unless the next unit goes on with the same frame.
-    let ends_with_call = unit
-        .ops
-        .iter()
-        .rfind(|op| !op.is_padding())
-        .is_some_and(|op| op.flow == Flow::Call);
+    let ends_with_call =
+        (unit.ops.iter().rfind(|op| !op.is_padding())).is_some_and(Decoded::is_call);
     let goes_on = match (&shapes[index], &shapes[next]) {
         (Some(own), Some(other)) => own.leads_into(other),
         (Some(_), None) => !ends_with_call,

@@ -1,7 +1,7 @@
 //! Hides the code fingerprints of a finished x86-64 ELF file (`docs/diversify.md`).
 //!
 //! The modules follow the phases. `accept` refuses what cannot be done. `units` cuts the code into
-//! functions and gaps; `slots` and `tables`, with `graph`, find the data that refers to them; and `judge` and `pins`
+//! functions and gaps; `slots` and `tables` find the data that refers to them; and `judge` and `pins`
 //! decide the fate of each. `body` rewrites one function, with `fillers`, and `plan` places them all.
 //! `patch`, `frames` and `exceptions` bring the references and the tables into line, `output` writes
 //! the file, and `report` measures it.
@@ -13,7 +13,6 @@ mod body;
 mod exceptions;
 mod fillers;
 mod frames;
-mod graph;
 mod judge;
 mod output;
 mod patch;

@@ -6,9 +6,10 @@ use crate::plan::Plan;
 use crate::seed::{Purpose, Seed};
 use crate::slots::{self, Slots};
 use crate::tables::{ENTRY_SIZE, Tables};
-use crate::units::{Fate, Link};
+use crate::units::Fate;
 use anyhow::{Context, Result};
 use hauberk_elf::{Protection, Record, notes};
+use hauberk_isa::{Decoded, Link, link_field};
 use hauberk_rewrite::{File, TRAP, distance};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, elf, pod};
@@ -116,26 +117,23 @@ impl Patched<'_, '_> {
             Ok(())
         };
         for (number, op) in unit.ops.iter().enumerate() {
-            let field = u32::from(op.field);
+            let (start, field) = (unit.offset_of(op), || link_field(op, unit.bytes_of(op)));
             match placed.body.as_ref().map(|body| &body.places[number]) {
-                _ if op.link == Link::None => {}
+                _ if op.link() == Link::None => {}
                 Some(place) if place.size == 0 || place.goes_to.is_some() => {}
                 Some(place) => {
                     let end = place.at + place.size;
-                    let field = if op.jumps() {
+                    let field = if op.jump_target().is_some() {
                         end - DISTANCE_SIZE as u32
                     } else {
-                        place.at + field
+                        place.at + field()
                     };
-                    refer(field, end, op.target)?;
+                    refer(field, end, op.target())?;
                 }
-                None if op.link == Link::ShortBranch => {}
-                None if op.branches() && plan.code.is_dead_end(unit, op.target) => {}
-                None => refer(
-                    op.offset + field,
-                    op.offset + u32::from(op.length),
-                    op.target,
-                )?,
+                None if op.link() == Link::ShortBranch => {}
+                None if op.direct_target().is_some()
+                    && plan.code.is_dead_end(unit, op.target()) => {}
+                None => refer(start + field(), start + op.size(), op.target())?,
             }
         }
         if let Some(next) = unit.continues.filter(|_| unit.fate.moves()) {

@@ -2,9 +2,11 @@
 
 use crate::slots::Slots;
 use crate::tables::{self, ENTRY_SIZE, Tables};
-use crate::units::{Code, Fate, Link, Op, Reason, Unit};
+use crate::units::{Code, Fate, Reason, Unit};
 use anyhow::{Result, ensure};
+use hauberk_code::Encoding;
 use hauberk_elf::{Annex, Record, RuntimeNote};
+use hauberk_isa::{Decoded, Instruction, Link};
 use hauberk_rewrite::File;
 use object::elf::SHT_PROGBITS;
 use std::collections::HashSet;
@@ -30,10 +32,10 @@ pub fn pin(file: &File, code: &mut Code, slots: &Slots, tables: &Tables) -> Resu
     for unit in &code.units {
         if unit.fate.is_opaque() {
             for op in unit.possible_links() {
-                bases.extend((op.link == Link::Address).then_some(op.target));
+                bases.extend((op.link() == Link::Address).then_some(op.target()));
                 if !is_by_chance(code, unit, &op) {
-                    doubts.push(op.target);
-                    read.extend((!op.branches()).then_some(op.target));
+                    doubts.push(op.target());
+                    read.extend(op.operand_target());
                 }
             }
         } else {
@@ -59,10 +61,11 @@ pub fn pin(file: &File, code: &mut Code, slots: &Slots, tables: &Tables) -> Resu
 
 /// Whether a possible reference of `unit` is none. No jump leads into the middle of an instruction.
 /// Nor does anything else that begins in the middle of one, if both units decode from end to end.
-fn is_by_chance(code: &Code, unit: &Unit, op: &Op) -> bool {
-    let is_askew = !unit.ops.is_empty() && unit.op_at(unit.address_of(op)).is_none();
-    let is_to_function = code.unit_at(op.target).is_some_and(|it| it.has_frame);
-    !code.starts_instruction(op.target) && (op.branches() || is_askew && is_to_function)
+fn is_by_chance(code: &Code, unit: &Unit, op: &Instruction) -> bool {
+    let is_askew = !unit.ops.is_empty() && unit.ops.index_of(op.address()).is_none();
+    let is_to_function = code.unit_at(op.target()).is_some_and(|it| it.has_frame);
+    !code.starts_instruction(op.target())
+        && (op.direct_target().is_some() || is_askew && is_to_function)
 }
 
 /// The runtime's notes describe its code by ranges, and a record describes a function by one.
@@ -123,7 +126,7 @@ fn possible_cases(
     });
     let mut targets = Vec::new();
     for base in bases {
-        for target in tables::entries(file, base, base)
+        for target in (Encoding::Relative.targets(&file.image, base))
             .take_while(|&it| it != base && tables::is_case(code, it))
         {
             ensure!(
@@ -157,9 +160,10 @@ fn possible_distances(file: &File, code: &Code, tables: &Tables) -> Vec<u64> {
         }
         let first = section.address.next_multiple_of(ENTRY_SIZE);
         let count = section.range().end.saturating_sub(first) / ENTRY_SIZE;
-        for (index, distance) in (0..count).zip(tables::entries(file, 0, first)) {
+        let words = Encoding::Relative.targets(&file.image, first);
+        for (index, from_first) in (0..count).zip(words) {
             let at = first + index * ENTRY_SIZE;
-            let target = at.wrapping_add(distance);
+            let target = from_first.wrapping_add(at - first);
             if code.text.contains(&target) && code.starts_instruction(target) && !is_known(at) {
                 targets.push(target);
             }
@@ -176,10 +180,12 @@ fn pin_neighbours(code: &mut Code) {
         if unit.fate == Fate::Rewritten {
             continue;
         }
-        let short = unit.ops.iter().filter(|op| op.link == Link::ShortBranch);
+        let short = unit.ops.iter().filter(|op| op.link() == Link::ShortBranch);
         let outward =
-            short.filter(|op| !unit.holds(op.target) && !code.is_dead_end(unit, op.target));
-        let mut tied: Vec<usize> = outward.filter_map(|op| code.index_at(op.target)).collect();
+            short.filter(|op| !unit.holds(op.target()) && !code.is_dead_end(unit, op.target()));
+        let mut tied: Vec<usize> = outward
+            .filter_map(|op| code.index_at(op.target()))
+            .collect();
         if !tied.is_empty() {
             tied.push(index);
         }

@@ -3,6 +3,7 @@
 use crate::body::{self, Body};
 use crate::seed::{Purpose, Seed};
 use crate::units::{Code, Fate, Unit};
+use hauberk_isa::Decoded;
 use hauberk_rewrite::PAGE;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -93,8 +94,8 @@ impl<'a, 'data> Plan<'a, 'data> {
         let Some(body) = &placed.body else {
             return placed.address + u64::from(offset);
         };
-        let op = unit.ops.partition_point(|op| op.offset <= offset) - 1;
-        placed.address + u64::from(body.places[op].at + offset - unit.ops[op].offset)
+        let op = unit.ops.partition_point(|op| op.address() <= address) - 1;
+        placed.address + u64::from(body.places[op].at + offset - unit.offset_of(&unit.ops[op]))
     }
 
     /// Where the code of `range` has gone, which is known only of a whole unit, or of unchanged code.

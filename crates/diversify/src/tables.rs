@@ -1,20 +1,17 @@
-//! Finds the jump tables of position-independent code, which no relocation marks:
-//!
-//! ```text
-//! lea table(%rip),%rdx; ...; movslq (%rdx,%rax,4),%rax; add %rdx,%rax; jmp *%rax
-//! ```
+//! Decides which words are jump tables of position-independent code, which no relocation marks.
 //!
 //! A table is proved by following the jump's register back. Nothing marks its end, and the constants
 //! after it may look like entries. So an entry is rewritten only if there is evidence for it; the
 //! target of any other stays where it is, which is right either way.
 
-use crate::graph::Graph;
 use crate::slots::Slots;
-use crate::units::{Code, Flow, Link, Op, Unit};
+use crate::units::{Code, Unit};
+use hauberk_code::{Encoding, Graph, Starts};
+use hauberk_isa::{Decoded, Flow, Instruction, Link};
 use hauberk_rewrite::File;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
-pub const ENTRY_SIZE: u64 = 4;
+pub const ENTRY_SIZE: u64 = Encoding::Relative.entry_size() as u64;
 
 pub struct Table {
     pub address: u64,
@@ -32,49 +29,34 @@ pub struct Tables {
     pub in_doubt: Vec<u64>,
 }
 
-/// The addresses that the words from `from` on would name, in a table at `table`.
-pub fn entries<'a>(file: &File<'a>, table: u64, from: u64) -> impl Iterator<Item = u64> + use<'a> {
-    let words = file
-        .image
-        .bytes_from(from)
-        .chunks_exact(ENTRY_SIZE as usize);
-    words.map(move |word| {
-        table.wrapping_add_signed(i32::from_le_bytes([word[0], word[1], word[2], word[3]]).into())
-    })
-}
-
 pub fn find(file: &File, code: &Code, slots: &Slots) -> Tables {
-    let ops = code.units.iter().flat_map(|unit| &unit.ops);
-    let in_code = ops.filter(|op| matches!(op.link, Link::Address | Link::Memory));
-    let mut referred: Vec<u64> = in_code.map(|op| op.target).collect();
-    referred.extend(&slots.data_targets);
-    referred.sort_unstable();
+    let ops = code.units.iter().flat_map(|unit| unit.ops.iter());
+    let mut referred = Starts(ops.filter_map(Decoded::operand_target).collect());
+    referred.0.extend(&slots.data_targets);
+    let cases = |starts: &Starts, table, known| -> Vec<u64> {
+        let targets = starts.targets(&file.image, table, Encoding::Relative);
+        targets
+            .skip(known)
+            .take_while(|&it| is_case(code, it))
+            .collect()
+    };
 
     let mut tables = Tables::default();
     for (index, unit) in code.units.iter().enumerate() {
         let is_code = |address| code.text.contains(&address);
-        let calls_pointer = |op: &Op| op.flow == Flow::Call && op.link == Link::None;
+        let calls_pointer = |op: &Instruction| op.is_call() && op.link() == Link::None;
         let may_compute_call = unit.ops.iter().any(calls_pointer) && unit.addresses().any(is_code);
-        if !may_compute_call && !unit.ops.iter().any(|op| op.flow == Flow::IndirectJump) {
+        if !may_compute_call && !unit.ops.has(Flow::IndirectJump) {
             continue;
         }
-        let read = |table: u64| -> Vec<u64> {
-            let section = file.image.section_at(table);
-            if section.is_none_or(|section| section.executable || section.writable) {
-                return Vec::new();
-            }
-            let next = referred.get(referred.partition_point(|&other| other <= table));
-            let most = next.map_or(u64::MAX, |next| (next - table).div_ceil(ENTRY_SIZE));
-            let targets = entries(file, table, table).take(most as usize);
-            targets
-                .take_while(|&target| is_case(code, target))
-                .collect()
+        let read = |table| match file.image.section_at(table) {
+            Some(section) if !section.executable && !section.writable => cases(&referred, table, 0),
+            _ => Vec::new(),
         };
-        let mut graph = Graph::new(unit);
-        let (found, is_explained) = graph.solve(read);
-        let bounds = graph.bounds();
+        let (found, is_explained) = Graph::new(&unit.ops).solve(read);
+        let bounds: HashSet<u64> = unit.ops.iter().filter_map(Decoded::bound).collect();
         for (address, mut targets) in found {
-            if !bounds.contains(&(targets.len() as u64)) {
+            if !bounds.contains(&(targets.len() as u64 - 1)) {
                 targets.truncate(needed_entries(unit, &targets));
             }
             tables.proved.push(Table {
@@ -88,16 +70,9 @@ pub fn find(file: &File, code: &Code, slots: &Slots) -> Tables {
         }
     }
 
-    let starts: BTreeSet<u64> = tables.proved.iter().map(|table| table.address).collect();
+    let starts = Starts(tables.proved.iter().map(|table| table.address).collect());
     for table in &tables.proved {
-        let next = starts.range(table.address + 1..).next();
-        let most = next.map_or(u64::MAX, |next| {
-            next.saturating_sub(table.end()) / ENTRY_SIZE
-        });
-        let rest = entries(file, table.address, table.end()).take(most as usize);
-        tables
-            .in_doubt
-            .extend(rest.take_while(|&target| is_case(code, target)));
+        (tables.in_doubt).extend(cases(&starts, table.address, table.targets.len()));
     }
     tables
 }
@@ -118,19 +93,11 @@ pub fn is_case(code: &Code, target: u64) -> bool {
 
 /// How many entries there are up to the last one that is the only way to some code of the unit.
 fn needed_entries(unit: &Unit, targets: &[u64]) -> usize {
-    let mut reached: HashSet<u64> = unit
-        .ops
-        .iter()
-        .filter(|op| op.jumps())
-        .map(|op| op.target)
-        .collect();
-    let is_cut_off = |op: usize| {
-        let before = unit.ops[..op].iter().rfind(|op| !op.is_padding());
-        before.is_some_and(|op| !op.falls_through())
-    };
+    let mut reached: HashSet<u64> = unit.ops.iter().filter_map(Decoded::jump_target).collect();
+    let is_cut_off = |op| unit.ops.is_cut_off(op);
     let mut needed = 0;
     for (index, &target) in targets.iter().enumerate() {
-        if reached.insert(target) && unit.op_at(target).is_some_and(is_cut_off) {
+        if reached.insert(target) && unit.ops.index_of(target).is_some_and(is_cut_off) {
             needed = index + 1;
         }
     }

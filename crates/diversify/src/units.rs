@@ -1,53 +1,11 @@
 //! Cuts all code into units: the range of each unwind entry, and each gap between two.
 
 use anyhow::{Result, ensure};
-use hauberk_rewrite::{File, TRAP, decode};
-use iced_x86::{Decoder, FlowControl, Instruction, Mnemonic, OpKind};
+use hauberk_code::Listing;
+use hauberk_isa::{Decoded, Flow, Instruction, Link, decode};
+use hauberk_rewrite::{File, TRAP};
 use serde::Serialize;
 use std::ops::Range;
-
-/// Where an instruction leads.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Flow {
-    Next,
-    Nop,
-    /// `int3`, which is padding too.
-    Break,
-    Call,
-    Jump,
-    /// With its condition, as encoded.
-    JumpIf(u8),
-    /// `loop`, `jrcxz` and `xbegin`, which have one length only.
-    OddJump,
-    IndirectJump,
-    Return,
-    Trap,
-}
-
-/// What an instruction's relative field stands for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Link {
-    None,
-    ShortBranch,
-    Branch,
-    Address,
-    Memory,
-}
-
-#[derive(Clone, Copy)]
-pub struct Op {
-    pub target: u64,
-    /// From the start of its unit.
-    pub offset: u32,
-    pub length: u8,
-    /// Where it has its relative field.
-    pub field: u8,
-    pub flow: Flow,
-    pub link: Link,
-    /// Whether control is known to come here other than from the instruction before.
-    pub is_entered: bool,
-    pub is_live: bool,
-}
 
 /// Why code is not rewritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -79,7 +37,11 @@ pub struct Unit<'data> {
     pub address: u64,
     pub bytes: &'data [u8],
     /// None, unless all of it decodes.
-    pub ops: Vec<Op>,
+    pub ops: Listing,
+    /// For each of them, whether control is known to come there other than by running on.
+    pub is_entered: Vec<bool>,
+    /// For each of them, whether control comes there at all.
+    pub is_live: Vec<bool>,
     pub has_frame: bool,
     pub is_padding: bool,
     /// The code that it runs on into at its end.
@@ -105,91 +67,14 @@ impl Fate {
     }
 }
 
-impl Op {
-    fn new(decoder: &Decoder, instruction: &Instruction, start: u64) -> Self {
-        let mut op = Self {
-            target: 0,
-            offset: (instruction.ip() - start) as u32,
-            length: instruction.len() as u8,
-            field: 0,
-            flow: flow_of(instruction),
-            link: Link::None,
-            is_entered: false,
-            is_live: false,
-        };
-        if instruction.op0_kind() == OpKind::NearBranch64 {
-            let fields = decoder.get_constant_offsets(instruction);
-            op.target = instruction.near_branch_target();
-            op.field = fields.immediate_offset() as u8;
-            op.link = match fields.immediate_size() {
-                4 => Link::Branch,
-                _ => Link::ShortBranch,
-            };
-        } else if instruction.is_ip_rel_memory_operand() {
-            op.target = instruction.ip_rel_memory_address();
-            op.field = (decoder.get_constant_offsets(instruction)).displacement_offset() as u8;
-            op.link = match instruction.mnemonic() {
-                Mnemonic::Lea => Link::Address,
-                _ => Link::Memory,
-            };
-        }
-        op
-    }
-
-    pub fn falls_through(&self) -> bool {
-        !matches!(
-            self.flow,
-            Flow::Jump | Flow::IndirectJump | Flow::Return | Flow::Trap
-        )
-    }
-
-    pub fn is_padding(&self) -> bool {
-        matches!(self.flow, Flow::Nop | Flow::Break)
-    }
-
-    pub fn branches(&self) -> bool {
-        matches!(self.link, Link::ShortBranch | Link::Branch)
-    }
-
-    /// A branch that is no call.
-    pub fn jumps(&self) -> bool {
-        self.branches() && self.flow != Flow::Call
-    }
-}
-
-fn flow_of(instruction: &Instruction) -> Flow {
-    match (instruction.mnemonic(), instruction.flow_control()) {
-        (Mnemonic::Nop, _) => Flow::Nop,
-        (Mnemonic::Int3, _) => Flow::Break,
-        (Mnemonic::Call, _) => Flow::Call,
-        (Mnemonic::Hlt, _) | (_, FlowControl::Exception) => Flow::Trap,
-        (_, FlowControl::UnconditionalBranch) => Flow::Jump,
-        (_, FlowControl::IndirectBranch) => Flow::IndirectJump,
-        (_, FlowControl::Return) => Flow::Return,
-        // iced numbers the conditions from 1.
-        _ if instruction.is_jcc_short_or_near() => {
-            Flow::JumpIf(instruction.condition_code() as u8 - 1)
-        }
-        _ if instruction.op0_kind() == OpKind::NearBranch64 => Flow::OddJump,
-        _ => Flow::Next,
-    }
-}
-
 impl<'data> Unit<'data> {
     fn read(address: u64, bytes: &'data [u8], has_frame: bool) -> Self {
-        let (mut decoder, mut ops) = (decode(bytes, address), Vec::new());
-        while decoder.can_decode() {
-            let instruction = decoder.decode();
-            if instruction.is_invalid() {
-                ops = Vec::new();
-                break;
-            }
-            ops.push(Op::new(&decoder, &instruction, address));
-        }
+        let valid = decode(bytes, address).map(|op| (op.flow() != Flow::Invalid).then_some(op));
+        let mut ops = valid.collect::<Option<Vec<_>>>().unwrap_or_default();
         let is_blank = bytes.iter().all(|&byte| byte == 0 || byte == TRAP);
         let is_padding =
-            !has_frame && (is_blank || !ops.is_empty() && ops.iter().all(Op::is_padding));
-        if is_padding && !ops.iter().all(|op| op.flow == Flow::Nop) {
+            !has_frame && (is_blank || !ops.is_empty() && ops.iter().all(Decoded::is_padding));
+        if is_padding && !ops.iter().all(|op| op.flow() == Flow::Nop) {
             ops.clear();
         }
         let fate = match ops.is_empty() && !is_padding {
@@ -199,7 +84,9 @@ impl<'data> Unit<'data> {
         Self {
             address,
             bytes,
-            ops,
+            is_entered: vec![false; ops.len()],
+            is_live: vec![false; ops.len()],
+            ops: Listing(ops),
             has_frame,
             is_padding,
             continues: None,
@@ -231,39 +118,29 @@ impl<'data> Unit<'data> {
         self.is_verbatim = true;
     }
 
-    /// The instruction that starts at `address`.
-    pub fn op_at(&self, address: u64) -> Option<usize> {
-        let offset = u32::try_from(address.checked_sub(self.address)?).ok()?;
-        self.ops.binary_search_by_key(&offset, |op| op.offset).ok()
+    pub fn runs_off_its_end(&self) -> bool {
+        self.is_live.last() == Some(&true) && self.ops.last().is_some_and(Decoded::falls_through)
     }
 
-    pub fn address_of(&self, op: &Op) -> u64 {
-        self.address + u64::from(op.offset)
+    pub fn offset_of(&self, op: &Instruction) -> u32 {
+        (op.address() - self.address) as u32
     }
 
-    pub fn bytes_of(&self, op: &Op) -> &'data [u8] {
-        &self.bytes[op.offset as usize..][..op.length.into()]
-    }
-
-    pub fn instructions(&self) -> impl Iterator<Item = Instruction> + use<'data> {
-        decode(self.bytes, self.address).into_iter()
+    pub fn bytes_of(&self, op: &Instruction) -> &'data [u8] {
+        &self.bytes[self.offset_of(op) as usize..][..op.size() as usize]
     }
 
     /// The addresses that it takes.
     pub fn addresses(&self) -> impl Iterator<Item = u64> {
-        let taking = self.ops.iter().filter(|op| op.link == Link::Address);
-        taking.map(|op| op.target)
+        let taking = self.ops.iter().filter(|op| op.link() == Link::Address);
+        taking.map(|op| op.target())
     }
 
     /// The references that it would have, from whichever byte it were decoded.
-    pub fn possible_links(&self) -> impl Iterator<Item = Op> + use<'data> {
+    pub fn possible_links(&self) -> impl Iterator<Item = Instruction> + use<'data> {
         let (bytes, address) = (self.bytes, self.address);
-        (0..bytes.len()).filter_map(move |start| {
-            let mut decoder = decode(&bytes[start..], address + start as u64);
-            let instruction = decoder.decode();
-            let op = Op::new(&decoder, &instruction, address);
-            (!instruction.is_invalid() && op.link != Link::None).then_some(op)
-        })
+        let first = move |start| decode(&bytes[start..], address + start as u64).next();
+        ((0..bytes.len()).filter_map(first)).filter(|op| op.link() != Link::None)
     }
 }
 
@@ -325,7 +202,7 @@ impl<'data> Code<'data> {
     /// Whether an instruction starts at `address`, outside the padding between units.
     pub fn starts_instruction(&self, address: u64) -> bool {
         self.unit_at(address)
-            .is_some_and(|unit| !unit.is_padding && unit.op_at(address).is_some())
+            .is_some_and(|unit| !unit.is_padding && unit.ops.index_of(address).is_some())
     }
 
     /// Whether `address` is the unit's end, with no code there. Clang has impossible cases go there.

@@ -1,6 +1,6 @@
 //! What a file's headers ask of the loader. They are read for any machine, and without the rest of the file.
 
-use crate::notes;
+use crate::{machine, notes};
 use anyhow::{Context, Result, bail, ensure};
 use object::read::elf::{Dyn, FileHeader, NoteIterator, ProgramHeader, SectionHeader};
 use object::{Endianness, FileKind, ReadRef, elf};
@@ -33,9 +33,10 @@ pub enum Kind {
 #[derive(Clone, Debug, Default)]
 pub struct Headers {
     pub kind: Kind,
-    /// Whether its code is for x86-64, with 64-bit pointers.
+    /// Whether its code is for a processor that Hauberk knows, with 64-bit pointers.
     pub is_native: bool,
-    pub is_x86: bool,
+    /// Whether its processor has the two marks below.
+    pub has_marks: bool,
     /// A program that needs no dynamic loader.
     pub is_static: bool,
     /// Some data becomes read-only after relocation.
@@ -91,10 +92,10 @@ impl<'data, Elf: FileHeader<Endian = Endianness>, R: ReadRef<'data>> Reader<'dat
     fn read(&self) -> Result<Headers> {
         let machine = self.header.e_machine(self.endian);
         let mut headers = Headers {
-            is_native: machine == elf::EM_X86_64
+            is_native: machine == machine::MACHINE
                 && self.header.is_class_64()
                 && self.header.is_little_endian(),
-            is_x86: matches!(machine, elf::EM_X86_64 | elf::EM_386),
+            has_marks: machine::MACHINES_WITH_MARKS.contains(&machine),
             ..Headers::default()
         };
         match self.header.e_type(self.endian) {
@@ -257,10 +258,10 @@ impl<'data, Elf: FileHeader<Endian = Endianness>, R: ReadRef<'data>> Reader<'dat
             let notes = notes.into_iter().flatten().map_while(Result::ok);
             let properties = notes.filter_map(|note| note.gnu_properties(self.endian));
             for property in properties.flat_map(|list| list.map_while(Result::ok)) {
-                if headers.is_x86 && property.pr_type() == elf::GNU_PROPERTY_X86_FEATURE_1_AND {
+                if headers.has_marks && property.pr_type() == machine::MARKS {
                     let features = property.data_u32(self.endian).unwrap_or(0);
-                    headers.shadow_stack = features & elf::GNU_PROPERTY_X86_FEATURE_1_SHSTK != 0;
-                    headers.branch_tracking = features & elf::GNU_PROPERTY_X86_FEATURE_1_IBT != 0;
+                    headers.shadow_stack = features & machine::SHADOW_STACK != 0;
+                    headers.branch_tracking = features & machine::BRANCH_TRACKING != 0;
                 }
             }
         }

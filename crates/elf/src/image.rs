@@ -1,7 +1,7 @@
 //! A linked file as it lies in memory: sections, symbols and what the loader fills in.
 
-use crate::field;
 use crate::placed::{PlacedObject, place_of_symbol};
+use crate::{Relocation, field, machine};
 use anyhow::{Context, Result, bail, ensure};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, SectionHeader};
 use object::{
@@ -52,7 +52,7 @@ pub struct Import<'data> {
     pub definition: Option<u64>,
 }
 
-/// A linked x86-64 program or shared object.
+/// A linked program or shared object.
 pub struct Image<'data> {
     pub(crate) file: ElfFile64<'data, LE>,
     sections: Vec<Section<'data>>,
@@ -104,6 +104,12 @@ impl<'data> Image<'data> {
         self.file.elf_header().e_type(LE) == elf::ET_REL
     }
 
+    /// Whether it is always loaded at the addresses that it was linked for.
+    #[inline]
+    pub fn is_fixed(&self) -> bool {
+        self.file.elf_header().e_type(LE) == elf::ET_EXEC
+    }
+
     pub fn has_section_headers(&self) -> bool {
         self.sections.iter().any(|section| !section.name.is_empty())
     }
@@ -131,6 +137,10 @@ impl<'data> Image<'data> {
         self.sections[..after]
             .last()
             .filter(|section| section.range().contains(&address))
+    }
+
+    pub fn is_code(&self, address: u64) -> bool {
+        self.section_at(address).is_some_and(|it| it.executable)
     }
 
     /// The bytes from `address` to the end of its section.
@@ -183,7 +193,7 @@ impl<'data> Image<'data> {
     pub fn code_pointers(&self) -> Vec<u64> {
         let mut pointers: Vec<u64> = self
             .pointers_in(&[elf::SHT_PROGBITS, elf::SHT_INIT_ARRAY, elf::SHT_FINI_ARRAY])
-            .filter(|&pointer| self.section_at(pointer).is_some_and(|s| s.executable))
+            .filter(|&pointer| self.is_code(pointer))
             .collect();
         pointers.sort_unstable();
         pointers.dedup();
@@ -227,9 +237,8 @@ impl<'data> Image<'data> {
                     };
                     self.imports.insert(slot, import);
                 }
-            } else if let RelocationFlags::Elf {
-                r_type: elf::R_X86_64_RELATIVE,
-            } = relocation.flags()
+            } else if matches!(relocation.flags(), RelocationFlags::Elf { r_type }
+                if machine::relocation(r_type) == Relocation::Relative)
             {
                 self.relative.insert(slot, addend);
             }
@@ -249,8 +258,8 @@ fn open(data: &[u8]) -> Result<ElfFile64<'_, LE>> {
     );
     let header = elf::FileHeader64::<LE>::parse(data)
         .ok()
-        .filter(|header| header.is_little_endian() && header.e_machine(LE) == elf::EM_X86_64)
-        .context("not an x86-64 ELF file")?;
+        .filter(|header| header.is_little_endian() && header.e_machine(LE) == machine::MACHINE)
+        .with_context(|| format!("not an {} ELF file", machine::NAME))?;
     match header.e_type(LE) {
         elf::ET_EXEC | elf::ET_DYN => {}
         elf::ET_REL => bail!("a relocatable object, not a linked program or shared object"),

@@ -1,4 +1,4 @@
-//! Reads x86-64 ELF files, and what Hauberk leaves in them (`docs/formats.md`).
+//! Reads ELF files, and what Hauberk leaves in them (`docs/formats.md`).
 //!
 //! Every file is untrusted: a malformed one gives an error, never a panic.
 
@@ -14,6 +14,7 @@ mod placed;
 mod records;
 mod runtime;
 mod shares;
+mod x86_64;
 
 pub use formats::find_other_format;
 pub use graph::{CheckCount, Node, Row, symbol_node};
@@ -27,6 +28,20 @@ pub use placed::{OBJECT_BASE, PlacedObject};
 pub use records::Record;
 pub use runtime::{Annex, RuntimeNote};
 pub use shares::{SharedSymbols, has_type_graph};
+
+use x86_64 as machine;
+
+/// What a relocation puts into its field, and the field's size.
+#[derive(PartialEq)]
+enum Relocation {
+    /// The addend, from wherever the file is loaded.
+    Relative,
+    Address(usize),
+    Distance(usize),
+    /// To the symbol's slot in the GOT.
+    DistanceToSlot(usize),
+    Other,
+}
 
 /// The address that a signed 32-bit offset names, when it is stored at `field`.
 fn follow_offset(field: u64, offset: [u8; 4]) -> u64 {

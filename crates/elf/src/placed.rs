@@ -4,6 +4,7 @@
 //! place of its own, which stands for its slot in the GOT, and for its code if it is undefined.
 
 use crate::runtime::{OBJECT_RUNTIME, routine_in_object};
+use crate::{Relocation, machine};
 use anyhow::{Context, Result, ensure};
 use object::read::elf::{FileHeader, Rela, SectionHeader, Sym};
 use object::{LittleEndian as LE, SymbolIndex, elf};
@@ -18,7 +19,7 @@ const CORRUPT: &str = "truncated or corrupt ELF file";
 
 type Header = elf::FileHeader64<LE>;
 
-/// A copy of an x86-64 object, with addresses filled in and relocations applied.
+/// A copy of an object, with addresses filled in and relocations applied.
 pub struct PlacedObject {
     pub(crate) bytes: Vec<u8>,
     /// Its code holds absolute addresses, and so fits only a fixed-address program.
@@ -102,24 +103,13 @@ impl PlacedObject {
         let slot = place_of_symbol(index).wrapping_add_signed(addend);
         let offset = section.sh_offset(LE).wrapping_add(relocation.r_offset(LE));
         let here = OBJECT_BASE.wrapping_add(offset);
-        let (number, size) = match relocation.r_type(LE, false) {
-            elf::R_X86_64_64 => (value, size_of::<u64>()),
-            elf::R_X86_64_PC64 => (value.wrapping_sub(here), size_of::<u64>()),
-            elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 => {
-                (value.wrapping_sub(here), size_of::<u32>())
+        let (number, size) = match machine::relocation(relocation.r_type(LE, false)) {
+            Relocation::Address(size) => {
+                self.is_fixed |= size < size_of::<u64>();
+                (value, size)
             }
-            elf::R_X86_64_GOTPCREL
-            | elf::R_X86_64_GOTPCRELX
-            | elf::R_X86_64_REX_GOTPCRELX
-            | elf::R_X86_64_GOTPC32
-            | elf::R_X86_64_GOTTPOFF
-            | elf::R_X86_64_TLSGD
-            | elf::R_X86_64_TLSLD
-            | elf::R_X86_64_GOTPC32_TLSDESC => (slot.wrapping_sub(here), size_of::<u32>()),
-            elf::R_X86_64_32 | elf::R_X86_64_32S => {
-                self.is_fixed = true;
-                (value, size_of::<u32>())
-            }
+            Relocation::Distance(size) => (value.wrapping_sub(here), size),
+            Relocation::DistanceToSlot(size) => (slot.wrapping_sub(here), size),
             _ => return Ok(()),
         };
         ensure!(

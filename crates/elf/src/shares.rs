@@ -5,11 +5,12 @@ use crate::RowKind;
 use crate::graph::{self, Node, symbol_node};
 use crate::inputs::{self, Data, Input, Sections};
 use crate::linkage::globals;
+use crate::machine;
 use anyhow::Result;
 use object::read::elf::SectionHeader;
 use object::{
-    Architecture, BinaryFormat, Endianness, FileFlags, LittleEndian as LE, SectionFlags,
-    SectionKind, StringTable, elf, write,
+    BinaryFormat, Endianness, FileFlags, LittleEndian as LE, SectionFlags, SectionKind,
+    StringTable, elf, write,
 };
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -73,7 +74,7 @@ impl SharedSymbols {
             return Ok(None);
         }
         let mut object =
-            write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+            write::Object::new(BinaryFormat::Elf, machine::ARCHITECTURE, Endianness::Little);
         // Without this, GNU's linkers do not take the flag that retains a section.
         object.flags = FileFlags::Elf {
             os_abi: elf::ELFOSABI_GNU,
@@ -88,10 +89,8 @@ impl SharedSymbols {
             sh_flags: (elf::SHF_ALLOC | elf::SHF_GNU_RETAIN).into(),
         };
         object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
-        object.add_elf_gnu_property_u32(
-            elf::GNU_PROPERTY_X86_FEATURE_1_AND,
-            elf::GNU_PROPERTY_X86_FEATURE_1_IBT | elf::GNU_PROPERTY_X86_FEATURE_1_SHSTK,
-        );
+        let marks = machine::BRANCH_TRACKING | machine::SHADOW_STACK;
+        object.add_elf_gnu_property_u32(machine::MARKS, marks);
         Ok(Some(object.write()?))
     }
 }

@@ -1,10 +1,10 @@
 //! Writes new machine code, and keeps for each instruction what an unwinder needs.
 
-use crate::code::decode;
-use crate::sites::SYSCALL;
 use crate::variation::random_nop;
 use anyhow::{Context, Result};
 use fastrand::Rng;
+use hauberk_isa::calls::INSTRUCTION as SYSCALL;
+use hauberk_isa::x86_64::fields;
 use iced_x86::{ConditionCode, Instruction, OpKind, Register};
 
 pub const TRAP: u8 = 0xcc;
@@ -274,13 +274,6 @@ impl Assembler {
         }
         Ok(())
     }
-}
-
-/// Where the displacement and the immediate lie in an instruction's bytes.
-pub(crate) fn fields(bytes: &[u8]) -> iced_x86::ConstantOffsets {
-    let mut decoder = decode(bytes, 0);
-    let instruction = decoder.decode();
-    decoder.get_constant_offsets(&instruction)
 }
 
 pub fn distance(from: u64, to: u64) -> Result<[u8; 4]> {

@@ -1,18 +1,19 @@
 //! Replaces a site by a jump to a stub: the instructions before it, what the caller writes in place
 //! of the `syscall`, the instructions after it, and a jump back.
 
-use crate::asm::{self, Assembler, JUMP, SHORT_JUMP, TRAP, distance};
-use crate::code::{Code, Edge, decode, runs_on};
+use crate::asm::{Assembler, JUMP, SHORT_JUMP, TRAP, distance};
+use crate::code::Code;
 use crate::file::PAGE;
 use crate::frames::Frames;
-use crate::number;
 use crate::output::{Layout, Remarks};
-use crate::sites::{ARGUMENT_REGISTERS, Program, Site};
-use crate::transfer::writes;
+use crate::sites::{Program, Site};
 use crate::variation;
 use crate::window::{JUMP_SIZE, SHORT_JUMP_SIZE, Windows};
 use anyhow::{Context, Result, ensure};
+use hauberk_code::Edge;
 use hauberk_isa::dwarf::SIGNAL_RETURN;
+use hauberk_isa::x86_64::{fields, writes};
+use hauberk_isa::{ARGUMENT_REGISTERS, Decoded, decode};
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
 use object::LittleEndian as LE;
 use object::elf::PF_W;
@@ -46,7 +47,10 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         let mut windows = Windows::default();
         let watches = program.sites().iter().filter_map(|s| s.watch.as_ref());
         // These are changed where they lie, and so cannot move.
-        for reference in watches.flat_map(|w| &w.references).chain(&code.loader_ends) {
+        for reference in watches
+            .flat_map(|w| &w.references)
+            .chain(code.loader_ends())
+        {
             windows.claim(&(reference.from..code.at(reference.from).next_ip()));
         }
         let mut asm = Assembler::new(layout.address);
@@ -66,7 +70,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
     /// difference, and tells whether it did. Call it before any site is diverted.
     pub fn erase_number(&mut self, site: &Site) -> Result<bool> {
         // A handler that watches the site may read its registers.
-        let bytes = number::private_immediate(self.code, site.address);
+        let bytes = self.code.private_number(site.address);
         let Some(bytes) = bytes.filter(|_| !site.is_watched()) else {
             return Ok(false);
         };
@@ -124,7 +128,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
 
     fn check_watched(&self, range: &Range<u64>) -> Result<Range<u64>> {
         let inside = range.start + 1..range.end;
-        let jumps = self.code.jumps_to(inside.clone());
+        let jumps = self.code.jumps.within(inside.clone());
         ensure!(
             !self.code.has_entry(inside) && jumps.iter().all(|jump| range.contains(&jump.from)),
             "a signal handler watches it, and other code jumps into the watched range"
@@ -145,7 +149,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
             code.file.bytes[offset..].starts_with(bytes),
             "corrupt ELF file: its sections and segments disagree"
         );
-        let instructions: Vec<Instruction> = decode(bytes, window.start).into_iter().collect();
+        let instructions: Vec<Instruction> = decode(bytes, window.start).collect();
         let labels: HashMap<_, _> = instructions.iter().map(|i| (i.ip(), asm.label())).collect();
         // A debugger steps out by a breakpoint at the return address, which should so be one that
         // still runs. It will do if the frame is the same there.
@@ -177,7 +181,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
                 }
             }
         }
-        if instructions.last().is_some_and(runs_on) {
+        if instructions.last().is_some_and(Decoded::falls_through) {
             // The last instruction may have changed the frame.
             asm.return_address =
                 window.end + u64::from(!instructions.last().is_some_and(keeps_frame));
@@ -223,7 +227,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
     fn retarget(&mut self, reference: &Edge, target: u64) -> Result<()> {
         let file = &self.code.file;
         let instruction = self.code.at(reference.from);
-        let fields = asm::fields(self.code.bytes_of(&instruction));
+        let fields = fields(self.code.bytes_of(&instruction));
         if !instruction.is_ip_rel_memory_operand() {
             let field = reference.from + fields.immediate_offset() as u64;
             return self.patch(field, &distance(0, target)?);
@@ -257,7 +261,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
     pub fn finish(mut self, remarks: &Remarks) -> Result<Vec<u8>> {
         // Unwinders ask the loader which file an address is in, and it takes its own extent from
         // `_end`. It also allocates the rest of that page, so none must be left.
-        for reference in &self.code.loader_ends {
+        for reference in self.code.loader_ends() {
             self.retarget(reference, (self.asm.here() + 1).next_multiple_of(PAGE))?;
         }
         let (file, stubs) = (&self.code.file, self.asm.bytes);
@@ -278,7 +282,7 @@ fn keeps_frame(instruction: &Instruction) -> bool {
     let mut factory = InstructionInfoFactory::new();
     let info = factory.info(instruction);
     let mut written = (info.used_registers().iter()).filter(|used| writes(used.access()));
-    runs_on(instruction)
+    instruction.falls_through()
         && !info.used_memory().iter().any(|used| writes(used.access()))
         && written.all(|used| is_scratch(used.register().full_register()))
 }

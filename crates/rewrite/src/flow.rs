@@ -5,9 +5,10 @@
 //! kills a sound program; so that search stays in the registers of one function. The *numbers* of a
 //! site should be as many as can be found, so that search also follows memory and callers.
 
-use crate::code::{Code, is_call, is_padding, only, runs_on};
-use crate::transfer::{Change, Place, Source, Transfer, WORD};
-use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
+use crate::code::Code;
+use crate::transfer::{Change, Place, Source, Transfer};
+use hauberk_isa::{Decoded, Flow, Instruction, Register, compared_with, has_aliases};
+use hauberk_isa::{FRAME_POINTER, PUSHED_BY_CALL, STACK_POINTER};
 use std::collections::{BTreeSet, HashSet};
 
 /// Steps after which a search gives up.
@@ -77,15 +78,15 @@ pub fn loaded_through(code: &Code, mut at: u64, register: Register) -> Option<Re
     let mut transfer = Transfer::new(code, true);
     let mut place = Place::Register(register);
     for _ in 0..LOOK_BACK {
-        let instruction = code.before(at).filter(runs_on)?;
+        let instruction = code.before(at).filter(Decoded::falls_through)?;
         match transfer.source(&instruction, place).0 {
             Source::Place(Place::Slot(base, offset)) => {
-                return (base != Register::RSP && offset >= 0).then_some(base);
+                return (base != STACK_POINTER && offset >= 0).then_some(base);
             }
             Source::Place(earlier) => place = earlier,
             _ => return None,
         }
-        at = instruction.ip();
+        at = instruction.address();
     }
     None
 }
@@ -125,7 +126,7 @@ impl<'a, 'data> Search<'a, 'data> {
         if let Place::Slot(base, offset) = place {
             let follows = self.wants_numbers && (-FARTHEST_SLOT..FARTHEST_SLOT).contains(&offset);
             // Others can write to what is not on the stack.
-            self.is_open |= !follows || !matches!(base, Register::RSP | Register::RBP);
+            self.is_open |= !follows || !matches!(base, STACK_POINTER | FRAME_POINTER);
             if !follows {
                 return;
             }
@@ -148,37 +149,41 @@ impl<'a, 'data> Search<'a, 'data> {
             self.is_open = true;
             return;
         }
-        let mut earlier: Vec<Instruction> = (code.jumps_to(only(at)).iter())
+        let mut earlier: Vec<Instruction> = (code.jumps.to(at).iter())
             .map(|jump| code.at(jump.from))
             .collect();
         // Only a call that does not return has a function after it.
-        let is_gap = |last: &Instruction| is_function && (is_call(last) || is_padding(last));
+        let is_gap = |last: &Instruction| is_function && (last.is_call() || last.is_padding());
         let last = code
             .before(at)
-            .filter(|last| runs_on(last) && !is_gap(last));
-        let is_joined = !earlier.is_empty() || is_padding(&code.at(at));
+            .filter(|last| last.falls_through() && !is_gap(last));
+        let is_joined = !earlier.is_empty() || code.at(at).is_padding();
         earlier.extend(last.filter(|last| !(is_joined && never_returns(code, last))));
-        let mut callers: Vec<u64> = code.calls_to(only(at)).iter().map(|c| c.from).collect();
+        let mut callers: Vec<u64> = code.calls.to(at).iter().map(|c| c.from).collect();
         if is_taken {
             let switches = code.switches_around(at);
             self.is_open |= switches.is_empty();
             earlier.extend(switches.iter().map(|&jump| code.at(jump)));
             callers.extend(code.indirect_callers(at));
         }
-        if earlier.is_empty() && callers.is_empty() && !is_padding(&code.at(at)) {
+        if earlier.is_empty() && callers.is_empty() && !code.at(at).is_padding() {
             self.is_open = true;
         }
         for instruction in earlier {
             self.step(&instruction, query);
         }
         for caller in callers {
-            let pushed = if is_call(&code.at(caller)) { WORD } else { 0 };
+            let pushed = if code.at(caller).is_call() {
+                PUSHED_BY_CALL
+            } else {
+                0
+            };
             match query.place {
-                Place::Slot(Register::RSP, ..WORD) => self.is_open = true,
-                Place::Slot(Register::RSP, offset) => {
+                Place::Slot(STACK_POINTER, ..PUSHED_BY_CALL) => self.is_open = true,
+                Place::Slot(STACK_POINTER, offset) => {
                     self.ask(
                         caller,
-                        Place::Slot(Register::RSP, offset - pushed),
+                        Place::Slot(STACK_POINTER, offset - pushed),
                         query.change,
                     );
                 }
@@ -189,23 +194,8 @@ impl<'a, 'data> Search<'a, 'data> {
 
     /// Whether the instruction may write to a slot by another name, or have its callee do that.
     fn may_alias(&mut self, instruction: &Instruction, base: Register) -> bool {
-        if !is_call(instruction) && !self.transfer.stores_elsewhere(instruction, base) {
-            return false;
-        }
-        let is_stack = |register| matches!(register, Register::RSP | Register::RBP);
-        let (mut has_frame, mut lends) = (false, false);
-        for other in self.code.instructions_around(instruction.ip()) {
-            let from = match other.mnemonic() {
-                Mnemonic::Lea => other.memory_base(),
-                Mnemonic::Mov => other.op1_register(),
-                _ => continue,
-            };
-            has_frame |= from == Register::RSP && other.op0_register() == Register::RBP;
-            let is_saved = other.op0_kind() == OpKind::Memory && from == Register::RBP;
-            lends |= is_stack(from) && !is_stack(other.op0_register()) && !is_saved;
-        }
-        // With no frame, rbp is a pointer like any other.
-        lends || (base == Register::RBP && !has_frame)
+        (instruction.is_call() || self.transfer.stores_elsewhere(instruction, base))
+            && has_aliases(self.code.instructions_around(instruction.address()), base)
     }
 
     fn step(&mut self, instruction: &Instruction, query: Query) {
@@ -222,10 +212,10 @@ impl<'a, 'data> Search<'a, 'data> {
                 Some(constant) => drop(self.found.insert(constant)),
                 None => self.is_open = true,
             },
-            Source::Place(place) => self.ask(instruction.ip(), place, change),
+            Source::Place(place) => self.ask(instruction.address(), place, change),
             Source::Either(one, other) => {
-                self.ask(instruction.ip(), one, change);
-                self.ask(instruction.ip(), other, change);
+                self.ask(instruction.address(), one, change);
+                self.ask(instruction.address(), other, change);
             }
             Source::Unknown => self.is_open = true,
         }
@@ -233,56 +223,42 @@ impl<'a, 'data> Search<'a, 'data> {
 
     /// Compilers do not set a register to what they have just found it equal to.
     fn tested_value(&self, branch: &Instruction, query: Query) -> Option<u64> {
-        let (jumps, runs) = (
-            branch.near_branch_target() == query.at,
-            branch.next_ip() == query.at,
-        );
-        let is_equal = match branch.mnemonic() {
-            Mnemonic::Je => jumps && !runs,
-            Mnemonic::Jne => runs && !jumps,
-            _ => false,
-        };
-        if !is_equal || self.code.has_target(only(branch.ip())) {
+        let (jumps, runs) = (branch.target() == query.at, branch.end() == query.at);
+        let is_equal = branch.jumps_if_equal()? == jumps && jumps != runs;
+        let (at, Place::Register(register)) = (branch.address(), query.place) else {
             return None;
-        }
-        let test = self.code.before(branch.ip())?;
-        let tested = test.op0_register();
-        let is_wide = tested.is_gpr64() || (tested.is_gpr32() && self.wants_numbers);
-        match test.mnemonic() {
-            _ if !is_wide || query.place != Place::Register(tested.full_register()) => None,
-            Mnemonic::Test if test.op1_register() == tested => Some(0),
-            Mnemonic::Cmp => test.try_immediate(1).ok(),
-            _ => None,
-        }
+        };
+        let test =
+            (self.code.before(at)).filter(|_| is_equal && !self.code.has_target(at..at + 1))?;
+        compared_with(&test, register, self.wants_numbers)
     }
 }
 
 /// Whether this is a call of a function, such as `abort`, in which no path leads to a return.
 fn never_returns(code: &Code, call: &Instruction) -> bool {
     const LONGEST: usize = 256;
-    if !call.is_call_near() {
+    let Some(callee) = call.direct_target().filter(|_| call.is_call()) else {
         return false;
-    }
-    let (mut seen, mut pending) = (HashSet::new(), vec![call.near_branch_target()]);
+    };
+    let (mut seen, mut pending) = (HashSet::new(), vec![callee]);
     while let Some(at) = pending.pop() {
         if !seen.insert(at) {
             continue;
         }
         let instruction = code.at(at);
-        let flow = instruction.flow_control();
-        if matches!(flow, FlowControl::Return | FlowControl::IndirectBranch)
-            || instruction.is_invalid()
-            || seen.len() > LONGEST
-        {
+        let may_return = matches!(
+            instruction.flow(),
+            Flow::Return | Flow::IndirectJump | Flow::Invalid
+        );
+        if may_return || seen.len() > LONGEST {
             return false;
         }
-        if instruction.op0_kind() == OpKind::NearBranch64 && !is_call(&instruction) {
-            pending.push(instruction.near_branch_target());
-        }
-        let ends_function = (code.file.function_at(at))
-            .is_some_and(|function| function.end == instruction.next_ip());
-        if runs_on(&instruction) && !(is_call(&instruction) && ends_function) {
-            pending.push(instruction.next_ip());
+        let ends_function = code
+            .file
+            .function_at(at)
+            .is_some_and(|it| it.end == instruction.end());
+        if !(instruction.is_call() && ends_function) {
+            pending.extend(instruction.successors());
         }
     }
     true

@@ -1,7 +1,7 @@
 //! Analyses and rewrites the machine code of finished x86-64 ELF files, without source or symbols.
 //!
-//! The modules follow the phases. `file`, `code` and `labels` read and index a file. `sites` finds
-//! its system calls, with `flow`, `transfer`, `live`, `number` and `watch`. `divert` moves a
+//! The modules follow the phases. `file` and `code` read and index a file. `sites` finds
+//! its system calls, with `flow`, `transfer`, `live` and `watch`. `divert` moves a
 //! `window` of code around each into a stub, which the caller writes through `asm`. `output` adds the
 //! stubs and their unwind entries (`frames`) to the file, with a record by which to `undo` it all.
 //! The diversifier builds on `file`, `output` and `variation`.
@@ -14,9 +14,7 @@ mod divert;
 mod file;
 mod flow;
 mod frames;
-mod labels;
 mod live;
-mod number;
 mod output;
 mod sites;
 mod transfer;
@@ -26,14 +24,13 @@ mod watch;
 mod window;
 
 pub use asm::{Assembler, Condition, JUMP, Label, SHORT_JUMP, TRAP, distance};
-pub use code::decode;
 pub use divert::Rewriter;
 pub use file::{File, PAGE, SIZE_LIMIT};
 pub use flow::{Constant, Numbers};
 pub use frames::{RELATIVE, search_table};
-pub use iced_x86::Register;
+pub use hauberk_isa::{ARGUMENT_REGISTERS, Register};
 pub use live::{Boundary, Resource};
 pub use output::{Added, Layout, Remarks, append};
-pub use sites::{ARGUMENT_REGISTERS, Program, Site, has_sites};
+pub use sites::{Program, Site, has_sites};
 pub use undo::{attachment, original};
 pub use variation::{diversified_note, is_diversified, is_diversified_from, nops, random_nop};

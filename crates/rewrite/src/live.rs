@@ -1,14 +1,11 @@
 //! Whether the code after a site still needs a register, or the flags.
 
-use crate::code::{is_call, runs_on};
-use crate::sites::{ARGUMENT_REGISTERS, Program, Site};
-use iced_x86::{FlowControl, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
-use iced_x86::{Instruction, RflagsBits as Flags};
+use crate::sites::{Program, Site};
+use hauberk_isa::{ARGUMENT_REGISTERS, Access, Decoded, Flow, Register, STATUS_FLAGS, Uses};
 use std::collections::HashSet;
 
 /// Steps after which a resource counts as live.
 const BUDGET: usize = 4096;
-const STATUS_FLAGS: u32 = Flags::OF | Flags::SF | Flags::ZF | Flags::AF | Flags::CF | Flags::PF;
 
 #[derive(Clone, Copy)]
 pub enum Resource {
@@ -36,7 +33,7 @@ impl Program<'_> {
         boundary: Boundary,
         arity: impl Fn(&Site) -> Option<usize>,
     ) -> bool {
-        let mut info = InstructionInfoFactory::new();
+        let mut uses = Uses::default();
         let mut seen = HashSet::new();
         let mut pending = vec![(site.end(), STATUS_FLAGS)];
         while let Some((at, mut flags)) = pending.pop() {
@@ -51,15 +48,15 @@ impl Program<'_> {
             match resource {
                 // The kernel hands them back as they were.
                 Resource::Flags if later.is_some() => {}
-                Resource::Flags if instruction.rflags_read() & flags != 0 => return true,
-                Resource::Flags => flags &= !instruction.rflags_modified(),
+                Resource::Flags if instruction.flags_read() & flags != 0 => return true,
+                Resource::Flags => flags &= !instruction.flags_written(),
                 Resource::Register(register) => {
                     // A call that does not return reads only its status.
                     let passed = later.map_or(0, |arity| arity.unwrap_or(1));
-                    match first_use(&mut info, &instruction, register) {
+                    match uses.access(&instruction, register) {
                         _ if ARGUMENT_REGISTERS[..passed].contains(&register) => return true,
-                        Some(Use::Read) => return true,
-                        Some(Use::Overwritten) => continue,
+                        Some(Access::Read) => return true,
+                        Some(Access::Overwritten) => continue,
                         None => {}
                     }
                 }
@@ -67,48 +64,17 @@ impl Program<'_> {
             if flags == 0 || later == Some(None) {
                 continue;
             }
-            let flow = instruction.flow_control();
-            if is_call(&instruction)
-                || matches!(flow, FlowControl::Return | FlowControl::IndirectBranch)
-            {
+            if matches!(
+                instruction.flow(),
+                Flow::Call | Flow::Return | Flow::IndirectJump
+            ) {
                 if boundary == Boundary::Live {
                     return true;
                 }
                 continue;
             }
-            if instruction.op0_kind() == OpKind::NearBranch64 {
-                pending.push((instruction.near_branch_target(), flags));
-            }
-            if runs_on(&instruction) {
-                pending.push((instruction.next_ip(), flags));
-            }
+            pending.extend(instruction.successors().map(|next| (next, flags)));
         }
         false
     }
-}
-
-enum Use {
-    Read,
-    Overwritten,
-}
-
-fn first_use(
-    info: &mut InstructionInfoFactory,
-    instruction: &Instruction,
-    register: Register,
-) -> Option<Use> {
-    if instruction.mnemonic() == Mnemonic::Syscall {
-        return None;
-    }
-    let uses = info.info(instruction).used_registers().iter();
-    let mut found = None;
-    for used in uses.filter(|used| used.register().full_register() == register.full_register()) {
-        match used.access() {
-            OpAccess::Write if used.register().size() >= size_of::<u32>() => {
-                found = Some(Use::Overwritten);
-            }
-            _ => return Some(Use::Read),
-        }
-    }
-    found
 }

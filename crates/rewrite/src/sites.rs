@@ -1,28 +1,22 @@
 //! Finds a file's system calls, and what is known of each.
 
-use crate::code::{Code, decode};
+use crate::code::Code;
 use crate::file::File;
 use crate::flow::{self, Constant, Numbers};
 use crate::watch::{self, Watch};
 use anyhow::Result;
-use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
+use hauberk_isa::{ARGUMENT_REGISTERS, FIRST_ARGUMENT, NUMBER_REGISTER, RED_ZONE};
+use hauberk_isa::{Decoded, Flow, Instruction, calls, decode, is_plausible};
 use object::LittleEndian as LE;
 use object::elf::PF_W;
 use object::read::elf::ProgramHeader;
 
-pub const SYSCALL: [u8; 2] = [0x0f, 0x05];
-pub const ARGUMENT_REGISTERS: [Register; 6] = {
-    use Register::{R8, R9, R10, RDI, RDX, RSI};
-    [RDI, RSI, RDX, R10, R8, R9]
-};
 /// Above the number of every system call.
 const NUMBER_LIMIT: u32 = 1024;
 /// How many instructions on either side must look like code, where nothing else says that they are.
 const CONTEXT: usize = 24;
-/// The bytes below the stack pointer that a function may use without moving it.
-const RED_ZONE: u32 = 128;
 
-/// One `syscall` instruction.
+/// One instruction that makes a system call.
 pub struct Site {
     pub address: u64,
     pub numbers: Numbers,
@@ -37,11 +31,11 @@ pub struct Site {
 
 impl Site {
     pub fn end(&self) -> u64 {
-        self.address + SYSCALL.len() as u64
+        self.address + calls::INSTRUCTION.len() as u64
     }
 
     /// Whether a signal handler tests for having interrupted it. Its stub must then leave the stack
-    /// pointer alone. What is watched from then on ends with the stub's last `syscall`.
+    /// pointer alone. What is watched from then on ends with the stub's last system call.
     pub fn is_watched(&self) -> bool {
         self.watch.is_some()
     }
@@ -62,7 +56,7 @@ impl<'data> Program<'data> {
     fn of(file: File<'data>) -> Self {
         let code = Code::index(file);
         let (mut sites, mut look_alikes) = (Vec::new(), Vec::new());
-        for &address in &code.candidates {
+        for &address in &code.system_calls {
             match examine(&code, address) {
                 Some(site) => sites.push(site),
                 None => look_alikes.push(address),
@@ -85,7 +79,7 @@ impl<'data> Program<'data> {
         index.ok().map(|index| &self.sites[index])
     }
 
-    /// Bytes among the code that decode as `syscall`, but seem to be data.
+    /// Bytes among the code that decode as a system call, but seem to be data.
     pub fn look_alikes(&self) -> &[u64] {
         &self.look_alikes
     }
@@ -96,7 +90,7 @@ impl<'data> Program<'data> {
         let callers: Vec<u64> = (slots.iter())
             .flat_map(|&slot| self.code.indirect_callers(slot))
             .collect();
-        (!slots.is_empty()).then(|| flow::numbers(&self.code, &callers, Register::RDI, None))
+        (!slots.is_empty()).then(|| flow::numbers(&self.code, &callers, FIRST_ARGUMENT, None))
     }
 
     /// The read-only string that a constant points to, without its final zero.
@@ -125,19 +119,19 @@ fn may_have_sites(file: &File) -> bool {
     let mut sections = file.image.sections().iter().filter(|s| s.executable);
     sections.any(|section| {
         let mut decoded = section.address;
-        memchr::memmem::find_iter(section.bytes, &SYSCALL).any(|offset| {
+        memchr::memmem::find_iter(section.bytes, &calls::INSTRUCTION).any(|offset| {
             let address = section.address + offset as u64;
             let start = match file.function_at(address) {
                 Some(function) => function.start,
                 None => address.saturating_sub(RUN_UP),
             };
             let start = start.max(decoded);
-            let mut instructions = decode(file.image.bytes_from(start), start).into_iter();
+            let mut instructions = decode(file.image.bytes_from(start), start);
             instructions
-                .find(|i| i.next_ip() > address)
+                .find(|i| i.end() > address)
                 .is_some_and(|found| {
-                    decoded = found.ip();
-                    found.mnemonic() == Mnemonic::Syscall
+                    decoded = found.address();
+                    found.flow() == Flow::SystemCall
                 })
         })
     })
@@ -146,12 +140,12 @@ fn may_have_sites(file: &File) -> bool {
 /// `None` for what seems to be data.
 fn examine(code: &Code, address: u64) -> Option<Site> {
     let instruction = code.at(address);
-    if instruction.len() != SYSCALL.len() {
+    if instruction.size() as usize != calls::INSTRUCTION.len() {
         return None;
     }
-    let watch = watch::find(code, address..instruction.next_ip());
+    let watch = watch::find(code, address..instruction.end());
     let compared = watch.as_ref().and_then(|watch| watch.only_compared(code));
-    let numbers = flow::numbers(code, &[address], Register::RAX, compared);
+    let numbers = flow::numbers(code, &[address], NUMBER_REGISTER, compared);
     let has_entry = code.file.function_at(address).is_some();
     let has_number = numbers.known.iter().any(|&number| number < NUMBER_LIMIT);
     let is_code = (has_entry && has_number)
@@ -169,7 +163,8 @@ fn examine(code: &Code, address: u64) -> Option<Site> {
         address,
         arguments: ARGUMENT_REGISTERS.map(|register| flow::constant(code, address, register)),
         reads_request: numbers.is_open
-            && request(Register::RAX).is_some_and(|base| request(Register::RDI) == Some(base)),
+            && request(NUMBER_REGISTER)
+                .is_some_and(|base| request(ARGUMENT_REGISTERS[0]) == Some(base)),
         numbers,
         red_zone: if is_go { 0 } else { RED_ZONE },
         watch,
@@ -177,35 +172,21 @@ fn examine(code: &Code, address: u64) -> Option<Site> {
 }
 
 /// Whether `count` instructions on either side, within the function, are such as programs have.
-/// About a quarter of those that random bytes decode to are not.
 fn lies_in_code(code: &Code, address: u64, count: usize) -> bool {
     let earlier = |last: &Instruction| {
-        let is_first = code.is_function(last.ip());
-        code.before(last.ip()).filter(|_| !is_first)
+        let is_first = code.is_function(last.address());
+        code.before(last.address()).filter(|_| !is_first)
     };
     let end = code.file.function_at(address).map_or(u64::MAX, |f| f.end);
     let later = |last: &Instruction| {
-        let next = last.next_ip();
+        let next = last.end();
         (next < end && code.is_start(next) && !code.is_function(next)).then(|| code.at(next))
     };
     let site = Some(code.at(address));
     let before = std::iter::successors(site, earlier).take(count + 1);
     let after = std::iter::successors(site, later).take(count + 1);
-    before.chain(after).all(|next| is_plausible(code, &next))
-}
-
-fn is_plausible(code: &Code, instruction: &Instruction) -> bool {
-    use Mnemonic::*;
-    if instruction.op0_kind() == OpKind::NearBranch64 {
-        return code.is_start(instruction.near_branch_target());
-    }
-    let is_zeros = code.bytes_of(instruction).starts_with(&[0, 0]);
-    let is_far = instruction.is_call_far_indirect() || instruction.is_jmp_far_indirect();
-    let pops = instruction.flow_control() == FlowControl::Return && instruction.op_count() != 0;
-    let is_odd = matches!(
-        instruction.mnemonic(),
-        INVALID | Enter | Int1 | Iretd | Lahf | Lodsb | Lodsd | Retf | Sahf | Xlatb
-    );
-    let is_privileged = instruction.is_privileged() && instruction.mnemonic() != Hlt;
-    !(is_zeros || is_far || pops || is_odd || is_privileged)
+    before.chain(after).all(|next| match next.direct_target() {
+        Some(target) => code.is_start(target),
+        None => is_plausible(&next, code.bytes_of(&next)),
+    })
 }

@@ -2,9 +2,10 @@
 
 use crate::code::Code;
 use crate::flow::Constant;
-use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
+use hauberk_isa::x86_64::writes;
+use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
 
-pub const WORD: i64 = 8;
+const WORD: i64 = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -237,9 +238,4 @@ fn operand(instruction: &Instruction, index: u32) -> Source {
         _ => (instruction.try_immediate(index))
             .map_or(Source::Unknown, |n| Source::Constant(Constant::Number(n))),
     }
-}
-
-pub fn writes(access: OpAccess) -> bool {
-    use OpAccess::{CondWrite, ReadCondWrite, ReadWrite, Write};
-    matches!(access, Write | CondWrite | ReadWrite | ReadCondWrite)
 }

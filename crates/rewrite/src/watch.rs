@@ -11,8 +11,10 @@
 //! references move with it. The sign of one is that some other function takes the address after a
 //! `syscall`, and close by that, an address shortly before it.
 
-use crate::code::{Code, Edge, only};
+use crate::code::Code;
 use crate::window::is_movable;
+use hauberk_code::Edge;
+use hauberk_isa::Decoded;
 use std::ops::Range;
 
 const LONGEST_RANGE: u64 = 128;
@@ -29,7 +31,7 @@ pub struct Watch {
 impl Watch {
     /// Its start, if no other instruction takes that address.
     pub fn only_compared(&self, code: &Code) -> Option<u64> {
-        let mut all = code.references_to(only(self.range.start)).iter();
+        let mut all = code.references.to(self.range.start).iter();
         all.all(|edge| self.references.contains(edge))
             .then_some(self.range.start)
     }
@@ -42,18 +44,20 @@ pub fn find(code: &Code, site: Range<u64>) -> Option<Watch> {
     }
     let function = code.file.function_at(site.start);
     let is_foreign = |edge: &&Edge| !function.is_some_and(|own| own.contains(&edge.from));
-    let to_end = code.references_to(only(site.end)).iter().filter(is_foreign);
+    let to_end = code.references.to(site.end).iter().filter(is_foreign);
     let mut references: Vec<Edge> = to_end.copied().collect();
     let is_paired =
         |edge: &&Edge| (references.iter()).any(|other| other.from.abs_diff(edge.from) <= NEARBY);
-    let earlier = code.references_to(site.end.saturating_sub(LONGEST_RANGE)..site.start + 1);
+    let earlier = code
+        .references
+        .within(site.end.saturating_sub(LONGEST_RANGE)..site.start + 1);
     let start = earlier.iter().rfind(is_paired)?.target;
-    let to_start = code.references_to(only(start)).iter().filter(is_paired);
+    let to_start = code.references.to(start).iter().filter(is_paired);
     references.extend(to_start.copied().collect::<Vec<_>>());
 
     let mut at = site.start;
     while at > start {
-        at = code.before(at).filter(is_movable)?.ip();
+        at = code.before(at).filter(is_movable)?.address();
     }
     let range = start..site.end;
     (at == start).then_some(Watch { range, references })

@@ -1,7 +1,8 @@
 //! Chooses the instructions that make way for a jump. A `syscall` has two bytes and a jump five, so
 //! some neighbours move into the stub too. Nothing may jump to any of them but the first.
 
-use crate::code::{Code, is_padding, runs_on};
+use crate::code::Code;
+use hauberk_isa::Decoded;
 use iced_x86::{FlowControl, Instruction, Mnemonic, Register};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -52,25 +53,27 @@ impl Windows {
         while window.end - window.start < size {
             match code.before(window.start) {
                 Some(last)
-                    if is_movable(&last) && runs_on(&last) && may_span(last.ip()..window.end) =>
+                    if is_movable(&last)
+                        && last.falls_through()
+                        && may_span(last.ip()..window.end) =>
                 {
                     window.start = last.ip();
                 }
                 _ => break,
             }
         }
-        let mut is_reached = runs_on(core);
+        let mut is_reached = core.falls_through();
         while window.end - window.start < size {
             let next = code.at(window.end);
             // What follows a jump and is no padding is reached in some way that was not found.
             let fits = match is_reached {
-                true => is_movable(&next) || is_padding(&next),
-                false => is_padding(&next),
+                true => is_movable(&next) || next.is_padding(),
+                false => next.is_padding(),
             };
             if !fits || !may_span(window.start..next.next_ip()) {
                 return None;
             }
-            is_reached &= runs_on(&next);
+            is_reached &= next.falls_through();
             window.end = next.next_ip();
         }
         Some(window)

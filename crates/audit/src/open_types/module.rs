@@ -47,7 +47,7 @@ pub(super) struct Tally {
 }
 
 impl Module {
-    /// Reads an x86-64 file. `file_name` is the last part of its path.
+    /// `file_name` is the last part of the file's path.
     pub fn read(name: String, file_name: &[u8], data: &[u8]) -> Result<Self> {
         let kind = crate::kind_of(&Headers::read(data)?)?;
         let placed;
@@ -104,7 +104,7 @@ impl Module {
         !self.rows.is_empty()
     }
 
-    pub(super) fn exports(&self) -> impl Iterator<Item = Node> {
+    pub(crate) fn exports(&self) -> impl Iterator<Item = Node> {
         (self.symbols.iter().filter(|it| it.is_exported)).map(|it| it.node)
     }
 

@@ -2,7 +2,8 @@
 
 use super::spread::State;
 use super::{Kind, Module};
-use hauberk_elf::{Node, RowKind, abi, symbol_node};
+use crate::glibc;
+use hauberk_elf::{Node, RowKind, abi};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The nodes that are open in any process.
@@ -135,7 +136,10 @@ pub fn run_time_linking(modules: &[Module]) -> Roots<'_> {
             if let Some(looker) = looker {
                 roots.extend(module.exports().map(|node| (node, Root::LookedUp(looker))));
             }
-        } else if !is_initial && !is_glibcs(module) && !modules.iter().any(|it| needs(it, module)) {
+        } else if !is_initial
+            && !glibc::is_its_own(module)
+            && !modules.iter().any(|it| needs(it, module))
+        {
             roots.push((abi::NODE_PLUGIN, Root::Plugin(module)));
         }
     }
@@ -164,15 +168,4 @@ fn initial(modules: &[Module]) -> Vec<bool> {
         }
     }
     marks
-}
-
-/// Whether glibc loads it for its own use.
-fn is_glibcs(module: &Module) -> bool {
-    let prefixes = [
-        abi::glibc::LIBC_NAME_SERVICE_PREFIX,
-        abi::glibc::LIBC_UNWINDER_PREFIX,
-    ];
-    let converter = symbol_node(abi::glibc::LIBC_CONVERTER_SYMBOL.as_bytes());
-    (module.aliases()).any(|name| prefixes.iter().any(|it| name.starts_with(it.as_bytes())))
-        || module.exports().any(|node| node == converter)
 }

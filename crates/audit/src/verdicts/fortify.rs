@@ -75,5 +75,5 @@ fn holds_library(subject: &Subject) -> bool {
         || subject
             .map
             .names()
-            .any(|(_, name)| name == b"__libc_start_main")
+            .any(|(_, name)| name == crate::glibc::START_UP)
 }

@@ -74,7 +74,7 @@ pub fn nx(headers: &Headers) -> Check {
 pub fn cet(headers: &Headers, has_shadow_stacks: bool) -> Check {
     let id = CheckId::Cet;
     let (verdict, summary) = match (headers.shadow_stack, headers.branch_tracking) {
-        _ if !headers.is_x86 => return met(id, Verdict::NotNeeded, "only x86 has it"),
+        _ if !headers.has_marks => return met(id, Verdict::NotNeeded, crate::machine::NO_MARKS),
         (true, true) if has_shadow_stacks => {
             (Verdict::Yes, "marked; --pid tells whether it is active")
         }

@@ -3,7 +3,7 @@
 use crate::map::{CodeMap, Origin, Region};
 use crate::report::{Check, Evidence, Finding, Function, Owner, Status, Verdict};
 use crate::rules::{Fault, Level, Rule};
-use crate::x86_64::Traits;
+use crate::scan::Traits;
 use crate::{CheckId, Kind};
 use hauberk_elf::Record;
 use std::collections::BTreeMap;

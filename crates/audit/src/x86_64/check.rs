@@ -1,11 +1,11 @@
 //! What the steps of a check prove: comparing, signing, branching on the result and recovering.
 
-use super::calls::Role;
 use super::state::{Clearance, Flag, FramePointer, RETURN_SLOT, State, Value};
 use super::step::{cell, operand};
+use crate::callees::Role;
 use crate::rules::Rule;
 use iced_x86::Register::{R11, RBP, RSP};
-use iced_x86::{Instruction, Mnemonic, OpKind};
+use iced_x86::{Instruction, Mnemonic, OpKind, Register};
 
 /// What the zero flag will mean after `instruction`. A comparison that looks like a check, but is
 /// none, is remembered as the likely reason why the path has no clearance.
@@ -153,5 +153,25 @@ pub fn recover(state: &mut State) {
             Value::Stack(offset) => state.learn(offset, Value::CallerFrame),
             _ => state.set(RBP, Value::CallerFrame),
         }
+    }
+}
+
+impl Role {
+    /// Whether the callee may change `register`, or save it where an intruder can.
+    pub fn exposes(self, register: Register) -> bool {
+        match self {
+            Self::MacReturn | Self::MacFrame => {
+                matches!(register, Register::R10 | Register::R11 | Register::ZMM15)
+            }
+            Self::Pointer => register == Register::R9 || Self::MacReturn.exposes(register),
+            Self::Recover => false,
+            Self::Fail | Self::FailPointer | Self::Ordinary => true,
+        }
+    }
+
+    /// Whether the callee gives `register` back as it was, if nobody interferes.
+    pub fn restores(self, register: Register) -> bool {
+        use Register::{R12, R13, R14, R15, RBP, RBX, RSP};
+        !self.exposes(register) || matches!(register, RBX | RBP | RSP | R12 | R13 | R14 | R15)
     }
 }

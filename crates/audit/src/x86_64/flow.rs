@@ -8,19 +8,20 @@
 //! 3. rbp holds the caller's frame pointer, if the record says that this is covered.
 //! 4. It is not on the failing side of a check. That side leads straight to a report.
 
-use super::body::{Body, Surroundings};
-use super::calls::{Callee, Callees, Role, callee};
 use super::check::{recover, return_from, suppose, tag};
+use super::frame::is_builtin_longjmp;
+use super::stack_growth;
 use super::state::{Clearance, RETURN_SLOT, State, Value};
 use super::step::{Stepper, displaced, operand};
-use super::tables::Encoding;
-use super::unwinding::prove_call;
-use super::{branch_target, is_call, mentioned_address, stack_growth};
+use super::unwinding::{Personality, prove_call};
+use crate::callees::{Callees, Role};
 use crate::quiet::QuietPaths;
 use crate::rules::{Fault, Rule};
+use crate::surroundings::Surroundings;
+use hauberk_code::{Callee, Encoding, Function, callee, taken_address};
 use hauberk_elf::{Method, Record};
+use hauberk_isa::{Decoded, Flow, Instruction};
 use iced_x86::Register::{R11, RBP, RSP};
-use iced_x86::{ConditionCode, FlowControl, Instruction, Mnemonic, OpKind};
 use std::collections::{BTreeSet, HashMap};
 
 /// More kinds of path than this never meet in a compiler's output.
@@ -35,12 +36,14 @@ pub struct Assumptions<'a> {
     pub callees_pop: bool,
 }
 
-pub struct Flow<'a, 'data> {
+pub struct Paths<'a, 'data> {
     file: &'a Surroundings<'a, 'data>,
     callees: &'a Callees<'a, 'data>,
-    body: &'a Body,
+    body: &'a Function,
     record: &'a Record,
     assumptions: Assumptions<'a>,
+    /// One for each part.
+    personalities: Vec<Personality>,
     stepper: Stepper,
     /// For the first instruction of each block, one state for each kind of path.
     states: HashMap<usize, Vec<State>>,
@@ -54,12 +57,12 @@ pub struct Flow<'a, 'data> {
     unwinding: Option<Fault>,
 }
 
-impl<'a, 'data> Flow<'a, 'data> {
+impl<'a, 'data> Paths<'a, 'data> {
     /// Proves the record's claim, and tells whether some check goes on after a violation.
     pub fn prove(
         file: &'a Surroundings<'a, 'data>,
         callees: &'a Callees<'a, 'data>,
-        body: &'a Body,
+        body: &'a Function,
         record: &'a Record,
         assumptions: Assumptions<'a>,
     ) -> Result<bool, Fault> {
@@ -69,6 +72,9 @@ impl<'a, 'data> Flow<'a, 'data> {
             body,
             record,
             assumptions,
+            personalities: (body.parts.iter())
+                .map(|part| Personality::of(file, part.start))
+                .collect(),
             stepper: Stepper::new(),
             states: HashMap::new(),
             pending: BTreeSet::new(),
@@ -93,7 +99,8 @@ impl<'a, 'data> Flow<'a, 'data> {
         }
         // Code that nothing is known to reach is dead, unless a jump was misread.
         let is_entered = |index| flow.states.contains_key(&index);
-        match flow.guessed.then(|| body.orphan(is_entered)).flatten() {
+        let orphan = || (body.instructions).orphan(&body.instructions.reached(is_entered));
+        match flow.guessed.then(orphan).flatten() {
             Some(address) => Err(Rule::UnknownJump.at(address)),
             None => flow.unwinding.map_or(Ok(flow.recovers), Err),
         }
@@ -106,8 +113,8 @@ impl<'a, 'data> Flow<'a, 'data> {
             if !self.run(index, &mut state).map_err(located)? {
                 break;
             }
-            match body.after(index) {
-                Some(next) if body.is_target(next.ip()) => {
+            match body.instructions.after(index) {
+                Some(next) if body.is_target(next.ip()) || instruction.flow() == Flow::Halt => {
                     return self.enter(next.ip(), &state).map_err(located);
                 }
                 Some(_) => {}
@@ -120,15 +127,16 @@ impl<'a, 'data> Flow<'a, 'data> {
     /// Runs one instruction, and tells whether the next one follows.
     fn run(&mut self, index: usize, state: &mut State) -> Result<bool, Rule> {
         let instruction = &self.body.instructions[index];
-        match instruction.flow_control() {
-            _ if instruction.is_invalid() => Err(Rule::Undecodable),
-            _ if is_call(instruction) => self.call(index, state),
-            FlowControl::Return => self.leave(instruction, state).map(|()| false),
-            FlowControl::UnconditionalBranch => self.jump(instruction, state).map(|()| false),
-            FlowControl::IndirectBranch => self.jump_indirectly(index, state).map(|()| false),
-            FlowControl::Exception => dead_end(state),
-            _ if branch_target(instruction).is_some() => self.branch(instruction, state),
-            _ if instruction.mnemonic() == Mnemonic::Int3 => self.breakpoint(index, state),
+        match instruction.flow() {
+            Flow::Invalid => Err(Rule::Undecodable),
+            Flow::Call => self.call(index, state),
+            Flow::Return => self.leave(instruction, state).map(|()| false),
+            Flow::Jump => self.jump(instruction, state).map(|()| false),
+            Flow::IndirectJump => self.jump_indirectly(index, state).map(|()| false),
+            Flow::Trap => dead_end(state),
+            Flow::JumpIf | Flow::OddJump => self.branch(instruction, state),
+            // At the end of a block, it is a trap.
+            Flow::Breakpoint => dead_end(state).map(|_| !self.body.ends_block(index)),
             _ => {
                 self.stepper.step(state, instruction)?;
                 self.resume_at_label(instruction, state).map(|()| true)
@@ -137,7 +145,11 @@ impl<'a, 'data> Flow<'a, 'data> {
     }
 
     fn enter(&mut self, address: u64, state: &State) -> Result<(), Rule> {
-        let block = self.body.index_of(address).ok_or(Rule::Undecodable)?;
+        let block = self
+            .body
+            .instructions
+            .index_of(address)
+            .ok_or(Rule::Undecodable)?;
         if state.clearance == Clearance::Quiet {
             self.quiet.add_edge(self.block, block);
         }
@@ -190,11 +202,7 @@ impl<'a, 'data> Flow<'a, 'data> {
 
     fn branch(&mut self, instruction: &Instruction, state: &mut State) -> Result<bool, Rule> {
         dead_end(state)?;
-        let taken_if_zero = match instruction.condition_code() {
-            ConditionCode::e if instruction.is_jcc_short_or_near() => Some(true),
-            ConditionCode::ne if instruction.is_jcc_short_or_near() => Some(false),
-            _ => None,
-        };
+        let taken_if_zero = instruction.jumps_if_equal();
         self.stepper.step(state, instruction)?;
         let mut taken = state.clone();
         if taken_if_zero.is_none_or(|zero| suppose(&mut taken, zero)) {
@@ -204,7 +212,7 @@ impl<'a, 'data> Flow<'a, 'data> {
     }
 
     fn jump(&mut self, instruction: &Instruction, state: &State) -> Result<(), Rule> {
-        let target = instruction.near_branch_target();
+        let target = instruction.target();
         let calls_itself = target == self.body.entry && state.clearance == Clearance::Checked;
         if self.body.contains(target) && !calls_itself {
             return self.enter(target, state);
@@ -214,8 +222,7 @@ impl<'a, 'data> Flow<'a, 'data> {
             return Ok(());
         }
         // A branch that cannot be taken may name an empty block at the very end.
-        let is_empty_block = self.body.parts.iter().any(|part| part.end == target)
-            && self.file.map.region_at(target).is_none();
+        let is_empty_block = self.body.is_end(target) && self.file.map.region_at(target).is_none();
         if is_empty_block || self.callees.never_returns(callee) {
             return dead_end(state).map(drop);
         }
@@ -237,8 +244,8 @@ impl<'a, 'data> Flow<'a, 'data> {
         match target {
             Value::Constant(label) if body.labels.contains(&label) => targets.push(label),
             Value::Near(label) if body.labels.contains(&label) => targets.extend(&body.labels),
-            Value::Label { table, base } if body.index_of(base).is_some() => {
-                targets.extend(body.labels_from(self.file, table, base));
+            Value::Label { table, base } if body.instructions.index_of(base).is_some() => {
+                targets.extend(self.file.labels_from(body, table, base));
                 targets.extend(body.labels.iter().chain([&base]));
             }
             Value::Target(Some(table)) if body.tables.contains_key(&table) => {
@@ -258,7 +265,7 @@ impl<'a, 'data> Flow<'a, 'data> {
                         .chain(&body.labels),
                 );
             }
-            _ if body.is_builtin_longjmp(index) => {}
+            _ if is_builtin_longjmp(&body.instructions, index) => {}
             _ if self
                 .callees
                 .never_returns(callee(self.file.image, instruction)) => {}
@@ -285,28 +292,19 @@ impl<'a, 'data> Flow<'a, 'data> {
             .try_for_each(|target| self.enter(target, state))
     }
 
-    /// `int3` is a trap at the end of a block, and a breakpoint elsewhere.
-    fn breakpoint(&self, index: usize, state: &State) -> Result<bool, Rule> {
-        dead_end(state)?;
-        Ok(self
-            .body
-            .sequel(index)
-            .is_some_and(|next| !self.body.is_target(next.ip())))
-    }
-
     /// `__builtin_setjmp` takes the address of a block that another function will jump to.
     fn resume_at_label(&mut self, instruction: &Instruction, state: &State) -> Result<(), Rule> {
         let body = self.body;
-        if body.labels.is_empty() || !self.file.takes_address(instruction) {
+        if body.labels.is_empty() {
             return Ok(());
         }
         let is_resumed = |label: &u64| {
             body.labels.contains(label)
                 && *label != instruction.ip()
                 && !body.targets.contains(label)
-                && !body.has_indirect_jump()
+                && !body.has_indirect_jump
         };
-        let Some(label) = mentioned_address(instruction).filter(is_resumed) else {
+        let Some(label) = taken_address(self.file.image, instruction).filter(is_resumed) else {
             return Ok(());
         };
         let mut resumed = state.clone();
@@ -317,9 +315,7 @@ impl<'a, 'data> Flow<'a, 'data> {
     fn call(&mut self, index: usize, state: &mut State) -> Result<bool, Rule> {
         let instruction = &self.body.instructions[index];
         let callee = match operand(state, instruction, 0) {
-            Value::Constant(address) if instruction.op0_kind() == OpKind::Register => {
-                Callee::Local(address)
-            }
+            Value::Constant(address) if instruction.register() != 0 => Callee::Local(address),
             _ => callee(self.file.image, instruction),
         };
         let role = self.callees.role(callee);
@@ -353,7 +349,9 @@ impl<'a, 'data> Flow<'a, 'data> {
     ) -> Result<bool, Rule> {
         let body = self.body;
         let address = body.instructions[index].ip();
-        match prove_call(body.personality_at(address), state, body.after(index)) {
+        let part = body.parts.iter().position(|part| part.contains(&address));
+        let personality = part.map_or(Personality::Impassable, |part| self.personalities[part]);
+        match prove_call(personality, state, body.instructions.after(index)) {
             Ok(recovers) => self.recovers |= recovers,
             Err(rule) => _ = self.unwinding.get_or_insert(rule.at(address)),
         }

@@ -2,7 +2,9 @@
 //!
 //! This follows the order of the code, not the paths through it, which suits what compilers write.
 
-use super::{bit, branch_target, has_memory, is_call, stack_growth};
+use super::stack_growth;
+use hauberk_isa::Decoded;
+use hauberk_isa::x86_64::bit;
 use iced_x86::Mnemonic::{Add, And, Bt, Cmp, Inc, Lea, Leave, Mov, Or, Pop, Push, Sub, Test, Xor};
 use iced_x86::Register::{R10, R13, RAX, RBP, RCX, RDI, RSP};
 use iced_x86::{ConditionCode, FlowControl, Instruction, OpKind, Register};
@@ -110,7 +112,7 @@ impl Watch {
         if step.ip() == self.carried.0 {
             self.addresses |= self.carried.1;
         }
-        let follows_call = std::mem::replace(&mut self.follows_call, is_call(step));
+        let follows_call = std::mem::replace(&mut self.follows_call, step.is_call());
         match step.flow_control() {
             FlowControl::Next => {}
             flow => return self.transfer(step, flow, leaves),
@@ -156,7 +158,7 @@ impl Watch {
     }
 
     fn transfer(&mut self, step: &Instruction, flow: FlowControl, leaves: bool) {
-        if is_call(step) {
+        if step.is_call() {
             self.expose(ARGUMENTS, step.ip());
             self.has_called = true;
             self.incoming &= CALLEE_SAVED;
@@ -164,7 +166,10 @@ impl Watch {
             self.frame.probes_in_loop |= self.page_step == (true, true);
         }
         if let (start, Some(growth)) = self.stretch {
-            if branch_target(step).is_some_and(|head| (start..=growth).contains(&head)) {
+            if step
+                .jump_target()
+                .is_some_and(|head| (start..=growth).contains(&head))
+            {
                 self.frame.leap.get_or_insert(growth);
             }
         }
@@ -239,7 +244,7 @@ impl Watch {
             Lea => (in_frame & bit(step.memory_base()) != 0, false),
             Mov => (in_frame & source != 0, self.lowered & source != 0),
             Sub if source != 0 => (in_frame & target != 0 && in_frame & source == 0, true),
-            Add | Sub | And if !has_memory(step) => (
+            Add | Sub | And if step.displacement().is_none() => (
                 in_frame & (target | source) != 0,
                 self.lowered & target != 0,
             ),
@@ -328,4 +333,16 @@ pub fn tears_down(step: &Instruction) -> bool {
         Sub => step.op0_register() == RSP && step.try_immediate(1).is_ok_and(|n| (n as i64) < 0),
         _ => false,
     }
+}
+
+/// Whether the jump at `index` has just loaded a stack pointer: it leaves, but is no return.
+pub fn is_builtin_longjmp(code: &[Instruction], index: usize) -> bool {
+    /// How many instructions without effect `diversify` may put between two others.
+    const MOST_FILLERS: usize = 3;
+    let before = code[..index].iter().rev().take(MOST_FILLERS + 1);
+    let mut block =
+        before.take_while(|it| it.flow_control() == FlowControl::Next && !tears_down(it));
+    block.any(|it| {
+        it.mnemonic() == Mov && it.op0_register() == RSP && it.op1_kind() == OpKind::Memory
+    })
 }

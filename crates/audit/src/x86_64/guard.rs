@@ -4,22 +4,23 @@
 //! compares another such value, and branches to a report if the two differ. A path that stores none
 //! needs no check: compilers keep the guard out of the parts of a function that use no buffer.
 
-use super::body::{Body, Surroundings};
-use super::calls::{Callee, Callees, Role, callee};
-use super::frame::tears_down;
-use super::{bit, branch_target, falls_through, is_call, is_padding, mentioned_address};
+use super::frame::{is_builtin_longjmp, tears_down};
+use crate::callees::{Callees, Role};
+use crate::fortify::{RECOVER, REPORT};
 use crate::rules::{Fault, Rule};
-use iced_x86::Mnemonic::{Cmp, Imul, Int3, Lea, Mov, Movsxd, Sub, Test, Xchg, Xor};
+use crate::surroundings::Surroundings;
+use hauberk_code::{Callee, Function, callee};
+use hauberk_isa::x86_64::bit;
+use hauberk_isa::{Decoded, Flow};
+use iced_x86::Mnemonic::{Cmp, Imul, Lea, Mov, Movsxd, Sub, Test, Xchg, Xor};
 use iced_x86::Register::{FS, GS, RBP, RSP};
-use iced_x86::{ConditionCode, FlowControl, Instruction, OpKind, Register, RflagsBits};
+use iced_x86::{FlowControl, Instruction, OpKind, Register, RflagsBits};
 use rustc_hash::FxHashSet;
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, BinaryHeap};
 
 /// Where a thread has the guard word, from fs, or from gs in a kernel.
 const GUARD_AT: u64 = 0x28;
-pub const REPORT: &[u8] = b"__stack_chk_fail";
-pub const RECOVER: &[u8] = hauberk_elf::abi::RECOVER_COOKIE_SYMBOL.as_bytes();
 /// No jump lies further from the load of its table's entry, in instructions.
 const LONGEST_DISPATCH: usize = 32;
 /// A compiler's code has a few kinds of path through each instruction.
@@ -112,7 +113,7 @@ impl Path {
 pub struct Guard<'a, 'data> {
     file: &'a Surroundings<'a, 'data>,
     callees: &'a Callees<'a, 'data>,
-    body: &'a Body,
+    body: &'a Function,
     seen: FxHashSet<(usize, Path)>,
     /// For each instruction that begins a block, the phases in which it was entered, as a set.
     phases: Vec<u8>,
@@ -134,7 +135,7 @@ impl<'a, 'data> Guard<'a, 'data> {
     pub fn prove(
         file: &'a Surroundings<'a, 'data>,
         callees: &'a Callees<'a, 'data>,
-        body: &'a Body,
+        body: &'a Function,
         never_returns: &dyn Fn(Callee) -> bool,
     ) -> Result<bool, Fault> {
         let attempt = |all_return| Self::attempt(file, callees, body, never_returns, all_return);
@@ -148,12 +149,14 @@ impl<'a, 'data> Guard<'a, 'data> {
     fn attempt(
         file: &'a Surroundings<'a, 'data>,
         callees: &'a Callees<'a, 'data>,
-        body: &'a Body,
+        body: &'a Function,
         never_returns: &dyn Fn(Callee) -> bool,
         all_return: bool,
     ) -> Result<bool, Fault> {
         let mut is_target = vec![false; body.instructions.len()];
-        for index in (body.targets.iter().chain(&body.labels)).filter_map(|&to| body.index_of(to)) {
+        for index in (body.targets.iter().chain(&body.labels))
+            .filter_map(|&to| body.instructions.index_of(to))
+        {
             is_target[index] = true;
         }
         let mut guard = Self {
@@ -185,7 +188,7 @@ impl<'a, 'data> Guard<'a, 'data> {
             if guard.phases[next] == 0 || guard.phases[next] & 1 << phase as u8 != 0 {
                 guard.enter(next, Path::new(phase));
             } else if phase == Phase::Set
-                && is_call(call)
+                && call.is_call()
                 && !never_returns(callee(file.image, call))
             {
                 if all_return {
@@ -211,10 +214,10 @@ impl<'a, 'data> Guard<'a, 'data> {
     }
 
     fn enter_at(&mut self, address: u64, path: Path) {
-        match self.body.index_of(address) {
+        match self.body.instructions.index_of(address) {
             Some(index) => self.enter(index, path),
             // glibc jumps over a `lock` prefix while there is only one thread.
-            None => match self.body.index_of(address.wrapping_sub(1)) {
+            None => match self.body.instructions.index_of(address.wrapping_sub(1)) {
                 Some(index) if self.body.instructions[index].has_lock_prefix() => {
                     self.enter(index, path)
                 }
@@ -228,37 +231,28 @@ impl<'a, 'data> Guard<'a, 'data> {
         let mut is_torn_down = false;
         for (index, step) in body.instructions.iter().enumerate().skip(first) {
             let located = |rule: Rule| rule.at(step.ip());
-            let goes_on = match step.flow_control() {
-                FlowControl::Next => {
+            let was_torn_down = std::mem::take(&mut is_torn_down);
+            let goes_on = match step.flow() {
+                Flow::Next | Flow::Nop | Flow::Landing | Flow::Halt => {
                     path.step(step);
                     self.stores |= path.phase == Phase::Set;
-                    is_torn_down |= tears_down(step);
+                    is_torn_down = was_torn_down || tears_down(step);
                     Ok(true)
                 }
-                _ if step.is_invalid() => Err(Rule::Undecodable),
-                flow => {
-                    let was_torn_down = std::mem::take(&mut is_torn_down);
-                    match flow {
-                        _ if is_call(step) => self.call(index, &mut path),
-                        FlowControl::Return => leave(path),
-                        FlowControl::UnconditionalBranch => self.jump(step, path, was_torn_down),
-                        FlowControl::IndirectBranch => self.dispatch(index, path, was_torn_down),
-                        FlowControl::Exception => dead_end(path),
-                        _ if branch_target(step).is_some() => {
-                            self.branch(step, &mut path, was_torn_down)
-                        }
-                        _ if step.mnemonic() == Int3 => dead_end(path).map(|_| {
-                            body.sequel(index)
-                                .is_some_and(|it| !body.is_target(it.ip()))
-                        }),
-                        _ => Ok(true),
-                    }
-                }
+                Flow::SystemCall | Flow::LegacySystemCall => Ok(true),
+                Flow::Invalid => Err(Rule::Undecodable),
+                Flow::Call => self.call(index, &mut path),
+                Flow::Return => leave(path),
+                Flow::Jump => self.jump(step, path, was_torn_down),
+                Flow::IndirectJump => self.dispatch(index, path, was_torn_down),
+                Flow::JumpIf | Flow::OddJump => self.branch(step, &mut path, was_torn_down),
+                Flow::Trap => dead_end(path),
+                Flow::Breakpoint => dead_end(path).map(|_| !body.ends_block(index)),
             };
             if !goes_on.map_err(located)? {
                 break;
             }
-            if body.after(index).is_none() {
+            if body.instructions.after(index).is_none() {
                 return dead_end(path).map(drop).map_err(located);
             }
             if self.is_target[index + 1] {
@@ -277,29 +271,31 @@ impl<'a, 'data> Guard<'a, 'data> {
     ) -> Result<bool, Rule> {
         dead_end(*path)?;
         let mut taken = *path;
-        let sides = match step.condition_code() {
-            ConditionCode::e => Some([Phase::Checked, Phase::Failing]),
-            ConditionCode::ne => Some([Phase::Failing, Phase::Checked]),
-            _ => None,
-        };
-        if let Some(sides) = sides.filter(|_| path.has_compared) {
+        if let Some(if_equal) = step.jumps_if_equal().filter(|_| path.has_compared) {
             if path.phase == Phase::Unset {
                 return Err(Rule::NeverSet);
             }
-            [taken, *path] = sides.map(Path::new);
+            let side = |is_equal| {
+                Path::new(if is_equal {
+                    Phase::Checked
+                } else {
+                    Phase::Failing
+                })
+            };
+            (taken, *path) = (side(if_equal), side(!if_equal));
         }
         self.jump(step, taken, is_torn_down).map(|_| true)
     }
 
     fn jump(&mut self, step: &Instruction, path: Path, is_torn_down: bool) -> Result<bool, Rule> {
-        let target = step.near_branch_target();
+        let target = step.target();
         let calls_itself = target == self.body.entry && path.phase == Phase::Checked;
         if self.body.contains(target) && !calls_itself {
             self.enter_at(target, path);
             return Ok(false);
         }
         // A branch that cannot be taken may name an empty block at the very end.
-        if self.body.parts.iter().any(|part| part.end == target) && path.phase == Phase::Set {
+        if self.body.is_end(target) && path.phase == Phase::Set {
             return Ok(false);
         }
         let callee = callee(self.file.image, step);
@@ -322,7 +318,7 @@ impl<'a, 'data> Guard<'a, 'data> {
         let mut targets = BTreeSet::new();
         if let Some(table) = self.table_of(index) {
             targets.extend(table);
-        } else if body.is_builtin_longjmp(index) {
+        } else if is_builtin_longjmp(&body.instructions, index) {
             return Ok(false);
         } else if step.is_ip_rel_memory_operand() || is_torn_down && body.labels.is_empty() {
             return match self.callees.never_returns(callee(self.file.image, step)) {
@@ -339,16 +335,18 @@ impl<'a, 'data> Guard<'a, 'data> {
             targets.extend(&body.labels);
         }
         // A case that cannot happen has an empty block, and so seems to lead to the next.
-        let cases = targets.into_iter().filter_map(|to| body.index_of(to));
-        let branches = self
-            .branches
-            .get_or_init(|| body.instructions.iter().filter_map(branch_target).collect());
+        let cases = targets
+            .into_iter()
+            .filter_map(|to| body.instructions.index_of(to));
+        let branches = self.branches.get_or_init(|| {
+            body.instructions
+                .iter()
+                .filter_map(Decoded::jump_target)
+                .collect()
+        });
         let is_only_way = |case: usize| {
             !branches.contains(&body.instructions[case].ip())
-                && !body.instructions[..case]
-                    .iter()
-                    .rfind(|it| !is_padding(it))
-                    .is_some_and(falls_through)
+                && (case == 0 || body.instructions.is_cut_off(case))
         };
         self.doubtful
             .extend(cases.map(|case| (path.phase, is_only_way(case), index, case)));
@@ -358,7 +356,7 @@ impl<'a, 'data> Guard<'a, 'data> {
     /// The targets of the jump at `index`, if the code before it names its table.
     fn table_of(&self, index: usize) -> Option<&'a BTreeSet<u64>> {
         let body = self.body;
-        let named = |step: &Instruction| Some(&body.tables.get(&mentioned_address(step)?)?.1);
+        let named = |step: &Instruction| Some(&body.tables.get(&step.named_address()?)?.1);
         let goes_on = |&at: &usize| body.instructions[at].flow_control() == FlowControl::Next;
         let block = (index.saturating_sub(LONGEST_DISPATCH)..index)
             .rev()
@@ -384,7 +382,7 @@ impl<'a, 'data> Guard<'a, 'data> {
         let role = self.callees.role(callee);
         let never_returns = self.callees.never_returns(callee) || role == Role::Fail;
         let next = body.sequel(index).map(Instruction::ip);
-        let may_end = next.is_none_or(|next| body.is_target(next));
+        let may_end = body.ends_block(index);
         if path.phase == Phase::Failing {
             let recovers = match callee {
                 Callee::Local(at) => self.file.map.is_in_annex(at) && !never_returns,
@@ -394,7 +392,7 @@ impl<'a, 'data> Guard<'a, 'data> {
                 // A C library's own report may trap, and then have a return that is never reached.
                 let is_report = |at| self.file.map.name_at(at) == Some(REPORT);
                 let traps = (body.sequel(index))
-                    .is_some_and(|next| next.flow_control() == FlowControl::Exception);
+                    .is_some_and(|next| matches!(next.flow(), Flow::Trap | Flow::Invalid));
                 let ends = never_returns
                     || match callee {
                         Callee::Local(at) => may_end || is_report(at) || traps,
@@ -416,7 +414,7 @@ impl<'a, 'data> Guard<'a, 'data> {
         {
             self.enter_at(pad, *path);
         }
-        match next.and_then(|next| body.index_of(next)) {
+        match next.and_then(|next| body.instructions.index_of(next)) {
             Some(next) if !never_returns && may_end => {
                 if !body.landing_pads.contains(&body.instructions[next].ip()) {
                     self.doubtful.push((path.phase, false, index, next));

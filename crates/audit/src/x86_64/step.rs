@@ -5,12 +5,13 @@
 
 use super::check::{comparison, leave_frame, sign};
 use super::state::{Flag, State, TagPlace, Value, WORD};
-use super::tables::Encoding;
 use crate::rules::Rule;
+use hauberk_code::Encoding;
+use hauberk_isa::x86_64::writes;
 use iced_x86::Register::{R11, RAX, RBP, RCX, RIP, RSP};
 use iced_x86::{
-    FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register,
-    RflagsBits, UsedMemory,
+    FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register, RflagsBits,
+    UsedMemory,
 };
 
 /// Where a memory operand points.
@@ -85,11 +86,6 @@ impl Stepper {
         }
         Ok(())
     }
-}
-
-fn writes(access: OpAccess) -> bool {
-    use OpAccess::{CondWrite, ReadCondWrite, ReadWrite, Write};
-    matches!(access, Write | CondWrite | ReadWrite | ReadCondWrite)
 }
 
 fn enters_kernel(instruction: &Instruction) -> bool {
@@ -177,9 +173,7 @@ pub fn operand(state: &State, instruction: &Instruction, operand: u32) -> Value 
 /// If the memory operand is an entry of a table: that table's address, where it is known.
 fn table_entry(state: &State, instruction: &Instruction, how: Encoding) -> Option<Option<u64>> {
     let size = how.entry_size();
-    if instruction.memory_index() == Register::None
-        || instruction.memory_size().size() != size as usize
-    {
+    if instruction.memory_index() == Register::None || instruction.memory_size().size() != size {
         return None;
     }
     let constant = |register| match state.get(register) {
@@ -189,7 +183,7 @@ fn table_entry(state: &State, instruction: &Instruction, how: Encoding) -> Optio
     };
     let base = match instruction.memory_index_scale() {
         1 => constant(instruction.memory_index()).or(constant(instruction.memory_base())),
-        scale if scale == size => constant(instruction.memory_base()),
+        scale if scale as usize == size => constant(instruction.memory_base()),
         _ => return None,
     };
     Some(base.map(|base| base.wrapping_add(instruction.memory_displacement64())))

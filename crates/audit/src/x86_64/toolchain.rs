@@ -3,23 +3,17 @@
 //! It goes by shape and never by symbol, so that `strip` changes nothing, and so that a function
 //! cannot hide behind a well-known name.
 
-use super::calls::{Callee, callee};
-use super::{decode, decode_from, direct_target, is_call, is_idle, is_padding, mentioned_address};
+use crate::glibc::STUB_TARGETS;
 use crate::map::{CodeMap, Origin, Region};
+use hauberk_code::{Callee, callee, decode};
 use hauberk_elf::Image;
+use hauberk_isa::Decoded;
 use iced_x86::Mnemonic::{Call, Cmp, Jmp, Ldmxcsr, Lea, Lfence, Mov, Or, Pause, Ret, Stmxcsr, Xor};
 use iced_x86::{Instruction, Register};
 use std::ops::Range;
 
 /// No routine of a start file is longer, in bytes.
 const LONGEST_ROUTINE: u64 = 128;
-
-/// What the stubs in `libc_nonshared.a`, such as `atexit`, jump to.
-const STUB_TARGETS: [&[u8]; 3] = [
-    b"__cxa_atexit",
-    b"__cxa_at_quick_exit",
-    b"__register_atfork",
-];
 
 /// All that the constructor and destructor of compiler-rt's `crtbegin.o` call.
 const START_FILE_CALLEES: [&[u8]; 3] = [
@@ -35,23 +29,17 @@ const START_FILE_CALLEES: [&[u8]; 3] = [
 pub fn gcc_start_file(image: &Image) -> Option<Range<u64>> {
     let mut routines = image.constructors_and_destructors();
     routines.sort_unstable();
+    let first_at = |at| hauberk_isa::decode(image.bytes_from(at), at).find(|it| !it.is_idle());
     routines.windows(2).find_map(|pair| {
         let (destructor, constructor) = (pair[0], pair[1]);
         if constructor - destructor > LONGEST_ROUTINE {
             return None;
         }
-        decode_from(image, destructor)
-            .next()
-            .filter(|test| test.mnemonic() == Cmp)?;
-        let first = direct_target(
-            &decode(image, &(destructor..constructor))
-                .filter(is_call)
-                .last()?,
-        )?;
-        let jump = decode_from(image, constructor)
-            .next()
-            .filter(|jump| jump.mnemonic() == Jmp)?;
-        let second = direct_target(&jump)?;
+        first_at(destructor).filter(|test| test.mnemonic() == Cmp)?;
+        let calls = decode(image, &(destructor..constructor)).filter(Decoded::is_call);
+        let first = calls.last()?.direct_target()?;
+        let jump = first_at(constructor).filter(|jump| jump.mnemonic() == Jmp)?;
+        let second = jump.direct_target()?;
         (first < second && second < destructor && destructor - first <= LONGEST_ROUTINE)
             .then(|| first..jump.next_ip())
     })
@@ -65,7 +53,7 @@ pub fn relabel<'a>(image: &Image, regions: impl Iterator<Item = &'a mut Region>)
         let start = region.code.start;
         if region.origin == Origin::Unrecorded && region.code.end - start <= LONGEST_ROUTINE {
             let code: Vec<Instruction> = decode(image, &region.code)
-                .filter(|instruction| !is_idle(instruction) && !is_padding(instruction))
+                .filter(|instruction| !instruction.is_idle() && !instruction.is_padding())
                 .collect();
             let shape: Vec<_> = code.iter().map(Instruction::mnemonic).collect();
             let known = match shape[..] {
@@ -83,7 +71,7 @@ pub fn relabel<'a>(image: &Image, regions: impl Iterator<Item = &'a mut Region>)
                 _ => {
                     shape.contains(&Call)
                         && constructors.contains(&start)
-                        && (code.iter().filter(|instruction| is_call(instruction)))
+                        && (code.iter().filter(|instruction| instruction.is_call()))
                             .all(|call| goes_to(image, call, &START_FILE_CALLEES))
                 }
             };
@@ -99,13 +87,13 @@ pub fn relabel<'a>(image: &Image, regions: impl Iterator<Item = &'a mut Region>)
 /// between `_start` and the library's first member, which holds the start-up routine.
 pub fn own_code(image: &Image, map: &CodeMap) -> Option<[Range<u64>; 2]> {
     let start: Vec<Instruction> = decode(image, &map.region_at(image.entry())?.code).collect();
-    let call = start.iter().position(is_call)?;
+    let call = start.iter().position(Decoded::is_call)?;
     let sets_main = |step: &&Instruction| step.op0_register().full_register() == Register::RDI;
-    let main = mentioned_address(start[..call].iter().rfind(sets_main)?)?;
-    let start_up = map.region_at(direct_target(&start[call])?)?;
+    let main = start[..call].iter().rfind(sets_main)?.named_address()?;
+    let start_up = map.region_at(start[call].direct_target()?)?;
     let first = image.entry();
     let helpers = decode(image, &start_up.code)
-        .filter_map(|step| direct_target(&step).or(mentioned_address(&step)));
+        .filter_map(|step| step.direct_target().or(step.named_address()));
     let library = helpers
         .filter(|&at| at > first + LONGEST_ROUTINE)
         .fold(start_up.code.start, u64::min);

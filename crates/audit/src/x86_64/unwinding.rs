@@ -2,10 +2,12 @@
 
 use super::state::{RETURN_SLOT, State, TagPlace, Value};
 use super::step::displaced;
-use super::{decode, direct_target, is_idle, is_padding};
 use crate::rules::Rule;
+use crate::surroundings::Surroundings;
+use hauberk_code::{Pointer, decode};
 use hauberk_elf::abi::x86_64::{DWARF_RBP, DWARF_RBX, DWARF_RSP};
 use hauberk_elf::{Image, RuntimeNote, abi};
+use hauberk_isa::Decoded;
 use iced_x86::Mnemonic::{Jmp, Lea, Mov, Nop, Xor};
 use iced_x86::Register::{R9, RAX, RBP, RBX, RDI, RSP};
 use iced_x86::{Instruction, Register};
@@ -36,13 +38,29 @@ pub enum Personality {
     Other,
 }
 
+impl Personality {
+    /// Of the code that starts at `start`.
+    pub fn of(file: &Surroundings, start: u64) -> Self {
+        let thunk = |address| {
+            let region = file.map.region_at(address)?;
+            thunk_shape(file.image, file.note?, &(address..region.code.end))
+        };
+        match file.survey.unwind.personality(start) {
+            None => Self::Impassable,
+            Some(None) => Self::None,
+            Some(Some(Pointer::Direct(address))) => thunk(address).map_or(Self::Other, Self::Thunk),
+            Some(Some(Pointer::Indirect(_))) => Self::Other,
+        }
+    }
+}
+
 /// The shape that `code` passes to the runtime, if it is a thunk and nothing more.
 pub fn thunk_shape(image: &Image, note: &RuntimeNote, code: &Range<u64>) -> Option<Shape> {
     if code.end - code.start > LONGEST_THUNK {
         return None;
     }
     let steps: Vec<Instruction> = decode(image, code)
-        .filter(|step| !is_idle(step) && !is_padding(step))
+        .filter(|step| !step.is_idle() && !step.is_padding())
         .collect();
     let [shape, real, jump] = &steps[..] else {
         return None;
@@ -52,7 +70,9 @@ pub fn thunk_shape(image: &Image, note: &RuntimeNote, code: &Range<u64>) -> Opti
         && matches!(real.mnemonic(), Mov | Lea | Xor)
         && real.op0_register().full_register() == R9
         && jump.mnemonic() == Jmp
-        && direct_target(jump).is_some_and(|target| note.code.contains(&target));
+        && jump
+            .direct_target()
+            .is_some_and(|target| note.code.contains(&target));
     is_thunk.then(|| Shape::read(image.bytes_from(shape.ip_rel_memory_address())))?
 }
 

@@ -1,10 +1,10 @@
-//! What a call reaches, whether it comes back, and which registers it may change.
+//! What a callee means to a proof: its part in a check, and whether it comes back.
 
-use super::scan::Traits;
-use super::{decode_from, direct_target, is_idle};
+use crate::glibc;
 use crate::map::{CodeMap, Region};
-use hauberk_elf::{Image, Import, Method, RuntimeNote};
-use iced_x86::{Code, Instruction, Register};
+use crate::scan::Traits;
+use hauberk_code::{Callee, callee};
+use hauberk_elf::{Image, Method, RuntimeNote};
 
 /// Library functions that end the process.
 const NEVER_RETURN_OR_THROW: &[&str] = &[
@@ -18,8 +18,6 @@ const NEVER_RETURN_OR_THROW: &[&str] = &[
     "__stack_chk_fail",
     "__stack_chk_fail_local",
     hauberk_elf::abi::FAIL_COOKIE_SYMBOL,
-    "__chk_fail",
-    "__fortify_fail",
     "__cxa_pure_virtual",
     "__cxa_deleted_virtual",
     "_ZSt9terminatev",
@@ -27,7 +25,6 @@ const NEVER_RETURN_OR_THROW: &[&str] = &[
     "longjmp",
     "_longjmp",
     "siglongjmp",
-    "__longjmp_chk",
     "_ZSt21__glibcxx_assert_failPKciS0_S0_",
 ];
 
@@ -39,7 +36,6 @@ const NEVER_RETURN: &[&str] = &[
     "verrx",
     "pthread_exit",
     "thrd_exit",
-    "__pthread_unwind_next",
     "_Unwind_Resume",
     "__cxa_throw",
     "__cxa_rethrow",
@@ -54,52 +50,6 @@ const NEVER_RETURN: &[&str] = &[
 /// How many tail calls deep to look for a return.
 const DEEPEST_TAIL_CALL: usize = 8;
 
-/// What a call or jump reaches, seen through the PLT and the GOT.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Callee<'data> {
-    Local(u64),
-    Import(&'data [u8]),
-    Unknown,
-}
-
-pub fn callee<'data>(image: &Image<'data>, instruction: &Instruction) -> Callee<'data> {
-    let Some(target) = direct_target(instruction) else {
-        return through_slot(image, instruction).unwrap_or(Callee::Unknown);
-    };
-    if let Some(import) = image.import_at(target).filter(|_| image.is_object()) {
-        return import.into();
-    }
-    let in_plt =
-        (image.section_at(target)).is_some_and(|section| section.name.starts_with(b".plt"));
-    in_plt
-        .then(|| {
-            through_slot(
-                image,
-                &decode_from(image, target).find(|it| !leads_into_slot(it))?,
-            )
-        })
-        .flatten()
-        .unwrap_or(Callee::Local(target))
-}
-
-/// What a PLT entry may have before its jump. mold's loads the entry's number into r11d.
-pub fn leads_into_slot(instruction: &Instruction) -> bool {
-    is_idle(instruction)
-        || instruction.code() == Code::Mov_r32_imm32 && instruction.op0_register() == Register::R11D
-}
-
-fn through_slot<'data>(image: &Image<'data>, instruction: &Instruction) -> Option<Callee<'data>> {
-    let slot =
-        (instruction.is_ip_rel_memory_operand()).then(|| instruction.ip_rel_memory_address())?;
-    image.import_at(slot).map(Callee::from)
-}
-
-impl<'data> From<Import<'data>> for Callee<'data> {
-    fn from(import: Import<'data>) -> Self {
-        (import.definition).map_or(Self::Import(import.name), Self::Local)
-    }
-}
-
 /// The part that a callee plays in a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -112,26 +62,6 @@ pub enum Role {
     /// Reports a code pointer, which is no report of a return address.
     FailPointer,
     Ordinary,
-}
-
-impl Role {
-    /// Whether the callee may change `register`, or save it where an intruder can.
-    pub fn exposes(self, register: Register) -> bool {
-        match self {
-            Self::MacReturn | Self::MacFrame => {
-                matches!(register, Register::R10 | Register::R11 | Register::ZMM15)
-            }
-            Self::Pointer => register == Register::R9 || Self::MacReturn.exposes(register),
-            Self::Recover => false,
-            Self::Fail | Self::FailPointer | Self::Ordinary => true,
-        }
-    }
-
-    /// Whether the callee gives `register` back as it was, if nobody interferes.
-    pub fn restores(self, register: Register) -> bool {
-        use Register::{R12, R13, R14, R15, RBP, RBX, RSP};
-        !self.exposes(register) || matches!(register, RBX | RBP | RSP | R12 | R13 | R14 | R15)
-    }
 }
 
 /// What is known of the callees in one file.
@@ -162,7 +92,7 @@ impl<'a, 'data> Callees<'a, 'data> {
         for _ in 0..DEEPEST_TAIL_CALL {
             open.retain(|&index| {
                 let mut jumps = traits[index].jumps_out.iter();
-                let never = jumps.all(|jump| callees.never_returns(jump.callee(image)));
+                let never = jumps.all(|jump| callees.never_returns(callee(image, jump)));
                 callees.never_returns[index] |= never;
                 !never
             });
@@ -184,7 +114,9 @@ impl<'a, 'data> Callees<'a, 'data> {
 
     pub fn never_throws(&self, callee: Callee) -> bool {
         match callee {
-            Callee::Import(name) => is_listed(name, NEVER_RETURN_OR_THROW),
+            Callee::Import(name) => {
+                is_listed(name, [NEVER_RETURN_OR_THROW, glibc::NEVER_RETURN_OR_THROW])
+            }
             Callee::Local(at) => self.map.leaves_for_good(at),
             Callee::Unknown => false,
         }
@@ -193,7 +125,9 @@ impl<'a, 'data> Callees<'a, 'data> {
     pub fn never_returns(&self, callee: Callee) -> bool {
         match callee {
             Callee::Import(name) => {
-                self.never_throws(callee) || is_listed(name, NEVER_RETURN) || is_throw_helper(name)
+                self.never_throws(callee)
+                    || is_listed(name, [NEVER_RETURN, glibc::NEVER_RETURN])
+                    || is_throw_helper(name)
             }
             _ if self.role(callee) == Role::FailPointer || self.never_throws(callee) => true,
             Callee::Local(at) => (self.map.index_at(at)).is_some_and(|it| self.never_returns[it]),
@@ -202,8 +136,11 @@ impl<'a, 'data> Callees<'a, 'data> {
     }
 }
 
-fn is_listed(name: &[u8], list: &[&str]) -> bool {
-    list.iter().any(|listed| listed.as_bytes() == name)
+fn is_listed(name: &[u8], lists: [&[&str]; 2]) -> bool {
+    lists
+        .into_iter()
+        .flatten()
+        .any(|listed| listed.as_bytes() == name)
 }
 
 /// `std::__throw_length_error` and its like, in libstdc++ and libc++.

@@ -1,15 +1,15 @@
 //! Finds the parts that a compiler has split off functions, such as their cold code.
 
-use super::branch_target;
-use super::scan::Traits;
 use crate::map::{CodeMap, Origin};
+use crate::scan::Traits;
 use hauberk_code::Unwind;
+use hauberk_isa::Decoded;
 use std::collections::BTreeMap;
 
 /// What compilers append to a function's name to name a further part of it.
 const SUFFIXES: [&[u8]; 3] = [b".cold", b".eh", b".__part."];
 
-pub(super) fn is_name_of_part(name: &[u8]) -> bool {
+pub fn is_name_of_part(name: &[u8]) -> bool {
     let mut dots = (0..name.len()).filter(|&at| name[at] == b'.');
     dots.any(|at| SUFFIXES.iter().any(|suffix| name[at..].starts_with(suffix)))
 }
@@ -32,7 +32,7 @@ pub fn find_wholes(map: &CodeMap, unwind: &Unwind, traits: &[Traits]) -> BTreeMa
             .jumps_out
             .iter()
             .filter(|_| traits.undecodable.is_none());
-        let targets = jumps.filter_map(|jump| branch_target(&jump.0));
+        let targets = jumps.filter_map(Decoded::jump_target);
         targets.filter_map(move |target| {
             let to = map.index_at(target)?;
             Some((from, to, target != regions[to].code.start))

@@ -5,18 +5,15 @@
 //! again without the returns that the whole file speaks against. A proof that needs any other call
 //! not to return is undecided.
 
-use super::body::{Body, Surroundings};
-use super::calls::{Callee, Callees, callee};
-use super::flow::{Assumptions, Flow};
-use super::guard::Guard;
-use super::is_call;
-use super::scan::Traits;
-use super::tables::Survey;
-use crate::map::{CodeMap, Origin, Region};
+use crate::callees::Callees;
+use crate::machine::{Assumptions, Guard, Paths};
+use crate::map::{CodeMap, Region};
 use crate::rules::{Fault, Rule};
-use hauberk_code::Unwind;
-use hauberk_elf::{Headers, Image, Kind, Record, RuntimeNote};
-use iced_x86::Mnemonic;
+use crate::scan::Traits;
+use crate::surroundings::Surroundings;
+use hauberk_code::{Callee, Function, Unwind, callee};
+use hauberk_elf::{Image, Record, RuntimeNote};
+use hauberk_isa::{Decoded, Flow};
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -37,21 +34,13 @@ pub struct Prover<'a, 'data> {
 impl<'a, 'data> Prover<'a, 'data> {
     pub fn new(
         image: &'a Image<'data>,
-        headers: &Headers,
         map: &'a CodeMap<'data>,
         unwind: &'a Unwind<'data>,
         note: Option<&'a RuntimeNote>,
         traits: &[Traits],
     ) -> Self {
         Self {
-            file: Surroundings {
-                image,
-                map,
-                unwind,
-                note,
-                survey: Survey::take(image, map, traits),
-                position_independent: headers.kind != Kind::FixedProgram,
-            },
+            file: Surroundings::new(image, map, unwind, note, traits),
             callees: Callees::new(image, map, note, traits),
             evidently_never_return: OnceLock::new(),
         }
@@ -59,7 +48,7 @@ impl<'a, 'data> Prover<'a, 'data> {
 
     /// Proves that every way out of the function is protected as `record` claims.
     pub fn prove(&self, record: &Record) -> Proof {
-        let attempt = |split| match Body::read(&self.file, &record.code, split) {
+        let attempt = |split| match self.file.function(&record.code, split) {
             Ok(body) => Proof {
                 recovers: self.prove_body(&body, record),
                 further_parts: body.parts[1..].to_vec(),
@@ -82,7 +71,7 @@ impl<'a, 'data> Prover<'a, 'data> {
 
     /// Proves that every way out of a function, which lies in `parts`, checks its canary or cookie.
     pub fn prove_guard(&self, region: &Region, parts: &[Range<u64>]) -> Result<bool, Fault> {
-        let body = Body::of_parts(&self.file, &region.code, parts)?;
+        let body = self.file.function_of_parts(&region.code, parts)?;
         // Only the compiler's own code is held to a proof of each call that seems not to return.
         let never_returns = |callee: Callee| {
             region.record().is_none() || self.evidently_never_return().contains(&callee)
@@ -90,13 +79,13 @@ impl<'a, 'data> Prover<'a, 'data> {
         Guard::prove(&self.file, &self.callees, &body, &never_returns)
     }
 
-    fn prove_body(&self, body: &Body, record: &Record) -> Result<bool, Fault> {
+    fn prove_body(&self, body: &Function, record: &Record) -> Result<bool, Fault> {
         let attempt = |never_returns: &dyn Fn(Callee) -> bool, callees_pop| {
             let assumptions = Assumptions {
                 never_returns,
                 callees_pop,
             };
-            Flow::prove(&self.file, &self.callees, body, record, assumptions)
+            Paths::prove(&self.file, &self.callees, body, record, assumptions)
         };
         let evident = |callee: Callee| self.evidently_never_return().contains(&callee);
         attempt(&|_| false, false)
@@ -113,27 +102,15 @@ impl<'a, 'data> Prover<'a, 'data> {
         self.evidently_never_return.get_or_init(|| {
             let mut last = HashSet::new();
             let mut returning = HashSet::from([Callee::Unknown]);
-            let functions = self
-                .file
-                .map
-                .regions()
-                .iter()
-                .filter(|region| matches!(region.origin, Origin::Recorded(_)));
-            for body in
-                functions.filter_map(|region| Body::read(&self.file, &region.code, false).ok())
-            {
-                for (index, call) in body
-                    .instructions
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, call)| is_call(call))
-                {
+            let records = self.file.map.regions().iter().filter_map(Region::record);
+            for body in records.filter_map(|it| self.file.function(&it.code, false).ok()) {
+                let all = body.instructions.iter().enumerate();
+                for (index, call) in all.filter(|(_, call)| call.is_call()) {
                     let callee = callee(self.file.image, call);
                     match body.sequel(index) {
                         None => _ = last.insert(callee),
-                        Some(next) if body.is_target(next.ip()) => {}
-                        Some(next) if matches!(next.mnemonic(), Mnemonic::Int3 | Mnemonic::Ud2) => {
-                        }
+                        Some(next) if body.is_target(next.address()) => {}
+                        Some(next) if matches!(next.flow(), Flow::Breakpoint | Flow::Trap) => {}
                         Some(_) => _ = returning.insert(callee),
                     }
                 }

@@ -1,30 +1,17 @@
 //! The calls of the C library that bear on FORTIFY, and those that report a canary.
 
-use super::calls::leads_into_slot;
-use super::frame::Watch;
-use super::guard::{RECOVER, REPORT};
-use super::{decode, direct_target, is_indirect_jump};
+use crate::glibc::{ALWAYS, SOMETIMES, UNBOUNDED};
+use crate::machine::Watch;
 use crate::map::CodeMap;
+use hauberk_code::plt_entries;
 use hauberk_elf::Image;
-use hauberk_elf::abi::FAIL_COOKIE_SYMBOL;
-use iced_x86::Instruction;
+use hauberk_elf::abi::{FAIL_COOKIE_SYMBOL, RECOVER_COOKIE_SYMBOL};
+use hauberk_isa::{Decoded, Instruction, Link};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
-/// At level 2, glibc's headers leave no call of these.
-const ALWAYS: &str = "asprintf dprintf fprintf fwprintf longjmp obstack_printf obstack_vprintf \
-    printf siglongjmp syslog vasprintf vdprintf vfprintf vfwprintf vprintf vsyslog vwprintf wprintf";
-
-/// These write an unknown length, so they are checked wherever the size of the buffer is known.
-const UNBOUNDED: &str = "gets sprintf stpcpy strcat strcpy vsprintf wcpcpy wcscat wcscpy";
-
-/// These stay as they are if the buffer's size is unknown, or known to be enough.
-const SOMETIMES: &str = "confstr explicit_bzero fgets fgets_unlocked fgetws fgetws_unlocked fread \
-    fread_unlocked getcwd getdomainname getgroups gethostname getlogin_r getwd mbsnrtowcs \
-    mbsrtowcs mbstowcs memcpy memmove mempcpy memset poll ppoll pread pread64 ptsname_r read \
-    readlink readlinkat realpath recv recvfrom snprintf stpncpy strlcat strlcpy strncat strncpy \
-    swprintf ttyname_r vsnprintf vswprintf wcpncpy wcrtomb wcslcat wcslcpy wcsncat wcsncpy \
-    wcsnrtombs wcsrtombs wcstombs wctomb wmemcpy wmemmove wmempcpy wmemset";
+pub const REPORT: &[u8] = b"__stack_chk_fail";
+pub const RECOVER: &[u8] = RECOVER_COOKIE_SYMBOL.as_bytes();
 
 #[derive(Clone, Copy)]
 enum Routine {
@@ -95,34 +82,28 @@ impl Library {
         let mut places: FxHashMap<u64, Routine> = (imports.chain(map.names()))
             .filter_map(|(place, name)| Some((place, Routine::named(name)?)))
             .collect();
-        for plt in (image.sections().iter()).filter(|section| section.name.starts_with(b".plt")) {
-            let mut entries = Vec::new();
-            for step in decode(image, &plt.range()) {
-                entries.push(step.ip());
-                let slot = Some(step.ip_rel_memory_address()).filter(|_| is_indirect_jump(&step));
-                if let Some(&routine) = slot.and_then(|slot| places.get(&slot)) {
-                    places.extend(entries.iter().map(|&entry| (entry, routine)));
-                }
-                if !leads_into_slot(&step) {
-                    entries.clear();
-                }
+        for (entry, slot) in plt_entries(image) {
+            if let Some(&routine) = places.get(&slot) {
+                places.insert(entry, routine);
             }
         }
         Self(places)
     }
 
     pub fn note(&self, call: &Instruction, watch: &Watch, calls: &mut Calls) {
-        let slot = || (call.is_ip_rel_memory_operand()).then(|| call.ip_rel_memory_address());
-        let place = direct_target(call).or_else(slot);
-        match place.and_then(|place| self.0.get(&place)) {
+        match self
+            .0
+            .get(&call.target())
+            .filter(|_| call.link() != Link::None)
+        {
             None => {}
             Some(Routine::Report) => calls.reports_canary = true,
             Some(Routine::Checked) => calls.has_checked = true,
-            Some(Routine::Always(name)) => _ = calls.missed.get_or_insert((call.ip(), name)),
+            Some(Routine::Always(name)) => _ = calls.missed.get_or_insert((call.address(), name)),
             Some(Routine::Unbounded(name)) if watch.passes_local_first() => {
-                calls.missed.get_or_insert((call.ip(), name));
+                calls.missed.get_or_insert((call.address(), name));
             }
-            Some(_) => _ = calls.unclear.get_or_insert(call.ip()),
+            Some(_) => _ = calls.unclear.get_or_insert(call.address()),
         }
     }
 }

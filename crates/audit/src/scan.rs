@@ -1,25 +1,20 @@
 //! What one reading of a function, from top to bottom, shows.
 
-use super::calls::{Callee, callee};
-use super::fortify::{Calls, Library};
-use super::frame::{Frame, Watch};
-use super::guard::reads_guard;
-use super::{decode, direct_target, falls_through, is_call, is_padding};
+use crate::fortify::{Calls, Library};
+use crate::machine::{Frame, Watch, reads_guard};
 use crate::map::{CodeMap, Region};
-use hauberk_code::Unwind;
+use hauberk_code::{Unwind, decode};
 use hauberk_elf::Image;
-use iced_x86::{Code, FlowControl, Instruction};
+use hauberk_isa::{Decoded, Flow, Instruction, Link};
 use rayon::prelude::*;
-
-const LEGACY_VECTOR: u8 = 0x80;
 
 #[derive(Clone, Default)]
 pub struct Traits {
     /// It has a return, or may have one for all that can be told.
     pub returns: bool,
     /// The branches that leave it, and the jumps through a slot.
-    pub(super) jumps_out: Vec<Jump>,
-    pub(super) jumps_indirectly: bool,
+    pub jumps_out: Vec<Instruction>,
+    pub jumps_indirectly: bool,
     /// Where its direct calls go.
     pub calls: Vec<u64>,
     /// Where it first holds something that is no instruction.
@@ -31,17 +26,7 @@ pub struct Traits {
     pub frame: Frame,
     pub library: Calls,
     pub system_calls: Vec<u64>,
-    /// `int 0x80` and `sysenter`.
     pub legacy_calls: Vec<u64>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Jump(pub Instruction);
-
-impl Jump {
-    pub fn callee<'data>(&self, image: &Image<'data>) -> Callee<'data> {
-        callee(image, &self.0)
-    }
 }
 
 impl Traits {
@@ -78,46 +63,38 @@ fn read(image: &Image, library: &Library, region: &Region) -> Traits {
     let mut traits = Traits::default();
     let mut watch = Watch::new(region.code.start);
     let mut runs_off_the_end = false;
-    for step in decode(image, &region.code).filter(|step| !is_padding(step)) {
-        let flow = step.flow_control();
-        let target = direct_target(&step);
-        let leaves = match step.code() {
-            Code::INVALID => {
-                traits.undecodable.get_or_insert(step.ip());
+    for step in decode(image, &region.code) {
+        let (flow, mut leaves) = (step.flow(), false);
+        match flow {
+            Flow::Nop | Flow::Breakpoint => continue,
+            Flow::Invalid => {
+                traits.undecodable.get_or_insert(step.address());
                 traits.returns = true;
-                false
             }
-            Code::Syscall => {
-                traits.system_calls.push(step.ip());
-                false
-            }
-            Code::Sysenter => {
-                traits.legacy_calls.push(step.ip());
-                false
-            }
-            Code::Int_imm8 if step.immediate8() == LEGACY_VECTOR => {
-                traits.legacy_calls.push(step.ip());
-                false
-            }
-            _ if is_call(&step) => {
-                traits.calls.extend(target);
+            Flow::Return => traits.returns = true,
+            Flow::SystemCall => traits.system_calls.push(step.address()),
+            Flow::LegacySystemCall => traits.legacy_calls.push(step.address()),
+            Flow::Call => {
+                traits.calls.extend(step.direct_target());
                 library.note(&step, &watch, &mut traits.library);
-                false
             }
-            _ if flow == FlowControl::IndirectBranch => {
-                traits.jumps_indirectly |= !step.is_ip_rel_memory_operand();
-                true
+            Flow::IndirectJump => {
+                traits.jumps_indirectly |= step.link() == Link::None;
+                leaves = true;
             }
-            _ => target.is_some_and(|to| !region.code.contains(&to)),
-        };
+            Flow::Jump | Flow::JumpIf | Flow::OddJump => {
+                leaves = !region.code.contains(&step.target())
+            }
+            _ => {}
+        }
         if leaves {
-            traits.jumps_out.push(Jump(step));
+            traits.jumps_out.push(step);
             library.note(&step, &watch, &mut traits.library);
         }
-        traits.returns |= flow == FlowControl::Return;
         traits.reads_guard |= reads_guard(&step);
         watch.step(&step, leaves);
-        runs_off_the_end = falls_through(&step) && !is_call(&step);
+        // The code may be a kernel's.
+        runs_off_the_end = flow.falls_through() && flow != Flow::Call || flow == Flow::Halt;
     }
     traits.returns |= runs_off_the_end;
     traits.frame = watch.frame;

@@ -1,0 +1,116 @@
+//! The file that a function lies in, and what the audit takes for its parts and its jump tables.
+//!
+//! A table ends at the first entry that leads out of its function, or where another table starts,
+//! so all code is surveyed for tables before any is proved.
+
+use crate::map::{CodeMap, Origin, Region};
+use crate::parts::is_name_of_part;
+use crate::rules::{Fault, Rule};
+use crate::scan::Traits;
+use hauberk_code::{Encoding, Function, Starts, Survey, Unwind, decode, possible_tables};
+use hauberk_elf::{Image, RuntimeNote};
+use hauberk_isa::Decoded;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+pub struct Surroundings<'a, 'data> {
+    pub image: &'a Image<'data>,
+    pub map: &'a CodeMap<'data>,
+    pub note: Option<&'a RuntimeNote>,
+    pub survey: Survey<'a, 'data>,
+    called: FxHashSet<u64>,
+    /// Every address that some code names. Few files need it.
+    named: OnceLock<Starts>,
+}
+
+impl<'a, 'data> Surroundings<'a, 'data> {
+    pub fn new(
+        image: &'a Image<'data>,
+        map: &'a CodeMap<'data>,
+        unwind: &'a Unwind<'data>,
+        note: Option<&'a RuntimeNote>,
+        traits: &[Traits],
+    ) -> Self {
+        let jumping = (map.regions().par_iter().zip(traits)).filter(|(_, it)| it.jumps_indirectly);
+        let tables = jumping.flat_map_iter(|(region, _)| tables_of(image, map, region));
+        let (tables, code_pointers) =
+            rayon::join(|| Starts(tables.collect()), || image.code_pointers());
+        Self {
+            image,
+            map,
+            note,
+            survey: Survey {
+                image,
+                unwind,
+                tables,
+                code_pointers,
+            },
+            called: traits.iter().flat_map(|it| &it.calls).copied().collect(),
+            named: OnceLock::new(),
+        }
+    }
+
+    /// Reads the function whose first part is `code`, with its further parts if `split` allows.
+    pub fn function(&self, code: &Range<u64>, split: bool) -> Result<Function, Fault> {
+        // Data among the code has no unwind entry, and may look like the target of some table.
+        let has_entry = |code: &Range<u64>| self.survey.unwind.personality(code.start).is_some();
+        self.read(code, &[], |part| {
+            split && has_entry(part) == has_entry(code)
+        })
+    }
+
+    /// Reads a function with the `further` parts, and any other that surely is one.
+    pub fn function_of_parts(
+        &self,
+        code: &Range<u64>,
+        further: &[Range<u64>],
+    ) -> Result<Function, Fault> {
+        self.read(code, further, |part| {
+            further.contains(part) || self.survey.unwind.begins_in_frame(part.start)
+        })
+    }
+
+    /// To take another function for a part is safe: its ways out then have to be proved too.
+    fn read(
+        &self,
+        code: &Range<u64>,
+        further: &[Range<u64>],
+        fits: impl Fn(&Range<u64>) -> bool,
+    ) -> Result<Function, Fault> {
+        let part_at = |address| {
+            let Region { code, origin } = self.map.region_at(address)?;
+            let may_be_part = *origin == Origin::Unrecorded
+                && self.map.name_at(code.start).is_none_or(is_name_of_part)
+                && !self.called.contains(&code.start);
+            (may_be_part && fits(code)).then(|| code.clone())
+        };
+        Function::read(&self.survey, code, further, &part_at).map_err(|at| Rule::Undecodable.at(at))
+    }
+
+    /// The places in `function` that a table of distances from `label` names.
+    pub fn labels_from(&self, function: &Function, table: u64, label: u64) -> Vec<u64> {
+        // Any small number would pass for an entry, so the table ends where other data is named.
+        let named = self.named.get_or_init(|| {
+            let code = (self.map.regions().iter()).flat_map(|it| decode(self.image, &it.code));
+            Starts(code.filter_map(|step| step.named_address()).collect())
+        });
+        let size = Encoding::Relative.entry_size();
+        let targets = named.targets(self.image, table, Encoding::FromLabel { label, size });
+        let is_label = |&to: &u64| function.instructions.index_of(to).is_some();
+        targets.take_while(is_label).collect()
+    }
+}
+
+fn tables_of(image: &Image, map: &CodeMap, region: &Region) -> Vec<u64> {
+    let is_own = |target: u64| {
+        (region.code.start..=region.code.end).contains(&target)
+            || map.region_at(target).is_some_and(|part| {
+                part.origin == Origin::Unrecorded || region.origin == Origin::Unrecorded
+            })
+    };
+    (possible_tables(image, decode(image, &region.code)))
+        .filter_map(|(table, how)| is_own(how.targets(image, table).next()?).then_some(table))
+        .collect()
+}

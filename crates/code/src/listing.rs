@@ -1,0 +1,68 @@
+//! The instructions of one function, and how control runs on through them.
+
+use hauberk_elf::Image;
+use hauberk_isa::{Decoded, Flow, Instruction};
+use std::ops::{Deref, Range};
+
+/// The instructions of `code`, one after another. There are none if it is no code.
+#[inline]
+pub fn decode<'data>(
+    image: &Image<'data>,
+    code: &Range<u64>,
+) -> impl Iterator<Item = Instruction> + use<'data> {
+    hauberk_isa::decode(image.code(code).unwrap_or_default(), code.start)
+}
+
+/// Instructions, sorted by address.
+#[derive(Default)]
+pub struct Listing(pub Vec<Instruction>);
+
+impl Deref for Listing {
+    type Target = [Instruction];
+
+    fn deref(&self) -> &[Instruction] {
+        &self.0
+    }
+}
+
+impl Listing {
+    #[inline]
+    pub fn index_of(&self, address: u64) -> Option<usize> {
+        self.binary_search_by_key(&address, Decoded::address).ok()
+    }
+
+    /// The instruction that lies directly after the one at `index`.
+    #[inline]
+    pub fn after(&self, index: usize) -> Option<&Instruction> {
+        (self.get(index + 1)).filter(|next| next.address() == self[index].end())
+    }
+
+    pub fn has(&self, flow: Flow) -> bool {
+        self.iter().any(|it| it.flow() == flow)
+    }
+
+    /// Whether the code before `index`, padding aside, does not run on into it.
+    pub fn is_cut_off(&self, index: usize) -> bool {
+        let before = self[..index].iter().rfind(|it| !it.is_padding());
+        before.is_some_and(|it| !it.falls_through())
+    }
+
+    /// For each instruction, whether control comes to it: it `is_entered`, or such a one runs into it.
+    pub fn reached(&self, is_entered: impl Fn(usize) -> bool) -> Vec<bool> {
+        let mut is_run_into = false;
+        let reach = |(index, instruction): (usize, &Instruction)| {
+            let is_reached = is_run_into || is_entered(index);
+            is_run_into = is_reached && instruction.falls_through();
+            is_reached
+        };
+        self.iter().enumerate().map(reach).collect()
+    }
+
+    /// The first code that is not `reached`. It is dead, or data, or a case of an unknown table.
+    pub fn orphan(&self, reached: &[bool]) -> Option<u64> {
+        let is_filler =
+            |it: &Instruction| it.is_padding() || matches!(it.flow(), Flow::Trap | Flow::Halt);
+        let mut all = self.iter().zip(reached);
+        all.find_map(|(it, reached)| (!reached && !is_filler(it)).then(|| it.address()))
+    }
+}

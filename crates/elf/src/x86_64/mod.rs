@@ -1,0 +1,33 @@
+//! x86-64's numbers in ELF files.
+
+use crate::Relocation;
+use object::{Architecture, elf};
+
+pub const NAME: &str = "x86-64";
+pub const MACHINE: u16 = elf::EM_X86_64;
+pub const ARCHITECTURE: Architecture = Architecture::X86_64;
+
+/// The property that marks a file as fit for the processor's checks of control flow, and its bits.
+pub const MARKS: u32 = elf::GNU_PROPERTY_X86_FEATURE_1_AND;
+pub const SHADOW_STACK: u32 = elf::GNU_PROPERTY_X86_FEATURE_1_SHSTK;
+pub const BRANCH_TRACKING: u32 = elf::GNU_PROPERTY_X86_FEATURE_1_IBT;
+pub const MACHINES_WITH_MARKS: [u16; 2] = [MACHINE, elf::EM_386];
+
+pub fn relocation(r_type: u32) -> Relocation {
+    match r_type {
+        elf::R_X86_64_RELATIVE => Relocation::Relative,
+        elf::R_X86_64_64 => Relocation::Address(8),
+        elf::R_X86_64_32 | elf::R_X86_64_32S => Relocation::Address(4),
+        elf::R_X86_64_PC64 => Relocation::Distance(8),
+        elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 => Relocation::Distance(4),
+        elf::R_X86_64_GOTPCREL
+        | elf::R_X86_64_GOTPCRELX
+        | elf::R_X86_64_REX_GOTPCRELX
+        | elf::R_X86_64_GOTPC32
+        | elf::R_X86_64_GOTTPOFF
+        | elf::R_X86_64_TLSGD
+        | elf::R_X86_64_TLSLD
+        | elf::R_X86_64_GOTPC32_TLSDESC => Relocation::DistanceToSlot(4),
+        _ => Relocation::Other,
+    }
+}

@@ -18,6 +18,6 @@ endef
 bench-cookies: all
 	$(if $(filter-out $(COOKIES_PARTS),$(PARTS)),$(error PARTS takes some of: $(COOKIES_PARTS)))
 	@$(call need,$(COOKIES_PROGRAMS:%=corpus/%.toml)) valgrind
-	@MAKEFLAGS= cargo build --release --locked --example count
+	@$(CARGO) build --release --locked --example count
 	$(foreach part,$(or $(PARTS),$(COOKIES_PARTS)), \
 	  $(foreach program,$(COOKIES_PROGRAMS),$(call cookies-part,$(part),$(program))))

@@ -11,7 +11,10 @@ include runtime/$(ARCH_FOLDER)/build.mk runtime/$(LIBC_FOLDER)/build.mk
 
 RUNTIME_INCLUDES := -I. -Iruntime $(addprefix -Iruntime/,$(ARCH_FOLDER) $(LIBC_FOLDER) $(LIBC_FOLDER)/$(ARCH))
 ROUTINE_FLAGS := -O2 -fPIC -fasynchronous-unwind-tables -D_GNU_SOURCE $(RUNTIME_INCLUDES) $(WARNINGS)
-RUNTIME_FLAGS := $(ROUTINE_FLAGS) -fno-plt -fvisibility=hidden -ffreestanding -fno-stack-protector \
+# The user's flags come first. Those that would put calls or another frame into this code are undone.
+USERS_CFLAGS := $(foreach flag,$(CPPFLAGS) $(CFLAGS),$(if $(findstring _FORTIFY_SOURCE,$(flag)),,$(flag))) \
+	-fno-lto -fno-sanitize=all -fomit-frame-pointer -ftrivial-auto-var-init=uninitialized
+RUNTIME_FLAGS := $(USERS_CFLAGS) $(ROUTINE_FLAGS) -fno-plt -fvisibility=hidden -ffreestanding -fno-stack-protector \
 	-mgeneral-regs-only -fno-jump-tables $(ARCH_FLAGS)
 RUNTIME_OPTIONS := $(wildcard runtime/options/*.c)
 RUNTIME_SOURCES := $(wildcard runtime/*.c runtime/pointers/*.c runtime/$(ARCH_FOLDER)/*.[cS])
@@ -23,7 +26,7 @@ join-runtime = $(QUIET)mkdir -p $(@D) && $(LLVM)/bin/ld.lld -r -T $^ -o $@
 # $(call annex-objects,SOURCES): what is linked apart from the runtime has a note of its own.
 annex-objects = $(patsubst %,$(OBJ)/runtime/%.o,$1 $(ARCH_FOLDER)/guards/note.S)
 
-$(OBJ)/runtime/%.o: runtime/% runtime/build.mk | set-up
+$(OBJ)/runtime/%.o: runtime/% runtime/build.mk $(FLAGS_USED)
 	$(call compile-runtime,$(RUNTIME_FLAGS))
 
 # One object, so that any use brings in the start-up code and the note, and the code is contiguous.
@@ -44,9 +47,10 @@ $(OBJ)/$(HEAP_JITTER).o: private RUNTIME_FLAGS := $(HEAP_JITTER_FLAGS)
 $(OBJ)/$(HEAP_JITTER).o: export HAUBERK_PLUGIN_SEED := 0
 $(OBJ)/$(HEAP_JITTER).o: $(LIB)/hauberk.so
 
-# The plugin carries the routines of `zero`. With no builtins, they call just what they name.
+# The plugin carries the routines of `zero`. With no builtins, they call just what they name. They are
+# compiled with each program that needs them, and take its flags.
 ZERO_ROUTINES := $(OBJ)/runtime/zero/heap.bc
-$(ZERO_ROUTINES): runtime/zero/heap.c runtime/build.mk | set-up
+$(ZERO_ROUTINES): runtime/zero/heap.c runtime/build.mk $(FLAGS_USED)
 	$(call compile-runtime,$(ROUTINE_FLAGS) -fno-builtin -emit-llvm)
 $(OBJ)/compiler/zero/llvm.o build/tidy/compiler/zero/llvm.ok: $(ZERO_ROUTINES)
 

@@ -1,20 +1,31 @@
-# The compilers' flags. Those of the user come last, so that they win.
+# The compilers' flags.
+
+# What is compiled depends on this file, which holds the user's flags. `make install` takes them from
+# there, so that it installs what was built.
+FLAGS_USED := $(OBJ)/flags
+USERS_FLAGS := CPPFLAGS CFLAGS CXXFLAGS LDFLAGS RUSTFLAGS
+used-flags = $(patsubst $1=%,%,$(filter $1=%,$(file <$(FLAGS_USED))))
+ifeq ($(MAKECMDGOALS),install)
+$(foreach name,$(USERS_FLAGS),$(eval $(name) ?= $$(call used-flags,$(name))))
+endif
+
+.PHONY: FORCE
+$(FLAGS_USED): FORCE | $(TOOLCHAIN)
+	@mkdir -p $(@D)
+	@echo $(call shell-word,$(LLVM) $(foreach name,$(USERS_FLAGS),$(addprefix $(name)=,$($(name))))) >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 # `make test` sets DEVELOP, which makes warnings errors.
 WERROR = $(if $(DEVELOP),-Werror)
 WARNINGS = -Wall -Wextra $(WERROR)
 
 # The plugin and the planner have the `baseline` protection, like the programs that they compile.
-# Their asserts are on, unless CPPFLAGS has -DNDEBUG.
-OWN_FORTIFY := $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CXXFLAGS)),,-D_FORTIFY_SOURCE=2)
+# Their asserts are on, unless CPPFLAGS has -DNDEBUG. The user's flags come last, and so win.
+OWN_FORTIFY := $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CXXFLAGS)),,-D_FORTIFY_SOURCE=3)
 OWN_CXXFLAGS := -O1 -fstack-protector-strong -fstack-clash-protection -fcf-protection $(OWN_FORTIFY) \
 	$(CPPFLAGS) $(CXXFLAGS)
 OWN_LDFLAGS := -fuse-ld=lld -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
 
-# What is compiled depends on this file, which changes when the user's flags do.
-FLAGS_USED := $(OBJ)/flags
-$(FLAGS_USED): FORCE
-	@mkdir -p $(@D)
-	@printf '%s\n' $(call shell-word,$(LLVM) $(CPPFLAGS) $(CFLAGS) $(OWN_CXXFLAGS) $(OWN_LDFLAGS)) >$@.new
-	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
-.PHONY: FORCE
+# Cargo runs its own jobs.
+RUST_FLAGS := $(strip $(RUSTFLAGS) $(addprefix -Clink-arg=,$(LDFLAGS)))
+CARGO := MAKEFLAGS= $(if $(RUST_FLAGS),RUSTFLAGS=$(call shell-word,$(RUST_FLAGS))) cargo

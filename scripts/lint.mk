@@ -8,7 +8,7 @@ TIDY_CONFIGS := .clang-tidy $(call sources,-name .clang-tidy)
 SHELL_SCRIPTS = $(shell grep -lE '^\#!.*\b(ba)?sh\b' $(call sources,-perm -u+x -o -name '*.sh'))
 
 .PHONY: lint lint-rust lint-format lint-scripts
-lint: lint-format lint-scripts lint-rust $(C_FILES:%=build/tidy/%.ok)
+lint: lint-format lint-scripts lint-rust $(patsubst %,build/tidy/%.ok,$(PLUGIN_UNITS) $(filter-out compiler/%,$(C_FILES)))
 
 lint-format: set-up-tests
 	@$(LLVM)/bin/clang-format --dry-run --Werror $(C_FILES) $(HEADERS)
@@ -20,8 +20,8 @@ lint-scripts: set-up-tests
 	@build/venv/bin/mypy --strict --no-error-summary --cache-dir build/mypy $(wildcard scripts/*.py)
 
 lint-rust: set-up-tests
-	MAKEFLAGS= cargo fmt --check
-	MAKEFLAGS= cargo clippy --release --locked --all-targets --quiet -- -D warnings
+	$(CARGO) fmt --check
+	$(CARGO) clippy --release --locked --all-targets --quiet -- -D warnings
 
 TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itests/pointers/Inputs -Itests/guards/Inputs \
 	$(if $(filter %.cpp,$<),-std=c++20)
@@ -35,9 +35,12 @@ build/tidy/corpus/mixed/%: TIDY_FLAGS += -fPIC -I$(JNI) -I$(JNI)/linux $(shell p
 build/tidy/tests/models/% build/tidy/tests/zero/limits/% build/tidy/tests/pointers/compatible/%: \
 	TIDY_FLAGS += $(patsubst -I%,-isystem%,$(shell pkg-config --cflags glib-2.0 apr-1 python3))
 build/tidy/runtime/zero/%: RUNTIME_FLAGS += -fhosted
-build/tidy/compiler/%: TIDY_FLAGS = $(PLUGIN_FLAGS)
 build/tidy/planner/%: TIDY_FLAGS = $(PLANNER_FLAGS)
 build/tidy/runtime/%: TIDY_FLAGS = $(RUNTIME_FLAGS)
+
+$(PLUGIN_UNITS:%=build/tidy/%.ok): build/tidy/%.ok: $$(sources-$$*) $(HEADERS) $(TIDY_CONFIGS) | set-up-tests
+	@$(LLVM)/bin/clang-tidy --quiet $< -- $(PLUGIN_FLAGS) $(call other-sources,$*)
+	@mkdir -p $(@D) && touch $@
 
 build/tidy/%.ok: % $(HEADERS) $(TIDY_CONFIGS) | set-up-tests
 	@$(LLVM)/bin/clang-tidy --quiet $< -- $(TIDY_FLAGS)

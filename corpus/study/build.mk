@@ -4,6 +4,6 @@
 bench-study: export PATH := $(CURDIR)/$(BIN):$(PATH)
 bench-study: all
 	@$(call need,corpus/study/openssl-speed.toml) valgrind
-	@MAKEFLAGS= cargo build --release --locked --example study
+	@$(CARGO) build --release --locked --example study
 	@corpus/study/run build/study $(ONLY)
 	@target/release/examples/study build/study docs/study.md

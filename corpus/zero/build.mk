@@ -4,12 +4,12 @@
 ZERO_TOOLS := build/zero
 COUNTING_TOOLS := $(ZERO_TOOLS)/count.so $(ZERO_TOOLS)/counters.a
 
-$(ZERO_TOOLS)/%.a: corpus/zero/%.c | set-up
+$(ZERO_TOOLS)/%.a: corpus/zero/%.c | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	$(QUIET)$(LLVM)/bin/clang -O2 -fPIC -fvisibility=hidden -c $< -o $(@:.a=.o)
 	@$(LLVM)/bin/llvm-ar rcs $@ $(@:.a=.o)
 
-$(ZERO_TOOLS)/count.so: corpus/zero/CountPlugin.cpp | set-up
+$(ZERO_TOOLS)/count.so: corpus/zero/CountPlugin.cpp | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	$(QUIET)$(LLVM)/bin/clang++ $(PLUGIN_FLAGS) -shared -fuse-ld=lld $< -o $@
 
@@ -49,6 +49,6 @@ endef
 bench-zero: all $(COUNTING_TOOLS) $(ZERO_TOOLS)/everything.a
 	$(if $(filter-out $(ZERO_PARTS),$(PARTS)),$(error PARTS takes some of: $(ZERO_PARTS)))
 	@$(call need,$(ZERO_PROGRAMS:%=corpus/%.toml) corpus/compile/compile-sqlite.toml) valgrind
-	@MAKEFLAGS= cargo build --release --locked --example count
+	@$(CARGO) build --release --locked --example count
 	$(foreach part,$(or $(PARTS),$(ZERO_PARTS)), \
 	  $(foreach subject,$(call zero-subjects,$(part)),$(call zero-part,$(part),$(subject))))

@@ -7,7 +7,7 @@ guard-signal-stacks += guards/signal_stacks.c guards/stack_memory.c
 guard-longjmp += guards/longjmp.c
 guard-setcontext += guards/setcontext.c
 
-$(OBJ)/runtime/interposed/%.o: runtime/% runtime/build.mk | set-up
+$(OBJ)/runtime/interposed/%.o: runtime/% runtime/build.mk $(FLAGS_USED)
 	$(call compile-runtime,$(RUNTIME_FLAGS) -DINTERPOSED)
 
 $(GUARDS:%=$(LIB)/interposed/%.o): $(LIB)/interposed/%.o: runtime/guards/guard.ld \

@@ -2,8 +2,8 @@
 // cannot be read.
 // REQUIRES: ospke
 // RUN: clang -O1 %s -o %t && diverted %t && diverted %t stub
-// RUN: hauberk run -- %t | grep -x 'no site'
-// RUN: hauberk run -- %t stub | grep -x unreadable
+// RUN: hauberk run --only-needed -- %t | grep -x 'no site'
+// RUN: hauberk run --only-needed -- %t stub | grep -x unreadable
 #include "sites.h"
 
 SIGNALLING_SITE(site)

@@ -1,0 +1,40 @@
+# The tiers of tests. See docs/design.md.
+
+.PHONY: test test-quick test-rust test-lit test-program test-thorough test-glibc test-ship security-table
+
+# The time that `make test` may take from a fresh clone, on two cores, once its packages are there.
+TEST_MINUTES := 12
+
+test: export DEVELOP := 1
+test: set-up-tests
+	@start=$$(date +%s) && $(MAKE) all lint && $(MAKE) test-quick && \
+	  seconds=$$(($$(date +%s) - start)) && echo "make test took $$seconds s." && \
+	  if [ $$seconds -gt $$(($(TEST_MINUTES) * 60)) ]; then \
+	    echo "That is over its $(TEST_MINUTES) minutes. See docs/design.md, \"Keeping the tests quick\"."; fi
+
+test-quick: test-rust test-program
+	@$(MAKE) test-lit
+
+test-rust: all set-up-tests
+	$(CARGO) test --release --locked --quiet
+
+test-program: all set-up-tests
+	$(CORPUS_RUNNER) --match='^lua/(scripts|bytecode)$$' corpus/lua.toml
+
+test-lit: all set-up-tests
+	scripts/run-lit tests
+
+test-thorough: all set-up-tests
+	THOROUGH=1 scripts/run-lit tests
+
+RELEASES ?= bookworm trixie sid experimental
+test-glibc: all set-up-tests
+	@for release in $(RELEASES); do scripts/test-glibc $$release tests/runtime tests/guards \
+	  tests/pointers/guest tests/pointers/store || exit; done
+
+test-ship: all
+	@tests/ship/slow/debian-package
+	@tests/ship/slow/from-clone
+
+security-table: all set-up-tests
+	@scripts/security_table.py --write

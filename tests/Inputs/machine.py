@@ -42,6 +42,8 @@ def features():
             found.add(name)
     if ctypes.CDLL(None).prctl(PR_GET_MDWE, 0, 0, 0, 0) >= 0:
         found.add("mdwe")
+    if os.environ.get("THOROUGH"):
+        found.add("thorough")
     found -= words_of("WITHOUT")
     if found & {"mount-namespaces", "user-namespaces"}:
         found.add("namespaces")
@@ -52,8 +54,8 @@ def features():
 
 
 def excused():
-    """CI excuses only what $MAY_SKIP names, and what the processor lacks."""
-    needs = VECTORS | words_of("MAY_SKIP")
+    """CI excuses only the thorough tier, the processor's vectors, and what $MAY_SKIP names."""
+    needs = VECTORS | {"thorough"} | words_of("MAY_SKIP")
     if not os.environ.get("CI"):
         needs |= {"root", "mount-namespaces"} if os.geteuid() != 0 else set()
         needs |= {"mdwe"} if KERNEL < (6, 3) else set()

@@ -1,6 +1,6 @@
 // Large objects are cleared page by page, or taken to be fresh. Either way no old byte stays, and
 // a filter that kills for madvise or for asking about limits lets it happen.
-// RUN: for flags in -O0 '-O2 -static' '-O2 -fhauberk=max' '-O2 -fno-pic -no-pie' -O2; do \
+// RUN: for flags in %if thorough %{ -O0 '-O2 -static' '-O2 -fhauberk=max' '-O2 -fno-pic -no-pie' %} -O2; do \
 // RUN:   hauberk-c++ $flags %s -o %t && hauberk-c++ $flags -DOWN_NEW %s -o %t.own && %t.own new && \
 // RUN:   for case in heap perturbed stack; do %t $case filtered || exit 1; done || exit 1; done
 // RUN: for library in libjemalloc.so.2 libtcmalloc_minimal.so.4; do \

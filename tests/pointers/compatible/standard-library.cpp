@@ -1,5 +1,5 @@
 // Templates that keep code pointers, and objects that libstdc++ itself builds.
-// RUN: for level in -O0 -O2 '-O2 -static' '-O1 -fhauberk-strict'; do \
+// RUN: for level in -O2 %if thorough %{ -O0 '-O2 -static' '-O1 -fhauberk-strict' %}; do \
 // RUN:   hauberk-c++ -std=c++20 -fhauberk-verify -pthread $level %s -o %t && %t || exit; \
 // RUN: done
 #include "handlers.h"

@@ -1,6 +1,6 @@
 // A lambda's capture, the three pointers of a std::function, and a coroutine's
 // frame: its two own pointers, and a local that lives there.
-// RUN: for level in -O0 -O2 '-O2 -flto' '-O2 -flto=thin'; do \
+// RUN: for level in -O2 %if thorough %{ -O0 '-O2 -flto' '-O2 -flto=thin' %}; do \
 // RUN:   hauberk-c++ -std=c++20 -fhauberk-verify $level %s -o %t || exit; \
 // RUN:   clang++ -std=c++20 -fuse-ld=lld $level %s -o %t.plain || exit; \
 // RUN:   for case in {A..G}{o,s,e,l}; do \

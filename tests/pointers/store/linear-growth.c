@@ -4,7 +4,7 @@
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -pthread %s -o %t
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -pthread -no-pie -fno-pic -fuse-ld=mold %s -o %t.fixed
 // RUN: work() { valgrind --tool=callgrind --callgrind-out-file=/dev/null "$@" 2>&1 | sed -n 's/.*Collected : //p'; }
-// RUN: for run in "%t realloc alone" "%t realloc threads" "%t.fixed array threads" "%t huge alone" "%t huge threads"; do \
+// RUN: for run in "%t realloc alone" %if thorough %{ "%t realloc threads" "%t.fixed array threads" "%t huge alone" %} "%t huge threads"; do \
 // RUN:   $run 20000 && test $(work $run 20000) -lt $((20 * $(work $run 2000))) || exit; \
 // RUN: done
 // RUN: export LD_PRELOAD=libjemalloc.so.2 && test $(work %t realloc alone 200000) -lt $((20 * $(work %t realloc alone 20000))) && unset LD_PRELOAD

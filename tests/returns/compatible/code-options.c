@@ -1,10 +1,10 @@
 // Options that add to a function's entry or exits, or move its blocks.
 // RUN: for option in -fcf-protection=full -fpatchable-function-entry=5,2 -mretpoline \
-// RUN:     -fzero-call-used-regs=all -fbasic-block-sections=all -mno-red-zone -mstackrealign \
+// RUN:     %if thorough %{ -fzero-call-used-regs=all -fbasic-block-sections=all -mno-red-zone -mstackrealign \
 // RUN:     -fno-plt -fno-asynchronous-unwind-tables -fstack-protector-all -mcmodel=medium \
 // RUN:     -mharden-sls=all -mspeculative-load-hardening -Oz -Og -g -fno-pie\ -no-pie \
 // RUN:     -mtls-dialect=gnu2\ -fPIC -fPIC -finstrument-functions -pg\ -mfentry -pg \
-// RUN:     -fprofile-instr-generate --coverage -march=native -mindirect-branch-cs-prefix; do \
+// RUN:     -fprofile-instr-generate --coverage -march=native -mindirect-branch-cs-prefix %}; do \
 // RUN:   echo $option; rm -rf %t.d; mkdir %t.d; cd %t.d; \
 // RUN:   hauberk-cc -fhauberk-verify -O2 $option %s -o program || exit; \
 // RUN:   ./program || exit; \

@@ -2,8 +2,8 @@
 
 use crate::units::Code;
 use anyhow::{Context, Result, bail, ensure};
+use hauberk_isa::far_constant;
 use hauberk_rewrite::{File, is_diversified};
-use iced_x86::Code::Mov_r64_imm64;
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian as LE, Object, elf};
 use std::ops::Range;
@@ -92,8 +92,8 @@ pub fn check_code_model(file: &File, code: &Code) -> Result<()> {
         let Some(base) = unit.addresses().find(|&it| unit.holds(it)) else {
             continue;
         };
-        let mut constants = unit.ops.iter().filter(|it| it.code() == Mov_r64_imm64);
-        if constants.any(|it| is_got(base.wrapping_add(it.immediate64()))) {
+        let mut constants = unit.ops.iter().filter_map(far_constant);
+        if constants.any(|it| is_got(base.wrapping_add(it))) {
             bail!("it has code for -mcmodel=large; rebuild it with -fhauberk=diversify instead");
         }
     }

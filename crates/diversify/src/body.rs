@@ -1,10 +1,9 @@
 //! Rewrites one function: shuffles its chains of blocks, inserts fillers, and fits its branches.
 
-use crate::fillers;
 use crate::units::{Code, Fate, Unit};
 use fastrand::Rng;
-use hauberk_isa::{Decoded, Flow, Instruction};
-use hauberk_rewrite::{JUMP, SHORT_JUMP, TRAP, nops};
+use hauberk_isa::fillers::{self, nops};
+use hauberk_isa::{Decoded, FILL, Flow, Jump, TRAP};
 use std::ops::{Range, RangeInclusive};
 
 /// The bytes of code between two fillers. Outside loops, no 32 bytes stay together.
@@ -13,11 +12,6 @@ const GAP_IN_LOOPS: RangeInclusive<u32> = 20..=40;
 /// A backward branch over at most so many bytes is taken for a hot loop, whose blocks stay together.
 const LONGEST_LOOP: u64 = 256;
 const LOOP_ALIGNMENT: u32 = 16;
-const SHORT_SIZE: u32 = 2;
-pub const JUMP_SIZE: u32 = 5;
-const UD2: [u8; 2] = [0x0f, 0x0b];
-const SHORT_JUMP_IF: u8 = 0x70;
-const JUMP_IF: [u8; 2] = [0x0f, 0x80];
 
 /// Where one instruction has gone, from the start of the body.
 #[derive(Clone, Default)]
@@ -103,8 +97,8 @@ impl Body {
             let is_too_far = self
                 .distance(index)
                 .is_some_and(|it| i8::try_from(it).is_err());
-            if is_too_far && self.places[index].size == SHORT_SIZE {
-                self.places[index].size = long_size(op);
+            if is_too_far && self.places[index].size == Jump::SHORT_SIZE {
+                self.places[index].size = Jump::like(op).size();
                 has_grown = true;
             }
         }
@@ -130,16 +124,13 @@ impl Body {
                 out.extend(ending(unit, place.size != 0));
                 continue;
             };
-            let distance = self.distance(index).unwrap_or(0).to_le_bytes();
-            let when = || op.condition_code() as u8 - 1;
+            let distance = self.distance(index).unwrap_or(0);
             match (op.flow(), place.size) {
                 (_, 0) => {}
-                (Flow::Jump, SHORT_SIZE) => out.extend([SHORT_JUMP, distance[0]]),
-                (Flow::JumpIf, SHORT_SIZE) => out.extend([SHORT_JUMP_IF | when(), distance[0]]),
-                (Flow::Jump, _) => out.extend([JUMP].iter().chain(&distance)),
-                (Flow::JumpIf, _) => {
-                    out.extend([JUMP_IF[0], JUMP_IF[1] | when()].iter().chain(&distance))
+                (Flow::Jump | Flow::JumpIf, Jump::SHORT_SIZE) => {
+                    out.extend(Jump::like(op).short().encode(distance))
                 }
+                (Flow::Jump | Flow::JumpIf, _) => out.extend(Jump::like(op).encode(distance)),
                 _ => {
                     out.extend(unit.bytes_of(op));
                     fillers::vary(&mut out[place.at as usize..], random);
@@ -166,18 +157,14 @@ pub fn in_shape(unit: &Unit, random: &mut Rng) -> Vec<u8> {
 }
 
 /// What follows a unit's last instruction. A jump's distance is still to be filled in.
-pub fn ending(unit: &Unit, is_reached: bool) -> &'static [u8] {
+pub fn ending(unit: &Unit, is_reached: bool) -> Vec<u8> {
     match unit.continues {
-        Some(_) => &[JUMP, 0, 0, 0, 0],
-        None if unit.fate != Fate::Rewritten => &[TRAP],
-        // Other blocks may follow, and `int3` would seem to lead to them.
-        None if is_reached => &UD2,
-        None => &[],
+        Some(_) => Jump::ALWAYS.encode(0),
+        None if unit.fate != Fate::Rewritten => vec![FILL],
+        // Other blocks may follow, and a breakpoint would seem to lead to them.
+        None if is_reached => TRAP.to_vec(),
+        None => Vec::new(),
     }
-}
-
-fn long_size(op: &Instruction) -> u32 {
-    JUMP_SIZE + u32::from(op.flow() != Flow::Jump)
 }
 
 /// Gives each instruction its least size.
@@ -196,7 +183,9 @@ fn plan_places(code: &Code, unit: &Unit) -> Vec<Place> {
                 .ops
                 .index_of(op.target())
                 .or(is_dead_end.then_some(ops.len()));
-            place.size = place.goes_to.map_or(long_size(op), |_| SHORT_SIZE);
+            place.size = place
+                .goes_to
+                .map_or(Jump::like(op).size(), |_| Jump::SHORT_SIZE);
         } else if !(only_aligns || op.is_padding() && !unit.is_live[index]) {
             place.size = op.size();
         }

@@ -1,8 +1,8 @@
-//! Hides the code fingerprints of a finished x86-64 ELF file (`docs/diversify.md`).
+//! Hides the code fingerprints of a finished ELF file (`docs/diversify.md`).
 //!
 //! The modules follow the phases. `accept` refuses what cannot be done. `units` cuts the code into
 //! functions and gaps; `slots` and `tables` find the data that refers to them; and `judge` and `pins`
-//! decide the fate of each. `body` rewrites one function, with `fillers`, and `plan` places them all.
+//! decide the fate of each. `body` rewrites one function, and `plan` places them all.
 //! `patch`, `frames` and `exceptions` bring the references and the tables into line, `output` writes
 //! the file, and `report` measures it.
 //!
@@ -11,7 +11,6 @@
 mod accept;
 mod body;
 mod exceptions;
-mod fillers;
 mod frames;
 mod judge;
 mod output;

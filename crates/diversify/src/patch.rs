@@ -9,8 +9,8 @@ use crate::tables::{ENTRY_SIZE, Tables};
 use crate::units::Fate;
 use anyhow::{Context, Result};
 use hauberk_elf::{Protection, Record, notes};
-use hauberk_isa::{Decoded, Link, link_field};
-use hauberk_rewrite::{File, TRAP, distance};
+use hauberk_isa::{Decoded, FILL, Jump, Link, link_field};
+use hauberk_rewrite::{File, distance};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, elf, pod};
 use std::ops::Range;
@@ -39,11 +39,11 @@ pub fn apply<'a, 'data>(
     let mut out = Patched {
         file,
         bytes: file.bytes.to_vec(),
-        overflow: vec![TRAP; (plan.overflow.end - plan.overflow.start).max(1) as usize],
+        overflow: vec![FILL; (plan.overflow.end - plan.overflow.start).max(1) as usize],
         overflow_address: plan.overflow.start,
     };
     for unit in plan.code.units.iter().filter(|unit| unit.fate.moves()) {
-        out.at(unit.address, unit.bytes.len())?.fill(TRAP);
+        out.at(unit.address, unit.bytes.len())?.fill(FILL);
     }
     for index in 0..plan.placed.len() {
         out.write_unit(plan, index, seed)?;
@@ -141,7 +141,8 @@ impl Patched<'_, '_> {
             let jump = body.map_or(unit.bytes.len() as u32, |body| {
                 body.places[unit.ops.len()].at
             });
-            refer(jump + 1, jump + body::JUMP_SIZE, next)?;
+            let end = jump + Jump::SIZE;
+            refer(end - DISTANCE_SIZE as u32, end, next)?;
         }
         self.write(placed.address, &bytes)
     }

@@ -4,12 +4,14 @@ use crate::patch::Patched;
 use crate::units::{Code, Fate, Reason};
 use anyhow::Result;
 use hauberk_rewrite::File;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 /// Of more sequences than this, an evenly spread sample is taken.
 const MOST_SAMPLES: usize = 1 << 16;
-const FILTER_BITS: u32 = 22;
+/// The filter has at least so many places for each sample.
+const FILTER_ROOM: usize = 16;
 
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Amount {
@@ -96,14 +98,15 @@ impl Reason {
 }
 
 fn surviving(old: &[u8], new: &[u8], length: usize) -> f64 {
+    let places = (old.len().clamp(1, 2 * MOST_SAMPLES) * FILTER_ROOM).next_power_of_two();
     // Most sequences are ruled out by their two ends.
     let slot = |sequence: &[u8]| {
         let word = |bytes: Option<&[u8; 8]>| bytes.map_or(0, |&bytes| u64::from_le_bytes(bytes));
         let ends = word(sequence.first_chunk()) ^ word(sequence.last_chunk()).rotate_left(29);
-        (ends.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - FILTER_BITS)) as usize
+        (ends.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - places.ilog2())) as usize
     };
-    let mut filter = vec![false; 1 << FILTER_BITS];
-    let mut samples: HashMap<&[u8], usize> = HashMap::new();
+    let mut filter = vec![false; places];
+    let mut samples: FxHashMap<&[u8], usize> = FxHashMap::default();
     // An odd step keeps clear of the code's alignment.
     for sequence in old.windows(length).step_by((old.len() / MOST_SAMPLES) | 1) {
         filter[slot(sequence)] = true;

@@ -3,6 +3,7 @@
 use crate::units::Code;
 use anyhow::{Context, Result, bail, ensure};
 use hauberk_elf::abi::NOTE_SECTION;
+use hauberk_elf::{Relocation, relocation};
 use hauberk_rewrite::File;
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, Rela, SectionHeader, Sym};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex, elf};
@@ -155,9 +156,9 @@ impl Reader<'_, '_> {
                 home.is_none_or(|section| section.name != b".eh_frame"),
                 "the loader changes its unwind tables; rebuild it with -fPIC"
             );
-            let role = match entry.r_type(LE, false) {
-                elf::R_X86_64_RELATIVE => self.role_at(slot),
-                elf::R_X86_64_IRELATIVE => Role::Entry,
+            let role = match relocation(entry.r_type(LE, false)) {
+                Relocation::Relative => self.role_at(slot),
+                Relocation::Resolved => Role::Entry,
                 _ => {
                     let symbol = symbol_of(entry, symbols)?;
                     if let Some(start) = symbol.filter(|_| addend != 0).and_then(address_of) {
@@ -184,18 +185,11 @@ impl Reader<'_, '_> {
             };
             let (at, start) = (entry.r_offset(LE), address_of(symbol));
             let unit = start.and_then(|start| self.code.index_at(start));
-            let size = match entry.r_type(LE, false) {
-                elf::R_X86_64_64 => WORD,
-                elf::R_X86_64_32 | elf::R_X86_64_32S => size_of::<u32>(),
+            let size = match relocation(entry.r_type(LE, false)) {
+                Relocation::Address(size) => size,
                 // The linker may have turned the load from the GOT into a constant.
-                elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX
-                    if self.value_at(at, size_of::<u32>()) == start =>
-                {
-                    size_of::<u32>()
-                }
-                elf::R_X86_64_PC64 | elf::R_X86_64_GOTOFF64 | elf::R_X86_64_PLTOFF64
-                    if unit.is_some() =>
-                {
+                Relocation::DistanceToSlot(size) if self.value_at(at, size) == start => size,
+                Relocation::Distance(WORD) | Relocation::DistanceFromTable if unit.is_some() => {
                     bail!(
                         "it has code for -mcmodel=large; rebuild it with -fhauberk=diversify instead"
                     )

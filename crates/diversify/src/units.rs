@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use hauberk_code::Listing;
-use hauberk_isa::{Decoded, Flow, Instruction, Link, decode};
-use hauberk_rewrite::{File, TRAP};
+use hauberk_isa::{Decoded, FILL, Flow, Instruction, Link, decode};
+use hauberk_rewrite::File;
 use serde::Serialize;
 use std::ops::Range;
 
@@ -71,7 +71,7 @@ impl<'data> Unit<'data> {
     fn read(address: u64, bytes: &'data [u8], has_frame: bool) -> Self {
         let valid = decode(bytes, address).map(|op| (op.flow() != Flow::Invalid).then_some(op));
         let mut ops = valid.collect::<Option<Vec<_>>>().unwrap_or_default();
-        let is_blank = bytes.iter().all(|&byte| byte == 0 || byte == TRAP);
+        let is_blank = bytes.iter().all(|&byte| byte == 0 || byte == FILL);
         let is_padding =
             !has_frame && (is_blank || !ops.is_empty() && ops.iter().all(Decoded::is_padding));
         if is_padding && !ops.iter().all(|op| op.flow() == Flow::Nop) {

@@ -22,6 +22,7 @@ pub use hauberk_abi::{self as abi, Method, Protection, RowKind};
 pub use headers::{Headers, Kind};
 pub use image::{Image, Import, Section, Symbol};
 pub use linkage::{GlobalSymbol, Linkage};
+pub use machine::relocation;
 pub use names::{demangle, escape};
 pub use notes::{NOTE_NAME, Note, find_note, notes};
 pub use placed::{OBJECT_BASE, PlacedObject};
@@ -33,7 +34,11 @@ use x86_64 as machine;
 
 /// What a relocation puts into its field, and the field's size.
 #[derive(PartialEq)]
-enum Relocation {
+pub enum Relocation {
+    /// What the function at the addend returns.
+    Resolved,
+    /// From the GOT, in 64 bits.
+    DistanceFromTable,
     /// The addend, from wherever the file is loaded.
     Relative,
     Address(usize),

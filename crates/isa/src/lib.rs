@@ -3,13 +3,18 @@
 
 pub mod calls;
 mod instruction;
+mod step;
 pub mod x86_64;
 
 pub use instruction::{Access, Decoded, Flow, Link, Value};
+pub use step::Step;
 pub use x86_64::decoding::{Instruction, LONGEST_INSTRUCTION, decode, link_field};
-pub use x86_64::dwarf;
-pub use x86_64::idioms::{compared_with, has_aliases, is_plausible, leads_into_slot, number_field};
+pub use x86_64::encoding::{FILL, Jump, TRAP};
+pub use x86_64::idioms::{
+    compared_with, far_constant, has_aliases, is_plausible, leads_into_slot, number_field,
+};
 pub use x86_64::registers::{
     ARGUMENT_REGISTERS, FIRST_ARGUMENT, FRAME_POINTER, NUMBER_REGISTER, PUSHED_BY_CALL, RED_ZONE,
-    Register, Registers, STACK_POINTER, STATUS_FLAGS, Uses,
+    Register, Registers, SCRATCH_REGISTER, SPARE_VECTOR, STACK_POINTER, STATUS_FLAGS, Uses,
 };
+pub use x86_64::{dwarf, fillers};

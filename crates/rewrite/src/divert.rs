@@ -1,20 +1,19 @@
 //! Replaces a site by a jump to a stub: the instructions before it, what the caller writes in place
-//! of the `syscall`, the instructions after it, and a jump back.
+//! of the system call, the instructions after it, and a jump back.
 
-use crate::asm::{Assembler, JUMP, SHORT_JUMP, TRAP, distance};
+use crate::asm::{Assembler, distance};
 use crate::code::Code;
 use crate::file::PAGE;
 use crate::frames::Frames;
+use crate::machine::{immediate_field, keeps_frame};
 use crate::output::{Layout, Remarks};
 use crate::sites::{Program, Site};
 use crate::variation;
-use crate::window::{JUMP_SIZE, SHORT_JUMP_SIZE, Windows};
+use crate::window::{JUMP_SIZE, Windows};
 use anyhow::{Context, Result, ensure};
 use hauberk_code::Edge;
 use hauberk_isa::dwarf::SIGNAL_RETURN;
-use hauberk_isa::x86_64::{fields, writes};
-use hauberk_isa::{ARGUMENT_REGISTERS, Decoded, decode};
-use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
+use hauberk_isa::{Decoded, FILL, Flow, Instruction, Jump, Link, decode, link_field};
 use object::LittleEndian as LE;
 use object::elf::PF_W;
 use object::read::elf::ProgramHeader;
@@ -51,13 +50,11 @@ impl<'a, 'data> Rewriter<'a, 'data> {
             .flat_map(|w| &w.references)
             .chain(code.loader_ends())
         {
-            windows.claim(&(reference.from..code.at(reference.from).next_ip()));
+            windows.claim(&(reference.from..code.at(reference.from).end()));
         }
-        let mut asm = Assembler::new(layout.address);
-        asm.variation = variation::for_stubs(code.file.bytes);
         Ok(Self {
             code,
-            asm,
+            asm: Assembler::new(layout.address, variation::for_stubs(code.file.bytes)),
             layout,
             windows,
             frames: Frames::default(),
@@ -79,7 +76,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         Ok(true)
     }
 
-    /// `body` writes what replaces the `syscall`, and runs on at its end. Gives the stub's addresses.
+    /// `body` writes what replaces the system call, and runs on at its end. Gives the stub's addresses.
     pub fn divert(
         &mut self,
         site: &Site,
@@ -136,7 +133,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         Ok(range.clone())
     }
 
-    /// Writes the stub for `window`, with `body` in place of its `syscall`, if it has one.
+    /// Writes the stub for `window`, with `body` in place of its system call, if it has one.
     fn move_out(
         &mut self,
         window: &Range<u64>,
@@ -150,7 +147,10 @@ impl<'a, 'data> Rewriter<'a, 'data> {
             "corrupt ELF file: its sections and segments disagree"
         );
         let instructions: Vec<Instruction> = decode(bytes, window.start).collect();
-        let labels: HashMap<_, _> = instructions.iter().map(|i| (i.ip(), asm.label())).collect();
+        let labels: HashMap<_, _> = instructions
+            .iter()
+            .map(|i| (i.address(), asm.label()))
+            .collect();
         // A debugger steps out by a breakpoint at the return address, which should so be one that
         // still runs. It will do if the frame is the same there.
         let resumes = instructions.iter().all(keeps_frame)
@@ -160,23 +160,24 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         for instruction in &instructions {
             asm.return_address = match resumes {
                 true => window.end,
-                false => instruction.next_ip(),
+                false => instruction.end(),
             };
-            asm.bind(labels[&instruction.ip()]);
-            if instruction.mnemonic() != Mnemonic::Endbr64 {
+            asm.bind(labels[&instruction.address()]);
+            if instruction.flow() != Flow::Landing {
                 asm.vary();
             }
-            match body.take_if(|_| instruction.mnemonic() == Mnemonic::Syscall) {
+            match body.take_if(|_| instruction.flow() == Flow::SystemCall) {
                 Some(body) => body(asm)?,
                 None => {
-                    let target = instruction.near_branch_target();
+                    let target = instruction.target();
                     let target = match labels.get(&target) {
-                        Some(&label) if instruction.op0_kind() == OpKind::NearBranch64 => label,
+                        Some(&label) if instruction.direct_target().is_some() => label,
                         _ => asm.label_at(target),
                     };
-                    let bytes: Vec<u8> = ((instruction.ip()..).zip(code.bytes_of(instruction)))
-                        .map(|(at, &byte)| if self.erased.contains(&at) { 0 } else { byte })
-                        .collect();
+                    let bytes: Vec<u8> = ((instruction.address()..)
+                        .zip(code.bytes_of(instruction)))
+                    .map(|(at, &byte)| if self.erased.contains(&at) { 0 } else { byte })
+                    .collect();
                     asm.relocate(instruction, &bytes, target);
                 }
             }
@@ -187,7 +188,7 @@ impl<'a, 'data> Rewriter<'a, 'data> {
                 window.end + u64::from(!instructions.last().is_some_and(keeps_frame));
             asm.vary();
             let back = asm.label_at(window.end);
-            asm.jump(back);
+            asm.jump(Jump::ALWAYS, back);
         }
         asm.resolve()?;
         let stub = start..asm.here();
@@ -201,18 +202,23 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         if window.end - window.start >= JUMP_SIZE {
             return self.overwrite(window, jump(window.start, stub)?);
         }
-        let from = window.start + SHORT_JUMP_SIZE;
+        let from = window.start + u64::from(Jump::SHORT_SIZE);
         let relay = self.windows.relay(self.code, from).context(NO_ROOM)?;
         self.windows.claim(&relay);
         let evicted = self.move_out(&relay, |_| Ok(()))?;
         let second = relay.start + JUMP_SIZE;
         let jumps = [jump(relay.start, evicted.start)?, jump(second, stub)?];
         self.overwrite(&relay, jumps.concat())?;
-        self.overwrite(window, vec![SHORT_JUMP, second.wrapping_sub(from) as u8])
+        self.overwrite(
+            window,
+            Jump::ALWAYS
+                .short()
+                .encode(second.wrapping_sub(from) as i32),
+        )
     }
 
     fn overwrite(&mut self, window: &Range<u64>, mut bytes: Vec<u8>) -> Result<()> {
-        bytes.resize((window.end - window.start) as usize, TRAP);
+        bytes.resize((window.end - window.start) as usize, FILL);
         self.patch(window.start, &bytes)
     }
 
@@ -227,16 +233,17 @@ impl<'a, 'data> Rewriter<'a, 'data> {
     fn retarget(&mut self, reference: &Edge, target: u64) -> Result<()> {
         let file = &self.code.file;
         let instruction = self.code.at(reference.from);
-        let fields = fields(self.code.bytes_of(&instruction));
-        if !instruction.is_ip_rel_memory_operand() {
-            let field = reference.from + fields.immediate_offset() as u64;
-            return self.patch(field, &distance(0, target)?);
+        let bytes = self.code.bytes_of(&instruction);
+        let Some(slot) = instruction.operand_target() else {
+            return self.patch(
+                reference.from + immediate_field(bytes),
+                &distance(0, target)?,
+            );
+        };
+        if instruction.link() == Link::Address {
+            let field = reference.from + u64::from(link_field(&instruction, bytes));
+            return self.patch(field, &distance(instruction.end(), target)?);
         }
-        if instruction.mnemonic() == Mnemonic::Lea {
-            let field = reference.from + fields.displacement_offset() as u64;
-            return self.patch(field, &distance(instruction.next_ip(), target)?);
-        }
-        let slot = instruction.ip_rel_memory_address();
         ensure!(
             file.image.import_at(slot).is_none(),
             "a signal handler watches it through an exported symbol; make that symbol hidden"
@@ -270,19 +277,6 @@ impl<'a, 'data> Rewriter<'a, 'data> {
 }
 
 fn jump(from: u64, to: u64) -> Result<Vec<u8>> {
-    Ok([&[JUMP][..], &distance(from + JUMP_SIZE, to)?].concat())
-}
-
-/// Whether the unwind rules before it also hold after it.
-fn keeps_frame(instruction: &Instruction) -> bool {
-    let is_scratch = |register: Register| {
-        matches!(register, Register::RAX | Register::RCX | Register::R11)
-            || ARGUMENT_REGISTERS.contains(&register)
-    };
-    let mut factory = InstructionInfoFactory::new();
-    let info = factory.info(instruction);
-    let mut written = (info.used_registers().iter()).filter(|used| writes(used.access()));
-    instruction.falls_through()
-        && !info.used_memory().iter().any(|used| writes(used.access()))
-        && written.all(|used| is_scratch(used.register().full_register()))
+    let distance = distance(from + JUMP_SIZE, to)?;
+    Ok(Jump::ALWAYS.encode(i32::from_le_bytes(distance)))
 }

@@ -97,10 +97,10 @@ impl<'data> File<'data> {
         Ok(range.start.wrapping_add(shift) as usize)
     }
 
-    /// For glibc's loader, the address of its `_end`.
+    /// For libc's loader, the address of its `_end`.
     pub fn end_of_loader(&self) -> Option<u64> {
         let mut exports = (self.image.file().dynamic_symbols()).filter(|s| s.is_definition());
-        let is_loader = exports.any(|symbol| symbol.name() == Ok("_rtld_global"));
+        let is_loader = exports.any(|symbol| symbol.name() == Ok(crate::libc::LOADER_SYMBOL));
         let last = self.loads().last().filter(|_| is_loader)?;
         Some(last.p_vaddr(LE) + last.p_memsz(LE))
     }

@@ -6,7 +6,8 @@
 //! site should be as many as can be found, so that search also follows memory and callers.
 
 use crate::code::Code;
-use crate::transfer::{Change, Place, Source, Transfer};
+use crate::machine::Transfer;
+use crate::source::{Change, Place, Source};
 use hauberk_isa::{Decoded, Flow, Instruction, Register, compared_with, has_aliases};
 use hauberk_isa::{FRAME_POINTER, PUSHED_BY_CALL, STACK_POINTER};
 use std::collections::{BTreeSet, HashSet};

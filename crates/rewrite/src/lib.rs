@@ -1,7 +1,7 @@
-//! Analyses and rewrites the machine code of finished x86-64 ELF files, without source or symbols.
+//! Analyses and rewrites the machine code of finished ELF files, without source or symbols.
 //!
 //! The modules follow the phases. `file` and `code` read and index a file. `sites` finds
-//! its system calls, with `flow`, `transfer`, `live` and `watch`. `divert` moves a
+//! its system calls, with `flow`, `source`, `live` and `watch`. `divert` moves a
 //! `window` of code around each into a stub, which the caller writes through `asm`. `output` adds the
 //! stubs and their unwind entries (`frames`) to the file, with a record by which to `undo` it all.
 //! The diversifier builds on `file`, `output` and `variation`.
@@ -14,23 +14,26 @@ mod divert;
 mod file;
 mod flow;
 mod frames;
+mod glibc;
 mod live;
 mod output;
 mod sites;
-mod transfer;
+mod source;
 mod undo;
 mod variation;
 mod watch;
 mod window;
+mod x86_64;
 
-pub use asm::{Assembler, Condition, JUMP, Label, SHORT_JUMP, TRAP, distance};
+use {glibc as libc, x86_64 as machine};
+
+pub use asm::{Assembler, Label, distance};
 pub use divert::Rewriter;
 pub use file::{File, PAGE, SIZE_LIMIT};
 pub use flow::{Constant, Numbers};
 pub use frames::{RELATIVE, search_table};
-pub use hauberk_isa::{ARGUMENT_REGISTERS, Register};
 pub use live::{Boundary, Resource};
 pub use output::{Added, Layout, Remarks, append};
 pub use sites::{Program, Site, has_sites};
 pub use undo::{attachment, original};
-pub use variation::{diversified_note, is_diversified, is_diversified_from, nops, random_nop};
+pub use variation::{diversified_note, is_diversified, is_diversified_from};

@@ -7,7 +7,6 @@
 //! The program headers move, since few files have room for more. Loaders, and Linux before 5.18, take
 //! their offset in the file for their offset in memory, so zeros stand in for the `.bss`.
 
-use crate::asm::TRAP;
 use crate::file::{File, PAGE, Segment};
 use crate::frames::Frames;
 use crate::undo;
@@ -135,7 +134,7 @@ impl Layout {
         for (offset, bytes) in &patches {
             out[*offset..][..bytes.len()].copy_from_slice(bytes);
         }
-        stubs.push(TRAP);
+        stubs.push(hauberk_isa::FILL);
         let stubs = append(&mut out, PAGE, &stubs);
 
         let table = self.reserve_segments(file, &mut out)?;

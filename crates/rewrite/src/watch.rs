@@ -1,7 +1,7 @@
 //! Finds code that a signal handler tests the interrupted address against.
 //!
 //! To cancel a thread, glibc 2.41 and musl ask whether it is between a test of its flag and the end
-//! of its `syscall`:
+//! of its system call:
 //!
 //! ```c
 //! if (pc >= __cp_begin && pc < __cp_end) cancel();
@@ -9,10 +9,10 @@
 //!
 //! Hauberk's guard of signals does the like. Such a range moves into the stub whole, and the two
 //! references move with it. The sign of one is that some other function takes the address after a
-//! `syscall`, and close by that, an address shortly before it.
+//! system call, and close by that, an address shortly before it.
 
 use crate::code::Code;
-use crate::window::is_movable;
+use crate::machine::is_movable;
 use hauberk_code::Edge;
 use hauberk_isa::Decoded;
 use std::ops::Range;

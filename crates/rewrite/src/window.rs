@@ -1,29 +1,13 @@
-//! Chooses the instructions that make way for a jump. A `syscall` has two bytes and a jump five, so
-//! some neighbours move into the stub too. Nothing may jump to any of them but the first.
+//! Chooses the instructions that make way for a jump. A system call is shorter than a jump, so some
+//! neighbours move into the stub too. Nothing may jump to any of them but the first.
 
 use crate::code::Code;
-use hauberk_isa::Decoded;
-use iced_x86::{FlowControl, Instruction, Mnemonic, Register};
+use crate::machine::is_movable;
+use hauberk_isa::{Decoded, Instruction, Jump};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub const JUMP_SIZE: u64 = 5;
-pub const SHORT_JUMP_SIZE: u64 = 2;
-
-/// Whether it does the same at another address, once its distances are mended.
-pub fn is_movable(instruction: &Instruction) -> bool {
-    match instruction.flow_control() {
-        // An indirect branch must find the first where it was.
-        FlowControl::Next => {
-            !matches!(instruction.mnemonic(), Mnemonic::Endbr64 | Mnemonic::Hlt)
-                && instruction.memory_base() != Register::EIP
-        }
-        FlowControl::ConditionalBranch => instruction.is_jcc_short_or_near(),
-        FlowControl::UnconditionalBranch => instruction.is_jmp_short_or_near(),
-        FlowControl::Return => instruction.mnemonic() == Mnemonic::Ret,
-        _ => instruction.mnemonic() == Mnemonic::Ud2,
-    }
-}
+pub const JUMP_SIZE: u64 = Jump::SIZE as u64;
 
 /// The code that has been given away.
 #[derive(Default)]
@@ -41,7 +25,7 @@ impl Windows {
 
     /// At least `size` bytes around `core`. It grows backwards first: that is where the number is set.
     pub fn around(&self, code: &Code, core: &Instruction, size: u64) -> Option<Range<u64>> {
-        let mut window = core.ip()..core.next_ip();
+        let mut window = core.address()..core.end();
         let may_span = |range: Range<u64>| {
             self.is_free(&range)
                 && !code.has_target(range.start + 1..range.end)
@@ -55,9 +39,9 @@ impl Windows {
                 Some(last)
                     if is_movable(&last)
                         && last.falls_through()
-                        && may_span(last.ip()..window.end) =>
+                        && may_span(last.address()..window.end) =>
                 {
-                    window.start = last.ip();
+                    window.start = last.address();
                 }
                 _ => break,
             }
@@ -70,11 +54,11 @@ impl Windows {
                 true => is_movable(&next) || next.is_padding(),
                 false => next.is_padding(),
             };
-            if !fits || !may_span(window.start..next.next_ip()) {
+            if !fits || !may_span(window.start..next.end()) {
                 return None;
             }
             is_reached &= next.falls_through();
-            window.end = next.next_ip();
+            window.end = next.end();
         }
         Some(window)
     }

@@ -1,27 +1,23 @@
 //! Stubs for the compact signature, whose tag rides in a register of the arguments.
 //!
 //! ```text
-//! lea -128(%rsp), %rsp    # past the red zone
-//! push %r9
-//! movabs $TAG, %r9
-//! jmp 1f                  # so that the address after the call ends in the mask
-//! 1: syscall
-//! pop %r9
-//! lea 128(%rsp), %rsp
+//! move the stack pointer past the red zone, and push the carrier
+//! carrier = TAG
+//! jump ahead, so that the address after the call ends in the mask
+//! make the call
+//! pop the carrier, and move the stack pointer back
 //! ```
 
 use crate::dispatch::{Job, NEVER_RETURN};
 use crate::options::{call_name, is_one_of};
 use crate::site::{Argument, Call};
 use anyhow::{Context, Result};
-use hauberk_rewrite::{ARGUMENT_REGISTERS, Assembler, Boundary, Constant, Register, Resource};
+use hauberk_isa::{ARGUMENT_REGISTERS, Jump, Register, SCRATCH_REGISTER, SPARE_VECTOR, Step};
+use hauberk_rewrite::{Assembler, Boundary, Constant, Resource};
 use hauberk_signature::compact::{self, Arguments, Carrier, MASK_BITS};
 
 /// The child has another stack, or overwrites what the parent saved on this one.
 const SWITCH_STACKS: &[&str] = &["clone", "clone3", "vfork"];
-
-/// No call takes an argument in it, and compilers turn to it last.
-const SPARE: Register = Register::XMM15;
 
 /// How the carrier gets its value back.
 #[derive(Clone, Copy)]
@@ -51,7 +47,7 @@ fn keep(job: &Job, number: u32, carrier: Carrier) -> Option<Keep> {
             false => Keep::Nowhere,
         });
     }
-    // A watched site is libc's assembly. Any other may be inline, with r9 meant for a later callee.
+    // A watched site is libc's assembly. Any other may be inline, with the carrier meant for a callee.
     let boundary = match job.site.is_watched() {
         true => Boundary::Dead,
         false => Boundary::Live,
@@ -59,9 +55,9 @@ fn keep(job: &Job, number: u32, carrier: Carrier) -> Option<Keep> {
     if !is_live(register, boundary) {
         return Some(Keep::Nowhere);
     }
-    // The calls of a watched site share what follows the `syscall`.
+    // The calls of a watched site share what follows the system call.
     let is_shared = job.site.is_watched() && job.numbers.len() > 1;
-    (!is_shared && !is_live(SPARE, Boundary::Dead)).then_some(Keep::InSpare)
+    (!is_shared && !is_live(SPARE_VECTOR, Boundary::Dead)).then_some(Keep::InSpare)
 }
 
 fn register_of(carrier: Carrier) -> Register {
@@ -91,7 +87,7 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<Vec<Call>> {
         asm.vary();
         let mut end = 0;
         if shares_call {
-            asm.jump(shared);
+            asm.jump(Jump::ALWAYS, shared);
             if !carriers.contains(&carrier) {
                 carriers.push(carrier);
             }
@@ -99,7 +95,7 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<Vec<Call>> {
             end = call(asm, &covered);
             restore(job, asm, carrier, keep);
             if Some(&number) != job.numbers.last() {
-                asm.jump(done);
+                asm.jump(Jump::ALWAYS, done);
             }
         }
         let arguments = covered.map(|value| value.map_or(Argument::Free, Argument::Value));
@@ -122,10 +118,10 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<Vec<Call>> {
 fn save(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {
     match keep {
         Keep::Nowhere => {}
-        Keep::InSpare => asm.stow(SPARE, register_of(carrier)),
+        Keep::InSpare => asm.put(Step::Copy(SPARE_VECTOR, register_of(carrier))),
         Keep::OnStack => {
-            asm.reserve(job.site.red_zone as i32);
-            asm.push(register_of(carrier));
+            asm.put(Step::Reserve(job.site.red_zone as i32));
+            asm.put(Step::Push(register_of(carrier)));
         }
     }
 }
@@ -134,29 +130,32 @@ fn save(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {
 fn load_tag(asm: &mut Assembler, carrier: Carrier) -> u64 {
     let register = register_of(carrier);
     if carrier == Carrier::Spare {
-        return asm.set(register, 0);
+        return asm.blank(register);
     }
-    // The call destroys rcx anyway.
-    asm.copy_lower_half(Register::RCX, register);
-    let tag = asm.set(register, 0);
-    asm.add(register, Register::RCX);
+    asm.put(Step::CopyLowerHalf(SCRATCH_REGISTER, register));
+    let tag = asm.blank(register);
+    asm.put(Step::Add(register, SCRATCH_REGISTER));
     tag
 }
 
 fn call(asm: &mut Assembler, covered: &Arguments) -> u64 {
-    asm.syscall_ending_at(compact::mask(covered).into(), u64::from(MASK_BITS) + 1)
+    asm.system_call_ending_at(compact::mask(covered).into(), u64::from(MASK_BITS) + 1)
 }
 
 fn restore(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {
     let register = register_of(carrier);
     asm.vary();
     match keep {
-        Keep::Nowhere if carrier == Carrier::Spare => asm.clear(register),
-        Keep::Nowhere => asm.copy_lower_half(register, register),
-        Keep::InSpare => asm.unstow(register, SPARE),
+        Keep::Nowhere if carrier == Carrier::Spare => asm.put(Step::Clear(register)),
+        Keep::Nowhere => asm.put(Step::CopyLowerHalf(register, register)),
+        Keep::InSpare => {
+            asm.put(Step::Copy(register, SPARE_VECTOR));
+            // Go keeps zero there.
+            asm.put(Step::Clear(SPARE_VECTOR));
+        }
         Keep::OnStack => {
-            asm.pop(register);
-            asm.reserve(-(job.site.red_zone as i32));
+            asm.put(Step::Pop(register));
+            asm.put(Step::Reserve(-(job.site.red_zone as i32)));
         }
     }
 }

@@ -15,7 +15,7 @@ pub struct Coverage {
     pub format: Format,
     pub summary: Summary,
     pub sites: Vec<SiteReport>,
-    /// Bytes among the code that decode as `syscall`, but seem to be data and were left alone.
+    /// Bytes among the code that decode as a system call, but seem to be data and were left alone.
     pub look_alikes: Vec<u64>,
     /// It calls libc's `syscall` with numbers that were not found.
     pub passes_unknown_numbers: bool,

@@ -2,7 +2,8 @@
 
 use crate::options::{arity, is_one_of};
 use anyhow::{Result, ensure};
-use hauberk_rewrite::{Assembler, Boundary, Condition, Label, Program, Resource, Site};
+use hauberk_isa::{Jump, NUMBER_REGISTER, Step};
+use hauberk_rewrite::{Assembler, Boundary, Label, Program, Resource, Site};
 use hauberk_signature::calls::ARGUMENTS;
 
 pub const NEVER_RETURN: &[&str] = &["exit", "exit_group", "rt_sigreturn"];
@@ -38,8 +39,8 @@ impl Job<'_, '_> {
         let other = asm.label();
         search(asm, &self.numbers, &labels, other);
         asm.bind(other);
-        asm.syscall();
-        asm.jump(done);
+        asm.system_call();
+        asm.jump(Jump::ALWAYS, done);
         Ok(labels)
     }
 }
@@ -52,15 +53,15 @@ fn only_number(site: &Site) -> Option<u32> {
 fn search(asm: &mut Assembler, numbers: &[u32], labels: &[Label], other: Label) {
     let middle = numbers.len() / 2;
     let Some(&number) = numbers.get(middle) else {
-        return asm.jump(other);
+        return asm.jump(Jump::ALWAYS, other);
     };
-    asm.compare_eax(number);
-    asm.jump_if(Condition::Equal, labels[middle]);
+    asm.put(Step::CompareLowerHalf(NUMBER_REGISTER, number));
+    asm.jump(Jump::IF_EQUAL, labels[middle]);
     if middle + 1 == numbers.len() {
         return search(asm, &numbers[..middle], &labels[..middle], other);
     }
     let above = asm.label();
-    asm.jump_if(Condition::Above, above);
+    asm.jump(Jump::IF_ABOVE, above);
     search(asm, &numbers[..middle], &labels[..middle], other);
     asm.bind(above);
     search(asm, &numbers[middle + 1..], &labels[middle + 1..], other);

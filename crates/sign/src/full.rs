@@ -1,12 +1,11 @@
 //! Stubs for the full signature, which takes the place of the number.
 //!
 //! ```text
-//! movabs $SIGNATURE - NUMBER, %rcx
-//! mov %eax, %eax
-//! lea (%rax,%rcx), %rax   # so another number spoils the signature
-//! xchg ...                # five times, into the site's order
-//! syscall
-//! xchg ...                # and back
+//! scratch = SIGNATURE - NUMBER
+//! number = (uint32_t) number + scratch   so another number spoils the signature
+//! exchange two arguments                 five times, into the site's order
+//! make the call
+//! exchange them back
 //! ```
 //!
 //! Where it can, the code before the stub loads 0 in place of the number.
@@ -18,7 +17,8 @@ use crate::dispatch::Job;
 use crate::options::arity;
 use crate::site::{Argument, Call};
 use anyhow::Result;
-use hauberk_rewrite::{ARGUMENT_REGISTERS, Assembler, Constant, Register};
+use hauberk_isa::{ARGUMENT_REGISTERS, Jump, NUMBER_REGISTER, SCRATCH_REGISTER, Step};
+use hauberk_rewrite::{Assembler, Constant};
 use hauberk_signature::calls::ARGUMENTS;
 use hauberk_signature::full::{MAX_STRING, Order, is_string};
 use std::ffi::CString;
@@ -31,18 +31,18 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<(Vec<Call>, [u64; 2])> {
     let mut tags = Vec::new();
     for label in job.dispatch(asm, done)? {
         asm.bind(label);
-        tags.push(asm.set(Register::RCX, 0));
+        tags.push(asm.blank(SCRATCH_REGISTER));
         if tags.len() < job.numbers.len() {
-            asm.jump(shared);
+            asm.jump(Jump::ALWAYS, shared);
         }
     }
     asm.bind(shared);
-    asm.copy_lower_half(Register::RAX, Register::RAX);
+    asm.put(Step::CopyLowerHalf(NUMBER_REGISTER, NUMBER_REGISTER));
     asm.vary();
-    asm.add(Register::RAX, Register::RCX);
+    asm.put(Step::Add(NUMBER_REGISTER, SCRATCH_REGISTER));
     asm.vary();
     let before = leave_room(asm);
-    let end = asm.syscall();
+    let end = asm.system_call();
     asm.vary();
     let after = leave_room(asm);
     asm.bind(done);
@@ -54,7 +54,7 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<(Vec<Call>, [u64; 2])> {
 fn leave_room(asm: &mut Assembler) -> u64 {
     let start = asm.here();
     for _ in 0..MOST_EXCHANGES {
-        asm.exchange(Register::RDI, Register::RDI);
+        asm.put(Step::Exchange(ARGUMENT_REGISTERS[0], ARGUMENT_REGISTERS[0]));
     }
     start
 }
@@ -64,7 +64,7 @@ pub fn exchanges(order: Order) -> [Vec<u8>; 2] {
     let mut pairs = order.exchanges();
     pairs.resize(MOST_EXCHANGES, (0, 0));
     let encode = |&(one, other): &(usize, usize)| {
-        Assembler::exchange_bytes(ARGUMENT_REGISTERS[one], ARGUMENT_REGISTERS[other])
+        Step::Exchange(ARGUMENT_REGISTERS[one], ARGUMENT_REGISTERS[other]).encode()
     };
     [
         pairs.iter().flat_map(encode).collect(),

@@ -43,7 +43,7 @@ pub struct Signed {
     pub bytes: Vec<u8>,
     pub format: Format,
     pub sites: Vec<Site>,
-    /// Bytes among the code that decode as `syscall`, but seem to be data and were left alone.
+    /// Bytes among the code that decode as a system call, but seem to be data and were left alone.
     pub look_alikes: Vec<u64>,
     /// The addresses of all stubs.
     pub stubs: Range<u64>,
@@ -129,14 +129,14 @@ impl Prepared {
                 order
             });
             for call in &site.calls {
-                let in_eax = if site.is_number_erased {
+                let loaded = if site.is_number_erased {
                     0
                 } else {
                     call.number
                 };
                 let tag = match order {
                     Some(order) => (call.full_claim(order).sign(key))
-                        .map(|signature| signature - u64::from(in_eax)),
+                        .map(|signature| signature - u64::from(loaded)),
                     None => call.compact_claim().map(|claim| claim.tag(key)),
                 };
                 let tag = tag.context("its table of sites is corrupt; sign the original file")?;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::ffi::CString;
 use std::ops::Range;
 
-/// One `syscall` instruction of the unsigned file. Addresses are those that it was linked for.
+/// One system-call instruction of the unsigned file. Addresses are those that it was linked for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Site {
     pub address: u64,
@@ -35,7 +35,7 @@ pub enum Reason {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Call {
     pub number: u32,
-    /// The address after the stub's `syscall` instruction.
+    /// The address after the stub's system call.
     pub end: u64,
     /// Where the file has that address.
     pub end_offset: u64,

@@ -16,6 +16,8 @@ pub const MACHINES_WITH_MARKS: [u16; 2] = [MACHINE, elf::EM_386];
 pub fn relocation(r_type: u32) -> Relocation {
     match r_type {
         elf::R_X86_64_RELATIVE => Relocation::Relative,
+        elf::R_X86_64_IRELATIVE => Relocation::Resolved,
+        elf::R_X86_64_GOTOFF64 | elf::R_X86_64_PLTOFF64 => Relocation::DistanceFromTable,
         elf::R_X86_64_64 => Relocation::Address(8),
         elf::R_X86_64_32 | elf::R_X86_64_32S => Relocation::Address(4),
         elf::R_X86_64_PC64 => Relocation::Distance(8),

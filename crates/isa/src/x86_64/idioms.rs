@@ -18,6 +18,11 @@ pub fn number_field(load: &Instruction, bytes: &[u8]) -> Option<usize> {
     (is_load && fields.has_immediate()).then(|| fields.immediate_offset())
 }
 
+/// The 64-bit constant that it loads, as code for the large model does for each distance.
+pub fn far_constant(load: &Instruction) -> Option<u64> {
+    (load.code() == Code::Mov_r64_imm64).then(|| load.immediate64())
+}
+
 /// The constant that `test` compares `register` with: all of it, or if that will do, its lower half.
 pub fn compared_with(test: &Instruction, register: Register, half_will_do: bool) -> Option<u64> {
     let tested = test.op0_register();

@@ -2,6 +2,8 @@
 
 pub(crate) mod decoding;
 pub mod dwarf;
+pub(crate) mod encoding;
+pub mod fillers;
 pub(crate) mod idioms;
 pub(crate) mod registers;
 pub(crate) mod system;

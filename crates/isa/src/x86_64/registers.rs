@@ -13,6 +13,10 @@ pub const FIRST_ARGUMENT: Register = RDI;
 /// Of a system call.
 pub const NUMBER_REGISTER: Register = RAX;
 pub const ARGUMENT_REGISTERS: [Register; 6] = [RDI, RSI, RDX, R10, R8, R9];
+/// Every system call destroys it.
+pub const SCRATCH_REGISTER: Register = Register::RCX;
+/// No call takes an argument in it, and compilers turn to it last.
+pub const SPARE_VECTOR: Register = Register::XMM15;
 pub const STATUS_FLAGS: u32 = Flags::OF | Flags::SF | Flags::ZF | Flags::AF | Flags::CF | Flags::PF;
 /// How many bytes a call pushes.
 pub const PUSHED_BY_CALL: i64 = 8;

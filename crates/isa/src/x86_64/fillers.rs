@@ -1,10 +1,26 @@
-//! The instructions that are inserted or re-encoded.
+//! The instructions that the diversifier inserts or re-encodes.
 
+use super::encoding::REX;
 use fastrand::Rng;
-use hauberk_rewrite::random_nop;
 use iced_x86::{FlowControl, Instruction, Mnemonic};
 
-const REX: u8 = 0x40;
+const NOP: u8 = 0x90;
+const LONG_NOP: [u8; 2] = [0x0f, 0x1f];
+/// rax, rcx, rdx, rbx and rsi. A `nopl` on rdi is a note to the runtime.
+const BASES: [u8; 5] = [0, 1, 2, 3, 6];
+const WITH_BYTE: u8 = 0x40;
+/// The forms that the makers of processors recommend, by length.
+const PADDING: [&[u8]; 8] = [
+    b"\x90",
+    b"\x66\x90",
+    b"\x0f\x1f\x00",
+    b"\x0f\x1f\x40\x00",
+    b"\x0f\x1f\x44\x00\x00",
+    b"\x66\x0f\x1f\x44\x00\x00",
+    b"\x0f\x1f\x80\x00\x00\x00\x00",
+    b"\x0f\x1f\x84\x00\x00\x00\x00\x00",
+];
+
 /// The bits of a REX prefix that extend the two registers of a ModRM byte.
 const REX_R: u8 = 4;
 const REX_B: u8 = 1;
@@ -48,6 +64,26 @@ pub fn filler(may_change_flags: bool, random: &mut Rng) -> Vec<u8> {
         ],
         false => random_nop(random),
     }
+}
+
+/// One instruction.
+pub fn random_nop(random: &mut Rng) -> Vec<u8> {
+    let base = BASES[random.usize(..BASES.len())];
+    match random.u8(..6) {
+        0 | 1 => vec![NOP],
+        2 => PADDING[1].to_vec(),
+        3 | 4 => [&LONG_NOP[..], &[base]].concat(),
+        _ => [&LONG_NOP[..], &[WITH_BYTE | base, random.u8(..)]].concat(),
+    }
+}
+
+/// So many bytes of no-ops.
+pub fn nops(size: usize) -> impl Iterator<Item = u8> {
+    let whole = std::iter::repeat_n(PADDING[PADDING.len() - 1], size / PADDING.len());
+    let rest = (size % PADDING.len())
+        .checked_sub(1)
+        .map(|index| PADDING[index]);
+    whole.chain(rest).flatten().copied()
 }
 
 /// Gives an instruction either of its encodings, which have one length.

@@ -1,29 +1,14 @@
-// The plugin's entry: hooks the passes into clang's and lld's pipelines. The
-// parts that work on the syntax tree register themselves with clang.
+// The plugin's entry: puts the steps in their order in clang's and lld's
+// pipelines. The parts that work on the syntax tree register themselves with
+// clang.
 
-#include "baseline/Probes.h"
-#include "common/DeadEnds.h"
-#include "common/Dispatch.h"
-#include "common/Inlining.h"
-#include "common/LinkGuard.h"
-#include "common/Mark.h"
 #include "common/Options.h"
-#include "common/Record.h"
-#include "cookies/Passes.h"
-#include "diversify/Passes.h"
-#include "jitter/Passes.h"
-#include "library/Models.h"
-#include "pointers/Passes.h"
-#include "pointers/graph/Emit.h"
-#include "returns/Passes.h"
-#include "zero/Passes.h"
+#include "common/Step.h"
 
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/PassInfo.h"
-#include "llvm/PassRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
@@ -33,7 +18,9 @@
 using namespace llvm;
 using namespace hauberk;
 
-/// The machine passes find X86's opcodes and hooks by name and position, which
+using Names = std::initializer_list<StringRef>;
+
+/// The machine passes find opcodes and hooks by name and position, which
 /// hold for one release only.
 static void checkHostVersion() {
   using GetVersion = void(unsigned *, unsigned *, unsigned *);
@@ -49,94 +36,129 @@ static void checkHostVersion() {
                           "; use the matching clang and lld");
 }
 
+template <typename Manager> static void add(Manager &PM, Names Steps) {
+  for (StringRef Name : Steps)
+    stepsOf<Manager>().at(Name)(PM);
+}
+
+/// For `-passes=` and `-print-after=`.
+template <typename Manager> static void offerByName(PassBuilder &PB) {
+  PB.registerPipelineParsingCallback(
+      [](StringRef Name, Manager &PM, ArrayRef<PassBuilder::PipelineElement>) {
+        bool IsOurs = stepsOf<Manager>().contains(Name);
+        if (IsOurs)
+          add(PM, {Name});
+        return IsOurs;
+      });
+  if (auto *Callbacks = PB.getPassInstrumentationCallbacks())
+    for (StringRef Name : stepsOf<Manager>().keys())
+      Callbacks->addClassToPassName(Name, Name);
+}
+
+/// Before the link inlines across files.
+static void addLinkSteps(ModulePassManager &MPM) {
+  add(MPM, {"hauberk-cookies-keep-apart", "hauberk-keep-weaker-out",
+            "hauberk-zero-prove-linked"});
+}
+
 static void addIRPasses(PassBuilder &PB) {
+  offerByName<ModulePassManager>(PB);
+  offerByName<FunctionPassManager>(PB);
   PB.registerPipelineStartEPCallback([](ModulePassManager &MPM,
                                         OptimizationLevel Level) {
-    MPM.addPass(MarkPass());
-    MPM.addPass(cookies::LevelPass());
-    MPM.addPass(cookies::KeepApartPass());
-    MPM.addPass(KeepWeakerOutPass());
-    MPM.addPass(library::AttachPass());
-    MPM.addPass(jitter::AllocatorsPass());
-    MPM.addPass(AddDispatchersPass());
-    MPM.addPass(zero::PlacePass());
-    MPM.addPass(pointers::InstrumentPass());
-    MPM.addPass(zero::ProvePass(Level == OptimizationLevel::O0 && !options::Lint
-                                    ? zero::Stage::Unoptimised
-                                    : zero::Stage::Source));
-    MPM.addPass(zero::LintPass());
-    MPM.addPass(UseDispatchersPass());
-    if (Level != OptimizationLevel::O0)
-      MPM.addPass(createModuleToFunctionPassAdaptor(pointers::SimplifyPass()));
+    bool Optimises = Level != OptimizationLevel::O0;
+    add(MPM,
+        {"hauberk-mark", "hauberk-cookies-levels", "hauberk-cookies-keep-apart",
+         "hauberk-keep-weaker-out", "hauberk-attach-models",
+         "hauberk-jitter-allocators", "hauberk-add-dispatchers",
+         "hauberk-zero-place", "hauberk-pointers-instrument",
+         Optimises || options::Lint ? "hauberk-zero-prove-source"
+                                    : "hauberk-zero-prove-unoptimised",
+         "hauberk-zero-lint", "hauberk-use-dispatchers"});
+    if (!Optimises)
+      return;
+    FunctionPassManager FPM;
+    add(FPM, {"hauberk-pointers-simplify"});
+    MPM.addPass(createModuleToFunctionPassAdaptor(std::move(FPM)));
   });
+  // Again and again, as inlining brings pointers and their uses together.
   PB.registerPeepholeEPCallback(
       [](FunctionPassManager &FPM, OptimizationLevel) {
-        FPM.addPass(BypassDispatchersPass());
-        FPM.addPass(pointers::SimplifyPass());
+        add(FPM, {"hauberk-bypass-dispatchers", "hauberk-pointers-simplify"});
       });
   PB.registerPipelineEarlySimplificationEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase Phase) {
         // While the functions that ThinLTO has imported are there.
-        if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink) {
-          MPM.addPass(cookies::KeepApartPass());
-          MPM.addPass(KeepWeakerOutPass());
-          MPM.addPass(zero::ProvePass(zero::Stage::Linked));
-        }
+        if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+          addLinkSteps(MPM);
       });
   PB.registerOptimizerEarlyEPCallback([](ModulePassManager &MPM,
                                          OptimizationLevel Level,
                                          ThinOrFullLTOPhase Phase) {
-    MPM.addPass(pointers::CoroutinePass());
-    bool Optimises = Level != OptimizationLevel::O0;
-    if (Optimises)
-      MPM.addPass(zero::ProvePass(zero::Stage::Optimised));
-    MPM.addPass(zero::LowerPass(Optimises &&
-                                (Phase == ThinOrFullLTOPhase::ThinLTOPreLink ||
-                                 Phase == ThinOrFullLTOPhase::FullLTOPreLink)));
+    // Coroutines are split by now, and their stores not yet vectorised.
+    add(MPM, {"hauberk-pointers-coroutines"});
+    if (Level == OptimizationLevel::O0)
+      return add(MPM, {"hauberk-zero-lower"});
+    bool AwaitsLink = Phase == ThinOrFullLTOPhase::ThinLTOPreLink ||
+                      Phase == ThinOrFullLTOPhase::FullLTOPreLink;
+    add(MPM, {"hauberk-zero-prove-optimised",
+              AwaitsLink ? "hauberk-zero-report" : "hauberk-zero-lower"});
   });
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel) {
-        MPM.addPass(cookies::KeepApartPass());
-        MPM.addPass(KeepWeakerOutPass());
-        MPM.addPass(zero::ProvePass(zero::Stage::Linked));
-      });
+      [](ModulePassManager &MPM, OptimizationLevel) { addLinkSteps(MPM); });
   PB.registerFullLinkTimeOptimizationLastEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel) {
-        MPM.addPass(zero::ProvePass(zero::Stage::Optimised));
-        MPM.addPass(zero::LowerPass(/*AwaitsLink=*/false));
+        add(MPM, {"hauberk-zero-prove-optimised", "hauberk-zero-lower"});
       });
-  // Again, for the functions that instrumentation and optimisation add.
   PB.registerOptimizerLastEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase) {
-        MPM.addPass(MarkPass());
-        MPM.addPass(cookies::LevelPass());
+        // Again, for the functions that instrumentation and optimisation add.
+        add(MPM, {"hauberk-mark", "hauberk-cookies-levels"});
         if (Level == OptimizationLevel::O0)
-          MPM.addPass(pointers::CoroutinePass());
-        MPM.addPass(pointers::GraphPass());
+          add(MPM, {"hauberk-pointers-coroutines"});
+        add(MPM, {"hauberk-pointers-graph"});
       });
 }
 
-static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
+static const PassInfo &codeGenPass(StringRef Name) {
+  const PassInfo *Found = PassRegistry::getPassRegistry()->getPassInfo(Name);
+  assert(Found && "no pass has this name");
+  return *Found;
+}
+
+static void addMachinePasses(TargetMachine &, legacy::PassManagerBase &PM,
                              TargetPassConfig *Config) {
-  PM.add(createLinkGuardRemoval());
-  PM.add(zero::createLowering());
-  PM.add(pointers::createLowering());
-  PM.add(jitter::createHeapPass());
-  PM.add(cookies::createChoice());
-  PM.add(diversify::createFunctionOrder());
-  Config->insertPass(PassRegistry::getPassRegistry()
-                         ->getPassInfo(StringRef("safe-stack"))
-                         ->getTypeInfo(),
-                     cookies::createChecks(Target));
-  Config->insertPass(&FinalizeISelID, cookies::createLayout());
-  Config->insertPass(&FinalizeISelID, jitter::createStackPass());
-  Config->insertPass(&FinalizeISelID, createNeededFunctionsPass());
-  auto Outcome = std::make_shared<ReturnsOutcome>();
-  addReturnsPasses(PM, *Config, Outcome);
-  Config->insertPass(&PrologEpilogCodeInserterID, createProbesPass());
-  Config->insertPass(&PrologEpilogCodeInserterID, createRecordPass(Outcome));
-  Config->insertPass(&FuncletLayoutID, createDeadEndsPass());
-  Config->insertPass(&FuncletLayoutID, diversify::createBodyPass());
+  // A link that does not optimise has yet to lower `zero`. The optimiser and
+  // FORTIFY have used what they know of the allocators that `jitter` replaces.
+  for (StringRef Name :
+       {"hauberk-remove-link-guard", "hauberk-zero-lower",
+        "hauberk-pointers-lower", "hauberk-jitter-heap",
+        "hauberk-cookies-choose", "hauberk-diversify-functions",
+        "hauberk-returns-prepare"})
+    PM.add(codeGenPass(Name).createPass());
+
+  auto After = [&](AnalysisID Previous, Names Steps) {
+    for (StringRef Name : Steps)
+      Config->insertPass(Previous, codeGenPass(Name).getTypeInfo());
+  };
+  // Just before the ordinary stack protector, when the tail calls and the calls
+  // that resume unwinding are known.
+  After(codeGenPass("safe-stack").getTypeInfo(), {"hauberk-cookies-checks"});
+  After(&FinalizeISelID, {"hauberk-cookies-layout", "hauberk-jitter-stack",
+                          "hauberk-needed-functions"});
+  // The last pass before frame lowering.
+  After(Config->getOptLevel() == CodeGenOptLevel::None
+            ? &FixupStatepointCallerSavedID
+            : &ShrinkWrapID,
+        {"hauberk-returns-plan"});
+  After(&PrologEpilogCodeInserterID,
+        {"hauberk-returns-emit", "hauberk-baseline-probes", "hauberk-records"});
+  // Blocks have been merged and placed. Variables' locations, and the unwind
+  // rules at the start of each block, have yet to be worked out.
+  After(&FuncletLayoutID, {"hauberk-dead-ends", "hauberk-diversify-body"});
+  // Nothing can come between a call and its note any more.
+  After(&StackMapLivenessID,
+        {"hauberk-returns-notes", "hauberk-returns-personality"});
 }
 
 static const RegisterTargetPassConfigCallback MachinePasses(addMachinePasses);

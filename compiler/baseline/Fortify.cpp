@@ -2,22 +2,19 @@
 // is here: let a source file choose its own _FORTIFY_SOURCE, and learn the
 // level that ends up in force, for the audit.
 
-#include "common/Mark.h"
+#include "common/Annotations.h"
+#include "common/Frontend.h"
 #include "common/Options.h"
-#include "common/Protection.h"
+#include "target/Libc.h"
 
-#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/Expr.h"
-#include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Basic/TargetInfo.h"
 #include "clang/Lex/Preprocessor.h"
 
 using namespace clang;
 using namespace hauberk;
 
 static constexpr llvm::StringLiteral Requested = "_FORTIFY_SOURCE";
-static constexpr llvm::StringLiteral InForce = "__USE_FORTIFY_LEVEL";
 static constexpr unsigned HighestLevel = 3;
 /// One for each of the main headers that FORTIFY changes. None is a builtin.
 static constexpr llvm::StringLiteral WordsOfHeaders[] = {
@@ -52,28 +49,30 @@ struct NoteLevel : ASTConsumer {
     return Value;
   }
 
-  /// The macros are gone, but glibc's headers have left words that tell the
+  /// The macros are gone, but libc's headers have left words that tell the
   /// least level.
-  unsigned levelOfPreprocessed() const {
+  unsigned levelOfPreprocessed(const Libc &Library) const {
     const IdentifierTable &Words = PP.getIdentifierTable();
     auto Has = [&](StringRef Word) { return Words.find(Word) != Words.end(); };
-    if (Has("__printf_chk") || Has("__wprintf_chk"))
+    if (any_of(Library.WordsOfLevel2, Has))
       return 2;
     if (any_of(WordsOfHeaders, Has))
-      return Has("__artificial__") ? 1 : 0;
+      return any_of(Library.WordsOfLevel1, Has) ? 1 : 0;
     bool Optimises = CI.getCodeGenOpts().OptimizationLevel != 0;
     return Optimises && options::asksFor(Baseline) ? 2 : 0;
   }
 
-  /// A file that includes nothing of glibc's has nothing to fortify, and counts
+  /// A file that includes nothing of libc's has nothing to fortify, and counts
   /// as what was asked for.
   void HandleTranslationUnit(ASTContext &Context) override {
     bool IsPreprocessed =
         any_of(CI.getFrontendOpts().Inputs,
                std::mem_fn(&FrontendInputFile::isPreprocessed));
-    unsigned Level = valueOf(InForce).value_or(valueOf(Requested).value_or(0));
-    options::FortifyLevel =
-        IsPreprocessed ? levelOfPreprocessed() : std::min(Level, HighestLevel);
+    const Libc &Library = Libc::of(Context.getTargetInfo().getTriple());
+    unsigned Level =
+        valueOf(Library.FortifyLevel).value_or(valueOf(Requested).value_or(0));
+    options::FortifyLevel = IsPreprocessed ? levelOfPreprocessed(Library)
+                                           : std::min(Level, HighestLevel);
     // With -save-temps, another process runs the passes.
     if (CI.getCodeGenOpts().DisableLLVMPasses)
       leaveComment(Context,
@@ -81,38 +80,26 @@ struct NoteLevel : ASTConsumer {
   }
 
   void leaveComment(ASTContext &Context, StringRef Text) const {
-    auto *Literal = clang::StringLiteral::Create(
-        Context, Text, StringLiteralKind::Ordinary, /*Pascal=*/false,
-        Context.getStringLiteralArrayType(Context.CharTy, Text.size()),
-        SourceLocation());
-    CI.getASTConsumer().HandleTopLevelDecl(
-        DeclGroupRef(FileScopeAsmDecl::Create(
-            Context, Context.getTranslationUnitDecl(), Literal, {}, {})));
+    CI.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(
+        FileScopeAsmDecl::Create(Context, Context.getTranslationUnitDecl(),
+                                 createString(Context, Text), {}, {})));
   }
 
   CompilerInstance &CI;
   Preprocessor &PP;
 };
 
-struct FortifyAction : PluginASTAction {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
-                                                 StringRef) override {
-    if (!CI.hasPreprocessor())
-      return std::make_unique<ASTConsumer>();
-    Preprocessor &PP = CI.getPreprocessor();
-    if (options::asksFor(Baseline))
-      PP.addPPCallbacks(
-          std::make_unique<AllowRedefinition>(PP.getSourceManager()));
-    return std::make_unique<NoteLevel>(CI);
-  }
-  bool ParseArgs(const CompilerInstance &,
-                 const std::vector<std::string> &) override {
-    return true;
-  }
-  ActionType getActionType() override { return AddBeforeMainAction; }
-};
-
 } // namespace
 
-static const FrontendPluginRegistry::Add<FortifyAction>
+static Consumer noteLevel(CompilerInstance &CI) {
+  if (!CI.hasPreprocessor())
+    return nullptr;
+  Preprocessor &PP = CI.getPreprocessor();
+  if (options::asksFor(Baseline))
+    PP.addPPCallbacks(
+        std::make_unique<AllowRedefinition>(PP.getSourceManager()));
+  return std::make_unique<NoteLevel>(CI);
+}
+
+static const FrontendStep<noteLevel>
     Entry("hauberk-fortify", "Notes the _FORTIFY_SOURCE level in force");

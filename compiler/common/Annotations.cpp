@@ -3,8 +3,20 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
+
+std::optional<StringRef> hauberk::takeCarrier(Module &M, StringRef Name) {
+  GlobalVariable *Carrier = M.getNamedGlobal(Name);
+  if (!Carrier)
+    return std::nullopt;
+  const auto *Text = dyn_cast<ConstantDataArray>(Carrier->getInitializer());
+  removeFromUsedLists(M, [&](Constant *Used) { return Used == Carrier; });
+  Carrier->removeDeadConstantUsers();
+  Carrier->eraseFromParent();
+  return Text ? Text->getAsCString() : "";
+}
 
 void hauberk::takeAnnotations(
     Module &M, function_ref<bool(const Value *, StringRef)> Take) {

@@ -1,5 +1,4 @@
-// How the front end tells the IR passes that a function is exempt: an
-// annotation of one of these prefixes and a set of protections, in decimal.
+// What the front end leaves in a module for the IR passes.
 
 #ifndef HAUBERK_COMMON_ANNOTATIONS_H
 #define HAUBERK_COMMON_ANNOTATIONS_H
@@ -14,12 +13,21 @@ class Value;
 
 namespace hauberk {
 
+/// An exemption is an annotation: one of these, and a set of protections in
+/// decimal.
 inline constexpr llvm::StringLiteral ExemptByAttributeAnnotation =
     "hauberk.exempt.attribute:";
 inline constexpr llvm::StringLiteral ExemptByListAnnotation =
     "hauberk.exempt.ignorelist:";
 inline constexpr llvm::StringLiteral ProtectByListAnnotation =
     "hauberk.protect.ignorelist:";
+
+/// Starts a line of a module's assembly that has the level of FORTIFY.
+inline constexpr llvm::StringLiteral FortifyComment = "# hauberk-fortify ";
+
+/// Removes a variable from createCarrier(), and gives its text.
+std::optional<llvm::StringRef> takeCarrier(llvm::Module &M,
+                                           llvm::StringRef Name);
 
 /// Removes the annotations of globals that `Take` accepts. They would count as
 /// taking each one's address.

@@ -1,7 +1,9 @@
-#include "common/DeadEnds.h"
+// Puts a trap after each call of another file's function that is said never to
+// return. Nothing in the finished file bears that out, and the code that
+// happens to follow would find the return address in the wrong state.
 
-#include "common/ProtectionStep.h"
-#include "common/X86.h"
+#include "common/Step.h"
+#include "target/Target.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -36,17 +38,16 @@ static bool followsCall(const MachineBasicBlock &B) {
          });
 }
 
-static bool trapDeadEnds(MachineFunction &MF) {
+static bool trapDeadEnds(MachineFunction &MF, const Settings &S) {
+  if (!S.applies(Returns | Baseline | Cookies))
+    return false;
   bool Changed = false;
   for (MachineBasicBlock &B : MF)
     if (runsOffItsEnd(B) && followsCall(B)) {
-      x86::Builder(B, B.end()).trap();
+      Processor::of(MF).trap(B);
       Changed = true;
     }
   return Changed;
 }
 
-Pass *hauberk::createDeadEndsPass() {
-  return new ProtectionStep<Returns | Baseline | Cookies, trapDeadEnds>(
-      "Hauberk dead ends");
-}
+static const MachineStep<trapDeadEnds> DeadEndsStep("hauberk-dead-ends");

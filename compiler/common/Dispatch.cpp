@@ -1,16 +1,13 @@
 #include "common/Dispatch.h"
 
+#include "common/IR.h"
 #include "common/NewFunctions.h"
 #include "common/Options.h"
-#include "common/Settings.h"
+#include "common/Step.h"
 #include "library/Models.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
 #include "llvm/MC/MCSymbol.h"
 #include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -163,7 +160,7 @@ Function *Dispatchers::create(FunctionType *Called, ArrayRef<Case> Found) {
     for (auto [Argument, Wanted] : zip(Arguments, C.Type->params()))
       Widened.push_back(B.CreateZExt(Argument, Wanted));
     CallInst *Direct = B.CreateCall(Real, Widened);
-    // glibc's memcpy and memmove have one address, so the two may overlap.
+    // memcpy may have memmove's address, so the two operands may overlap.
     Direct->addFnAttr(Attribute::NoBuiltin);
     returnResult(B, Direct);
     B.SetInsertPoint(Other);
@@ -208,23 +205,23 @@ static bool mayReachLibrary(const CallBase &Call) {
          !Call.getAttributes().hasAttrSomewhere(Attribute::Nest);
 }
 
-PreservedAnalyses AddDispatchersPass::run(Module &M, ModuleAnalysisManager &) {
-  constexpr StringLiteral Done = "hauberk.dispatched";
-  if (!options::asksFor(Zero | Pointers | Jitter) || M.getNamedMetadata(Done))
-    return PreservedAnalyses::all();
-  M.getOrInsertNamedMetadata(Done);
+/// Before the protections: makes the dispatchers that the module's calls need.
+static bool addDispatchers(Module &M) {
+  if (!options::asksFor(Zero | Pointers | Jitter) ||
+      !isFirstTime(M, "hauberk.dispatched"))
+    return false;
   Dispatchers All(M);
   for (Function &F : M) {
-    Settings S = Settings::of(F).value_or(Settings());
+    Settings S = Settings::of(F);
     // An exempt function still keeps tags, for the others to check.
     Protections Set = S.applied() | (S.Requested & Pointers);
-    for (Instruction &I : instructions(F))
-      if (auto *Call = dyn_cast<CallBase>(&I); Call && mayReachLibrary(*Call))
+    for (CallBase *Call : allOf<CallBase>(F))
+      if (mayReachLibrary(*Call))
         if (Function *Dispatcher = All.get(Call->getFunctionType(), Set))
           Call->addFnAttr(
               Attribute::get(M.getContext(), Via, Dispatcher->getName()));
   }
-  return PreservedAnalyses::none();
+  return true;
 }
 
 static auto casesOf(const Function &Dispatcher) {
@@ -233,19 +230,12 @@ static auto casesOf(const Function &Dispatcher) {
 
 static void replaceCall(CallBase &Old, FunctionCallee Callee,
                         ArrayRef<Value *> Arguments) {
-  IRBuilder<> B(&Old);
-  CallBase *New = nullptr;
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Old))
-    New = B.CreateInvoke(Callee, Invoke->getNormalDest(),
-                         Invoke->getUnwindDest(), Arguments);
-  else
-    New = B.CreateCall(Callee, Arguments);
+  CallBase *New = supersede(Old, Callee, Arguments);
   if (auto *Plain = dyn_cast<CallInst>(&Old))
     cast<CallInst>(New)->setTailCallKind(Plain->getTailCallKind());
   New->setAttributes(Old.getAttributes().removeParamAttributes(
-      B.getContext(), Arguments.size()));
+      Old.getContext(), Arguments.size()));
   New->copyMetadata(Old);
-  Old.replaceAllUsesWith(New);
   Old.eraseFromParent();
 }
 
@@ -267,15 +257,17 @@ static CallBase &splitTailCall(CallInst &Call, const Function &Dispatcher) {
   return *Copy;
 }
 
-PreservedAnalyses UseDispatchersPass::run(Module &M, ModuleAnalysisManager &) {
+/// After them, when each target has its check: sends the calls there.
+static bool useDispatchers(Module &M) {
   SmallVector<CallBase *> Calls;
   for (Function &F : M)
-    for (Instruction &I : instructions(F))
-      if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->hasFnAttr(Via))
+    for (CallBase *Call : allOf<CallBase>(F))
+      if (Call->hasFnAttr(Via))
         Calls.push_back(Call);
   for (CallBase *Call : Calls) {
     Function *Dispatcher =
         M.getFunction(Call->getFnAttr(Via).getValueAsString());
+    assert(Dispatcher && "something has removed it since it was added");
     Call->removeFnAttr(Via);
     if (Call->isMustTailCall())
       Call = &splitTailCall(cast<CallInst>(*Call), *Dispatcher);
@@ -283,11 +275,12 @@ PreservedAnalyses UseDispatchersPass::run(Module &M, ModuleAnalysisManager &) {
     Arguments.push_back(Call->getCalledOperand());
     replaceCall(*Call, Dispatcher, Arguments);
   }
-  return Calls.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
+  return !Calls.empty();
 }
 
-PreservedAnalyses BypassDispatchersPass::run(Function &F,
-                                             FunctionAnalysisManager &) {
+/// Calls a target directly once it is known to be some other function.
+static PreservedAnalyses bypassDispatchers(Function &F,
+                                           FunctionAnalysisManager &) {
   bool Changed = false;
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     auto *Call = dyn_cast<CallBase>(&I);
@@ -310,39 +303,31 @@ PreservedAnalyses BypassDispatchersPass::run(Function &F,
                  : PreservedAnalyses::all();
 }
 
-namespace {
+static StringRef calledName(const MachineInstr &MI,
+                            const MachineOperand &Operand) {
+  if (Operand.isSymbol())
+    return Operand.getSymbolName();
+  if (Operand.isMCSymbol())
+    return Operand.getMCSymbol()->getName();
+  return Operand.isGlobal() && MI.isCall() ? Operand.getGlobal()->getName()
+                                           : "";
+}
 
-class NeededFunctions : public MachineFunctionPass {
-public:
-  static inline char ID;
-  NeededFunctions() : MachineFunctionPass(ID) {}
-
-  StringRef getPassName() const override { return "Hauberk needed functions"; }
-
-  bool runOnMachineFunction(MachineFunction &MF) override {
-    Module &M = *MF.getFunction().getParent();
-    if (MF.getName().starts_with("__hauberk_"))
-      return false;
-    for (MachineBasicBlock &Block : MF)
-      for (MachineInstr &MI : Block)
-        for (MachineOperand &Operand : MI.operands())
-          if (StringRef Name = calledName(MI, Operand); !Name.empty())
-            require(M, Name);
+/// After instruction selection: a function is no longer optional if LLVM has
+/// made the program's own code call it, as it does with memcpy.
+static bool requireCalled(MachineFunction &MF, const Settings &) {
+  if (MF.getName().starts_with("__hauberk_"))
     return false;
-  }
+  for (MachineBasicBlock &Block : MF)
+    for (MachineInstr &MI : Block)
+      for (MachineOperand &Operand : MI.operands())
+        if (StringRef Name = calledName(MI, Operand); !Name.empty())
+          require(*MF.getFunction().getParent(), Name);
+  return false;
+}
 
-private:
-  static StringRef calledName(const MachineInstr &MI,
-                              const MachineOperand &Operand) {
-    if (Operand.isSymbol())
-      return Operand.getSymbolName();
-    if (Operand.isMCSymbol())
-      return Operand.getMCSymbol()->getName();
-    return Operand.isGlobal() && MI.isCall() ? Operand.getGlobal()->getName()
-                                             : "";
-  }
-};
-
-} // namespace
-
-Pass *hauberk::createNeededFunctionsPass() { return new NeededFunctions(); }
+static const ModuleStep<addDispatchers> AddStep("hauberk-add-dispatchers");
+static const ModuleStep<useDispatchers> UseStep("hauberk-use-dispatchers");
+static const FunctionStep<bypassDispatchers>
+    BypassStep("hauberk-bypass-dispatchers");
+static const MachineStep<requireCalled> NeededStep("hauberk-needed-functions");

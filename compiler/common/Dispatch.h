@@ -18,11 +18,6 @@
 #define HAUBERK_COMMON_DISPATCH_H
 
 #include "llvm/IR/InstrTypes.h"
-#include "llvm/IR/PassManager.h"
-
-namespace llvm {
-class Pass;
-} // namespace llvm
 
 namespace hauberk {
 
@@ -33,28 +28,6 @@ bool isOptional(const llvm::Value *Callee);
 /// may be optional, and so null.
 llvm::FunctionCallee helperOf(llvm::CallBase &Call, llvm::StringRef Name,
                               llvm::FunctionType *Type);
-
-/// Before the protections: makes the dispatchers that the module's calls need.
-struct AddDispatchersPass : llvm::PassInfoMixin<AddDispatchersPass> {
-  llvm::PreservedAnalyses run(llvm::Module &, llvm::ModuleAnalysisManager &);
-  static bool isRequired() { return true; }
-};
-
-/// After them, when each target has its check: sends the calls there.
-struct UseDispatchersPass : llvm::PassInfoMixin<UseDispatchersPass> {
-  llvm::PreservedAnalyses run(llvm::Module &, llvm::ModuleAnalysisManager &);
-  static bool isRequired() { return true; }
-};
-
-/// Calls a target directly once it is known to be some other function.
-struct BypassDispatchersPass : llvm::PassInfoMixin<BypassDispatchersPass> {
-  llvm::PreservedAnalyses run(llvm::Function &,
-                              llvm::FunctionAnalysisManager &);
-};
-
-/// After instruction selection: a function is no longer optional if LLVM has
-/// made the program's own code call it, as it does with memcpy.
-llvm::Pass *createNeededFunctionsPass();
 
 } // namespace hauberk
 

@@ -2,13 +2,12 @@
 // ignore-list entries for the file that a function is written in.
 
 #include "common/Annotations.h"
+#include "common/Frontend.h"
 #include "common/IgnoreList.h"
 #include "common/Options.h"
 
-#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
-#include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Sema/ParsedAttr.h"
 #include "clang/Sema/Sema.h"
 
@@ -82,25 +81,17 @@ private:
   IgnoreList List;
 };
 
-struct ExemptionsAction : PluginASTAction {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
-                                                 StringRef) override {
-    // MarkPass reads the lists too, and reports what is wrong with them.
-    auto List = expectedToOptional(IgnoreList::load(options::IgnoreLists));
-    if (!List || List->empty())
-      return std::make_unique<ASTConsumer>();
-    return std::make_unique<SourceFileExemptions>(std::move(*List));
-  }
-  bool ParseArgs(const CompilerInstance &,
-                 const std::vector<std::string> &) override {
-    return true;
-  }
-  ActionType getActionType() override { return AddBeforeMainAction; }
-};
-
 } // namespace
+
+static Consumer applySourceEntries(CompilerInstance &) {
+  // Mark.cpp reads the lists too, and reports what is wrong with them.
+  auto List = expectedToOptional(IgnoreList::load(options::IgnoreLists));
+  if (!List || List->empty())
+    return nullptr;
+  return std::make_unique<SourceFileExemptions>(std::move(*List));
+}
 
 static const ParsedAttrInfoRegistry::Add<NoHauberkAttribute>
     AttributeEntry("no_hauberk", "Exempts a function from protections");
-static const FrontendPluginRegistry::Add<ExemptionsAction>
+static const FrontendStep<applySourceEntries>
     ActionEntry("hauberk-exemptions", "Applies an ignore list's src: entries");

@@ -1,9 +1,10 @@
-#include "common/Inlining.h"
+// `pointers`, `zero` and FORTIFY act before inlining, and a record speaks for
+// all of a function's code. So code that has less of them must keep a function
+// of its own, where the audit sees it.
 
-#include "common/Settings.h"
+#include "common/Step.h"
 
 #include "llvm/IR/InstrTypes.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -14,14 +15,14 @@ static constexpr Claims Strict = 1 << 16, Stops = 1 << 17;
 static constexpr unsigned FortifyShift = 18;
 
 static Claims claimsOf(const Function &F) {
-  Settings S = Settings::of(F).value_or(Settings());
+  Settings S = Settings::of(F);
   Claims Result = (S.applied() & Zero) | (S.recorded() & Pointers);
   if (Result & Pointers)
     Result |= (S.Strict ? Strict : 0) | (S.recovers(Pointers) ? 0 : Stops);
   return Result | maskTrailingOnes<Claims>(S.FortifyLevel) << FortifyShift;
 }
 
-PreservedAnalyses KeepWeakerOutPass::run(Module &M, ModuleAnalysisManager &) {
+static bool keepWeakerOut(Module &M) {
   DenseMap<const Function *, Claims> Each;
   Claims All = 0;
   for (const Function &F : M)
@@ -46,5 +47,7 @@ PreservedAnalyses KeepWeakerOutPass::run(Module &M, ModuleAnalysisManager &) {
           (Each.lookup(Call->getFunction()) & Lacking))
         Call->setIsNoInline();
   }
-  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  return Changed;
 }
+
+static const ModuleStep<keepWeakerOut> WeakerStep("hauberk-keep-weaker-out");

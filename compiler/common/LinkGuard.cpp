@@ -2,9 +2,9 @@
 
 #include "abi/key_page.h"
 #include "abi/names.h"
-#include "common/ModuleStep.h"
+#include "common/IR.h"
+#include "common/Step.h"
 
-#include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -28,9 +28,7 @@ static constexpr const char *FormatReference =
 void hauberk::addLinkGuard(Module &M) {
   if (M.getNamedGlobal(Missing))
     return;
-  GlobalVariable *Symbol =
-      M.getOrInsertGlobal(Missing, Type::getInt8Ty(M.getContext()));
-  Symbol->setVisibility(GlobalValue::HiddenVisibility);
+  GlobalVariable *Symbol = &runtimeVariable(M, Missing);
   auto *Reference =
       new GlobalVariable(M, Symbol->getType(), /*isConstant=*/true,
                          GlobalValue::PrivateLinkage, Symbol, "hauberk.guard");
@@ -56,6 +54,5 @@ static bool removeGuard(Module &M) {
   return true;
 }
 
-Pass *hauberk::createLinkGuardRemoval() {
-  return new ModuleStep<removeGuard>("Hauberk link guard");
-}
+static const hauberk::ModuleStep<removeGuard>
+    GuardStep("hauberk-remove-link-guard");

@@ -9,13 +9,11 @@
 
 namespace llvm {
 class Module;
-class Pass;
 } // namespace llvm
 
 namespace hauberk {
 
 void addLinkGuard(llvm::Module &M);
-llvm::Pass *createLinkGuardRemoval();
 
 } // namespace hauberk
 

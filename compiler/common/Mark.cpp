@@ -1,4 +1,4 @@
-#include "common/Mark.h"
+// Turns the options and exemptions into each function's Settings.
 
 #include "abi/names.h"
 #include "common/Annotations.h"
@@ -6,13 +6,12 @@
 #include "common/LinkGuard.h"
 #include "common/NewFunctions.h"
 #include "common/Options.h"
-#include "common/Settings.h"
+#include "common/Step.h"
+#include "target/Libc.h"
+#include "target/Target.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
-#include "llvm/IR/DiagnosticHandler.h"
-#include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -78,18 +77,9 @@ static IgnoreList::Verdict findByName(const IgnoreList &List,
   return List.find("fun", {Symbol, Readable, withoutArguments(Readable)});
 }
 
-static Error checkTarget(const Module &M) {
-  const Triple &Target = M.getTargetTriple();
-  if (Target.getArch() == Triple::x86_64 && Target.isOSLinux() &&
-      !Target.isX32())
-    return Error::success();
-  return createStringError("the target " + Target.str() +
-                           " is not supported; build for x86-64 Linux");
-}
-
-/// In glibc, all the names of longjmp are one function.
 static void usePlainLongjmp(Module &M) {
-  if (Function *Checked = M.getFunction("__longjmp_chk");
+  if (Function *Checked =
+          M.getFunction(Libc::of(M.getTargetTriple()).CheckedLongjmp);
       Checked && Checked->isDeclaration())
     Checked->replaceAllUsesWith(
         M.getOrInsertFunction("siglongjmp", Checked->getFunctionType(),
@@ -140,7 +130,8 @@ static void completeGenerated(Module &M) {
   for (Function &F : M) {
     bool IsGenerated = !F.hasFnAttribute("stack-protector-buffer-size") ||
                        F.getName().contains(".__await_suspend_wrapper__");
-    if (F.isDeclaration() || Settings::of(F) || HasOptions(F) || !IsGenerated)
+    if (F.isDeclaration() || Settings::of(F).Requested || HasOptions(F) ||
+        !IsGenerated)
       continue;
     copyBaseline(F, *Model);
     // A resolver may run before the thread has a guard word.
@@ -167,7 +158,7 @@ static Error mark(Module &M) {
     return createStringError(
         "unknown protection in '" +
         (Requested ? options::Recover : options::ProtectionList) + "'");
-  if (Error Problem = checkTarget(M))
+  if (Error Problem = Processor::checkSupport(M.getTargetTriple()))
     return Problem;
   Expected<IgnoreList> List = IgnoreList::load(options::IgnoreLists);
   if (!List)
@@ -186,7 +177,7 @@ static Error mark(Module &M) {
       List->find("mainfile", {M.getSourceFileName()}).Exempt;
   bool NeedsRuntime = *Requested & Pointers; // for globals too
   for (Function &F : M) {
-    if (F.isDeclaration() || Settings::of(F))
+    if (F.isDeclaration() || Settings::of(F).Requested)
       continue;
     Annotated Known = Annotations.lookup(&F);
     Settings S;
@@ -200,7 +191,7 @@ static Error mark(Module &M) {
     S.Verify = options::Verify;
     S.Seed = *Seed;
     S.attachTo(F);
-    NeedsRuntime |= (S.applied() & (Returns | Jitter)) != 0;
+    NeedsRuntime |= S.applies(Returns | Jitter);
   }
   defineDestination(M);
   if (!NeedsRuntime)
@@ -216,11 +207,14 @@ static Error mark(Module &M) {
   return Error::success();
 }
 
-PreservedAnalyses MarkPass::run(Module &M, ModuleAnalysisManager &) {
-  if (options::ProtectionList.empty() ||
-      M.getContext().getDiagHandlerPtr()->HasErrors)
-    return PreservedAnalyses::all();
+/// Leaves alone the functions that have Settings already, and does nothing at
+/// link time, where there are no options.
+static bool markModule(Module &M) {
+  if (options::ProtectionList.empty())
+    return false;
   if (Error Problem = mark(M))
     M.getContext().emitError("hauberk: " + toString(std::move(Problem)));
-  return PreservedAnalyses::none();
+  return true;
 }
+
+static const ModuleStep<markModule> MarkStep("hauberk-mark");

@@ -1,6 +1,5 @@
 #include "common/NewFunctions.h"
 
-#include "common/Canary.h"
 #include "common/Options.h"
 #include "common/Settings.h"
 
@@ -25,15 +24,16 @@ Function *hauberk::createFunction(Module &M, FunctionType *Type,
 }
 
 void hauberk::protectLike(Function &F, const Function &Model) {
-  Settings S = Settings::of(Model).value_or(Settings());
+  Settings S = Settings::of(Model);
   S.PointerChecks = S.ForeignChecks = 0;
   // F serves the whole module, so one function's exemption is not F's.
   for (const Function &Other : *Model.getParent())
-    if (std::optional<Settings> Own = Settings::of(Other)) {
-      S.ExemptByAttribute &= Own->ExemptByAttribute;
-      S.ExemptByList &= Own->ExemptByList;
+    if (Settings Own = Settings::of(Other); Own.Requested) {
+      S.ExemptByAttribute &= Own.ExemptByAttribute;
+      S.ExemptByList &= Own.ExemptByList;
     }
-  S.attachTo(F);
+  if (S.Requested)
+    S.attachTo(F);
   copyBaseline(F, Model);
 }
 

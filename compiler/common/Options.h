@@ -23,7 +23,7 @@ extern llvm::cl::opt<bool> Verify;
 /// Whether ProtectionList names one of these.
 bool asksFor(Protections Set);
 
-/// The level that glibc's headers settled on. The front end fills it in.
+/// The level that libc's headers settled on. The front end fills it in.
 extern unsigned FortifyLevel;
 
 } // namespace hauberk::options

@@ -3,32 +3,31 @@
 #ifndef HAUBERK_COMMON_PRINTERHOOK_H
 #define HAUBERK_COMMON_PRINTERHOOK_H
 
+#include "common/Step.h"
+
 #include "llvm/CodeGen/AsmPrinter.h"
 #include "llvm/CodeGen/AsmPrinterHandler.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/IR/LegacyPassManagers.h"
 
 namespace hauberk {
 
 /// The printer is made after the plugin's hook has run, so it is looked for
-/// later, among the passes that run beside this one. The writer reads what the
-/// earlier passes leave in `Shared`.
-template <typename Writer, typename State>
+/// later, among the passes that run beside this one. The writer is made from
+/// the printer, and from the analyses that it needs.
+template <typename Writer, typename... Needs>
 class PrinterHook : public llvm::MachineFunctionPass {
 public:
   static inline char ID;
-  PrinterHook(const char *Name, std::shared_ptr<const State> Shared)
-      : MachineFunctionPass(ID), Name(Name), Shared(std::move(Shared)) {}
-
-  llvm::StringRef getPassName() const override { return Name; }
+  PrinterHook() : MachineFunctionPass(ID) {}
 
   void getAnalysisUsage(llvm::AnalysisUsage &AU) const override {
+    (AU.addRequired<Needs>(), ...);
     AU.setPreservesAll();
     MachineFunctionPass::getAnalysisUsage(AU);
   }
 
   bool runOnMachineFunction(llvm::MachineFunction &) override {
-    if (!Shared)
+    if (std::exchange(IsDone, true))
       return false;
     auto &Manager =
         static_cast<llvm::FPPassManager &>(getResolver()->getPMDataManager());
@@ -36,14 +35,12 @@ public:
       if (auto *Printer =
               dynamic_cast<llvm::AsmPrinter *>(Manager.getContainedPass(I)))
         Printer->addAsmPrinterHandler(
-            std::make_unique<Writer>(*Printer, Shared));
-    Shared.reset();
+            std::make_unique<Writer>(*Printer, getAnalysis<Needs>()...));
     return false;
   }
 
 private:
-  const char *Name;
-  std::shared_ptr<const State> Shared;
+  bool IsDone = false;
 };
 
 } // namespace hauberk

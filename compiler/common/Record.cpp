@@ -1,10 +1,9 @@
-#include "common/Record.h"
+// Writes each function's record of protections (docs/formats.md).
 
 #include "abi/records.h"
 #include "common/Canary.h"
 #include "common/CheckCounts.h"
 #include "common/PrinterHook.h"
-#include "common/Settings.h"
 
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
@@ -24,9 +23,7 @@ constexpr StringLiteral ChecksMetadata = "hauberk.checks";
 
 class RecordWriter : public AsmPrinterHandler {
 public:
-  RecordWriter(AsmPrinter &Printer,
-               std::shared_ptr<const ReturnsOutcome> Outcome)
-      : Printer(Printer), Outcome(std::move(Outcome)) {}
+  explicit RecordWriter(AsmPrinter &Printer) : Printer(Printer) {}
 
   void beginFunction(const MachineFunction *) override { Start = label(); }
   void endFunction(const MachineFunction *MF) override;
@@ -46,7 +43,6 @@ private:
   MCSymbol *stringFor(const MDString &Text);
 
   AsmPrinter &Printer;
-  std::shared_ptr<const ReturnsOutcome> Outcome;
   /// By their code and their name.
   DenseMap<std::pair<const MCSection *, StringRef>, MCSection *> Sections;
   DenseMap<const MDString *, MCSymbol *> Strings;
@@ -63,7 +59,7 @@ uint32_t RecordWriter::flags(const MachineFunction &MF,
                    F.hasFnAttribute(Attribute::StackProtectStrong) ||
                    F.hasFnAttribute(Attribute::StackProtectReq);
   return (S.Recovering ? RECORD_RECOVER : 0) |
-         (Outcome->CoversFramePointer ? RECORD_FRAME_POINTER : 0) |
+         (S.CoversFramePointer ? RECORD_FRAME_POINTER : 0) |
          (Protector ? RECORD_STACK_PROTECTOR : 0) |
          (MF.getFrameInfo().hasStackProtectorIndex() ? RECORD_CANARY : 0) |
          (F.hasFnAttribute("probe-stack") ? RECORD_STACK_CLASH : 0) |
@@ -155,30 +151,28 @@ void hauberk::recordChecks(Function &F, uint32_t Node, StringRef Name,
 }
 
 void RecordWriter::endFunction(const MachineFunction *MF) {
-  std::optional<Settings> S = Settings::of(MF->getFunction());
+  Settings S = Settings::of(MF->getFunction());
   // The kernel's linker script has no place for records.
-  if (!S || Printer.TM.getCodeModel() == CodeModel::Kernel)
+  if (!S.Requested || Printer.TM.getCodeModel() == CodeModel::Kernel)
     return;
-  bool Exempt = Outcome->Method >= ReturnsMethod::ExemptAttribute;
+  bool Exempt = S.Method >= METHOD_EXEMPT_ATTRIBUTE;
   MCStreamer &Out = *Printer.OutStreamer;
   Out.pushSection();
   Out.switchSection(MF->getSection());
   MCSymbol *End = label();
   emitEntry(*MF, RECORD_SECTION, [&] {
     Out.emitInt8(RECORD_VERSION);
-    Out.emitInt8(static_cast<uint8_t>(Outcome->Method));
-    Out.emitInt8(S->recorded() & ~(Exempt ? Returns : 0));
-    Out.emitInt8(S->Recovering ? (Returns | Pointers | Cookies) & ~S->Recovering
-                               : 0);
+    Out.emitInt8(S.Method);
+    Out.emitInt8(S.recorded() & ~(Exempt ? Returns : 0));
+    Out.emitInt8(S.Recovering ? (Returns | Pointers | Cookies) & ~S.Recovering
+                              : 0);
     Printer.emitLabelDifference(Start, label(), sizeof(int32_t));
     Printer.emitLabelDifference(End, Start, sizeof(uint32_t));
-    Out.emitInt32(flags(*MF, *S));
+    Out.emitInt32(flags(*MF, S));
   });
   emitChecks(*MF);
   Out.popSection();
 }
 
-Pass *hauberk::createRecordPass(std::shared_ptr<const ReturnsOutcome> Outcome) {
-  return new PrinterHook<RecordWriter, ReturnsOutcome>("Hauberk records",
-                                                       std::move(Outcome));
-}
+static const CodeGenStep<PrinterHook<RecordWriter>>
+    RecordsStep("hauberk-records");

@@ -20,11 +20,13 @@ static void forEachField(S &Fields, Visitor Visit) {
   Visit("hauberk-seed", Fields.Seed);
   Visit("hauberk-pointer-checks", Fields.PointerChecks);
   Visit("hauberk-foreign-checks", Fields.ForeignChecks);
+  Visit("hauberk-method", Fields.Method);
+  Visit("hauberk-covers-frame-pointer", Fields.CoversFramePointer);
 }
 
-std::optional<Settings> Settings::of(const Function &F) {
+Settings Settings::of(const Function &F) {
   if (!F.hasFnAttribute(RequestedName))
-    return std::nullopt;
+    return {};
   Settings Result;
   forEachField(Result, [&](StringRef Name, auto &Field) {
     Field = F.getFnAttributeAsParsedInteger(Name);
@@ -33,6 +35,7 @@ std::optional<Settings> Settings::of(const Function &F) {
 }
 
 void Settings::attachTo(Function &F) const {
+  assert(Requested && "of() would not find these settings");
   AttrBuilder Attributes(F.getContext());
   forEachField(*this, [&](StringRef Name, uint64_t Field) {
     if (Field)

@@ -25,11 +25,15 @@ struct Settings {
   uint64_t Seed = 0;
   /// Counted at code generation.
   unsigned PointerChecks = 0, ForeignChecks = 0;
+  /// What `returns` has done with the function (abi/records.h).
+  unsigned Method = METHOD_OFF;
+  bool CoversFramePointer = false;
 
   Protections applied() const {
     return Requested & ~ExemptByAttribute & ~ExemptByList;
   }
 
+  bool applies(Protections AnyOf) const { return applied() & AnyOf; }
   bool recovers(Protections Set) const { return Recovering & Set; }
 
   /// The ignore list only makes a function's checks of pointers foreign ones.
@@ -37,8 +41,8 @@ struct Settings {
     return applied() | (Requested & Pointers & ~ExemptByAttribute);
   }
 
-  /// Empty for a function that Hauberk did not compile.
-  static std::optional<Settings> of(const llvm::Function &F);
+  /// Nothing is requested for a function that Hauberk did not compile.
+  static Settings of(const llvm::Function &F);
   void attachTo(llvm::Function &F) const;
 };
 

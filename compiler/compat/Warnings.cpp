@@ -5,13 +5,12 @@
 // would go on with it, silently. Flags cannot mend that: -Wno-error=GROUP also
 // outlasts -Werror, and a group holds other warnings, and those of C++.
 
-#include "clang/AST/ASTConsumer.h"
+#include "common/Frontend.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/DiagnosticSema.h"
-#include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendPluginRegistry.h"
 
 using namespace clang;
 
@@ -105,25 +104,17 @@ struct RejectMentions : ASTConsumer, ConstDynamicRecursiveASTVisitor {
   llvm::DenseSet<const Decl *> Called;
 };
 
-struct WarningsAction : PluginASTAction {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
-                                                 StringRef) override {
-    if (CI.getLangOpts().CPlusPlus || CI.getLangOpts().ObjC)
-      return std::make_unique<ASTConsumer>();
-    bool Rejected = CI.getLangOpts().C99 && rejectsUndeclared(CI);
-    relax(CI);
-    if (Rejected && !rejectsUndeclared(CI))
-      return std::make_unique<RejectMentions>();
-    return std::make_unique<ASTConsumer>();
-  }
-  bool ParseArgs(const CompilerInstance &,
-                 const std::vector<std::string> &) override {
-    return true;
-  }
-  ActionType getActionType() override { return AddBeforeMainAction; }
-};
-
 } // namespace
 
-static const FrontendPluginRegistry::Add<WarningsAction>
+static hauberk::Consumer relaxErrors(CompilerInstance &CI) {
+  if (CI.getLangOpts().CPlusPlus || CI.getLangOpts().ObjC)
+    return nullptr;
+  bool Rejected = CI.getLangOpts().C99 && rejectsUndeclared(CI);
+  relax(CI);
+  if (!Rejected || rejectsUndeclared(CI))
+    return nullptr;
+  return std::make_unique<RejectMentions>();
+}
+
+static const hauberk::FrontendStep<relaxErrors>
     Entry("hauberk-warnings", "Keeps gcc's warnings of C from being errors");

@@ -1,5 +1,7 @@
 #include "cookies/Bounds.h"
 
+#include "common/IR.h"
+
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
@@ -7,8 +9,6 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -38,13 +38,11 @@ struct Accesses {
 /// frame, where a callee without `cookies` may overflow them.
 static void addPassedByValue(Module &M, cookies::LocalSet &Exposed) {
   for (Function &F : M)
-    for (Instruction &I : instructions(F))
-      if (auto *Call = dyn_cast<CallBase>(&I))
-        for (const Use &Argument : Call->args())
-          if (Call->isByValArgument(Argument.getOperandNo()))
-            if (auto *Local =
-                    dyn_cast<AllocaInst>(getUnderlyingObject(Argument)))
-              Exposed.insert(Local);
+    for (CallBase *Call : allOf<CallBase>(F))
+      for (const Use &Argument : Call->args())
+        if (Call->isByValArgument(Argument.getOperandNo()))
+          if (auto *Local = dyn_cast<AllocaInst>(getUnderlyingObject(Argument)))
+            Exposed.insert(Local);
 }
 
 /// The analysis goes by the highest signed value of a length, so it would pass
@@ -53,9 +51,8 @@ static void addPassedByValue(Module &M, cookies::LocalSet &Exposed) {
 static SmallVector<CallInst *> exposeSignedLengths(Module &M) {
   SmallVector<CallInst *> Calls;
   for (Function &F : M)
-    for (Instruction &I : instructions(F)) {
-      auto *Fill = dyn_cast<MemIntrinsic>(&I);
-      if (!Fill || isKnownNonNegative(Fill->getLength(), M.getDataLayout()))
+    for (MemIntrinsic *Fill : allOf<MemIntrinsic>(F)) {
+      if (isKnownNonNegative(Fill->getLength(), M.getDataLayout()))
         continue;
       IRBuilder<> B(Fill);
       Calls.push_back(B.CreateCall(Fill->getFunctionType(),

@@ -1,8 +1,9 @@
 // Sets a function's cookie, and checks it at each way out.
 //
-//     imul $SALT, %rsp, %rax      rbp, in a frame with alloca
-//     xor  %fs:0x28, %rax         the secret, which glibc draws at each exec
-//     mov  %rax, cookie           or: cmp %rax, cookie; jne fail
+//     cookie = (salt * stack pointer) ^ secret
+//
+// A frame with alloca takes its frame pointer instead. The secret is that of
+// the stack protector, which libc draws at each exec.
 //
 // The salt is an odd number from the function's name, times 256. So the cookie
 // differs between frames, and between functions that take turns at one address,
@@ -10,21 +11,19 @@
 
 #include "abi/names.h"
 #include "common/Canary.h"
-#include "common/FixedFrame.h"
-#include "common/Settings.h"
+#include "common/IR.h"
+#include "common/Step.h"
 #include "cookies/Opaque.h"
-#include "cookies/Passes.h"
 #include "cookies/Region.h"
+#include "target/Libc.h"
 
 #include "llvm/CodeGen/Analysis.h"
 #include "llvm/CodeGen/TargetLowering.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/Pass.h"
 #include "llvm/Support/xxhash.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -32,6 +31,9 @@
 using namespace llvm;
 using namespace llvm::PatternMatch;
 using namespace hauberk;
+
+#define DEBUG_TYPE "hauberk-cookies"
+ALWAYS_ENABLED_STATISTIC(NumCookieChecks, "Checks of a cookie");
 
 /// It fits a signed 32-bit immediate.
 static uint64_t saltOf(const Function &F) {
@@ -45,8 +47,8 @@ static bool leavesForCaller(const CallBase &Call) {
   if (!Call.doesNotReturn())
     return false;
   return !Call.doesNotThrow() ||
-         is_contained({"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"},
-                      Call.getCalledOperand()->getName());
+         Libc::of(Call.getModule()->getTargetTriple())
+             .isLongjmp(Call.getCalledOperand()->getName());
 }
 
 namespace {
@@ -55,7 +57,7 @@ class Checker {
 public:
   Checker(Function &F, const TargetMachine &Target)
       : F(F), Target(Target), B(F.getContext()), IsFixed(hasFixedFrame(F)),
-        Recover(Settings::of(F).value_or(Settings()).recovers(Cookies)) {}
+        Recover(Settings::of(F).recovers(Cookies)) {}
   void run();
 
 private:
@@ -72,22 +74,19 @@ private:
   BasicBlock *SharedFailure = nullptr;
 };
 
-class ChecksPass : public FunctionPass {
-public:
+struct ChecksPass : FunctionPass {
   static inline char ID;
-  explicit ChecksPass(const TargetMachine &Target)
-      : FunctionPass(ID), Target(Target) {}
+  ChecksPass() : FunctionPass(ID) {}
 
-  StringRef getPassName() const override { return "Hauberk cookies: checks"; }
+  void getAnalysisUsage(AnalysisUsage &AU) const override {
+    AU.addRequired<TargetPassConfig>();
+  }
   bool runOnFunction(Function &F) override {
     if (!F.hasFnAttribute(HasCookie))
       return false;
-    Checker(F, Target).run();
+    Checker(F, getAnalysis<TargetPassConfig>().getTM<TargetMachine>()).run();
     return true;
   }
-
-private:
-  const TargetMachine &Target;
 };
 
 } // namespace
@@ -116,7 +115,8 @@ Instruction *Checker::exitOf(BasicBlock &Block) const {
 }
 
 /// Computed anew each time, so that no part of it waits where an overflow can
-/// reach. Code generation takes rbp for a constant, and would keep the product.
+/// reach. Code generation takes the frame pointer for a constant, and would
+/// keep the product.
 Value *Checker::cookie() {
   Value *Frame = IsFixed
                      ? B.CreateStackSave()
@@ -132,12 +132,8 @@ Value *Checker::cookie() {
 }
 
 void Checker::report(Instruction &Before) {
-  auto *Routine = cast<Function>(
-      F.getParent()
-          ->getOrInsertFunction(Recover ? RECOVER_COOKIE_SYMBOL : FailCookie,
-                                B.getVoidTy())
-          .getCallee());
-  Routine->setVisibility(GlobalValue::HiddenVisibility);
+  auto *Routine = cast<Function>(&runtimeFunction(
+      *F.getParent(), Recover ? RECOVER_COOKIE_SYMBOL : FailCookie));
   Routine->setDoesNotThrow();
   if (!Recover)
     Routine->setDoesNotReturn();
@@ -149,6 +145,7 @@ void Checker::report(Instruction &Before) {
 }
 
 void Checker::check(Instruction &Exit) {
+  ++NumCookieChecks;
   B.SetInsertPoint(&Exit);
   Value *Expected = cookie();
   Value *Differs = B.CreateICmpNE(
@@ -193,6 +190,4 @@ void Checker::run() {
     check(*Exit);
 }
 
-Pass *cookies::createChecks(const TargetMachine &Target) {
-  return new ChecksPass(Target);
-}
+static const CodeGenStep<ChecksPass> ChecksStep("hauberk-cookies-checks");

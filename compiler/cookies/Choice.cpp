@@ -3,21 +3,23 @@
 // is proved to stay in bounds.
 
 #include "common/Canary.h"
-#include "common/ModuleStep.h"
+#include "common/IR.h"
+#include "common/Step.h"
 #include "cookies/Bounds.h"
 #include "cookies/Layout.h"
 #include "cookies/Levels.h"
 #include "cookies/Parameters.h"
-#include "cookies/Passes.h"
 #include "cookies/Region.h"
 
 #include "llvm/CodeGen/StackProtector.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::cookies;
+
+#define DEBUG_TYPE "hauberk-cookies"
+ALWAYS_ENABLED_STATISTIC(NumCookies, "Functions with a cookie");
+ALWAYS_ENABLED_STATISTIC(NumCanariesDropped, "Canaries that guarded nothing");
 
 static void dropCanary(Function &F) {
   for (auto Kind : {Attribute::StackProtect, Attribute::StackProtectStrong,
@@ -31,7 +33,7 @@ static bool needsCookie(Function &F, const LocalSet &Exposed) {
   Level L = levelOf(F);
   // -fstack-protector-all asks for a check whether or not it is needed.
   return F.hasFnAttribute(Attribute::StackProtectReq) ||
-         any_of(localsOf(F), [&](const AllocaInst *Local) {
+         any_of(allOf<AllocaInst>(F), [&](const AllocaInst *Local) {
            return Exposed.contains(Local) && guards(L, *Local);
          });
 }
@@ -42,12 +44,8 @@ static void giveCookie(Function &F, const LocalSet &Exposed) {
   planLayout(F, Exposed);
   dropCanary(F);
   F.addFnAttr(HasCookie);
+  ++NumCookies;
   shadowScalars(F);
-}
-
-static bool passesByValue(const Instruction &I) {
-  const auto *Call = dyn_cast<CallBase>(&I);
-  return Call && Call->hasByValArgument();
 }
 
 static void dropNeedlessCanary(Function &F, const LocalSet &Exposed) {
@@ -59,11 +57,13 @@ static void dropNeedlessCanary(Function &F, const LocalSet &Exposed) {
   if (any_of(make_first_range(Guarded), IsExposed))
     return;
   // The callee's copy of an argument lies in this frame, but is no local.
-  if (!Guarded.empty() && any_of(instructions(F), passesByValue))
+  if (!Guarded.empty() &&
+      any_of(allOf<CallBase>(F), std::mem_fn(&CallBase::hasByValArgument)))
     return;
   if (F.hasFnAttribute(Attribute::StackProtectStrong) ||
-      none_of(localsOf(F), IsExposed))
+      none_of(allOf<AllocaInst>(F), IsExposed))
     F.addFnAttr(StaysInBounds);
+  NumCanariesDropped += !Guarded.empty();
   dropCanary(F);
 }
 
@@ -74,7 +74,7 @@ static bool choose(Module &M) {
   for (Function &F : M)
     if (levelOf(F) != Level::Off) {
       Functions.emplace_back(&F, shadowStructures(F));
-      append_range(Locals, localsOf(F));
+      append_range(Locals, allOf<AllocaInst>(F));
     }
 
   LocalSet Exposed = findExposed(M, Locals);
@@ -90,6 +90,4 @@ static bool choose(Module &M) {
   return !Functions.empty();
 }
 
-Pass *cookies::createChoice() {
-  return new ModuleStep<choose>("Hauberk cookies: choice");
-}
+static const ModuleStep<choose> ChooseStep("hauberk-cookies-choose");

@@ -15,12 +15,11 @@
 #include "cookies/Layout.h"
 
 #include "common/Canary.h"
+#include "common/IR.h"
+#include "common/Step.h"
 #include "cookies/Buffers.h"
-#include "cookies/Levels.h"
-#include "cookies/Passes.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/StackProtector.h"
 #include "llvm/IR/Constants.h"
 
@@ -38,7 +37,7 @@ void cookies::planLayout(Function &F, const LocalSet &Exposed) {
   SSPLayoutAnalysis::requiresStackProtector(&F, &Kinds);
 
   LLVMContext &Context = F.getContext();
-  SmallVector<AllocaInst *> Locals = localsOf(F);
+  SmallVector<AllocaInst *> Locals = allOf<AllocaInst>(F);
   for (AllocaInst *Local : reverse(Locals)) {
     if (!Exposed.contains(Local))
       continue;
@@ -65,25 +64,15 @@ static Kind kindOf(const AllocaInst &Local) {
       mdconst::extract<ConstantInt>(Mark->getOperand(0))->getZExtValue());
 }
 
-namespace {
+static bool orderFrame(MachineFunction &MF, const Settings &) {
+  if (!MF.getFunction().hasFnAttribute(HasCookie))
+    return false;
+  MachineFrameInfo &Frame = MF.getFrameInfo();
+  for (int Object : seq(Frame.getObjectIndexEnd()))
+    if (const AllocaInst *Local = Frame.getObjectAllocation(Object);
+        Local && !Frame.isDeadObjectIndex(Object))
+      Frame.setObjectSSPLayout(Object, kindOf(*Local));
+  return true;
+}
 
-struct LayoutPass : MachineFunctionPass {
-  static inline char ID;
-  LayoutPass() : MachineFunctionPass(ID) {}
-
-  StringRef getPassName() const override { return "Hauberk cookies: layout"; }
-  bool runOnMachineFunction(MachineFunction &MF) override {
-    if (!MF.getFunction().hasFnAttribute(HasCookie))
-      return false;
-    MachineFrameInfo &Frame = MF.getFrameInfo();
-    for (int Object : seq(Frame.getObjectIndexEnd()))
-      if (const AllocaInst *Local = Frame.getObjectAllocation(Object);
-          Local && !Frame.isDeadObjectIndex(Object))
-        Frame.setObjectSSPLayout(Object, kindOf(*Local));
-    return true;
-  }
-};
-
-} // namespace
-
-Pass *cookies::createLayout() { return new LayoutPass(); }
+static const MachineStep<orderFrame> LayoutStep("hauberk-cookies-layout");

@@ -1,15 +1,12 @@
 #include "cookies/Levels.h"
 
-#include "common/Canary.h"
+#include "common/IR.h"
 #include "common/LinkGuard.h"
 #include "common/Options.h"
-#include "common/Settings.h"
+#include "common/Step.h"
 #include "cookies/Buffers.h"
-#include "cookies/Passes.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
@@ -23,22 +20,13 @@ static cl::opt<bool>
 static constexpr StringLiteral StrictAttribute = "hauberk-cookies-strict";
 
 Level cookies::levelOf(const Function &F) {
-  if (F.isDeclaration() ||
-      !(Settings::of(F).value_or(Settings()).applied() & Cookies))
+  if (F.isDeclaration() || !Settings::of(F).applies(Cookies))
     return Level::Off;
   return F.hasFnAttribute(StrictAttribute) ? Level::Strict : Level::Buffers;
 }
 
 bool cookies::guards(Level L, const AllocaInst &Local) {
   return L == Level::Strict || (L == Level::Buffers && isBuffer(Local));
-}
-
-SmallVector<AllocaInst *> cookies::localsOf(Function &F) {
-  SmallVector<AllocaInst *> Locals;
-  for (Instruction &I : instructions(F))
-    if (auto *Local = dyn_cast<AllocaInst>(&I))
-      Locals.push_back(Local);
-  return Locals;
 }
 
 /// The driver turns the stack protector on, so a function lacks it only by
@@ -49,14 +37,14 @@ static bool canReadSecret(const Function &F) {
          F.getParent()->getStackProtectorGuard() != "global";
 }
 
-PreservedAnalyses LevelPass::run(Module &M, ModuleAnalysisManager &) {
+static bool giveLevels(Module &M) {
   if (!options::asksFor(Cookies))
-    return PreservedAnalyses::all();
+    return false;
   for (Function &F : M) {
     if (levelOf(F) == Level::Off)
       continue;
     if (!canReadSecret(F)) {
-      Settings S = Settings::of(F).value_or(Settings());
+      Settings S = Settings::of(F);
       S.ExemptByAttribute |= Cookies;
       S.attachTo(F);
       continue;
@@ -65,7 +53,7 @@ PreservedAnalyses LevelPass::run(Module &M, ModuleAnalysisManager &) {
       F.addFnAttr(StrictAttribute);
     addLinkGuard(M);
   }
-  return PreservedAnalyses::none();
+  return true;
 }
 
 /// Follows the calls up from each function with a local that `L` guards, as far
@@ -76,7 +64,7 @@ static bool keepApart(Module &M, Level L) {
     return guards(L, *Local) && !isAllocaPromotable(Local);
   };
   for (Function &F : M)
-    if (levelOf(F) >= L && any_of(localsOf(F), IsGuarded))
+    if (levelOf(F) >= L && any_of(allOf<AllocaInst>(F), IsGuarded))
       Carriers.insert(&F);
 
   bool Changed = false;
@@ -97,8 +85,13 @@ static bool keepApart(Module &M, Level L) {
   return Changed;
 }
 
-PreservedAnalyses KeepApartPass::run(Module &M, ModuleAnalysisManager &) {
+/// Keeps a local from being inlined into a function whose level would not guard
+/// it.
+static bool keepLevelsApart(Module &M) {
   bool Changed = keepApart(M, Level::Buffers);
-  Changed |= keepApart(M, Level::Strict);
-  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  return keepApart(M, Level::Strict) || Changed;
 }
+
+static const ModuleStep<giveLevels> LevelsStep("hauberk-cookies-levels");
+static const ModuleStep<keepLevelsApart>
+    ApartStep("hauberk-cookies-keep-apart");

@@ -14,8 +14,6 @@ Level levelOf(const llvm::Function &F);
 /// Whether this level guards the local, unless it stays in bounds.
 bool guards(Level L, const llvm::AllocaInst &Local);
 
-llvm::SmallVector<llvm::AllocaInst *> localsOf(llvm::Function &F);
-
 } // namespace hauberk::cookies
 
 #endif

@@ -1,6 +1,7 @@
 #include "cookies/Parameters.h"
 
 #include "cookies/Opaque.h"
+#include "target/Target.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -11,7 +12,7 @@ static constexpr unsigned WordBits = 64;
 /// An interrupt handler edits its caller's frame on purpose, and a guaranteed
 /// tail call passes the structures on in their slots.
 static bool needsParametersInPlace(const Function &F) {
-  return F.getCallingConv() == CallingConv::X86_INTR ||
+  return Processor::of(F).isInterruptHandler(F) ||
          any_of(F, [](const BasicBlock &B) {
            return B.getTerminatingMustTailCall();
          });
@@ -45,9 +46,8 @@ void Shadow::undo() const {
 
 /// How many words surely arrive in general registers.
 static unsigned registersOf(const Function &F) {
-  constexpr unsigned SystemV = 6;
   return is_contained({CallingConv::C, CallingConv::Fast}, F.getCallingConv())
-             ? SystemV
+             ? Processor::of(F).argumentRegisters()
              : 0;
 }
 

@@ -9,12 +9,11 @@
 
 #include "cookies/Region.h"
 
+#include "common/IR.h"
 #include "cookies/Layout.h"
-#include "cookies/Levels.h"
 
 #include "llvm/Analysis/Loads.h"
 #include "llvm/IR/DataLayout.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -47,7 +46,7 @@ static bool isHarmless(const Use &U) {
 
 static BlockSet blocksAtRisk(Function &F) {
   SetVector<Value *> Addresses;
-  for (AllocaInst *Local : localsOf(F))
+  for (AllocaInst *Local : allOf<AllocaInst>(F))
     if (isExposed(Local))
       Addresses.insert(Local);
   BlockSet Blocks;
@@ -59,9 +58,9 @@ static BlockSet blocksAtRisk(Function &F) {
       else if (!isHarmless(U))
         Blocks.insert(I->getParent());
     }
-  for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->hasByValArgument())
-      Blocks.insert(I.getParent());
+  for (CallBase *Call : allOf<CallBase>(F))
+    if (Call->hasByValArgument())
+      Blocks.insert(Call->getParent());
   for (size_t Next = 0; Next < Blocks.size(); ++Next)
     Blocks.insert_range(successors(Blocks[Next]));
   return Blocks;

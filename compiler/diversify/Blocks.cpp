@@ -2,8 +2,7 @@
 // places for free; to cut one takes a jump, so only rare paths are cut.
 
 #include "diversify/Body.h"
-
-#include "common/X86.h"
+#include "target/Target.h"
 
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -37,7 +36,7 @@ static std::vector<Chain> cutIntoChains(MachineFunction &MF,
     if (Block.succ_empty() && all_of(Block, [](const MachineInstr &MI) {
           return MI.isMetaInstruction();
         }))
-      x86::Builder(Block, Block.end()).trap();
+      Processor::of(MF).trap(Block);
     MachineBasicBlock *Next = Block.getFallThrough(/*JumpToFallThrough=*/false);
     Continues = Next != nullptr;
     if (Next && Heats.at(Next) == Heat::Rare && canCut(Block, *Next) &&
@@ -64,4 +63,5 @@ void diversify::shuffleBlocks(MachineFunction &MF, const HeatMap &Heats,
       if (all_of(Blocks, IsRare) == Rare)
         for (MachineBasicBlock *Block : Blocks)
           Block->moveAfter(&MF.back());
+  assert(&MF.front() == Chains.front().front() && "the entry has moved");
 }

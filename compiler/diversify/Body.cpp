@@ -1,10 +1,9 @@
 #include "diversify/Body.h"
 
-#include "diversify/Passes.h"
+#include "common/Step.h"
 
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/CodeGen/LazyMachineBlockFrequencyInfo.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -26,41 +25,23 @@ static Heat heatOf(const MachineBasicBlock &Block,
   return Runs >= LoopingFrom && !IsIdle ? Heat::Looping : Heat::Usual;
 }
 
-namespace {
+static bool varyBody(MachineFunction &MF, const Settings &,
+                     LazyMachineBlockFrequencyInfoPass &Frequencies,
+                     ProfileSummaryInfoWrapperPass &Profile) {
+  std::optional<uint64_t> Seed = digest(MF.getFunction(), Purpose::Body);
+  if (!Seed)
+    return false;
+  HeatMap Heats;
+  const MachineBlockFrequencyInfo &Known = Frequencies.getBFI();
+  for (const MachineBasicBlock &Block : MF)
+    Heats[&Block] = heatOf(Block, Known, Profile.getPSI());
 
-class BodyPass : public MachineFunctionPass {
-public:
-  static inline char ID;
-  BodyPass() : MachineFunctionPass(ID) {}
+  Random Dice(*Seed);
+  shuffleBlocks(MF, Heats, Dice);
+  insertFillers(MF, Heats, Dice);
+  return true;
+}
 
-  StringRef getPassName() const override { return "Hauberk diversify: body"; }
-
-  void getAnalysisUsage(AnalysisUsage &AU) const override {
-    AU.addRequired<LazyMachineBlockFrequencyInfoPass>();
-    AU.addRequired<ProfileSummaryInfoWrapperPass>();
-    MachineFunctionPass::getAnalysisUsage(AU);
-  }
-
-  bool runOnMachineFunction(MachineFunction &MF) override {
-    std::optional<uint64_t> Seed = digest(MF.getFunction(), Purpose::Body);
-    if (!Seed)
-      return false;
-    HeatMap Heats;
-    auto &Frequencies =
-        getAnalysis<LazyMachineBlockFrequencyInfoPass>().getBFI();
-    auto &Profile = getAnalysis<ProfileSummaryInfoWrapperPass>().getPSI();
-    for (const MachineBasicBlock &Block : MF)
-      Heats[&Block] = heatOf(Block, Frequencies, Profile);
-
-    Random Dice(*Seed);
-    shuffleBlocks(MF, Heats, Dice);
-    insertFillers(MF, Heats, Dice);
-    if (Settings::of(MF.getFunction()).value_or(Settings()).Verify)
-      MF.verify(nullptr, "Hauberk diversify", &errs());
-    return true;
-  }
-};
-
-} // namespace
-
-Pass *diversify::createBodyPass() { return new BodyPass; }
+static const MachineStep<varyBody, LazyMachineBlockFrequencyInfoPass,
+                         ProfileSummaryInfoWrapperPass>
+    BodyStep("hauberk-diversify-body");

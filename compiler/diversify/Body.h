@@ -3,11 +3,17 @@
 #ifndef HAUBERK_DIVERSIFY_BODY_H
 #define HAUBERK_DIVERSIFY_BODY_H
 
-#include "diversify/Random.h"
+#include "common/Random.h"
 
 #include "llvm/CodeGen/MachineFunction.h"
 
 namespace hauberk::diversify {
+
+enum class Purpose : uint8_t { Place, Body };
+
+/// A keyed hash of the function's name, so one function's choices tell nothing
+/// of another's. Empty if the function is not to be diversified.
+std::optional<uint64_t> digest(const llvm::Function &F, Purpose For);
 
 /// How often a block runs.
 enum class Heat : uint8_t {

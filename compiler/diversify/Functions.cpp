@@ -1,20 +1,31 @@
 // Each function gets a section with a random name. GNU ld and gold sort such
 // sections by name, across all files, and the driver has lld shuffle them.
 
-#include "common/ModuleStep.h"
-#include "diversify/Passes.h"
-#include "diversify/Random.h"
+#include "common/Step.h"
+#include "diversify/Body.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
-#include "llvm/IR/Module.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/SipHash.h"
 
 using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::diversify;
 
 static constexpr StringLiteral SortedSection = ".text.sorted.";
+
+std::optional<uint64_t> diversify::digest(const Function &F, Purpose For) {
+  Settings S = Settings::of(F);
+  if (!S.applies(Diversify))
+    return std::nullopt;
+  uint8_t Key[16] = {static_cast<uint8_t>(For)}, Result[8];
+  support::endian::write64le(Key + sizeof(Result), S.Seed);
+  getSipHash_2_4_64(arrayRefFromStringRef(F.getName()), Key, Result);
+  return support::endian::read64le(Result);
+}
 
 /// Assembly that visits another section may come back by naming `.text`.
 static bool namesText(const Instruction &I) {
@@ -44,6 +55,5 @@ static bool orderFunctions(Module &M) {
   return !Places.empty();
 }
 
-Pass *diversify::createFunctionOrder() {
-  return new ModuleStep<orderFunctions>("Hauberk diversify: functions");
-}
+static const ModuleStep<orderFunctions>
+    FunctionsStep("hauberk-diversify-functions");

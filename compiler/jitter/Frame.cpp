@@ -1,7 +1,7 @@
 #include "jitter/Frame.h"
 
 #include "abi/jitter.h"
-#include "common/X86.h"
+#include "target/Target.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -22,8 +22,7 @@ static bool anyInstruction(const MachineFunction &MF,
                 [&](const MachineBasicBlock &B) { return any_of(B, Test); });
 }
 
-/// Whether inline assembly, cmpxchg16b or a calling convention has a use for
-/// it.
+/// Whether inline assembly, an instruction or a calling convention needs it.
 static bool isTaken(const MachineFunction &MF, MCRegister Whole) {
   const MachineRegisterInfo &MRI = MF.getRegInfo();
   auto IsSet = [&](MCRegister Part) {
@@ -71,17 +70,16 @@ bool jitter::makeFrameVariable(MachineFunction &MF) {
   if (MF.getFrameInfo().hasVarSizedObjects())
     return true;
 
-  // The frame is found through rbp, and through rbx too if it is realigned.
-  const x86::Registers &R = x86::registers(MF);
+  const Registers &R = Processor::of(MF).registers();
   const TargetSubtargetInfo &Target = MF.getSubtarget();
   bool Realigned = Target.getRegisterInfo()->hasStackRealignment(MF);
-  if ((!Target.getFrameLowering()->hasFP(MF) && isTaken(MF, R.RBP)) ||
-      (Realigned && isTaken(MF, R.RBX)))
+  if ((!Target.getFrameLowering()->hasFP(MF) && isTaken(MF, R.FramePointer)) ||
+      (Realigned && isTaken(MF, R.BasePointer)))
     return false;
   // The reserved registers are fixed by now, and LLVM silently drops the
-  // alignment unless rbx is among them.
+  // alignment unless the base pointer is among them.
   if (Realigned)
-    MF.getRegInfo().reserveReg(R.RBX, Target.getRegisterInfo());
+    MF.getRegInfo().reserveReg(R.BasePointer, Target.getRegisterInfo());
   MF.getFrameInfo().CreateVariableSizedObject(Align(1), nullptr);
   MF.getRegInfo().freezeReservedRegs();
   return true;

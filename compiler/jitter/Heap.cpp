@@ -4,14 +4,13 @@
 
 #include "abi/jitter.h"
 #include "common/Dispatch.h"
-#include "common/ModuleStep.h"
+#include "common/IR.h"
 #include "common/NewFunctions.h"
 #include "common/Options.h"
-#include "jitter/Passes.h"
+#include "common/Step.h"
 #include "jitter/Scope.h"
 #include "library/Models.h"
 
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -19,46 +18,34 @@ using namespace hauberk;
 using namespace hauberk::jitter;
 using library::Effect;
 
+#define DEBUG_TYPE "hauberk-jitter"
+ALWAYS_ENABLED_STATISTIC(NumAllocationsMoved, "Allocations sent to a stand-in");
+
 static constexpr StringLiteral Personality = "__gxx_personality_v0";
 
 static SmallVector<Value *> argumentsOf(Function &F) {
   return SmallVector<Value *>(make_pointer_range(F.args()));
 }
 
-static FunctionCallee runtimeFunction(Module &M, const Twine &Name,
-                                      FunctionType *Type) {
-  FunctionCallee Callee =
-      M.getOrInsertFunction((StandInPrefix + Name).str(), Type);
-  cast<Function>(Callee.getCallee())
-      ->setVisibility(GlobalValue::HiddenVisibility);
-  return Callee;
-}
-
-static void noteOwnAllocator(Module &M) {
+static bool noteOwnAllocator(Module &M) {
   static constexpr StringLiteral Signs[] = {
       "malloc",         "free",
       "__wrap_malloc",  "__wrap_calloc",
       "__wrap_realloc", "__wrap_free",
       "posix_memalign", "__wrap_posix_memalign"};
-  if (none_of(Signs, [&](StringRef Name) {
-        const GlobalValue *Own = M.getNamedValue(Name);
-        return Own && !Own->isDeclarationForLinker() && !Own->hasLocalLinkage();
-      }))
-    return;
   static constexpr StringLiteral Name = "__hauberk_own_allocator";
-  if (M.getNamedValue(Name))
-    return;
+  auto IsDefined = [&](StringRef Sign) {
+    const GlobalValue *Own = M.getNamedValue(Sign);
+    return Own && !Own->isDeclarationForLinker() && !Own->hasLocalLinkage();
+  };
+  if (!options::asksFor(Jitter) || none_of(Signs, IsDefined) ||
+      M.getNamedValue(Name))
+    return false;
   Type *Byte = Type::getInt8Ty(M.getContext());
   appendToUsed(M, {new GlobalVariable(M, Byte, /*isConstant=*/true,
                                       GlobalValue::WeakAnyLinkage,
                                       ConstantInt::get(Byte, 0), Name)});
-}
-
-PreservedAnalyses AllocatorsPass::run(Module &M, ModuleAnalysisManager &) {
-  if (!options::asksFor(Jitter))
-    return PreservedAnalyses::all();
-  noteOwnAllocator(M);
-  return PreservedAnalyses::none();
+  return true;
 }
 
 /// Calls operator new while spares are held.
@@ -73,10 +60,7 @@ static Function *createOperator(const Effect &Jitters, Function &Real,
   auto NewBlock = [&] { return BasicBlock::Create(M.getContext(), "", F); };
   IRBuilder<> B(NewBlock());
   auto CallRuntime = [&](StringRef Name, ArrayRef<Value *> Arguments) {
-    auto Types =
-        to_vector(map_range(Arguments, [](Value *V) { return V->getType(); }));
-    auto *Type = FunctionType::get(B.getVoidTy(), Types, /*isVarArg=*/false);
-    B.CreateCall(runtimeFunction(M, Name, Type), Arguments)->setDoesNotThrow();
+    callRuntime(B, StandInPrefix + Name, Arguments)->setDoesNotThrow();
   };
 
   Value *Spares = B.CreateAlloca(ArrayType::get(B.getPtrTy(), SPARES_WORDS));
@@ -133,11 +117,11 @@ static bool redirect(const Effect &Jitters, Function &Real) {
       Real.getName().starts_with("_Z")
           ? createOperator(Jitters, Real, *CallOf(Uses[0])->getFunction(),
                            MayThrow)
-          : runtimeFunction(*Real.getParent(), Real.getName(),
-                            Real.getFunctionType())
-                .getCallee();
+          : &runtimeFunction(*Real.getParent(), StandInPrefix + Real.getName(),
+                             Real.getFunctionType());
   for (Use *U : Uses)
     U->set(StandIn);
+  NumAllocationsMoved += Uses.size();
   return true;
 }
 
@@ -159,18 +143,15 @@ static bool redirectAll(Module &M) {
     const Effect *Jitters = jitterOf(*Real);
     if (!Jitters)
       continue;
-    // Even unused, a hidden symbol pulls its definition out of an archive.
     if (!isOptional(Real) && !Real->use_empty() && any_of(M, isJittered)) {
       Changed = true;
-      M.getOrInsertGlobal("__hauberk_with_heap",
-                          Type::getInt8Ty(M.getContext()))
-          ->setVisibility(GlobalValue::HiddenVisibility);
+      runtimeVariable(M, "__hauberk_with_heap");
     }
     Changed |= redirect(*Jitters, *Real);
   }
   return Changed;
 }
 
-Pass *jitter::createHeapPass() {
-  return new ModuleStep<redirectAll>("Hauberk jitter: heap");
-}
+static const ModuleStep<noteOwnAllocator>
+    AllocatorsStep("hauberk-jitter-allocators");
+static const ModuleStep<redirectAll> HeapStep("hauberk-jitter-heap");

@@ -15,7 +15,7 @@ inline constexpr llvm::StringLiteral StandInPrefix = "__hauberk_jitter_";
 /// The stand-ins, and the rest of their file, call the real allocator. Their
 /// caller has just shifted the stack for it.
 inline bool isJittered(const llvm::Function &F) {
-  if (!(Settings::of(F).value_or(Settings()).applied() & Jitter) ||
+  if (!Settings::of(F).applies(Jitter) ||
       F.getName().starts_with(StandInPrefix))
     return false;
   return !F.getParent()->getNamedValue("__hauberk_draw_place");

@@ -1,37 +1,36 @@
 // Lowers the stack pointer by a fresh random amount around each call, so that
 // all of the callee's frame moves: its return slot, its tag and its locals.
 //
-//     call __hauberk_draw_ticket     rdx: the shift, r11: its ticket
-//     sub  %rdx, %rsp
-//     mov  %r11, ticket(%rbp)
-//     ...                            the call, with its arguments
-//     mov  ticket(%rbp), %rdx        also at each landing pad
-//     call __hauberk_redeem_ticket   rdx: the shift
-//     add  %rdx, %rsp
+//     shift, ticket = draw()             the ticket goes into the frame
+//     stack pointer -= shift
+//     ...                                the call, with its arguments
+//     stack pointer += redeem(ticket)    also at each landing pad
 //
-// The caller must now find its frame through rbp, which the callee may save
-// unchecked, and the shift waits in writable memory. The ticket is a MAC that
-// ties both to the shifted stack pointer, which never leaves its register.
+// The caller must now find its frame through the frame pointer, which the
+// callee may save unchecked, and the shift waits in writable memory. The ticket
+// is a MAC that ties both to the shifted stack pointer, which never leaves its
+// register.
 
-#include "abi/jitter.h"
 #include "common/Canary.h"
-#include "common/X86.h"
+#include "common/Step.h"
 #include "jitter/Frame.h"
-#include "jitter/Passes.h"
 #include "jitter/Scope.h"
+#include "target/Libc.h"
+#include "target/Target.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/MC/MCDwarf.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace hauberk;
-using x86::Address;
-using x86::Builder;
+
+#define DEBUG_TYPE "hauberk-jitter"
+ALWAYS_ENABLED_STATISTIC(NumCallsShifted, "Calls with a shifted stack");
 
 using Iterator = MachineBasicBlock::iterator;
 
@@ -45,12 +44,13 @@ static StringRef calleeName(const MachineInstr &Call) {
   return {};
 }
 
-/// glibc's have no frame and leave rbp alone, or never come back.
+/// The callee has no frame, or never comes back.
 static bool needsNoShift(const MachineInstr &Call) {
-  return calleeName(Call) == FailCookie ||
-         is_contained({"memcpy", "memmove", "memset", "memcmp", "bcmp",
-                       "strlen", "__stack_chk_fail"},
-                      calleeName(Call));
+  StringRef Name = calleeName(Call);
+  return Name == FailCookie || Name == "__stack_chk_fail" ||
+         is_contained(
+             Libc::of(Call.getMF()->getTarget().getTargetTriple()).Frameless,
+             Name);
 }
 
 /// By the second return, the ticket would be that of another call.
@@ -62,8 +62,8 @@ static bool mayReturnTwice(const MachineInstr &Call) {
   return any_of(*Source, [&](const Instruction &I) {
     const auto *Twice = dyn_cast<CallBase>(&I);
     return Twice && Twice->hasFnAttr(Attribute::ReturnsTwice) &&
-           (Name.empty() || Name.starts_with("__llvm_retpoline") ||
-            Name.starts_with("__x86_indirect_thunk") ||
+           (Name.empty() ||
+            Processor::of(*Call.getMF()).isIndirectThunk(Name) ||
             Name == Twice->getCalledOperand()->getName());
   });
 }
@@ -97,7 +97,8 @@ static bool endsPath(const MachineBasicBlock &B,
 
 /// Past the copies that take results, or an exception, out of their registers.
 static Iterator afterResults(MachineBasicBlock &B, Iterator At) {
-  Register StackPointer = x86::registers(*B.getParent()).RSP;
+  Register StackPointer =
+      Processor::of(*B.getParent()).registers().StackPointer;
   return std::find_if_not(At, B.end(), [&](const MachineInstr &MI) {
     return MI.isDebugInstr() ||
            (MI.isCopy() && MI.getOperand(0).getReg().isVirtual() &&
@@ -110,7 +111,7 @@ namespace {
 class Shifter {
 public:
   Shifter(MachineFunction &MF, const Settings &S)
-      : MF(MF), TII(*MF.getSubtarget().getInstrInfo()), R(x86::registers(MF)),
+      : MF(MF), TII(*MF.getSubtarget().getInstrInfo()), CPU(Processor::of(MF)),
         S(S) {}
   bool run();
 
@@ -122,37 +123,17 @@ private:
 
   MachineInstr *setupOf(MachineInstr &Call) const;
   SmallVector<Site> findSites() const;
-  MachineInstrBuilder callRoutine(Builder &Code, StringRef Name) const;
-  void shift(MachineInstr &Setup);
   void unshift(MachineBasicBlock &B, Iterator At, const DebugLoc &Location);
   void describeArguments(MachineInstr &Setup);
   /// Without `returns` there is nothing for a ticket to defend, and the frame
   /// may be one that is resumed at another address.
-  bool usesTickets() const { return S.applied() & Returns; }
+  bool usesTickets() const { return S.applies(Returns); }
 
   MachineFunction &MF;
   const TargetInstrInfo &TII;
-  const x86::Registers &R;
+  const Processor &CPU;
   Settings S;
   int TicketObject = 0;
-};
-
-struct StackPass : MachineFunctionPass {
-  static inline char ID;
-  StackPass() : MachineFunctionPass(ID) {}
-
-  StringRef getPassName() const override { return "Hauberk jitter: stack"; }
-  bool runOnMachineFunction(MachineFunction &MF) override {
-    const Function &F = MF.getFunction();
-    if (!jitter::isJittered(F) || F.hasFnAttribute(Attribute::Naked) ||
-        F.getCallingConv() == CallingConv::X86_INTR || MF.callsEHReturn())
-      return false;
-    Settings S = Settings::of(F).value_or(Settings());
-    bool Changed = Shifter(MF, S).run();
-    if (S.Verify)
-      MF.verify(nullptr, "Hauberk jitter: stack", &errs());
-    return Changed;
-  }
 };
 
 } // namespace
@@ -178,7 +159,7 @@ SmallVector<Shifter::Site> Shifter::findSites() const {
   SmallPtrSet<MachineBasicBlock *, 2> PadsWithoutTicket;
   for (MachineBasicBlock &B : MF)
     for (MachineInstr &MI : B) {
-      if (!MI.isCall() || MI.isReturn() || x86::hidesRegisterUse(MI))
+      if (!MI.isCall() || MI.isReturn() || CPU.hidesRegisterUse(MI))
         continue;
       auto Next = next_nodbg(Iterator(MI), B.end());
       bool IsSequence = Next != B.end() && TII.isFrameInstr(*Next);
@@ -194,46 +175,22 @@ SmallVector<Shifter::Site> Shifter::findSites() const {
   return Sites;
 }
 
-MachineInstrBuilder Shifter::callRoutine(Builder &Code, StringRef Name) const {
-  MachineInstrBuilder Call = Code.call(Name);
-  for (MCRegister Scratch : {R.RAX, R.R10, R.XMM15, R.Flags})
-    Call.addReg(Scratch, RegState::ImplicitDefine | RegState::Dead);
-  return Call.addReg(R.RDX, RegState::ImplicitDefine)
-      .addReg(R.R11, RegState::ImplicitDefine);
-}
-
-/// The routine's own return address is a stack-clash probe for the shift.
-void Shifter::shift(MachineInstr &Setup) {
-  Builder Code(*Setup.getParent(), Setup, Setup.getDebugLoc());
-  callRoutine(Code,
-              usesTickets() ? "__hauberk_draw_ticket" : "__hauberk_draw_shift");
-  Code.decrease(R.RSP, R.RDX);
-  Code.store(Address::ofObject(TicketObject), R.R11);
-}
-
 void Shifter::unshift(MachineBasicBlock &B, Iterator At,
                       const DebugLoc &Location) {
-  Builder Code(B, afterResults(B, At), Location);
-  Code.load(R.RDX, Address::ofObject(TicketObject));
-  if (usesTickets())
-    callRoutine(Code, S.recovers(Returns) ? "__hauberk_recover_ticket"
-                                          : "__hauberk_redeem_ticket")
-        .addReg(R.RDX, RegState::Implicit);
-  else
-    Code.mask(R.RDX, SHIFT_MASK);
-  Code.increase(R.RSP, R.RDX);
+  StringRef Routine = S.recovers(Returns) ? "__hauberk_recover_ticket"
+                                          : "__hauberk_redeem_ticket";
+  CPU.unshiftStack({B, afterResults(B, At), Location},
+                   usesTickets() ? Routine : "", Home::ofObject(TicketObject));
 }
 
 /// Has the unwinder pop a call's arguments, so that the landing pad gets the
-/// stack pointer of the ticket. LLVM says so only where it uses `push`.
+/// stack pointer of the ticket. LLVM says so only where it pushes them.
 void Shifter::describeArguments(MachineInstr &Setup) {
   uint64_t Size =
       alignTo(TII.getFrameSize(Setup),
               MF.getSubtarget().getFrameLowering()->getStackAlign());
-  BuildMI(*Setup.getParent(), Setup, Setup.getDebugLoc(),
-          TII.get(TargetOpcode::CFI_INSTRUCTION))
-      .addCFIIndex(MF.addFrameInst(
-          MCCFIInstruction::createGnuArgsSize(nullptr, int64_t(Size))));
+  Cursor(Setup).describe(
+      MCCFIInstruction::createGnuArgsSize(nullptr, int64_t(Size)));
 }
 
 bool Shifter::run() {
@@ -241,11 +198,12 @@ bool Shifter::run() {
   if (Sites.empty())
     return false;
   Function &F = MF.getFunction();
-  if (!x86::hasVectorRegisters(MF)) {
+  if (!hasVectorRegisters(MF)) {
     F.getContext().diagnose(DiagnosticInfoUnsupported(
         F,
-        "hauberk cannot draw random numbers in a function without SSE2; change "
-        "that, or mark the function HAUBERK_EXEMPT(\"jitter\")",
+        "hauberk cannot draw random numbers in a function without " +
+            CPU.vectorFeature().upper() +
+            "; change that, or mark the function HAUBERK_EXEMPT(\"jitter\")",
         F.getSubprogram()));
     return false;
   }
@@ -255,6 +213,8 @@ bool Shifter::run() {
     return false;
   }
 
+  assert(MF.getSubtarget().getFrameLowering()->hasFP(MF) &&
+         "the ticket would move with the stack pointer");
   TicketObject = MF.getFrameInfo().CreateStackObject(sizeof(uint64_t),
                                                      Align::Of<uint64_t>(),
                                                      /*isSpillSlot=*/false);
@@ -268,7 +228,11 @@ bool Shifter::run() {
     Iterator After = std::next(next_nodbg(Iterator(Call), B.end()));
     if (!endsPath(B, After))
       unshift(B, After, Call->getDebugLoc());
-    shift(*Setup);
+    CPU.shiftStack(Cursor(*Setup),
+                   usesTickets() ? "__hauberk_draw_ticket"
+                                 : "__hauberk_draw_shift",
+                   Home::ofObject(TicketObject));
+    ++NumCallsShifted;
     if (Pad)
       Pads.insert(Pad);
     if (Pad && PadsFollowArguments)
@@ -281,4 +245,11 @@ bool Shifter::run() {
   return true;
 }
 
-Pass *jitter::createStackPass() { return new StackPass(); }
+static bool shiftCalls(MachineFunction &MF, const Settings &S) {
+  const Function &F = MF.getFunction();
+  return jitter::isJittered(F) && !F.hasFnAttribute(Attribute::Naked) &&
+         !Processor::of(F).isInterruptHandler(F) && !MF.callsEHReturn() &&
+         Shifter(MF, S).run();
+}
+
+static const MachineStep<shiftCalls> StackStep("hauberk-jitter-stack");

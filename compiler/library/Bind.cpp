@@ -1,20 +1,16 @@
 // Tells the IR passes of the models that only the source can tie to a symbol:
 // those with a C++ name, those under `where`, and those from alloc_size. At the
 // end of the file it writes a line for each such function, by its symbol, into
-// a variable that AttachPass takes out again.
+// a variable that Models.cpp takes out again.
 
-#include "common/Carrier.h"
+#include "common/Frontend.h"
 #include "common/Options.h"
 #include "library/AllocSize.h"
 #include "library/Declarations.h"
 #include "library/Models.h"
 
-#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
-#include "clang/AST/Expr.h"
-#include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendPluginRegistry.h"
 
 using namespace clang;
 using namespace hauberk;
@@ -76,23 +72,13 @@ private:
   std::string Lines[2];
 };
 
-struct BindAction : PluginASTAction {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
-                                                 StringRef) override {
-    return std::make_unique<Binder>(CI);
-  }
-  bool ParseArgs(const CompilerInstance &CI,
-                 const std::vector<std::string> &) override {
-    using namespace frontend;
-    return options::asksFor(Zero | Pointers) && CI.hasASTContext() &&
-           llvm::is_contained({EmitAssembly, EmitBC, EmitLLVM, EmitLLVMOnly,
-                               EmitCodeGenOnly, EmitObj},
-                              CI.getFrontendOpts().ProgramAction);
-  }
-  ActionType getActionType() override { return AddBeforeMainAction; }
-};
-
 } // namespace
 
-static const FrontendPluginRegistry::Add<BindAction>
-    BindEntry("hauberk-bind-models", "Ties models to symbols");
+static Consumer bindModels(CompilerInstance &CI) {
+  if (!options::asksFor(Zero | Pointers) || !generatesCode(CI))
+    return nullptr;
+  return std::make_unique<Binder>(CI);
+}
+
+static const FrontendStep<bindModels> BindEntry("hauberk-bind-models",
+                                                "Ties models to symbols");

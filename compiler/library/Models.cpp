@@ -1,12 +1,12 @@
 #include "library/Models.h"
 
+#include "common/Annotations.h"
+#include "common/IR.h"
 #include "common/Options.h"
+#include "common/Step.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -26,9 +26,8 @@ static void attach(Module &M, bool IsUsers, StringRef Text) {
 static void warnOfMisfits(Module &M) {
   Models Library(M);
   for (Function &F : M)
-    for (Instruction &I : instructions(F))
-      if (auto *Call = dyn_cast<CallBase>(&I);
-          Call && Library.missesUsersModel(*Call))
+    for (CallBase *Call : allOf<CallBase>(F))
+      if (Library.missesUsersModel(*Call))
         M.getContext().diagnose(DiagnosticInfoGeneric(
             "hauberk: the call of '" +
                 demangle(Call->getCalledOperand()->getName()) + "' in '" +
@@ -38,27 +37,24 @@ static void warnOfMisfits(Module &M) {
             DS_Warning));
 }
 
-PreservedAnalyses AttachPass::run(Module &M, ModuleAnalysisManager &) {
+/// Keeps the user's files and the front end's lines in the module, for all
+/// later passes and the link step. Warns of calls that miss their model.
+static bool attachModels(Module &M) {
   if (!options::asksFor(Zero | Pointers))
-    return PreservedAnalyses::all();
+    return false;
   if (!userFiles().Problem.empty())
     M.getContext().emitError("hauberk: models " + userFiles().Problem);
   for (const std::string &Text : userFiles().Texts)
     attach(M, /*IsUsers=*/true, Text);
-  for (bool IsUsers : {false, true}) {
-    GlobalVariable *Bound = M.getNamedGlobal(BoundVariable[IsUsers]);
-    if (!Bound)
-      continue;
-    attach(M, IsUsers,
-           cast<ConstantDataArray>(Bound->getInitializer())->getAsCString());
-    removeFromUsedLists(M, [&](Constant *Used) { return Used == Bound; });
-    Bound->removeDeadConstantUsers();
-    Bound->eraseFromParent();
-  }
+  for (bool IsUsers : {false, true})
+    if (std::optional<StringRef> Text = takeCarrier(M, BoundVariable[IsUsers]))
+      attach(M, IsUsers, *Text);
   if (!userFiles().Texts.empty())
     warnOfMisfits(M);
-  return PreservedAnalyses::none();
+  return true;
 }
+
+static const ModuleStep<attachModels> AttachStep("hauberk-attach-models");
 
 Models::Models(const Module &M) : M(M) {
   SmallPtrSet<const MDNode *, 4> Seen;

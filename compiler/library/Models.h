@@ -6,7 +6,6 @@
 #include "library/Table.h"
 
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/PassManager.h"
 
 namespace hauberk::library {
 
@@ -14,13 +13,6 @@ namespace hauberk::library {
 /// each symbol whose model only the source can tell.
 inline constexpr llvm::StringLiteral BoundVariable[] = {
     "__hauberk_shipped_models", "__hauberk_user_models"};
-
-/// Keeps the user's files and the front end's lines in the module, for all
-/// later passes and the link step. Warns of calls that miss their model.
-struct AttachPass : llvm::PassInfoMixin<AttachPass> {
-  llvm::PreservedAnalyses run(llvm::Module &, llvm::ModuleAnalysisManager &);
-  static bool isRequired() { return true; }
-};
 
 class Models {
 public:

@@ -2,17 +2,15 @@
 // learn where untyped pointers come from, and once to run the checks. Each
 // finding is a line of JSON on standard output, for crates/lint to read.
 
+#include "common/Frontend.h"
 #include "common/Options.h"
 #include "library/Calls.h"
 #include "lint/Loops.h"
 #include "lint/Opening.h"
 
-#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
-#include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendPluginRegistry.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -251,19 +249,11 @@ struct Linting : ASTConsumer {
   }
 };
 
-struct LintAction : PluginASTAction {
-  bool ParseArgs(const CompilerInstance &,
-                 const std::vector<std::string> &) override {
-    return options::Lint;
-  }
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
-                                                 StringRef) override {
-    return std::make_unique<Linting>();
-  }
-  ActionType getActionType() override { return AddAfterMainAction; }
-};
-
 } // namespace
 
-static const FrontendPluginRegistry::Add<LintAction>
+static Consumer lintFile(CompilerInstance &) {
+  return options::Lint ? std::make_unique<Linting>() : nullptr;
+}
+
+static const FrontendStep<lintFile, /*IsAfterClang=*/true>
     LintEntry("hauberk-lint", "Finds where code pointers lose their types");

@@ -2,9 +2,11 @@
 
 #include "abi/pointers.h"
 #include "library/Calls.h"
+#include "target/Target.h"
 
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
+#include "clang/Basic/TargetInfo.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace clang;
@@ -36,11 +38,14 @@ static const Decl *variableOf(const Expr *Pointer) {
   return nullptr;
 }
 
-/// Such as `_mm_loadu_si128`, for the verb `_load`.
+/// Whether it calls a vector intrinsic with this in its name.
 static bool isIntrinsic(const CallExpr *Call, StringRef Verb) {
   const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
-  return Callee && Callee->getIdentifier() && Call->getNumArgs() &&
-         Callee->getName().starts_with("_mm") &&
+  if (!Callee || !Callee->getIdentifier() || !Call->getNumArgs())
+    return false;
+  const Processor *CPU =
+      Processor::find(Callee->getASTContext().getTargetInfo().getTriple());
+  return CPU && Callee->getName().starts_with(CPU->intrinsicPrefix()) &&
          Callee->getName().contains(Verb);
 }
 

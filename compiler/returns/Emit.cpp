@@ -1,19 +1,22 @@
 // Writes the planned steps as machine code. docs/formats.md lists them.
 
-#include "common/X86.h"
 #include "returns/FreeRegisters.h"
 #include "returns/Plan.h"
+#include "target/Target.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/CodeGen/LivePhysRegs.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace llvm;
 using namespace hauberk;
-using x86::Address;
-using x86::Builder;
-using x86::Condition;
+
+#define DEBUG_TYPE "hauberk-returns"
+ALWAYS_ENABLED_STATISTIC(NumSigns, "Places that sign a return address");
+ALWAYS_ENABLED_STATISTIC(NumTagChecks, "Places that check its tag");
+ALWAYS_ENABLED_STATISTIC(NumHeldExits, "Exits that compare it with a register");
 
 namespace {
 
@@ -23,30 +26,39 @@ enum Place : uint8_t { InFrame, AtExit, PlaceCount };
 class Emitter {
 public:
   Emitter(MachineFunction &MF, const Plan &P, bool Recover)
-      : MF(MF), P(P), R(x86::registers(MF)), Recover(Recover),
-        WithFramePointer(P.Outcome.CoversFramePointer) {}
+      : MF(MF), P(P), CPU(Processor::of(MF)), R(CPU.registers()),
+        Recover(Recover), WithFramePointer(P.CoversFramePointer) {}
   void run();
 
 private:
   void chooseHolders();
   MCRegister scratchInFrame() const {
-    return is_contained(Holders, R.R11) ? R.R10 : R.R11;
+    return is_contained(Holders, R.Tag) ? R.Scratch : R.Tag;
   }
-  MCRegister readHolder(Builder &Code, MCRegister Holder, MCRegister Scratch);
-  void hold();
+  /// Where the held words are at the entry and the exits, and inside the frame.
+  std::array<Home, 2> outside() const {
+    return {CPU.returnAddress(), Home::in(R.FramePointer)};
+  }
+  std::array<Home, 2> inside(const Site &S) const {
+    return {CPU.loadedBy(*S.Slot), Home::at(R.FramePointer)};
+  }
+  MCRegister readHolder(Cursor &Code, MCRegister Holder, MCRegister Scratch);
+  void hold(const Cursor &Code, ArrayRef<Home> Words);
+  void compareHolders(Cursor &Code, ArrayRef<Home> Words, MCRegister Scratch,
+                      Place Where);
   void clearHolder(MachineBasicBlock &B);
   void sign(const Site &S);
   void check(const Site &S);
-  void checkFramePointer(Builder &Code, const Address &Slot);
-  void compareAtExit(const HeldExit &E);
-  void computeTag(Builder &Code, const Address &Slot);
-  void skipIfHolder(Builder &Code, Condition ComparedWithZero);
-  void failUnlessEqual(Builder &Code, Place Where);
-  MachineBasicBlock &failureBlock(const Builder &Rest, Place Where);
+  void checkFramePointer(Cursor &Code, const Home &Slot);
+  void computeTag(Cursor &Code, const Home &Slot);
+  void skipOnHolder(Cursor &Code, bool IfZero);
+  void failUnlessEqual(Cursor &Code, const Home &A, MCRegister B, Place Where);
+  MachineBasicBlock &failureBlock(MachineBasicBlock &Rest, Place Where);
 
   MachineFunction &MF;
   const Plan &P;
-  const x86::Registers &R;
+  const Processor &CPU;
+  const Registers &R;
   const bool Recover, WithFramePointer;
   /// Of the return address, and then of the frame pointer if there is one.
   SmallVector<MCRegister, 2> Holders;
@@ -55,25 +67,19 @@ private:
 
 } // namespace
 
-/// Where a site's code goes: ahead of its markers, wherever splitting has moved
-/// them.
-static Builder builderAt(const Site &S) {
-  return {*S.Slot->getParent(), S.Slot, S.Slot->getDebugLoc()};
-}
-
 /// Moves what follows the insertion point into a new next block, and returns a
-/// builder at its top. `Code` is left at the end of a block with no successor.
-static Builder split(Builder &Code) {
-  MachineBasicBlock &Head = Code.block();
+/// cursor at its top. `Code` is left at the end of a block with no successor.
+static Cursor split(Cursor &Code) {
+  MachineBasicBlock &Head = *Code.Block;
   MachineFunction &MF = *Head.getParent();
   MachineBasicBlock &Tail = *MF.CreateMachineBasicBlock(Head.getBasicBlock());
   MF.insert(std::next(Head.getIterator()), &Tail);
-  Tail.splice(Tail.end(), &Head, Code.position(), Head.end());
+  Tail.splice(Tail.end(), &Head, Code.At, Head.end());
   Tail.transferSuccessors(&Head);
   LivePhysRegs Live;
   computeAndAddLiveIns(Live, Tail);
-  Code = Builder(Head, Head.end(), Code.location());
-  return {Tail, Tail.begin(), Code.location()};
+  Code = Cursor(Head, Head.end(), Code.Location);
+  return {Tail, Tail.begin(), Code.Location};
 }
 
 /// Tells later passes where `Holder` now carries a value between blocks.
@@ -105,28 +111,32 @@ static void addLiveIns(MachineFunction &MF, MCRegister Holder) {
 }
 
 void Emitter::chooseHolders() {
-  // The markers have done their work, and would make r10 and r11 look used.
+  // The markers have done their work, and would make their results look used.
   for (const Site &S : concat<const Site>(P.Signs, P.Checks))
     for (MachineInstr *Marker : {S.Slot, S.Tag})
       Marker->getOperand(0).setReg(Register());
   Holders = freeRegisters(MF, R.Volatile, P.SpareHolders.size());
   append_range(Holders, drop_begin(P.SpareHolders, Holders.size()));
+  assert(Holders.size() == 1U + WithFramePointer && "a word has no holder");
 }
 
-MCRegister Emitter::readHolder(Builder &Code, MCRegister Holder,
+MCRegister Emitter::readHolder(Cursor &Code, MCRegister Holder,
                                MCRegister Scratch) {
-  if (!Code.isVector(Holder))
+  if (!is_contained(R.Vector, Holder))
     return Holder;
-  Code.move(Scratch, Holder);
+  CPU.load(Code, Scratch, Home::in(Holder));
   return Scratch;
 }
 
-void Emitter::hold() {
-  Builder Code(MF.front(), MF.front().begin());
-  Code.markAsPrologue();
-  Code.load(Holders[0], Address::at(R.RSP));
-  if (WithFramePointer)
-    Code.move(Holders[1], R.RBP);
+void Emitter::hold(const Cursor &Code, ArrayRef<Home> Words) {
+  for (auto [Holder, Word] : zip_first(Holders, Words))
+    CPU.load(Code, Holder, Word);
+}
+
+void Emitter::compareHolders(Cursor &Code, ArrayRef<Home> Words,
+                             MCRegister Scratch, Place Where) {
+  for (auto [Holder, Word] : zip_first(Holders, Words))
+    failUnlessEqual(Code, Word, readHolder(Code, Holder, Scratch), Where);
 }
 
 void Emitter::clearHolder(MachineBasicBlock &B) {
@@ -134,33 +144,34 @@ void Emitter::clearHolder(MachineBasicBlock &B) {
   bool FlagsAreDead =
       B.computeRegisterLiveness(MF.getSubtarget().getRegisterInfo(), R.Flags,
                                 At) == MachineBasicBlock::LQR_Dead;
-  Builder(B, At, B.findPrevDebugLoc(At)).clear(Holders[0], !FlagsAreDead);
+  CPU.clear({B, At, B.findPrevDebugLoc(At)}, Holders[0], !FlagsAreDead);
 }
 
-void Emitter::computeTag(Builder &Code, const Address &Slot) {
-  Code.loadAddress(R.R11, Slot);
-  Code.call(WithFramePointer ? "__hauberk_mac_frame" : "__hauberk_mac_return")
-      .addReg(R.R11, RegState::Implicit)
-      .addReg(R.R11, RegState::ImplicitDefine)
-      .addReg(R.R10, RegState::ImplicitDefine | RegState::Dead)
-      .addReg(R.XMM15, RegState::ImplicitDefine | RegState::Dead)
+void Emitter::computeTag(Cursor &Code, const Home &Slot) {
+  CPU.loadAddress(Code, R.Tag, Slot);
+  CPU.call(Code,
+           WithFramePointer ? "__hauberk_mac_frame" : "__hauberk_mac_return")
+      .addReg(R.Tag, RegState::Implicit)
+      .addReg(R.Tag, RegState::ImplicitDefine)
+      .addReg(R.Scratch, RegState::ImplicitDefine | RegState::Dead)
+      .addReg(R.VectorScratch.back(), RegState::ImplicitDefine | RegState::Dead)
       .addReg(R.Flags, RegState::ImplicitDefine | RegState::Dead);
 }
 
 /// Moves `Code` into a new block that a test of the holder may skip.
-void Emitter::skipIfHolder(Builder &Code, Condition ComparedWithZero) {
-  MachineBasicBlock &Rest = split(Code).block();
-  Code.block().addSuccessor(&Rest, BranchProbability::getOne());
-  Builder Body = split(Code);
-  Code.test(readHolder(Code, Holders[0], scratchInFrame()));
-  Code.jumpIf(ComparedWithZero, Rest);
+void Emitter::skipOnHolder(Cursor &Code, bool IfZero) {
+  MachineBasicBlock &Rest = *split(Code).Block;
+  Code.Block->addSuccessor(&Rest, BranchProbability::getOne());
+  Cursor Body = split(Code);
+  CPU.jumpOnZero(Code, readHolder(Code, Holders[0], scratchInFrame()), IfZero,
+                 Rest);
   const BranchProbability Half(1, 2);
-  Code.block().addSuccessor(&Body.block(), Half);
-  Code.block().addSuccessor(&Rest, Half);
+  Code.Block->addSuccessor(Body.Block, Half);
+  Code.Block->addSuccessor(&Rest, Half);
   Code = Body;
 }
 
-MachineBasicBlock &Emitter::failureBlock(const Builder &Rest, Place Where) {
+MachineBasicBlock &Emitter::failureBlock(MachineBasicBlock &Rest, Place Where) {
   if (SharedFailure[Where])
     return *SharedFailure[Where];
   MachineBasicBlock &Failure = *MF.CreateMachineBasicBlock();
@@ -169,15 +180,16 @@ MachineBasicBlock &Emitter::failureBlock(const Builder &Rest, Place Where) {
   if (DISubprogram *Source = MF.getFunction().getSubprogram())
     Location =
         DILocation::get(Source->getContext(), Source->getLine(), 0, Source);
-  Builder Code(Failure, Failure.end(), Location);
-  Code.call((Twine("__hauberk_") + (Recover ? "recover" : "fail") +
-             (WithFramePointer ? "_frame" : "_return"))
-                .str())
+  Cursor Code(Failure, Failure.end(), Location);
+  CPU.call(Code, (Twine("__hauberk_") + (Recover ? "recover" : "fail") +
+                  (WithFramePointer ? "_frame" : "_return"))
+                     .str())
       .addReg(R.Flags, RegState::ImplicitDefine | RegState::Dead)
       .setMIFlag(MachineInstr::NoMerge);
   if (Recover) {
-    Code.jump(Rest.block());
-    Failure.addSuccessor(&Rest.block(), BranchProbability::getOne());
+    MF.getSubtarget().getInstrInfo()->insertUnconditionalBranch(Failure, &Rest,
+                                                                Location);
+    Failure.addSuccessor(&Rest, BranchProbability::getOne());
     LivePhysRegs Live;
     computeAndAddLiveIns(Live, Failure);
   } else {
@@ -186,70 +198,51 @@ MachineBasicBlock &Emitter::failureBlock(const Builder &Rest, Place Where) {
   return Failure;
 }
 
-void Emitter::failUnlessEqual(Builder &Code, Place Where) {
-  Builder Rest = split(Code);
-  MachineBasicBlock &Failure = failureBlock(Rest, Where);
-  Code.jumpIf(Condition::NotEqual, Failure);
-  Code.block().addSuccessor(&Rest.block(), BranchProbability::getOne());
-  Code.block().addSuccessor(&Failure, BranchProbability::getZero());
+void Emitter::failUnlessEqual(Cursor &Code, const Home &A, MCRegister B,
+                              Place Where) {
+  Cursor Rest = split(Code);
+  MachineBasicBlock &Failure = failureBlock(*Rest.Block, Where);
+  CPU.jumpIfDiffers(Code, A, B, Failure);
+  Code.Block->addSuccessor(Rest.Block, BranchProbability::getOne());
+  Code.Block->addSuccessor(&Failure, BranchProbability::getZero());
   Code = Rest;
 }
 
+/// A site's code goes ahead of its markers, wherever splitting has moved them.
 void Emitter::sign(const Site &S) {
-  Builder Code = builderAt(S);
+  assert(!(S.Conditional && Holders.empty()) &&
+         "no holder tells the paths apart");
+  Cursor Code(*S.Slot);
   if (Holders.empty())
-    Code.markAsPrologue();
+    Code.Flags = MachineInstr::FrameSetup;
   if (S.Conditional)
-    skipIfHolder(Code, Condition::Equal);
+    skipOnHolder(Code, /*IfZero=*/true);
   // The routine signs what is in memory, so that must be what was held.
-  const Address Copies[] = {Address::loadedBy(*S.Slot), Address::at(R.RBP)};
-  for (auto [Holder, Copy] : zip_first(Holders, Copies)) {
-    Code.compare(Copy, readHolder(Code, Holder, scratchInFrame()));
-    failUnlessEqual(Code, InFrame);
-  }
-  computeTag(Code, Address::loadedBy(*S.Slot));
-  Code.store(Address::loadedBy(*S.Tag), R.R11);
+  compareHolders(Code, inside(S), scratchInFrame(), InFrame);
+  computeTag(Code, CPU.loadedBy(*S.Slot));
+  CPU.store(Code, CPU.loadedBy(*S.Tag), R.Tag);
 }
 
-/// A callee may have saved rbp unchecked. If it now pointed to another frame,
-/// the check would pass there while the epilogue left through this one.
-void Emitter::checkFramePointer(Builder &Code, const Address &Slot) {
-  std::optional<int64_t> Depth = x86::framePointerDepth(MF, Slot);
-  // Other epilogues follow rbp themselves.
-  if (!Depth)
-    return;
-  Address Expected = Address::at(R.RSP);
-  Expected.Offset = *Depth;
-  Code.loadAddress(R.R11, Expected);
-  Code.compare(R.RBP, R.R11);
-  failUnlessEqual(Code, InFrame);
+/// A callee may have saved the frame pointer unchecked. If it now pointed to
+/// another frame, the check would pass there while the epilogue left through
+/// this one. An epilogue with no fixed depth follows the frame pointer itself.
+void Emitter::checkFramePointer(Cursor &Code, const Home &Slot) {
+  if (std::optional<int64_t> Depth = framePointerDepth(MF, Slot)) {
+    CPU.loadAddress(Code, R.Tag, Home::at(R.StackPointer, *Depth));
+    failUnlessEqual(Code, Home::in(R.FramePointer), R.Tag, InFrame);
+  }
 }
 
 void Emitter::check(const Site &S) {
-  Builder Code = builderAt(S);
+  Cursor Code(*S.Slot);
   if (S.Conditional)
-    skipIfHolder(Code, Condition::NotEqual);
+    skipOnHolder(Code, /*IfZero=*/false);
   if (WithFramePointer)
-    checkFramePointer(Code, Address::loadedBy(*S.Slot));
-  computeTag(Code, Address::loadedBy(*S.Slot));
-  Code.compare(Address::loadedBy(*S.Tag), R.R11);
-  failUnlessEqual(Code, InFrame);
-  if (!S.HoldsAfterwards)
-    return;
-  const Address Copies[] = {Address::loadedBy(*S.Slot), Address::at(R.RBP)};
-  for (auto [Holder, Copy] : zip_first(Holders, Copies))
-    Code.load(Holder, Copy);
-}
-
-void Emitter::compareAtExit(const HeldExit &E) {
-  Builder Code(*E.Exit->getParent(), E.Exit, E.Exit->getDebugLoc());
-  // The scratch register may be the first holder, which is done with by then.
-  Code.compare(Address::at(R.RSP), readHolder(Code, Holders[0], E.Scratch));
-  failUnlessEqual(Code, AtExit);
-  if (!WithFramePointer)
-    return;
-  Code.compare(R.RBP, readHolder(Code, Holders[1], E.Scratch));
-  failUnlessEqual(Code, AtExit);
+    checkFramePointer(Code, CPU.loadedBy(*S.Slot));
+  computeTag(Code, CPU.loadedBy(*S.Slot));
+  failUnlessEqual(Code, CPU.loadedBy(*S.Tag), R.Tag, InFrame);
+  if (S.HoldsAfterwards)
+    hold(Code, inside(S));
 }
 
 void Emitter::run() {
@@ -257,11 +250,14 @@ void Emitter::run() {
   // which the function goes on.
   for (MachineBasicBlock &B : MF)
     if (Recover && B.succ_empty() && !B.isReturnBlock())
-      Builder(B, B.end()).trap();
+      CPU.trap(B);
 
   if (!P.SignsThroughout) {
     chooseHolders();
-    hold();
+    // The flag keeps debuggers' breakpoints on the function behind this.
+    Cursor Entry(MF.front(), MF.front().begin());
+    Entry.Flags = MachineInstr::FrameSetup;
+    hold(Entry, outside());
   }
   // These know their blocks, so they come before any splitting.
   for (MachineBasicBlock *B : P.Clears)
@@ -271,8 +267,15 @@ void Emitter::run() {
     sign(S);
   for (const Site &S : P.Checks)
     check(S);
-  for (const HeldExit &E : P.HeldExits)
-    compareAtExit(E);
+  for (const HeldExit &E : P.HeldExits) {
+    assert(E.Exit->isReturn() && "frame lowering has replaced an exit");
+    // The scratch register may be the first holder, which is done with by then.
+    Cursor Code(*E.Exit);
+    compareHolders(Code, outside(), E.Scratch, AtExit);
+  }
+  NumSigns += P.Signs.size();
+  NumTagChecks += P.Checks.size();
+  NumHeldExits += P.HeldExits.size();
 
   for (const Site &S : concat<const Site>(P.Signs, P.Checks)) {
     S.Slot->eraseFromParent();
@@ -283,27 +286,40 @@ void Emitter::run() {
 }
 
 /// With no store the function cannot change its return address, and with no
-/// loop another thread has no more time to than between any check and `ret`.
+/// loop another thread has no more time to than between any check and its
+/// return.
 static bool cannotWrite(MachineFunction &MF) {
   for (auto Group = scc_begin(&MF); !Group.isAtEnd(); ++Group)
     if (Group.hasCycle())
       return false;
-  return all_of(MF, [](const MachineBasicBlock &B) {
-    return all_of(B, [](const MachineInstr &MI) {
+  const Processor &CPU = Processor::of(MF);
+  return all_of(MF, [&](const MachineBasicBlock &B) {
+    return all_of(B, [&](const MachineInstr &MI) {
       return MI.isReturn() || MI.isMetaInstruction() ||
              !(MI.mayStore() || MI.isCall() || MI.isInlineAsm() ||
-               MI.hasUnmodeledSideEffects() || x86::hidesRegisterUse(MI));
+               MI.hasUnmodeledSideEffects() || CPU.hidesRegisterUse(MI));
     });
   });
 }
 
-void hauberk::emitReturns(MachineFunction &MF, Plan &P, bool Recover) {
+static bool emitPlan(MachineFunction &MF, Settings S, CurrentPlan &Current) {
+  if (!(S.Requested & Returns))
+    return false;
+  Plan &P = Current.Value;
+  bool Recover = S.recovers(Returns);
   // No single operand reaches across such a frame.
   if (!P.Signs.empty() && !isUInt<31>(MF.getFrameInfo().getStackSize()))
     P = refuse(MF, "the function has a frame of 2 GiB or more");
   P.Unwind.Shape = findShape(MF, P, Recover);
-  if (P.Outcome.Method == ReturnsMethod::Register && cannotWrite(MF))
-    P.Outcome = {ReturnsMethod::NoWrite};
+  if (P.Method == METHOD_REGISTER && cannotWrite(MF))
+    P.Method = METHOD_NO_WRITE;
   else if (!P.Signs.empty() || !P.HeldExits.empty())
     Emitter(MF, P, Recover).run();
+  S.Method = P.Method;
+  S.CoversFramePointer = P.CoversFramePointer && P.Method != METHOD_NO_WRITE;
+  S.attachTo(MF.getFunction());
+  return true;
 }
+
+static const MachineStep<emitPlan, CurrentPlan>
+    EmitStep("hauberk-returns-emit");

@@ -1,7 +1,7 @@
 #include "returns/Paths.h"
 
-#include "common/X86.h"
 #include "returns/Unwinding.h"
+#include "target/Target.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
@@ -18,13 +18,14 @@ static constexpr unsigned SignLimit = 16;
 bool hauberk::endsHolding(const MachineInstr &MI) {
   if (MI.isReturn())
     return false;
+  const Processor &CPU = Processor::of(*MI.getMF());
   // Inline assembly may call, or switch stacks, whatever its constraints say.
   // The runtime's routines keep to theirs.
   if (MI.isInlineAsm()) {
     StringRef Text = MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName();
-    return !Text.empty() && !Text.starts_with("call __hauberk_");
+    return !Text.empty() && !CPU.isRoutineCall(Text);
   }
-  return MI.isCall() || MI.isEHLabel() || x86::hidesRegisterUse(MI) ||
+  return MI.isCall() || MI.isEHLabel() || CPU.hidesRegisterUse(MI) ||
          MI.getMF()->getSubtarget().getInstrInfo()->isFrameSetup(MI);
 }
 

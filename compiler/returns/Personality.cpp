@@ -1,3 +1,5 @@
+// Gives each protected function a personality routine that checks its frame.
+//
 // The exception table belongs to the function's own personality routine, and C
 // has none. So the frame's shape travels in the routine's address instead: that
 // of a thunk, which all functions of one shape share across the module.
@@ -5,11 +7,9 @@
 // The unwind entry names the thunk directly, and the thunk finds the real
 // routine in the GOT. LLVM would go through a writable word, `DW.ref.NAME`.
 
-#include "returns/Personality.h"
-
 #include "common/PrinterHook.h"
-#include "common/X86Thunk.h"
 #include "returns/Plan.h"
+#include "target/Target.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/BinaryFormat/Dwarf.h"
@@ -18,6 +18,7 @@
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCSectionELF.h"
 #include "llvm/MC/MCStreamer.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -32,9 +33,8 @@ struct Thunk {
 
 class PersonalityWriter : public AsmPrinterHandler {
 public:
-  PersonalityWriter(AsmPrinter &Printer, std::shared_ptr<const Plan> Current)
-      : Printer(Printer), Out(*Printer.OutStreamer),
-        Current(std::move(Current)) {}
+  PersonalityWriter(AsmPrinter &Printer, const CurrentPlan &Plans)
+      : Printer(Printer), Out(*Printer.OutStreamer), Current(Plans.Value) {}
 
   void beginFunction(const MachineFunction *) override {}
   void endBasicBlockSection(const MachineBasicBlock &Last) override;
@@ -48,7 +48,7 @@ private:
 
   AsmPrinter &Printer;
   MCStreamer &Out;
-  std::shared_ptr<const Plan> Current;
+  const Plan &Current;
   MapVector<MCSymbol *, Thunk> Thunks;
 };
 
@@ -67,14 +67,14 @@ static std::string nameOf(const Thunk &T) {
 /// Each section of a function has an unwind entry, which is still open here.
 /// The last personality routine that it is given counts.
 void PersonalityWriter::endBasicBlockSection(const MachineBasicBlock &Last) {
-  if (!Current->Unwind.Applies || !Out.hasUnfinishedDwarfFrameInfo() ||
+  if (!Current.Unwind.Applies || !Out.hasUnfinishedDwarfFrameInfo() ||
       Printer.getModuleCFISectionType() != AsmPrinter::CFISection::EH)
     return;
-  Thunk T{Current->Unwind.Shape, nullptr};
+  Thunk T{Current.Unwind.Shape, nullptr};
   if (Out.getDwarfFrameInfos().back().Personality) {
     const Value *Real = Last.getParent()->getFunction().getPersonalityFn();
     T.Real = Printer.getSymbol(cast<GlobalValue>(Real->stripPointerCasts()));
-  } else if (Current->Signs.empty()) {
+  } else if (Current.Signs.empty()) {
     return;
   }
   MCSymbol *Name = Printer.OutContext.getOrCreateSymbol(nameOf(T));
@@ -115,7 +115,8 @@ void PersonalityWriter::writeThunk(MCSymbol &Name, const Thunk &T) {
     Out.emitSymbolAttribute(&Name, Attribute);
   Out.emitLabel(&Name);
   Out.emitCFIStartProc(/*IsSimple=*/false);
-  x86::writePersonalityThunk(Printer, *Shape, T.Real, *Routine);
+  Processor::find(Printer.TM.getTargetTriple())
+      ->writePersonalityThunk(Printer, *Shape, T.Real, *Routine);
   Out.emitCFIEndProc();
   MCSymbol *End = Printer.createTempSymbol("hauberk_end");
   Out.emitLabel(End);
@@ -129,7 +130,5 @@ void PersonalityWriter::endModule() {
     writeThunk(*Name, T);
 }
 
-Pass *hauberk::createPersonalityPass(std::shared_ptr<const Plan> Current) {
-  return new PrinterHook<PersonalityWriter, Plan>(
-      "Hauberk returns: personality", std::move(Current));
-}
+static const CodeGenStep<PrinterHook<PersonalityWriter, CurrentPlan>>
+    PersonalityStep("hauberk-returns-personality");

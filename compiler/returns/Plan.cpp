@@ -1,8 +1,8 @@
 #include "returns/Plan.h"
 
-#include "common/X86.h"
 #include "returns/FreeRegisters.h"
 #include "returns/Paths.h"
+#include "target/Target.h"
 
 #include "llvm/CodeGen/LivePhysRegs.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
@@ -26,7 +26,8 @@ struct Point {
 class Planner {
 public:
   explicit Planner(MachineFunction &MF)
-      : MF(MF), MRI(MF.getRegInfo()), R(x86::registers(MF)), Flow(MF) {}
+      : MF(MF), MRI(MF.getRegInfo()), CPU(Processor::of(MF)),
+        R(CPU.registers()), Flow(MF) {}
   Plan run();
 
 private:
@@ -44,7 +45,8 @@ private:
 
   MachineFunction &MF;
   const MachineRegisterInfo &MRI;
-  const x86::Registers &R;
+  const Processor &CPU;
+  const Registers &R;
   Paths Flow;
   Plan Result;
   SmallVector<std::pair<MachineBasicBlock *, Point>> SignPoints, CheckPoints;
@@ -60,16 +62,17 @@ static bool isUnusual(const MachineFunction &MF) {
   if (MF.exposesReturnsTwice() || F.hasFnAttribute("zero-call-used-regs") ||
       F.getAttributes().hasAttrSomewhere(Attribute::SwiftAsync))
     return true;
-  return any_of(MF, [](const MachineBasicBlock &B) {
+  return any_of(MF, [&](const MachineBasicBlock &B) {
     return B.isInlineAsmBrIndirectTarget() || B.isMachineBlockAddressTaken() ||
-           (B.isReturnBlock() && x86::movesReturnAddress(B.back()));
+           (B.isReturnBlock() &&
+            Processor::of(MF).movesReturnAddress(B.back()));
   });
 }
 
 bool Planner::canHold() {
   if (isUnusual(MF) || Flow.signs(MF.front()))
     return false;
-  size_t Words = Result.Outcome.CoversFramePointer ? 2 : 1;
+  size_t Words = Result.CoversFramePointer ? 2 : 1;
   Result.SpareHolders = freeRegisters(MF, R.Vector, Words);
   return Result.SpareHolders.size() == Words && findHeldExits() && findPoints();
 }
@@ -99,10 +102,10 @@ SmallVector<Point> Planner::pointsIn(MachineBasicBlock &B) const {
     if (!Live.available(MRI, R.Flags))
       return;
     Point P{&B, At, {}};
-    for (MCRegister Scratch : {R.R10, R.R11})
+    for (MCRegister Scratch : {R.Scratch, R.Tag})
       if (!Live.available(MRI, Scratch))
         P.ToSave.push_back(Scratch);
-    for (MCRegister Widest : {R.ZMM15, R.YMM15, R.XMM15})
+    for (MCRegister Widest : R.VectorScratch)
       if (Live.contains(Widest)) {
         P.ToSave.push_back(Widest);
         break;
@@ -142,7 +145,7 @@ static MachineInstr &startOfCallSequence(MachineBasicBlock *B) {
 
 /// The bottom of the block if it can be, and after whatever ends holding.
 std::optional<Point> Planner::checkPoint(MachineBasicBlock &B) const {
-  if (B.isReturnBlock() && x86::movesReturnAddress(B.back())) {
+  if (B.isReturnBlock() && CPU.movesReturnAddress(B.back())) {
     MachineInstr &Start = startOfCallSequence(&B);
     for (const Point &P : pointsIn(*Start.getParent()))
       if (P.At == Start.getIterator())
@@ -174,27 +177,23 @@ bool Planner::findPoints() {
 }
 
 Site Planner::mark(const Point &P, bool Conditional) {
-  x86::Builder Code(*P.Block, P.At, P.Block->findDebugLoc(P.At));
-  SmallVector<x86::Address, 3> Saved;
-  for (MCRegister Register : P.ToSave) {
-    Saved.push_back(
-        x86::Address::ofObject(MF.getFrameInfo().CreateSpillStackObject(
-            Code.sizeOf(Register), Align(8))));
-    Code.store(Saved.back(), Register);
-  }
+  Cursor Code(*P.Block, P.At, P.Block->findDebugLoc(P.At));
+  SmallVector<Home, 3> Saved;
+  for (MCRegister Register : P.ToSave)
+    Saved.push_back(CPU.save(Code, Register));
   // With these definitions the prologue saves what the convention preserves.
-  Site S{Code.load(R.R11, x86::Address::ofObject(SlotObject)),
-         Code.load(R.R10, x86::Address::ofObject(TagObject))
-             .addReg(R.XMM15, RegState::ImplicitDefine),
+  Site S{CPU.load(Code, R.Tag, Home::ofObject(SlotObject)),
+         CPU.load(Code, R.Scratch, Home::ofObject(TagObject))
+             .addReg(R.VectorScratch.back(), RegState::ImplicitDefine),
          Conditional};
-  for (auto [Register, Address] : zip_equal(P.ToSave, Saved))
-    Code.restore(Register, Address);
+  for (auto [Register, Slot] : zip_equal(P.ToSave, Saved))
+    CPU.restore(Code, Register, Slot);
   return S;
 }
 
 void Planner::placeMarkers() {
   MachineFrameInfo &Frame = MF.getFrameInfo();
-  SlotObject = x86::createReturnAddressObject(MF);
+  SlotObject = CPU.createReturnAddressObject(MF);
   TagObject = Frame.CreateSpillStackObject(8, Align(8));
   Frame.setAdjustsStack(true); // our calls would overwrite a red zone
 
@@ -223,21 +222,20 @@ Plan hauberk::refuse(const MachineFunction &MF, const Twine &Reason) {
 Plan Planner::run() {
   Result.Unwind.Applies = true;
   if (!Flow.hasExit()) {
-    Result.Outcome.Method = ReturnsMethod::NoReturn;
+    Result.Method = METHOD_NO_RETURN;
     return Result;
   }
-  if (!x86::hasVectorRegisters(MF))
-    return refuse(MF, "the function is compiled without SSE2");
+  if (!hasVectorRegisters(MF))
+    return refuse(MF, "the function is compiled without " +
+                          CPU.vectorFeature().upper());
   if (MF.shouldSplitStack())
     return refuse(MF, "the function has a split stack");
 
-  Result.Outcome.CoversFramePointer =
-      MF.getSubtarget().getFrameLowering()->hasFP(MF);
+  Result.CoversFramePointer = MF.getSubtarget().getFrameLowering()->hasFP(MF);
   if (canHold()) {
-    Result.Outcome.Method =
-        SignPoints.empty() ? ReturnsMethod::Register : ReturnsMethod::Lazy;
+    Result.Method = SignPoints.empty() ? METHOD_REGISTER : METHOD_LAZY;
   } else {
-    Result.Outcome.Method = ReturnsMethod::Mac;
+    Result.Method = METHOD_MAC;
     Result.SignsThroughout = true;
     Result.HeldExits.clear();
     Flow.signThroughout();
@@ -245,7 +243,9 @@ Plan Planner::run() {
       return refuse(MF, "the flags are in use at its entry or exit");
   }
   if (!Flow.returns())
-    Result.Outcome.Method = ReturnsMethod::NoReturn;
+    Result.Method = METHOD_NO_RETURN;
+  assert((CheckPoints.empty() || !SignPoints.empty()) &&
+         "a check of a tag that nothing makes");
   if (!SignPoints.empty()) {
     placeMarkers();
     findStackArguments(MF, Result.Unwind);
@@ -253,4 +253,35 @@ Plan Planner::run() {
   return Result;
 }
 
-Plan hauberk::planReturns(MachineFunction &MF) { return Planner(MF).run(); }
+/// The method of a function that is left as it is.
+static std::optional<unsigned> exemption(const MachineFunction &MF,
+                                         const Settings &S) {
+  const Function &F = MF.getFunction();
+  if (!(S.Requested & Returns))
+    return METHOD_OFF;
+  if (S.ExemptByAttribute & Returns)
+    return METHOD_EXEMPT_ATTRIBUTE;
+  if (S.ExemptByList & Returns)
+    return METHOD_EXEMPT_IGNORELIST;
+  if (F.hasFnAttribute(Attribute::Naked))
+    return METHOD_EXEMPT_NAKED;
+  if (Processor::of(F).isInterruptHandler(F) || MF.callsEHReturn())
+    return METHOD_EXEMPT_SPECIAL;
+  return std::nullopt;
+}
+
+static bool makePlan(MachineFunction &MF, const Settings &S,
+                     CurrentPlan &Current) {
+  Current.Value = {};
+  if (std::optional<unsigned> Reason = exemption(MF, S))
+    Current.Value.Method = *Reason;
+  else
+    Current.Value = Planner(MF).run();
+  return true;
+}
+
+static const RegisterPass<CurrentPlan>
+    PlanEntry("hauberk-returns-state", "The plan of the current function",
+              /*CFGOnly=*/false, /*is_analysis=*/true);
+static const MachineStep<makePlan, CurrentPlan>
+    PlanStep("hauberk-returns-plan");

@@ -7,10 +7,8 @@
 #ifndef HAUBERK_RETURNS_PLAN_H
 #define HAUBERK_RETURNS_PLAN_H
 
-#include "common/Record.h"
+#include "common/Step.h"
 #include "returns/Unwinding.h"
-
-#include "llvm/CodeGen/MachineFunction.h"
 
 namespace hauberk {
 
@@ -32,7 +30,8 @@ struct HeldExit {
 };
 
 struct Plan {
-  ReturnsOutcome Outcome;
+  unsigned Method = METHOD_OFF;
+  bool CoversFramePointer = false;
   /// The function never holds.
   bool SignsThroughout = false;
   llvm::SmallVector<Site> Signs, Checks;
@@ -44,14 +43,16 @@ struct Plan {
   Unwinding Unwind;
 };
 
-/// Runs between shrink-wrapping and frame lowering.
-Plan planReturns(llvm::MachineFunction &MF);
+/// Holds the plan between the steps. One function goes through all machine
+/// passes before the next one starts.
+struct CurrentPlan : llvm::ImmutablePass {
+  static inline char ID;
+  CurrentPlan() : ImmutablePass(ID) {}
+  Plan Value;
+};
 
 /// Reports an error, and gives a plan to do nothing.
 Plan refuse(const llvm::MachineFunction &MF, const llvm::Twine &Reason);
-
-/// Runs after frame lowering.
-void emitReturns(llvm::MachineFunction &MF, Plan &P, bool Recover);
 
 } // namespace hauberk
 

@@ -1,12 +1,10 @@
-#include "returns/Prepare.h"
+// Changes to the IR that keep a function's frame where its check expects it.
 
-#include "common/FixedFrame.h"
-#include "common/ModuleStep.h"
-#include "common/Settings.h"
+#include "common/IR.h"
+#include "common/Step.h"
 
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Intrinsics.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -18,8 +16,7 @@ static SmallVector<Instruction *> callsOf(Module &M, Intrinsic::ID Which) {
     if (Callee.getIntrinsicID() == Which)
       for (User *U : Callee.users())
         if (auto *Call = cast<Instruction>(U);
-            Settings::of(*Call->getFunction()).value_or(Settings()).applied() &
-            Returns)
+            Settings::of(*Call->getFunction()).applies(Returns))
           Calls.push_back(Call);
   return Calls;
 }
@@ -37,6 +34,4 @@ static bool prepare(Module &M) {
   return true;
 }
 
-Pass *hauberk::createPreparation() {
-  return new ModuleStep<prepare>("Hauberk returns: prepare");
-}
+static const ModuleStep<prepare> PrepareStep("hauberk-returns-prepare");

@@ -1,40 +1,19 @@
 #include "returns/Unwinding.h"
 
 #include "common/Canary.h"
-#include "common/X86.h"
 #include "returns/Paths.h"
 #include "returns/Plan.h"
+#include "target/Libc.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/MC/MCContext.h"
-#include "llvm/Support/Regex.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace hauberk;
-
-/// They end the process or jump away. `nounwind` says less: all of C has it,
-/// though a thread is cancelled by unwinding.
-static constexpr StringLiteral NeverUnwind[] = {
-    "_Exit",
-    "_ZSt21__glibcxx_assert_failPKciS0_S0_",
-    "_ZSt9terminatev",
-    "__assert_fail",
-    "__assert_perror_fail",
-    "__chk_fail",
-    "__clang_call_terminate",
-    "__fortify_fail",
-    FailCookie,
-    "__longjmp_chk",
-    "__stack_chk_fail",
-    "_exit",
-    "_longjmp",
-    "abort",
-    "longjmp",
-    "siglongjmp",
-};
 
 static bool isCall(const MachineInstr &MI) {
   return MI.isCall(MachineInstr::IgnoreBundle) &&
@@ -52,8 +31,20 @@ static StringRef calleeOf(const MachineInstr &Call) {
   return {};
 }
 
+/// The callee ends the process or jumps away. `nounwind` says less: all of C
+/// has it, though a thread is cancelled by unwinding.
 static bool neverUnwinds(const MachineInstr &Call) {
-  return is_contained(NeverUnwind, calleeOf(Call));
+  static constexpr StringLiteral Ends[] = {"_Exit",
+                                           "_exit",
+                                           "abort",
+                                           "_ZSt9terminatev",
+                                           "__clang_call_terminate",
+                                           "__stack_chk_fail",
+                                           FailCookie};
+  const Libc &Library = Libc::of(Call.getMF()->getTarget().getTargetTriple());
+  StringRef Callee = calleeOf(Call);
+  return is_contained(Ends, Callee) || is_contained(Library.Aborts, Callee) ||
+         Library.isLongjmp(Callee);
 }
 
 /// The reports of `cookies` lie outside the runtime, like any library's code.
@@ -64,29 +55,26 @@ static bool callsRuntime(const MachineInstr &Call) {
 
 /// Such assembly may call with a stack pointer that only it knows.
 static bool hidesCallOrStack(const MachineInstr &MI) {
-  if (!MI.isInlineAsm() || !endsHolding(MI))
-    return false;
-  StringRef Text = MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName();
-  static const Regex Words(
-      "(^|[^[:alnum:]_])(l?call[lqw]?|rsp)($|[^[:alnum:]_])",
-      Regex::IgnoreCase);
-  return Words.match(Text);
+  return MI.isInlineAsm() && endsHolding(MI) &&
+         Processor::of(*MI.getMF())
+             .namesCallOrStack(
+                 MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName());
 }
 
 bool hauberk::canCheckUnwinding(const MachineFunction &MF) {
-  return MF.getFunction().needsUnwindTableEntry() &&
-         x86::hasVectorRegisters(MF) && !MF.shouldSplitStack() &&
-         none_of(MF, [](const MachineBasicBlock &B) {
+  return MF.getFunction().needsUnwindTableEntry() && hasVectorRegisters(MF) &&
+         !MF.shouldSplitStack() && none_of(MF, [](const MachineBasicBlock &B) {
            return any_of(B, hidesCallOrStack);
          });
 }
 
 bool hauberk::mayUnwind(const MachineInstr &MI) {
-  return x86::hidesRegisterUse(MI) || (isCall(MI) && !neverUnwinds(MI));
+  return Processor::of(*MI.getMF()).hidesRegisterUse(MI) ||
+         (isCall(MI) && !neverUnwinds(MI));
 }
 
 /// Such a callee may move the return address in a tail call, after which an
-/// unwinder cannot tell what rsp was.
+/// unwinder cannot tell what the stack pointer was.
 static bool calleePops(const MachineInstr &Call, const TargetInstrInfo &TII) {
   constexpr unsigned PoppedOperand = 1;
   auto End = std::find_if(Call.getIterator(), Call.getParent()->instr_end(),
@@ -101,7 +89,8 @@ static int32_t noteFor(MachineInstr &Call) {
   const TargetFrameLowering &Lowering = *MF.getSubtarget().getFrameLowering();
   if (calleePops(Call, TII))
     return CALL_UNCHECKED;
-  // Then the frame has room for all arguments, or nothing is found through rsp.
+  // Then the frame has room for all arguments, or nothing is found through the
+  // stack pointer.
   if (Lowering.hasReservedCallFrame(MF) ||
       MF.getFrameInfo().hasVarSizedObjects())
     return 0;
@@ -121,22 +110,32 @@ void hauberk::findStackArguments(MachineFunction &MF, Unwinding &U) {
     }
 }
 
+std::optional<int64_t> hauberk::framePointerDepth(const MachineFunction &MF,
+                                                  const Home &Slot) {
+  const MachineFrameInfo &Frame = MF.getFrameInfo();
+  if (Frame.hasVarSizedObjects() ||
+      MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF))
+    return std::nullopt;
+  return int64_t(Frame.getStackSize()) - Slot.Offset;
+}
+
 frame_shape hauberk::findShape(const MachineFunction &MF, const Plan &P,
                                bool Recover) {
   if (P.Signs.empty() || !canCheckUnwinding(MF))
     return {};
-  x86::Address Slot = x86::Address::loadedBy(*P.Signs[0].Slot),
-               Tag = x86::Address::loadedBy(*P.Signs[0].Tag);
+  const Processor &CPU = Processor::of(MF);
+  Home Slot = CPU.loadedBy(*P.Signs[0].Slot),
+       Tag = CPU.loadedBy(*P.Signs[0].Tag);
   frame_shape Shape = {};
   Shape.slot = int32_t(Slot.Offset);
   Shape.tag = int32_t(Tag.Offset);
   Shape.tag_base = MF.getSubtarget().getRegisterInfo()->getDwarfRegNum(
       Tag.Base.getReg(), /*isEH=*/true);
   Shape.flags = SHAPE_SIGNED | (Recover ? SHAPE_RECOVER : 0);
-  if (!P.Outcome.CoversFramePointer)
+  if (!P.CoversFramePointer)
     return Shape;
   Shape.flags |= SHAPE_FRAME_POINTER;
-  if (std::optional<int64_t> Depth = x86::framePointerDepth(MF, Slot);
+  if (std::optional<int64_t> Depth = framePointerDepth(MF, Slot);
       Depth && !MF.getFrameInfo().hasOpaqueSPAdjustment()) {
     Shape.flags |= SHAPE_FIXED;
     Shape.depth = int32_t(*Depth);
@@ -163,10 +162,13 @@ static bool endsInCall(MachineBasicBlock &B) {
   return false;
 }
 
-void hauberk::noteCalls(MachineFunction &MF, Plan &P) {
+static bool noteCalls(MachineFunction &MF, const Settings &,
+                      CurrentPlan &Current) {
+  Plan &P = Current.Value;
   Unwinding &U = P.Unwind;
   if (!(U.Shape.flags & SHAPE_SIGNED))
-    return;
+    return false;
+  const Processor &CPU = Processor::of(MF);
   size_t Found = 0;
   for (MachineBasicBlock &B : MF) {
     for (MachineInstr &MI : B.instrs()) {
@@ -176,14 +178,17 @@ void hauberk::noteCalls(MachineFunction &MF, Plan &P) {
       if (mayCallUnsigned(MI, P))
         Note = CALL_UNCHECKED;
       if (Note)
-        x86::Builder(B, getBundleEnd(MI.getIterator()), MI.getDebugLoc())
-            .note(Note);
+        CPU.note({B, getBundleEnd(MI.getIterator()), MI.getDebugLoc()}, Note);
     }
     // The runtime looks for a note, and what comes next may be the key page.
     if (endsInCall(B))
-      x86::Builder(B, B.end()).trap();
+      CPU.trap(B);
   }
   // Some pass has replaced a call, which now lacks its note.
   if (Found != U.Notes.size())
     U.Shape = {};
+  return true;
 }
+
+static const MachineStep<noteCalls, CurrentPlan>
+    NotesStep("hauberk-returns-notes");

@@ -8,8 +8,7 @@
 #define HAUBERK_RETURNS_UNWINDING_H
 
 #include "abi/unwinding.h"
-
-#include "llvm/CodeGen/MachineFunction.h"
+#include "target/Target.h"
 
 #include <map>
 
@@ -39,8 +38,11 @@ void findStackArguments(llvm::MachineFunction &MF, Unwinding &U);
 frame_shape findShape(const llvm::MachineFunction &MF, const Plan &P,
                       bool Recover);
 
-/// Runs once nothing can come between a call and its note.
-void noteCalls(llvm::MachineFunction &MF, Plan &P);
+/// The distance from the stack pointer to the frame pointer between calls,
+/// given the return address's slot. A frame with `alloca` or extra alignment
+/// has none.
+std::optional<int64_t> framePointerDepth(const llvm::MachineFunction &MF,
+                                         const Home &Slot);
 
 } // namespace hauberk
 

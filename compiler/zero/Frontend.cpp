@@ -1,17 +1,15 @@
 // What only the front end knows: where a variable is declared, whether it has
 // opted out and, for explanations, its name and fields.
 
+#include "common/Frontend.h"
 #include "common/Options.h"
 #include "zero/Explain.h"
 
-#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Basic/Builtins.h"
-#include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/Support/Path.h"
 
@@ -183,12 +181,8 @@ private:
   void skipAlloca(CallExpr &Call) {
     std::string Text =
         (AnnotationPrefix + Twine(char(Declaration::Skipped))).str();
-    Expr *Arguments[] = {
-        Call.getArg(0),
-        StringLiteral::Create(
-            Context, Text, StringLiteralKind::Ordinary, /*Pascal=*/false,
-            Context.getStringLiteralArrayType(Context.CharTy, Text.size()),
-            Call.getExprLoc())};
+    Expr *Arguments[] = {Call.getArg(0),
+                         createString(Context, Text, Call.getExprLoc())};
     Call.setArg(
         0, Compiler.getSema().BuildBuiltinCallExpr(
                Call.getExprLoc(), Builtin::BI__builtin_annotation, Arguments));
@@ -212,23 +206,17 @@ private:
   unsigned Loops = 0;
 };
 
-struct ZeroAction : PluginASTAction {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
-                                                 StringRef) override {
-    const CodeGenOptions &Options = CI.getCodeGenOpts();
-    subjectsOfCalls().clear();
-    return std::make_unique<Annotator>(
-        CI, options::Lint || !Options.OptRecordFile.empty() ||
-                Options.OptimizationRemark.patternMatches(RemarkName));
-  }
-  bool ParseArgs(const CompilerInstance &CI,
-                 const std::vector<std::string> &) override {
-    return options::asksFor(Zero) && CI.hasASTContext();
-  }
-  ActionType getActionType() override { return AddBeforeMainAction; }
-};
-
 } // namespace
 
-static const FrontendPluginRegistry::Add<ZeroAction>
+static Consumer annotateFile(CompilerInstance &CI) {
+  if (!options::asksFor(Zero) || !CI.hasASTContext())
+    return nullptr;
+  const CodeGenOptions &Options = CI.getCodeGenOpts();
+  subjectsOfCalls().clear();
+  return std::make_unique<Annotator>(
+      CI, options::Lint || !Options.OptRecordFile.empty() ||
+              Options.OptimizationRemark.patternMatches(RemarkName));
+}
+
+static const FrontendStep<annotateFile>
     ZeroEntry("hauberk-zero", "Marks the declarations of variables");

@@ -1,14 +1,13 @@
 // Turns the fills that are left into code.
 
 #include "abi/zero.h"
-#include "common/ModuleStep.h"
 #include "common/NewFunctions.h"
 #include "common/Options.h"
-#include "common/Settings.h"
+#include "common/Step.h"
+#include "target/Target.h"
 #include "zero/Bytes.h"
 #include "zero/Explain.h"
 #include "zero/Markers.h"
-#include "zero/Passes.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -18,7 +17,6 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/KnownBits.h"
 #include "llvm/Support/Path.h"
@@ -27,6 +25,9 @@
 using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::zero;
+
+#define DEBUG_TYPE "hauberk-zero"
+ALWAYS_ENABLED_STATISTIC(NumFillsKept, "Fills turned into code");
 
 alignas(uint32_t) static constexpr unsigned char Routines[] = {
 #embed "runtime/zero/heap.bc"
@@ -80,7 +81,7 @@ bool Lowering::replaceMalloc(CallInst &Fill) {
       From->getZExtValue() >= ZERO_LARGE || To->getZExtValue() < ZERO_LARGE)
     return false;
   // The routine serves other callers too, and so would move the block.
-  Settings S = Settings::of(*Fill.getFunction()).value_or(Settings());
+  Settings S = Settings::of(*Fill.getFunction());
   if (S.Requested & ~S.applied() & Jitter)
     return false;
   CallInst *New =
@@ -115,10 +116,11 @@ static bool canCallRoutines(const Function &F) {
          !F.hasFnAttribute(Attribute::NoImplicitFloat) &&
          !is_contained(
              split(F.getFnAttribute("target-features").getValueAsString(), ','),
-             "-sse2");
+             ("-" + Processor::of(F).vectorFeature()).str());
 }
 
 void Lowering::lowerMemset(MemSetInst &Fill) {
+  ++NumFillsKept;
   Value *Length = Fill.getLength();
   if (computeKnownBits(Length, M.getDataLayout())
           .getMaxValue()
@@ -160,6 +162,7 @@ Value *Lowering::spareSlack(CallInst &Fill, CallInst &Usable, Value *End) {
 }
 
 void Lowering::lowerBlock(CallInst &Fill) {
+  ++NumFillsKept;
   Value *Block = Fill.getArgOperand(BlockAt);
   Value *Size = Fill.getArgOperand(BlockSize);
   Value *From = Fill.getArgOperand(BlockFrom);
@@ -267,6 +270,7 @@ void Lowering::run() {
   }
   if (const Function *Caller = callerOfRoutine(M))
     addRoutines(*Caller);
+  assert(callsOf(M, Marker::Byte).empty() && "a marker would reach the linker");
 }
 
 static void reportSites(Module &M, bool AwaitsLink) {
@@ -293,17 +297,17 @@ static bool lower(Module &M) {
   return true;
 }
 
-PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &) {
-  if (!AwaitsLink)
-    return lower(M) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+/// In the place of lower(), where a link is yet to see the fills.
+static bool reportBeforeLink(Module &M) {
   if (wantsExplanations(M.getContext()))
-    reportSites(M, AwaitsLink);
-  return PreservedAnalyses::all();
+    reportSites(M, /*AwaitsLink=*/true);
+  return false;
 }
 
-PreservedAnalyses LintPass::run(Module &M, ModuleAnalysisManager &) {
+/// Under `hauberk lint`, prints the fills that are left, and ends the work.
+static bool reportForLint(Module &M) {
   if (!options::Lint)
-    return PreservedAnalyses::all();
+    return false;
   reportSites(M, /*AwaitsLink=*/false);
   outs().flush();
   // Nothing is left to optimise.
@@ -316,7 +320,9 @@ PreservedAnalyses LintPass::run(Module &M, ModuleAnalysisManager &) {
     new UnreachableInst(M.getContext(),
                         BasicBlock::Create(M.getContext(), "", &F));
   }
-  return PreservedAnalyses::none();
+  return true;
 }
 
-Pass *zero::createLowering() { return new ModuleStep<lower>("Hauberk zero"); }
+static const ModuleStep<lower> LowerStep("hauberk-zero-lower");
+static const ModuleStep<reportBeforeLink> ReportStep("hauberk-zero-report");
+static const ModuleStep<reportForLint> LintStep("hauberk-zero-lint");

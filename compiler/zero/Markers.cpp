@@ -1,5 +1,7 @@
 #include "zero/Markers.h"
 
+#include "common/IR.h"
+
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -22,6 +24,7 @@ std::optional<Marker> zero::markerOf(const Value *V) {
   StringRef Name = Callee ? Callee->getName() : "";
   if (!Name.consume_front(Prefix))
     return std::nullopt;
+  assert(is_contained(Names, Name) && "not a marker of this version");
   return static_cast<Marker>(find(Names, Name) - Names);
 }
 
@@ -62,11 +65,8 @@ CallInst *zero::createMarker(IRBuilder<> &B, Marker Kind,
   Function *F = M.getFunction(nameOf(Kind));
   if (!F) {
     Type *Result = Kind == Marker::Byte ? B.getInt8Ty() : B.getInt64Ty();
-    auto Types =
-        to_vector(map_range(Operands, [](Value *V) { return V->getType(); }));
     F = Function::Create(
-        FunctionType::get(Kind >= Marker::Block ? B.getVoidTy() : Result, Types,
-                          /*isVarArg=*/false),
+        typeOfCall(Kind >= Marker::Block ? B.getVoidTy() : Result, Operands),
         GlobalValue::ExternalLinkage, nameOf(Kind), M);
     describe(*F, Kind);
   }
@@ -85,6 +85,7 @@ SmallVector<CallInst *> zero::callsOf(Module &M, Marker Kind) {
 
 CallInst *zero::siteOf(const CallInst &Fill) {
   const auto *Set = dyn_cast<MemSetInst>(&Fill);
+  assert((Set || isBlockFill(&Fill)) && "not a fill");
   Value *Byte = Set ? Set->getValue() : Fill.getArgOperand(BlockByte);
   return markerOf(Byte) == Marker::Byte ? cast<CallInst>(Byte) : nullptr;
 }
@@ -98,13 +99,10 @@ Policy zero::policyOf(const CallInst &Fill) {
 
 CallInst *zero::callRoutine(IRBuilder<> &B, StringRef Name, Type *Result,
                             ArrayRef<Value *> Arguments) {
-  auto Types =
-      to_vector(map_range(Arguments, [](Value *V) { return V->getType(); }));
-  CallInst *Call =
-      B.CreateCall(B.GetInsertBlock()->getModule()->getOrInsertFunction(
-                       (RoutinePrefix + Name).str(),
-                       FunctionType::get(Result, Types, false)),
-                   Arguments);
+  CallInst *Call = B.CreateCall(
+      B.GetInsertBlock()->getModule()->getOrInsertFunction(
+          (RoutinePrefix + Name).str(), typeOfCall(Result, Arguments)),
+      Arguments);
   Call->setDoesNotThrow();
   return Call;
 }

@@ -1,22 +1,31 @@
 // Cuts each fill down to the bytes that the analysis finds unsafe.
 
 #include "common/Options.h"
+#include "common/Step.h"
 #include "zero/Explain.h"
-#include "zero/Passes.h"
 #include "zero/analysis/Analysis.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::zero;
 
+#define DEBUG_TYPE "hauberk-zero"
+ALWAYS_ENABLED_STATISTIC(NumFillsDropped, "Fills proved needless");
+
 namespace {
+
+enum class Stage : uint8_t {
+  Unoptimised, ///< As the front end left it, at -O0
+  Source,      ///< The same, before it is optimised
+  Optimised,   ///< After inlining
+  Linked,      ///< With the functions of other files
+};
 
 struct Verdict {
   CallInst *Fill;
@@ -92,6 +101,7 @@ static void judge(Analysis &Whole, Function &F, ArrayRef<CallInst *> Fills,
 /// Whole words are the cheaper to write.
 static std::pair<int64_t, int64_t> widened(const Verdict &Cut) {
   constexpr int64_t Word = 8;
+  assert((Cut.Needed - Cut.Reach).empty() && "a fill must not grow");
   return {std::max(Cut.Needed.from() & -Word, Cut.Reach.from()),
           std::min((Cut.Needed.to() + Word - 1) & -Word, Cut.Reach.to())};
 }
@@ -131,6 +141,7 @@ static void carryOut(const Verdict &Cut) {
   constexpr int64_t LargeBuffer = 1024;
   CallInst &Site = *siteOf(*Cut.Fill);
   if (Cut.Needed.empty() && !Cut.NeedsSlack) {
+    ++NumFillsDropped;
     SmallVector<WeakTrackingVH> Operands(Cut.Fill->args());
     Cut.Fill->eraseFromParent();
     RecursivelyDeleteTriviallyDeadInstructionsPermissive(Operands);
@@ -144,12 +155,12 @@ static void carryOut(const Verdict &Cut) {
   isBlockFill(Cut.Fill) ? shortenBlock(Cut) : shortenMemset(Cut);
 }
 
-PreservedAnalyses ProvePass::run(Module &M, ModuleAnalysisManager &) {
+template <Stage When> static bool prove(Module &M) {
   SmallPtrSet<const Function *, 16> WithSites;
   for (CallInst *Site : callsOf(M, Marker::Byte))
     WithSites.insert(Site->getFunction());
   if (WithSites.empty())
-    return PreservedAnalyses::all();
+    return false;
 
   Models Library(M);
   for (Policy Rule : {Policy::Reads, Policy::Leaks}) {
@@ -169,5 +180,14 @@ PreservedAnalyses ProvePass::run(Module &M, ModuleAnalysisManager &) {
     }
     for_each(Verdicts, carryOut);
   }
-  return PreservedAnalyses::none();
+  return true;
 }
+
+static const ModuleStep<prove<Stage::Unoptimised>>
+    UnoptimisedStep("hauberk-zero-prove-unoptimised");
+static const ModuleStep<prove<Stage::Source>>
+    SourceStep("hauberk-zero-prove-source");
+static const ModuleStep<prove<Stage::Optimised>>
+    OptimisedStep("hauberk-zero-prove-optimised");
+static const ModuleStep<prove<Stage::Linked>>
+    LinkedStep("hauberk-zero-prove-linked");

@@ -6,15 +6,13 @@
 // are marked just before and restored just after, and at the end all are
 // marked.
 
+#include "common/Frontend.h"
 #include "common/Options.h"
 #include "pointers/frontend/Rewriter.h"
 #include "pointers/graph/Survey.h"
 
-#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
-#include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendPluginRegistry.h"
 
 using namespace clang;
 using namespace hauberk;
@@ -117,40 +115,6 @@ struct Restoring : ASTConsumer {
   }
 };
 
-struct WhenGeneratingCode : PluginASTAction {
-  bool ParseArgs(const CompilerInstance &CI,
-                 const std::vector<std::string> &) override {
-    using namespace frontend;
-    return options::asksFor(Pointers) && !options::Lint &&
-           llvm::is_contained({EmitAssembly, EmitBC, EmitLLVM, EmitLLVMOnly,
-                               EmitCodeGenOnly, EmitObj},
-                              CI.getFrontendOpts().ProgramAction) &&
-           CI.hasASTContext();
-  }
-};
-
-struct MarkingAction : WhenGeneratingCode {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
-                                                 StringRef) override {
-    // MarkPass reads the lists too, and reports what is wrong with them.
-    auto List =
-        llvm::expectedToOptional(IgnoreList::load(options::IgnoreLists));
-    auto Consumer =
-        std::make_unique<Marking>(CI, List ? std::move(*List) : IgnoreList());
-    Current = Consumer.get();
-    return Consumer;
-  }
-  ActionType getActionType() override { return AddBeforeMainAction; }
-};
-
-struct RestoringAction : WhenGeneratingCode {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
-                                                 StringRef) override {
-    return std::make_unique<Restoring>();
-  }
-  ActionType getActionType() override { return AddAfterMainAction; }
-};
-
 } // namespace
 
 void Definitions::add(Decl *D) {
@@ -190,7 +154,23 @@ void Definitions::add(Decl *D) {
     add(Inner);
 }
 
-static const FrontendPluginRegistry::Add<MarkingAction>
-    MarkingEntry("hauberk-mark-pointers", "Marks code pointers");
-static const FrontendPluginRegistry::Add<RestoringAction>
+static Consumer startMarking(CompilerInstance &CI) {
+  Current = nullptr;
+  if (!options::asksFor(Pointers) || options::Lint || !generatesCode(CI))
+    return nullptr;
+  // Mark.cpp reads the lists too, and reports what is wrong with them.
+  auto List = llvm::expectedToOptional(IgnoreList::load(options::IgnoreLists));
+  auto Made =
+      std::make_unique<Marking>(CI, List ? std::move(*List) : IgnoreList());
+  Current = Made.get();
+  return Made;
+}
+
+static Consumer startRestoring(CompilerInstance &) {
+  return Current ? std::make_unique<Restoring>() : nullptr;
+}
+
+static const FrontendStep<startMarking> MarkingEntry("hauberk-mark-pointers",
+                                                     "Marks code pointers");
+static const FrontendStep<startRestoring, /*IsAfterClang=*/true>
     RestoringEntry("hauberk-unmark-pointers", "Removes those marks");

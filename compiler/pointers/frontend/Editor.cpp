@@ -39,7 +39,7 @@ Expr *Editor::unary(UnaryOperatorKind Kind, Expr *E) {
 }
 
 Expr *Editor::markPointer(const Marker &M, Expr *Pointer) {
-  // Memory behind a segment register has no address that a tag could name.
+  // Memory in another address space has no address that a tag could name.
   if (!Pointer->getType()->isPointerType() ||
       Pointer->getType()->getPointeeType().hasAddressSpace())
     return Pointer;

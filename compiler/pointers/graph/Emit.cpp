@@ -1,14 +1,16 @@
 #include "pointers/graph/Emit.h"
 
+#include "common/Annotations.h"
+#include "common/Step.h"
 #include "pointers/graph/TypeGraph.h"
 
 #include "llvm/IR/Constants.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Object/ModuleSymbolTable.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
+using namespace hauberk;
 using namespace hauberk::pointers;
 
 using Edge = TypeGraph::Edge;
@@ -135,18 +137,13 @@ static void keepNames(Module &M, const TypeGraph &Graph) {
                                   MDString::get(Context, Name)}));
 }
 
-PreservedAnalyses GraphPass::run(Module &M, ModuleAnalysisManager &) {
-  GlobalVariable *Carrier = M.getNamedGlobal(TypeGraph::Carrier);
-  if (!Carrier)
-    return PreservedAnalyses::all();
-  const auto *Text = dyn_cast<ConstantDataArray>(Carrier->getInitializer());
-  TypeGraph Graph = TypeGraph::decode(Text ? Text->getAsCString() : "");
-  removeFromUsedLists(M, [&](Constant *C) { return C == Carrier; });
-  Carrier->removeDeadConstantUsers();
-  Carrier->eraseFromParent();
-  if (!WantsGraph)
-    return PreservedAnalyses::none();
+/// Runs after optimisation, but before any link.
+static bool emitGraph(Module &M) {
+  std::optional<StringRef> Text = takeCarrier(M, TypeGraph::Carrier);
+  if (!Text || !WantsGraph)
+    return Text.has_value();
 
+  TypeGraph Graph = TypeGraph::decode(*Text);
   std::set<Edge> Edges = edgesFor(M, Graph);
   Constant *Rows =
       ConstantDataArray::get(M.getContext(), ArrayRef<uint32_t>(rowsOf(Edges)));
@@ -155,15 +152,14 @@ PreservedAnalyses GraphPass::run(Module &M, ModuleAnalysisManager &) {
                          GlobalValue::PrivateLinkage, Rows, "hauberk.types");
   Section->setSection(GRAPH_SECTION);
   Section->setAlignment(Align(sizeof(uint32_t)));
-  GlobalValue::SanitizerMetadata NoRedZones;
-  NoRedZones.NoAddress = NoRedZones.NoHWAddress = true;
-  Section->setSanitizerMetadata(NoRedZones);
   if (any_of(Edges, [](const Edge &E) { return E.Kind != ROW_DEFINES; }))
     Section->setMetadata(TypesMetadata, MDNode::get(M.getContext(), {}));
   appendToUsed(M, {Section});
   keepNames(M, Graph);
-  return PreservedAnalyses::none();
+  return true;
 }
+
+static const ModuleStep<emitGraph> GraphStep("hauberk-pointers-graph");
 
 bool hauberk::pointers::hasTypesInGraph(const Module &M) {
   return any_of(M.globals(), [](const GlobalVariable &Global) {

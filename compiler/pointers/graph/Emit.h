@@ -4,15 +4,9 @@
 #define HAUBERK_POINTERS_GRAPH_EMIT_H
 
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/IR/PassManager.h"
+#include "llvm/IR/Module.h"
 
 namespace hauberk::pointers {
-
-/// Runs after optimisation, but before any link.
-struct GraphPass : llvm::PassInfoMixin<GraphPass> {
-  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
-  static bool isRequired() { return true; }
-};
 
 /// Whether the module's graph says anything about types.
 bool hasTypesInGraph(const llvm::Module &M);

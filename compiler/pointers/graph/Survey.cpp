@@ -1,6 +1,6 @@
 #include "pointers/graph/Survey.h"
 
-#include "common/Carrier.h"
+#include "common/Frontend.h"
 #include "library/Calls.h"
 
 #include "clang/AST/Attr.h"

@@ -2,12 +2,10 @@
 // resume it, and to destroy it. Nothing else is called indirectly as `fastcc`.
 
 #include "abi/type_graph.h"
-#include "common/Settings.h"
-#include "pointers/Passes.h"
+#include "common/Step.h"
 #include "pointers/ir/Instrument.h"
 
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -62,8 +60,8 @@ static bool instrument(Function &F) {
   for (StoreInst *Store : Stores)
     Builder(Store).sign(Store->getValueOperand(), Store->getPointerOperand(),
                         CoroutineLabel);
-  Settings Own = Settings::of(F).value_or(Settings());
-  uint64_t Weaker = !(Own.applied() & Pointers) ? SITE_FOREIGN
+  Settings Own = Settings::of(F);
+  uint64_t Weaker = !Own.applies(Pointers) ? SITE_FOREIGN
                     : Own.Strict ? 0
                                  : SITE_INFERRED | uint64_t(NODE_COROUTINES)
                                                        << SITE_NODE_SHIFT;
@@ -76,11 +74,10 @@ static bool instrument(Function &F) {
   return !Stores.empty() || !Loads.empty();
 }
 
-PreservedAnalyses CoroutinePass::run(Module &M, ModuleAnalysisManager &) {
+static bool instrumentCoroutines(Module &M) {
   bool Changed = false, Requested = false;
   for (Function &F : M) {
-    if (F.isDeclaration() ||
-        !(Settings::of(F).value_or(Settings()).Requested & Pointers))
+    if (F.isDeclaration() || !(Settings::of(F).Requested & Pointers))
       continue;
     Requested = true;
     if (instrument(F)) {
@@ -91,5 +88,8 @@ PreservedAnalyses CoroutinePass::run(Module &M, ModuleAnalysisManager &) {
   for (GlobalVariable &Global : M.globals())
     if (Requested && Global.getName().starts_with("NoopCoro.Frame"))
       lendInitialiser(Global);
-  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  return Changed;
 }
+
+static const ModuleStep<instrumentCoroutines>
+    CoroutinesStep("hauberk-pointers-coroutines");

@@ -2,15 +2,13 @@
 
 #include "common/Annotations.h"
 #include "common/Dispatch.h"
+#include "common/IR.h"
 #include "common/Options.h"
-#include "common/Settings.h"
+#include "common/Step.h"
 #include "library/Models.h"
-#include "pointers/Passes.h"
 
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -75,7 +73,7 @@ static void keepParametersInFrame(Function &F, ArrayRef<Mark> Marks) {
 }
 
 static void instrument(Function &F, const library::Models &Library) {
-  Settings S = Settings::of(F).value_or(Settings());
+  Settings S = Settings::of(F);
   if (!(S.Requested & Pointers))
     return;
   std::vector<Mark> Marks;
@@ -84,7 +82,7 @@ static void instrument(Function &F, const library::Models &Library) {
       Marks.push_back({cast<CallInst>(&I), std::move(*Info)});
 
   // An exempt function still signs what it stores, for the others to check.
-  if (!(S.applied() & Pointers))
+  if (!S.applies(Pointers))
     for (Mark &M : Marks)
       forEachLeaf(M.Info.Slots, [](Slot &Typed) {
         Typed.Site |= Typed.Site ? SITE_FOREIGN : 0;
@@ -111,12 +109,9 @@ static void instrument(Function &F, const library::Models &Library) {
   }
 }
 
-PreservedAnalyses InstrumentPass::run(Module &M, ModuleAnalysisManager &) {
-  constexpr StringLiteral Done = "hauberk.instrumented";
-  if (!options::asksFor(Pointers) || M.getNamedMetadata(Done))
-    return PreservedAnalyses::all();
-  M.getOrInsertNamedMetadata(Done);
-
+static bool instrumentModule(Module &M) {
+  if (!options::asksFor(Pointers) || !isFirstTime(M, "hauberk.instrumented"))
+    return false;
   describeGlobals(M);
   library::Models Library(M);
   for (Function *F : to_vector(make_pointer_range(M)))
@@ -130,5 +125,8 @@ PreservedAnalyses InstrumentPass::run(Module &M, ModuleAnalysisManager &) {
         Marker::isEncoded(GlobalValue::dropLLVMManglingEscape(F.getName())))
       F.eraseFromParent();
   dropUnusedAnnotationTexts(M);
-  return PreservedAnalyses::none();
+  return true;
 }
+
+static const ModuleStep<instrumentModule>
+    InstrumentStep("hauberk-pointers-instrument");

@@ -3,11 +3,12 @@
 #include "pointers/ir/Instrument.h"
 
 #include "common/Dispatch.h"
+#include "common/IR.h"
 #include "common/NewFunctions.h"
 #include "common/Options.h"
 #include "library/Models.h"
 
-#include "llvm/IR/InstIterator.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -16,17 +17,6 @@ using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::library;
 using namespace hauberk::pointers;
-
-static FunctionCallee runtimeFunction(Builder &B, StringRef Name, Type *Result,
-                                      ArrayRef<Value *> Arguments) {
-  auto Types =
-      to_vector(map_range(Arguments, [](Value *V) { return V->getType(); }));
-  FunctionCallee Callee = B.module().getOrInsertFunction(
-      Name, FunctionType::get(Result, Types, /*isVarArg=*/false));
-  cast<Function>(Callee.getCallee())
-      ->setVisibility(GlobalValue::HiddenVisibility);
-  return Callee;
-}
 
 // The parser gives each verb all its operands.
 // NOLINTBEGIN(bugprone-unchecked-optional-access)
@@ -76,9 +66,8 @@ static void resize(CallBase &Call, const Effect &How, bool IsLibcs) {
     Arguments.resize(Count, B.getInt64(0));
   } else {
     auto *Packed = StructType::get(
-        B.getContext(), to_vector(map_range(Call.args(), [](Value *V) {
-          return V->getType();
-        })));
+        B.getContext(),
+        map_to_vector(Call.args(), [](Value *V) { return V->getType(); }));
     Value *Record =
         IRBuilder<>(&Call.getFunction()->front().front()).CreateAlloca(Packed);
     for (Use &Argument : Call.args())
@@ -88,15 +77,10 @@ static void resize(CallBase &Call, const Effect &How, bool IsLibcs) {
     Arguments.push_back(Record);
   }
 
-  FunctionCallee Runtime = runtimeFunction(
-      B, IsLibcs ? "__hauberk_resize" : "__hauberk_resize_packed", B.getPtrTy(),
-      Arguments);
-  CallBase *New = nullptr;
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
-    New = B.CreateInvoke(Runtime, Invoke->getNormalDest(),
-                         Invoke->getUnwindDest(), Arguments);
-  else
-    New = B.CreateCall(Runtime, Arguments);
+  FunctionType *Type = typeOfCall(B.getPtrTy(), Arguments);
+  StringRef Name = IsLibcs ? "__hauberk_resize" : "__hauberk_resize_packed";
+  CallBase *New = supersede(
+      Call, {Type, &runtimeFunction(B.module(), Name, Type)}, Arguments);
   if (IsLibcs || Call.doesNotThrow())
     New->setDoesNotThrow();
   New->addRetAttrs(AttrBuilder(B.getContext(), Call.getRetAttributes()));
@@ -104,7 +88,6 @@ static void resize(CallBase &Call, const Effect &How, bool IsLibcs) {
   if (!KnowsOldSize && (IsLibcs || Call.hasFnAttr(Attribute::AllocSize)))
     New->addFnAttr(
         Attribute::getWithAllocSizeArgs(B.getContext(), 1, std::nullopt));
-  Call.replaceAllUsesWith(New);
   Call.eraseFromParent();
 }
 
@@ -131,9 +114,7 @@ static void sort(CallBase &Call, const Effect &How) {
                         How.CallbackArgument
                             ? Call.getArgOperand(*How.CallbackArgument)
                             : Constant::getNullValue(Pointer)};
-  Value *Sorted = B.CreateCall(
-      runtimeFunction(B, "__hauberk_sort", B.getInt1Ty(), Arguments),
-      Arguments);
+  Value *Sorted = callRuntime(B, "__hauberk_sort", Arguments, B.getInt1Ty());
   Count.set(
       B.CreateSelect(Sorted, ConstantInt::get(Count->getType(), 1), Count));
 }
@@ -187,7 +168,9 @@ static void lend(CallBase &Call, const Effect &How) {
   B.lend(Address, LENT_AS_DATA, Done);
 }
 
-/// The call moves the object that is growing in an obstack.
+/// An obstack builds one object at a time. When this call gives the obstack a
+/// new chunk, it copies the unfinished object there, so the runtime carries its
+/// tags.
 static void growObstack(CallBase &Call, const Effect &How) {
   if (!isa<CallInst>(Call) || !Call.getType()->isVoidTy() ||
       Call.arg_size() != 2 || How.Pointer != 0U)
@@ -195,9 +178,7 @@ static void growObstack(CallBase &Call, const Effect &How) {
   Builder B(&Call);
   Value *Arguments[] = {Call.getCalledOperand(), Call.getArgOperand(0),
                         B.word(Call.getArgOperand(1))};
-  B.CreateCall(
-      runtimeFunction(B, "__hauberk_grow_obstack", B.getVoidTy(), Arguments),
-      Arguments);
+  callRuntime(B, "__hauberk_grow_obstack", Arguments);
   Call.eraseFromParent();
 }
 
@@ -221,10 +202,7 @@ static void forgetUnmapped(CallBase &Call, const Effect &How) {
   B.SetInsertPoint(SplitBlockAndInsertIfThen(emitCondition(B, Call, How.When),
                                              B.GetInsertPoint(),
                                              /*Unreachable=*/false));
-  B.CreateCall(
-       runtimeFunction(B, "__hauberk_unmapped", B.getVoidTy(), Arguments),
-       Arguments)
-      ->setDoesNotThrow();
+  callRuntime(B, "__hauberk_unmapped", Arguments)->setDoesNotThrow();
 }
 
 // NOLINTEND(bugprone-unchecked-optional-access)
@@ -232,17 +210,7 @@ static void forgetUnmapped(CallBase &Call, const Effect &How) {
 /// What a module has written outlives it.
 static void keepOpenTypes(CallBase &Call) {
   Builder B(&Call);
-  B.CreateCall(
-       runtimeFunction(B, "__hauberk_before_unloading", B.getVoidTy(), {}))
-      ->setDoesNotThrow();
-}
-
-static SmallVector<CallBase *> callsIn(Function &F) {
-  SmallVector<CallBase *> Calls;
-  for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I))
-      Calls.push_back(Call);
-  return Calls;
+  callRuntime(B, "__hauberk_before_unloading", {})->setDoesNotThrow();
 }
 
 void pointers::instrumentLibraryCalls(Function &F, ArrayRef<Mark> Marks,
@@ -253,7 +221,7 @@ void pointers::instrumentLibraryCalls(Function &F, ArrayRef<Mark> Marks,
         if (auto *Call = dyn_cast<CallBase>(I))
           carryTags(*Call, Library);
 
-  for (CallBase *Call : callsIn(F)) {
+  for (CallBase *Call : allOf<CallBase>(F)) {
     const Model *Known = Library.of(*Call);
     if (!Known || Call->isMustTailCall())
       continue;
@@ -276,6 +244,6 @@ void pointers::instrumentLibraryCalls(Function &F, ArrayRef<Mark> Marks,
 
 void pointers::instrumentDispatcher(Function &F, const Models &Library) {
   if (!options::Strict)
-    for (CallBase *Call : callsIn(F))
+    for (CallBase *Call : allOf<CallBase>(F))
       carryTags(*Call, Library);
 }

@@ -1,20 +1,15 @@
-// Turns primitives into calls of the runtime's routines. They are inline
-// assembly, so that the register allocator knows how little they change.
+// Turns primitives into calls of the runtime's routines.
 
 #include "abi/names.h"
-#include "abi/x86_64/layout.h"
 #include "common/CheckCounts.h"
-#include "common/ModuleStep.h"
-#include "common/Settings.h"
-#include "pointers/Passes.h"
+#include "common/IR.h"
+#include "common/Step.h"
 #include "pointers/graph/Emit.h"
 #include "pointers/ir/Primitives.h"
 #include "pointers/ir/Tables.h"
+#include "target/Target.h"
 
-#include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 #include <map>
@@ -23,43 +18,20 @@ using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::pointers;
 
-namespace {
-enum class Result : uint8_t { None, Flag, Word };
-} // namespace
+#define DEBUG_TYPE "hauberk-pointers"
+ALWAYS_ENABLED_STATISTIC(NumPointerChecks, "Checks of a code pointer");
+ALWAYS_ENABLED_STATISTIC(NumPointerSigns, "Places that sign one");
 
-/// A null operand leaves its register out.
+static const Processor &processorOf(Builder &B) {
+  return Processor::of(*B.GetInsertBlock()->getParent());
+}
+
 static Value *callRoutine(Builder &B, StringRef Name,
                           ArrayRef<Value *> Operands,
-                          Result Kind = Result::None) {
-  static constexpr StringLiteral Registers[] = {"{rax},", "{r8},", "{r9},"};
-  std::string Constraints = Kind == Result::Flag   ? "={@ccz},"
-                            : Kind == Result::Word ? "={r11},"
-                                                   : "";
-  SmallVector<Value *> Arguments;
-  SmallVector<Type *> Types;
-  for (auto [Operand, Register] : zip_first(Operands, Registers))
-    if (Operand) {
-      Constraints += Register;
-      Arguments.push_back(Operand);
-      Types.push_back(Operand->getType());
-    }
-  Constraints += Kind == Result::Word ? "" : "~{r11},";
-  Constraints += Operands.size() < std::size(Registers) ? "~{r9}," : "";
-  Constraints += Name == "move" ? "~{memory}," : "";
-  Constraints += "~{r10},~{xmm15},~{flags}";
-  Type *Returned = Kind == Result::None   ? B.getVoidTy()
-                   : Kind == Result::Flag ? B.getInt8Ty()
-                                          : B.getInt32Ty();
-  CallInst *Call = B.CreateCall(
-      InlineAsm::get(FunctionType::get(Returned, Types, /*isVarArg=*/false),
-                     ("call __hauberk_" + Name).str(), Constraints,
-                     /*hasSideEffects=*/true),
-      Arguments);
-  Call->setDoesNotThrow();
-  if (Kind == Result::None)
-    return nullptr;
-  return Kind == Result::Flag ? B.CreateIsNotNull(Call)
-                              : B.CreateZExt(Call, B.getInt64Ty());
+                          Answer Kind = Answer::None) {
+  Value *Result = processorOf(B).callRoutine(B, Name, Operands, Kind,
+                                             /*UsesMemory=*/Name == "move");
+  return Kind == Answer::None ? nullptr : Result;
 }
 
 /// Runs `Body` if the condition holds, and else gives `Otherwise`.
@@ -84,16 +56,9 @@ static Value *onlyIf(Builder &B, Value *Condition, bool Unlikely,
   return Phi;
 }
 
-static GlobalVariable *runtimeVariable(Module &M, StringRef Name) {
-  GlobalVariable *Variable =
-      M.getOrInsertGlobal(Name, PointerType::getUnqual(M.getContext()));
-  Variable->setVisibility(GlobalValue::HiddenVisibility);
-  return Variable;
-}
-
 /// Looks a number up in the runtime's table of hints.
 static Value *hint(Builder &B, Value *Number, unsigned Shift, uint8_t Bit) {
-  GlobalVariable *State = runtimeVariable(B.module(), "__hauberk_state");
+  GlobalVariable *State = &runtimeVariable(B.module(), "__hauberk_state");
   Value *Index = B.CreateAnd(B.CreateLShr(Number, Shift), HINTS_SIZE - 1);
   Value *Place = B.CreatePtrAdd(B.CreateLoad(B.getPtrTy(), State), Index);
   return B.CreateIsNotNull(
@@ -120,22 +85,12 @@ static Value *lowerMove(Builder &B, ArrayRef<Value *> Operands) {
 
 /// The quick routine knows only a tag with the site's own label.
 static Value *lowerValid(Builder &B, ArrayRef<Value *> Operands) {
-  Value *Label =
-      B.CreateShl(B.CreateAnd(Operands[SiteOperand], LABEL_MASK), ADDRESS_BITS);
-  Type *Word = B.getInt64Ty();
-  CallInst *Quick = B.CreateCall(
-      InlineAsm::get(
-          FunctionType::get(StructType::get(B.getInt8Ty(), Word),
-                            {Word, B.getPtrTy(), Word}, /*isVarArg=*/false),
-          "call __hauberk_check",
-          "={@ccz},={r11},{rax},{r8},1,~{r9},~{r10},~{xmm15},~{flags}",
-          /*hasSideEffects=*/true),
-      {Operands[ValueOperand], Operands[SlotOperand], Label});
-  Quick->setDoesNotThrow();
-  return onlyIf(B, B.CreateIsNull(B.CreateExtractValue(Quick, 0)),
-                /*Unlikely=*/true, B.getTrue(), [&] {
-                  return callRoutine(B, "check_slowly", Operands, Result::Flag);
-                });
+  Value *Misses =
+      processorOf(B).missesTag(B, Operands[ValueOperand], Operands[SlotOperand],
+                               B.CreateAnd(Operands[SiteOperand], LABEL_MASK));
+  return onlyIf(B, Misses, /*Unlikely=*/true, B.getTrue(), [&] {
+    return callRoutine(B, "check_slowly", Operands, Answer::Flag);
+  });
 }
 
 /// The Resign or Lend that directly follows a Label, and is its only user.
@@ -171,7 +126,7 @@ static Value *lowerLabel(CallInst &Call, SmallPtrSetImpl<CallInst *> &Lowered) {
   Value *Found = onlyIf(B, maybeSigned(B, Operands[ValueOperand]),
                         /*Unlikely=*/true, User ? nullptr : B.getInt64(0), [&] {
                           Value *Label =
-                              callRoutine(B, "label", Operands, Result::Word);
+                              callRoutine(B, "label", Operands, Answer::Word);
                           if (User)
                             writeUnlessNone(B, *User, Label);
                           return Label;
@@ -186,8 +141,10 @@ static Value *lower(CallInst &Call, Primitive P) {
   SmallVector<Value *> Operands(Call.args());
   switch (P) {
   case Primitive::Valid:
+    ++NumPointerChecks;
     return lowerValid(B, Operands);
   case Primitive::Sign:
+    ++NumPointerSigns;
     return callRoutine(B, "sign", Operands);
   case Primitive::Resign:
   case Primitive::Lend:
@@ -199,13 +156,13 @@ static Value *lower(CallInst &Call, Primitive P) {
         B.CreateICmpNE(Operands[SlotOperand],
                        B.CreateAnd(Operands[SiteOperand], LABEL_MASK)),
         /*Unlikely=*/!isa<Constant>(Operands[SlotOperand]), B.getTrue(),
-        [&] { return callRoutine(B, "accept", Operands, Result::Flag); });
+        [&] { return callRoutine(B, "accept", Operands, Answer::Flag); });
   case Primitive::Move:
     return lowerMove(B, Operands);
   case Primitive::SignData:
     return callRoutine(B, "sign_data", Operands);
   case Primitive::ValidData:
-    return callRoutine(B, "check_data", Operands, Result::Flag);
+    return callRoutine(B, "check_data", Operands, Answer::Flag);
   case Primitive::BadUse:
     Operands.push_back(B.getInt64(/*recover*/ 1));
     return callRoutine(B, "bad_use", Operands);
@@ -223,8 +180,8 @@ using NodeNames = DenseMap<uint64_t, StringRef>;
 
 static void countChecks(Function &F, ArrayRef<CallInst *> Calls,
                         const NodeNames &Names) {
-  std::optional<Settings> S = Settings::of(F);
-  if (!S)
+  Settings S = Settings::of(F);
+  if (!S.Requested)
     return;
   std::map<uint32_t, unsigned> ByNode;
   for (CallInst *Call : Calls) {
@@ -234,14 +191,14 @@ static void countChecks(Function &F, ArrayRef<CallInst *> Calls,
     auto *Site = dyn_cast<ConstantInt>(Call->getArgOperand(SiteOperand));
     bool Foreign = !Site || (Site->getZExtValue() & SITE_FOREIGN);
     bool Inferred = !Foreign && (Site->getZExtValue() & SITE_INFERRED);
-    S->PointerChecks += P == Primitive::Valid || Foreign || Inferred;
-    S->ForeignChecks += Foreign;
+    S.PointerChecks += P == Primitive::Valid || Foreign || Inferred;
+    S.ForeignChecks += Foreign;
     if (Inferred)
       ++ByNode[Site->getZExtValue() >> SITE_NODE_SHIFT];
   }
   for (auto [Node, Count] : ByNode)
     recordChecks(F, Node, Names.lookup(Node), Count);
-  S->attachTo(F);
+  S.attachTo(F);
 }
 
 /// Where an answer only decides a branch, the quick yes goes straight on.
@@ -283,8 +240,8 @@ static bool lowerAll(Function &F, const NodeNames &Names) {
       if ((P == Primitive::Label) != Labels || Lowered.contains(Call) ||
           (Call->use_empty() && !Call->getType()->isVoidTy()))
         continue;
-      if (Value *Answer = Labels ? lowerLabel(*Call, Lowered) : lower(*Call, P))
-        Call->replaceAllUsesWith(Answer);
+      if (Value *Result = Labels ? lowerLabel(*Call, Lowered) : lower(*Call, P))
+        Call->replaceAllUsesWith(Result);
     }
   for (CallInst *Call : Calls)
     Call->eraseFromParent();
@@ -297,12 +254,9 @@ static bool lowerModule(Module &M) {
   NodeNames Names = namesOfNodes(M);
   for (Function &F : M)
     Changed |= lowerAll(F, Names);
-  // Even unused, a hidden symbol pulls its definition out of an archive.
   if (Changed)
     runtimeVariable(M, WITH_POINTERS_SYMBOL);
   return Changed;
 }
 
-Pass *pointers::createLowering() {
-  return new ModuleStep<lowerModule>("Hauberk pointers: lower");
-}
+static const ModuleStep<lowerModule> LowerStep("hauberk-pointers-lower");

@@ -132,8 +132,7 @@ static void check(Builder &B, Value *Object, ArrayRef<Slot> Slots,
                   Purpose How) {
   // A shared function would not know whose check it makes.
   const Function &F = *B.GetInsertBlock()->getParent();
-  bool IsExempt =
-      Settings::of(F).value_or(Settings()).ExemptByAttribute & Pointers;
+  bool IsExempt = Settings::of(F).ExemptByAttribute & Pointers;
   std::vector<Slot> Named = Slots;
   forEachLeaf(Named, [&](Slot &S) {
     if (S.Site)

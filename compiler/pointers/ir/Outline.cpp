@@ -14,6 +14,7 @@ using namespace hauberk::pointers;
 
 void pointers::emitLoop(Builder &B, uint64_t Count,
                         function_ref<void(Builder &, Value *)> Body) {
+  assert(Count && "the loop tests only at its end");
   Instruction *Next = &*B.GetInsertPoint();
   auto [Inside, Index] =
       SplitBlockAndInsertSimpleForLoop(B.getInt64(Count), Next->getIterator());
@@ -38,7 +39,7 @@ static Function *helperFor(Function &Caller, const Operation &What,
                            size_t Objects, ArrayRef<Slot> Slots) {
   Module &M = *Caller.getParent();
   // It serves the whole module, so one function's exemption is not its own.
-  Settings Own = Settings::of(Caller).value_or(Settings());
+  Settings Own = Settings::of(Caller);
   Own.ExemptByAttribute = Own.ExemptByList = 0;
   // The linker keeps one of each name, so all that shapes the body is in it.
   std::string Identity = Marker{Op::Used, Slots}.encode() +

@@ -1,5 +1,6 @@
 #include "pointers/ir/Primitives.h"
 
+#include "common/IR.h"
 #include "common/Settings.h"
 
 #include "llvm/IR/MDBuilder.h"
@@ -18,8 +19,9 @@ static constexpr StringLiteral Names[] = {
 
 Primitive pointers::kindOf(const CallInst &Call) {
   StringRef Name = Call.getCalledFunction()->getName();
-  return static_cast<Primitive>(find(Names, Name.drop_front(Prefix.size())) -
-                                Names);
+  const auto *Found = find(Names, Name.drop_front(Prefix.size()));
+  assert(Found != std::end(Names) && "not a primitive");
+  return static_cast<Primitive>(Found - Names);
 }
 
 std::optional<Primitive> pointers::primitiveOf(const Value *V) {
@@ -64,13 +66,7 @@ static void describe(Function &F, Primitive P) {
 }
 
 Builder Builder::after(Instruction *I) {
-  auto *Invoke = dyn_cast<InvokeInst>(I);
-  if (Invoke && !Invoke->getNormalDest()->getSinglePredecessor())
-    SplitEdge(Invoke->getParent(), Invoke->getNormalDest());
-  if (!Invoke && !isa<PHINode>(I))
-    return {I->getNextNode(), I->getDebugLoc()};
-  BasicBlock *Block = Invoke ? Invoke->getNormalDest() : I->getParent();
-  return {&*Block->getFirstInsertionPt(), I->getDebugLoc()};
+  return {&*pointBehind(*I), I->getDebugLoc()};
 }
 
 CallInst *Builder::emit(Primitive P, ArrayRef<Value *> Operands) {
@@ -83,9 +79,7 @@ CallInst *Builder::emit(Primitive P, ArrayRef<Value *> Operands) {
       Result = getInt1Ty();
     else if (P == Primitive::Label)
       Result = getInt64Ty();
-    auto Types =
-        to_vector(map_range(Operands, [](Value *V) { return V->getType(); }));
-    F = Function::Create(FunctionType::get(Result, Types, /*isVarArg=*/false),
+    F = Function::Create(typeOfCall(Result, Operands),
                          GlobalValue::ExternalLinkage, Name, module());
     describe(*F, P);
   }
@@ -155,7 +149,7 @@ std::string pointers::allowanceOf(const Texts &Text, const Function &F) {
 
 void Builder::require(Value *Ok, Value *V, const Texts &Text, Purpose How) {
   Function &F = *GetInsertBlock()->getParent();
-  Settings S = Settings::of(F).value_or(Settings());
+  Settings S = Settings::of(F);
   if (Ok == getTrue() || (S.ExemptByAttribute & Pointers))
     return;
   Constant *Strings = stringConstant(

@@ -1,6 +1,6 @@
 // Removes the primitives that optimisation has made needless.
 
-#include "pointers/Passes.h"
+#include "common/Step.h"
 #include "pointers/ir/Primitives.h"
 
 #include "llvm/IR/Dominators.h"
@@ -13,6 +13,10 @@
 using namespace llvm;
 using namespace llvm::PatternMatch;
 using namespace hauberk::pointers;
+
+#define DEBUG_TYPE "hauberk-pointers"
+ALWAYS_ENABLED_STATISTIC(NumTagsInRegisters,
+                         "Operations on tags of locals that need no MAC");
 
 using Accesses = SmallVector<std::pair<CallInst *, int64_t>>;
 
@@ -53,6 +57,7 @@ static bool findAccesses(Value *Address, std::optional<int64_t> Offset,
 /// signed and its label, and the local itself can then move to one too.
 static void keepTagsInRegisters(AllocaInst &Local, const Accesses &Found,
                                 SmallVectorImpl<AllocaInst *> &Shadows) {
+  NumTagsInRegisters += Found.size();
   DenseMap<int64_t, std::pair<AllocaInst *, AllocaInst *>> Tags;
   for (auto [Call, Offset] : Found) {
     auto &[Signed, Label] = Tags[Offset];
@@ -218,8 +223,8 @@ bool Folder::run() {
   return Changed;
 }
 
-PreservedAnalyses SimplifyPass::run(Function &F,
-                                    FunctionAnalysisManager &Analyses) {
+static PreservedAnalyses simplify(Function &F,
+                                  FunctionAnalysisManager &Analyses) {
   if (none_of(instructions(F),
               [](Instruction &I) { return primitiveOf(&I).has_value(); }))
     return PreservedAnalyses::all();
@@ -237,3 +242,6 @@ PreservedAnalyses SimplifyPass::run(Function &F,
     Kept.intersect(SROAPass(SROAOptions::PreserveCFG).run(F, Analyses));
   return Kept;
 }
+
+static const hauberk::FunctionStep<simplify>
+    SimplifyStep("hauberk-pointers-simplify");

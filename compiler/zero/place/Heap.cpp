@@ -3,11 +3,11 @@
 #include "zero/place/Place.h"
 
 #include "common/Dispatch.h"
+#include "common/IR.h"
 #include "zero/Bytes.h"
 #include "zero/Explain.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -29,13 +29,7 @@ static std::string subjectOf(const CallBase &Call) {
 }
 
 static void moveBehind(IRBuilder<> &B, CallBase &Call) {
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Call)) {
-    if (!Invoke->getNormalDest()->getSinglePredecessor())
-      SplitEdge(Invoke->getParent(), Invoke->getNormalDest());
-    B.SetInsertPoint(Invoke->getNormalDest()->getFirstInsertionPt());
-  } else {
-    B.SetInsertPoint(Call.getNextNode());
-  }
+  B.SetInsertPoint(pointBehind(Call));
   B.SetCurrentDebugLocation(Call.getDebugLoc());
 }
 
@@ -171,12 +165,7 @@ static void placeBlock(Sites &Made, CallBase &Call, const Model &Known) {
 void zero::placeOnHeap(Sites &Made, const Models &Library) {
   if (Library.isAllocator(Made.F))
     return;
-  SmallVector<std::pair<CallBase *, const Model *>> Calls;
-  for (Instruction &I : instructions(Made.F))
-    if (auto *Call = dyn_cast<CallBase>(&I))
-      if (const Model *Known = Library.find(*Call); Known && Known->source())
-        Calls.emplace_back(Call, Known);
-
-  for (auto [Call, Known] : Calls)
-    placeBlock(Made, *Call, *Known);
+  for (CallBase *Call : allOf<CallBase>(Made.F))
+    if (const Model *Known = Library.find(*Call); Known && Known->source())
+      placeBlock(Made, *Call, *Known);
 }

@@ -61,7 +61,7 @@ void zero::placeInAllocator(Module &M) {
            *Free = definitionOf(M, "free");
   if (!Realloc || !Free || definitionOf(M, "malloc_usable_size") ||
       M.getCodeModel() == CodeModel::Kernel ||
-      !(Settings::of(*Realloc).value_or(Settings()).applied() & Zero))
+      !Settings::of(*Realloc).applies(Zero))
     return;
   forget(*Free);
   SmallPtrSet<Function *, 8> Done;

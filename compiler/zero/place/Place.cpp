@@ -4,21 +4,22 @@
 #include "zero/place/Place.h"
 
 #include "common/Annotations.h"
+#include "common/IR.h"
 #include "common/Options.h"
-#include "common/Settings.h"
+#include "common/Step.h"
 #include "zero/Explain.h"
-#include "zero/Passes.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::zero;
+
+#define DEBUG_TYPE "hauberk-zero"
+ALWAYS_ENABLED_STATISTIC(NumSites, "Allocations given a fill");
 
 static cl::opt<Policy>
     ChosenPolicy("hauberk-zero",
@@ -35,6 +36,7 @@ Sites::Sites(Function &F)
 }
 
 CallInst *Sites::add(const Twine &Subject, const DebugLoc &Where) {
+  ++NumSites;
   IRBuilder<> B(Body);
   B.SetCurrentDebugLocation(Explains ? Where : DebugLoc());
   if (DISubprogram *Scope = F.getSubprogram(); Explains && !Where && Scope)
@@ -113,9 +115,9 @@ static void widenVariadic(CallBase &Call) {
 
 static void place(Function &F, const library::Models &Library) {
   SmallVector<Instruction *> Declarations;
-  std::optional<Settings> S = Settings::of(F);
+  Settings S = Settings::of(F);
   bool Applies =
-      (!S || S->applied() & Zero) && !F.hasFnAttribute(Attribute::Naked);
+      (!S.Requested || S.applies(Zero)) && !F.hasFnAttribute(Attribute::Naked);
   for (Instruction &I : instructions(F)) {
     if (declarationAt(I))
       Declarations.push_back(&I);
@@ -136,11 +138,10 @@ static void place(Function &F, const library::Models &Library) {
   }
 }
 
-PreservedAnalyses PlacePass::run(Module &M, ModuleAnalysisManager &) {
-  constexpr StringLiteral Done = "hauberk.zero.placed";
-  if (!options::asksFor(Zero) || M.getNamedMetadata(Done))
-    return PreservedAnalyses::all();
-  M.getOrInsertNamedMetadata(Done);
+/// Runs before anything can fold an unwritten byte.
+static bool placeFills(Module &M) {
+  if (!options::asksFor(Zero) || !isFirstTime(M, "hauberk.zero.placed"))
+    return false;
   library::Models Library(M);
   for (GlobalVariable &Global : M.globals())
     if (Global.hasInitializer() && !Global.hasSection())
@@ -150,5 +151,7 @@ PreservedAnalyses PlacePass::run(Module &M, ModuleAnalysisManager &) {
       place(F, Library);
   placeInAllocator(M);
   dropUnusedAnnotationTexts(M);
-  return PreservedAnalyses::none();
+  return true;
 }
+
+static const ModuleStep<placeFills> PlaceStep("hauberk-zero-place");

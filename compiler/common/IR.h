@@ -1,0 +1,49 @@
+// What several protections ask of the IR, or add to it.
+
+#ifndef HAUBERK_COMMON_IR_H
+#define HAUBERK_COMMON_IR_H
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+
+namespace hauberk {
+
+/// A list of the function's instructions of one class, which may be changed.
+template <typename T> llvm::SmallVector<T *> allOf(llvm::Function &F) {
+  llvm::SmallVector<T *> Found;
+  for (llvm::Instruction &I : instructions(F))
+    if (auto *Each = llvm::dyn_cast<T>(&I))
+      Found.push_back(Each);
+  return Found;
+}
+
+/// Whether the stack pointer stays where the prologue leaves it.
+bool hasFixedFrame(llvm::Function &F);
+
+/// True only once for each name, also if the module is saved and compiled anew.
+bool isFirstTime(llvm::Module &M, llvm::StringRef Name);
+
+/// The first point that only `I` leads to. That may split an invoke's edge.
+llvm::BasicBlock::iterator pointBehind(llvm::Instruction &I);
+
+llvm::FunctionType *typeOfCall(llvm::Type *Result,
+                               llvm::ArrayRef<llvm::Value *> Arguments);
+
+/// Gives the uses of `Old` to a new call before it, or to an invoke with its
+/// edges. The caller must erase `Old`.
+llvm::CallBase *supersede(llvm::CallBase &Old, llvm::FunctionCallee Callee,
+                          llvm::ArrayRef<llvm::Value *> Arguments);
+
+/// These declare a hidden symbol of the runtime. Even unused, that pulls its
+/// definition out of an archive. With no type, a function is `void()`.
+llvm::GlobalVariable &runtimeVariable(llvm::Module &M, llvm::StringRef Name);
+llvm::GlobalValue &runtimeFunction(llvm::Module &M, const llvm::Twine &Name,
+                                   llvm::FunctionType *Type = nullptr);
+/// With no result type, the call is void.
+llvm::CallInst *callRuntime(llvm::IRBuilderBase &B, const llvm::Twine &Name,
+                            llvm::ArrayRef<llvm::Value *> Arguments,
+                            llvm::Type *Result = nullptr);
+
+} // namespace hauberk
+
+#endif

@@ -1,0 +1,36 @@
+// What the protections know of the C library beyond its interface.
+
+#ifndef HAUBERK_TARGET_LIBC_H
+#define HAUBERK_TARGET_LIBC_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/TargetParser/Triple.h"
+
+namespace hauberk {
+
+struct Libc {
+  static const Libc &of(const llvm::Triple &Target);
+
+  using Names = llvm::ArrayRef<llvm::StringLiteral>;
+  /// The functions that its headers call to end the process.
+  Names Aborts;
+  /// Those that have no frame, and leave the frame pointer alone.
+  Names Frameless;
+  /// What FORTIFY calls in the place of any longjmp. But for its check, that is
+  /// siglongjmp.
+  llvm::StringLiteral CheckedLongjmp;
+  /// The macro with the level of FORTIFY that the headers have settled on.
+  llvm::StringLiteral FortifyLevel;
+  /// The words that FORTIFY leaves in preprocessed source, from these levels.
+  Names WordsOfLevel1, WordsOfLevel2;
+
+  bool isLongjmp(llvm::StringRef Symbol) const {
+    return Symbol == CheckedLongjmp || Symbol == "longjmp" ||
+           Symbol == "_longjmp" || Symbol == "siglongjmp";
+  }
+};
+
+} // namespace hauberk
+
+#endif

@@ -1,0 +1,182 @@
+// All that the protections know of the processor. They decide what goes where,
+// and a Processor gives them the registers and the instructions for it.
+
+#ifndef HAUBERK_TARGET_TARGET_H
+#define HAUBERK_TARGET_TARGET_H
+
+#include "common/Random.h"
+
+#include "llvm/CodeGen/AsmPrinter.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace hauberk {
+
+/// The registers, by their roles.
+struct Registers {
+  /// The base pointer finds a frame that is both realigned and variable.
+  llvm::MCRegister StackPointer, FramePointer, BasePointer, Flags;
+  /// A MAC routine takes an address in `Tag`, and leaves the tag there. It
+  /// destroys `Scratch`, the flags and one vector register.
+  llvm::MCRegister Tag, Scratch;
+  /// The names of that vector register, the widest first.
+  llvm::SmallVector<llvm::MCRegister> VectorScratch;
+  /// The general registers that a C function need not preserve, and the vector
+  /// registers. Those that the allocator takes last come first.
+  llvm::SmallVector<llvm::MCRegister> Volatile, Vector;
+  /// Those that a filler may overwrite where they are dead.
+  llvm::SmallVector<llvm::MCRegister> Fillable;
+};
+
+/// Where a word is: in a register, or in memory.
+struct Home {
+  llvm::MachineOperand Base;
+  int64_t Offset = 0;
+  bool InMemory = true;
+
+  static Home in(llvm::MCRegister R) { return {at(R).Base, 0, false}; }
+  static Home at(llvm::MCRegister Base, int64_t Offset = 0) {
+    return {llvm::MachineOperand::CreateReg(Base, /*isDef=*/false), Offset};
+  }
+  static Home ofObject(int FrameIndex) {
+    return {llvm::MachineOperand::CreateFI(FrameIndex)};
+  }
+};
+
+/// A point at which instructions are inserted.
+struct Cursor {
+  Cursor(llvm::MachineBasicBlock &Block, llvm::MachineBasicBlock::iterator At,
+         llvm::DebugLoc Location = {})
+      : Block(&Block), At(At), Location(std::move(Location)) {}
+  explicit Cursor(llvm::MachineInstr &Before)
+      : Cursor(*Before.getParent(), Before, Before.getDebugLoc()) {}
+
+  llvm::MachineInstrBuilder add(unsigned Opcode) const;
+  void describe(const llvm::MCCFIInstruction &Rule) const;
+
+  llvm::MachineBasicBlock *Block;
+  llvm::MachineBasicBlock::iterator At;
+  llvm::DebugLoc Location;
+  unsigned Flags = llvm::MachineInstr::NoFlags;
+};
+
+/// What a filler may overwrite. By default that is nothing.
+struct DeadRegisters {
+  /// A bit for each of Registers::Fillable.
+  unsigned Fillable = 0;
+  bool Flags = false;
+};
+
+/// What a routine of `pointers` answers: nothing, an i1 or an i64.
+enum class Answer : uint8_t { None, Flag, Word };
+
+class Processor {
+protected:
+  using Instr = llvm::MachineInstr;
+  using Built = llvm::MachineInstrBuilder;
+  using Block = llvm::MachineBasicBlock;
+  using Reg = llvm::MCRegister;
+  using Name = llvm::StringRef;
+  using Value = llvm::Value;
+  ~Processor() = default;
+
+public:
+  /// Null for a target that Hauberk does not support.
+  static const Processor *find(const llvm::Triple &Target);
+  /// Ends the compile with checkSupport()'s error if there is none.
+  static const Processor &of(const llvm::Function &F);
+  static const Processor &of(const llvm::MachineFunction &MF);
+  static llvm::Error checkSupport(const llvm::Triple &Target);
+
+  virtual const Registers &registers() const = 0;
+  /// LLVM's name of the vector extension that the runtime's routines need.
+  virtual Name vectorFeature() const = 0;
+  /// How the names of the vector intrinsics start, in C.
+  virtual Name intrinsicPrefix() const = 0;
+  /// How many words a C function gets in general registers.
+  virtual unsigned argumentRegisters() const = 0;
+  virtual bool isInterruptHandler(const llvm::Function &F) const = 0;
+  /// Whether a call of this symbol stands for an indirect call.
+  virtual bool isIndirectThunk(Name Symbol) const = 0;
+  /// Whether inline assembly names a call, or the stack pointer.
+  virtual bool namesCallOrStack(Name Assembly) const = 0;
+  /// Whether this is no call, yet may save or load registers that it does not
+  /// name.
+  virtual bool hidesRegisterUse(const Instr &MI) const = 0;
+
+  /// Where the return address is at a function's entry and exits.
+  virtual Home returnAddress() const = 0;
+  /// Its slot, as a new object of the frame.
+  virtual int createReturnAddressObject(llvm::MachineFunction &MF) const = 0;
+  /// Whether this is a tail call that puts it in another slot.
+  virtual bool movesReturnAddress(const Instr &Exit) const = 0;
+
+  /// `To` is a general register, or the low word of a vector register.
+  virtual Built load(const Cursor &Code, Reg To, const Home &From) const = 0;
+  /// What such an instruction reads from memory, once the frame is laid out.
+  virtual Home loadedBy(const Instr &Load) const = 0;
+  virtual void loadAddress(const Cursor &Code, Reg To,
+                           const Home &Of) const = 0;
+  virtual void store(const Cursor &Code, const Home &To, Reg From) const = 0;
+  virtual void clear(const Cursor &Code, Reg R, bool KeepFlags) const = 0;
+  /// Puts a register of any width in a new slot of the frame.
+  virtual Home save(const Cursor &Code, Reg Whole) const = 0;
+  virtual void restore(const Cursor &Code, Reg Whole,
+                       const Home &From) const = 0;
+  /// Both take general registers, and may change the flags.
+  virtual void jumpIfDiffers(const Cursor &Code, const Home &A, Reg B,
+                             Block &To) const = 0;
+  virtual void jumpOnZero(const Cursor &Code, Reg R, bool IfZero,
+                          Block &To) const = 0;
+  /// Ends a block with an instruction that faults.
+  virtual void trap(Block &B) const = 0;
+  /// A no-op that holds a number for the runtime to read.
+  virtual void note(const Cursor &Code, int32_t Number) const = 0;
+  /// Calls a hidden function of the runtime. It has no register mask: the
+  /// caller adds what the routine reads and writes.
+  virtual Built call(const Cursor &Code, Name Routine) const = 0;
+  /// Jumps to `Routine` with the address of `Shape`, and with that of `Real`,
+  /// which may be null (docs/formats.md).
+  virtual void writePersonalityThunk(llvm::AsmPrinter &Printer,
+                                     const llvm::MCSymbol &Shape,
+                                     const llvm::MCSymbol *Real,
+                                     const llvm::MCSymbol &Routine) const = 0;
+
+  /// Calls a routine of `pointers` with up to three operands. It is inline
+  /// assembly, so that the register allocator knows how little it changes. A
+  /// null operand leaves its register out.
+  virtual Value *callRoutine(llvm::IRBuilderBase &B, Name Routine,
+                             llvm::ArrayRef<Value *> Operands, Answer Kind,
+                             bool UsesMemory) const = 0;
+  /// The same for the quick check. True if the slot has no tag of that label.
+  virtual Value *missesTag(llvm::IRBuilderBase &B, Value *Pointer, Value *Slot,
+                           Value *Label) const = 0;
+  virtual bool isRoutineCall(Name Assembly) const = 0;
+
+  /// Lowers the stack pointer by what `Routine` draws, and keeps its ticket.
+  virtual void shiftStack(const Cursor &Code, Name Routine,
+                          const Home &Ticket) const = 0;
+  /// Undoes that. With no routine to redeem it, the ticket is the shift itself.
+  virtual void unshiftStack(const Cursor &Code, Name Routine,
+                            const Home &Ticket) const = 0;
+
+  /// After frame lowering: mends what LLVM's stack-clash probes lack.
+  virtual bool mendProbes(llvm::MachineFunction &MF) const = 0;
+
+  /// Inserts one random instruction that has no effect.
+  virtual void insertFiller(const Cursor &Code, DeadRegisters Dead,
+                            Random &Dice) const = 0;
+  /// Whether the instruction has to stay right behind what precedes it.
+  virtual bool clingsToPrevious(const Instr &MI) const = 0;
+  /// A guess, in bytes: LLVM knows the size only once it has been emitted.
+  virtual unsigned estimateSize(const Instr &MI) const = 0;
+  /// Takes another encoding of the same instruction, if there is one.
+  virtual void reencode(Instr &MI) const = 0;
+};
+
+/// Whether the function may use the processor's vectorFeature().
+bool hasVectorRegisters(const llvm::MachineFunction &MF);
+
+} // namespace hauberk
+
+#endif

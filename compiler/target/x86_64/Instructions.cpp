@@ -1,0 +1,129 @@
+// The moves, comparisons and jumps that checks are made of.
+
+#include "target/x86_64/X86.h"
+
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetLowering.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+
+using namespace llvm;
+using namespace hauberk;
+
+static bool hasAVX(const Cursor &Code) {
+  const TargetSubtargetInfo &Target = Code.Block->getParent()->getSubtarget();
+  return Target.getTargetLowering()->isTypeLegal(MVT::v8f32);
+}
+
+/// The instruction's VEX encoding, in a function that has those.
+#define VECTOR_OPCODE(Name) (hasAVX(Code) ? OPCODE("V" Name) : OPCODE(Name))
+
+/// As they are encoded.
+static constexpr int64_t IfEqual = 4, IfNotEqual = 5;
+
+/// A memory operand is base, scale, index, displacement and segment.
+MachineInstrBuilder X86::addAddress(MachineInstrBuilder MI, const Home &A) {
+  assert(A.InMemory && "a register has no address");
+  return MI.add(A.Base).addImm(1).addReg(0).addImm(A.Offset).addReg(0);
+}
+
+Home X86::loadedBy(const MachineInstr &Load) const {
+  constexpr unsigned Base = 1, Displacement = 4;
+  assert(Load.getOpcode() == OPCODE("MOV64rm") && "not made by load()");
+  return Home::at(Load.getOperand(Base).getReg(),
+                  Load.getOperand(Displacement).getImm());
+}
+
+MachineInstrBuilder X86::load(const Cursor &Code, MCRegister To,
+                              const Home &From) const {
+  if (From.InMemory) {
+    unsigned Opcode =
+        isVector(To) ? VECTOR_OPCODE("MOVQI2PQIrm") : OPCODE("MOV64rm");
+    return addAddress(Code.add(Opcode).addDef(To), From);
+  }
+  MCRegister Source = From.Base.getReg();
+  assert(!(isVector(To) && isVector(Source)) && "needs a general register");
+  unsigned Opcode = isVector(To)       ? VECTOR_OPCODE("MOV64toPQIrr")
+                    : isVector(Source) ? VECTOR_OPCODE("MOVPQIto64rr")
+                                       : OPCODE("MOV64rr");
+  return Code.add(Opcode).addDef(To).addReg(Source);
+}
+
+void X86::loadAddress(const Cursor &Code, MCRegister To, const Home &Of) const {
+  addAddress(Code.add(OPCODE("LEA64r")).addDef(To), Of);
+}
+
+void X86::store(const Cursor &Code, const Home &To, MCRegister From) const {
+  addAddress(Code.add(OPCODE("MOV64mr")), To).addReg(From);
+}
+
+void X86::clear(const Cursor &Code, MCRegister R, bool KeepFlags) const {
+  auto XorWithItself = [&](unsigned Opcode, MCRegister Part) {
+    return Code.add(Opcode)
+        .addDef(Part)
+        .addReg(Part, RegState::Undef)
+        .addReg(Part, RegState::Undef);
+  };
+  if (isVector(R)) {
+    XorWithItself(VECTOR_OPCODE("XORPSrr"), R);
+    return;
+  }
+  const TargetSubtargetInfo &Target = Code.Block->getParent()->getSubtarget();
+  MCRegister LowHalf = *Target.getRegisterInfo()->subregs(R).begin();
+  (KeepFlags ? Code.add(OPCODE("MOV32ri")).addDef(LowHalf).addImm(0)
+             : XorWithItself(OPCODE("XOR32rr"), LowHalf))
+      .addReg(R, RegState::ImplicitDefine);
+}
+
+namespace {
+struct WholeMoves {
+  unsigned Size, Store, Load;
+};
+} // namespace
+
+static WholeMoves wholeMoves(const Cursor &Code, MCRegister Whole) {
+  if (Whole == REGISTER("ZMM15"))
+    return {64, OPCODE("VMOVUPSZmr"), OPCODE("VMOVUPSZrm")};
+  if (Whole == REGISTER("YMM15"))
+    return {32, OPCODE("VMOVUPSYmr"), OPCODE("VMOVUPSYrm")};
+  if (Whole == REGISTER("XMM15"))
+    return {16, VECTOR_OPCODE("MOVUPSmr"), VECTOR_OPCODE("MOVUPSrm")};
+  return {8, OPCODE("MOV64mr"), OPCODE("MOV64rm")};
+}
+
+Home X86::save(const Cursor &Code, MCRegister Whole) const {
+  WholeMoves Moves = wholeMoves(Code, Whole);
+  MachineFrameInfo &Frame = Code.Block->getParent()->getFrameInfo();
+  Home Slot =
+      Home::ofObject(Frame.CreateSpillStackObject(Moves.Size, Align(8)));
+  addAddress(Code.add(Moves.Store), Slot).addReg(Whole);
+  return Slot;
+}
+
+void X86::restore(const Cursor &Code, MCRegister Whole,
+                  const Home &From) const {
+  addAddress(Code.add(wholeMoves(Code, Whole).Load).addDef(Whole), From);
+}
+
+void X86::jumpIfDiffers(const Cursor &Code, const Home &A, MCRegister B,
+                        MachineBasicBlock &To) const {
+  (A.InMemory ? addAddress(Code.add(OPCODE("CMP64mr")), A)
+              : Code.add(OPCODE("CMP64rr")).add(A.Base))
+      .addReg(B);
+  Code.add(OPCODE("JCC_1")).addMBB(&To).addImm(IfNotEqual);
+}
+
+void X86::jumpOnZero(const Cursor &Code, MCRegister R, bool IfZero,
+                     MachineBasicBlock &To) const {
+  Code.add(OPCODE("TEST64rr")).addReg(R).addReg(R);
+  Code.add(OPCODE("JCC_1")).addMBB(&To).addImm(IfZero ? IfEqual : IfNotEqual);
+}
+
+void X86::trap(MachineBasicBlock &B) const {
+  Cursor(B, B.end()).add(OPCODE("TRAP"));
+}
+
+void X86::note(const Cursor &Code, int32_t Number) const {
+  Home Operand = Home::at(REGISTER("RDI"), Number);
+  Operand.Base.setIsUndef();
+  addAddress(Code.add(OPCODE("NOOPL")), Operand);
+}

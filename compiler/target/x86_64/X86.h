@@ -1,0 +1,81 @@
+// x86-64, behind the interface of target/Target.h.
+
+#ifndef HAUBERK_TARGET_X86_64_X86_H
+#define HAUBERK_TARGET_X86_64_X86_H
+
+#include "target/Target.h"
+
+// LLVM does not install the X86 target's enums. So each use of these looks its
+// number up by name, the first time that it is reached.
+#define LOOK_UP(Function, Name)                                                \
+  [] {                                                                         \
+    static const auto Number = hauberk::X86::Function(Name);                   \
+    return Number;                                                             \
+  }()
+#define OPCODE(Name) LOOK_UP(findOpcode, Name)
+#define REGISTER(Name) LOOK_UP(findRegister, Name)
+
+namespace hauberk {
+
+class X86 final : public Processor {
+public:
+  // X86.cpp
+  static const X86 *forTriple(const llvm::Triple &);
+  static unsigned findOpcode(const std::string &);
+  static Reg findRegister(const std::string &);
+  const Registers &registers() const override;
+  Name vectorFeature() const override { return "sse2"; }
+  Name intrinsicPrefix() const override { return "_mm"; }
+  unsigned argumentRegisters() const override { return 6; }
+  bool isInterruptHandler(const llvm::Function &) const override;
+  bool isIndirectThunk(Name) const override;
+  bool namesCallOrStack(Name) const override;
+  bool hidesRegisterUse(const Instr &) const override;
+  Home returnAddress() const override { return Home::at(REGISTER("RSP")); }
+  int createReturnAddressObject(llvm::MachineFunction &) const override;
+  bool movesReturnAddress(const Instr &) const override;
+
+  // Instructions.cpp
+  static Built addAddress(Built, const Home &);
+  Built load(const Cursor &, Reg, const Home &) const override;
+  Home loadedBy(const Instr &) const override;
+  void loadAddress(const Cursor &, Reg, const Home &) const override;
+  void store(const Cursor &, const Home &, Reg) const override;
+  void clear(const Cursor &, Reg, bool) const override;
+  Home save(const Cursor &, Reg) const override;
+  void restore(const Cursor &, Reg, const Home &) const override;
+  void jumpIfDiffers(const Cursor &, const Home &, Reg, Block &) const override;
+  void jumpOnZero(const Cursor &, Reg, bool, Block &) const override;
+  void trap(Block &) const override;
+  void note(const Cursor &, int32_t) const override;
+
+  // Routines.cpp
+  Built call(const Cursor &, Name) const override;
+  void writePersonalityThunk(llvm::AsmPrinter &, const llvm::MCSymbol &,
+                             const llvm::MCSymbol *,
+                             const llvm::MCSymbol &) const override;
+  Value *callRoutine(llvm::IRBuilderBase &, Name, llvm::ArrayRef<Value *>,
+                     Answer, bool) const override;
+  Value *missesTag(llvm::IRBuilderBase &, Value *, Value *,
+                   Value *) const override;
+  bool isRoutineCall(Name) const override;
+  void shiftStack(const Cursor &, Name, const Home &) const override;
+  void unshiftStack(const Cursor &, Name, const Home &) const override;
+
+  // Probes.cpp
+  bool mendProbes(llvm::MachineFunction &) const override;
+
+  // Fillers.cpp
+  void insertFiller(const Cursor &, DeadRegisters, Random &) const override;
+  bool clingsToPrevious(const Instr &) const override;
+  unsigned estimateSize(const Instr &) const override;
+  void reencode(Instr &) const override;
+
+private:
+  bool isVector(Reg R) const { return is_contained(registers().Vector, R); }
+  Built callForShift(const Cursor &, Name) const;
+};
+
+} // namespace hauberk
+
+#endif

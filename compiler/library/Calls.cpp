@@ -11,31 +11,6 @@ using namespace clang;
 using namespace hauberk;
 using namespace hauberk::library;
 
-namespace {
-
-/// A call, with its model if that fits.
-class ModelledCall {
-public:
-  explicit ModelledCall(const CallExpr &Call);
-
-  /// None for a method's `this`.
-  std::optional<unsigned> argumentOf(std::optional<unsigned> Parameter) const {
-    if (!Parameter || int(*Parameter) < Shift)
-      return std::nullopt;
-    return *Parameter - Shift;
-  }
-  std::optional<uint64_t> constant(std::optional<unsigned> Parameter) const;
-
-  const Model *Known = nullptr;
-  /// The model's position of the first argument.
-  int Shift = 0;
-
-private:
-  const CallExpr &Call;
-};
-
-} // namespace
-
 ModelledCall::ModelledCall(const CallExpr &Call) : Call(Call) {
   const FunctionDecl *Callee = Call.getDirectCallee();
   Match Found = Callee ? modelOf(*Callee) : Match();
@@ -68,16 +43,15 @@ static bool losesTags(const Effect &E) {
          (E.Length && (E.Does == Effect::Sends || E.Does == Effect::Receives));
 }
 
-Fate library::fateOf(const CallExpr &Call, unsigned Argument) {
-  ModelledCall Modelled(Call);
-  if (!Modelled.Known)
+Fate ModelledCall::fateOf(unsigned Argument) const {
+  if (!Known)
     return Fate::Unknown;
-  unsigned Parameter = Argument + Modelled.Shift;
+  unsigned Parameter = Argument + Shift;
   Fate Found = Fate::Unknown;
-  for (const Effect &E : Modelled.Known->Effects) {
+  for (const Effect &E : Known->Effects) {
     if (E.Pointer == Parameter && losesTags(E))
       return Fate::Sends;
-    bool IsFormatted = Parameter >= Modelled.Known->Parameters &&
+    bool IsFormatted = Parameter >= Known->Parameters &&
                        (E.Does == Effect::Formats || E.Does == Effect::Prints);
     if (IsFormatted || E.Pointer == Parameter || E.Other == Parameter ||
         E.CallbackArgument == Parameter)
@@ -100,15 +74,13 @@ static bool isDeclaredFresh(const FunctionDecl &F) {
   }
 }
 
-Origin library::originOf(const CallExpr &Call) {
-  ModelledCall Modelled(Call);
-  const Model *Known = Modelled.Known;
+Origin ModelledCall::origin() const {
   if (!Known)
     return Call.getDirectCallee() && isDeclaredFresh(*Call.getDirectCallee())
                ? Origin::Fresh
                : Origin::Unknown;
   if (const Effect *Maps = Known->find(Effect::Shares)) {
-    std::optional<uint64_t> Flags = Modelled.constant(Maps->Other);
+    std::optional<uint64_t> Flags = constant(Maps->Other);
     return Flags && !(*Flags & Maps->Flag) ? Origin::Fresh
                                            : Origin::SharedMemory;
   }
@@ -118,22 +90,20 @@ Origin library::originOf(const CallExpr &Call) {
                                                            : Origin::Argument;
 }
 
-std::optional<Move> library::moveOf(const CallExpr &Call) {
-  ModelledCall Modelled(Call);
-  const Effect *How = Modelled.Known ? Modelled.Known->mover() : nullptr;
+std::optional<Move> ModelledCall::move() const {
+  const Effect *How = Known ? Known->mover() : nullptr;
   if (!How)
     return std::nullopt;
   bool Copies = How->Does == Effect::Copies;
-  std::optional<unsigned> From =
-      Modelled.argumentOf(Copies ? How->Other : How->Pointer);
+  std::optional<unsigned> From = argumentOf(Copies ? How->Other : How->Pointer);
   if (!From)
     return std::nullopt;
-  Move Result{How, Modelled.argumentOf(How->Pointer), *From, std::nullopt};
+  Move Result{How, argumentOf(How->Pointer), *From, std::nullopt};
   if (!Copies || !How->Length)
     return Result;
   uint64_t Bytes = How->Length->Factor;
   for (unsigned Parameter : How->Length->Parameters) {
-    std::optional<uint64_t> Factor = Modelled.constant(Parameter);
+    std::optional<uint64_t> Factor = constant(Parameter);
     if (!Factor)
       return Result;
     Bytes = llvm::SaturatingMultiply(Bytes, *Factor);

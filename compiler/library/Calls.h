@@ -17,7 +17,6 @@ enum class Fate : uint8_t {
   Keeps,   ///< Its tags stay right: it is read, set, freed, or moved with them
   Sends,   ///< Its bytes go to or come from outside, or move, without tags
 };
-Fate fateOf(const clang::CallExpr &Call, unsigned Argument);
 
 /// Where the pointer that a call returns comes from.
 enum class Origin : uint8_t {
@@ -29,7 +28,6 @@ enum class Origin : uint8_t {
   /// block
   Argument,
 };
-Origin originOf(const clang::CallExpr &Call);
 
 /// The arguments of a call that copies, resizes or sorts memory.
 struct Move {
@@ -40,7 +38,30 @@ struct Move {
   /// The size of a copy, if it is constant.
   std::optional<uint64_t> Bytes;
 };
-std::optional<Move> moveOf(const clang::CallExpr &Call);
+
+/// A call, with its model if that fits.
+class ModelledCall {
+public:
+  explicit ModelledCall(const clang::CallExpr &Call);
+
+  Fate fateOf(unsigned Argument) const;
+  Origin origin() const;
+  std::optional<Move> move() const;
+
+private:
+  /// None for a method's `this`.
+  std::optional<unsigned> argumentOf(std::optional<unsigned> Parameter) const {
+    if (!Parameter || *Parameter < Shift)
+      return std::nullopt;
+    return *Parameter - Shift;
+  }
+  std::optional<uint64_t> constant(std::optional<unsigned> Parameter) const;
+
+  const clang::CallExpr &Call;
+  const Model *Known = nullptr;
+  /// The model's position of the first argument.
+  unsigned Shift = 0;
+};
 
 } // namespace hauberk::library
 

@@ -108,7 +108,7 @@ public:
   }
   bool VisitCallExpr(const CallExpr *Call) override {
     // The caller of a function with such a model carries the tags itself.
-    if (library::moveOf(*Call))
+    if (library::ModelledCall(*Call).move())
       return true;
     const FunctionDecl *Callee = Call->getDirectCallee();
     bool ObjectComesFirst = isa<CXXOperatorCallExpr>(Call) &&

@@ -55,9 +55,6 @@ private:
   const Origins &Flow;
 };
 
-/// What a pointer or array holds; otherwise null.
-clang::QualType pointeeOf(const clang::Expr &Pointer);
-
 inline std::string jsonText(llvm::StringRef Bytes) {
   return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);
 }

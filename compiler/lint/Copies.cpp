@@ -3,19 +3,13 @@
 #include "lint/Checks.h"
 
 #include "library/Calls.h"
+#include "pointers/graph/Syntax.h"
 
 #include "clang/AST/DeclTemplate.h"
 
 using namespace clang;
 using namespace hauberk::lint;
 using namespace hauberk::pointers;
-
-QualType hauberk::lint::pointeeOf(const Expr &Pointer) {
-  QualType T = Pointer.getType();
-  if (T->isArrayType())
-    return T->getAsArrayTypeUnsafe()->getElementType();
-  return T->isPointerType() ? T->getPointeeType() : QualType();
-}
 
 bool Checks::needsTag(const Slot &S) {
   // A template is filled in by the build that instantiates it.
@@ -31,7 +25,7 @@ bool Checks::needsTag(const Slot &S) {
 }
 
 bool Checks::pointsToCodePointers(const Expr &Pointer) {
-  QualType T = pointeeOf(Pointer);
+  QualType T = pointeeOf(Pointer.getType());
   return !T.isNull() && Layout.has(T);
 }
 
@@ -48,7 +42,7 @@ static void addMembersOfUnions(Slots &Out, QualType T, Layouts &Layout) {
 }
 
 Slots Checks::slotsBehind(const Expr &Pointer) {
-  QualType T = Context.getBaseElementType(pointeeOf(Pointer));
+  QualType T = Context.getBaseElementType(pointeeOf(Pointer.getType()));
   Slots Found = Layout.of(T, Layout.Where.ofLValue(Pointer));
   // The layout's slots in a union have no name or type, so its members stand
   // for them.
@@ -73,7 +67,7 @@ const Expr *Checks::typedOrigin(const Expr &Pointer) {
 }
 
 void Checks::copyCall(const CallExpr &Call) {
-  std::optional<hauberk::library::Move> Moved = hauberk::library::moveOf(Call);
+  auto Moved = hauberk::library::ModelledCall(Call).move();
   if (!Moved)
     return;
   std::string Name = libraryCallee(Call).str();
@@ -93,7 +87,7 @@ void Checks::copyCall(const CallExpr &Call) {
     return;
   if (Operands.size() == 2) {
     // `memcpy(&function, &data, sizeof data)` is a cast.
-    QualType To = pointeeOf(*Operands[1]->IgnoreParenCasts());
+    QualType To = pointeeOf(Operands[1]->IgnoreParenCasts()->getType());
     const auto *From = dyn_cast<UnaryOperator>(Operands[0]->IgnoreParenCasts());
     if (!To.isNull() && To->isFunctionPointerType() && From &&
         From->getOpcode() == UO_AddrOf &&
@@ -111,7 +105,8 @@ void Checks::copyCall(const CallExpr &Call) {
       continue;
     Findings.push_back(
         {ShowsType ? "untyped-copy" : "hidden-copy", Call.getExprLoc(),
-         Name + " moves the code pointers of " + quoted(pointeeOf(*Origin)) +
+         Name + " moves the code pointers of " +
+             quoted(pointeeOf(Origin->getType())) +
              (ShowsType ? " as bytes" : " through an untyped pointer")});
     return;
   }

@@ -2,6 +2,7 @@
 
 #include "abi/pointers.h"
 #include "library/Calls.h"
+#include "pointers/graph/Syntax.h"
 #include "target/Target.h"
 
 #include "clang/AST/ExprCXX.h"
@@ -137,7 +138,7 @@ void Loops::call(const CallExpr &Call) {
   for (auto [Index, Argument] : llvm::enumerate(Call.arguments()))
     if (Index < Callee->getNumParams() &&
         Origins::isUntyped(Argument->getType()) &&
-        library::fateOf(Call, Index) == library::Fate::Unknown)
+        library::ModelledCall(Call).fateOf(Index) == library::Fate::Unknown)
       feed(Call.getExprLoc(), Callee->getQualifiedNameAsString(),
            portOf(*Callee, Index), {Argument});
 }
@@ -176,7 +177,7 @@ llvm::json::Value Loops::describe(const Expr &Pointer) {
     Rows.push_back(
         llvm::json::Object{{"allowance", Allowance}, {"node", Node}});
   return llvm::json::Object{
-      {"name", jsonText(Check.quoted(pointeeOf(Pointer)))},
+      {"name", jsonText(Check.quoted(pointeeOf(Pointer.getType())))},
       {"slots", std::move(Rows)}};
 }
 
@@ -186,7 +187,7 @@ bool Loops::feed(SourceLocation Where, std::string Message, StringRef Sink,
                  ArrayRef<const Expr *> Pointers) {
   llvm::json::Array Objects, Ports;
   auto Visit = [&](const Expr &E, bool InCallee) {
-    QualType Pointee = pointeeOf(E);
+    QualType Pointee = pointeeOf(E.getType());
     if (Check.pointsToCodePointers(E) && !isa<ImplicitCastExpr>(E)) {
       Objects.push_back(describe(E));
       return Origins::Next::Others;

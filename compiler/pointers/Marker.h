@@ -74,8 +74,8 @@ enum class Op : char {
   Source,      ///< The object is about to be copied or loaded.
   Arrived,     ///< The same, and it was a result, so it has no tags.
   Leaves,      ///< It is about to be an argument or a result.
-  Used,        ///< Its pointers are about to be called.
-  Trusted,     ///< Sign what it holds.
+  Used,        ///< Its pointers are about to be called, or its data trusted.
+  Trusted,     ///< Sign what it holds: for a global, its initialiser.
   Constant,    ///< The same, and it has just been set from a constant.
   Caught,      ///< It has just been copied from an exception.
   Receives,    ///< Sign what an atomic operation stores in it.
@@ -84,14 +84,10 @@ enum class Op : char {
   Object,      ///< Its vtable pointer is about to be used.
   Moved,       ///< It is the source of memcpy, realloc, qsort or their like.
   ThreadLocal, ///< It is a thread-local variable.
-  SignData,
-  CheckData,
 
   // The argument means nothing.
-  Builds,        ///< The slots are the vtable pointers that this function sets.
-  BuildsWithVTT, ///< The same, for a class with virtual bases.
-  Copies,        ///< This constructor may copy these members in bulk.
-  Initial,       ///< The slots of a global's initialiser.
+  Builds, ///< The slots are the vtable pointers that this function sets.
+  Copies, ///< This constructor may copy these members in bulk.
 };
 
 struct Marker {

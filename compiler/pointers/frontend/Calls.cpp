@@ -21,8 +21,9 @@ static bool copiesBytes(const FunctionDecl *Function) {
          (Method->isDefaulted() && Method->getParent()->isUnion());
 }
 
-/// What a pointer points to, before any cast to `void *` or `char *`.
-static QualType pointeeOf(const Expr &Pointer) {
+/// The elements that an operand of a copy leads to, before any cast to `void *`
+/// or `char *`.
+static QualType elementsOf(const Expr &Pointer) {
   QualType T = Pointer.IgnoreParenCasts()->getType();
   return T->isPointerType() || T->isArrayType()
              ? QualType(T->getPointeeOrArrayElementType(), 0)
@@ -60,12 +61,12 @@ void Rewriter::virtualCall(CallExpr &Call) {
 }
 
 void Rewriter::untypedCopy(CallExpr &Call) {
-  std::optional<library::Move> Moved = library::moveOf(Call);
+  std::optional<library::Move> Moved = library::ModelledCall(Call).move();
   if (!Moved)
     return;
   Expr *From = Call.getArg(Moved->From);
   Expr *To = Call.getArg(Moved->To.value_or(Moved->From));
-  QualType FromType = pointeeOf(*From), ToType = pointeeOf(*To);
+  QualType FromType = elementsOf(*From), ToType = elementsOf(*To);
   if (FromType.isNull() || ToType.isNull())
     return;
 
@@ -76,9 +77,8 @@ void Rewriter::untypedCopy(CallExpr &Call) {
         T->isStdByteType() || !T->isConstantSizeType() || Layout.has(T))
       return false;
     uint64_t Own = Context.getTypeSizeInChars(T).getQuantity();
-    return T->isScalarType()
-               ? Bytes <= Own || Own < WordSize || T->isFloatingType()
-               : false;
+    return T->isScalarType() &&
+           (Bytes <= Own || Own < WordSize || T->isFloatingType());
   };
   if (Bytes < WordSize || isa<StringLiteral>(From->IgnoreParenCasts()))
     return;
@@ -167,11 +167,10 @@ Expr *Rewriter::apiCall(CallExpr &Call, StringRef Name) {
   };
   if (Name == "moved")
     return Mark({Op::Moved, {}});
-  bool Signs = Name == "signed";
+  Op Operation = Name == "signed" ? Op::Trusted : Op::Used;
   QualType T = Pointer->IgnoreParenImpCasts()->getType()->getPointeeType();
   if (!T.isNull() && Layout.has(T))
-    return Mark(marker(Signs ? Op::Trusted : Op::Used, T,
-                       Layout.Where.ofLValue(*Pointer)));
+    return Mark(marker(Operation, T, Layout.Where.ofLValue(*Pointer)));
 
   if (T.isNull() || !T->isScalarType() ||
       Context.getTypeSize(T) > WordSize * CHAR_BIT) {
@@ -191,7 +190,7 @@ Expr *Rewriter::apiCall(CallExpr &Call, StringRef Name) {
   Place Where = Layout.Where.ofLValue(*Pointer);
   Data.Text.Subject =
       "signed data" + (Where.Name.empty() ? "" : " " + Where.Name);
-  return Mark({Signs ? Op::SignData : Op::CheckData, {Data}});
+  return Mark({Operation, {Data}});
 }
 
 Expr *Rewriter::call(CallExpr &Call) {

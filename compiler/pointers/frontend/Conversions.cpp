@@ -147,10 +147,8 @@ Expr *Rewriter::conversion(CastExpr &Cast, bool Inspected) {
       Label == Layout.Label.ofFunction(Named ? Named->getType() : From))
     return produced(&Cast);
   Expr *Inner = &Cast;
-  if (Named) {
-    Marker Own = marker(Op::Value, Context.getPointerType(Named->getType()));
-    Own.Slots[0].OwnLabel = Own.Slots[0].label();
-    Inner = Edit.markPointer(Own, Inner);
-  }
+  if (Named)
+    Inner = Edit.markPointer(
+        valueMarker(Context.getPointerType(Named->getType()), Cast), Inner);
   return Edit.markPointer(marker(Op::Recast, To), Inner);
 }

@@ -59,7 +59,7 @@ void Rewriter::rewrite(VarDecl &Global) {
       !Init->isConstantInitializer(Context, IsReference) &&
       !Global.evaluateValue())
     return visit(*Global.getInitAddress());
-  Marker Initial{Op::Initial, Layout.ofInitialiser(Global)};
+  Marker Initial{Op::Trusted, Layout.ofInitialiser(Global)};
   if (!Initial.Slots.empty() || (Layout.Strict && namesAFunction(*Init)))
     Edit.annotate(Initial, Global);
 }
@@ -132,7 +132,7 @@ void Rewriter::markStructor(CXXMethodDecl &Method) {
       (Constructor ? Constructor->isDelegatingConstructor()
                    : Method.hasTrivialBody()))
     return;
-  Marker Builds{Class.getNumVBases() ? Op::BuildsWithVTT : Op::Builds, {}};
+  Marker Builds{Op::Builds, {}};
   for (unsigned Label : Layout.Label.ofVtablesIn(Class))
     Builds.Slots.emplace_back().Site = Label;
   Prepend(Builds);

@@ -15,6 +15,13 @@ Marker Rewriter::marker(Op Operation, QualType T, const Place &P) {
   return Result;
 }
 
+Marker Rewriter::valueMarker(QualType T, const Expr &Value) {
+  Marker Result = marker(Op::Value, T);
+  if (const FunctionDecl *Named = namedFunction(Value))
+    Result.Slots[0].OwnLabel = Layout.Label.ofFunction(Named->getType());
+  return Result;
+}
+
 /// Whether the ABI passes such a value as its bytes, which have no tags.
 bool Rewriter::travelsAsBytes(QualType T) {
   if (T->isMemberFunctionPointerType())
@@ -46,12 +53,8 @@ Expr *Rewriter::produced(Expr *Value) {
   QualType T = Value->getType();
   if (!Value->isPRValue())
     return Value;
-  if (T->isFunctionPointerType()) {
-    Marker M = marker(Op::Value, T);
-    if (const FunctionDecl *Named = namedFunction(*Value))
-      M.Slots[0].OwnLabel = Layout.Label.ofFunction(Named->getType());
-    return Edit.markPointer(M, Value);
-  }
+  if (T->isFunctionPointerType())
+    return Edit.markPointer(valueMarker(T, *Value), Value);
   return travelsAsBytes(T) ? Edit.markRValue(marker(Op::Arrived, T), Value)
                            : Value;
 }
@@ -67,11 +70,9 @@ Expr *Rewriter::stored(Expr *Value, const Place &Into) {
 Expr *Rewriter::leaving(Expr *Value) {
   // A reference to a function takes its address too.
   if (QualType T = Value->getType();
-      T->isFunctionType() && namedFunction(*Value)) {
-    Marker Own = marker(Op::Value, Context.getPointerType(T));
-    Own.Slots[0].OwnLabel = Own.Slots[0].label();
-    return Edit.markLValue(Own, Value);
-  }
+      T->isFunctionType() && namedFunction(*Value))
+    return Edit.markLValue(valueMarker(Context.getPointerType(T), *Value),
+                           Value);
   if (!Value->isPRValue() || !travelsAsBytes(Value->getType()))
     return Value;
   return Edit.markRValue(marker(Op::Leaves, Value->getType()), Value);

@@ -70,6 +70,9 @@ private:
   Expr *object(Expr *Object, bool AnyPart = false);
   bool travelsAsBytes(clang::QualType T);
   Marker marker(Op Operation, clang::QualType T, const Place &P = {});
+  /// For a pointer of type `T` that is made from `Value`, which may name a
+  /// function.
+  Marker valueMarker(clang::QualType T, const Expr &Value);
 
   // Conversions.cpp
   Expr *conversion(clang::CastExpr &Cast, bool Inspected);

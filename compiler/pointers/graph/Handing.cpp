@@ -93,7 +93,7 @@ static bool isAddressOfSlots(const Expr &Argument) {
 }
 
 void Untyped::pass(const CallExpr &Call, const FunctionDecl &Callee,
-                   unsigned Index) {
+                   unsigned Index, library::Fate Fate) {
   const Expr &Argument = *Call.getArg(Index);
   // An operator's object is an argument, but no parameter.
   unsigned Position =
@@ -101,7 +101,6 @@ void Untyped::pass(const CallExpr &Call, const FunctionDecl &Callee,
   QualType Own = Argument.IgnoreParenCasts()->getType();
   if (!Argument.getType()->isPointerType())
     return;
-  library::Fate Fate = library::fateOf(Call, Index);
   if (!isUntyped(Argument.getType()) && Position < Callee.getNumParams()) {
     if (Fate == library::Fate::Keeps)
       Modelled.insert(subjectOf(Argument.getType()->getPointeeType()));
@@ -138,18 +137,20 @@ void Untyped::pass(const CallExpr &Call, const FunctionDecl &Callee,
 }
 
 void Untyped::call(const CallExpr &Call) {
+  const library::ModelledCall Model(Call);
+  const library::Origin Origin = Model.origin();
   for (unsigned Index = 0; Index < Call.getNumArgs(); ++Index)
     if (isUntypedSlots(Call.getArg(Index)->getType()) &&
-        library::originOf(Call) == library::Origin::Unknown)
+        Origin == library::Origin::Unknown)
       fetch(Call, Index);
-  if (library::originOf(Call) == library::Origin::Symbol)
+  if (Origin == library::Origin::Symbol)
     Lookups.push_back(lookupOf(Call));
   const FunctionDecl *Callee = Call.getDirectCallee();
   if (!Callee || isOfHauberk(Call))
     return;
   for (unsigned Index = 0; Index < Call.getNumArgs(); ++Index)
-    pass(Call, *Callee, Index);
-  if (std::optional<library::Move> Move = library::moveOf(Call);
+    pass(Call, *Callee, Index, Model.fateOf(Index));
+  if (std::optional<library::Move> Move = Model.move();
       Move && Move->To && Move->To != Move->From) {
     Point Bytes{{subjectOf(*Callee), ++Copies}, /*IsInternal=*/true};
     flowFrom(*Call.getArg(Move->From), Bytes);
@@ -159,7 +160,7 @@ void Untyped::call(const CallExpr &Call) {
     return;
   // An allocator is told a size too, but leaves its blocks where they are.
   bool KeepsInPlace = Callee->getReturnType()->isVoidPointerType() ||
-                      library::originOf(Call) != library::Origin::Unknown;
+                      Origin != library::Origin::Unknown;
   for (const Expr *Argument : Call.arguments())
     if (!KeepsInPlace || !Argument->getType()->isIntegerType())
       tell(subjectOf(*Callee), *Argument);

@@ -13,7 +13,7 @@ using namespace hauberk::pointers;
 static std::optional<StringRef> constantLookup(const Expr &Value) {
   const auto *Call = dyn_cast<CallExpr>(Value.IgnoreParenCasts());
   if (!Call || Call->getNumArgs() < 2 ||
-      library::originOf(*Call) != library::Origin::Symbol)
+      library::ModelledCall(*Call).origin() != library::Origin::Symbol)
     return std::nullopt;
   const auto *Name =
       dyn_cast<StringLiteral>(Call->getArg(1)->IgnoreParenCasts());
@@ -39,7 +39,8 @@ void Untyped::lookUp(QualType Pointer, const Expr &Value) {
         Local && Local->isLocalVarDecl() && Local->getInit())
       Given = Local->getInit()->IgnoreParenCasts();
     const auto *Call = dyn_cast<CallExpr>(Given);
-    if (!Call || library::originOf(*Call) != library::Origin::Unknown ||
+    if (!Call ||
+        library::ModelledCall(*Call).origin() != library::Origin::Unknown ||
         none_of(Call->arguments(), [](const Expr *Argument) {
           return isStorage(Argument->getType()) &&
                  !isWritableStorage(Argument->getType());

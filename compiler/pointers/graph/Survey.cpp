@@ -187,9 +187,10 @@ void Survey::conversion(const CastExpr &Cast, Use How) {
 void Survey::call(const CallExpr &Call) {
   Casts.call(Call);
   visit(Call.getCallee(), Use::Load);
+  bool IsKnown =
+      library::ModelledCall(Call).origin() != library::Origin::Unknown;
   for (const Expr *Argument : Call.arguments()) {
-    bool IsSize = Argument->getType()->isIntegerType() &&
-                  library::originOf(Call) != library::Origin::Unknown;
+    bool IsSize = IsKnown && Argument->getType()->isIntegerType();
     visit(Argument, IsSize ? Use::Measure : Use::Argument);
   }
 }

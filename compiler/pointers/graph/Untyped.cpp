@@ -29,7 +29,8 @@ void Untyped::storeThrough(const Expr &Address, const Expr &Value) {
 }
 
 void Untyped::flowFromCall(const CallExpr &Call, const Point &To) {
-  switch (library::originOf(Call)) {
+  const library::ModelledCall Model(Call);
+  switch (Model.origin()) {
   case library::Origin::Fresh:
     return;
   case library::Origin::SharedMemory:
@@ -37,7 +38,7 @@ void Untyped::flowFromCall(const CallExpr &Call, const Point &To) {
   case library::Origin::Symbol:
     return Flow.add({{lookupOf(Call)}}, To);
   case library::Origin::Argument:
-    if (std::optional<library::Move> Move = library::moveOf(Call))
+    if (std::optional<library::Move> Move = Model.move())
       flowFrom(*Call.getArg(Move->From), To);
     return;
   case library::Origin::Unknown:
@@ -186,8 +187,8 @@ void Untyped::convert(const CastExpr &Cast) {
   if (!Record || !isUntyped(From))
     return;
   const auto *Call = dyn_cast<CallExpr>(Value.IgnoreParenCasts());
-  if (Call &&
-      (hasSizeof(*Call) || library::originOf(*Call) == library::Origin::Fresh))
+  if (Call && (hasSizeof(*Call) ||
+               library::ModelledCall(*Call).origin() == library::Origin::Fresh))
     return;
   if (hasOwnSlots(*Record) && ownerOfParameter(Value))
     receive(Pointee);

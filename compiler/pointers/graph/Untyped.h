@@ -4,6 +4,7 @@
 #ifndef HAUBERK_POINTERS_GRAPH_UNTYPED_H
 #define HAUBERK_POINTERS_GRAPH_UNTYPED_H
 
+#include "library/Calls.h"
 #include "pointers/graph/Flows.h"
 #include "pointers/graph/Reach.h"
 
@@ -42,7 +43,7 @@ private:
   void flowBackTo(const clang::Expr &Pointer, const Source &From);
   void assign(const Holder &Place, const clang::Expr &Value);
   void pass(const clang::CallExpr &Call, const clang::FunctionDecl &Callee,
-            unsigned Index);
+            unsigned Index, library::Fate Fate);
   void lookUp(clang::QualType Pointer, const clang::Expr &Value);
   void tell(Subject Receiver, const clang::Expr &Value);
   void shareWith(const clang::FunctionDecl &Function, clang::QualType Pointer);

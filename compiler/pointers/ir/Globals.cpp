@@ -254,7 +254,7 @@ static void distribute(const Value *Subject, ArrayRef<Slot> Slots,
       const_cast<GlobalVariable *>(dyn_cast<GlobalVariable>(Subject));
   if (!Global || !Global->hasInitializer())
     return;
-  Marker Own{Op::Initial, {}};
+  Marker Own{Op::Trusted, {}};
   while (!Slots.empty()) {
     const Slot &S = Slots.consume_front();
     if (!S.Nested) {

@@ -50,9 +50,13 @@ Value *pointers::withoutMarkers(Value *V) {
 
 bool pointers::isSpilledConstant(const Value *Object) {
   const auto *Global = dyn_cast<GlobalVariable>(Object);
-  return Global && Global->isConstant() && Global->hasPrivateLinkage() &&
-         (Global->getName().starts_with("__const.") ||
-          Global->getName().contains(".const"));
+  if (!Global || !Global->isConstant() || !Global->hasPrivateLinkage() ||
+      !Global->hasGlobalUnnamedAddr())
+    return false;
+  // A string literal is all that too, but the program has its address.
+  Type *T = Global->getValueType();
+  return !T->isArrayTy() || !T->getArrayElementType()->isIntegerTy() ||
+         !isa<ConstantData>(Global->getInitializer());
 }
 
 /// With primitives on it, a parameter stays in memory, where the optimiser may

@@ -16,7 +16,10 @@ struct Mark {
   Marker Info;
 
   llvm::Value *operand() const { return Call->getArgOperand(0); }
-  const Slot &slot() const { return Info.Slots.front(); }
+  const Slot &slot() const {
+    assert(!Info.Slots.empty() && "this kind of marker has no slot");
+    return Info.Slots.front();
+  }
 };
 
 std::optional<Marker> markerOf(const llvm::Value *V);
@@ -32,8 +35,9 @@ void instrumentVtables(llvm::Function &F, llvm::ArrayRef<Mark> Marks);
 void instrumentLibraryCalls(llvm::Function &F, llvm::ArrayRef<Mark> Marks,
                             const library::Models &Library);
 
-/// Whether clang made this global to hold the value of a constexpr variable. It
-/// has no tags, and no name by which the program could aim a pointer at it.
+/// Whether clang made this global to hold a value, as that of a constexpr
+/// variable. Its address has no meaning, so the program cannot aim a pointer at
+/// it, and it needs no tags.
 bool isSpilledConstant(const llvm::Value *Object);
 
 /// Whether this constant is what a vtable pointer holds.

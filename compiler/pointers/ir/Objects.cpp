@@ -228,6 +228,7 @@ static void receive(const Mark &M) {
   }
 }
 
+/// A scalar of hauberk_sign or hauberk_check.
 static void data(const Mark &M) {
   const Slot &S = M.slot();
   auto Check = [&](Builder &B, Value *V) {
@@ -245,7 +246,7 @@ static void data(const Mark &M) {
   Builder B = Builder::after(M.Call);
   Value *V =
       B.CreateAlignedLoad(B.getIntNTy(S.Size * CHAR_BIT), M.Call, Align(1));
-  if (M.Info.Operation == Op::CheckData)
+  if (M.Info.Operation == Op::Used)
     return Check(B, V);
   B.emit(Primitive::SignData, {B.word(V), M.Call, B.getInt64(S.label())});
 }
@@ -326,6 +327,10 @@ static void copied(const Mark &M) {
 
 void hauberk::pointers::instrumentObjects(ArrayRef<Mark> Marks) {
   for (const Mark &M : Marks) {
+    if (!M.Info.Slots.empty() && M.slot().kind() == POINTER_DATA) {
+      data(M);
+      continue;
+    }
     Builder B(M.Call->getNextNode(), M.Call->getDebugLoc());
     switch (M.Info.Operation) {
     case Op::Source:
@@ -355,10 +360,6 @@ void hauberk::pointers::instrumentObjects(ArrayRef<Mark> Marks) {
       break;
     case Op::Atomic:
       atomic(M);
-      break;
-    case Op::SignData:
-    case Op::CheckData:
-      data(M);
       break;
     case Op::Copies:
       copiesMembers(M);

@@ -36,9 +36,8 @@ static bool isBasedOn(const Value *Address, const Argument *Parameter) {
 
 static void signStores(Function &F, const Mark *Builds) {
   SmallVector<StoreInst *> Own, FromVTT, Others;
-  bool MayHaveVTT =
-      F.arg_size() > 1 && (Builds ? Builds->Info.Operation == Op::BuildsWithVTT
-                                  : F.getName().contains("D2E"));
+  // An empty destructor has no marker.
+  bool MayHaveVTT = F.arg_size() > 1 && (Builds || F.getName().contains("D2E"));
   for (Instruction &I : instructions(F)) {
     auto *Store = dyn_cast<StoreInst>(&I);
     if (!Store || !Store->getValueOperand()->getType()->isPointerTy())
@@ -54,7 +53,8 @@ static void signStores(Function &F, const Mark *Builds) {
              isBasedOn(Load->getPointerOperand(), F.getArg(1)) && IsOwn())
       FromVTT.push_back(Store);
   }
-  // The variant for a complete object has constants, and no VTT.
+  // Without virtual bases, or for a complete object, there are constants and no
+  // VTT.
   if (Own.empty())
     Own = FromVTT;
   bool Known = Builds && Builds->Info.Slots.size() == Own.size();
@@ -91,10 +91,8 @@ static void checkUses(const Mark &M) {
 }
 
 void hauberk::pointers::instrumentVtables(Function &F, ArrayRef<Mark> Marks) {
-  const Mark *Builds = find_if(Marks, [](const Mark &M) {
-    return M.Info.Operation == Op::Builds ||
-           M.Info.Operation == Op::BuildsWithVTT;
-  });
+  const Mark *Builds = find_if(
+      Marks, [](const Mark &M) { return M.Info.Operation == Op::Builds; });
   signStores(F, Builds == Marks.end() ? nullptr : Builds);
   for (const Mark &M : Marks)
     if (M.Info.Operation == Op::Object)

@@ -26,9 +26,13 @@ $(PLUGIN_UNITS:%=$(OBJ)/%.o): $(OBJ)/%.o: $$(sources-$$*) $$(dir $$*) $(PRECOMPI
 	$(QUIET)$(LLVM)/bin/clang++ $(PLUGIN_FLAGS) -include-pch $(PRECOMPILED) $(call other-sources,$*) \
 		-MMD -MP -c $< -o $@
 
-$(LIB)/hauberk.so: compiler/exports.map $(PLUGIN_UNITS:%=$(OBJ)/%.o)
+# `opt` cannot load Clang's library, since both define the option -pgo-cold-func-opt. So the passes
+# are also linked without the front end, for tests.
+$(LIB)/hauberk.so: LIBCLANG := $(wildcard $(LLVM)/lib/libclang-cpp.so.22*)
+$(LIB)/hauberk.so: $(filter %/clang.o,$(PLUGIN_UNITS:%=$(OBJ)/%.o))
+$(LIB)/hauberk.so build/passes.so: compiler/exports.map $(filter %/llvm.o,$(PLUGIN_UNITS:%=$(OBJ)/%.o))
 	@mkdir -p $(@D)
 	$(QUIET)$(LLVM)/bin/clang++ -shared $(OWN_CXXFLAGS) $(OWN_LDFLAGS) -Wl,-z,defs,-z,nodelete \
-		-Wl,--version-script=$^ -L$(LLVM)/lib -lLLVM $(wildcard $(LLVM)/lib/libclang-cpp.so.22*) -o $@
+		-Wl,--version-script=$^ -L$(LLVM)/lib -lLLVM $(LIBCLANG) -o $@
 
 -include $(PLUGIN_UNITS:%=$(OBJ)/%.d) $(PRECOMPILED:.pch=.d)

@@ -14,7 +14,7 @@ import machine  # noqa: E402
 
 config.name = "hauberk"
 config.test_format = machine.Format(execute_external=True)
-config.suffixes = [".c", ".cpp", ".test"]
+config.suffixes = [".c", ".cpp", ".ll", ".mir", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(TESTS)
 config.test_exec_root = str(ROOT / "build" / "tests")
@@ -27,6 +27,9 @@ config.environment["CPATH"] = str(TESTS / "Inputs")
 config.environment["HAUBERK_FLAGS"] = "-fhauberk-seed=1"
 config.substitutions += [("%root", str(ROOT)), ("%inputs", str(TESTS / "Inputs"))]
 config.substitutions += [("%zero", str(TESTS / "zero" / "Inputs"))]
+PASSES = ROOT / "build" / "passes.so"
+config.substitutions += [("%opt", f"opt -load-pass-plugin {PASSES} -S")]
+config.substitutions += [("%llc", f"llc -load {PASSES} -verify-machineinstrs -o -")]
 
 config.environment["THOROUGH"] = os.environ.get("THOROUGH", "")
 config.available_features |= machine.features()

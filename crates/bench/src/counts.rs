@@ -1,5 +1,6 @@
 //! Counts a workload's instructions and cache misses in user space, with valgrind's callgrind.
 
+use crate::glibc::PLAIN_COPIES;
 use anyhow::{Context, Result, ensure};
 use hauberk_recipe::Workload;
 use serde::{Deserialize, Serialize};
@@ -9,10 +10,7 @@ use std::path::Path;
 
 /// How much slower than the machine callgrind may be.
 pub const SLOWDOWN: u32 = 100;
-/// Callgrind counts each byte of a `rep stosb` as an instruction, so glibc is told to use none.
-const TUNABLES: &str =
-    "glibc.cpu.x86_rep_stosb_threshold=0x7fffffff:glibc.cpu.x86_rep_movsb_threshold=0x7fffffff";
-/// The caches that valgrind's CPUID tells the program of. By default it simulates the host's.
+/// The caches that valgrind tells the program of. By default it simulates the host's.
 const CACHES: &str = "--I1=32768,8,64 --D1=32768,8,64 --LL=8388608,16,64";
 
 /// The misses are those of instructions and data together, in simulated caches.
@@ -49,7 +47,7 @@ pub fn count(
     };
     let watched = |script: &str| -> Result<String> {
         Ok(format!(
-            "GLIBC_TUNABLES={TUNABLES} exec valgrind --quiet --tool=callgrind --trace-children=yes \
+            "{PLAIN_COPIES} exec valgrind --quiet --tool=callgrind --trace-children=yes \
              --cache-sim={simulate} {CACHES} --vgdb-prefix={out}/vgdb \
              --callgrind-out-file={out}/counts.%p sh -ec {}",
             shlex::try_quote(script)?

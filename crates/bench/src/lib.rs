@@ -8,6 +8,7 @@ mod code_size;
 pub mod counts;
 mod experiment;
 pub mod gate;
+mod glibc;
 mod offsets;
 pub mod output;
 pub mod report;

@@ -3,6 +3,7 @@
 mod machine;
 mod probe;
 mod tools;
+mod x86_64;
 
 use serde::Serialize;
 

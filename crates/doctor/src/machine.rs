@@ -1,32 +1,18 @@
 //! What the processor and the kernel offer.
 
-use crate::{Check, Status, probe};
+use crate::{Check, Status, probe, x86_64};
 use hauberk_abi::x86_64::{HIDDEN_FRAMES_MAJOR, HIDDEN_FRAMES_MINOR};
 use rustix::fs::{MemfdFlags, memfd_create};
 
 pub fn checks() -> Vec<Check> {
     vec![
-        aes(),
+        x86_64::cipher(),
         protection_keys(),
         signal_stacks(),
         memfd(),
         seccomp(),
         user_namespaces(),
     ]
-}
-
-fn aes() -> Check {
-    const NAME: &str = "aes";
-    if is_x86_feature_detected!("aes") && is_x86_feature_detected!("sse4.1") {
-        return Check::ok(NAME, "the processor has AES instructions");
-    }
-    Check::failed(
-        NAME,
-        Status::Error,
-        "the processor lacks AES or SSE4.1 instructions, so programs with 'returns' refuse to start",
-        "enable AES-NI in the firmware, or pass it to the virtual machine (QEMU: -cpu host); \
-         or build with -fno-hauberk=returns",
-    )
 }
 
 fn protection_keys() -> Check {
@@ -39,9 +25,12 @@ fn protection_keys() -> Check {
             "the key is readable, as this machine has no execute-only memory: hardened programs \
              run and stop blind overwrites, but an intruder who can read their memory can take \
              the key and forge return addresses",
-            "use a processor, hypervisor and kernel with protection keys ('ospke' in \
+            &format!(
+                "use a processor, hypervisor and kernel with protection keys ('{}' in \
              /proc/cpuinfo); build with -fhauberk-require-execute-only to make a program refuse \
              to start without them",
+                x86_64::EXECUTE_ONLY_FLAG
+            ),
         ),
         Err(error) => Check::failed(
             NAME,

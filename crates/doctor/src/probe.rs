@@ -1,15 +1,15 @@
 //! The system calls that try a feature out. None of them changes this process for good.
 #![allow(unsafe_code)]
 
+use hauberk_host::process::in_child;
 use rustix::fs::ftruncate;
 use rustix::mm::{MapFlags, ProtFlags, mmap, mmap_anonymous, munmap};
 use rustix::param::page_size;
+use rustix::thread::UnshareFlags;
 use std::ffi::c_void;
 use std::io::{Error, Result};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
 use std::ptr::{null, null_mut};
 
 /// A page that is mapped `PROT_EXEC` alone, as the key's is.
@@ -73,25 +73,7 @@ fn expect_bad_address() -> Result<()> {
 /// Makes the namespaces in a child, one after the other: some systems grant a user namespace, but
 /// none of the capabilities in it.
 pub fn user_namespace() -> Result<()> {
-    // SAFETY: the child makes only system calls, and never returns.
-    let child = unsafe {
-        let child = libc::fork();
-        if child == 0 {
-            let made =
-                libc::unshare(libc::CLONE_NEWUSER) == 0 && libc::unshare(libc::CLONE_NEWNS) == 0;
-            libc::_exit(if made { 0 } else { *libc::__errno_location() });
-        }
-        child
-    };
-    let mut status = 0;
-    // SAFETY: `status` outlives the call.
-    if child < 0 || unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
-        return Err(Error::last_os_error());
-    }
-    let status = ExitStatus::from_raw(status);
-    match status.code() {
-        Some(0) => Ok(()),
-        Some(errno) => Err(Error::from_raw_os_error(errno)),
-        None => Err(Error::other(format!("the probe ended with {status}"))),
-    }
+    // SAFETY: the table of descriptors stays shared.
+    let unshare = |flags| Ok(unsafe { rustix::thread::unshare_unsafe(flags) }?);
+    in_child(|| unshare(UnshareFlags::NEWUSER).and_then(|()| unshare(UnshareFlags::NEWNS)))
 }

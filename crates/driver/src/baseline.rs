@@ -1,12 +1,10 @@
 //! The `baseline` protection. Its flags go before the user's, so that the user's win.
 
+use crate::glibc::FORTIFY;
 use crate::job::Job;
 use crate::protections::{BASELINE, COOKIES};
 use crate::settings::Settings;
 use std::ffi::OsString;
-
-/// Level 3 aborts programs that use all of `malloc_usable_size`, as glibc 2.36 allows.
-const FORTIFY: &str = "-D_FORTIFY_SOURCE=2";
 
 pub fn compile_flags(job: &Job, settings: &Settings) -> Vec<OsString> {
     if !settings.protections.has(BASELINE) {

@@ -4,6 +4,7 @@ use crate::args::Arg;
 use crate::job::Job;
 use crate::protections::{DIVERSIFY, JITTER, KEYED, RETURNS};
 use crate::settings::Settings;
+use crate::x86_64::{MAC_NEEDS, SUPPORTED, TARGET_OPTIONS, disables_mac, is_supported};
 use anyhow::{Result, bail, ensure};
 
 const INTERCEPTS: &str = "its runtime must see every libc call and own the address space, \
@@ -48,7 +49,7 @@ pub fn check(job: &Job, settings: &Settings) -> Result<()> {
     let only_assembles = job.compiles.is_empty() && job.linker().is_none();
     ensure!(
         only_assembles || is_supported(&job.plan.target),
-        "{} is not supported: Hauberk protects only 64-bit x86 Linux with glibc; \
+        "{} is not supported: Hauberk protects only {SUPPORTED}; \
          remove the flag that selects it, or build this part unprotected with -fhauberk=none",
         target_name(job)
     );
@@ -65,13 +66,8 @@ pub fn check(job: &Job, settings: &Settings) -> Result<()> {
              remove it, or build this part unprotected with -fhauberk=none"
         );
     }
-    if let Some(flag) = disables_sse2(job) {
-        refuse(
-            flag,
-            KEYED,
-            "the MAC is computed in SSE registers",
-            settings,
-        )?;
+    if let Some(flag) = disables_mac(job) {
+        refuse(flag, KEYED, MAC_NEEDS, settings)?;
     }
     let mut present = CLASHING_FLAGS.iter().filter(|it| job.compiler_has(it.0));
     present.try_for_each(|&(flag, affected, reason)| refuse(flag, affected, reason, settings))
@@ -92,18 +88,9 @@ fn refuse(flag: &str, affected: &[&str], reason: &str, settings: &Settings) -> R
     Ok(())
 }
 
-/// Whether a triple, as clang prints it, is x86-64 Linux with glibc.
-pub fn is_supported(target: &str) -> bool {
-    let parts: Vec<_> = target.split('-').collect();
-    matches!(
-        parts[..],
-        ["x86_64" | "amd64", _, "linux"] | ["x86_64" | "amd64", _, "linux", "gnu"]
-    )
-}
-
 /// In the user's own words, if the command line has them.
 fn target_name(job: &Job) -> String {
-    let selects = |arg: &&Arg| ["-m16", "-m32", "-mx32", "--target="].contains(&&*arg.option);
+    let selects = |arg: &&Arg| arg.option == "--target=" || TARGET_OPTIONS.contains(&&*arg.option);
     match job.args.iter().rfind(selects) {
         Some(arg) if arg.value.is_empty() => arg.option.clone(),
         Some(arg) => format!("the target '{}'", arg.value.to_string_lossy()),
@@ -136,24 +123,4 @@ fn sanitizes(job: &Job, sanitizer: &str, runtime: Option<&str>) -> bool {
         .flat_map(|list| list.split(','))
         .any(|name| name == sanitizer)
         || runtime.is_some_and(|runtime| runtimes.any(|(_, file)| file.starts_with(runtime)))
-}
-
-/// The flag that turns SSE2 off, unless a later feature turns on SSE2 or something built on it.
-fn disables_sse2(job: &Job) -> Option<&'static str> {
-    const ON: [&str; 9] = [
-        "+sse2", "+sse3", "+ssse3", "+sse4", "+avx", "+aes", "+pclmul", "+fma", "+f16c",
-    ];
-    let enables = |word: &str| ON.iter().any(|stem| word.starts_with(stem));
-    if job.compiler_has("-msoft-float") || job.compiler_has("+soft-float") {
-        return Some("-msoft-float");
-    }
-    let mut latest = job.compiler_words().rev().take_while(|word| !enables(word));
-    latest.find_map(|word| match word {
-        "-sse" if job.compiler_has("-x87") && job.compiler_has("-mmx") => {
-            Some("-mgeneral-regs-only")
-        }
-        "-sse" => Some("-mno-sse"),
-        "-sse2" => Some("-mno-sse2"),
-        _ => None,
-    })
 }

@@ -3,6 +3,7 @@
 use crate::args::{Arg, strip_prefix};
 use crate::planner::{self, Plan};
 use crate::toolchain::{Clang, Install};
+use crate::x86_64::LOCAL_FOLDERS;
 use crate::{response, script};
 use anyhow::Result;
 use std::ffi::{OsStr, OsString};
@@ -10,12 +11,6 @@ use std::path::{Path, PathBuf};
 
 /// The linker's spellings of a partial link.
 const RELOCATABLE: [&str; 5] = ["-r", "-i", "-Ur", "-relocatable", "--relocatable"];
-/// Where GNU ld seeks libraries beyond the folders that clang names. `=` stands for the sysroot.
-const LOCAL_FOLDERS: [&str; 3] = [
-    "=/usr/local/lib/x86_64-linux-gnu",
-    "=/usr/local/lib64",
-    "=/usr/local/lib",
-];
 
 pub struct Job {
     pub args: Vec<Arg>,

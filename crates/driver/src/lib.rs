@@ -12,6 +12,7 @@ mod compile;
 mod conflicts;
 pub mod distcc;
 mod frame;
+mod glibc;
 mod guards;
 mod job;
 mod link;
@@ -26,6 +27,7 @@ mod seed;
 mod settings;
 mod shares;
 pub mod toolchain;
+mod x86_64;
 
 pub use lint::LINT_FLAG;
 

@@ -7,7 +7,7 @@ use crate::protections::KEYED;
 use crate::seed::Seed;
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install, LLVM_VERSION};
-use crate::{conflicts, shares};
+use crate::{shares, x86_64};
 use anyhow::{Result, bail, ensure};
 use hauberk_elf::abi;
 use std::ffi::OsString;
@@ -23,7 +23,7 @@ pub fn flags(
     clang: &Clang,
 ) -> Result<(Vec<OsString>, Vec<OsString>)> {
     let (mut choice, mut flags) = (Vec::new(), Vec::new());
-    if !conflicts::is_supported(&job.plan.target) {
+    if !x86_64::is_supported(&job.plan.target) {
         return Ok((choice, flags));
     }
     let files = job.linker_files();

@@ -3,9 +3,9 @@
 
 use crate::job::Job;
 use crate::protections::POINTERS;
-use crate::response;
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install};
+use crate::{glibc, response};
 use anyhow::{Context, Result, ensure};
 use hauberk_elf::SharedSymbols;
 use std::collections::BTreeSet;
@@ -14,9 +14,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The archives of libc, of the C++ libraries and of GCC, up to the first `.` or `-`.
-const LIBRARIES: &str = "libc libc_nonshared libm libmvec libpthread libdl librt libutil libanl \
-    libresolv libstdc++ libstdc++fs libsupc++ libgcc libgcc_eh libatomic libssp_nonshared";
+/// The archives of the C++ libraries and of GCC, up to the first `.` or `-`.
+const LIBRARIES: &str =
+    "libstdc++ libstdc++fs libsupc++ libgcc libgcc_eh libatomic libssp_nonshared";
 /// They count as the toolchain's only beside one of these, since a build may have its own `libutil.a`.
 const START_FILES: [&str; 2] = ["crti.o", "crtbegin.o"];
 /// How the names of LLVM's archives and start files begin.
@@ -63,7 +63,8 @@ fn is_toolchains(path: &Path, install: &Install) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let stem = name.split(['.', '-']).next().unwrap_or_default();
     let is_start_file = name.contains("crt") && name.ends_with(".o");
-    let is_named_so = is_start_file || LIBRARIES.split(' ').any(|library| library == stem);
+    let mut libraries = LIBRARIES.split(' ').chain(glibc::ARCHIVES.split(' '));
+    let is_named_so = is_start_file || libraries.any(|library| library == stem);
     is_named_so
         && START_FILES
             .iter()

@@ -6,5 +6,6 @@ pub mod install;
 pub mod loader;
 pub mod maps;
 pub mod process;
+pub mod ptrace;
 pub mod root;
 pub mod workers;

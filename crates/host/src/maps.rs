@@ -1,4 +1,5 @@
-//! A process's mappings, from /proc.
+//! A process's mappings and status, from /proc. Both hold names that need not be UTF-8, on which the
+//! `procfs` crate fails, so these two files are read here.
 
 use hauberk_isa::calls::INSTRUCTION;
 use std::ffi::OsStr;
@@ -9,12 +10,12 @@ use std::path::PathBuf;
 
 pub struct Mapping {
     pub addresses: Range<u64>,
-    /// As stubs are.
-    pub execute_only: bool,
     pub is_readable: bool,
     pub is_writable: bool,
     pub is_executable: bool,
+    pub is_private: bool,
     pub offset: u64,
+    pub device: (u64, u64),
     pub inode: u64,
     /// Only [`read_with_keys`] tells it.
     pub protection_key: u8,
@@ -27,24 +28,29 @@ impl Mapping {
         self.name.as_os_str() == "[vdso]"
     }
 
-    fn parse(line: &[u8]) -> Option<Mapping> {
-        let fields: Vec<_> = line.splitn(6, |&byte| byte == b' ').collect();
-        let text = |index: usize| std::str::from_utf8(fields.get(index)?).ok();
+    /// As stubs are.
+    pub fn is_execute_only(&self) -> bool {
+        self.is_executable && self.is_private && !self.is_readable && !self.is_writable
+    }
+
+    /// Reads a line of `/proc/PID/maps`.
+    pub fn parse(line: &[u8]) -> Option<Mapping> {
+        let mut fields = line.splitn(6, |&byte| byte == b' ');
+        let mut text = || std::str::from_utf8(fields.next()?).ok();
         let hex = |digits| u64::from_str_radix(digits, 16).ok();
-        let (start, end) = text(0)?.split_once('-')?;
-        let name = fields
-            .get(5)
-            .map_or(&[][..], |name| name.trim_ascii_start());
+        let ((start, end), rights) = (text()?.split_once('-')?, text()?);
+        let (offset, (major, minor)) = (text()?, text()?.split_once(':')?);
         Some(Mapping {
             addresses: hex(start)?..hex(end)?,
-            execute_only: text(1)? == "--xp",
-            is_readable: text(1)?.contains('r'),
-            is_writable: text(1)?.contains('w'),
-            is_executable: text(1)?.contains('x'),
-            offset: hex(text(2)?)?,
-            inode: text(4)?.parse().ok()?,
+            is_readable: rights.contains('r'),
+            is_writable: rights.contains('w'),
+            is_executable: rights.contains('x'),
+            is_private: rights.contains('p'),
+            offset: hex(offset)?,
+            device: (hex(major)?, hex(minor)?),
+            inode: text()?.parse().ok()?,
             protection_key: 0,
-            name: OsStr::from_bytes(name).into(),
+            name: OsStr::from_bytes(fields.next().unwrap_or_default().trim_ascii_start()).into(),
         })
     }
 }
@@ -70,6 +76,14 @@ pub fn read_with_keys(process: u32) -> io::Result<Vec<Mapping>> {
         }
     }
     Ok(mappings)
+}
+
+/// A field of `/proc/PID/status`.
+pub fn status(process: u32, field: &str) -> Option<String> {
+    let text = std::fs::read(format!("/proc/{process}/status")).ok()?;
+    let text = String::from_utf8_lossy(&text);
+    let value = (text.lines()).find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
+    Some(value?.trim().to_owned())
 }
 
 /// The addresses that follow a system call's instruction in this process's vDSO.

@@ -5,7 +5,7 @@
 
 mod system;
 
-pub use system::{end_children, fix_addresses};
+pub use system::{end_children, fix_addresses, in_child};
 
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal};

@@ -2,7 +2,7 @@
 
 use crate::channel::{Channel, Frame};
 use crate::initramfs::Initramfs;
-use crate::{Arch, Kit, tools, tsc};
+use crate::{Arch, Kit, tools, x86_64};
 use anyhow::{Context, Result, bail};
 use hauberk_host::process::{self, Bounds, Ending, Finished};
 use hauberk_recipe::cache::Cache;
@@ -166,7 +166,7 @@ impl Guest {
             .arg(self.folder.path().join("initramfs"));
         let mut line = vec![format!("{} panic=-1 oops=panic", arch.command_line)];
         if arch.has_tsc && !self.options.count_instructions {
-            line.push(tsc::parameters());
+            line.push(x86_64::clock_parameters());
         }
         line.extend_from_slice(&self.options.parameters);
         qemu.arg("-append").arg(line.join(" "));

@@ -14,8 +14,8 @@ mod series;
 pub mod source;
 pub mod suite;
 mod tools;
-mod tsc;
 mod workshop;
+mod x86_64;
 
 pub use arch::Arch;
 pub use kit::{Kit, Variant};

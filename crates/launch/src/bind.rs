@@ -8,27 +8,29 @@ use crate::enter::{explain_refused_filter, filter_flags};
 use crate::filter::Filter;
 use crate::listener::Listener;
 use crate::process;
+use crate::stream::process_of;
 use anyhow::{Context, Result, ensure};
 use hauberk_host::maps;
-use libc::{c_long, c_uint, user_regs_struct};
-use rustix::process::{self as kernel, Pid, PidfdFlags, PidfdGetfdFlags};
+use hauberk_host::ptrace::{self, BREAKPOINT, Registers, Stop, Tid};
+use hauberk_signature::calls::INSTRUCTION;
+use libc::c_long;
+use rustix::process::{self as kernel, PidfdGetfdFlags};
 use std::fs::File;
 use std::io::{self, Error, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 
-const BREAKPOINT: u8 = 0xcc;
-/// What lies over the entry point meanwhile: a breakpoint, `syscall`, and a breakpoint.
-const PATCH: [u8; 4] = [BREAKPOINT, 0x0f, 0x05, BREAKPOINT];
+/// What lies over the entry point meanwhile.
+const PATCH: [&[u8]; 3] = [BREAKPOINT, &INSTRUCTION, BREAKPOINT];
 
 /// Arranges for the next program that this process executes to get `filter`, with its places
 /// filled in. If that fails, the program dies before its entry point.
 pub fn arrange(filter: &Filter, reporter: Option<&UnixStream>) -> Result<()> {
-    let tracee = Tracee(kernel::getpid());
+    let tracee = Tracee(kernel::getpid().as_raw_pid());
     let kept = reporter.map(AsRawFd::as_raw_fd);
     process::detach_tracer(kept.as_slice(), |answer| {
-        let seized = tracee.seize();
+        let seized = ptrace::seize(tracee.0, 0);
         if answer(seized.as_ref().err()).and(seized).is_ok() {
             if let Err(error) = tracee.bind(filter, reporter) {
                 let _ = writeln!(io::stderr(), "hauberk: cannot bind addresses: {error:#}");
@@ -38,112 +40,51 @@ pub fn arrange(filter: &Filter, reporter: Option<&UnixStream>) -> Result<()> {
     .context("--bind-addresses needs ptrace, which a debugger has taken or a policy forbids")
 }
 
-struct Tracee(Pid);
+struct Tracee(Tid);
 
 impl Tracee {
-    /// # Safety
-    /// `address` and `data` must be what the request takes.
-    unsafe fn request(&self, request: c_uint, address: usize, data: usize) -> io::Result<()> {
-        // SAFETY: passed on to the caller.
-        match unsafe { libc::ptrace(request, self.0.as_raw_pid(), address, data) } {
-            -1 => Err(Error::last_os_error()),
-            _ => Ok(()),
-        }
-    }
-
-    fn seize(&self) -> io::Result<()> {
-        let options = libc::PTRACE_O_EXITKILL | libc::PTRACE_O_TRACEEXEC;
-        // SAFETY: the request takes no pointer.
-        unsafe { self.request(libc::PTRACE_SEIZE, 0, options as usize) }
-    }
-
-    fn resume(&self, signal: i32) -> io::Result<()> {
-        // SAFETY: the request takes no pointer.
-        unsafe { self.request(libc::PTRACE_CONT, 0, signal as usize) }
-    }
-
-    fn registers(&self) -> io::Result<user_regs_struct> {
-        // SAFETY: the structure is plain numbers, and is the request's.
-        unsafe {
-            let mut registers: user_regs_struct = std::mem::zeroed();
-            self.request(libc::PTRACE_GETREGS, 0, &raw mut registers as usize)?;
-            Ok(registers)
-        }
-    }
-
-    fn set_registers(&self, registers: user_regs_struct) -> io::Result<()> {
-        // SAFETY: the structure is the request's.
-        unsafe { self.request(libc::PTRACE_SETREGS, 0, &raw const registers as usize) }
-    }
-
-    fn swap_blocked_signals(&self, new: u64) -> io::Result<u64> {
-        let (size, mut old) = (size_of::<u64>(), 0u64);
-        // SAFETY: each request takes a size, and a set of that size.
-        unsafe {
-            self.request(libc::PTRACE_GETSIGMASK, size, &raw mut old as usize)?;
-            self.request(libc::PTRACE_SETSIGMASK, size, &raw const new as usize)?;
-        }
-        Ok(old)
-    }
-
-    /// Waits for the stop after the breakpoint that ends at `address`, or else for that of `execve`.
-    /// False if the program ended first.
+    /// Waits for the stop at the breakpoint at `address`, or else for that of `execve`. False if the
+    /// program ended first.
     fn reaches(&self, address: Option<u64>) -> io::Result<bool> {
+        let is_there = || Registers::of(self.0).map(|it| Some(it.breakpoint()) == address);
         loop {
-            let mut status = 0;
-            // SAFETY: `status` outlives the call.
-            if unsafe { libc::waitpid(self.0.as_raw_pid(), &mut status, libc::__WALL) } < 0 {
-                return Err(Error::last_os_error());
-            }
-            if !libc::WIFSTOPPED(status) {
-                return Ok(false);
-            }
-            match (status >> 16, libc::WSTOPSIG(status)) {
-                (libc::PTRACE_EVENT_EXEC, _) if address.is_none() => return Ok(true),
-                (libc::PTRACE_EVENT_EXEC, _) => return Err(Error::other("it executed another")),
-                (0, libc::SIGTRAP) if Some(self.registers()?.rip) == address => return Ok(true),
-                (0, signal) => self.resume(signal)?,
-                _ => self.resume(0)?,
+            match ptrace::wait()?.pop().map_or(Stop::Gone, |(_, stop)| stop) {
+                Stop::Gone => return Ok(false),
+                Stop::Exec if address.is_none() => return Ok(true),
+                Stop::Exec => return Err(Error::other("it executed another")),
+                Stop::Signal(libc::SIGTRAP) if is_there()? => return Ok(true),
+                Stop::Signal(signal) => ptrace::resume(self.0, signal)?,
+                _ => ptrace::resume(self.0, 0)?,
             }
         }
-    }
-
-    fn entry_point(&self) -> Result<u64> {
-        let vector = std::fs::read(format!("/proc/{}/auxv", self.0))?;
-        let word = |bytes: &[u8]| u64::from_ne_bytes(std::array::from_fn(|index| bytes[index]));
-        let mut pairs = vector.chunks_exact(2 * size_of::<u64>());
-        let pair = pairs.find(|pair| word(pair) == libc::AT_ENTRY);
-        Ok(word(
-            &pair.context("it has no entry point")?[size_of::<u64>()..],
-        ))
     }
 
     fn bind(&self, filter: &Filter, reporter: Option<&UnixStream>) -> Result<()> {
         if !self.reaches(None)? {
             return Ok(());
         }
-        let entry = self.entry_point()?;
+        let vector = procfs::process::Process::new(self.0)?.auxv()?;
+        let entry = *vector
+            .get(&libc::AT_ENTRY)
+            .context("it has no entry point")?;
         let path = format!("/proc/{}/mem", self.0);
         let memory = File::options().read(true).write(true).open(path)?;
-        let mut original = PATCH;
+        let mut original = PATCH.concat();
         memory.read_exact_at(&mut original, entry)?;
-        memory.write_all_at(&PATCH, entry)?;
-        self.resume(0)?;
-        if !self.reaches(Some(entry + 1))? {
+        memory.write_all_at(&PATCH.concat(), entry)?;
+        ptrace::resume(self.0, 0)?;
+        if !self.reaches(Some(entry))? {
             return Ok(());
         }
-        let saved = self.registers()?;
+        let mut saved = Registers::of(self.0)?;
         // No handler may run while the key is on the stack.
-        let blocked = self.swap_blocked_signals(!(1 << (libc::SIGTRAP - 1)))?;
+        let blocked = ptrace::swap_blocked_signals(self.0, !(1 << (libc::SIGTRAP - 1)))?;
         self.install(filter, reporter, &memory, saved)?;
-        self.swap_blocked_signals(blocked)?;
+        ptrace::swap_blocked_signals(self.0, blocked)?;
         memory.write_all_at(&original, entry)?;
-        self.set_registers(user_regs_struct {
-            rip: entry,
-            ..saved
-        })?;
-        // SAFETY: the request takes no pointer.
-        Ok(unsafe { self.request(libc::PTRACE_DETACH, 0, 0) }?)
+        saved.go_to(entry);
+        saved.store(self.0)?;
+        Ok(ptrace::detach(self.0)?)
     }
 
     /// `saved` are the registers at the patch's first breakpoint.
@@ -152,34 +93,31 @@ impl Tracee {
         filter: &Filter,
         reporter: Option<&UnixStream>,
         memory: &File,
-        saved: user_regs_struct,
+        saved: Registers,
     ) -> Result<()> {
-        let start_call = |number: c_long, [rdi, rsi, rdx]: [u64; 3]| {
-            let rax = number as u64;
-            self.set_registers(user_regs_struct {
-                rax,
-                rdi,
-                rsi,
-                rdx,
-                ..saved
-            })?;
-            self.resume(0)
+        let instruction = saved.breakpoint() + BREAKPOINT.len() as u64;
+        let start_call = |number: c_long, [first, second, third]: [u64; 3]| {
+            let mut registers = saved;
+            registers.go_to(instruction);
+            registers.prepare_call(number as u32, [first, second, third, 0, 0, 0]);
+            registers.store(self.0)?;
+            ptrace::resume(self.0, 0)
         };
         let finish_call = || -> Result<i64> {
-            let end = saved.rip - 1 + PATCH.len() as u64;
+            let end = instruction + INSTRUCTION.len() as u64;
             ensure!(self.reaches(Some(end))?, "the program ended");
-            Ok(self.registers()?.rax as i64)
+            Ok(Registers::of(self.0)?.result())
         };
 
         let mappings = maps::read(self.0)?.into_iter();
-        let stubs = mappings.filter(|m| m.is_vdso() || m.execute_only && m.name.is_absolute());
+        let stubs = mappings.filter(|m| m.is_vdso() || m.is_execute_only() && m.name.is_absolute());
         let places: Vec<_> = stubs.map(|mapping| mapping.addresses).collect();
         let places = Some(&places[..]);
         let instructions = Filter { places, ..*filter }.build();
 
         // A sock_fprog, and its instructions after it, go below the stack pointer.
         let header_size = size_of::<libc::sock_fprog>();
-        let at = saved.rsp - (header_size + size_of_val(&instructions[..])) as u64;
+        let at = saved.stack() - (header_size + size_of_val(&instructions[..])) as u64;
         let header = [instructions.len() as u64, at + header_size as u64];
         let mut bytes = header.map(u64::to_ne_bytes).concat();
         for libc::sock_filter { code, jt, jf, k } in instructions {
@@ -204,7 +142,7 @@ impl Tracee {
             return Ok(());
         };
 
-        let program = kernel::pidfd_open(self.0, PidfdFlags::empty())?;
+        let program = process_of(self.0 as u32).context("the program ended")?;
         let listener = Listener(kernel::pidfd_getfd(
             program,
             result as _,
@@ -213,10 +151,7 @@ impl Tracee {
         // The program must not keep the listener. Its call to close it has no tag.
         start_call(libc::SYS_close, [result as u64, 0, 0])?;
         let call = listener.receive()?;
-        ensure!(
-            call.pid as i32 == self.0.as_raw_pid(),
-            "a thread made an unsigned call"
-        );
+        ensure!(call.pid as i32 == self.0, "a thread made an unsigned call");
         listener.allow(&call);
         ensure!(
             finish_call()? == 0,

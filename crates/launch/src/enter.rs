@@ -1,10 +1,11 @@
 //! Installs the filter and becomes the program.
 //!
 //! From the filter on, the launcher's own libc is unsigned. Its last few calls go through one site
-//! here, with tags that it computes itself, and it must not allocate.
+//! of its own, with tags that it computes itself, and it must not allocate.
 #![allow(unsafe_code)]
 
 use crate::program::Command;
+use crate::x86_64::{hauberk_tagged_call, hauberk_tagged_site};
 use crate::{inherited, process};
 use anyhow::{Result, anyhow, bail};
 use hauberk_signature::Key;
@@ -15,28 +16,6 @@ use std::ffi::CStr;
 use std::io::Error;
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-
-// The site is a multiple of 64, so it covers no argument.
-std::arch::global_asm!(
-    ".pushsection .text.hauberk_tagged_call, \"ax\"",
-    ".globl hauberk_tagged_call, hauberk_tagged_site",
-    ".hidden hauberk_tagged_call, hauberk_tagged_site",
-    "hauberk_tagged_call:",
-    "mov eax, ecx",
-    "mov r9, r8",
-    "jmp 2f",
-    ".balign 64, 0xcc",
-    ".skip 62, 0xcc",
-    "2: syscall",
-    "hauberk_tagged_site:",
-    "ret",
-    ".popsection",
-);
-
-unsafe extern "C" {
-    fn hauberk_tagged_call(a: usize, b: usize, c: usize, number: c_long, tag: u64) -> isize;
-    static hauberk_tagged_site: u8;
-}
 
 /// A call of up to three arguments that the filter will let through.
 struct Tagged(c_long, u64);

@@ -8,23 +8,11 @@ use crate::bpf::Field::{AddressHigh, AddressLow, Architecture, ArgumentHigh, Arg
 use crate::bpf::Operation::{Add, And, Or, ShiftLeft, ShiftRight, Xor};
 use crate::bpf::Test::{AtLeast, Below, HasAny, HasNone, Is, IsNot};
 use crate::bpf::{CASE_SIZE, Code, MOST_CASES, Slot, code};
-use hauberk_signature::calls::{self, ARGUMENTS};
+use hauberk_signature::calls::{self, ARCHITECTURE, ARGUMENTS, FOREIGN_NUMBERS, VDSO_CALLS};
 use hauberk_signature::compact::{self, Carrier, Claim, SITE_BITS};
 use hauberk_signature::{Key, chaskey};
 use libc::{SECCOMP_RET_ALLOW as ALLOW, SECCOMP_RET_ERRNO, sock_filter};
 use std::ops::Range;
-
-pub const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
-/// The numbers of the x32 entry.
-pub const X32: Range<u32> = 0x4000_0000..0x8000_0000;
-
-/// The calls that the vDSO makes when it cannot serve them itself.
-const VDSO_CALLS: [libc::c_long; 4] = [
-    libc::SYS_gettimeofday,
-    libc::SYS_clock_gettime,
-    libc::SYS_clock_getres,
-    libc::SYS_getrandom,
-];
 
 /// The calls that get into the table, in this order, while there is room.
 const HOT_CALLS: &str = "read write epoll_wait epoll_pwait recvfrom sendto writev readv close \
@@ -37,7 +25,7 @@ const HEADER: Slot = Slot(4);
 const COVERED: [Slot; ARGUMENTS] = [Slot(5), Slot(6), Slot(7), Slot(8), Slot(9), Slot(10)];
 const COUNT: Slot = Slot(11);
 const TAG_HIGH: Slot = Slot(12);
-/// The bits of r9's lower half that belong to the tag: all or none.
+/// The bits of the spare register's lower half that belong to the tag: all or none.
 const LOW_TAG_BITS: Slot = Slot(13);
 /// The mask's bit for the argument whose upper half is the tag, or 0.
 const CARRIER_BIT: Slot = Slot(14);
@@ -49,7 +37,7 @@ pub struct Filter<'a> {
     pub refusal: u32,
     /// Signed calls that may be worth a place in the table.
     pub claims: &'a [Claim],
-    /// The addresses after the vDSO's `syscall` instructions.
+    /// The addresses after the vDSO's system calls.
     pub vdso_sites: &'a [u64],
     /// If given, every call must come from one of these.
     pub places: Option<&'a [Range<u64>]>,
@@ -59,7 +47,7 @@ impl Filter<'_> {
     pub fn build(&self) -> Vec<sock_filter> {
         let first = code()
             .read(Architecture)
-            .when(IsNot(AUDIT_ARCH_X86_64), self.refuse())
+            .when(IsNot(ARCHITECTURE), self.refuse())
             .then(self.check_place());
         let last = (self.untagged_calls())
             .then(find_tag())
@@ -156,7 +144,8 @@ impl Filter<'_> {
             .each(self.vdso_sites, |&at| {
                 code().when(Is(at as u32 & SITE_BITS), code().answer(ALLOW))
             });
-        let mut cases = Vec::from(VDSO_CALLS.map(|call| (call as u32, from_vdso.clone())));
+        let fallbacks = VDSO_CALLS.into_iter().filter_map(calls::by_name);
+        let mut cases = Vec::from_iter(fallbacks.map(|call| (call.number, from_vdso.clone())));
         cases.push((libc::SYS_restart_syscall as u32, code().answer(ALLOW)));
         if self.refusal == libc::SECCOMP_RET_USER_NOTIF {
             // The kernel allows one listener. After the reporter's death, a newer one would be
@@ -173,7 +162,7 @@ impl Filter<'_> {
             code().when(AtLeast(range.start), code().when(Below(range.end), body))
         };
         (code().read(Number).switch(&cases).read(Number))
-            .then(within(X32, self.refuse()))
+            .then(within(FOREIGN_NUMBERS, self.refuse()))
             .each(gaps, |gap| within(gap[0] + 1..gap[1], fail(libc::ENOSYS)))
             .when(
                 AtLeast(signable[signable.len() - 1] + 1),

@@ -26,6 +26,7 @@ mod stream;
 mod traced;
 mod view;
 mod violation;
+mod x86_64;
 
 pub use copies::SignedCopy;
 pub use kernel::kernel_verifies;

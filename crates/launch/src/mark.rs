@@ -4,6 +4,7 @@
 //! it down to children just as it does a filter or a key.
 
 use crate::{OnViolation, Verifier};
+use procfs::process::{LimitValue, Process};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// "Hbk", version 1.
@@ -38,10 +39,12 @@ impl Mark {
         let _ = setrlimit(Resource::Locks, limit);
     }
 
-    /// From the text of `/proc/PID/limits`.
-    pub fn find(limits: &str) -> Option<Self> {
-        let line = (limits.lines()).find_map(|line| line.strip_prefix("Max file locks"))?;
-        let number: u64 = line.split_whitespace().next()?.parse().ok()?;
+    /// That of a process.
+    pub fn find(process: u32) -> Option<Self> {
+        let limits = Process::new(process as i32).ok()?.limits().ok()?;
+        let LimitValue::Value(number) = limits.max_file_locks.soft_limit else {
+            return None;
+        };
         let both = |verifier| {
             [false, true].map(|only_logs| Self {
                 verifier,

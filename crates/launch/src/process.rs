@@ -1,6 +1,7 @@
 //! Children of the launcher, and descriptors passed between them.
 #![allow(unsafe_code)]
 
+use hauberk_host::process::in_child;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use rustix::process::{PTracer, Pid, getpid, set_ptracer};
 use std::ffi::OsStr;
@@ -8,32 +9,6 @@ use std::io::{Error, IoSliceMut, Read, Result, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-/// Runs `work` in a child. Only its error number comes back. The caller must have one thread.
-pub fn in_child(work: impl FnOnce() -> Result<()>) -> Result<()> {
-    // SAFETY: with one thread, the child may do whatever its parent could.
-    let child = unsafe { libc::fork() };
-    if child == 0 {
-        let errno = match catch_unwind(AssertUnwindSafe(work)) {
-            Ok(Ok(())) => 0,
-            Ok(Err(error)) => error.raw_os_error().unwrap_or(libc::EIO),
-            Err(_) => libc::EIO,
-        };
-        // SAFETY: ends the child without running its parent's destructors.
-        unsafe { libc::_exit(errno) };
-    }
-    let mut status = 0;
-    // SAFETY: `status` outlives the call.
-    if child < 0 || unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
-        return Err(Error::last_os_error());
-    }
-    match (libc::WIFEXITED(status), libc::WEXITSTATUS(status)) {
-        (true, 0) => Ok(()),
-        (true, errno) => Err(Error::from_raw_os_error(errno)),
-        (false, _) => Err(Error::other("a signal ended the attempt")),
-    }
-}
 
 /// Runs `work` in a process that the program will not notice: no child of its, in a session of its
 /// own, not dumpable, deaf to requests to end, and holding no descriptor but standard error and

@@ -1,5 +1,6 @@
 //! Where a detached process writes its reports.
 
+use hauberk_host::maps;
 use rustix::fs::FileType;
 use rustix::process::{self as kernel, Pid, PidfdFlags, PidfdGetfdFlags};
 use std::fs::File;
@@ -35,10 +36,6 @@ impl Stream {
 }
 
 pub fn process_of(thread: u32) -> Option<OwnedFd> {
-    // The thread's name is in this file too, and need not be UTF-8.
-    let status = std::fs::read(format!("/proc/{thread}/status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    let group = status.lines().find_map(|line| line.strip_prefix("Tgid:"))?;
-    let id = Pid::from_raw(group.trim().parse().ok()?)?;
+    let id = Pid::from_raw(maps::status(thread, "Tgid")?.parse().ok()?)?;
     kernel::pidfd_open(id, PidfdFlags::empty()).ok()
 }

@@ -1,12 +1,11 @@
 //! Starts the ptrace verifier, and says what it finds.
 
-use crate::filter::{AUDIT_ARCH_X86_64, X32};
 use crate::program::Command;
 use crate::stream::Stream;
 use crate::violation::Violation;
 use crate::{OnViolation, enter, process};
 use anyhow::{Context, Result, anyhow};
-use hauberk_signature::Key;
+use hauberk_signature::{Key, calls};
 use hauberk_trace::{Event, Fault, Response, Tracer};
 use rustix::process::getpid;
 use std::collections::HashSet;
@@ -15,7 +14,6 @@ use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 
-const AUDIT_ARCH_I386: u32 = 0x4000_0003;
 const WRONG_SIGNATURE: &str =
     " (a wrong signature, which claims that call; the site, an argument or the key differs)";
 const NO_SIGNATURE: &str = " (a wrong signature; the site's number or the key differs)";
@@ -102,11 +100,10 @@ fn describe(found: &hauberk_trace::Violation) -> Violation {
     let locate = |architecture, number| {
         Violation::locate(found.thread as u32, architecture, number, found.address)
     };
-    let native = |number| locate(AUDIT_ARCH_X86_64, number);
+    let native = |number| locate(calls::ARCHITECTURE, number);
     match found.fault {
         Fault::Unsigned(number) => native(number),
-        Fault::Entry32(number) => locate(AUDIT_ARCH_I386, number),
-        Fault::EntryX32(number) => native(X32.start + number),
+        Fault::Foreign(architecture, number) => locate(architecture, number),
         Fault::WrongSignature(Some(number)) => native(number).because(WRONG_SIGNATURE),
         Fault::WrongSignature(None) => native(0).nameless().because(NO_SIGNATURE),
         Fault::LooseString(number) => native(number).because(LOOSE_STRING),

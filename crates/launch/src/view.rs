@@ -2,9 +2,9 @@
 #![allow(unsafe_code)]
 
 use crate::copies::SignedCopy;
-use crate::process::in_child;
 use anyhow::{Context, Result};
 use hauberk_host::files::shown;
+use hauberk_host::process::in_child;
 use rustix::fs::StatVfsMountFlags;
 use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
 use rustix::process::{getegid, geteuid};

@@ -1,6 +1,5 @@
 //! What is said about a call that was not signed.
 
-use crate::filter::{AUDIT_ARCH_X86_64, X32};
 use hauberk_host::files::shown;
 use hauberk_host::maps;
 use hauberk_signature::calls;
@@ -16,15 +15,10 @@ pub struct Violation {
 impl Violation {
     /// `address` is the one after the instruction. The thread must still be stopped there.
     pub fn locate(thread: u32, architecture: u32, number: u32, address: u64) -> Violation {
-        const INSTRUCTION_SIZE: u64 = 2;
-        let address = address.wrapping_sub(INSTRUCTION_SIZE);
-        let is_native = architecture == AUDIT_ARCH_X86_64 && !X32.contains(&number);
-        let call = match calls::by_number(number) {
-            _ if architecture != AUDIT_ARCH_X86_64 => format!("{number} of the 32-bit entry"),
-            _ if !is_native => format!("{} of the x32 entry", number - X32.start),
-            Some(call) => call.name.to_owned(),
-            None => number.to_string(),
-        };
+        let address = address.wrapping_sub(calls::INSTRUCTION.len() as u64);
+        let foreign = calls::foreign_name(architecture, number);
+        let is_native = foreign.is_none();
+        let call = foreign.unwrap_or_else(|| hauberk_sign::call_name(number));
         let mappings = maps::read(thread).unwrap_or_default();
         let mapping = mappings.iter().find(|m| m.addresses.contains(&address));
         let (place, advice) = match mapping {
@@ -34,7 +28,7 @@ impl Violation {
             }
             Some(mapping) => {
                 let offset = address - mapping.addresses.start + mapping.offset;
-                let advice = match mapping.execute_only {
+                let advice = match mapping.is_execute_only() {
                     _ if !is_native => "",
                     true => " (the site is not signed for this call, these arguments or this run)",
                     false => " (no signed site is there)",

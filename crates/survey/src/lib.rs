@@ -16,6 +16,7 @@ mod process;
 mod queue;
 mod shares;
 mod walk;
+mod x86_64;
 
 pub use baseline::Baseline;
 pub use judge::{Judge, Judged, Standing, Totals};
@@ -102,7 +103,7 @@ pub fn run(
     );
     let options = Options {
         checks: plan.checks,
-        has_shadow_stacks: process::machine_has_shadow_stacks(),
+        has_shadow_stacks: x86_64::machine_has_shadow_stacks(),
     };
     let mut queue = Queue::new(plan, options)?;
     let mut take = |entry: Entry| match entry {

@@ -1,6 +1,6 @@
 //! Audits a live process from /proc. It neither stops the process nor reads its memory.
 
-use crate::{Entry, Problem, Subject, load, shares};
+use crate::{Entry, Problem, Subject, load, shares, x86_64};
 use anyhow::{Context, Result, ensure};
 use hauberk_audit::{
     Check, CheckId, Checks, Evidence, Finding, Kind, Options, Report, Rule, Setting, Share, Verdict,
@@ -13,7 +13,6 @@ use hauberk_launch::{Mark, Verifier};
 use object::{Object, ObjectSegment};
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -24,16 +23,6 @@ pub const CHECKS: Checks = {
 };
 
 const PAGE: u64 = 4096;
-
-pub fn machine_has_shadow_stacks() -> bool {
-    use io::BufRead;
-    let processors = std::fs::File::open("/proc/cpuinfo").map(io::BufReader::new);
-    let mut lines = processors
-        .into_iter()
-        .flat_map(|it| it.lines().map_while(Result::ok));
-    let flags = lines.find(|line| line.starts_with("flags"));
-    flags.is_some_and(|flags| flags.split(' ').any(|flag| flag == "user_shstk"))
-}
 
 /// A file of which the process runs code.
 struct Module {
@@ -57,8 +46,8 @@ struct Facts {
 }
 
 struct Process {
+    id: u32,
     folder: PathBuf,
-    status: String,
     mappings: Vec<Mapping>,
     /// Whether the kernel tells the mappings' protection keys.
     has_details: bool,
@@ -135,9 +124,7 @@ pub fn audit(
 impl Process {
     fn open(id: u32) -> Result<Self> {
         let folder = PathBuf::from(format!("/proc/{id}"));
-        let status = std::fs::read(folder.join("status"))
-            .ok()
-            .context("there is none")?;
+        ensure!(folder.join("status").exists(), "there is none");
         let has_details = folder.join("smaps").exists();
         let mappings = if has_details {
             maps::read_with_keys(id)
@@ -151,16 +138,11 @@ impl Process {
             "it has ended, or is a thread of the kernel"
         );
         Ok(Self {
+            id,
             folder,
-            status: String::from_utf8_lossy(&status).into(),
             mappings,
             has_details,
         })
-    }
-
-    fn status(&self, field: &str) -> &str {
-        let value = |line| str::strip_prefix(line, field)?.strip_prefix(':');
-        self.status.lines().find_map(value).unwrap_or("").trim()
     }
 
     /// The first executable mapping of each file.
@@ -280,11 +262,7 @@ impl Process {
 
     fn cet(&self, modules: &[Module]) -> Check {
         let id = CheckId::Cet;
-        if self
-            .status("x86_Thread_features")
-            .split(' ')
-            .any(|it| it == "shstk")
-        {
+        if x86_64::has_shadow_stack(self.id) {
             return Check::new(id, Evidence::System, Verdict::Yes, "has a shadow stack");
         }
         let mut check = Check::of_rule(id, Evidence::System, Verdict::No, Rule::ShadowStackOff);
@@ -332,14 +310,13 @@ impl Process {
         let id = CheckId::Verifier;
         let check = |verdict, rule| Check::of_rule(id, Evidence::System, verdict, rule);
         let is_possible = |verifier| match verifier {
-            Verifier::Seccomp => self.status("Seccomp") == "2",
-            Verifier::Ptrace => self.status("TracerPid") != "0",
+            Verifier::Seccomp => maps::status(self.id, "Seccomp").is_some_and(|it| it == "2"),
+            Verifier::Ptrace => maps::status(self.id, "TracerPid").is_some_and(|it| it != "0"),
             Verifier::Kernel => hauberk_launch::kernel_verifies(),
         };
-        let limits = std::fs::read_to_string(self.folder.join("limits")).unwrap_or_default();
         let is_signed = facts(modules).any(|facts| facts.is_signed);
         let all = [Verifier::Seccomp, Verifier::Ptrace, Verifier::Kernel];
-        match Mark::find(&limits).filter(|mark| is_signed && is_possible(mark.verifier)) {
+        match Mark::find(self.id).filter(|mark| is_signed && is_possible(mark.verifier)) {
             Some(mark) if mark.only_logs => check(Verdict::Partial, Rule::VerifierLogs),
             Some(mark) => {
                 let summary = format!("on: {:?}", mark.verifier).to_lowercase();

@@ -5,18 +5,16 @@
 //! container's, see ordinary calls. The second stop is that of [`require_tracer`]. At the exit the
 //! tracer puts back what the site had passed.
 
+mod filter;
 mod memory;
-mod registers;
 mod rules;
-mod sys;
 mod tracer;
 mod verify;
 
-pub use sys::require_tracer;
+pub use filter::require_tracer;
 pub use tracer::Tracer;
 
-/// The id of a thread.
-pub type Tid = libc::pid_t;
+use hauberk_host::ptrace::Tid;
 
 /// What the tracer has to tell. A thread that it names is still stopped.
 #[derive(Debug)]
@@ -41,10 +39,8 @@ pub struct Violation {
 pub enum Fault {
     /// A plain number.
     Unsigned(u32),
-    /// A call with this number through the 32-bit entry.
-    Entry32(u32),
-    /// The same through the x32 entry.
-    EntryX32(u32),
+    /// A call with this architecture and number, through another entry than the native one.
+    Foreign(u32, u32),
     /// The signature is not for this place, these arguments or this key. It claims this number.
     WrongSignature(Option<u32>),
     /// A covered string of the call with this number lies where it could change after the check.

@@ -6,14 +6,15 @@
 //! by making those calls wait.
 
 use crate::Tid;
+use hauberk_host::maps;
+use std::io;
 use std::ops::Range;
-use std::{fs, io};
 
 pub const PAGE: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
-    File { device: (u32, u32), inode: u64 },
+    File { device: (u64, u64), inode: u64 },
     Vdso,
 }
 
@@ -26,24 +27,16 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// Reads a line of `/proc/PID/maps`. `None` for any other kind of mapping.
-    fn parse(line: &str) -> Option<Mapping> {
-        let hex = |text| u64::from_str_radix(text, 16).ok();
-        let mut fields = line.split_ascii_whitespace();
-        let (start, end) = fields.next()?.split_once('-')?;
-        let &[_, b'-', _, b'p'] = fields.next()?.as_bytes() else {
-            return None;
-        };
-        let offset = hex(fields.next()?)?;
-        let (major, minor) = fields.next()?.split_once(':')?;
-        let device = (hex(major)? as u32, hex(minor)? as u32);
-        let source = match fields.next()?.parse().ok()? {
-            0 => (fields.next()? == "[vdso]").then_some(Source::Vdso)?,
-            inode => Source::File { device, inode },
+    /// `None` for any other kind of mapping.
+    fn trusted(mapping: maps::Mapping) -> Option<Mapping> {
+        let source = match (mapping.device, mapping.inode) {
+            _ if mapping.is_writable || !mapping.is_private => return None,
+            (_, 0) => mapping.is_vdso().then_some(Source::Vdso)?,
+            (device, inode) => Source::File { device, inode },
         };
         Some(Mapping {
-            range: hex(start)?..hex(end)?,
-            offset,
+            range: mapping.addresses,
+            offset: mapping.offset,
             source,
         })
     }
@@ -75,9 +68,7 @@ impl Space {
         if let Some(mapping) = holder(&self.known) {
             return Ok(Some(mapping));
         }
-        let list = fs::read(format!("/proc/{thread}/maps"))?;
-        let list = String::from_utf8_lossy(&list);
-        let mut all: Vec<_> = list.lines().filter_map(Mapping::parse).collect();
+        let mut all = Vec::from_iter(maps::read(thread)?.into_iter().filter_map(Mapping::trusted));
         let found = holder(&all);
         all.retain(|mapping| !self.is_busy(Access::Change, &mapping.range));
         self.known = all;
@@ -121,7 +112,9 @@ mod tests {
 
     #[test]
     fn only_what_cannot_be_written_is_trusted() {
-        let source = |line| Mapping::parse(line).map(|mapping| mapping.source);
+        let source = |line: &str| {
+            Some(Mapping::trusted(maps::Mapping::parse(line.as_bytes()).unwrap())?.source)
+        };
         let (device, inode) = ((0xfe, 1), 77);
         let file = Some(Source::File { device, inode });
         assert_eq!(source("1000-2000 --xp 00003000 fe:01 77  /a b"), file);

@@ -1,28 +1,43 @@
 //! The calls that mean something to the tracer itself.
 
-use crate::registers::Call;
+use hauberk_signature::calls::{self, ARGUMENTS, VDSO_CALLS};
 use libc::{c_int, c_long};
 use std::ops::Range;
+
+/// A call as the kernel is to see it.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    pub number: u32,
+    pub arguments: [u64; ARGUMENTS],
+}
 
 fn has(flags: u64, flag: c_int) -> bool {
     flags & u64::from(flag as u32) != 0
 }
 
 impl Call {
+    /// The kernel does nothing for this number.
+    pub const NONE: Call = Call {
+        number: u32::MAX,
+        arguments: [0; ARGUMENTS],
+    };
+
     pub fn is(&self, number: c_long) -> bool {
         c_long::from(self.number) == number
     }
 
+    /// For the calls that not every processor has.
+    fn is_among(&self, names: &[&str]) -> bool {
+        calls::by_number(self.number).is_some_and(|call| names.contains(&call.name))
+    }
+
     /// Whether the vDSO, which cannot be signed, makes this call when it cannot answer by itself.
     pub fn is_fallback(&self) -> bool {
-        self.is(libc::SYS_clock_gettime)
-            || self.is(libc::SYS_clock_getres)
-            || self.is(libc::SYS_gettimeofday)
-            || self.is(libc::SYS_getrandom)
+        self.is_among(&VDSO_CALLS)
     }
 
     pub fn makes_child(&self) -> bool {
-        self.is(libc::SYS_clone) || self.is(libc::SYS_fork) || self.is(libc::SYS_vfork)
+        self.is_among(&["clone", "fork", "vfork"])
     }
 
     pub fn makes_thread(&self) -> bool {
@@ -30,7 +45,7 @@ impl Call {
     }
 
     pub fn shares_memory(&self) -> bool {
-        self.is(libc::SYS_vfork)
+        self.is_among(&["vfork"])
             || self.is(libc::SYS_clone) && has(self.arguments[0], libc::CLONE_VM)
     }
 

@@ -1,16 +1,23 @@
 //! Follows each thread through its calls, signals, children and programs.
 
 use crate::memory::{Access, Space};
-use crate::registers::{Call, Registers};
-use crate::sys::{self, Phase, Stop};
+use crate::rules::Call;
 use crate::verify::{Failure, Verified, Verifier};
 use crate::{Event, Fault, Response, Tid, Violation};
+use hauberk_host::ptrace::{self, Phase, Registers, Stop};
 use hauberk_signature::{Key, calls};
 use rustix::thread::{CapabilitySet, capabilities};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::{io, mem};
+
+/// The stops of calls are marked, and all that descend from a thread are traced.
+const OPTIONS: libc::c_int = libc::PTRACE_O_TRACESYSGOOD
+    | libc::PTRACE_O_TRACESECCOMP
+    | libc::PTRACE_O_TRACECLONE
+    | libc::PTRACE_O_TRACEFORK
+    | libc::PTRACE_O_TRACEVFORK;
 
 #[derive(Default)]
 struct Thread {
@@ -58,7 +65,8 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
     /// trusted up to its `exec`.
     pub fn attach(launcher: Tid, key: Key, response: Response, tell: Tell) -> io::Result<Self> {
         let rights = capabilities(None)?.effective;
-        sys::seize(launcher)?;
+        ptrace::seize(launcher, OPTIONS)?;
+        ptrace::interrupt(launcher)?;
         let first = Thread {
             launching: true,
             ..Thread::default()
@@ -79,7 +87,7 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
     /// Returns when the last thread is gone. After an error the caller must exit, which kills them.
     pub fn run(mut self) -> io::Result<()> {
         loop {
-            let stops = sys::wait()?;
+            let stops = ptrace::wait()?;
             if stops.is_empty() {
                 return Ok(());
             }
@@ -87,7 +95,7 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
                 unless_killed(self.handle(thread, stop))?;
             }
             for thread in mem::take(&mut self.held) {
-                unless_killed(self.enter(thread, true))?;
+                unless_killed(self.enter(thread, calls::ARCHITECTURE))?;
             }
         }
     }
@@ -104,18 +112,18 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
                 }
                 Ok(())
             }
-            Stop::Call => match sys::phase(thread)? {
-                Phase::Entry { native } => self.enter(thread, native),
+            Stop::Call => match ptrace::phase(thread)? {
+                Phase::Entry { architecture } => self.enter(thread, architecture),
                 Phase::Exit => self.leave(thread),
             },
             Stop::Exec => {
                 self.forget(thread);
                 self.threads.insert(thread, Thread::default());
-                sys::resume(thread, 0)
+                ptrace::step(thread, 0)
             }
-            Stop::Group => sys::listen(thread),
-            Stop::Signal(signal) => sys::resume(thread, signal),
-            Stop::Other => sys::resume(thread, 0),
+            Stop::Group => ptrace::listen(thread),
+            Stop::Signal(signal) => ptrace::step(thread, signal),
+            Stop::Other => ptrace::step(thread, 0),
         }
     }
 
@@ -154,16 +162,16 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
         registers.store(thread)
     }
 
-    fn enter(&mut self, thread: Tid, native: bool) -> io::Result<()> {
+    fn enter(&mut self, thread: Tid, architecture: u32) -> io::Result<()> {
         let passed = Registers::of(thread)?;
         let state = &self.threads[&thread];
         let verdict = if state.launching {
             Ok(Verified::plain(&passed))
-        } else if native {
+        } else if architecture == calls::ARCHITECTURE {
             let space = &mut state.space.borrow_mut();
             self.verifier.verify(thread, space, &passed)
         } else {
-            Err(Fault::Entry32(passed.selector() as u32).into())
+            Err(Fault::Foreign(architecture, passed.selector() as u32).into())
         };
         match verdict {
             Ok(verified) => self.admit(thread, passed, verified),
@@ -187,7 +195,7 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
         };
         // This fails for a thread that was killed meanwhile, and so has lost its mappings.
         let mut dropped = passed;
-        dropped.set_call(&Call::NONE);
+        dropped.set_call(Call::NONE.number, Call::NONE.arguments);
         dropped.store(thread)?;
         let address = passed.address();
         (self.tell)(Event::Violation(Violation {
@@ -196,7 +204,7 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
             fault,
         }));
         match self.response {
-            Response::Kill => sys::kill(thread),
+            Response::Kill => ptrace::kill(thread),
             Response::GoOn if unsigned => self.admit(thread, passed, Verified::plain(&passed)),
             Response::GoOn => self.start(thread, passed, Call::NONE, not_made),
         }
@@ -238,7 +246,7 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
     ) -> io::Result<()> {
         let state = self.threads.get_mut(&thread).expect("it was adopted");
         let mut registers = passed;
-        registers.set_call(&call);
+        registers.set_call(call.number, call.arguments);
         let ticket = call.makes_child().then(|| {
             self.tickets += 1;
             let birth = Birth {
@@ -258,7 +266,7 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
             ticket,
         });
         registers.store(thread)?;
-        sys::resume(thread, 0)
+        ptrace::step(thread, 0)
     }
 
     fn leave(&mut self, thread: Tid) -> io::Result<()> {
@@ -275,7 +283,7 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
             registers.restore(&pending.passed);
             registers.store(thread)?;
         }
-        sys::resume(thread, 0)
+        ptrace::step(thread, 0)
     }
 }
 

@@ -1,18 +1,16 @@
 //! Decides whether a thread may make the call at whose entry it stands.
 
 use crate::memory::{Access, Mapping, PAGE, Source, Space};
-use crate::registers::{Call, Registers};
-use crate::{Fault, Tid, sys};
+use crate::rules::Call;
+use crate::{Fault, Tid};
+use hauberk_host::ptrace::{self, Registers};
 use hauberk_signature::Key;
+use hauberk_signature::calls::{ARCHITECTURE, FOREIGN_NUMBERS};
 use hauberk_signature::full::{self, Argument, Claim, Cover, Descriptor, MAX_STRING};
 use std::collections::HashMap;
 use std::ffi::{CStr, CString};
 use std::io;
 use std::ops::Range;
-
-/// The two highest bits of eax, and what they are for the x32 entry.
-const ENTRY_BITS: u32 = 0b11 << 30;
-const X32: u32 = 0b01 << 30;
 
 /// A call that may be made.
 pub struct Verified {
@@ -131,8 +129,8 @@ fn exempt(plain: Verified, site: Option<Mapping>) -> Result<Verified, Fault> {
     // A restart can only resume a call that was verified.
     if call.is(libc::SYS_restart_syscall) || in_vdso && call.is_fallback() {
         Ok(plain)
-    } else if call.number & ENTRY_BITS == X32 {
-        Err(Fault::EntryX32(call.number & !ENTRY_BITS))
+    } else if FOREIGN_NUMBERS.contains(&call.number) {
+        Err(Fault::Foreign(ARCHITECTURE, call.number))
     } else {
         Err(Fault::Unsigned(call.number))
     }
@@ -163,7 +161,7 @@ fn constant_string(
     let end = home.range.end.min(address + MAX_STRING as u64);
     let mut bytes = Vec::new();
     for word in (address - before as u64..end).step_by(WORD as usize) {
-        bytes.extend(sys::peek(thread, word)?);
+        bytes.extend(ptrace::peek(thread, word)?);
         if let Ok(text) = CStr::from_bytes_until_nul(&bytes[before..]) {
             return Ok(Some(text.into()));
         }

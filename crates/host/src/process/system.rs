@@ -2,11 +2,39 @@
 #![allow(unsafe_code)]
 
 use super::Usage;
+use procfs::process::Stat;
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, WaitOptions};
+use std::io::{self, Error};
 use std::os::unix::process::CommandExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 use std::time::Duration;
+
+/// Runs `work` in a child. Only its error number comes back. The caller must have one thread.
+pub fn in_child(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    // SAFETY: with one thread, the child may do whatever its parent could.
+    let child = unsafe { libc::fork() };
+    if child == 0 {
+        let errno = match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(())) => 0,
+            Ok(Err(error)) => error.raw_os_error().unwrap_or(libc::EIO),
+            Err(_) => libc::EIO,
+        };
+        // SAFETY: ends the child without running its parent's destructors.
+        unsafe { libc::_exit(errno) };
+    }
+    let mut status = 0;
+    // SAFETY: `status` outlives the call.
+    if child < 0 || unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
+        return Err(Error::last_os_error());
+    }
+    match (libc::WIFEXITED(status), libc::WEXITSTATUS(status)) {
+        (true, 0) => Ok(()),
+        (true, errno) => Err(Error::from_raw_os_error(errno)),
+        (false, _) => Err(Error::other("a signal ended the attempt")),
+    }
+}
 
 /// Caps the child's memory and turns its core dumps off.
 ///
@@ -28,14 +56,14 @@ pub fn limit_child(command: &mut Command, memory: Option<u64>) {
 }
 
 /// Turns the randomisation of addresses off in all that this thread starts from now on.
-pub fn fix_addresses() -> std::io::Result<()> {
+pub fn fix_addresses() -> io::Result<()> {
     const QUERY: libc::c_ulong = 0xffff_ffff;
     // SAFETY: the calls touch no memory, and the flag acts only at an `exec`.
     let result = unsafe {
         libc::personality((libc::personality(QUERY) | libc::ADDR_NO_RANDOMIZE) as libc::c_ulong)
     };
     if result < 0 {
-        return Err(std::io::Error::last_os_error());
+        return Err(Error::last_os_error());
     }
     Ok(())
 }
@@ -77,10 +105,10 @@ pub fn end_children() {
     let at_once = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
     while !matches!(process::waitid(WaitId::All, at_once), Err(Errno::CHILD)) {
         let mut ended = 0;
-        for child in processes().filter(|process| process.parent == ours) {
-            if process::kill_process(child.id, Signal::KILL).is_ok() {
-                let reaped =
-                    retry_on_intr(|| process::waitpid(Some(child.id), WaitOptions::empty()));
+        let children = processes().filter(|process| process.ppid == ours);
+        for child in children.filter_map(|child| Pid::from_raw(child.pid)) {
+            if process::kill_process(child, Signal::KILL).is_ok() {
+                let reaped = retry_on_intr(|| process::waitpid(Some(child), WaitOptions::empty()));
                 ended += usize::from(reaped.is_ok());
             }
         }
@@ -92,47 +120,21 @@ pub fn end_children() {
 
 /// The CPU time that a group's living members, and the children that they reaped, have used.
 pub fn group_cpu(leader: Pid) -> Duration {
-    let members = processes().filter(|process| process.group == leader.as_raw_nonzero().get());
-    members
-        .map(|member| cpu_clock(member.id).unwrap_or_default() + member.reaped_cpu)
-        .sum()
+    let used = |member: Stat| {
+        let reaped = (member.cutime + member.cstime) as f64 / procfs::ticks_per_second() as f64;
+        cpu_clock(member.pid).unwrap_or_default() + Duration::from_secs_f64(reaped)
+    };
+    let members = processes().filter(|process| process.pgrp == leader.as_raw_pid());
+    members.map(used).sum()
 }
 
-struct Process {
-    id: Pid,
-    parent: i32,
-    group: i32,
-    reaped_cpu: Duration,
-}
-
-fn processes() -> impl Iterator<Item = Process> {
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| read_stat(entry.file_name().to_str()?.parse().ok()?))
-}
-
-fn read_stat(id: i32) -> Option<Process> {
-    // The numbers of the fields in proc_pid_stat(5).
-    const STATE: usize = 3;
-    const PPID: usize = 4;
-    const PGRP: usize = 5;
-    const CUTIME: usize = 16;
-    const CSTIME: usize = 17;
-
-    let stat = std::fs::read(format!("/proc/{id}/stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    let fields: Vec<_> = stat.rsplit_once(')')?.1.split_whitespace().collect();
-    let field = |number: usize| fields.get(number - STATE)?.parse::<i32>().ok();
-    let ticks = f64::from(field(CUTIME)?) + f64::from(field(CSTIME)?);
-    Some(Process {
-        id: Pid::from_raw(id)?,
-        parent: field(PPID)?,
-        group: field(PGRP)?,
-        reaped_cpu: Duration::from_secs_f64(ticks / rustix::param::clock_ticks_per_second() as f64),
-    })
+fn processes() -> impl Iterator<Item = Stat> {
+    let all = procfs::process::all_processes().into_iter().flatten();
+    all.filter_map(|process| process.ok()?.stat().ok())
 }
 
 /// A process's CPU time to the nanosecond; `/proc` has it only in ticks.
-fn cpu_clock(process: Pid) -> Option<Duration> {
+fn cpu_clock(process: i32) -> Option<Duration> {
     let mut clock = 0;
     let mut time = libc::timespec {
         tv_sec: 0,
@@ -140,7 +142,7 @@ fn cpu_clock(process: Pid) -> Option<Duration> {
     };
     // SAFETY: each call writes only to the local that it is given.
     let read = unsafe {
-        libc::clock_getcpuclockid(process.as_raw_nonzero().get(), &mut clock) == 0
+        libc::clock_getcpuclockid(process, &mut clock) == 0
             && libc::clock_gettime(clock, &mut time) == 0
     };
     read.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
@@ -152,7 +154,7 @@ fn wait4(which: i32) -> Result<(i32, libc::rusage), Errno> {
     let mut usage = unsafe { std::mem::zeroed() };
     // SAFETY: the call writes only to the two locals.
     if unsafe { libc::wait4(which, &mut status, 0, &mut usage) } < 0 {
-        return Err(Errno::from_io_error(&std::io::Error::last_os_error()).unwrap_or(Errno::CHILD));
+        return Err(Errno::from_io_error(&Error::last_os_error()).unwrap_or(Errno::CHILD));
     }
     Ok((status, usage))
 }

@@ -84,7 +84,7 @@ fn signed(random: &mut Rng, key: &Key, number: u32) -> (Claim, Call) {
     let carrier = &mut arguments[claim.carrier().argument()];
     *carrier =
         (*carrier & u64::MAX.checked_shr(claim.carrier().bits()).unwrap_or(0)) | claim.tag(key);
-    let architecture = AUDIT_ARCH_X86_64;
+    let architecture = ARCHITECTURE;
     (
         claim,
         Call {
@@ -183,7 +183,7 @@ fn calls_without_a_tag_follow_their_rules() {
         )
         .0
     };
-    let native = |number, address| answer(number, AUDIT_ARCH_X86_64, address);
+    let native = |number, address| answer(number, ARCHITECTURE, address);
     assert_eq!(native(libc::SYS_restart_syscall, 0), ALLOW);
     assert_eq!(
         answer(libc::SYS_restart_syscall, libc::EM_386.into(), 0),
@@ -192,7 +192,7 @@ fn calls_without_a_tag_follow_their_rules() {
     assert_eq!(native(libc::SYS_clock_gettime, 0x9123), ALLOW);
     assert_eq!(native(libc::SYS_clock_gettime, 0x9124), REFUSE);
     assert_eq!(native(libc::SYS_getpid, 0x9123), REFUSE);
-    assert_eq!(native(X32.start.into(), 0), REFUSE);
+    assert_eq!(native(FOREIGN_NUMBERS.start.into(), 0), REFUSE);
     assert_eq!(
         native(libc::SYS_seccomp, 0),
         SECCOMP_RET_ERRNO | libc::EBUSY as u32

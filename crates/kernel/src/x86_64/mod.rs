@@ -8,7 +8,7 @@ const INTERVAL: Duration = Duration::from_millis(10);
 const LONGEST_READING: Duration = Duration::from_micros(20);
 const TRIES: usize = 100;
 
-pub fn parameters() -> String {
+pub fn clock_parameters() -> String {
     let (start, first) = reading();
     std::thread::sleep(INTERVAL);
     let (end, last) = reading();

@@ -1,39 +1,42 @@
 //! Where x86-64 keeps the parts of a system call.
 
-use crate::{Tid, sys};
-use hauberk_signature::calls::ARGUMENTS;
+use super::{Tid, fetch, give};
+use hauberk_isa::calls::ARGUMENTS;
 use std::io;
 
-/// A call as the kernel is to see it.
-#[derive(Clone, Copy, Debug)]
-pub struct Call {
-    pub number: u32,
-    pub arguments: [u64; ARGUMENTS],
-}
-
-impl Call {
-    /// The kernel does nothing for this number.
-    pub const NONE: Call = Call {
-        number: u32::MAX,
-        arguments: [0; ARGUMENTS],
-    };
-}
+/// `int3`
+pub const BREAKPOINT: &[u8] = &[0xcc];
 
 #[derive(Clone, Copy)]
 pub struct Registers(libc::user_regs_struct);
 
 impl Registers {
     pub fn of(thread: Tid) -> io::Result<Registers> {
-        sys::registers(thread).map(Registers)
+        // SAFETY: That is the request's type.
+        unsafe { fetch(libc::PTRACE_GETREGS, thread, 0) }.map(Registers)
     }
 
     pub fn store(&self, thread: Tid) -> io::Result<()> {
-        sys::set_registers(thread, &self.0)
+        // SAFETY: That is the request's type.
+        unsafe { give(libc::PTRACE_SETREGS, thread, 0, &self.0) }
     }
 
     /// The address after the instruction.
     pub fn address(&self) -> u64 {
         self.0.rip
+    }
+
+    /// The address of the breakpoint at which the thread has stopped.
+    pub fn breakpoint(&self) -> u64 {
+        self.0.rip.wrapping_sub(BREAKPOINT.len() as u64)
+    }
+
+    pub fn stack(&self) -> u64 {
+        self.0.rsp
+    }
+
+    pub fn go_to(&mut self, address: u64) {
+        self.0.rip = address;
     }
 
     /// All of rax, as it was at the instruction.
@@ -51,9 +54,16 @@ impl Registers {
         [all.rdi, all.rsi, all.rdx, all.r10, all.r8, all.r9] = arguments;
     }
 
-    pub fn set_call(&mut self, call: &Call) {
-        self.0.orig_rax = (call.number as i32) as u64;
-        self.set_arguments(call.arguments);
+    /// Replaces the call at whose entry the thread stands.
+    pub fn set_call(&mut self, number: u32, arguments: [u64; ARGUMENTS]) {
+        self.0.orig_rax = (number as i32) as u64;
+        self.set_arguments(arguments);
+    }
+
+    /// Passes a call, for an instruction that is yet to run.
+    pub fn prepare_call(&mut self, number: u32, arguments: [u64; ARGUMENTS]) {
+        self.0.rax = number.into();
+        self.set_arguments(arguments);
     }
 
     pub fn result(&self) -> i64 {

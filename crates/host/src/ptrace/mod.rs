@@ -1,12 +1,16 @@
 //! The system calls of a tracer.
 #![allow(unsafe_code)]
 
-use crate::Tid;
-use libc::{c_int, c_uint, user_regs_struct};
+mod x86_64;
+
+pub use x86_64::{BREAKPOINT, Registers};
+
+use libc::{c_int, c_uint};
 use std::{io, mem, ptr};
 
-/// `AUDIT_ARCH_X86_64`
-const NATIVE: u32 = 0xc000_003e;
+/// The id of a thread.
+pub type Tid = libc::pid_t;
+
 /// How `PTRACE_O_TRACESYSGOOD` marks the stops of a call.
 const CALL_TRAP: c_int = libc::SIGTRAP | 0x80;
 
@@ -25,7 +29,10 @@ pub enum Stop {
 }
 
 pub enum Phase {
-    Entry { native: bool },
+    /// The architecture is as seccomp gives it.
+    Entry {
+        architecture: u32,
+    },
     Exit,
 }
 
@@ -62,17 +69,27 @@ unsafe fn fetch<T>(request: c_uint, thread: Tid, address: usize) -> io::Result<T
     }
 }
 
-/// Traces a thread and all that descend from it, for as long as they or the tracer live.
-pub fn seize(thread: Tid) -> io::Result<()> {
-    let options = libc::PTRACE_O_EXITKILL
-        | libc::PTRACE_O_TRACESYSGOOD
-        | libc::PTRACE_O_TRACESECCOMP
-        | libc::PTRACE_O_TRACEEXEC
-        | libc::PTRACE_O_TRACECLONE
-        | libc::PTRACE_O_TRACEFORK
-        | libc::PTRACE_O_TRACEVFORK;
-    order(libc::PTRACE_SEIZE, thread, options)?;
+/// A request that reads a `T`.
+///
+/// # Safety
+/// `T` must be that request's type.
+unsafe fn give<T>(request: c_uint, thread: Tid, address: usize, value: &T) -> io::Result<()> {
+    // SAFETY: By the caller's promise.
+    checked(unsafe { libc::ptrace(request, thread, address, ptr::from_ref(value)) })
+}
+
+/// Traces a thread, which stops at `exec` and dies with the tracer. `options` are further ones.
+pub fn seize(thread: Tid, options: c_int) -> io::Result<()> {
+    let always = libc::PTRACE_O_EXITKILL | libc::PTRACE_O_TRACEEXEC;
+    order(libc::PTRACE_SEIZE, thread, always | options)
+}
+
+pub fn interrupt(thread: Tid) -> io::Result<()> {
     order(libc::PTRACE_INTERRUPT, thread, 0)
+}
+
+pub fn detach(thread: Tid) -> io::Result<()> {
+    order(libc::PTRACE_DETACH, thread, 0)
 }
 
 /// The stops of all threads that have come to one, after waiting for the first. Taken singly they
@@ -113,6 +130,11 @@ fn classify(status: c_int) -> Stop {
 
 /// Lets a thread run to its next stop, with a signal unless that is 0.
 pub fn resume(thread: Tid, signal: c_int) -> io::Result<()> {
+    order(libc::PTRACE_CONT, thread, signal)
+}
+
+/// The same, with a stop at the entry and the exit of each call.
+pub fn step(thread: Tid, signal: c_int) -> io::Result<()> {
     order(libc::PTRACE_SYSCALL, thread, signal)
 }
 
@@ -132,10 +154,11 @@ pub fn phase(thread: Tid) -> io::Result<Phase> {
     // SAFETY: That is the request's type.
     let info: libc::ptrace_syscall_info =
         unsafe { fetch(libc::PTRACE_GET_SYSCALL_INFO, thread, size) }?;
-    let native = info.arch == NATIVE;
     Ok(match info.op {
         libc::PTRACE_SYSCALL_INFO_EXIT => Phase::Exit,
-        _ => Phase::Entry { native },
+        _ => Phase::Entry {
+            architecture: info.arch,
+        },
     })
 }
 
@@ -144,31 +167,11 @@ pub fn peek(thread: Tid, address: u64) -> io::Result<[u8; 8]> {
     unsafe { fetch(libc::PTRACE_PEEKDATA, thread, address as usize) }
 }
 
-pub fn registers(thread: Tid) -> io::Result<user_regs_struct> {
-    // SAFETY: That is the request's type.
-    unsafe { fetch(libc::PTRACE_GETREGS, thread, 0) }
-}
-
-pub fn set_registers(thread: Tid, registers: &user_regs_struct) -> io::Result<()> {
-    let registers = ptr::from_ref(registers);
-    // SAFETY: That is the request's type, and it is only read.
-    checked(unsafe { libc::ptrace(libc::PTRACE_SETREGS, thread, 0usize, registers) })
-}
-
-/// From now on, each call of this thread and its descendants fails with `ENOSYS` unless they are
-/// traced. The flags are those of `seccomp`. Needs `no_new_privs` or `CAP_SYS_ADMIN`.
-pub fn require_tracer(flags: libc::c_ulong) -> io::Result<()> {
-    let mut filter = [libc::sock_filter {
-        code: (libc::BPF_RET | libc::BPF_K) as u16,
-        jt: 0,
-        jf: 0,
-        k: libc::SECCOMP_RET_TRACE,
-    }];
-    let program = libc::sock_fprog {
-        len: filter.len() as u16,
-        filter: filter.as_mut_ptr(),
-    };
-    let mode = libc::c_ulong::from(libc::SECCOMP_SET_MODE_FILTER);
-    // SAFETY: The program outlives the call, which copies it.
-    checked(unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, &raw const program) })
+/// Gives the signals that were blocked before. Bit 0 is for signal 1.
+pub fn swap_blocked_signals(thread: Tid, new: u64) -> io::Result<u64> {
+    // SAFETY: Each request takes a size, and a set of that size.
+    unsafe {
+        let old = fetch(libc::PTRACE_GETSIGMASK, thread, size_of::<u64>())?;
+        give(libc::PTRACE_SETSIGMASK, thread, size_of::<u64>(), &new).map(|()| old)
+    }
 }

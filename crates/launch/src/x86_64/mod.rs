@@ -1,0 +1,27 @@
+//! The one site through which the launcher makes calls with tags.
+#![allow(unsafe_code)]
+
+use libc::c_long;
+
+// The site is a multiple of 64, so it covers no argument.
+std::arch::global_asm!(
+    ".pushsection .text.hauberk_tagged_call, \"ax\"",
+    ".globl hauberk_tagged_call, hauberk_tagged_site",
+    ".hidden hauberk_tagged_call, hauberk_tagged_site",
+    "hauberk_tagged_call:",
+    "mov eax, ecx",
+    "mov r9, r8",
+    "jmp 2f",
+    ".balign 64, 0xcc",
+    ".skip 62, 0xcc",
+    "2: syscall",
+    "hauberk_tagged_site:",
+    "ret",
+    ".popsection",
+);
+
+unsafe extern "C" {
+    pub fn hauberk_tagged_call(a: usize, b: usize, c: usize, number: c_long, tag: u64) -> isize;
+    /// The address after the instruction.
+    pub static hauberk_tagged_site: u8;
+}

@@ -12,12 +12,7 @@ pub fn of_files(paths: &[PathBuf]) -> Option<u64> {
 /// That of the program which a shell command starts with.
 pub fn of_command(command: &str) -> Option<u64> {
     let program = shlex::Shlex::new(command).find(|word| !word.contains('='))?;
-    if program.contains('/') {
-        return of_file(Path::new(&program));
-    }
-    let path = std::env::var_os("PATH")?;
-    let mut candidates = std::env::split_paths(&path).map(|folder| folder.join(&program));
-    of_file(&candidates.find(|candidate| candidate.is_file())?)
+    of_file(&which::which(program).ok()?)
 }
 
 fn of_file(path: &Path) -> Option<u64> {

@@ -4,6 +4,8 @@ use crate::Outcome;
 use crate::diversify::{self, SeedArgs};
 use anyhow::{Context, Result, ensure};
 use hauberk_host::files::{self, shown};
+use hauberk_host::loader;
+use hauberk_host::root::Root;
 use hauberk_sign::coverage::{Coverage, Covered, SignedCall, SiteReport};
 use hauberk_sign::{Format, Options, Reason, Verdict, bundle, key_file, parse_calls};
 use hauberk_signature::Key;
@@ -304,7 +306,7 @@ pub fn verify(args: &VerifyArgs) -> Result<Outcome> {
     Ok(outcome)
 }
 
-/// Replaces each folder by the files in it.
+/// Replaces each folder by the files in it, with their builds for particular processors.
 fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
@@ -313,8 +315,15 @@ fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             continue;
         }
         let first = files.len();
-        for entry in path.read_dir().with_context(|| shown(path))? {
-            files.extend(Some(entry?.path()).filter(|file| file.is_file()));
+        let builds = loader::build_folders(&Root::HOST, path).into_iter();
+        for folder in builds
+            .map(|below| path.join(below))
+            .filter(|it| it.is_dir())
+            .chain([path.clone()])
+        {
+            for entry in folder.read_dir().with_context(|| shown(&folder))? {
+                files.extend(Some(entry?.path()).filter(|file| file.is_file()));
+            }
         }
         ensure!(files.len() > first, "{} holds no files", shown(path));
         files[first..].sort();

@@ -197,15 +197,9 @@ fn debians_clang() -> String {
     format!("/usr/lib/llvm-{LLVM_VERSION}/bin/clang")
 }
 
-/// The files that a command name may mean, best first.
-fn search_path(name: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let candidates = if name.components().count() > 1 {
-        vec![name.into()]
-    } else {
-        let path = env::var_os("PATH").unwrap_or_default();
-        env::split_paths(&path).map(|dir| dir.join(name)).collect()
-    };
-    candidates.into_iter().filter(|path| path.is_file())
+/// The programs that a command name may mean, best first.
+fn search_path(name: &Path) -> impl Iterator<Item = PathBuf> {
+    which::which_all(name).into_iter().flatten()
 }
 
 /// The major version of an LLVM tool, from its real path: either it is called `TOOL-N`, or it is

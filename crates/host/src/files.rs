@@ -1,11 +1,11 @@
 //! Reads inputs within the size limit, and writes outputs whole or not at all.
 
 use anyhow::{Context, Result, ensure};
-use std::fs::{self, Permissions};
-use std::io::{ErrorKind, Write};
+use std::fs::{self, File, Permissions};
+use std::io::{ErrorKind, Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 /// No larger file is read into memory.
@@ -18,18 +18,34 @@ pub fn shown(path: &Path) -> String {
     hauberk_elf::escape(path.as_os_str().as_bytes())
 }
 
-/// The bytes of a regular file, and the permissions for a copy of it.
-pub fn read(path: &Path) -> Result<(Vec<u8>, u32)> {
-    let metadata = fs::metadata(path)?;
-    // Opening a FIFO would wait for ever.
-    ensure!(metadata.is_file(), "not a regular file");
+/// Opens a regular file. Opening anything else could wait for ever, or have effects.
+pub fn open(path: &Path) -> Result<File> {
+    ensure!(path.metadata()?.is_file(), "not a regular file");
+    let flags = libc::O_NONBLOCK | libc::O_NOCTTY;
+    let file = File::options().read(true).custom_flags(flags).open(path)?;
+    ensure!(file.metadata()?.is_file(), "not a regular file");
+    Ok(file)
+}
+
+/// All of an open file.
+pub fn contents(mut file: &File) -> Result<Vec<u8>> {
+    let size = file.metadata()?.len();
     ensure!(
-        metadata.len() <= SIZE_LIMIT,
+        size <= SIZE_LIMIT,
         "larger than the limit of {} GiB; strip its debugging information",
         SIZE_LIMIT >> 30
     );
-    let mode = metadata.permissions().mode() & PERMISSION_BITS;
-    Ok((fs::read(path)?, mode))
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.rewind()?;
+    file.take(SIZE_LIMIT).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The bytes of a regular file, and the permissions for a copy of it.
+pub fn read(path: &Path) -> Result<(Vec<u8>, u32)> {
+    let file = open(path)?;
+    let mode = file.metadata()?.permissions().mode() & PERMISSION_BITS;
+    Ok((contents(&file)?, mode))
 }
 
 /// Replaces `path` in one step. Other links to the file that was there keep its contents.
@@ -66,4 +82,11 @@ pub fn stage(path: &Path, bytes: &[u8], mode: u32) -> Result<NamedTempFile> {
 pub fn folder_of(path: &Path) -> &Path {
     let parent = path.parent().filter(|p| !p.as_os_str().is_empty());
     parent.unwrap_or(Path::new("."))
+}
+
+/// Hauberk's folder among the user's caches. It may not exist yet.
+pub fn cache_folder() -> Option<PathBuf> {
+    let absolute = |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|p| p.is_absolute());
+    let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+    Some(base?.join("hauberk"))
 }

@@ -93,7 +93,7 @@ impl Initramfs {
         Ok(())
     }
 
-    /// The "newc" format of cpio.
+    /// The "newc" format of cpio. The `cpio` crate would take only names that are UTF-8.
     pub fn archive(&self) -> Vec<u8> {
         let mut archive = Vec::new();
         let trailer = (&PathBuf::from("TRAILER!!!"), &(0, Vec::new()));

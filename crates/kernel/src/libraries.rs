@@ -1,9 +1,9 @@
-//! Finds the loader and the shared libraries of a program, without running it.
+//! Places the loader and the shared libraries of a program in a guest.
 
 use crate::Arch;
 use anyhow::{Context, Result, bail};
-use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH};
-use object::read::elf::{Dyn, ElfFile64, ProgramHeader};
+use hauberk_host::loader::Needs;
+use object::read::elf::ElfFile64;
 use object::{Endianness, Object};
 use std::path::{Path, PathBuf};
 
@@ -23,26 +23,11 @@ pub fn needed(contents: &[u8], arch: &Arch) -> Result<Vec<Needed>> {
         let (found, wanted) = (file.architecture(), arch.name);
         bail!("it is built for {found:?}, and the guest is {wanted}; see --arch");
     }
-    let (endian, sections) = (file.endian(), file.elf_section_table());
-    let mut paths = Vec::new();
-    for header in file.elf_program_headers() {
-        if let Some(loader) = header.interpreter(endian, contents)? {
-            paths.push(PathBuf::from(std::str::from_utf8(loader)?));
-        }
-    }
-    let mut has_search_path = false;
-    if let Some((entries, link)) = sections.dynamic(endian, contents)? {
-        let strings = sections.strings(endian, contents, link)?;
-        for entry in entries {
-            let tag = entry.tag32(endian);
-            has_search_path |= matches!(tag, Some(DT_RPATH | DT_RUNPATH));
-            if tag == Some(DT_NEEDED) {
-                let name = std::str::from_utf8(entry.string(endian, strings)?)?;
-                paths.push(Path::new("/lib").join(arch.triple).join(name));
-            }
-        }
-    }
-    let found = paths.into_iter().map(|guest| find(guest, arch));
+    let needs = Needs::read(contents)?;
+    let has_search_path = !(needs.rpath.is_empty() && needs.runpath.is_empty());
+    let folder = Path::new("/lib").join(arch.triple);
+    let libraries = needs.libraries.iter().map(|name| folder.join(name));
+    let found = (needs.loader.into_iter().chain(libraries)).map(|guest| find(guest, arch));
     found
         .filter(|found| found.is_ok() || !has_search_path)
         .collect()

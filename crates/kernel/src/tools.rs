@@ -14,11 +14,8 @@ pub const PATCH: Tool = Tool("patch", "patch");
 
 impl Tool {
     fn exists(&self) -> bool {
-        if self.0.starts_with('/') {
-            return Path::new(self.0).exists();
-        }
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        std::env::split_paths(&path).any(|folder| folder.join(self.0).is_file())
+        let path = Path::new(self.0);
+        path.is_absolute() && path.exists() || which::which(path).is_ok()
     }
 }
 

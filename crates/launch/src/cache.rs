@@ -3,6 +3,7 @@
 //! Code from the cache gets executed, so no other user may be able to change it.
 
 use anyhow::{Context, Result};
+use hauberk_host::files;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, DirBuilder};
@@ -41,14 +42,9 @@ pub struct Cache {
 impl Cache {
     pub fn open() -> Result<Cache> {
         let user = rustix::process::geteuid().as_raw();
-        let absolute =
-            |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|p| p.is_absolute());
-        let usual = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+        let usual = files::cache_folder().map(|base| base.join("run"));
         let spares = ["/var/tmp", "/tmp"].map(|base| format!("{base}/hauberk-{user}").into());
-        let mut folders = usual
-            .map(|base| base.join("hauberk/run"))
-            .into_iter()
-            .chain(spares);
+        let mut folders = usual.into_iter().chain(spares);
         let folder = folders.find_map(|folder| make_private(&folder, user)).context(
             "there is no place for a cache; set XDG_CACHE_HOME to a folder that only you can change",
         )?;

@@ -5,7 +5,8 @@ use crate::scan::{self, Found};
 use crate::{Options, needed};
 use anyhow::{Context, Result, ensure};
 use hauberk_host::files::{self, shown};
-use hauberk_host::loader::Module;
+use hauberk_host::loader::{self, Module};
+use hauberk_host::root::Root;
 use hauberk_sign::{Prepared, Site};
 use hauberk_signature::Key;
 use std::collections::{BTreeSet, HashSet};
@@ -91,13 +92,12 @@ fn choose(cache: &Cache, needed: &[Module], options: &Options) -> Result<Vec<(Fo
     Ok(files)
 }
 
-/// Those in `LD_PRELOAD` that are named by a path. The others are the system's.
+/// Those that are named by a path. The others are the system's.
 fn preloaded() -> Vec<PathBuf> {
-    let list = std::env::var_os("LD_PRELOAD").unwrap_or_default();
-    let names = list.as_bytes().split(|byte| b" :".contains(byte));
-    let paths = names.filter(|name| name.contains(&b'/'));
-    let paths = paths.map(|path| PathBuf::from(std::ffi::OsStr::from_bytes(path)));
-    paths.filter(|path| scan::is_native(path)).collect()
+    let list = std::env::var_os(loader::PRELOAD).unwrap_or_default();
+    let mut paths = loader::preloads(&Root::HOST, list.as_bytes());
+    paths.retain(|path| path.components().count() > 1 && loader::is_native(path));
+    paths
 }
 
 /// A refusal is remembered too, or each start would repeat the analysis.

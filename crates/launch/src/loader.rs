@@ -4,8 +4,8 @@
 use crate::copies::SignedCopy;
 use crate::program::{Command, Program};
 use anyhow::{Context, Result};
-use hauberk_host::files::shown;
-use hauberk_host::loader::Module;
+use hauberk_host::files::{folder_of, shown};
+use hauberk_host::loader::{Module, SEARCH_PATH, name_in_folder};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
@@ -32,7 +32,7 @@ pub fn command(
     };
 
     // The option overrides LD_LIBRARY_PATH.
-    let inherited = std::env::var_os("LD_LIBRARY_PATH").filter(|list| !list.is_empty());
+    let inherited = std::env::var_os(SEARCH_PATH).filter(|list| !list.is_empty());
     let mut folders = vec![folder.to_owned()];
     folders.extend(inherited.iter().flat_map(std::env::split_paths));
     let loader = runnable(loader)?;
@@ -55,9 +55,12 @@ fn fill<'a>(
     copies: &'a [SignedCopy],
 ) -> std::io::Result<HashMap<&'a Path, PathBuf>> {
     // A library is asked for by the name of a link to it. Of two with one name, the first wins.
-    let link = |target: &Path, name: &std::ffi::OsStr| match symlink(target, folder.join(name)) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-        result => result,
+    let link = |target: &Path, name: &Path| {
+        fs::create_dir_all(folder_of(&folder.join(name)))?;
+        match symlink(target, folder.join(name)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+            result => result,
+        }
     };
     let mut placed = HashMap::new();
     for (index, copy) in copies.iter().enumerate() {
@@ -85,12 +88,12 @@ fn fill<'a>(
         }
     }
     for copy in copies {
-        if let (Some(place), Some(name)) = (placed.get(&*copy.path), copy.path.file_name()) {
+        if let Some(place) = placed.get(&*copy.path) {
             // As libgomp.so.1.0.0 is asked for as libgomp.so.1.
-            let mut name = PathBuf::from(name);
-            link(place, name.as_os_str())?;
+            let mut name = name_in_folder(&copy.path);
+            link(place, &name)?;
             while name.extension().is_some_and(|end| end != "so") && name.set_extension("") {
-                link(place, name.as_os_str())?;
+                link(place, &name)?;
             }
         }
     }

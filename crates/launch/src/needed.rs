@@ -3,10 +3,9 @@
 use crate::cache::{Cache, Stamp};
 use crate::process;
 use anyhow::{Context, Result};
-use hauberk_host::loader::{self, Module};
+use hauberk_host::loader::{Module, SEARCH_PATH, Search};
+use hauberk_host::root::Root;
 use std::path::{Path, PathBuf};
-
-const SEARCH_PATH: &str = "LD_LIBRARY_PATH";
 
 /// The program itself, then its loader if it has one, then its libraries.
 ///
@@ -30,20 +29,23 @@ pub fn by(cache: &Cache, program: &Path, is_installed: bool) -> Result<Vec<Modul
 /// Also tells whether every library was found.
 fn search(cache: &Cache, program: &Path) -> Result<(Vec<Module>, bool)> {
     let search_path = std::env::var_os(SEARCH_PATH).unwrap_or_default();
+    let name = ("needed", program, program.canonicalize().ok(), search_path);
     let stamp = |path: &Path| path.metadata().ok().as_ref().map(Stamp::of);
-    // A new library can come before one that was found.
-    let places = std::env::split_paths(&search_path).chain([PathBuf::from("/etc/ld.so.cache")]);
-    let version: Vec<_> = places.map(|place| stamp(&place)).collect();
-    let name = ("needed", program, program.canonicalize().ok(), &search_path);
-    let stamps = |modules: &[Module]| Vec::from_iter(modules.iter().map(|m| stamp(&m.path)));
 
-    let known = cache.load::<(Vec<Module>, Vec<Option<Stamp>>)>(&name, &version);
-    if let Some((modules, _)) = known.filter(|(modules, then)| stamps(modules) == *then) {
+    let known = cache.load::<(Vec<Module>, Vec<(PathBuf, Option<Stamp>)>)>(&name, ());
+    let known = known.filter(|(_, then)| then.iter().all(|(path, old)| stamp(path) == *old));
+    if let Some((modules, _)) = known {
         return Ok((modules, true));
     }
-    let (modules, is_whole) = loader::loadable(program)?;
-    if is_whole {
-        cache.store(&name, &version, &(&modules, stamps(&modules)));
+    // The loader itself will tell what is missing.
+    let mut search = Search::new(Root::HOST);
+    let (modules, obstacles) = search.walk(&[program.to_owned()])?;
+    if obstacles.is_empty() {
+        // A new library can come before one that was found.
+        let mut places = search.consulted();
+        places.extend(modules.iter().map(|module| module.path.clone()));
+        let stamps = Vec::from_iter(places.iter().map(|place| (place, stamp(place))));
+        cache.store(&name, (), &(&modules, stamps));
     }
-    Ok((modules, is_whole))
+    Ok((modules, obstacles.is_empty()))
 }

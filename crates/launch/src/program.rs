@@ -2,11 +2,10 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use hauberk_elf::escape;
-use hauberk_host::files::shown;
+use hauberk_host::files::{self, shown};
 use rustix::fs::{Access, access};
 use std::ffi::{CString, OsStr, OsString};
 use std::fmt;
-use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -94,19 +93,14 @@ impl Program {
 }
 
 fn search(name: &OsStr) -> Result<PathBuf> {
-    let check = |path: PathBuf| -> io::Result<PathBuf> {
-        access(&path, Access::EXEC_OK)?;
-        match path.is_file() {
-            true => Ok(path),
-            false => Err(io::Error::other("it is not a regular file")),
-        }
-    };
     if name.as_bytes().contains(&b'/') {
-        return check(name.into()).with_context(|| format!("cannot run {}", shown(name.as_ref())));
+        let cannot_run = || format!("cannot run {}", shown(name.as_ref()));
+        access(name, Access::EXEC_OK).with_context(cannot_run)?;
+        return Ok(name.into());
     }
     let folders = std::env::var_os("PATH").unwrap_or_else(|| "/bin:/usr/bin".into());
-    std::env::split_paths(&folders)
-        .find_map(|folder| check(folder.join(name)).ok())
+    (which::which_in_global(name, Some(folders)).ok())
+        .and_then(|mut found| found.next())
         .with_context(|| {
             format!(
                 "cannot run {}: no such program is on the PATH",
@@ -115,14 +109,11 @@ fn search(name: &OsStr) -> Result<PathBuf> {
         })
 }
 
-fn read_head(path: &Path) -> io::Result<Vec<u8>> {
+fn read_head(path: &Path) -> Result<Vec<u8>> {
     /// As much as Linux reads.
     const HEAD_SIZE: u64 = 256;
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
     let mut head = Vec::new();
-    File::open(path)?.take(HEAD_SIZE).read_to_end(&mut head)?;
+    files::open(path)?.take(HEAD_SIZE).read_to_end(&mut head)?;
     Ok(head)
 }
 

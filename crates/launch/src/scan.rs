@@ -3,26 +3,21 @@
 use crate::cache::{Cache, Stamp};
 use anyhow::{Context, Result};
 use hauberk_host::files::shown;
+use hauberk_host::loader::{self, is_native};
+use hauberk_host::root::Root;
 use hauberk_sign::Note;
 use object::{Object, ObjectSymbol};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashSet};
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-/// The system's folders, each with how many levels below it are searched too.
-const SYSTEM: [(&str, usize); 14] = [
+/// The system's folders beside the loader's own, each with how many levels below it are searched too.
+const SYSTEM: [(&str, usize); 8] = [
     ("/bin", 0),
     ("/sbin", 0),
-    ("/lib", 0),
-    ("/lib64", 0),
-    ("/lib/x86_64-linux-gnu", 0),
     ("/usr/bin", 0),
     ("/usr/sbin", 0),
-    ("/usr/lib", 0),
-    ("/usr/lib64", 0),
-    ("/usr/lib/x86_64-linux-gnu", 0),
     ("/usr/libexec", 1),
     ("/usr/local/bin", 0),
     ("/usr/local/sbin", 0),
@@ -97,21 +92,6 @@ pub fn file(cache: &Cache, path: &Path) -> Result<Found> {
     examine().with_context(|| format!("cannot sign {}", shown(path)))
 }
 
-/// Whether it starts like a program or library for this processor.
-pub fn is_native(path: &Path) -> bool {
-    use object::{LittleEndian as LE, elf};
-    let mut bytes = [0; size_of::<elf::FileHeader64<LE>>()];
-    let is_read =
-        path.is_file() && File::open(path).is_ok_and(|mut f| f.read_exact(&mut bytes).is_ok());
-    let header = object::pod::from_bytes::<elf::FileHeader64<LE>>(&bytes);
-    is_read
-        && header.is_ok_and(|(header, _)| {
-            (header.e_ident.magic, header.e_ident.class) == (elf::ELFMAG, elf::ELFCLASS64)
-                && header.e_machine.get(LE) == elf::EM_X86_64
-                && [elf::ET_EXEC, elf::ET_DYN].contains(&header.e_type.get(LE))
-        })
-}
-
 /// A file that the user names, or the programs and libraries in and below a folder.
 pub fn included(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
@@ -138,12 +118,23 @@ struct Listing {
 /// The system's files that matter. Those that cannot be read or analysed are left out.
 pub fn system(cache: &Cache) -> Vec<Found> {
     let real = |(path, depth)| Some((fs::canonicalize(path).ok()?, depth));
-    let mut pending: Vec<_> = SYSTEM.into_iter().filter_map(real).collect();
+    let libraries = loader::LAST_FOLDERS.map(|folder| (folder, 0));
+    let mut pending: Vec<_> = libraries
+        .into_iter()
+        .chain(SYSTEM)
+        .filter_map(real)
+        .collect();
     let (mut seen, mut files) = (HashSet::new(), Vec::new());
     while let Some((folder, depth)) = pending.pop() {
         if seen.insert(folder.clone()) {
             let listing = listing(cache, &folder).unwrap_or_default();
             files.extend(listing.files);
+            if !listing.folders.is_empty() {
+                let builds = loader::build_folders(&Root::HOST, &folder).into_iter();
+                pending.extend(
+                    builds.filter_map(|it| Some((folder.join(it).canonicalize().ok()?, 0))),
+                );
+            }
             if let Some(depth) = depth.checked_sub(1) {
                 pending.extend(listing.folders.into_iter().map(|below| (below, depth)));
             }

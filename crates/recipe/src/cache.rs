@@ -5,6 +5,7 @@
 //! are in use, so the cache does not grow with each change to the compiler.
 
 use anyhow::{Context, Result};
+use hauberk_host::files;
 use hauberk_host::process::{POLL, check_interrupt};
 use rustix::fs::{FlockOperation, flock};
 use rustix::io::Errno;
@@ -48,10 +49,7 @@ pub struct Entry {
 
 impl Cache {
     pub fn open() -> Result<Self> {
-        let absolute =
-            |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|p| p.is_absolute());
-        let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-        let root = base.context("set HOME or XDG_CACHE_HOME")?.join("hauberk");
+        let root = files::cache_folder().context("set HOME or XDG_CACHE_HOME")?;
         fs::create_dir_all(&root).with_context(|| format!("cannot create {}", root.display()))?;
         let root = root.canonicalize()?;
         Ok(Self { root })

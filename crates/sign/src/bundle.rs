@@ -55,7 +55,9 @@ pub fn write(
         let path = folder.join(&module.name);
         let bytes = adapt(&path, bytes).with_context(name)?;
         let signed = sign(&bytes, key, &options).with_context(name)?;
-        files::write(&staged.path().join(&module.name), &signed.bytes, mode)?;
+        let place = staged.path().join(&module.name);
+        fs::create_dir_all(files::folder_of(&place)).with_context(cannot_write)?;
+        files::write(&place, &signed.bytes, mode)?;
         let mut report = Coverage::of(&path, &signed);
         report.passes_unknown_numbers = passes_unknown;
         reports.push(report);

@@ -16,7 +16,7 @@ mod site;
 mod stubs;
 mod verify;
 
-pub use hauberk_rewrite::{Numbers, SIZE_LIMIT, has_sites, is_diversified, is_diversified_from};
+pub use hauberk_rewrite::{Numbers, has_sites, is_diversified, is_diversified_from};
 pub use note::Note;
 pub use options::{Format, Options, call_name, parse_calls};
 pub use prepared::{Prepared, Signed};

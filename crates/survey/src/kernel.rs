@@ -1,11 +1,11 @@
 //! Audits a kernel by its configuration, and the running one also by what it says of itself.
 
-use crate::{Entry, Problem, Subject, load};
+use crate::{Entry, Problem, Subject};
 use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
 use hauberk_audit::{Check, CheckId, Checks, Evidence, Finding, Kind, Report, Rule, Verdict};
 use hauberk_elf::escape;
-use hauberk_host::files::shown;
+use hauberk_host::files::{self, shown};
 use hauberk_kernel::config::unmet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -83,7 +83,7 @@ impl Kernel {
 
 fn read(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
-    (load::open(path)?.take(LONGEST_CONFIGURATION)).read_to_end(&mut bytes)?;
+    (files::open(path)?.take(LONGEST_CONFIGURATION)).read_to_end(&mut bytes)?;
     if bytes.starts_with(&GZIP_MAGIC) {
         let packed = std::mem::take(&mut bytes);
         let mut unpacked = GzDecoder::new(&packed[..]).take(LONGEST_CONFIGURATION);

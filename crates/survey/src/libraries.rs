@@ -1,18 +1,14 @@
 //! Finds all that a file may load as it starts.
 
-use crate::Problem;
+use crate::{Problem, x86_64};
 use anyhow::{Context, Result, ensure};
-use hauberk_host::files::{self, shown};
-use hauberk_host::loader::Search;
+use hauberk_host::files::shown;
+use hauberk_host::loader::{self, Search};
 use hauberk_host::root::Root;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-
-const PRELOADS: &str = "/etc/ld.so.preload";
-/// Beside a library, the loader takes the build for the best of these that the processor has.
-const LEVELS: [&str; 3] = ["x86-64-v2", "x86-64-v3", "x86-64-v4"];
 
 pub struct Loader {
     root: Root,
@@ -37,19 +33,10 @@ impl Loader {
     pub fn new(folder: Option<&Path>) -> Result<Self> {
         let top = folder.unwrap_or(Path::new("/"));
         let root = folder.map_or(Root::HOST, Root::at);
-        let list = root
-            .locate(Path::new(PRELOADS))
-            .ok()
-            .and_then(|it| files::read(&it).ok());
-        let list = String::from_utf8_lossy(&list.unwrap_or_default().0).into_owned();
-        let lines = list.lines().filter_map(|line| line.split('#').next());
-        let names = lines
-            .flat_map(|line| line.split([' ', '\t', ':']))
-            .filter(|it| !it.is_empty());
         Ok(Self {
             top: (top.canonicalize()).with_context(|| format!("--root {}", shown(top)))?,
             search: Search::new(root.clone()),
-            preloads: names.map(PathBuf::from).collect(),
+            preloads: loader::preloads(&root, b""),
             root,
             missed: HashSet::new(),
         })
@@ -77,19 +64,18 @@ impl Loader {
         let mut find = || {
             ensure!(
                 is_native,
-                "{}: libraries are found only for x86-64; name their folder",
-                shown(path)
+                "{}: libraries are found only for {}; name their folder",
+                shown(path),
+                x86_64::NAME
             );
             let starts = [&[self.inside(path)?], &self.preloads[..]].concat();
             let (modules, obstacles) = self.search.walk(&starts)?;
             for module in &modules[1..] {
-                found.loaded.push(self.root.locate(&module.path)?);
-                let folder = module.path.with_file_name("glibc-hwcaps");
-                let builds =
-                    LEVELS.map(|level| self.root.locate(&folder.join(level).join(&module.name)));
-                found
-                    .builds
-                    .extend(builds.into_iter().flatten().filter(|build| build.exists()));
+                let list = match module.is_alternative {
+                    true => &mut found.builds,
+                    false => &mut found.loaded,
+                };
+                list.push(self.root.locate(&module.path)?);
             }
             let missing = obstacles.into_iter().filter(|it| it.is_missing);
             anyhow::Ok(Vec::from_iter(missing.map(|it| it.error)))

@@ -5,18 +5,14 @@ use crate::{Entry, Problem, Subject};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hauberk_audit::{Kind, Module, Options, Report, Setting, Share};
 use hauberk_elf::{Headers, escape};
-use hauberk_host::files::shown;
-use hauberk_sign::SIZE_LIMIT;
+use hauberk_host::files::{self, open, shown};
 use object::read::archive::{ArchiveFile, ArchiveMember};
 use object::{ReadCache, archive, elf};
 use rayon::prelude::*;
-use rustix::fs::OFlags;
 use std::borrow::Cow;
 use std::ffi::OsStr;
-use std::fs::File;
-use std::io::{Read, Seek};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::FileExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
@@ -35,7 +31,7 @@ pub struct Source {
 #[derive(Default)]
 pub struct Loaded {
     pub entries: Vec<Entry>,
-    /// Its path, if it may load libraries, and whether it is for x86-64.
+    /// Its path, if it may load libraries, and whether it is for this processor.
     pub dynamic: Option<(PathBuf, bool)>,
     /// Of an ELF file with `pointers`, were it alone. Its report does not have this yet.
     pub share: Option<Share>,
@@ -54,33 +50,11 @@ pub fn audit(source: &Source, options: Options) -> Loaded {
     load(source, options).unwrap_or_else(|cause| Problem::new(shown(&source.path), cause).into())
 }
 
-/// Opens a regular file, and waits for nothing else.
-pub fn open(path: &Path) -> Result<File> {
-    ensure!(path.metadata()?.is_file(), "not a regular file");
-    let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits() as i32;
-    let file = File::options().read(true).custom_flags(flags).open(path)?;
-    ensure!(file.metadata()?.is_file(), "not a regular file");
-    Ok(file)
-}
-
-pub fn read(mut file: &File) -> Result<Vec<u8>> {
-    let size = file.metadata()?.len();
-    ensure!(
-        size <= SIZE_LIMIT,
-        "larger than the limit of {} GiB; strip its debugging information",
-        SIZE_LIMIT >> 30
-    );
-    let mut bytes = Vec::with_capacity(size as usize);
-    file.rewind()?;
-    file.take(SIZE_LIMIT).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
 /// The bytes of an ELF file that can be read. No other kind of file is read to its end.
 pub fn read_elf(path: &Path) -> Option<Vec<u8>> {
     let file = open(path).ok()?;
     Headers::read(&ReadCache::new(&file)).ok()?;
-    read(&file).ok()
+    files::contents(&file).ok()
 }
 
 fn load(source: &Source, options: Options) -> Result<Loaded> {
@@ -92,7 +66,7 @@ fn load(source: &Source, options: Options) -> Result<Loaded> {
     let is_data = path.extension().is_some_and(|it| it == "bc");
     let mut loaded = Loaded::default();
     if magic == archive::MAGIC || magic == archive::THIN_MAGIC {
-        loaded.entries = audit_archive(path, &read(&file)?, options)?;
+        loaded.entries = audit_archive(path, &files::contents(&file)?, options)?;
         ensure!(
             !(source.is_named && loaded.entries.is_empty()),
             "the archive holds no object"
@@ -105,7 +79,7 @@ fn load(source: &Source, options: Options) -> Result<Loaded> {
         let report = match options.is_content_with(&headers) {
             true => hauberk_audit::audit_headers(&headers, options)?,
             false => {
-                let bytes = read(&file)?;
+                let bytes = files::contents(&file)?;
                 let report = audit_bytes(&bytes, options)?;
                 if report.awaits_share() {
                     loaded.share = Some(shares::alone(path, &bytes)?);
@@ -176,7 +150,7 @@ fn contents<'a>(
 ) -> Result<Cow<'a, [u8]>> {
     Ok(if member.is_thin() {
         let place = path.with_file_name(OsStr::from_bytes(member.name()));
-        Cow::from(read(&open(&place)?)?)
+        Cow::from(files::read(&place)?.0)
     } else {
         Cow::from(member.data(archive).context(CORRUPT)?)
     })

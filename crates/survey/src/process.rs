@@ -7,12 +7,13 @@ use hauberk_audit::{
 };
 use hauberk_elf::abi::KEY_PAGE_PREFIX;
 use hauberk_elf::{Headers, Image, Record, RuntimeNote};
-use hauberk_host::files::shown;
+use hauberk_host::files::{self, shown};
+use hauberk_host::loader;
 use hauberk_host::maps::{self, Mapping};
+use hauberk_host::root::Root;
 use hauberk_launch::{Mark, Verifier};
 use object::{Object, ObjectSegment};
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -161,19 +162,19 @@ impl Process {
     /// The very file that is mapped, and not one that has taken its name.
     fn read(&self, mapping: &Mapping) -> Result<Vec<u8>> {
         let (start, end) = (mapping.addresses.start, mapping.addresses.end);
-        if let Ok(file) = load::open(&self.folder.join(format!("map_files/{start:x}-{end:x}"))) {
-            return load::read(&file);
+        if let Ok(file) = files::open(&self.folder.join(format!("map_files/{start:x}-{end:x}"))) {
+            return files::contents(&file);
         }
         let by_name = self
             .folder
             .join("root")
             .join(mapping.name.strip_prefix("/")?);
-        let mut files = [by_name, self.folder.join("exe")].into_iter();
+        let mut places = [by_name, self.folder.join("exe")].into_iter();
         let is_it = |path: &PathBuf| path.metadata().is_ok_and(|it| it.ino() == mapping.inode);
-        let path = files
+        let path = places
             .find(is_it)
             .context("the file that is mapped is gone; audit as root")?;
-        load::read(&load::open(&path)?)
+        Ok(files::read(&path)?.0)
     }
 
     /// The share of weaker checks in each file of [`code`](Self::code) that can be read, and in all
@@ -195,15 +196,17 @@ impl Process {
 
     /// The names, without folders, of the libraries that the loader was told to load first.
     fn preloads(&self) -> Vec<Vec<u8>> {
-        let read = |name| load::open(&self.folder.join(name)).and_then(|file| load::read(&file));
-        let [environment, file] =
-            ["environ", "root/etc/ld.so.preload"].map(|it| read(it).unwrap_or_default());
-        let variables = environment.split(|&byte| byte == 0);
-        let lists = variables
-            .filter_map(|it| it.strip_prefix(b"LD_PRELOAD="))
-            .chain([&file[..]]);
-        let paths = lists.flat_map(|list| list.split(|byte| b": \t\n".contains(byte)));
-        let names = paths.filter_map(|path| Path::new(OsStr::from_bytes(path)).file_name());
+        let (environment, _) = files::read(&self.folder.join("environ")).unwrap_or_default();
+        let mut variables = environment.split(|&byte| byte == 0);
+        let list = variables.find_map(|it| {
+            it.strip_prefix(loader::PRELOAD.as_bytes())?
+                .strip_prefix(b"=")
+        });
+        let paths = loader::preloads(
+            &Root::at(self.folder.join("root")),
+            list.unwrap_or_default(),
+        );
+        let names = paths.iter().filter_map(|path| path.file_name());
         names.map(|name| name.as_bytes().into()).collect()
     }
 

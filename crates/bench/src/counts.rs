@@ -2,6 +2,7 @@
 
 use crate::glibc::PLAIN_COPIES;
 use anyhow::{Context, Result, ensure};
+use hauberk_host::files;
 use hauberk_recipe::Workload;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, Permissions};
@@ -36,7 +37,7 @@ pub fn count(
     caches: Caches,
     run: impl Fn(&str, Option<&str>) -> Result<f64>,
 ) -> Result<Counts> {
-    let folder = tempfile::tempdir()?;
+    let folder = files::temporary_folder()?;
     // A server may change its user.
     fs::set_permissions(&folder, Permissions::from_mode(0o1733))?;
     let out = shlex::try_quote(&folder.path().to_string_lossy())?.into_owned();

@@ -4,6 +4,7 @@
 
 use crate::Layout;
 use anyhow::{Context, Result, ensure};
+use hauberk_host::files::{self, TempDir};
 use hauberk_host::process::{self, Bounds};
 use hauberk_recipe::cache::Cache;
 use hauberk_recipe::compiler::CLANG;
@@ -13,7 +14,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
-use tempfile::TempDir;
 
 const PAGE: usize = 4096;
 /// The alignment of stack frames and of heap blocks.
@@ -66,11 +66,12 @@ impl Offsets {
 }
 
 fn build_library(parent: &Path) -> Result<TempDir> {
-    let folder = tempfile::tempdir_in(parent)?;
+    let folder = files::temporary_folder_in(parent)?;
     fs::write(folder.path().join("offsets.c"), include_str!("offsets.c"))?;
     let mut command = Command::new(CLANG);
     command.args(["-O2", "-fPIC", "-shared", "offsets.c", "-o", LIBRARY]);
-    process::output(command.current_dir(&folder), TOOL_TIME)?;
+    command.current_dir(&folder).env("TMPDIR", folder.path());
+    process::output(&mut command, TOOL_TIME)?;
     // A workload may change its user.
     let library = folder.path().join(LIBRARY);
     for path in [folder.path(), &library] {

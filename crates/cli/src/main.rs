@@ -11,6 +11,7 @@ mod run;
 mod sign;
 
 use clap::Parser;
+use hauberk_host::{ending, memory};
 use std::io;
 use std::process::ExitCode;
 
@@ -52,17 +53,18 @@ pub enum Outcome {
 }
 
 fn main() -> ExitCode {
+    ending::guard();
     let outcome = match Command::parse() {
         Command::Doctor(args) => doctor::run(&args),
         Command::Run(args) => run::run(args),
         Command::Audit(args) => audit::run(args),
-        Command::Lint(args) => lint::run(&args),
+        Command::Lint(args) => lint::run(&args).map_err(memory::suspect),
         Command::Keygen(args) => sign::keygen(&args),
         Command::Sign(args) => sign::sign(&args),
         Command::Verify(args) => sign::verify(&args),
         Command::Diversify(args) => diversify::run(&args),
-        Command::Bench(args) => bench::run(&args),
-        Command::Kernel(command) => kernel::run(command),
+        Command::Bench(args) => bench::run(&args).map_err(memory::suspect),
+        Command::Kernel(command) => kernel::run(command).map_err(memory::suspect),
         Command::Manuals(args) => manuals::run(&args),
     };
     match outcome {
@@ -75,7 +77,7 @@ fn main() -> ExitCode {
             if cause != Some(io::ErrorKind::BrokenPipe) {
                 eprintln!("hauberk: {error:#}");
             }
-            ExitCode::from(2)
+            ExitCode::from(ending::FAILED)
         }
     }
 }

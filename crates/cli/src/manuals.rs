@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
+use hauberk_host::files;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,8 @@ const COMPLETIONS: [(Shell, &str); 3] = [
     (Shell::Zsh, "zsh/site-functions/_hauberk"),
     (Shell::Fish, "fish/vendor_completions.d/hauberk.fish"),
 ];
+
+const PERMISSIONS: u32 = 0o644;
 
 const SEE_ALSO: &str = "\
 .SH \"SEE ALSO\"
@@ -58,7 +61,7 @@ fn write_pages(command: &clap::Command, folder: &Path) -> Result<()> {
 }
 
 fn write(path: &Path, content: &[u8]) -> Result<()> {
-    (path.parent().map_or(Ok(()), fs::create_dir_all))
-        .and_then(|()| fs::write(path, content))
-        .with_context(|| format!("cannot write '{}'", path.display()))
+    let made = fs::create_dir_all(files::folder_of(path));
+    made.with_context(|| format!("cannot write '{}'", path.display()))?;
+    files::write(path, content, PERMISSIONS)
 }

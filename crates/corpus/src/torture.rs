@@ -6,6 +6,7 @@
 use crate::audit::Excuses;
 use crate::{Outcome, Session};
 use anyhow::{Context, Result, anyhow, ensure};
+use hauberk_host::files;
 use hauberk_host::process::{self, Bounds};
 use hauberk_host::workers;
 use hauberk_recipe::cache::{Entry, Key};
@@ -185,7 +186,7 @@ impl Level<'_> {
         if mark("fail").exists() {
             return Ok(Outcome::Skipped);
         }
-        let scratch = tempfile::tempdir()?;
+        let scratch = files::temporary_folder()?;
         let program = scratch.path().join("test");
         let Session { subject, plain, .. } = self.session;
         let failed = |error: anyhow::Error| {

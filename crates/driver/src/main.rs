@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use hauberk_driver::{Action, Language};
+use hauberk_host::{ending, memory};
 use std::ffi::OsString;
 use std::io::{Write, stdout};
 use std::os::unix::process::CommandExt;
@@ -9,7 +10,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    allow_waiting();
+    ending::guard();
+    ending::own_children();
+    // A parent may have left SIGCHLD ignored, and then the planner's status could not be read.
+    ending::set_ignored(libc::SIGCHLD, false);
     let mut words = std::env::args_os();
     let program = PathBuf::from(words.next().unwrap_or_default());
     let (name, language) = match program.file_name() {
@@ -20,16 +24,12 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("{name}: error: {error:#}");
-            ExitCode::FAILURE
+            match error.is::<memory::Limited>() {
+                true => ExitCode::from(ending::FAILED),
+                false => ExitCode::FAILURE,
+            }
         }
     }
-}
-
-/// A parent may have left SIGCHLD ignored, and then the planner's status could not be read.
-#[expect(unsafe_code)]
-fn allow_waiting() {
-    // SAFETY: the default action runs no code of ours.
-    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
 }
 
 fn run(name: &str, language: Language, words: Vec<OsString>) -> Result<()> {

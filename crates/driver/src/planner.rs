@@ -3,7 +3,8 @@
 use crate::args::{self, Arg};
 use crate::response;
 use crate::toolchain::{Clang, Install};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
+use hauberk_host::memory;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::process::{Command, Output};
@@ -51,12 +52,14 @@ fn run(command: &mut Command) -> Result<Output> {
     let answer = command.output();
     let program = command.get_program();
     let answer = answer.with_context(|| format!("cannot run {program:?}"))?;
-    ensure!(
-        matches!(answer.status.code(), Some(0 | 1)),
-        "{program:?} cannot tell what clang will do ({}): {}",
-        answer.status,
-        String::from_utf8_lossy(&answer.stderr).trim_end()
-    );
+    if !matches!(answer.status.code(), Some(0 | 1)) {
+        let (status, said) = (answer.status, String::from_utf8_lossy(&answer.stderr));
+        let error = anyhow!(
+            "{program:?} cannot tell what clang will do ({status}): {}",
+            said.trim_end()
+        );
+        return Err(memory::suspect(error));
+    }
     Ok(answer)
 }
 

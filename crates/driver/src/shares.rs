@@ -8,6 +8,7 @@ use crate::toolchain::{Clang, Install};
 use crate::{glibc, response};
 use anyhow::{Context, Result, ensure};
 use hauberk_elf::SharedSymbols;
+use hauberk_host::memory;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
@@ -46,7 +47,7 @@ pub fn object(
     let may_use_all = compiles && !hardens;
     let bitcode = Vec::from_iter(files.iter().filter(|it| symbols.add_file(it, may_use_all)));
     if !bitcode.is_empty() {
-        let list = list_symbols(&bitcode, clang)?;
+        let list = list_symbols(&bitcode, clang).map_err(memory::suspect)?;
         (list.split(|&byte| byte == b'\n')).for_each(|name| symbols.add(name));
     }
     let is_assembly = |path: &&Path| {

@@ -1,12 +1,16 @@
 //! Reads inputs within the size limit, and writes outputs whole or not at all.
 
+use crate::ending;
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File, Permissions};
-use std::io::{ErrorKind, Read, Seek, Write};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
+use tempfile::{Builder, NamedTempFile};
+
+pub use tempfile::TempDir;
 
 /// No larger file is read into memory.
 const SIZE_LIMIT: u64 = 4 << 30;
@@ -62,21 +66,41 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
 
 /// A complete file beside `path`, which vanishes unless it is renamed.
 pub fn stage(path: &Path, bytes: &[u8], mode: u32) -> Result<NamedTempFile> {
-    let write = || -> std::io::Result<_> {
-        let mut builder = tempfile::Builder::new();
-        // Its error would name the temporary file.
-        let mut file = (builder.prefix(".hauberk-").tempfile_in(folder_of(path))).map_err(
-            |error| match error.kind() {
-                ErrorKind::NotFound => std::io::Error::other("its folder does not exist"),
-                kind => kind.into(),
-            },
-        )?;
+    let write = || -> io::Result<_> {
+        let mut file = temporary_file_in(folder_of(path))?;
         file.as_file_mut().write_all(bytes)?;
         (file.as_file()).set_permissions(Permissions::from_mode(mode))?;
         file.as_file().sync_all()?;
         Ok(file)
     };
     write().with_context(|| format!("cannot write {}", shown(path)))
+}
+
+/// An empty file, which vanishes when it is dropped or the command [ends early](ending).
+pub fn temporary_file_in(folder: &Path) -> io::Result<NamedTempFile> {
+    temporary(folder, |builder| builder.tempfile_in(folder))
+}
+
+/// The same for a folder.
+pub fn temporary_folder_in(parent: &Path) -> io::Result<TempDir> {
+    temporary(parent, |builder| builder.tempdir_in(parent))
+}
+
+/// The same in the system's folder for temporary files.
+pub fn temporary_folder() -> Result<TempDir> {
+    let parent = std::env::temp_dir();
+    temporary_folder_in(&parent)
+        .with_context(|| format!("cannot write in {}; set TMPDIR", shown(&parent)))
+}
+
+fn temporary<T>(parent: &Path, make: impl FnOnce(&Builder) -> io::Result<T>) -> io::Result<T> {
+    let name = format!(".hauberk-{:016x}", RandomState::new().hash_one(()));
+    ending::record(&parent.join(&name));
+    // The error would show the temporary name.
+    make(Builder::new().prefix(&name).rand_bytes(0)).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+        kind => kind.into(),
+    })
 }
 
 pub fn folder_of(path: &Path) -> &Path {

@@ -5,18 +5,18 @@
 
 mod system;
 
+pub use crate::ending::check_interrupt;
 pub use system::{end_children, fix_addresses, in_child};
 
+use crate::ending;
 use anyhow::{Context, Result, bail};
-use rustix::process::{Pid, Signal};
+use rustix::process::Pid;
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 /// How long a wait may last before it looks for an interrupt.
@@ -24,17 +24,14 @@ pub const POLL: Duration = Duration::from_millis(20);
 const LOG_LINES: usize = 25;
 const LOG_COLUMNS: usize = 400;
 
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-
-/// While it lives, Ctrl-C makes waits fail. When it is dropped, all children are ended.
+/// From its start on, Ctrl-C makes waits fail. When it is dropped, all children are ended.
 pub struct Supervisor(());
 
 impl Supervisor {
     pub fn start() -> Result<Self> {
         rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-        for signal in [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT] {
-            signal_hook::flag::register(signal.as_raw(), Arc::clone(&INTERRUPTED))?;
-        }
+        ending::own_children();
+        ending::defer_interrupts();
         Ok(Self(()))
     }
 }
@@ -43,13 +40,6 @@ impl Drop for Supervisor {
     fn drop(&mut self) {
         system::end_children();
     }
-}
-
-pub fn check_interrupt() -> Result<()> {
-    if INTERRUPTED.load(Ordering::Relaxed) {
-        bail!("interrupted");
-    }
-    Ok(())
 }
 
 /// A command that runs `script` and stops at its first failing line.

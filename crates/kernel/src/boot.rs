@@ -4,6 +4,7 @@ use crate::channel::{Channel, Frame};
 use crate::initramfs::Initramfs;
 use crate::{Arch, Kit, tools, x86_64};
 use anyhow::{Context, Result, bail};
+use hauberk_host::files::{self, TempDir};
 use hauberk_host::process::{self, Bounds, Ending, Finished};
 use hauberk_recipe::cache::Cache;
 use hauberk_recipe::{Progress, printable};
@@ -14,7 +15,6 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use tempfile::TempDir;
 
 const PANIC: &str = "Kernel panic - not syncing: ";
 const CONSOLE: &str = "console";
@@ -80,7 +80,7 @@ impl Guest {
         }
         root.add(Path::new("/init.order"), 0o600, order)?;
 
-        let folder = tempfile::tempdir()?;
+        let folder = files::temporary_folder()?;
         fs::write(folder.path().join("initramfs"), root.archive())?;
         File::create(folder.path().join(CONSOLE))?;
         // Nothing in it is lost until there is something to write.

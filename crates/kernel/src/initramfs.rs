@@ -142,7 +142,7 @@ fn init(cache: &Cache, kit: &Kit, arch: &Arch) -> Result<Vec<u8>> {
         clang.arg(format!("--target={}", arch.triple));
         clang.args(["-O2", "-D_GNU_SOURCE", "-static", "-s", "-fuse-ld=lld"]);
         clang.arg(&source).arg("-o").arg(folder.join("init"));
-        process::output(&mut clang, COMPILE_TIME).map(drop)
+        process::output(clang.env("TMPDIR", folder), COMPILE_TIME).map(drop)
     })?;
     Ok(fs::read(entry.path.join("init"))?)
 }

@@ -3,6 +3,7 @@
 use crate::kit::read;
 use crate::tools::{self, PATCH};
 use anyhow::{Context, Result, bail};
+use hauberk_host::files::{self, TempDir};
 use hauberk_host::process::{self, Bounds};
 use hauberk_recipe::cache::Key;
 use std::collections::BTreeSet;
@@ -10,7 +11,6 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use tempfile::{NamedTempFile, TempDir};
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
@@ -87,7 +87,7 @@ impl Series {
         options: &[&str],
     ) -> Result<TempDir> {
         tools::require([&PATCH])?;
-        let copy = tempfile::tempdir()?;
+        let copy = files::temporary_folder()?;
         for file in self.files()? {
             let (from, to) = (tree.join(&file), copy.path().join(&file));
             if from.exists() {
@@ -96,7 +96,7 @@ impl Series {
             }
         }
         for patch in patches {
-            let input = NamedTempFile::new()?;
+            let input = files::temporary_file_in(copy.path())?;
             fs::write(&input, &patch.text)?;
             // With fuzz, a hook could land in the wrong place of the entry code.
             let mut command = Command::new(PATCH.0);

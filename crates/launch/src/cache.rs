@@ -58,9 +58,7 @@ impl Cache {
 
     /// An empty folder, which the caller must remove.
     pub fn new_folder(&self) -> Result<PathBuf> {
-        let folder = tempfile::Builder::new()
-            .prefix("copies-")
-            .tempdir_in(&self.folder);
+        let folder = files::temporary_folder_in(&self.folder);
         Ok(folder
             .context("cannot make a folder for the signed copies")?
             .keep())
@@ -92,7 +90,7 @@ impl Cache {
     /// A full disk only makes the next start slow.
     pub fn write(&self, name: impl Hash, version: impl Hash, content: &[u8]) {
         self.pruned.call_once(|| self.prune());
-        let _ = tempfile::NamedTempFile::new_in(&self.folder).and_then(|mut file| {
+        let _ = files::temporary_file_in(&self.folder).and_then(|mut file| {
             file.write_all(content)?;
             file.write_all(&Self::seal(version, content.len()))?;
             file.persist(self.path(name)).map_err(io::Error::from)

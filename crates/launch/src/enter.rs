@@ -8,6 +8,7 @@ use crate::program::Command;
 use crate::x86_64::{hauberk_tagged_call, hauberk_tagged_site};
 use crate::{inherited, process};
 use anyhow::{Result, anyhow, bail};
+use hauberk_host::ending;
 use hauberk_signature::Key;
 use hauberk_signature::compact::Claim;
 use libc::{c_long, c_ulong, sock_filter};
@@ -119,9 +120,8 @@ pub fn enter(
                 text.len(),
             ]);
         }
-        const COULD_NOT_DO_ITS_JOB: usize = 2;
         loop {
-            exit.call([COULD_NOT_DO_ITS_JOB, 0, 0]);
+            exit.call([ending::FAILED.into(), 0, 0]);
         }
     }
 }

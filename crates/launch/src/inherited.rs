@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 use crate::process::close_on_exec;
+use hauberk_host::ending::{is_ignored, set_ignored};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const SIGNALS: [libc::c_int; 2] = [libc::SIGPIPE, libc::SIGCHLD];
@@ -16,28 +17,12 @@ static RECORD: extern "C" fn() = record;
 
 extern "C" fn record() {
     for (signal, ignored) in SIGNALS.into_iter().zip(&IGNORED) {
-        // SAFETY: zeros are a valid action, and the call only fills it in.
-        let action = unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut action);
-            action
-        };
-        ignored.store(action.sa_sigaction == libc::SIG_IGN, Relaxed);
+        ignored.store(is_ignored(signal), Relaxed);
     }
     for (fd, closed) in (0..).zip(&CLOSED) {
         // SAFETY: the call only answers a question.
         closed.store(unsafe { libc::fcntl(fd, libc::F_GETFD) } < 0, Relaxed);
     }
-}
-
-fn set_ignored(signal: libc::c_int, ignored: bool) {
-    let action = if ignored {
-        libc::SIG_IGN
-    } else {
-        libc::SIG_DFL
-    };
-    // SAFETY: no handler is installed.
-    unsafe { libc::signal(signal, action) };
 }
 
 /// With SIGCHLD ignored, no child's status could be read.

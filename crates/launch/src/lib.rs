@@ -36,7 +36,7 @@ pub use view::Mode;
 use anyhow::{Context, Result, ensure};
 use cache::Cache;
 use filter::Filter;
-use hauberk_host::maps;
+use hauberk_host::{ending, maps};
 use hauberk_sign::Format;
 use hauberk_signature::Key;
 use program::{Command, Program};
@@ -129,6 +129,8 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
         }
     };
 
+    // From here on the reporter removes the folder, and signals act as they would on the program.
+    ending::release();
     let (command, view) = match &folder {
         Some(folder) => (loader::command(folder, &program, &needed, &copies)?, None),
         None => {

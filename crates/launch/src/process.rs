@@ -1,6 +1,7 @@
 //! Children of the launcher, and descriptors passed between them.
 #![allow(unsafe_code)]
 
+use hauberk_host::ending;
 use hauberk_host::process::in_child;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use rustix::process::{PTracer, Pid, getpid, set_ptracer};
@@ -18,9 +19,8 @@ pub fn detach(keep: &[RawFd], work: impl FnOnce()) -> Result<()> {
         rustix::process::setsid()?;
         rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
         // A service manager asks all of a service's processes to end. The program may take its time.
-        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
-            // SAFETY: no handler is installed.
-            unsafe { libc::signal(signal, libc::SIG_IGN) };
+        for signal in ending::INTERRUPTS {
+            ending::set_ignored(signal, true);
         }
         std::env::set_current_dir("/")?;
         let unwanted = |fd: &RawFd| *fd != libc::STDERR_FILENO && !keep.contains(fd);

@@ -1,17 +1,19 @@
 //! Runs the plugin's checks on each file, and merges what they find.
 
-use crate::database::{Unit, resolve, shown};
+use crate::database::{Unit, resolve};
 use crate::loops::{Feed, Loops, Opening};
 use crate::rules::{RULES, Rule};
 use anyhow::{Context, Result, bail};
 use hauberk_driver::LINT_FLAG;
 use hauberk_driver::toolchain::{Clang, Install};
 use hauberk_elf::escape;
+use hauberk_host::files::shown;
+use hauberk_host::{ending, workers};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::Mutex;
-use std::{env, fs, thread};
+use std::{env, fs};
 
 /// A line of the plugin's output.
 #[derive(Deserialize)]
@@ -74,30 +76,21 @@ pub fn analyse(units: &[Unit]) -> Result<Analysis> {
     let compiler = env::current_exe()?.with_file_name("hauberk-cc");
     let here = resolve(Path::new("."));
 
-    let pending = Mutex::new(units.iter());
-    let next = || pending.lock().unwrap().next();
-    let analysis = Mutex::new(Analysis::default());
+    ending::own_children();
     let loops = Mutex::new(Loops::default());
-    let work = || {
-        while let Some(unit) = next() {
-            let result = analyse_unit(&compiler, unit, &here, &loops);
-            let mut analysis = analysis.lock().unwrap();
-            match result {
-                Ok(findings) => analysis.findings.extend(findings),
-                Err(error) => analysis.failures.push(Failure {
-                    file: shown(relative(&unit.file, &here)),
-                    cause: format!("{error:#}"),
-                }),
-            }
+    let results = workers::map(units, |unit| {
+        Ok(analyse_unit(&compiler, unit, &here, &loops))
+    })?;
+    let mut analysis = Analysis::default();
+    for (unit, result) in units.iter().zip(results) {
+        match result {
+            Ok(findings) => analysis.findings.extend(findings),
+            Err(error) => analysis.failures.push(Failure {
+                file: shown(relative(&unit.file, &here)),
+                cause: format!("{error:#}"),
+            }),
         }
-    };
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(work);
-        }
-    });
-
-    let mut analysis = analysis.into_inner().unwrap();
+    }
     (analysis.findings).extend(loops.into_inner().unwrap().findings());
     analysis.failures.sort();
     analysis.findings.sort();

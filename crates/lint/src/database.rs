@@ -1,10 +1,9 @@
 //! Reads `compile_commands.json`.
 
 use anyhow::{Context, Result, bail, ensure};
-use hauberk_elf::escape;
+use hauberk_host::files::shown;
 use serde::Deserialize;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path, PathBuf};
 
 const NAME: &str = "compile_commands.json";
@@ -101,9 +100,4 @@ fn unit(entry: Entry, folder: &Path) -> Result<Unit> {
 pub fn resolve(path: &Path) -> PathBuf {
     let real = path.canonicalize().or_else(|_| path::absolute(path));
     real.unwrap_or_else(|_| path.into())
-}
-
-/// Safe to print.
-pub fn shown(path: &Path) -> String {
-    escape(path.as_os_str().as_bytes())
 }

@@ -16,6 +16,7 @@ use crate::format::{Binary, Source, SourceName};
 use crate::tree::Tree;
 use crate::{Progress, Recipe, server};
 use anyhow::{Context, Result, bail, ensure};
+use hauberk_host::files;
 use hauberk_host::process::{self, Bounds, Finished};
 use hauberk_host::workers;
 use std::ffi::OsString;
@@ -165,6 +166,9 @@ impl<'a> Program<'a> {
         let (log, witness) = (folder.join("build.log"), folder.join(WITNESS));
         let mut command = shell_in(folder, &step.run);
         command.env("HAUBERK_WITNESS", &witness);
+        // A compiler that is killed leaves its temporary files.
+        let scratch = files::temporary_folder()?;
+        command.env("TMPDIR", scratch.path());
         if !for_orders.is_empty() {
             let recorder = include_str!("build/record-link.sh");
             write_script(&folder.join("bin/record-link"), recorder)?;
@@ -298,7 +302,7 @@ impl Build<'_> {
         time: Duration,
         variables: &[(&str, OsString)],
     ) -> Result<Run> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = files::temporary_folder()?;
         let command = |script| {
             let mut command = shell_in(&self.entry.path, script);
             command.env("RECIPE_DIR", &self.recipe.folder);

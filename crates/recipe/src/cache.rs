@@ -55,7 +55,8 @@ impl Cache {
         Ok(Self { root })
     }
 
-    /// Finds an entry, or has `fill` make it in an empty folder. A failed one stays for inspection.
+    /// Finds an entry, or has `fill` make it in an empty folder. A failed one stays for inspection,
+    /// unless it was interrupted.
     pub fn entry(
         &self,
         kind: &str,
@@ -82,7 +83,11 @@ impl Cache {
                 fs::remove_dir_all(&entry.path)?;
             }
             fs::create_dir(&entry.path)?;
-            fill(&entry.path)?;
+            let filled = fill(&entry.path);
+            if filled.is_err() && check_interrupt().is_err() {
+                let _ = fs::remove_dir_all(&entry.path);
+            }
+            filled?;
             File::create(complete)?;
         }
         Ok(entry)

@@ -3,6 +3,7 @@
 use crate::cache::{Cache, Entry, Key};
 use crate::tree::Tree;
 use anyhow::{Context, Result, bail};
+use hauberk_host::files;
 use hauberk_host::process;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -139,13 +140,16 @@ impl Compiler {
 
     /// A wrong flag is far clearer here than in the log of a configure script.
     fn probe(&self) -> Result<()> {
-        let folder = tempfile::tempdir()?;
+        let folder = files::temporary_folder()?;
         fs::write(
             folder.path().join("probe.c"),
             "int main(void) { return 0; }\n",
         )?;
         let mut command = self.command();
-        command.arg("probe.c").current_dir(&folder);
+        command
+            .arg("probe.c")
+            .current_dir(&folder)
+            .env("TMPDIR", folder.path());
         let finished = process::run(&mut command, process::Bounds::time(PROBE_TIME))?;
         if !finished.succeeded() {
             let (name, flags, log) = (&self.name, self.flags.join(" "), finished.log());

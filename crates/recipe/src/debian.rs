@@ -7,6 +7,7 @@ use crate::Progress;
 use crate::cache::{Cache, Entry, Key};
 use crate::format::SourceName;
 use anyhow::{Context, Result, anyhow, bail};
+use hauberk_host::files;
 use hauberk_host::process::{self, check_interrupt};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -53,13 +54,13 @@ impl SourcePackage {
 
 /// Unpacks a binary package into a temporary folder, without installing it. `NAME:ARCHITECTURE`
 /// may name an architecture that this machine is not set up for.
-pub fn unpack_binary_package(cache: &Cache, package: &str) -> Result<tempfile::TempDir> {
+pub fn unpack_binary_package(cache: &Cache, package: &str) -> Result<files::TempDir> {
     let kind = match package.split_once(':') {
         Some((_, architecture)) => format!("deb [arch={architecture}]"),
         None => "deb".to_owned(),
     };
     let downloads = download(cache, &kind, None, &["download", package])?;
-    let folder = tempfile::tempdir_in(&cache.root)?;
+    let folder = files::temporary_folder_in(&cache.root)?;
     let mut unpack = Command::new("dpkg-deb");
     unpack.arg("--extract");
     unpack.arg(file_ending_in(downloads.path(), ".deb")?);
@@ -94,7 +95,7 @@ fn download(
     kind: &str,
     release: Option<&str>,
     arguments: &[&str],
-) -> Result<tempfile::TempDir> {
+) -> Result<files::TempDir> {
     let mut first_failure = None;
     for lines in suites(kind, release)?.values() {
         let list: String = lines.iter().map(String::as_str).collect();
@@ -104,7 +105,7 @@ fn download(
             Ok(fs::write(state.join("sources.list"), &list)?)
         })?;
         let _writing = state.lock_for_writing()?;
-        let folder = tempfile::tempdir_in(&cache.root)?;
+        let folder = files::temporary_folder_in(&cache.root)?;
         let apt = |arguments: &[&str]| {
             let mut apt = private_apt(&state.path);
             process::output(apt.args(arguments).current_dir(&folder), TIME_LIMIT)

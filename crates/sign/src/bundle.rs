@@ -7,11 +7,7 @@ use hauberk_host::files::{self, shown};
 use hauberk_host::loader;
 use hauberk_signature::Key;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-
-/// Before the umask.
-const FOLDER_MODE: u32 = 0o777;
 
 /// `roots` are the program, and the libraries that it opens at run time. The folder appears whole or
 /// not at all, and each file in it has the name by which it is asked for. `adapt` may change
@@ -42,12 +38,7 @@ pub fn write(
     }
 
     let cannot_write = || format!("cannot write {}", shown(folder));
-    let staged = tempfile::Builder::new()
-        .prefix(".hauberk-")
-        .permissions(fs::Permissions::from_mode(FOLDER_MODE))
-        .tempdir_in(files::folder_of(folder))
-        .map_err(|error| std::io::Error::from(error.kind()))
-        .with_context(cannot_write)?;
+    let staged = files::temporary_folder_in(files::folder_of(folder)).with_context(cannot_write)?;
     let mut reports = Vec::new();
     for (module, passes_unknown) in modules.iter().zip(passes_unknown) {
         let name = || shown(&module.path);

@@ -2,6 +2,7 @@
 
 use crate::{quote, run, title};
 use anyhow::{Context, Result};
+use hauberk_host::files;
 use hauberk_recipe::build::Build;
 use hauberk_recipe::{Recipe, Workload};
 use std::collections::{BTreeMap, BTreeSet};
@@ -53,7 +54,7 @@ impl Counts {
 
 /// A server's start is left out.
 fn count(build: &Build, workload: &Workload) -> Result<Counts> {
-    let (early, late) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let (early, late) = (files::temporary_folder()?, files::temporary_folder()?);
     let (before, after) = (quote(early.path())?, quote(late.path())?);
     let counted = |script| format!("export COUNTS={after}\n{script}");
     let requests = match &workload.server {

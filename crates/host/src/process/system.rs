@@ -101,6 +101,7 @@ pub fn end_group(leader: Pid) -> (Option<i32>, Usage) {
 
 /// Kills and reaps all our children, and then theirs as we inherit them.
 pub fn end_children() {
+    let _ = process::set_child_subreaper(Some(process::getpid()));
     let ours = process::getpid().as_raw_nonzero().get();
     let at_once = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
     while !matches!(process::waitid(WaitId::All, at_once), Err(Errno::CHILD)) {

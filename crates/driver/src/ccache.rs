@@ -23,6 +23,7 @@ use crate::job::Job;
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install};
 use anyhow::{Context, Result, ensure};
+use hauberk_host::maps;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::io::Write;
@@ -34,7 +35,6 @@ use std::{env, time::SystemTime};
 
 /// Makes the driver print its fingerprint, for ccache's `compiler_check`.
 pub const FINGERPRINT_FLAG: &str = "--hauberk-fingerprint";
-const MOST_WRAPPERS: usize = 2;
 const NO_SUCH_FILE: &str = "/dev/null/no-direct-mode";
 
 /// A digest of all that decides an object's bytes, apart from the source and clang's flags.
@@ -96,14 +96,13 @@ pub fn start_output(job: &Job, settings: &Settings, clang: &Clang) -> Result<Opt
 /// The mode may be set in a file, so ccache itself is asked.
 pub fn refuse_depend_mode(job: &Job) -> Result<()> {
     let lists_inputs = job.args.iter().any(Arg::lists_dependencies);
-    // ccache sets this for the compiler that it runs.
-    if !lists_inputs || env::var_os("CCACHE_DISABLE").is_none() {
-        return Ok(());
-    }
-    let answer = running_ccache().and_then(|ccache| {
-        let mut asking = Command::new(ccache);
-        asking.args(["--get-config", "depend_mode"]).output().ok()
-    });
+    let answer = lists_inputs
+        .then(running_ccache)
+        .flatten()
+        .and_then(|ccache| {
+            let mut asking = Command::new(ccache);
+            asking.args(["--get-config", "depend_mode"]).output().ok()
+        });
     ensure!(
         answer.is_none_or(|it| it.stdout != b"true\n"),
         "in its depend mode, ccache may answer with an object that has other protections; \
@@ -112,24 +111,20 @@ pub fn refuse_depend_mode(job: &Job) -> Result<()> {
     Ok(())
 }
 
-/// The ccache that started us, perhaps through a prefix command.
+/// The ccache that started us, perhaps through prefix commands.
 fn running_ccache() -> Option<PathBuf> {
-    let parent_of = |process: &u32| {
-        let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-        let line = status.lines().find_map(|it| it.strip_prefix("PPid:"))?;
-        line.trim().parse().ok()
-    };
-    let ancestors = std::iter::successors(Some(parent_id()), parent_of).take(MOST_WRAPPERS + 1);
-    (ancestors.filter_map(|process| fs::read_link(format!("/proc/{process}/exe")).ok()))
+    // ccache sets this for the compiler that it runs.
+    env::var_os("CCACHE_DISABLE")?;
+    let parent_of = |process: &u32| maps::status(*process, "PPid")?.parse().ok();
+    std::iter::successors(Some(parent_id()), parent_of)
+        .filter_map(|process| fs::read_link(format!("/proc/{process}/exe")).ok())
         .find(|program| program.ends_with("ccache"))
 }
 
-/// Either sign will do: a wrapper may stand between us, or ccache may rename its temporary file.
+/// A miss here could end in a stale hit, so either sign will do.
 fn is_for_ccache(output: &Path) -> bool {
     let name = output.file_name().unwrap_or_default();
-    name.as_bytes().starts_with(b"cpp_stdout.")
-        || fs::read_link(format!("/proc/{}/exe", parent_id()))
-            .is_ok_and(|parent| parent.ends_with("ccache"))
+    name.as_bytes().starts_with(b"cpp_stdout.") || running_ccache().is_some()
 }
 
 fn line_marker(name: &Path) -> Vec<u8> {

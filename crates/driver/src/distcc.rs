@@ -21,7 +21,6 @@ use crate::toolchain::Install;
 use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
 use std::fs;
-use std::os::unix::process::parent_id;
 use std::path::Path;
 
 /// Front-end options, less their dashes, that load other code, or use files that we cannot follow.
@@ -34,6 +33,9 @@ const STAYS_LOCAL: &str = "\
     fmemory-profile-use fprofile-remapping-file fcodegen-data-use foverride-record-layout \
     mlink-bitcode-file mlink-builtin-bitcode fembed-offload-object";
 
+/// Makes the front end print each file that it reads, or finds with `__has_include`.
+const LIST_FILES: [&str; 5] = ["-dependency-file", "-", "-MT", "parcel", "-sys-header-deps"];
+
 /// Whether this is the run whose output distcc sends to a server.
 pub(crate) fn is_client(job: &Job) -> bool {
     job.has(&["-E"])
@@ -41,12 +43,8 @@ pub(crate) fn is_client(job: &Job) -> bool {
         && fs::read_link("/proc/self/fd/1").is_ok_and(|output| is_temporary(&output, "distcc_"))
 }
 
-/// Either sign will do: a wrapper may stand between us, or distccd may rename its temporary file.
 pub(crate) fn is_server(job: &Job) -> bool {
-    job.output().is_some_and(|output| {
-        is_temporary(output, "distccd_")
-            || fs::read(format!("/proc/{}/comm", parent_id())).is_ok_and(|it| it == b"distccd\n")
-    })
+    (job.output()).is_some_and(|output| is_temporary(output, "distccd_"))
 }
 
 fn is_temporary(path: &Path, prefix: &str) -> bool {
@@ -78,17 +76,6 @@ fn toolchain(install: &Install, banner: &str) -> Result<String> {
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read '{}'", path.display()))
-}
-
-/// Makes the front end list each file that it reads, or finds with `__has_include`.
-fn dependency_flags(list: &str) -> [&str; 5] {
-    [
-        "-dependency-file",
-        list,
-        "-MT",
-        "parcel",
-        "-sys-header-deps",
-    ]
 }
 
 #[cfg(test)]

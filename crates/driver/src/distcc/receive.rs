@@ -1,16 +1,18 @@
 //! The server's side: compiles a parcel. Its own `HAUBERK_FLAGS` and headers play no part.
 
 use super::parcel::{Parcel, text};
-use super::{check_portable, dependency_flags, read, toolchain};
+use super::{LIST_FILES, check_portable, toolchain};
 use crate::args::joined;
 use crate::job::Job;
 use crate::toolchain::{Clang, Install};
 use crate::{response, seed};
 use anyhow::{Context, Result, ensure};
+use hauberk_host::files;
+use serde_json::json;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 /// The plugin reads these files from the real file system.
 const PLUGIN_FILES: [&str; 2] = ["-hauberk-ignorelist=", "-hauberk-zero-models="];
@@ -27,8 +29,8 @@ impl Receiver {
             "a distcc server makes only objects; run -S without distcc"
         );
         // distcc drops some options and leaves their values, which then look like inputs.
-        let mut files = job.inputs().filter(|path| path.is_file());
-        let parcel = files.find_map(|path| Parcel::decode(&fs::read(path).ok()?));
+        let mut inputs = job.inputs().filter(|path| path.is_file());
+        let parcel = inputs.find_map(|path| Parcel::decode(&fs::read(path).ok()?));
         let parcel = parcel.context(
             "distcc sent source without Hauberk's settings; give it source that is not \
              preprocessed, do not use pump mode, and install the same Hauberk on both sides",
@@ -53,9 +55,8 @@ impl Receiver {
         );
         check_portable(&parcel.words)?;
 
-        let work = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let work = files::temporary_folder()?;
         let overlay = unpack(parcel, work.path()).context("cannot unpack the source")?;
-        let list = text(work.path().join("dependencies"))?;
         let mut words: Vec<OsString> = Vec::new();
         if parcel.loads_plugin {
             let plugin = install.plugin()?;
@@ -68,22 +69,26 @@ impl Receiver {
         for word in &parcel.words {
             words.push(localise(word, parcel, work.path())?);
         }
-        words.extend(dependency_flags(&list).map(OsString::from));
+        words.extend(LIST_FILES.map(OsString::from));
         words.extend(["-working-directory", &parcel.folder].map(OsString::from));
         words.extend(["-ivfsoverlay".into(), overlay.into()]);
-        words.extend(["-o".into(), self.output.into()]);
+        // A clang that is killed would leave its temporary file, but distccd removes its own.
+        words.extend(["-fno-temp-file".into(), "-o".into(), self.output.into()]);
 
         let mut command = Command::new(clang.path());
         command.arg("-cc1").args(response::fit_for_exec(words)?);
         // The assembler's `.incbin` must not find a file of the server's by a relative name.
-        let empty = tempfile::tempdir_in(&work)?;
+        let empty = files::temporary_folder_in(work.path())?;
         command
             .current_dir(&empty)
             .env(seed::VARIABLE, &parcel.seed);
-        let status = command.status().with_context(cannot_run)?;
-        ensure!(status.success(), "clang failed on the distcc server");
+        let done = command
+            .stderr(Stdio::inherit())
+            .output()
+            .with_context(cannot_run)?;
+        ensure!(done.status.success(), "clang failed on the distcc server");
         ensure!(
-            read(list.as_ref())? == parcel.dependencies.as_bytes(),
+            done.stdout == parcel.dependencies.as_bytes(),
             "the distcc server included other files than the client; compile this without distcc"
         );
         Ok(())
@@ -97,30 +102,22 @@ fn stored(work: &Path, index: usize) -> PathBuf {
 
 /// Returns the description of a virtual file system that has the parcel's files and no others.
 fn unpack(parcel: &Parcel, work: &Path) -> Result<PathBuf> {
-    let mut entries = Vec::new();
+    let mut roots = Vec::new();
     for (index, file) in parcel.files.iter().enumerate() {
-        let path = stored(work, index);
+        let path = text(stored(work, index))?;
         fs::write(&path, &file.content)?;
-        let path = quoted(&text(path)?);
-        entries.extend(file.names.iter().map(|name| {
-            let name = quoted(name);
-            format!("{{type: file, name: {name}, external-contents: {path}}}")
-        }));
+        let entry = |name| json!({"type": "file", "name": name, "external-contents": path});
+        roots.extend(file.names.iter().map(entry));
     }
-    let overlay = work.join("overlay.yaml");
-    let options = "version: 0, use-external-names: false, redirecting-with: redirect-only";
-    let roots = entries.join(",\n");
-    fs::write(&overlay, format!("{{{options}, roots: [\n{roots}]}}\n"))?;
+    let description = json!({
+        "version": 0,
+        "use-external-names": false,
+        "redirecting-with": "redirect-only",
+        "roots": roots,
+    });
+    let overlay = work.join("overlay.json");
+    fs::write(&overlay, format!("{description:#}"))?;
     Ok(overlay)
-}
-
-/// As a YAML string.
-fn quoted(text: &str) -> String {
-    let escape = |letter: char| match letter {
-        ' '..='~' if !matches!(letter, '"' | '\\') => letter.to_string(),
-        _ => format!("\\U{:08x}", u32::from(letter)),
-    };
-    format!("\"{}\"", String::from_iter(text.chars().map(escape)))
 }
 
 fn localise(word: &str, parcel: &Parcel, work: &Path) -> Result<OsString> {

@@ -1,7 +1,7 @@
 //! The client's side: packs a compile, where distcc asks for preprocessed source.
 
 use super::parcel::{File, Parcel, text};
-use super::{check_portable, dependency_flags, read, toolchain};
+use super::{LIST_FILES, check_portable, read, toolchain};
 use crate::args::Arg;
 use crate::frame::Frame;
 use crate::planner::Plan;
@@ -14,7 +14,7 @@ use std::ffi::OsString;
 use std::io::{Write, stderr, stdout};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output};
 use std::{env, fs, mem};
 
 /// distcc does not tell us the object's name. An option that shows this one depends on it.
@@ -49,7 +49,7 @@ impl Sender {
             self.clang(words)?;
         }
         let mut output = stdout();
-        output.write_all(&parcel.encode())?;
+        output.write_all(&parcel.encode()?)?;
         Ok(output.flush()?)
     }
 
@@ -58,7 +58,7 @@ impl Sender {
             ensure!(path.is_file(), "the {what} {path:?} is no regular file");
         }
         let install = Install::find()?;
-        let plan = self.clang(&self.compile)?;
+        let plan = self.clang(&self.compile)?.stderr;
         let plan = String::from_utf8(plan).context("the command is not UTF-8")?;
         let whole = front_end_words(&plan)?;
 
@@ -89,24 +89,23 @@ impl Sender {
     fn list_dependencies(&self, mut words: Vec<String>) -> Result<String> {
         let action = words.iter_mut().find(|it| ACTIONS.contains(&it.as_str()));
         *action.context("it makes no object")? = "-Eonly".into();
-        let list = tempfile::NamedTempFile::new()?;
         words.insert(0, "-cc1".into());
-        words.extend(dependency_flags(&text(list.path())?).map(String::from));
-        self.clang(&Vec::from_iter(words.into_iter().map(OsString::from)))?;
-        fs::read_to_string(list.path()).context("cannot read the list of its files")
+        words.extend(LIST_FILES.map(String::from));
+        let list = self.clang(&Vec::from_iter(words.into_iter().map(OsString::from)))?;
+        String::from_utf8(list.stdout).context("cannot read the list of its files")
     }
 
-    /// Returns what clang says. Warnings are not shown, since the server will give them again.
-    fn clang(&self, words: &[OsString]) -> Result<Vec<u8>> {
+    /// Warnings are not shown, since the server will give them again.
+    fn clang(&self, words: &[OsString]) -> Result<Output> {
         let mut command = Command::new(self.clang.path());
         command.args(response::fit_for_exec(words.into())?);
-        let output = command.stdout(Stdio::null()).output();
+        let output = command.output();
         let output = output.with_context(|| format!("cannot run {:?}", self.clang.path()))?;
         if !output.status.success() {
             stderr().write_all(&output.stderr)?;
             bail!("clang failed");
         }
-        Ok(output.stderr)
+        Ok(output)
     }
 }
 

@@ -51,7 +51,8 @@ pub fn ask(words: &[OsString], install: &Install, clang: &Clang) -> Result<(Vec<
 fn run(command: &mut Command) -> Result<Output> {
     let answer = command.output();
     let program = command.get_program();
-    let answer = answer.with_context(|| format!("cannot run {program:?}"))?;
+    let answer = answer.with_context(|| format!("cannot run {program:?}"));
+    let answer = answer.map_err(memory::suspect)?;
     if !matches!(answer.status.code(), Some(0 | 1)) {
         let (status, said) = (answer.status, String::from_utf8_lossy(&answer.stderr));
         let error = anyhow!(

@@ -120,7 +120,7 @@ impl Clang {
         };
         let (real, found) = search_path(name)
             .find_map(|found| Some((found.canonicalize().ok()?, found)))
-            .ok_or_else(|| problem("does not exist"))?;
+            .ok_or_else(|| problem("does not exist, or cannot be executed"))?;
         if real.ends_with("hauberk-cc") {
             return Err(problem("is Hauberk itself"));
         }

@@ -30,6 +30,7 @@ pub use records::Record;
 pub use runtime::{Annex, RuntimeNote};
 pub use shares::{SharedSymbols, has_type_graph};
 
+pub use machine::{MACHINE, NAME as MACHINE_NAME};
 use x86_64 as machine;
 
 /// What a relocation puts into its field, and the field's size.

@@ -1,6 +1,6 @@
 //! Finds all that a file may load as it starts.
 
-use crate::{Problem, x86_64};
+use crate::Problem;
 use anyhow::{Context, Result, ensure};
 use hauberk_host::files::shown;
 use hauberk_host::loader::{self, Search};
@@ -66,7 +66,7 @@ impl Loader {
                 is_native,
                 "{}: libraries are found only for {}; name their folder",
                 shown(path),
-                x86_64::NAME
+                hauberk_elf::MACHINE_NAME
             );
             let starts = [&[self.inside(path)?], &self.preloads[..]].concat();
             let (modules, obstacles) = self.search.walk(&starts)?;

@@ -70,7 +70,7 @@ pub fn is_native(path: &Path) -> bool {
     let mut head = [0; size_of::<elf::FileHeader64<LE>>()];
     files::open(path).is_ok_and(|mut file| file.read_exact(&mut head).is_ok())
         && elf::FileHeader64::<LE>::parse(&head[..]).is_ok_and(|header| {
-            header.e_machine(LE) == glibc::MACHINE
+            header.e_machine(LE) == hauberk_elf::MACHINE
                 && [elf::ET_EXEC, elf::ET_DYN].contains(&header.e_type(LE))
         })
 }

@@ -3,8 +3,6 @@
 use hauberk_host::maps;
 use std::io;
 
-pub const NAME: &str = "x86-64";
-
 pub fn machine_has_shadow_stacks() -> bool {
     use io::BufRead;
     let processors = std::fs::File::open("/proc/cpuinfo").map(io::BufReader::new);

@@ -2,7 +2,7 @@
 
 mod x86_64;
 
-pub use x86_64::{LAST_FOLDERS, MACHINE};
+pub use x86_64::LAST_FOLDERS;
 
 use crate::files;
 use crate::root::Root;

@@ -1,6 +1,5 @@
 //! What is built into glibc's loader for x86-64.
 
-pub const MACHINE: u16 = object::elf::EM_X86_64;
 /// What `$LIB` stands for in Debian, and elsewhere.
 pub const LIB: [&str; 2] = ["lib/x86_64-linux-gnu", "lib64"];
 /// The folders that are searched last: Debian's, and then the usual ones.

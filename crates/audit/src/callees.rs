@@ -1,10 +1,11 @@
 //! What a callee means to a proof: its part in a check, and whether it comes back.
 
 use crate::glibc;
-use crate::map::{CodeMap, Region};
+use crate::map::Region;
 use crate::scan::Traits;
+use crate::surroundings::Surroundings;
 use hauberk_code::{Callee, callee};
-use hauberk_elf::{Image, Method, RuntimeNote};
+use hauberk_elf::Method;
 
 /// Library functions that end the process.
 const NEVER_RETURN_OR_THROW: &[&str] = &[
@@ -64,40 +65,24 @@ pub enum Role {
     Ordinary,
 }
 
-/// What is known of the callees in one file.
-pub struct Callees<'a, 'data> {
-    map: &'a CodeMap<'data>,
-    note: Option<&'a RuntimeNote>,
-    /// For each region.
-    never_returns: Vec<bool>,
-}
-
-impl<'a, 'data> Callees<'a, 'data> {
-    pub fn new(
-        image: &Image<'data>,
-        map: &'a CodeMap<'data>,
-        note: Option<&'a RuntimeNote>,
-        traits: &[Traits],
-    ) -> Self {
+impl Surroundings<'_, '_> {
+    /// Fills in `ends`.
+    pub fn find_ends(&mut self, traits: &[Traits]) {
+        let regions = self.map.regions();
         // The claim is proved in its own turn.
         let claims = |it: &Region| it.record().is_some_and(|it| it.method == Method::NoReturn);
-        let mut callees = Self {
-            map,
-            note,
-            never_returns: map.regions().iter().map(claims).collect(),
-        };
+        self.ends = regions.iter().map(claims).collect();
         let mut open: Vec<usize> = (0..traits.len())
-            .filter(|&index| !traits[index].returns && !map.regions()[index].is_apart())
+            .filter(|&index| !traits[index].returns && !regions[index].is_apart())
             .collect();
         for _ in 0..DEEPEST_TAIL_CALL {
             open.retain(|&index| {
                 let mut jumps = traits[index].jumps_out.iter();
-                let never = jumps.all(|jump| callees.never_returns(callee(image, jump)));
-                callees.never_returns[index] |= never;
+                let never = jumps.all(|jump| self.never_returns(callee(self.image, jump)));
+                self.ends[index] |= never;
                 !never
             });
         }
-        callees
     }
 
     pub fn role(&self, callee: Callee) -> Role {
@@ -130,7 +115,7 @@ impl<'a, 'data> Callees<'a, 'data> {
                     || is_throw_helper(name)
             }
             _ if self.role(callee) == Role::FailPointer || self.never_throws(callee) => true,
-            Callee::Local(at) => (self.map.index_at(at)).is_some_and(|it| self.never_returns[it]),
+            Callee::Local(at) => (self.map.index_at(at)).is_some_and(|it| self.ends[it]),
             Callee::Unknown => false,
         }
     }

@@ -6,6 +6,7 @@ use crate::parts::find_wholes;
 use crate::prove::Prover;
 use crate::report::{Check, Function, Kind, Status};
 use crate::scan::{Traits, scan};
+use crate::surroundings::Surroundings;
 use crate::verdicts::{self, Outcome, Subject};
 use crate::{CheckId, Checks, Rule};
 use anyhow::Result;
@@ -36,8 +37,15 @@ impl Code<'_> {
         // A file that claims nothing is read only once.
         let claims =
             |(region, traits): (&Region, &Traits)| region.record().is_some() || traits.reads_guard;
-        let prover = (map.regions().iter().zip(&traits).any(claims))
-            .then(|| Prover::new(image, &map, &unwind, note.as_ref(), &traits));
+        let prover = (map.regions().iter().zip(&traits).any(claims)).then(|| {
+            Prover::new(Surroundings::new(
+                image,
+                &map,
+                &unwind,
+                note.as_ref(),
+                &traits,
+            ))
+        });
         // Only the proof of `returns` finds every part, so the other verdicts need it too.
         let returns = prover
             .as_ref()

@@ -5,14 +5,12 @@
 //! again without the returns that the whole file speaks against. A proof that needs any other call
 //! not to return is undecided.
 
-use crate::callees::Callees;
 use crate::machine::{Assumptions, Guard, Paths};
-use crate::map::{CodeMap, Region};
+use crate::map::Region;
 use crate::rules::{Fault, Rule};
-use crate::scan::Traits;
 use crate::surroundings::Surroundings;
-use hauberk_code::{Callee, Function, Unwind, callee};
-use hauberk_elf::{Image, Record, RuntimeNote};
+use hauberk_code::{Callee, Function, callee};
+use hauberk_elf::Record;
 use hauberk_isa::{Decoded, Flow};
 use std::collections::HashSet;
 use std::ops::Range;
@@ -27,36 +25,31 @@ pub struct Proof {
 
 pub struct Prover<'a, 'data> {
     file: Surroundings<'a, 'data>,
-    callees: Callees<'a, 'data>,
     evidently_never_return: OnceLock<HashSet<Callee<'data>>>,
 }
 
 impl<'a, 'data> Prover<'a, 'data> {
-    pub fn new(
-        image: &'a Image<'data>,
-        map: &'a CodeMap<'data>,
-        unwind: &'a Unwind<'data>,
-        note: Option<&'a RuntimeNote>,
-        traits: &[Traits],
-    ) -> Self {
+    pub fn new(file: Surroundings<'a, 'data>) -> Self {
         Self {
-            file: Surroundings::new(image, map, unwind, note, traits),
-            callees: Callees::new(image, map, note, traits),
+            file,
             evidently_never_return: OnceLock::new(),
         }
     }
 
     /// Proves that every way out of the function is protected as `record` claims.
     pub fn prove(&self, record: &Record) -> Proof {
-        let attempt = |split| match self.file.function(&record.code, split) {
-            Ok(body) => Proof {
-                recovers: self.prove_body(&body, record),
-                further_parts: body.parts[1..].to_vec(),
-            },
-            Err(fault) => Proof {
-                recovers: Err(fault),
-                further_parts: Vec::new(),
-            },
+        // Data among the code has no unwind entry, and may look like the target of some table.
+        let has_entry =
+            |code: &Range<u64>| self.file.survey.unwind.personality(code.start).is_some();
+        let attempt = |split| {
+            let fits = |part: &_| split && has_entry(part) == has_entry(&record.code);
+            let body = self.file.function(&record.code, &[], fits);
+            Proof {
+                further_parts: body
+                    .as_ref()
+                    .map_or(Vec::new(), |it| it.parts[1..].to_vec()),
+                recovers: body.and_then(|body| self.prove_body(&body, record)),
+            }
         };
         let proof = attempt(true);
         if proof.recovers.is_err() && !proof.further_parts.is_empty() {
@@ -71,12 +64,20 @@ impl<'a, 'data> Prover<'a, 'data> {
 
     /// Proves that every way out of a function, which lies in `parts`, checks its canary or cookie.
     pub fn prove_guard(&self, region: &Region, parts: &[Range<u64>]) -> Result<bool, Fault> {
-        let body = self.file.function_of_parts(&region.code, parts)?;
+        let unwind = self.file.survey.unwind;
+        let is_sure =
+            |part: &Range<u64>| parts.contains(part) || unwind.begins_in_frame(part.start);
+        let body = self.file.function(&region.code, parts, is_sure)?;
         // Only the compiler's own code is held to a proof of each call that seems not to return.
         let never_returns = |callee: Callee| {
             region.record().is_none() || self.evidently_never_return().contains(&callee)
         };
-        Guard::prove(&self.file, &self.callees, &body, &never_returns)
+        let attempt = |all_return| Guard::prove(&self.file, &body, &never_returns, all_return);
+        attempt(false).or_else(|fault| match fault.rule {
+            // It does not matter, if the paths that follow such calls are sound too.
+            Rule::CallMayReturn => attempt(true).or(Err(fault)),
+            _ => Err(fault),
+        })
     }
 
     fn prove_body(&self, body: &Function, record: &Record) -> Result<bool, Fault> {
@@ -85,7 +86,7 @@ impl<'a, 'data> Prover<'a, 'data> {
                 never_returns,
                 callees_pop,
             };
-            Paths::prove(&self.file, &self.callees, body, record, assumptions)
+            Paths::prove(&self.file, body, record, assumptions)
         };
         let evident = |callee: Callee| self.evidently_never_return().contains(&callee);
         attempt(&|_| false, false)
@@ -103,7 +104,7 @@ impl<'a, 'data> Prover<'a, 'data> {
             let mut last = HashSet::new();
             let mut returning = HashSet::from([Callee::Unknown]);
             let records = self.file.map.regions().iter().filter_map(Region::record);
-            for body in records.filter_map(|it| self.file.function(&it.code, false).ok()) {
+            for body in records.filter_map(|it| self.file.function(&it.code, &[], |_| false).ok()) {
                 let all = body.instructions.iter().enumerate();
                 for (index, call) in all.filter(|(_, call)| call.is_call()) {
                     let callee = callee(self.file.image, call);

@@ -20,6 +20,8 @@ pub struct Surroundings<'a, 'data> {
     pub map: &'a CodeMap<'data>,
     pub note: Option<&'a RuntimeNote>,
     pub survey: Survey<'a, 'data>,
+    /// For each region, whether it never returns.
+    pub ends: Vec<bool>,
     called: FxHashSet<u64>,
     /// Every address that some code names. Few files need it.
     named: OnceLock<Starts>,
@@ -37,7 +39,7 @@ impl<'a, 'data> Surroundings<'a, 'data> {
         let tables = jumping.flat_map_iter(|(region, _)| tables_of(image, map, region));
         let (tables, code_pointers) =
             rayon::join(|| Starts(tables.collect()), || image.code_pointers());
-        Self {
+        let mut file = Self {
             image,
             map,
             note,
@@ -47,33 +49,17 @@ impl<'a, 'data> Surroundings<'a, 'data> {
                 tables,
                 code_pointers,
             },
+            ends: Vec::new(),
             called: traits.iter().flat_map(|it| &it.calls).copied().collect(),
             named: OnceLock::new(),
-        }
+        };
+        file.find_ends(traits);
+        file
     }
 
-    /// Reads the function whose first part is `code`, with its further parts if `split` allows.
-    pub fn function(&self, code: &Range<u64>, split: bool) -> Result<Function, Fault> {
-        // Data among the code has no unwind entry, and may look like the target of some table.
-        let has_entry = |code: &Range<u64>| self.survey.unwind.personality(code.start).is_some();
-        self.read(code, &[], |part| {
-            split && has_entry(part) == has_entry(code)
-        })
-    }
-
-    /// Reads a function with the `further` parts, and any other that surely is one.
-    pub fn function_of_parts(
-        &self,
-        code: &Range<u64>,
-        further: &[Range<u64>],
-    ) -> Result<Function, Fault> {
-        self.read(code, further, |part| {
-            further.contains(part) || self.survey.unwind.begins_in_frame(part.start)
-        })
-    }
-
-    /// To take another function for a part is safe: its ways out then have to be proved too.
-    fn read(
+    /// Reads `code` with the `further` parts, and with any other that may be one and `fits`. To take
+    /// another function for a part is safe: its ways out then have to be proved too.
+    pub fn function(
         &self,
         code: &Range<u64>,
         further: &[Range<u64>],

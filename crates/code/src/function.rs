@@ -16,14 +16,14 @@ pub struct Survey<'a, 'data> {
     pub code_pointers: Vec<u64>,
 }
 
-/// Each address of data that `code` names, with each encoding that a table there could have.
+/// Each address of data that `code` names, with each encoding that the table of a `switch` could have.
 pub fn possible_tables(
     image: &Image,
     code: impl Iterator<Item = Instruction>,
 ) -> impl Iterator<Item = (u64, Encoding)> {
     let is_data = |&address: &u64| image.section_at(address).is_some_and(|it| !it.executable);
     let named = code.filter_map(|it| it.named_address()).filter(is_data);
-    named.flat_map(|table| Encoding::OF_SWITCH.map(|how| (table, how)))
+    named.flat_map(|table| [(table, Encoding::Relative), (table, Encoding::Absolute)])
 }
 
 /// The address that an instruction takes. In position-independent code, a plain number is none.

@@ -4,9 +4,9 @@
 //! adds edges that do not exist, and so does whatever may be a jump table.
 
 use crate::{Encoding, Starts, decode, divide, within};
-use hauberk_elf::{Image, Section};
+use hauberk_elf::Image;
 use hauberk_isa::{Decoded, Flow, Instruction, LONGEST_INSTRUCTION, Link};
-use object::{Object, ObjectSymbol, elf};
+use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -140,15 +140,7 @@ impl<'data> Index<'data> {
             taken.extend(self.calls.targets());
             taken.extend(&self.functions);
         }
-        let holds_pointers = |section: &&Section| {
-            let is_data = !section.executable || section.name.is_empty();
-            let is_table = matches!(section.kind, elf::SHT_RELA | elf::SHT_DYNSYM);
-            is_data && !is_table && (section.writable || image.is_fixed())
-        };
-        let words = (image.sections().iter().filter(holds_pointers))
-            .flat_map(Section::word_addresses)
-            .filter_map(|address| image.pointer_at(address));
-        taken.extend(words.filter(|&word| self.is_start(word)));
+        taken.extend((image.code_pointers().into_iter()).filter(|&it| self.is_start(it)));
         taken
     }
 

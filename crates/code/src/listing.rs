@@ -2,6 +2,7 @@
 
 use hauberk_elf::Image;
 use hauberk_isa::{Decoded, Flow, Instruction};
+use rustc_hash::FxHashSet;
 use std::ops::{Deref, Range};
 
 /// The instructions of `code`, one after another. There are none if it is no code.
@@ -41,10 +42,22 @@ impl Listing {
         self.iter().any(|it| it.flow() == flow)
     }
 
-    /// Whether the code before `index`, padding aside, does not run on into it.
-    pub fn is_cut_off(&self, index: usize) -> bool {
-        let before = self[..index].iter().rfind(|it| !it.is_padding());
-        before.is_some_and(|it| !it.falls_through())
+    /// The instructions that no direct jump names, and that no code runs on into, padding aside.
+    /// Only a table or an exception can lead to them.
+    pub fn cut_off(&self) -> FxHashSet<u64> {
+        let (mut found, mut is_run_into) = (FxHashSet::default(), false);
+        for it in self.iter() {
+            found.extend((!is_run_into).then(|| it.address()));
+            is_run_into = if it.is_padding() {
+                is_run_into
+            } else {
+                it.falls_through()
+            };
+        }
+        for target in self.iter().filter_map(Decoded::jump_target) {
+            found.remove(&target);
+        }
+        found
     }
 
     /// For each instruction, whether control comes to it: it `is_entered`, or such a one runs into it.

@@ -18,9 +18,6 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// Those that compilers use for a `switch`.
-    pub const OF_SWITCH: [Self; 2] = [Self::Relative, Self::Absolute];
-
     pub const fn entry_size(self) -> usize {
         match self {
             Self::Absolute => size_of::<u64>(),

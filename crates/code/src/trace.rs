@@ -50,10 +50,11 @@ impl<'a> Graph<'a> {
         loop {
             let (known, mut is_explained) = (edges.len(), true);
             for (jump, instruction) in listing.iter().enumerate() {
-                if !matches!(instruction.flow(), Flow::IndirectJump | Flow::Call) {
+                let register = instruction.register();
+                if register == 0 || !matches!(instruction.flow(), Flow::IndirectJump | Flow::Call) {
                     continue;
                 }
-                for origin in self.origins(jump, instruction.register()) {
+                for origin in self.origins(jump, register) {
                     let mut is_known = listing[origin].value() == Value::Pointer;
                     for base in self.bases(origin) {
                         let targets = tables.entry(base).or_insert_with(|| read(base));
@@ -94,7 +95,7 @@ impl<'a> Graph<'a> {
 
     /// The instructions that may have made what `register` holds before instruction `user`, through
     /// copies between registers.
-    pub fn origins(&mut self, user: usize, register: Registers) -> Vec<usize> {
+    fn origins(&mut self, user: usize, register: Registers) -> Vec<usize> {
         self.search += 1;
         let mut origins = Vec::new();
         let mut pending = Vec::from_iter(self.predecessors(user, register));

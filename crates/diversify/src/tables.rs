@@ -9,7 +9,6 @@ use crate::units::{Code, Unit};
 use hauberk_code::{Encoding, Graph, Starts};
 use hauberk_isa::{Decoded, Flow, Instruction, Link};
 use hauberk_rewrite::File;
-use std::collections::HashSet;
 
 pub const ENTRY_SIZE: u64 = Encoding::Relative.entry_size() as u64;
 
@@ -54,9 +53,9 @@ pub fn find(file: &File, code: &Code, slots: &Slots) -> Tables {
             _ => Vec::new(),
         };
         let (found, is_explained) = Graph::new(&unit.ops).solve(read);
-        let bounds: HashSet<u64> = unit.ops.iter().filter_map(Decoded::bound).collect();
         for (address, mut targets) in found {
-            if !bounds.contains(&(targets.len() as u64 - 1)) {
+            let last = Some(targets.len() as u64 - 1);
+            if !unit.ops.iter().any(|op| op.bound() == last) {
                 targets.truncate(needed_entries(unit, &targets));
             }
             tables.proved.push(Table {
@@ -93,13 +92,11 @@ pub fn is_case(code: &Code, target: u64) -> bool {
 
 /// How many entries there are up to the last one that is the only way to some code of the unit.
 fn needed_entries(unit: &Unit, targets: &[u64]) -> usize {
-    let mut reached: HashSet<u64> = unit.ops.iter().filter_map(Decoded::jump_target).collect();
-    let is_cut_off = |op| unit.ops.is_cut_off(op);
-    let mut needed = 0;
-    for (index, &target) in targets.iter().enumerate() {
-        if reached.insert(target) && unit.ops.index_of(target).is_some_and(is_cut_off) {
-            needed = index + 1;
-        }
-    }
-    needed
+    let mut cut_off = unit.ops.cut_off();
+    let is_needed = |(_, target): &(_, &u64)| **target != unit.address && cut_off.remove(target);
+    (1..)
+        .zip(targets)
+        .filter(is_needed)
+        .last()
+        .map_or(0, |it| it.0)
 }

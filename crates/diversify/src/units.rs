@@ -54,6 +54,7 @@ pub struct Unit<'data> {
 pub struct Code<'data> {
     /// Sorted. They cover every executable section.
     pub units: Vec<Unit<'data>>,
+    starts: Vec<u64>,
     pub text: Range<u64>,
 }
 
@@ -77,6 +78,7 @@ impl<'data> Unit<'data> {
         if is_padding && !ops.iter().all(|op| op.flow() == Flow::Nop) {
             ops.clear();
         }
+        ops.shrink_to_fit();
         let fate = match ops.is_empty() && !is_padding {
             true => Fate::Opaque(Reason::MayBeData),
             false => Fate::Rewritten,
@@ -185,11 +187,16 @@ impl<'data> Code<'data> {
                 }
             }
         }
-        Ok(Self { units, text })
+        let starts = units.iter().map(|unit| unit.address).collect();
+        Ok(Self {
+            units,
+            starts,
+            text,
+        })
     }
 
     pub fn index_at(&self, address: u64) -> Option<usize> {
-        let after = self.units.partition_point(|unit| unit.address <= address);
+        let after = self.starts.partition_point(|&start| start <= address);
         after
             .checked_sub(1)
             .filter(|&index| self.units[index].holds(address))

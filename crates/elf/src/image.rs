@@ -3,7 +3,7 @@
 use crate::placed::{PlacedObject, place_of_symbol};
 use crate::{Relocation, field, machine};
 use anyhow::{Context, Result, bail, ensure};
-use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, SectionHeader};
+use object::read::elf::{Dyn, ElfFile64, FileHeader, ProgramHeader, SectionHeader};
 use object::{
     LittleEndian as LE, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationFlags,
     RelocationTarget, SymbolKind, elf,
@@ -185,29 +185,39 @@ impl<'data> Image<'data> {
 
     /// The constructors and destructors that the file's arrays name.
     pub fn constructors_and_destructors(&self) -> Vec<u64> {
-        self.pointers_in(&[elf::SHT_INIT_ARRAY, elf::SHT_FINI_ARRAY])
-            .collect()
+        let is_array = |it: &&Section| matches!(it.kind, elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY);
+        self.pointers_in(is_array).collect()
     }
 
     /// Every aligned word of data that looks like an address of code, sorted.
     pub fn code_pointers(&self) -> Vec<u64> {
-        let mut pointers: Vec<u64> = self
-            .pointers_in(&[elf::SHT_PROGBITS, elf::SHT_INIT_ARRAY, elf::SHT_FINI_ARRAY])
-            .filter(|&pointer| self.is_code(pointer))
-            .collect();
+        let holds_data = |it: &&Section| {
+            let is_table = matches!(it.kind, elf::SHT_RELA | elf::SHT_DYNSYM);
+            !is_table && (!it.executable || it.name.is_empty())
+        };
+        let mut pointers =
+            Vec::from_iter(self.pointers_in(holds_data).filter(|&it| self.is_code(it)));
         pointers.sort_unstable();
         pointers.dedup();
         pointers
     }
 
-    fn pointers_in(&self, kinds: &[u32]) -> impl Iterator<Item = u64> {
-        self.sections
-            .iter()
-            .filter(|section| !section.executable && kinds.contains(&section.kind))
+    fn pointers_in(&self, is_wanted: fn(&&Section) -> bool) -> impl Iterator<Item = u64> {
+        (self.sections.iter().filter(is_wanted))
             // What loads at any address has pointers only where the loader can write them.
-            .filter(|section| section.writable || self.file.elf_header().e_type(LE) != elf::ET_DYN)
+            .filter(|section| section.writable || self.is_fixed() || self.is_object())
             .flat_map(Section::word_addresses)
             .filter_map(|address| self.pointer_at(address))
+    }
+
+    /// The values of the dynamic section's entries with this `tag`.
+    pub fn dynamic_values(&self, tag: u32) -> impl Iterator<Item = u64> {
+        let mut segments = self.file.elf_program_headers().iter();
+        let entries = segments.find_map(|it| it.dynamic(LE, self.file.data()).ok()?);
+        (entries.into_iter().flatten())
+            .take_while(|it| it.tag32(LE) != Some(elf::DT_NULL))
+            .filter(move |it| it.tag32(LE) == Some(tag))
+            .map(|it| it.d_val(LE))
     }
 
     /// Those of the symbol table, then those of the dynamic one.

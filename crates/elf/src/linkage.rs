@@ -1,7 +1,7 @@
 //! The names by which a file is joined to others: its global symbols, and the libraries that it needs.
 
 use crate::Image;
-use object::read::elf::{Dyn, GnuHashTable, HashTable, ProgramHeader, Sym};
+use object::read::elf::{GnuHashTable, HashTable, ProgramHeader, Sym};
 use object::{LittleEndian as LE, StringTable, elf, pod};
 
 type Header = elf::FileHeader64<LE>;
@@ -34,19 +34,17 @@ impl<'data> Linkage<'data> {
             };
         }
         let segments = file.elf_program_headers().iter();
-        let dynamic = Dynamic {
-            image,
-            entries: (segments.clone())
-                .find_map(|segment| segment.dynamic(LE, file.data()).ok()?)
-                .unwrap_or_default(),
-        };
-        let text = dynamic.table(elf::DT_STRTAB);
+        let text = image.table(elf::DT_STRTAB);
         let strings = StringTable::new(text, 0, text.len() as u64);
-        let names = |tag| (dynamic.values(tag)).filter_map(|at| strings.get(at as u32).ok());
+        let names = |tag| {
+            image
+                .dynamic_values(tag)
+                .filter_map(|at| strings.get(at as u32).ok())
+        };
         let loader = segments.filter_map(|segment| segment.interpreter(LE, file.data()).ok()?);
         let symbols = match image.has_section_headers() {
             true => file.elf_dynamic_symbol_table().symbols(),
-            false => dynamic.symbols(),
+            false => image.loaded_symbols(),
         };
         Self {
             symbols: globals(symbols, strings).collect(),
@@ -74,26 +72,15 @@ pub(crate) fn globals<'data>(
     })
 }
 
-struct Dynamic<'a, 'data> {
-    image: &'a Image<'data>,
-    entries: &'data [elf::Dyn64<LE>],
-}
-
-impl<'data> Dynamic<'_, 'data> {
-    fn values(&self, tag: u32) -> impl Iterator<Item = u64> {
-        let entries = (self.entries.iter()).take_while(|it| it.tag32(LE) != Some(elf::DT_NULL));
-        let tagged = entries.filter(move |entry| entry.tag32(LE) == Some(tag));
-        tagged.map(|entry| entry.d_val(LE))
-    }
-
+impl<'data> Image<'data> {
     /// The bytes from a table's start to the end of its section or segment.
     fn table(&self, tag: u32) -> &'data [u8] {
-        (self.values(tag).next()).map_or(&[], |address| self.image.bytes_from(address))
+        (self.dynamic_values(tag).next()).map_or(&[], |address| self.bytes_from(address))
     }
 
     /// No entry gives their number. GNU's hash table tells it only if the file exports something,
     /// but each import has a relocation.
-    fn symbols(&self) -> &'data [elf::Sym64<LE>] {
+    fn loaded_symbols(&self) -> &'data [elf::Sym64<LE>] {
         let plain = HashTable::<Header>::parse(LE, self.table(elf::DT_HASH)).ok();
         let gnu = GnuHashTable::<Header>::parse(LE, self.table(elf::DT_GNU_HASH)).ok();
         let hashed = (plain.map(|table| table.symbol_table_length()))
@@ -101,7 +88,7 @@ impl<'data> Dynamic<'_, 'data> {
         let relocations = |(table, size)| -> Option<&[elf::Rela64<LE>]> {
             let bytes = self
                 .table(table)
-                .get(..self.values(size).next()? as usize)?;
+                .get(..self.dynamic_values(size).next()? as usize)?;
             pod::slice_from_all_bytes(bytes).ok()
         };
         let tables = [

@@ -5,7 +5,7 @@ use hauberk_code::Unwind;
 use hauberk_elf::Image;
 use hauberk_isa::dwarf::SIGNAL_RETURN;
 use object::elf::{self, FileHeader64, ProgramHeader64};
-use object::read::elf::{Dyn, FileHeader, ProgramHeader};
+use object::read::elf::{FileHeader, ProgramHeader};
 use object::{LittleEndian as LE, Object, ObjectSymbol, pod};
 use std::ops::Range;
 
@@ -107,13 +107,9 @@ impl<'data> File<'data> {
 
     /// Whether the loader writes to the code.
     pub fn has_text_relocations(&self) -> bool {
-        let dynamic = |segment: &Segment| segment.dynamic(LE, self.bytes).ok().flatten();
-        let entries = self.segments().iter().find_map(dynamic).unwrap_or_default();
-        entries.iter().any(|entry| match entry.tag32(LE) {
-            Some(elf::DT_TEXTREL) => true,
-            Some(elf::DT_FLAGS) => entry.d_val(LE) & u64::from(elf::DF_TEXTREL) != 0,
-            _ => false,
-        })
+        let mut flags = self.image.dynamic_values(elf::DT_FLAGS);
+        flags.any(|it| it & u64::from(elf::DF_TEXTREL) != 0)
+            || self.image.dynamic_values(elf::DT_TEXTREL).next().is_some()
     }
 
     /// The addresses of the addends of the relative relocations of `slot`.

@@ -14,7 +14,7 @@ use super::stack_growth;
 use super::state::{Clearance, RETURN_SLOT, State, Value};
 use super::step::{Stepper, displaced, operand};
 use super::unwinding::{Personality, prove_call};
-use crate::callees::{Callees, Role};
+use crate::callees::Role;
 use crate::quiet::QuietPaths;
 use crate::rules::{Fault, Rule};
 use crate::surroundings::Surroundings;
@@ -38,7 +38,6 @@ pub struct Assumptions<'a> {
 
 pub struct Paths<'a, 'data> {
     file: &'a Surroundings<'a, 'data>,
-    callees: &'a Callees<'a, 'data>,
     body: &'a Function,
     record: &'a Record,
     assumptions: Assumptions<'a>,
@@ -61,14 +60,12 @@ impl<'a, 'data> Paths<'a, 'data> {
     /// Proves the record's claim, and tells whether some check goes on after a violation.
     pub fn prove(
         file: &'a Surroundings<'a, 'data>,
-        callees: &'a Callees<'a, 'data>,
         body: &'a Function,
         record: &'a Record,
         assumptions: Assumptions<'a>,
     ) -> Result<bool, Fault> {
         let mut flow = Self {
             file,
-            callees,
             body,
             record,
             assumptions,
@@ -218,12 +215,12 @@ impl<'a, 'data> Paths<'a, 'data> {
             return self.enter(target, state);
         }
         let callee = callee(self.file.image, instruction);
-        if self.callees.role(callee) == Role::Fail {
+        if self.file.role(callee) == Role::Fail {
             return Ok(());
         }
         // A branch that cannot be taken may name an empty block at the very end.
         let is_empty_block = self.body.is_end(target) && self.file.map.region_at(target).is_none();
-        if is_empty_block || self.callees.never_returns(callee) {
+        if is_empty_block || self.file.never_returns(callee) {
             return dead_end(state).map(drop);
         }
         self.leave(instruction, state)
@@ -267,7 +264,7 @@ impl<'a, 'data> Paths<'a, 'data> {
             }
             _ if is_builtin_longjmp(&body.instructions, index) => {}
             _ if self
-                .callees
+                .file
                 .never_returns(callee(self.file.image, instruction)) => {}
             _ => {
                 // A computed goto, or a tail call. With the frame still up, it is not the latter.
@@ -318,7 +315,7 @@ impl<'a, 'data> Paths<'a, 'data> {
             Value::Constant(address) if instruction.register() != 0 => Callee::Local(address),
             _ => callee(self.file.image, instruction),
         };
-        let role = self.callees.role(callee);
+        let role = self.file.role(callee);
         match role {
             Role::Fail => return Ok(false),
             Role::Recover => {
@@ -357,7 +354,7 @@ impl<'a, 'data> Paths<'a, 'data> {
         }
         return_from(Role::Ordinary, state);
         if let Some((pad, pushed)) = body.landing(&body.instructions[index]) {
-            if !self.callees.never_throws(callee) {
+            if !self.file.never_throws(callee) {
                 let mut thrown = state.clone();
                 thrown.set(RSP, displaced(state.get(RSP), pushed as i64));
                 self.enter(pad, &thrown)?;
@@ -369,7 +366,7 @@ impl<'a, 'data> Paths<'a, 'data> {
         if self.assumptions.callees_pop {
             state.set(RSP, displaced(state.get(RSP), stack_growth(next)));
         }
-        Ok(!(self.callees.never_returns(callee)
+        Ok(!(self.file.never_returns(callee)
             || body.landing_pads.contains(&next.ip())
             || body.is_target(next.ip()) && (self.assumptions.never_returns)(callee)))
     }

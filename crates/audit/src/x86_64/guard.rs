@@ -5,7 +5,7 @@
 //! needs no check: compilers keep the guard out of the parts of a function that use no buffer.
 
 use super::frame::{is_builtin_longjmp, tears_down};
-use crate::callees::{Callees, Role};
+use crate::callees::Role;
 use crate::fortify::{RECOVER, REPORT};
 use crate::rules::{Fault, Rule};
 use crate::surroundings::Surroundings;
@@ -112,14 +112,12 @@ impl Path {
 
 pub struct Guard<'a, 'data> {
     file: &'a Surroundings<'a, 'data>,
-    callees: &'a Callees<'a, 'data>,
     body: &'a Function,
     seen: FxHashSet<(usize, Path)>,
     /// For each instruction that begins a block, the phases in which it was entered, as a set.
     phases: Vec<u8>,
     is_target: Vec<bool>,
-    /// Where the direct branches go.
-    branches: OnceCell<FxHashSet<u64>>,
+    cut_off: OnceCell<FxHashSet<u64>>,
     pending: Vec<(usize, Path)>,
     /// Steps that may never be taken: through a table, or from a call into a block with other ways in.
     /// Each has its phase, whether it is the only way into its target, its start and its target.
@@ -131,24 +129,10 @@ pub struct Guard<'a, 'data> {
 
 impl<'a, 'data> Guard<'a, 'data> {
     /// Tells whether some check goes on after a violation. `never_returns` is asked of a call that
-    /// runs into a block which other paths enter in another phase.
+    /// runs into a block which other paths enter in another phase. If it may return, the proof is
+    /// undecided, unless `all_return`.
     pub fn prove(
         file: &'a Surroundings<'a, 'data>,
-        callees: &'a Callees<'a, 'data>,
-        body: &'a Function,
-        never_returns: &dyn Fn(Callee) -> bool,
-    ) -> Result<bool, Fault> {
-        let attempt = |all_return| Self::attempt(file, callees, body, never_returns, all_return);
-        attempt(false).or_else(|fault| match fault.rule {
-            // It does not matter, if the paths that follow such calls are sound too.
-            Rule::CallMayReturn => attempt(true).or(Err(fault)),
-            _ => Err(fault),
-        })
-    }
-
-    fn attempt(
-        file: &'a Surroundings<'a, 'data>,
-        callees: &'a Callees<'a, 'data>,
         body: &'a Function,
         never_returns: &dyn Fn(Callee) -> bool,
         all_return: bool,
@@ -161,12 +145,11 @@ impl<'a, 'data> Guard<'a, 'data> {
         }
         let mut guard = Self {
             file,
-            callees,
             body,
             seen: FxHashSet::default(),
             phases: vec![0; is_target.len()],
             is_target,
-            branches: OnceCell::new(),
+            cut_off: OnceCell::new(),
             pending: Vec::new(),
             doubtful: BinaryHeap::new(),
             stores: false,
@@ -299,7 +282,7 @@ impl<'a, 'data> Guard<'a, 'data> {
             return Ok(false);
         }
         let callee = callee(self.file.image, step);
-        if self.callees.never_returns(callee) || self.callees.role(callee) == Role::Fail {
+        if self.file.never_returns(callee) || self.file.role(callee) == Role::Fail {
             return Ok(false);
         }
         // With the frame still up, this is no tail call.
@@ -321,7 +304,7 @@ impl<'a, 'data> Guard<'a, 'data> {
         } else if is_builtin_longjmp(&body.instructions, index) {
             return Ok(false);
         } else if step.is_ip_rel_memory_operand() || is_torn_down && body.labels.is_empty() {
-            return match self.callees.never_returns(callee(self.file.image, step)) {
+            return match self.file.never_returns(callee(self.file.image, step)) {
                 true => Ok(false),
                 false => leave(path),
             };
@@ -338,16 +321,8 @@ impl<'a, 'data> Guard<'a, 'data> {
         let cases = targets
             .into_iter()
             .filter_map(|to| body.instructions.index_of(to));
-        let branches = self.branches.get_or_init(|| {
-            body.instructions
-                .iter()
-                .filter_map(Decoded::jump_target)
-                .collect()
-        });
-        let is_only_way = |case: usize| {
-            !branches.contains(&body.instructions[case].ip())
-                && (case == 0 || body.instructions.is_cut_off(case))
-        };
+        let cut_off = self.cut_off.get_or_init(|| body.instructions.cut_off());
+        let is_only_way = |case: usize| cut_off.contains(&body.instructions[case].address());
         self.doubtful
             .extend(cases.map(|case| (path.phase, is_only_way(case), index, case)));
         Ok(false)
@@ -379,8 +354,8 @@ impl<'a, 'data> Guard<'a, 'data> {
         let body = self.body;
         let step = &body.instructions[index];
         let callee = callee(self.file.image, step);
-        let role = self.callees.role(callee);
-        let never_returns = self.callees.never_returns(callee) || role == Role::Fail;
+        let role = self.file.role(callee);
+        let never_returns = self.file.never_returns(callee) || role == Role::Fail;
         let next = body.sequel(index).map(Instruction::ip);
         let may_end = body.ends_block(index);
         if path.phase == Phase::Failing {
@@ -410,7 +385,7 @@ impl<'a, 'data> Guard<'a, 'data> {
         }
         if let Some((pad, _)) = body
             .landing(step)
-            .filter(|_| !self.callees.never_throws(callee))
+            .filter(|_| !self.file.never_throws(callee))
         {
             self.enter_at(pad, *path);
         }

@@ -1,6 +1,6 @@
 //! What a callee means to a proof: its part in a check, and whether it comes back.
 
-use crate::glibc;
+use crate::libc;
 use crate::map::Region;
 use crate::scan::Traits;
 use crate::surroundings::Surroundings;
@@ -100,7 +100,7 @@ impl Surroundings<'_, '_> {
     pub fn never_throws(&self, callee: Callee) -> bool {
         match callee {
             Callee::Import(name) => {
-                is_listed(name, [NEVER_RETURN_OR_THROW, glibc::NEVER_RETURN_OR_THROW])
+                is_listed(name, [NEVER_RETURN_OR_THROW, libc::NEVER_RETURN_OR_THROW])
             }
             Callee::Local(at) => self.map.leaves_for_good(at),
             Callee::Unknown => false,
@@ -111,7 +111,7 @@ impl Surroundings<'_, '_> {
         match callee {
             Callee::Import(name) => {
                 self.never_throws(callee)
-                    || is_listed(name, [NEVER_RETURN, glibc::NEVER_RETURN])
+                    || is_listed(name, [NEVER_RETURN, libc::NEVER_RETURN])
                     || is_throw_helper(name)
             }
             _ if self.role(callee) == Role::FailPointer || self.never_throws(callee) => true,

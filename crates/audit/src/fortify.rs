@@ -1,6 +1,6 @@
 //! The calls of the C library that bear on FORTIFY, and those that report a canary.
 
-use crate::glibc::{ALWAYS, SOMETIMES, UNBOUNDED};
+use crate::libc::{ALWAYS, SOMETIMES, UNBOUNDED};
 use crate::machine::Watch;
 use crate::map::CodeMap;
 use hauberk_code::plt_entries;

@@ -1,8 +1,8 @@
 //! Tells which protections one file has, function by function (`docs/audit-checks.md`).
 //!
 //! `map` divides the code among its owners, `scan` reads each function once, `prove` proves those
-//! that claim something, and `verdicts` adds them up. What depends on the processor is behind
-//! `machine`. `open_types` tells which checks of code pointers are weaker, which depends on other
+//! that claim something, and `verdicts` adds them up. Behind them stand `machine` and `libc`.
+//! `open_types` tells which checks of code pointers are weaker, which depends on other
 //! files too. Nothing here is shared with the compiler: the two agree only through `docs/formats.md`.
 
 mod callees;
@@ -34,7 +34,7 @@ use code::Code;
 use hauberk_elf::{Headers, Image, PlacedObject, Record};
 use object::{Object, ObjectSection};
 use verdicts::headers;
-use x86_64 as machine;
+use {glibc as libc, x86_64 as machine};
 
 /// What to find out about a file.
 #[derive(Clone, Copy, Debug)]

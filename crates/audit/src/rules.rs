@@ -1,7 +1,7 @@
 //! The catalogue of findings. `docs/audit-checks.md` lists the same.
 
 use crate::report::named;
-use crate::{glibc, machine};
+use crate::{libc, machine};
 
 named!(Level {
     /// Something lacks a protection.
@@ -154,7 +154,7 @@ rules! {
     UnreadableModule = "unreadable-module", Warning, "a file that it maps cannot be read",
         "audit as root, or restart the process if the file was replaced";
     ShadowStackOff = "shadow-stack-off", Error, "the process runs without a shadow stack",
-        glibc::ACTIVATE_SHADOW_STACK;
+        libc::ACTIVATE_SHADOW_STACK;
     WritableMapping = "writable-mapping", Error, "a mapping is both writable and executable",
         "link with -z noexecstack, or have the code generator switch between the two";
 

@@ -173,7 +173,7 @@ fn plan_places(code: &Code, unit: &Unit) -> Vec<Place> {
     let mut places = vec![Place::default(); ops.len() + 1];
     let mut is_end_reached = unit.runs_off_its_end();
     for (index, (op, place)) in ops.iter().zip(&mut places).enumerate() {
-        // A single `nop` may be a probe, and one after a call may be a note.
+        // A no-op of one byte may be a probe, and one after a call may be a note.
         let only_aligns =
             op.flow() == Flow::Nop && op.size() > 1 && index > 0 && !ops[index - 1].is_call();
         if op.jump_target().is_some() {

@@ -138,7 +138,7 @@ impl RuntimeNote {
             version,
             code: key_page..last.wrapping_add(1),
             mac_return: key_page,
-            mac_frame: key_page.wrapping_add(abi::x86_64::ROUTINE_MAC_FRAME.into()),
+            mac_frame: key_page.wrapping_add(crate::machine::ROUTINE_MAC_FRAME.into()),
             fail: [fail_return, fail_frame],
             recover: [recover_return, recover_frame],
             pointer_routines: routines_start..routines_end,

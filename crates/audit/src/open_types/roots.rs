@@ -2,7 +2,7 @@
 
 use super::spread::State;
 use super::{Kind, Module};
-use crate::glibc;
+use crate::libc;
 use hauberk_elf::{Node, RowKind, abi};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -137,7 +137,7 @@ pub fn run_time_linking(modules: &[Module]) -> Roots<'_> {
                 roots.extend(module.exports().map(|node| (node, Root::LookedUp(looker))));
             }
         } else if !is_initial
-            && !glibc::is_its_own(module)
+            && !libc::is_its_own(module)
             && !modules.iter().any(|it| needs(it, module))
         {
             roots.push((abi::NODE_PLUGIN, Root::Plugin(module)));

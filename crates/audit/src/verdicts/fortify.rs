@@ -75,5 +75,5 @@ fn holds_library(subject: &Subject) -> bool {
         || subject
             .map
             .names()
-            .any(|(_, name)| name == crate::glibc::START_UP)
+            .any(|(_, name)| name == crate::libc::START_UP)
 }

@@ -3,7 +3,7 @@
 //! It goes by shape and never by symbol, so that `strip` changes nothing, and so that a function
 //! cannot hide behind a well-known name.
 
-use crate::glibc::STUB_TARGETS;
+use crate::libc::STUB_TARGETS;
 use crate::map::{CodeMap, Origin, Region};
 use hauberk_code::{Callee, callee, decode};
 use hauberk_elf::Image;

@@ -3,6 +3,8 @@
 use crate::Relocation;
 use object::{Architecture, elf};
 
+pub use hauberk_abi::x86_64::ROUTINE_MAC_FRAME;
+
 pub const NAME: &str = "x86-64";
 pub const MACHINE: u16 = elf::EM_X86_64;
 pub const ARCHITECTURE: Architecture = Architecture::X86_64;

@@ -47,28 +47,20 @@ pub struct Experiment<'a, S> {
     pub time: Duration,
     pub options: &'a Options,
     pub observer: &'a dyn Observer,
-}
-
-struct Running<'a, S> {
-    experiment: Experiment<'a, S>,
-    offsets: Offsets,
+    pub offsets: Offsets,
 }
 
 impl<S: Subjects> Experiment<'_, S> {
-    pub fn run(self) -> Result<Measured> {
+    pub fn measure(mut self) -> Result<Measured> {
         let (options, observer) = (self.options, self.observer);
         let columns = self.variants.len() + usize::from(options.control);
         let shape = (self.workloads.len(), columns);
-        let mut running = Running {
-            offsets: Offsets::new(options.layout)?,
-            experiment: self,
-        };
         observer.step("warming up");
         let mut random = fastrand::Rng::new();
         let (mut samples, mut stop) =
-            schedule::interleave(shape, options.length, &mut random, &mut running);
+            schedule::interleave(shape, options.length, &mut random, &mut self);
         if options.counts {
-            stop = stop.and_then(|stop| running.count(&mut samples).map(|()| stop));
+            stop = stop.and_then(|stop| self.count(&mut samples).map(|()| stop));
         }
         let (stop, error) = match (stop, process::check_interrupt()) {
             (Ok(stop), _) => (stop, None),
@@ -78,7 +70,7 @@ impl<S: Subjects> Experiment<'_, S> {
         match error {
             Some(error) if samples[0][0].is_empty() => Err(error),
             error => {
-                let report = running.experiment.report(&samples, stop);
+                let report = self.report(&samples, stop);
                 Ok(Measured { report, error })
             }
         }
@@ -121,23 +113,20 @@ impl<S: Subjects> Experiment<'_, S> {
             per_request: workload.requests.is_some(),
         }
     }
-}
 
-impl<S: Subjects> Running<'_, S> {
     fn in_round<R>(
         &self,
         (round, workload, variant): (usize, usize, usize),
         job: impl FnOnce(&Workload, Runner) -> Result<R>,
     ) -> Result<R> {
-        let experiment = &self.experiment;
         // The control comes after the variants, and is the first of them again.
-        let subject = variant % experiment.variants.len();
+        let subject = variant % self.variants.len();
         let place = Place {
             link_order: round,
             variables: self.offsets.variables(round, workload),
         };
-        let workload = experiment.workloads[workload];
-        let result = experiment.subjects.with(workload, subject, &place, job);
+        let workload = self.workloads[workload];
+        let result = self.subjects.with(workload, subject, &place, job);
         // A daemon that has left its group would load the later runs.
         process::end_children();
         result
@@ -145,17 +134,16 @@ impl<S: Subjects> Running<'_, S> {
 
     /// Adds counts to the first round, unless the metric has made them.
     fn count(&self, samples: &mut Samples<Sample>) -> Result<()> {
-        let experiment = &self.experiment;
         for (workload, columns) in samples.iter_mut().enumerate() {
-            for (variant, subject) in experiment.variants.iter().enumerate() {
+            for (variant, subject) in self.variants.iter().enumerate() {
                 let first = &mut columns[variant][0];
                 if first.counts.is_none() {
-                    let name = &experiment.workloads[workload].name;
+                    let name = &self.workloads[workload].name;
                     let step = format!("counting {name} ({}) with valgrind", subject.name);
-                    experiment.observer.step(&step);
+                    self.observer.step(&step);
                     first.counts =
                         Some(self.in_round((0, workload, variant), |workload, run| {
-                            sample::count(workload, experiment.time, run)
+                            sample::count(workload, self.time, run)
                         })?);
                 }
             }
@@ -164,32 +152,30 @@ impl<S: Subjects> Running<'_, S> {
     }
 }
 
-impl<S: Subjects> Runs for Running<'_, S> {
+impl<S: Subjects> Runs for Experiment<'_, S> {
     type Sample = Sample;
 
     fn run(&mut self, round: usize, workload: usize, variant: usize) -> Result<Sample> {
-        let experiment = &self.experiment;
         self.in_round((round, workload, variant), |workload, run| {
-            let metric = experiment.scale(workload).metric;
-            sample::take(workload, metric, experiment.time, run)
+            let metric = self.scale(workload).metric;
+            sample::take(workload, metric, self.time, run)
         })
     }
 
     fn suffice(&self, samples: &Samples<Sample>, precision: f64) -> bool {
-        let experiment = &self.experiment;
         let values = |rounds: &Vec<Sample>| rounds.iter().map(|sample| sample.value).collect();
         samples.iter().all(|columns| {
-            columns[1..experiment.variants.len()].iter().all(|other| {
+            columns[1..self.variants.len()].iter().all(|other| {
                 let pair = statistics::Paired {
                     base: values(&columns[0]),
                     other: values(other),
                 };
-                statistics::is_settled(&pair, experiment.design.cycle(), precision)
+                statistics::is_settled(&pair, self.design.cycle(), precision)
             })
         })
     }
 
     fn advance(&self, position: Position) {
-        self.experiment.observer.advance(position);
+        self.observer.advance(position);
     }
 }

@@ -24,13 +24,14 @@ use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// What the ratio is taken of.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Metric {
     Cpu,
     Wall,
     Memory,
     /// The figure that the workload prints.
+    #[value(skip)]
     Output,
     Instructions,
     L1Misses,
@@ -38,7 +39,7 @@ pub enum Metric {
 }
 
 /// Where a program's code, stack and heap lie.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Layout {
     /// Elsewhere in each round.

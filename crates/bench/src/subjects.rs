@@ -1,6 +1,7 @@
 //! The two things that can be compared: commands and builds.
 
 use crate::experiment::{Experiment, Measured, Place, Subjects};
+use crate::offsets::Offsets;
 use crate::report::{Design, Subject};
 use crate::sample::Runner;
 use crate::schedule::Length;
@@ -40,8 +41,9 @@ pub fn compare_commands(
         time: options.timeout.unwrap_or(Limits::default().run_time()),
         options,
         observer,
+        offsets: Offsets::new(options.layout)?,
     };
-    experiment.run()
+    experiment.measure()
 }
 
 impl Subjects for &[String] {
@@ -130,8 +132,9 @@ pub fn compare_builds(
         time: options.timeout.unwrap_or(recipe.limits.run_time()),
         options,
         observer,
+        offsets: Offsets::new(options.layout)?,
     };
-    experiment.run()
+    experiment.measure()
 }
 
 impl Subjects for Vec<(String, Orders<'_>)> {

@@ -104,8 +104,5 @@ pub fn run(args: Args) -> Result<Outcome> {
     if let Some((path, found)) = args.write_baseline.zip(judge.found) {
         found.write(&path)?;
     }
-    Ok(match totals.failed {
-        0 => Outcome::Fine,
-        _ => Outcome::RequirementNotMet,
-    })
+    Ok(Outcome::of(totals.failed == 0))
 }

@@ -4,7 +4,6 @@ mod progress;
 
 use crate::Outcome;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hauberk_bench::gate::Gate;
 use hauberk_bench::output::{self, Format};
 use hauberk_bench::report::Report;
@@ -20,26 +19,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-const METRICS: &[(&str, Metric)] = &[
-    ("cpu", Metric::Cpu),
-    ("wall", Metric::Wall),
-    ("memory", Metric::Memory),
-    ("instructions", Metric::Instructions),
-    ("l1-misses", Metric::L1Misses),
-    ("ll-misses", Metric::LlMisses),
-];
-const LAYOUTS: &[(&str, Layout)] = &[
-    ("varied", Layout::Varied),
-    ("fixed", Layout::Fixed),
-    ("native", Layout::Native),
-];
-const FORMATS: &[(&str, Format)] = &[
-    ("text", Format::Text),
-    ("json", Format::Json),
-    ("csv", Format::Csv),
-    ("markdown", Format::Markdown),
-    ("html", Format::Html),
-];
 const DEFAULT_LINK_ORDERS: u16 = 10;
 const DEFAULT_VARIANTS: [&str; 5] = [
     "plain",
@@ -73,13 +52,13 @@ pub struct Args {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     workload: Vec<String>,
     /// What to compare [default: the workload's own metric, or else cpu]
-    #[arg(long, value_parser = one_of(METRICS))]
+    #[arg(long, value_enum)]
     metric: Option<Metric>,
     /// Also count instructions and cache misses, in one more run under valgrind
     #[arg(long)]
     counts: bool,
     /// Whether code, stack and heap move between rounds, stay put, or are left to the build and system
-    #[arg(long, default_value = "varied", value_parser = one_of(LAYOUTS))]
+    #[arg(long, default_value = "varied", value_enum)]
     layout: Layout,
     /// Link each variant in this many orders [default: 10]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=MOST_LINK_ORDERS.into()))]
@@ -108,7 +87,7 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
     /// How to print the result
-    #[arg(long, default_value = "text", value_parser = one_of(FORMATS))]
+    #[arg(long, default_value = "text", value_enum)]
     format: Format,
     /// Also write the result to a file that ends in .txt, .json, .csv, .md or .html; may be repeated
     #[arg(long, value_name = "FILE", value_parser = parse_destination)]
@@ -267,14 +246,4 @@ fn parse_destination(text: &str) -> Result<(PathBuf, Format)> {
         "its folder does not exist"
     );
     Ok((path, format))
-}
-
-fn one_of<T: Copy + Send + Sync>(
-    choices: &'static [(&'static str, T)],
-) -> impl TypedValueParser<Value = T> {
-    let names = PossibleValuesParser::new(choices.iter().map(|choice| choice.0));
-    names.map(|name| {
-        let chosen = choices.iter().find(|choice| choice.0 == name);
-        chosen.expect("clap has checked the name").1
-    })
 }

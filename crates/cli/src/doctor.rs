@@ -1,6 +1,7 @@
 //! `hauberk doctor`: what this machine can enforce, and how to mend what is missing.
 
 use crate::Outcome;
+use crate::sign::Report as Format;
 use hauberk_doctor::{Report, Status};
 use std::io::{self, Write};
 
@@ -11,12 +12,6 @@ pub struct Args {
     format: Format,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let report = hauberk_doctor::examine()?;
     let mut out = io::stdout().lock();
@@ -24,11 +19,7 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
         Format::Text => write_text(&mut out, &report)?,
         Format::Json => writeln!(out, "{}", serde_json::to_string_pretty(&report)?)?,
     }
-    Ok(if report.usable {
-        Outcome::Fine
-    } else {
-        Outcome::RequirementNotMet
-    })
+    Ok(Outcome::of(report.usable))
 }
 
 fn write_text(out: &mut impl Write, report: &Report) -> io::Result<()> {

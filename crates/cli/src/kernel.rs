@@ -138,13 +138,6 @@ fn print_path(path: &Path) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn verdict(met: bool) -> Outcome {
-    match met {
-        true => Outcome::Fine,
-        false => Outcome::RequirementNotMet,
-    }
-}
-
 fn patch(kit: &Kit, tree: &Path, dry_run: bool) -> Result<Outcome> {
     let report = patch::apply(kit, tree, dry_run)?;
     let (count, release) = (report.patches.len(), report.release);
@@ -179,7 +172,7 @@ fn config(kit: &Kit, arch: &Arch, without: &[String], check: Option<&Path>) -> R
     for setting in &unmet {
         writeln!(out, "{} lacks {setting}", file.display())?;
     }
-    Ok(verdict(unmet.is_empty()))
+    Ok(Outcome::of(unmet.is_empty()))
 }
 
 fn build(kit: &Kit, choice: &Choice) -> Result<build::Kernel> {
@@ -226,5 +219,5 @@ fn test(kit: &Kit, program: &Path, args: &TestArgs) -> Result<Outcome> {
         groups: &args.groups,
         load_seconds: args.load_seconds,
     };
-    suite::run(kit, &options, &mut io::stdout(), &mut io::stderr()).map(verdict)
+    suite::run(kit, &options, &mut io::stdout(), &mut io::stderr()).map(Outcome::of)
 }

@@ -66,11 +66,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         by_default.count(),
         remarks.len()
     );
-    Ok(if findings.is_empty() {
-        Outcome::Fine
-    } else {
-        Outcome::RequirementNotMet
-    })
+    Ok(Outcome::of(findings.is_empty()))
 }
 
 fn print(out: &mut impl Write, finding: &Finding) -> io::Result<()> {

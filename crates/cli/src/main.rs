@@ -52,6 +52,15 @@ pub enum Outcome {
     Status(u8),
 }
 
+impl Outcome {
+    fn of(is_met: bool) -> Self {
+        match is_met {
+            true => Self::Fine,
+            false => Self::RequirementNotMet,
+        }
+    }
+}
+
 fn main() -> ExitCode {
     ending::guard();
     let outcome = match Command::parse() {

@@ -3,7 +3,7 @@
 use crate::Outcome;
 use anyhow::{Result, ensure};
 use hauberk_host::files::shown;
-use hauberk_launch::{Mode, OnViolation, Options, SignedCopy};
+use hauberk_launch::{Mode, OnViolation, Options, SignedCopy, Verifier};
 use hauberk_sign::{Format, call_name, parse_calls};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -30,8 +30,8 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t = Verifier::Seccomp)]
     verifier: Verifier,
     /// What an unsigned call leads to
-    #[arg(long, value_enum, default_value_t = Response::Kill)]
-    on_violation: Response,
+    #[arg(long, value_enum, default_value_t = OnViolation::Kill)]
+    on_violation: OnViolation,
     /// Let memory become executable
     #[arg(long)]
     allow_jit: bool,
@@ -39,8 +39,8 @@ pub struct Args {
     #[arg(long)]
     bind_addresses: bool,
     /// How the program comes to load signed files
-    #[arg(long, value_enum, default_value_t = Way::Auto)]
-    mode: Way,
+    #[arg(long, value_enum, default_value_t = Mode::Auto)]
+    mode: Mode,
     /// Tell the mode, the signed files, and their sites with a run-time number
     #[arg(short, long)]
     verbose: bool,
@@ -49,46 +49,9 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Verifier {
-    /// A filter in the kernel, for the compact signature
-    Seccomp,
-    /// A tracer, for the full signature; it binds more, and is much slower
-    Ptrace,
-    /// A patched kernel, for the full signature; it binds more, and is fast
-    Kernel,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Response {
-    /// Report it, and kill the process
-    Kill,
-    /// Report each site once, and make the call; this protects nothing
-    Log,
-    /// Have the kernel kill the process at once
-    Silent,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Way {
-    /// The first of these that works
-    Auto,
-    /// A mount namespace
-    Root,
-    /// A mount namespace in a user namespace
-    Unprivileged,
-    /// A private loader; it does not follow exec
-    Loader,
-}
-
 /// Returns only with an error: otherwise this process becomes the command.
 pub fn run(args: Args) -> Result<Outcome> {
-    let verifier = match args.verifier {
-        Verifier::Seccomp => hauberk_launch::Verifier::Seccomp,
-        Verifier::Ptrace => hauberk_launch::Verifier::Ptrace,
-        Verifier::Kernel => hauberk_launch::Verifier::Kernel,
-    };
-    let format = verifier.format();
+    let format = args.verifier.format();
     ensure!(
         !(args.bind_addresses && format == Format::Full),
         "--bind-addresses is for --verifier seccomp; the others bind each site's whole offset"
@@ -96,7 +59,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let options = Options {
         command: args.command,
         key_file: args.key,
-        verifier,
+        verifier: args.verifier,
         signing: hauberk_sign::Options {
             listed: parse_calls(&args.allow.join(","))?,
             denied: parse_calls(&args.deny.join(","))?,
@@ -104,17 +67,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         },
         include: args.include,
         only_needed: args.only_needed,
-        mode: match args.mode {
-            Way::Auto => None,
-            Way::Root => Some(Mode::Root),
-            Way::Unprivileged => Some(Mode::Unprivileged),
-            Way::Loader => Some(Mode::Loader),
-        },
-        on_violation: match args.on_violation {
-            Response::Kill => OnViolation::Kill,
-            Response::Log => OnViolation::Log,
-            Response::Silent => OnViolation::Silent,
-        },
+        mode: args.mode,
+        on_violation: args.on_violation,
         allow_jit: args.allow_jit,
         bind_addresses: args.bind_addresses,
     };

@@ -62,15 +62,20 @@ pub fn fingerprint(settings: &Settings, install: &Install, clang: &Clang) -> Res
 }
 
 /// If ccache is running the preprocessor, starts its output file for clang to continue.
-pub fn start_output(job: &Job, settings: &Settings, clang: &Clang) -> Result<Option<File>> {
-    let Some(output) = job.output() else {
+pub fn start_output(
+    job: &Job,
+    settings: &Settings,
+    install: &Install,
+    clang: &Clang,
+) -> Result<Option<File>> {
+    let Some(output) = job
+        .output()
+        .filter(|it| job.has(&["-E"]) && is_for_ccache(it))
+    else {
         return Ok(None);
     };
-    if !job.has(&["-E"]) || !is_for_ccache(output) {
-        return Ok(None);
-    }
 
-    let digest = fingerprint(settings, &Install::find()?, clang)?;
+    let digest = fingerprint(settings, install, clang)?;
     // A configuration file may include others, so its effect stands for it.
     let is_configured = !job.plan.config_files.is_empty();
     let commands = is_configured.then_some(&job.compiles);

@@ -13,8 +13,8 @@ mod parcel;
 mod receive;
 mod send;
 
-pub use receive::Receiver;
-pub use send::Sender;
+pub use receive::receive;
+pub use send::send;
 
 use crate::job::Job;
 use crate::toolchain::Install;
@@ -37,13 +37,13 @@ const STAYS_LOCAL: &str = "\
 const LIST_FILES: [&str; 5] = ["-dependency-file", "-", "-MT", "parcel", "-sys-header-deps"];
 
 /// Whether this is the run whose output distcc sends to a server.
-pub(crate) fn is_client(job: &Job) -> bool {
+pub fn is_client(job: &Job) -> bool {
     job.has(&["-E"])
         && job.output().is_none()
         && fs::read_link("/proc/self/fd/1").is_ok_and(|output| is_temporary(&output, "distcc_"))
 }
 
-pub(crate) fn is_server(job: &Job) -> bool {
+pub fn is_server(job: &Job) -> bool {
     (job.output()).is_some_and(|output| is_temporary(output, "distccd_"))
 }
 

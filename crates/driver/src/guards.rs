@@ -1,9 +1,9 @@
 //! The guards, which stand between a program and some functions of libc (docs/guards.md).
 
 use crate::job::Job;
-use crate::protections::nearest;
+use crate::protections::choose;
 use crate::toolchain::Install;
-use anyhow::{Result, bail};
+use anyhow::Result;
 use hauberk_elf::abi::glibc;
 use std::ffi::OsString;
 
@@ -55,12 +55,7 @@ pub struct Guards {
 impl Guards {
     pub fn set(&mut self, name: &str, on: bool) -> Result<()> {
         let known = GUARDS.map(|guard| guard.name);
-        let Some(&name) = known.iter().find(|&&known| known == name) else {
-            match nearest(name, known.into_iter()) {
-                Some(near) => bail!("unknown guard '{name}'; did you mean '{near}'?"),
-                None => bail!("unknown guard '{name}'; choose from {}", known.join(", ")),
-            }
-        };
+        let name = choose(name, known, &format!("unknown guard '{name}'"))?;
         self.left_out.retain(|&other| other != name);
         self.left_out.extend((!on).then_some(name));
         Ok(())

@@ -10,7 +10,7 @@ mod baseline;
 mod ccache;
 mod compile;
 mod conflicts;
-pub mod distcc;
+mod distcc;
 mod frame;
 mod glibc;
 mod guards;
@@ -50,27 +50,19 @@ pub enum Language {
 
 /// What is left for the program to do.
 pub enum Action {
-    /// The remark is for standard error.
-    Exec {
-        clang: Box<Command>,
-        remark: Option<String>,
-    },
-    Print(String),
-    Send {
-        send: Box<distcc::Sender>,
-        remark: Option<String>,
-    },
-    Receive(distcc::Receiver),
+    Exec(Box<Command>),
+    /// For standard output.
+    Print(Vec<u8>),
 }
 
-/// Works out the action for the arguments that follow the program's name.
-pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
+/// Works out the action for the arguments that follow the program's name. `remark` shows a line.
+pub fn plan(language: Language, words: Vec<OsString>, remark: impl Fn(&str)) -> Result<Action> {
     let (install, clang) = (Install::find()?, Clang::find()?);
     let mode = (language == Language::Cxx).then(|| "--driver-mode=g++".into());
     let words = Vec::from_iter(mode.into_iter().chain(response::expand(words)?));
     let mut job = Job::ask(&words, &install, &clang)?;
     if distcc::is_server(&job) {
-        return distcc::Receiver::new(&job).map(Action::Receive);
+        return distcc::receive(&job, &install, &clang).map(|()| Action::Print(Vec::new()));
     }
     let mut settings = Settings::read(&job.args)?;
     let has_flag = |flag| job.args.iter().any(|arg| arg.flag() == flag);
@@ -79,7 +71,8 @@ pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
         "-cc1 bypasses the driver, and so every protection; pass front-end options with -Xclang"
     );
     if has_flag(ccache::FINGERPRINT_FLAG) {
-        return ccache::fingerprint(&settings, &install, &clang).map(Action::Print);
+        let line = ccache::fingerprint(&settings, &install, &clang)? + "\n";
+        return Ok(Action::Print(line.into()));
     }
 
     let (mut before, mut after) = (Vec::new(), Vec::new());
@@ -103,10 +96,11 @@ pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
     let frame = Frame::new(&job, before, after)?;
     let shown = (settings.seed).filter(|_| settings.prints_seed && !job.is_query());
     let help = job.has(&["-help"]).then(|| HELP.into());
-    let remark = shown.map(|seed| format!("-fhauberk-seed={seed}")).or(help);
+    if let Some(text) = shown.map(|seed| format!("-fhauberk-seed={seed}")).or(help) {
+        remark(&text);
+    }
     if distcc::is_client(&job) {
-        let send = distcc::Sender::new(clang, settings, &frame, &job.args).into();
-        return Ok(Action::Send { send, remark });
+        return distcc::send(&job.args, &frame, &settings, &install, &clang).map(Action::Print);
     }
     let mut words = frame.around(&job.args);
     if lints {
@@ -114,14 +108,11 @@ pub fn plan(language: Language, words: Vec<OsString>) -> Result<Action> {
     }
 
     let mut command = Command::new(clang.path());
-    if let Some(output) = ccache::start_output(&job, &settings, &clang)? {
+    if let Some(output) = ccache::start_output(&job, &settings, &install, &clang)? {
         words.extend(["-o".into(), "-".into()]);
         command.stdout(output);
     }
     command.args(response::fit_for_exec(words)?);
     command.envs(settings.seed.map(|it| (seed::VARIABLE, it.to_string())));
-    Ok(Action::Exec {
-        clang: command.into(),
-        remark,
-    })
+    Ok(Action::Exec(command.into()))
 }

@@ -33,21 +33,11 @@ fn main() -> ExitCode {
 }
 
 fn run(name: &str, language: Language, words: Vec<OsString>) -> Result<()> {
-    let show = |remark: Option<String>| {
-        if let Some(remark) = remark {
-            eprintln!("{name}: remark: {remark}");
-        }
-    };
-    match hauberk_driver::plan(language, words)? {
-        Action::Exec { mut clang, remark } => {
-            show(remark);
+    let remark = |text: &str| eprintln!("{name}: remark: {text}");
+    match hauberk_driver::plan(language, words, remark)? {
+        Action::Exec(mut clang) => {
             Err(clang.exec()).with_context(|| format!("cannot run {:?}", clang.get_program()))
         }
-        Action::Print(line) => Ok(writeln!(stdout(), "{line}")?),
-        Action::Send { send, remark } => {
-            show(remark);
-            send.run()
-        }
-        Action::Receive(receive) => receive.run(),
+        Action::Print(bytes) => Ok(stdout().write_all(&bytes).and_then(|()| stdout().flush())?),
     }
 }

@@ -57,13 +57,8 @@ impl Protections {
     }
 
     fn set(&mut self, name: &str, on: bool) -> Result<()> {
-        let known = || PROTECTIONS.iter().map(|p| p.name).chain(PRESETS);
-        if !known().any(|known| known == name) {
-            match nearest(name, known()) {
-                Some(near) => bail!("unknown protection '{name}'; did you mean '{near}'?"),
-                None => bail!("unknown protection '{name}'; choose from {}", choices()),
-            }
-        }
+        let known = PROTECTIONS.iter().map(|p| p.name).chain(PRESETS);
+        choose(name, known, &format!("unknown protection '{name}'"))?;
         for (member, protection) in self.0.iter_mut().zip(&PROTECTIONS) {
             if protection.is_named_by(name) {
                 *member = on;
@@ -86,9 +81,18 @@ impl Protections {
     }
 }
 
-fn choices() -> String {
-    let names = PROTECTIONS.iter().map(|p| p.name);
-    names.chain(PRESETS).collect::<Vec<_>>().join(", ")
+/// `word`, if it is one of the `known`. The error starts with `complaint`.
+pub fn choose<'a>(
+    word: &str,
+    known: impl IntoIterator<Item = &'a str>,
+    complaint: &str,
+) -> Result<&'a str> {
+    let known = Vec::from_iter(known);
+    match nearest(word, known.iter().copied()) {
+        Some(same) if same == word => Ok(same),
+        Some(near) => bail!("{complaint}; did you mean '{near}'?"),
+        None => bail!("{complaint}; choose from {}", known.join(", ")),
+    }
 }
 
 /// The candidate that `word` is most likely a misspelling of.

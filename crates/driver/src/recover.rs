@@ -1,7 +1,7 @@
 //! Which checks report a violation and go on.
 
-use crate::protections::{COOKIES, POINTERS, RETURNS, nearest};
-use anyhow::{Result, bail};
+use crate::protections::{COOKIES, POINTERS, RETURNS, choose};
+use anyhow::Result;
 use std::collections::BTreeSet;
 
 const GUARDS: &str = "guards";
@@ -17,18 +17,11 @@ impl Recover {
     }
 
     pub fn set(&mut self, name: &str, on: bool) -> Result<()> {
-        let known = || CHECKS.into_iter().chain([ALL]);
-        match known().find(|known| *known == name) {
-            Some(ALL) => self.set_all(on),
-            Some(check) if on => _ = self.0.insert(check),
-            Some(check) => _ = self.0.remove(check),
-            None => match nearest(name, known()) {
-                Some(near) => bail!("'{name}' has no recover mode; did you mean '{near}'?"),
-                None => bail!(
-                    "'{name}' has no recover mode; choose from {}",
-                    known().collect::<Vec<_>>().join(", ")
-                ),
-            },
+        let known = CHECKS.into_iter().chain([ALL]);
+        match choose(name, known, &format!("'{name}' has no recover mode"))? {
+            ALL => self.set_all(on),
+            check if on => _ = self.0.insert(check),
+            check => _ = self.0.remove(check),
         }
         Ok(())
     }

@@ -10,13 +10,14 @@ pub use system::{end_children, fix_addresses, in_child};
 
 use crate::ending;
 use anyhow::{Context, Result, bail};
-use rustix::process::Pid;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 /// How long a wait may last before it looks for an interrupt.
@@ -200,7 +201,8 @@ pub struct Group {
     reaped: bool,
     started: Instant,
     ended: Option<Instant>,
-    end_notice: Receiver<Instant>,
+    /// The leader stays unreaped until its group is killed, so that its number is not given out again.
+    end_notice: OwnedFd,
     time_limit: Duration,
     stdout: File,
     stderr: File,
@@ -221,11 +223,8 @@ impl Group {
         let child = command.spawn();
         let child = child.with_context(|| format!("cannot run {}", program(command)))?;
         let leader = Pid::from_child(&child);
-        let (sender, end_notice) = channel();
-        std::thread::spawn(move || {
-            system::await_exit(leader);
-            sender.send(Instant::now())
-        });
+        let end_notice = pidfd_open(leader, PidfdFlags::empty());
+        let end_notice = end_notice.context("cannot watch a child; that takes Linux 5.3")?;
         Ok(Self {
             leader,
             reaped: false,
@@ -240,16 +239,14 @@ impl Group {
 
     /// Whether the leader has ended, or does so in `time`.
     pub fn ends_within(&mut self, time: Duration) -> bool {
-        match self.end_notice.recv_timeout(time) {
-            Ok(instant) => self.ended = Some(instant),
-            Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
+        let (mut watched, time) = (
+            [PollFd::new(&self.end_notice, PollFlags::IN)],
+            time.try_into(),
+        );
+        if poll(&mut watched, time.ok().as_ref()) == Ok(1) {
+            self.ended.get_or_insert_with(Instant::now);
         }
         self.ended.is_some()
-    }
-
-    /// Asks the kernel, since the notice may still be on its way.
-    pub fn has_ended(&mut self) -> bool {
-        system::has_exited(self.leader) && self.ends_within(Duration::MAX)
     }
 
     pub fn cpu_so_far(&self) -> Duration {

@@ -25,11 +25,6 @@ extern "C" fn record() {
     }
 }
 
-/// With SIGCHLD ignored, no child's status could be read.
-pub fn allow_waiting() {
-    set_ignored(libc::SIGCHLD, false);
-}
-
 /// The last step before the program is executed.
 pub fn restore() {
     // This also discards the SIGCHLD of our own children, if it is blocked and pending.

@@ -46,18 +46,23 @@ use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use view::View;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum OnViolation {
+    /// Report it, and kill the process
     Kill,
+    /// Report each site once, and make the call; this protects nothing
     Log,
-    /// The kernel kills, and nobody reports.
+    /// Have the kernel kill the process at once
     Silent,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Verifier {
+    /// A filter in the kernel, for the compact signature
     Seccomp,
+    /// A tracer, for the full signature; it binds more, and is much slower
     Ptrace,
+    /// A patched kernel, for the full signature; it binds more, and is fast
     Kernel,
 }
 
@@ -80,8 +85,7 @@ pub struct Options {
     pub signing: hauberk_sign::Options,
     pub include: Vec<PathBuf>,
     pub only_needed: bool,
-    /// `None` for the best that works.
-    pub mode: Option<Mode>,
+    pub mode: Mode,
     pub on_violation: OnViolation,
     pub allow_jit: bool,
     pub bind_addresses: bool,
@@ -93,11 +97,12 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
     if options.verifier == Verifier::Kernel {
         kernel::require()?;
     }
-    inherited::allow_waiting();
+    // With SIGCHLD ignored, no child's status could be read.
+    ending::set_ignored(libc::SIGCHLD, false);
     let program = Program::find(&options.command)?;
     let cache = Cache::open()?;
     let needed = needed::by(&cache, &program.executable, options.key_file.is_some())?;
-    let mode = options.mode.unwrap_or_else(Mode::detect);
+    let mode = options.mode.settle();
     ensure!(
         !(options.bind_addresses && mode == Mode::Loader && needed.iter().any(|m| m.is_loader)),
         "--bind-addresses needs a namespace for a dynamic program; see 'hauberk doctor'"
@@ -143,7 +148,12 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
         installed::hide_key(path, view.as_ref())?;
     }
     tell(mode, &copies);
-    Mark::set(options.verifier, options.on_violation);
+    let (verifier, only_logs) = (options.verifier, options.on_violation == OnViolation::Log);
+    Mark {
+        verifier,
+        only_logs,
+    }
+    .set();
 
     // Root may install a filter without this, and so keeps set-user-ID programs working.
     if mode != Mode::Root {

@@ -3,13 +3,13 @@
 //! The mark is the soft limit on file locks. Linux ignores that limit, shows it in /proc, and hands
 //! it down to children just as it does a filter or a key.
 
-use crate::{OnViolation, Verifier};
+use crate::Verifier;
+use clap::ValueEnum;
 use procfs::process::{LimitValue, Process};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{Resource, getrlimit, setrlimit};
 
 /// "Hbk", version 1.
 const FIRST: u64 = 0x4862_6b10;
-const VERIFIERS: [Verifier; 3] = [Verifier::Seccomp, Verifier::Ptrace, Verifier::Kernel];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark {
@@ -24,18 +24,9 @@ impl Mark {
     }
 
     /// A hard limit that is too low leaves the process without a mark, and no less protected.
-    pub(crate) fn set(verifier: Verifier, on_violation: OnViolation) {
-        let only_logs = on_violation == OnViolation::Log;
-        let limit = Rlimit {
-            current: Some(
-                Self {
-                    verifier,
-                    only_logs,
-                }
-                .number(),
-            ),
-            ..getrlimit(Resource::Locks)
-        };
+    pub(crate) fn set(self) {
+        let mut limit = getrlimit(Resource::Locks);
+        limit.current = Some(self.number());
         let _ = setrlimit(Resource::Locks, limit);
     }
 
@@ -45,12 +36,10 @@ impl Mark {
         let LimitValue::Value(number) = limits.max_file_locks.soft_limit else {
             return None;
         };
-        let both = |verifier| {
-            [false, true].map(|only_logs| Self {
-                verifier,
-                only_logs,
-            })
-        };
-        (VERIFIERS.into_iter().flat_map(both)).find(|mark| mark.number() == number)
+        let index = number.checked_sub(FIRST)?;
+        Some(Self {
+            verifier: *Verifier::value_variants().get(index as usize / 2)?,
+            only_logs: index % 2 == 1,
+        })
     }
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
 
 /// The system's folders beside the loader's own, each with how many levels below it are searched too.
 const SYSTEM: [(&str, usize); 8] = [
@@ -97,16 +98,12 @@ pub fn included(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut files = Vec::new();
-    for entry in fs::read_dir(path).with_context(|| format!("cannot list {}", shown(path)))? {
-        let entry = entry?;
-        let path = entry.path();
-        if entry.file_type()?.is_dir() || is_native(&path) {
-            files.extend(included(&path)?);
-        }
-    }
-    files.sort();
-    Ok(files)
+    let entries = WalkDir::new(path).sort_by_file_name().into_iter();
+    let paths: Result<Vec<_>, _> = entries
+        .map(|entry| entry.map(DirEntry::into_path))
+        .collect();
+    let paths = paths.with_context(|| format!("cannot list {}", shown(path)))?;
+    Ok(paths.into_iter().filter(|path| is_native(path)).collect())
 }
 
 #[derive(Default, Serialize, Deserialize)]

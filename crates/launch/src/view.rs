@@ -18,20 +18,25 @@ use std::path::{Path, PathBuf};
 const STAGE: &str = "/proc";
 
 /// How the program comes to load signed files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Mode {
-    /// A mount namespace.
+    /// The first of these that works
+    Auto,
+    /// A mount namespace
     Root,
-    /// A mount namespace in a user namespace.
+    /// A mount namespace in a user namespace
     Unprivileged,
-    /// No namespace: a signed loader is executed, and finds signed libraries in a private folder.
+    /// A private loader; it does not follow exec
     Loader,
 }
 
 impl Mode {
-    /// The best that this process may use. Each is tried in a child, since there is no way back
-    /// out of a namespace, and some systems grant one but forbid mounts in it.
-    pub fn detect() -> Mode {
+    /// Turns `Auto` into the best that this process may use. Each is tried in a child, since there is
+    /// no way back out of a namespace, and some systems grant one but forbid mounts in it.
+    pub fn settle(self) -> Mode {
+        if self != Mode::Auto {
+            return self;
+        }
         let works = |mode: &Mode| in_child(|| mode.unshare().and_then(|()| mount_stage())).is_ok();
         let modes = [Mode::Root, Mode::Unprivileged];
         let mut possible = modes.into_iter().skip(usize::from(!geteuid().is_root()));

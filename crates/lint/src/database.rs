@@ -1,9 +1,8 @@
 //! Reads `compile_commands.json`.
 
 use anyhow::{Context, Result, bail, ensure};
-use hauberk_host::files::shown;
+use hauberk_host::files::{self, shown};
 use serde::Deserialize;
-use std::fs;
 use std::path::{self, Path, PathBuf};
 
 const NAME: &str = "compile_commands.json";
@@ -62,10 +61,8 @@ pub fn load(build: Option<&Path>, files: &[PathBuf]) -> Result<Vec<Unit>> {
 }
 
 fn read(path: &Path) -> Result<Vec<Unit>> {
-    // Opening a FIFO would wait for ever.
-    ensure!(fs::metadata(path)?.is_file(), "not a regular file");
     let entries: Vec<Entry> =
-        serde_json::from_slice(&fs::read(path)?).context("not a compilation database")?;
+        serde_json::from_slice(&files::read(path)?.0).context("not a compilation database")?;
     let folder = path.parent().unwrap_or(path);
     let is_source = |entry: &Entry| {
         let extension = entry.file.extension().unwrap_or_default();

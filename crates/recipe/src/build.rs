@@ -21,7 +21,6 @@ use hauberk_host::process::{self, Bounds, Finished};
 use hauberk_host::workers;
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -224,11 +223,7 @@ fn write_wrapper(path: &Path, compiler: &Path, flags: &[String]) -> Result<()> {
 }
 
 fn write_script(path: &Path, script: &str) -> Result<()> {
-    fs::write(path, script)?;
-    Ok(fs::set_permissions(
-        path,
-        fs::Permissions::from_mode(0o755),
-    )?)
+    files::write(path, script.as_bytes(), 0o755)
 }
 
 fn archivers() -> impl Iterator<Item = (&'static str, &'static str)> {

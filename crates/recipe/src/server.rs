@@ -21,7 +21,7 @@ pub fn exchange(
     let mut client = process::run(client.env("PORT", &port), bounds)?;
     let cpu = server.cpu_so_far().saturating_sub(cpu_before);
 
-    let died = server.has_ended();
+    let died = server.ends_within(Duration::ZERO);
     let mut server = server.stop()?;
     if died {
         bail!("the server {} under load{}", server.ending, server.log());

@@ -1,6 +1,6 @@
 //! The compact signature, which a seccomp filter can verify (`docs/formats.md`).
 //!
-//! A filter sees only the number, six registers and the address after the `syscall` instruction.
+//! A filter sees only the number, six registers and the address after the call's instruction.
 //! So the tag rides in a register that the call does not read, and the address tells which
 //! arguments are covered.
 
@@ -91,7 +91,7 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// `address` is the one after the `syscall` instruction. `None` if the call has no carrier, if
+    /// `address` is the one after the call's instruction. `None` if the call has no carrier, if
     /// `covered` is not what [`coverable`] gives, or if the address does not end in its [`mask`].
     pub fn new(number: u32, address: u64, covered: Arguments) -> Option<Claim> {
         let site = address as u32 & SITE_BITS;

@@ -64,25 +64,17 @@ impl Baseline {
 
     /// Refuses a place that cannot be written, and to replace a file that is something else.
     pub fn check_place(path: &Path) -> Result<()> {
-        match path.metadata() {
-            Ok(old) if old.len() > 0 || !old.is_file() => (Self::read(path).ok().map(drop))
-                .with_context(|| {
-                    format!(
-                        "{} exists, and is no baseline; name another file",
-                        shown(path)
-                    )
-                }),
-            Ok(_) => Ok(()),
-            Err(_) => {
-                let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
-                ensure!(
-                    folder.is_none_or(Path::is_dir),
-                    "cannot write {}: its folder does not exist",
-                    shown(path)
-                );
-                Ok(())
-            }
-        }
+        let name = shown(path);
+        let is_free = |old: std::fs::Metadata| old.is_file() && old.len() == 0;
+        ensure!(
+            path.metadata().ok().is_none_or(is_free) || Self::read(path).is_ok(),
+            "{name} exists, and is no baseline; name another file"
+        );
+        ensure!(
+            files::folder_of(path).is_dir(),
+            "cannot write {name}: its folder does not exist"
+        );
+        Ok(())
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {

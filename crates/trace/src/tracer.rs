@@ -4,7 +4,7 @@ use crate::memory::{Access, Space};
 use crate::rules::Call;
 use crate::verify::{Failure, Verified, Verifier};
 use crate::{Event, Fault, Response, Tid, Violation};
-use hauberk_host::ptrace::{self, Phase, Registers, Stop};
+use hauberk_host::ptrace::{self, Registers, Stop};
 use hauberk_signature::{Key, calls};
 use rustix::thread::{CapabilitySet, capabilities};
 use std::cell::RefCell;
@@ -112,9 +112,9 @@ impl<Tell: FnMut(Event)> Tracer<Tell> {
                 }
                 Ok(())
             }
-            Stop::Call => match ptrace::phase(thread)? {
-                Phase::Entry { architecture } => self.enter(thread, architecture),
-                Phase::Exit => self.leave(thread),
+            Stop::Call => match ptrace::entry(thread)? {
+                Some(architecture) => self.enter(thread, architecture),
+                None => self.leave(thread),
             },
             Stop::Exec => {
                 self.forget(thread);

@@ -11,7 +11,7 @@ mod text;
 use crate::report::Report;
 use anyhow::Result;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
     Text,
     Json,

@@ -17,82 +17,68 @@ use std::process::{Command, Stdio};
 /// The plugin reads these files from the real file system.
 const PLUGIN_FILES: [&str; 2] = ["-hauberk-ignorelist=", "-hauberk-zero-models="];
 
-pub struct Receiver {
-    parcel: Parcel,
-    output: PathBuf,
-}
-
-impl Receiver {
-    pub(crate) fn new(job: &Job) -> Result<Self> {
-        ensure!(
-            !job.has(&["-S"]),
-            "a distcc server makes only objects; run -S without distcc"
-        );
-        // distcc drops some options and leaves their values, which then look like inputs.
-        let mut inputs = job.inputs().filter(|path| path.is_file());
-        let parcel = inputs.find_map(|path| Parcel::decode(&fs::read(path).ok()?));
-        let parcel = parcel.context(
-            "distcc sent source without Hauberk's settings; give it source that is not \
+pub fn receive(job: &Job, install: &Install, clang: &Clang) -> Result<()> {
+    ensure!(
+        !job.has(&["-S"]),
+        "a distcc server makes only objects; run -S without distcc"
+    );
+    // distcc drops some options and leaves their values, which then look like inputs.
+    let mut inputs = job.inputs().filter(|path| path.is_file());
+    let parcel = inputs.find_map(|path| Parcel::decode(&fs::read(path).ok()?));
+    let parcel = &parcel.context(
+        "distcc sent source without Hauberk's settings; give it source that is not \
              preprocessed, do not use pump mode, and install the same Hauberk on both sides",
-        )?;
-        let output = job.output().context("distccd named no output")?;
-        Ok(Self {
-            parcel,
-            output: std::path::absolute(output)?,
-        })
+    )?;
+    let output = std::path::absolute(job.output().context("distccd named no output")?)?;
+
+    let cannot_run = || format!("cannot run {:?}", clang.path());
+    let banner = Command::new(clang.path()).arg("--version").output();
+    let banner = banner.with_context(cannot_run)?.stdout;
+    let ours = toolchain(install, &String::from_utf8_lossy(&banner))?;
+    ensure!(
+        ours == parcel.toolchain,
+        "the distcc server has {ours}, but the client has {}; install the same on both",
+        parcel.toolchain
+    );
+    check_portable(&parcel.words)?;
+
+    let work = files::temporary_folder()?;
+    let overlay = unpack(parcel, work.path()).context("cannot unpack the source")?;
+    let mut words: Vec<OsString> = Vec::new();
+    if parcel.loads_plugin {
+        let plugin = install.plugin()?;
+        words.extend([
+            joined("-fpass-plugin=", &plugin),
+            "-load".into(),
+            plugin.into(),
+        ]);
     }
-
-    pub fn run(self) -> Result<()> {
-        let (install, clang, parcel) = (Install::find()?, Clang::find()?, &self.parcel);
-        let cannot_run = || format!("cannot run {:?}", clang.path());
-        let banner = Command::new(clang.path()).arg("--version").output();
-        let banner = banner.with_context(cannot_run)?.stdout;
-        let ours = toolchain(&install, &String::from_utf8_lossy(&banner))?;
-        ensure!(
-            ours == parcel.toolchain,
-            "the distcc server has {ours}, but the client has {}; install the same on both",
-            parcel.toolchain
-        );
-        check_portable(&parcel.words)?;
-
-        let work = files::temporary_folder()?;
-        let overlay = unpack(parcel, work.path()).context("cannot unpack the source")?;
-        let mut words: Vec<OsString> = Vec::new();
-        if parcel.loads_plugin {
-            let plugin = install.plugin()?;
-            words.extend([
-                joined("-fpass-plugin=", &plugin),
-                "-load".into(),
-                plugin.into(),
-            ]);
-        }
-        for word in &parcel.words {
-            words.push(localise(word, parcel, work.path())?);
-        }
-        words.extend(LIST_FILES.map(OsString::from));
-        words.extend(["-working-directory", &parcel.folder].map(OsString::from));
-        words.extend(["-ivfsoverlay".into(), overlay.into()]);
-        // A clang that is killed would leave its temporary file, but distccd removes its own.
-        words.extend(["-fno-temp-file".into(), "-o".into(), self.output.into()]);
-
-        let mut command = Command::new(clang.path());
-        command.arg("-cc1").args(response::fit_for_exec(words)?);
-        // The assembler's `.incbin` must not find a file of the server's by a relative name.
-        let empty = files::temporary_folder_in(work.path())?;
-        command
-            .current_dir(&empty)
-            .env(seed::VARIABLE, &parcel.seed);
-        let done = command
-            .stderr(Stdio::inherit())
-            .output()
-            .with_context(cannot_run)?;
-        ensure!(done.status.success(), "clang failed on the distcc server");
-        ensure!(
-            done.stdout == parcel.dependencies.as_bytes(),
-            "the distcc server included other files than the client; compile this without distcc"
-        );
-        Ok(())
+    for word in &parcel.words {
+        words.push(localise(word, parcel, work.path())?);
     }
+    words.extend(LIST_FILES.map(OsString::from));
+    words.extend(["-working-directory", &parcel.folder].map(OsString::from));
+    words.extend(["-ivfsoverlay".into(), overlay.into()]);
+    // A clang that is killed would leave its temporary file, but distccd removes its own.
+    words.extend(["-fno-temp-file".into(), "-o".into(), output.into()]);
+
+    let mut command = Command::new(clang.path());
+    command.arg("-cc1").args(response::fit_for_exec(words)?);
+    // The assembler's `.incbin` must not find a file of the server's by a relative name.
+    let empty = files::temporary_folder_in(work.path())?;
+    command
+        .current_dir(&empty)
+        .env(seed::VARIABLE, &parcel.seed);
+    let done = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(cannot_run)?;
+    ensure!(done.status.success(), "clang failed on the distcc server");
+    ensure!(
+        done.stdout == parcel.dependencies.as_bytes(),
+        "the distcc server included other files than the client; compile this without distcc"
+    );
+    Ok(())
 }
 
 /// Files are stored by number, so no name in a parcel decides what is written.

@@ -11,7 +11,7 @@ use crate::toolchain::{Clang, Install};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::io::{Write, stderr, stdout};
+use std::io::{Write, stderr};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -21,92 +21,87 @@ use std::{env, fs, mem};
 const OBJECT: &str = "hauberk-unknown-object";
 const ACTIONS: [&str; 2] = ["-emit-obj", "-emit-llvm-bc"];
 
-pub struct Sender {
-    clang: Clang,
-    settings: Settings,
-    /// The command that distcc gave, if that writes a dependency file.
-    preprocess: Option<Vec<OsString>>,
-    compile: Vec<OsString>,
+/// The parcel for the compile that `args` preprocess.
+pub fn send(
+    args: &[Arg],
+    frame: &Frame,
+    settings: &Settings,
+    install: &Install,
+    clang: &Clang,
+) -> Result<Vec<u8>> {
+    let is_kept = |arg: &&Arg| arg.option != "-E" && !arg.lists_dependencies();
+    let parcel = pack(
+        frame.around(args.iter().filter(is_kept)),
+        settings,
+        install,
+        clang,
+    );
+    let parcel = parcel.context("distcc cannot send this compile")?;
+    // Only distcc's own command writes the dependency file that the build asked for.
+    if args.iter().any(Arg::lists_dependencies) {
+        run(clang, frame.around(args))?;
+    }
+    parcel.encode()
 }
 
-impl Sender {
-    pub(crate) fn new(clang: Clang, settings: Settings, frame: &Frame, args: &[Arg]) -> Self {
-        let is_kept = |arg: &&Arg| arg.option != "-E" && !arg.lists_dependencies();
-        let mut compile = frame.around(args.iter().filter(is_kept));
-        compile.extend(["-###", "-c", "-o", OBJECT].map(OsString::from));
-        Self {
-            clang,
-            settings,
-            preprocess: (args.iter().any(Arg::lists_dependencies)).then(|| frame.around(args)),
-            compile,
-        }
+fn pack(
+    mut compile: Vec<OsString>,
+    settings: &Settings,
+    install: &Install,
+    clang: &Clang,
+) -> Result<Parcel> {
+    for (what, path) in settings.files() {
+        ensure!(path.is_file(), "the {what} {path:?} is no regular file");
     }
+    compile.extend(["-###", "-c", "-o", OBJECT].map(OsString::from));
+    let plan = run(clang, compile)?.stderr;
+    let plan = String::from_utf8(plan).context("the command is not UTF-8")?;
+    let whole = front_end_words(&plan)?;
 
-    /// Writes the parcel on standard output.
-    pub fn run(self) -> Result<()> {
-        let parcel = self.pack().context("distcc cannot send this compile")?;
-        if let Some(words) = &self.preprocess {
-            self.clang(words)?;
-        }
-        let mut output = stdout();
-        output.write_all(&parcel.encode()?)?;
-        Ok(output.flush()?)
+    let mut words = whole.clone();
+    let plugin = text(install.plugin()?)?;
+    let loads_plugin = remove(&mut words, &["-load", &plugin]);
+    remove(&mut words, &[&format!("-fpass-plugin={plugin}")]);
+    check_portable(&words)?;
+    ensure!(
+        !words.iter().any(|word| word.contains(OBJECT)),
+        "a flag, such as -frecord-command-line, needs the object's name"
+    );
+
+    let seed = settings.seed.map(|seed| seed.to_string());
+    let mut parcel = Parcel {
+        toolchain: toolchain(install, &plan)?,
+        folder: text(env::current_dir()?)?,
+        seed: seed.unwrap_or_default(),
+        loads_plugin,
+        words,
+        dependencies: list_dependencies(clang, whole)?,
+        files: Vec::new(),
+    };
+    parcel.files = gather(&parcel)?;
+    Ok(parcel)
+}
+
+fn list_dependencies(clang: &Clang, mut words: Vec<String>) -> Result<String> {
+    let action = words.iter_mut().find(|it| ACTIONS.contains(&it.as_str()));
+    *action.context("it makes no object")? = "-Eonly".into();
+    words.insert(0, "-cc1".into());
+    words.extend(LIST_FILES.map(String::from));
+    let list = run(clang, words.into_iter().map(OsString::from).collect())?;
+    String::from_utf8(list.stdout).context("cannot read the list of its files")
+}
+
+/// Warnings are not shown, since the server will give them again.
+fn run(clang: &Clang, words: Vec<OsString>) -> Result<Output> {
+    let mut command = Command::new(clang.path());
+    command.args(response::fit_for_exec(words)?);
+    let output = command.output();
+    let output = output.with_context(|| format!("cannot run {:?}", clang.path()))?;
+    if !output.status.success() {
+        stderr().write_all(&output.stderr)?;
+        bail!("clang failed");
     }
-
-    fn pack(&self) -> Result<Parcel> {
-        for (what, path) in self.settings.files() {
-            ensure!(path.is_file(), "the {what} {path:?} is no regular file");
-        }
-        let install = Install::find()?;
-        let plan = self.clang(&self.compile)?.stderr;
-        let plan = String::from_utf8(plan).context("the command is not UTF-8")?;
-        let whole = front_end_words(&plan)?;
-
-        let mut words = whole.clone();
-        let plugin = text(install.plugin()?)?;
-        let loads_plugin = remove(&mut words, &["-load", &plugin]);
-        remove(&mut words, &[&format!("-fpass-plugin={plugin}")]);
-        check_portable(&words)?;
-        ensure!(
-            !words.iter().any(|word| word.contains(OBJECT)),
-            "a flag, such as -frecord-command-line, needs the object's name"
-        );
-
-        let seed = self.settings.seed.map(|seed| seed.to_string());
-        let mut parcel = Parcel {
-            toolchain: toolchain(&install, &plan)?,
-            folder: text(env::current_dir()?)?,
-            seed: seed.unwrap_or_default(),
-            loads_plugin,
-            words,
-            dependencies: self.list_dependencies(whole)?,
-            files: Vec::new(),
-        };
-        parcel.files = gather(&parcel)?;
-        Ok(parcel)
-    }
-
-    fn list_dependencies(&self, mut words: Vec<String>) -> Result<String> {
-        let action = words.iter_mut().find(|it| ACTIONS.contains(&it.as_str()));
-        *action.context("it makes no object")? = "-Eonly".into();
-        words.insert(0, "-cc1".into());
-        words.extend(LIST_FILES.map(String::from));
-        let list = self.clang(&Vec::from_iter(words.into_iter().map(OsString::from)))?;
-        String::from_utf8(list.stdout).context("cannot read the list of its files")
-    }
-
-    /// Warnings are not shown, since the server will give them again.
-    fn clang(&self, words: &[OsString]) -> Result<Output> {
-        let mut command = Command::new(self.clang.path());
-        command.args(response::fit_for_exec(words.into())?);
-        let output = command.output();
-        let output = output.with_context(|| format!("cannot run {:?}", self.clang.path()))?;
-        if !output.status.success() {
-            stderr().write_all(&output.stderr)?;
-            bail!("clang failed");
-        }
-        Ok(output)
-    }
+    Ok(output)
 }
 
 /// What follows `clang -cc1` in the answer to `-###`, less the output.

@@ -68,18 +68,6 @@ pub fn fix_addresses() -> io::Result<()> {
     Ok(())
 }
 
-/// Waits for a child to end, but leaves it unreaped, so that its number cannot be given out again.
-pub fn await_exit(child: Pid) {
-    let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-    // The only other failure is that `end_group` has reaped it already.
-    let _ = retry_on_intr(|| process::waitid(WaitId::Pid(child), options));
-}
-
-pub fn has_exited(child: Pid) -> bool {
-    let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
-    matches!(process::waitid(WaitId::Pid(child), options), Ok(Some(_)))
-}
-
 /// Kills and reaps a process group. Gives its leader's wait status, and the usage of all of it.
 pub fn end_group(leader: Pid) -> (Option<i32>, Usage) {
     // These fail only where nothing is left to kill. The leader may have left its group.

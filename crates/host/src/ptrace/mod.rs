@@ -28,14 +28,6 @@ pub enum Stop {
     Other,
 }
 
-pub enum Phase {
-    /// The architecture is as seccomp gives it.
-    Entry {
-        architecture: u32,
-    },
-    Exit,
-}
-
 fn checked(result: impl Into<i64>) -> io::Result<()> {
     match result.into() {
         -1 => Err(io::Error::last_os_error()),
@@ -149,17 +141,13 @@ pub fn kill(thread: Tid) -> io::Result<()> {
     checked(unsafe { libc::kill(thread, libc::SIGKILL) })
 }
 
-pub fn phase(thread: Tid) -> io::Result<Phase> {
+/// At a call's entry, its architecture as seccomp gives it. `None` at the exit.
+pub fn entry(thread: Tid) -> io::Result<Option<u32>> {
     let size = size_of::<libc::ptrace_syscall_info>();
     // SAFETY: That is the request's type.
     let info: libc::ptrace_syscall_info =
         unsafe { fetch(libc::PTRACE_GET_SYSCALL_INFO, thread, size) }?;
-    Ok(match info.op {
-        libc::PTRACE_SYSCALL_INFO_EXIT => Phase::Exit,
-        _ => Phase::Entry {
-            architecture: info.arch,
-        },
-    })
+    Ok((info.op != libc::PTRACE_SYSCALL_INFO_EXIT).then_some(info.arch))
 }
 
 pub fn peek(thread: Tid, address: u64) -> io::Result<[u8; 8]> {

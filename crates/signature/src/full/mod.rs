@@ -124,7 +124,7 @@ impl Argument {
 pub struct Claim {
     pub number: u32,
     pub order: Order,
-    /// Where the `syscall` instruction ends, from the start of its file.
+    /// Where the call's instruction ends, from the start of its file.
     pub offset: u64,
     /// In the kernel's order.
     pub arguments: [Argument; ARGUMENTS],

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// A direct jump or call, or an instruction that takes an address.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Edge {
     pub target: u64,
     pub from: u64,
@@ -88,36 +88,38 @@ impl<'data> Index<'data> {
             ..
         } = &mut index;
         for edges in [jumps, calls, references, addresses, cases] {
-            sort(&mut edges.0);
+            edges.0.sort_by_key(|edge| edge.target);
+            edges.0.dedup();
         }
         index.take(index.find_taken(image));
         index
     }
 
     fn record(&mut self, image: &Image, instruction: &Instruction) {
-        let (from, target) = (instruction.address(), instruction.target());
+        let from = instruction.address();
         match instruction.flow() {
             Flow::SystemCall => self.system_calls.push(from),
             Flow::IndirectJump => self.indirect_jumps.push(from),
-            Flow::Jump | Flow::JumpIf | Flow::OddJump => self.jumps.0.push(Edge { target, from }),
             _ => {}
         }
-        let is_foreign = || (image.import_at(target)).is_some_and(|it| it.definition.is_none());
+        let target = || instruction.target();
+        let add = |edges: &mut Edges, target| edges.0.push(Edge { target, from });
+        let is_foreign = || (image.import_at(target())).is_some_and(|it| it.definition.is_none());
         let referred = match instruction.link() {
-            Link::Branch if instruction.is_call() => {
-                return self.calls.0.push(Edge { target, from });
-            }
-            Link::Address => {
-                self.addresses.0.push(Edge { target, from });
-                Some(target)
-            }
-            Link::Memory if is_foreign() => return self.references.0.push(Edge { target, from }),
-            Link::Memory if instruction.accesses_word() => image.pointer_at(target),
             Link::None if image.is_fixed() => instruction.wide_immediate(),
-            _ => None,
+            Link::None => return,
+            Link::Branch if instruction.is_call() => return add(&mut self.calls, target()),
+            Link::Branch | Link::ShortBranch => return add(&mut self.jumps, target()),
+            Link::Address => {
+                add(&mut self.addresses, target());
+                Some(target())
+            }
+            Link::Memory if is_foreign() => return add(&mut self.references, target()),
+            Link::Memory if instruction.accesses_word() => image.pointer_at(target()),
+            Link::Memory => None,
         };
         if let Some(target) = referred.filter(|&it| image.is_code(it)) {
-            self.references.0.push(Edge { target, from });
+            add(&mut self.references, target);
         }
     }
 
@@ -240,7 +242,7 @@ impl<'data> Index<'data> {
     }
 }
 
-fn sort<T: Ord>(items: &mut Vec<T>) {
+fn sort(items: &mut Vec<u64>) {
     items.sort_unstable();
     items.dedup();
 }

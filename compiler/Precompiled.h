@@ -1,5 +1,6 @@
-// The headers of LLVM and Clang that take longest to read. The build compiles them once, and puts
-// them in front of every file. A file still includes what it uses.
+// The headers of LLVM and Clang that take longest to read. The build compiles
+// them once, and puts them in front of every file. A file still includes what
+// it uses.
 
 #pragma once
 

@@ -8,7 +8,10 @@ TIDY_CONFIGS := .clang-tidy $(call sources,-name .clang-tidy)
 SHELL_SCRIPTS = $(shell grep -lE '^\#!.*\b(ba)?sh\b' $(call sources,-perm -u+x -o -name '*.sh'))
 
 .PHONY: lint lint-rust lint-format lint-scripts
-lint: lint-format lint-scripts lint-rust $(patsubst %,build/tidy/%.ok,$(PLUGIN_UNITS) $(filter-out compiler/%,$(C_FILES)))
+# The precompiled header would slow clang-tidy down, so all that needs Clang's headers is one unit here.
+TIDY_UNITS := compiler/front-end $(filter %/llvm,$(PLUGIN_UNITS))
+sources-compiler/front-end := $(CLANG_SOURCES)
+lint: lint-format lint-scripts lint-rust $(patsubst %,build/tidy/%.ok,$(TIDY_UNITS) $(filter-out compiler/%,$(C_FILES)))
 
 lint-format: set-up-tests
 	@$(LLVM)/bin/clang-format --dry-run --Werror $(C_FILES) $(HEADERS)
@@ -25,6 +28,8 @@ lint-rust: set-up-tests
 
 TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itests/pointers/Inputs -Itests/guards/Inputs \
 	$(if $(filter %.cpp,$<),-std=c++20)
+# It has one body 64 times, which the path analyser need not explore deeply in each.
+build/tidy/tests/diversify/Inputs/many.%: TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=10000
 build/tidy/tests/cookies/%: TIDY_FLAGS += -Itests/cookies/Inputs
 build/tidy/tests/jitter/%: TIDY_FLAGS += $(RUNTIME_INCLUDES) -Itests/jitter/Inputs
 build/tidy/tests/run/%: TIDY_FLAGS += -Itests/run/Inputs
@@ -38,7 +43,7 @@ build/tidy/runtime/zero/%: RUNTIME_FLAGS += -fhosted
 build/tidy/planner/%: TIDY_FLAGS = $(PLANNER_FLAGS)
 build/tidy/runtime/%: TIDY_FLAGS = $(RUNTIME_FLAGS)
 
-$(PLUGIN_UNITS:%=build/tidy/%.ok): build/tidy/%.ok: $$(sources-$$*) $(HEADERS) $(TIDY_CONFIGS) | set-up-tests
+$(TIDY_UNITS:%=build/tidy/%.ok): build/tidy/%.ok: $$(sources-$$*) $(HEADERS) $(TIDY_CONFIGS) | set-up-tests
 	@$(LLVM)/bin/clang-tidy --quiet $< -- $(PLUGIN_FLAGS) $(call other-sources,$*)
 	@mkdir -p $(@D) && touch $@
 

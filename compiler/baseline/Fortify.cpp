@@ -102,4 +102,4 @@ static Consumer noteLevel(CompilerInstance &CI) {
 }
 
 static const FrontendStep<noteLevel>
-    Entry("hauberk-fortify", "Notes the _FORTIFY_SOURCE level in force");
+    FortifyEntry("hauberk-fortify", "Notes the _FORTIFY_SOURCE level in force");

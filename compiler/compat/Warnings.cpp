@@ -117,4 +117,5 @@ static hauberk::Consumer relaxErrors(CompilerInstance &CI) {
 }
 
 static const hauberk::FrontendStep<relaxErrors>
-    Entry("hauberk-warnings", "Keeps gcc's warnings of C from being errors");
+    WarningsEntry("hauberk-warnings",
+                  "Keeps gcc's warnings of C from being errors");

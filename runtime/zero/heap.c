@@ -64,6 +64,7 @@ APART size_t __hauberk_zero_usable(void *block) {
 }
 
 INLINED size_t end_of(char *block, size_t size) {
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): by the flag
   return block && allocator_has(HAS_USABLE_SIZE) ? malloc_usable_size(block)
                                                  : size;
 }

@@ -178,9 +178,8 @@ fn usable<'a>(
 ) -> Result<(Vec<&'a Variant>, Vec<String>)> {
     let (mut usable, mut flaws) = (Vec::new(), Vec::new());
     for variant in variants {
-        if let Some(table) = recipe.near_miss_for(&variant.name)
-            && variants.iter().all(|it| it.name != table)
-        {
+        let near_miss = recipe.near_miss_for(&variant.name);
+        if let Some(table) = near_miss.filter(|table| variants.iter().all(|it| it.name != *table)) {
             let name = &variant.name;
             progress(&format!(
                 "the recipe's [variant.{table}] is not used; if it is meant for `{name}`, rename it"

@@ -98,10 +98,11 @@ impl Guest {
 
     /// Gives the command's exit status. A panic or a time-out is an error.
     pub fn run(&self, image: &Path, stdout: &mut dyn Write, stderr: &mut dyn Write) -> Result<u8> {
-        if let Some(copy) = &self.console_copy
-            && is_same_file(&copy.metadata()?, &image.metadata()?)
-        {
-            bail!("--console would overwrite the kernel's image; name another file");
+        if let Some(copy) = &self.console_copy {
+            anyhow::ensure!(
+                !is_same_file(&copy.metadata()?, &image.metadata()?),
+                "--console would overwrite the kernel's image; name another file"
+            );
         }
         let mut outcome = self.boot(image, stdout, stderr)?;
         for _ in 1..MOST_BOOTS {

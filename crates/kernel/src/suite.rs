@@ -39,7 +39,7 @@ pub fn run(kit: &Kit, options: &Options, out: &mut dyn Write, log: &mut dyn Writ
     let mut tap = Tap::new(out);
     for arch in options.architectures {
         for group in groups {
-            let scratch = tempfile::tempdir()?;
+            let scratch = hauberk_host::files::temporary_folder()?;
             let mut command = Command::new(tests.join(group).join("run"));
             command.current_dir(&scratch).env("ARCH", arch.name);
             command.env("HAUBERK", options.program);

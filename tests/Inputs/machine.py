@@ -22,6 +22,7 @@ HIDE_PROC = "--mount mount -t tmpfs none /proc"
 AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups" if os.geteuid() == 0 else ""
 PROBES = {
     "root": "[ $(id -u) = 0 ]",
+    "emulated": "grep -q 'QEMU TCG' /proc/cpuinfo",
     "go": "command -v go",
     "perf": "perf stat -e cpu-clock:u true",
     "mount-namespaces": f"unshare {HIDE_PROC}",
@@ -54,8 +55,8 @@ def features():
 
 
 def excused():
-    """CI excuses only the thorough tier, the processor's vectors, and what $MAY_SKIP names."""
-    needs = VECTORS | {"thorough"} | words_of("MAY_SKIP")
+    """In CI, only a choice of tier or processor excuses a need, or else $MAY_SKIP."""
+    needs = VECTORS | {"thorough", "emulated"} | words_of("MAY_SKIP")
     if not os.environ.get("CI"):
         needs |= {"root", "mount-namespaces"} if os.geteuid() != 0 else set()
         needs |= {"mdwe"} if KERNEL < (6, 3) else set()

@@ -20,10 +20,10 @@
 __attribute__((used)) static const char path[] = "/bin/busybox";
 static void *page;
 
-// A mapping of no length, which the kernel refuses at once.
+// A splice of no length, which returns at once.
 static void do_values(void) {
-  CALL(SYS_mmap, "mov $0, %%edi\n mov $0, %%esi\n mov $1, %%edx\n"
-                 "mov $34, %%r10d\n mov $0, %%r8d\n mov $0, %%r9d");
+  CALL(SYS_splice, "mov $0, %%edi\n mov $0, %%esi\n mov $1, %%edx\n"
+                   "mov $0, %%r10d\n mov $0, %%r8d\n mov $0, %%r9d");
 }
 
 static void do_string(void) {

@@ -3,7 +3,10 @@
 // REQUIRES: signal-stacks
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE %s -o %t && %t 30000 | grep -x hidden
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=signal-stacks %s -o %t
-// RUN: %t 3000000 | grep -x seen
+// QEMU takes no interrupt in the middle of a routine, so there the control shows
+// only that its frames are on a stack that can be read.
+// RUN: %if emulated %{ not %t 100 2>&1 | grep sigaltstack %} \
+// RUN: %else %{ %t 3000000 | grep -x seen %}
 #include "find_key.h"
 #include "signals.h"
 

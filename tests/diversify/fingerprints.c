@@ -24,7 +24,9 @@ void target(volatile int *cells) {
     cells[3 * i] = cells[i + 1] ^ 77;
 }
 
-static const unsigned char *const function = (const unsigned char *)target;
+// `hauberk diversify` would leave in place a function that it sees being read.
+static volatile unsigned long zero;
+static const unsigned char *function;
 
 static const char *in_hex(const unsigned char *code) {
   static char text[2 * LENGTH + 1];
@@ -51,6 +53,7 @@ static int scan_program(struct dl_phdr_info *program, size_t size, void *data) {
 }
 
 int main(int count, char **words) {
+  function = (const unsigned char *)((unsigned long)target ^ zero);
   if (count == 3)
     pattern = words[2];
   dl_iterate_phdr(scan_program, NULL);

@@ -1,7 +1,7 @@
 //! Hides the code fingerprints of a finished ELF file (`docs/diversify.md`).
 //!
 //! The modules follow the phases. `accept` refuses what cannot be done. `units` cuts the code into
-//! functions and gaps; `slots` and `tables` find the data that refers to them; and `judge` and `pins`
+//! functions and gaps; `slots` and `tables` find the data that refers to them; and `judge`, `reads` and `pins`
 //! decide the fate of each. `body` rewrites one function, and `plan` places them all.
 //! `patch`, `frames` and `exceptions` bring the references and the tables into line, `output` writes
 //! the file, and `report` measures it.
@@ -17,6 +17,7 @@ mod output;
 mod patch;
 mod pins;
 mod plan;
+mod reads;
 mod report;
 mod seed;
 mod slots;
@@ -39,6 +40,7 @@ pub fn diversify(bytes: &[u8], seed: Seed) -> Result<(Vec<u8>, Report)> {
     let slots = slots::read(&file, &code)?;
     let tables = tables::find(&file, &code, &slots);
     let tables = judge::judge(&file, &mut code, &slots, tables)?;
+    reads::pin(&file, &mut code, &slots, &tables)?;
     pins::pin(&file, &mut code, &slots, &tables)?;
     accept::check_anything_moves(&code)?;
 

@@ -86,6 +86,7 @@ impl Reason {
         match self {
             Self::MayBeData => "may hold data, or code that nothing is known to reach",
             Self::ComputedJump => "has a computed jump that no table explains",
+            Self::ReadOrMeasured => "is read or measured by the program, or such code refers to it",
             Self::ReferredToInDoubt => "may be referred to by bytes that cannot be updated",
             Self::TiedToNeighbour => "relies on a neighbour's place, or the reverse",
             Self::InnerAddress => "has an address taken within it",

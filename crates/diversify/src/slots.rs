@@ -7,6 +7,7 @@ use hauberk_elf::{Relocation, relocation};
 use hauberk_rewrite::File;
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, Rela, SectionHeader, Sym};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex, elf};
+use std::collections::BTreeMap;
 use std::mem::offset_of;
 
 type Entry = elf::Rela64<LE>;
@@ -39,6 +40,10 @@ pub struct Slots {
     pub data_targets: Vec<u64>,
     /// Code that is addressed by its distance from other code.
     pub fixed: Vec<u64>,
+    /// Each pointer that a relocation marks, by where the running program has it.
+    pub pointers: BTreeMap<u64, u64>,
+    /// The functions that choose what a slot is to hold, by slot.
+    pub resolvers: BTreeMap<u64, u64>,
 }
 
 struct Reader<'a, 'data> {
@@ -139,6 +144,7 @@ impl Reader<'_, '_> {
 
     fn add_in_place(&mut self, at: u64, size: usize) {
         if let Some(target) = self.value_at(at, size) {
+            self.slots.pointers.insert(at, target);
             self.add(at, size, target, self.role_at(at));
         }
     }
@@ -157,8 +163,14 @@ impl Reader<'_, '_> {
                 "the loader changes its unwind tables; rebuild it with -fPIC"
             );
             let role = match relocation(entry.r_type(LE, false)) {
-                Relocation::Relative => self.role_at(slot),
-                Relocation::Resolved => Role::Entry,
+                Relocation::Relative => {
+                    self.slots.pointers.insert(slot, addend);
+                    self.role_at(slot)
+                }
+                Relocation::Resolved => {
+                    self.slots.resolvers.insert(slot, addend);
+                    Role::Entry
+                }
                 _ => {
                     let symbol = symbol_of(entry, symbols)?;
                     if let Some(start) = symbol.filter(|_| addend != 0).and_then(address_of) {
@@ -199,6 +211,7 @@ impl Reader<'_, '_> {
             let Some(target) = self.value_at(at, size) else {
                 continue;
             };
+            self.slots.pointers.insert(at, target);
             if unit.is_none() {
                 // The address of an array, less a constant, may seem to be one of code.
                 self.slots.data_targets.push(target);

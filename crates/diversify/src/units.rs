@@ -13,6 +13,7 @@ use std::ops::Range;
 pub enum Reason {
     MayBeData,
     ComputedJump,
+    ReadOrMeasured,
     ReferredToInDoubt,
     TiedToNeighbour,
     InnerAddress,

@@ -15,7 +15,9 @@ int left(int), whole(int), is_read(int), bystander(int), reader(void);
 enum { SUMS = 64, ADD = 0x01, EDI_TO_EAX = 0xf8 };
 
 static const char *encodings(int (*function)(int)) {
-  const unsigned char *code = OPAQUE((const unsigned char *)function);
+  // The address is disguised, or this function's reading would keep the bytes.
+  const unsigned char *code =
+      (const unsigned char *)((unsigned long)function ^ OPAQUE(0UL));
   for (int at = 2; at < 2 + (2 * SUMS); at += 2)
     if (code[at] != ADD)
       return "other";

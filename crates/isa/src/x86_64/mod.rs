@@ -2,6 +2,7 @@
 
 pub(crate) mod decoding;
 pub mod dwarf;
+pub(crate) mod effects;
 pub(crate) mod encoding;
 pub mod fillers;
 pub(crate) mod idioms;

@@ -10,6 +10,8 @@ pub const STACK_POINTER: Register = RSP;
 pub const FRAME_POINTER: Register = RBP;
 /// Of a function.
 pub const FIRST_ARGUMENT: Register = RDI;
+pub const PARAMETER_REGISTERS: [Register; 6] = [RDI, RSI, RDX, Register::RCX, R8, R9];
+pub const RESULT_REGISTER: Register = RAX;
 /// Of a system call.
 pub const NUMBER_REGISTER: Register = RAX;
 pub const ARGUMENT_REGISTERS: [Register; 6] = [RDI, RSI, RDX, R10, R8, R9];
@@ -18,6 +20,8 @@ pub const SCRATCH_REGISTER: Register = Register::RCX;
 /// No call takes an argument in it, and compilers turn to it last.
 pub const SPARE_VECTOR: Register = Register::XMM15;
 pub const STATUS_FLAGS: u32 = Flags::OF | Flags::SF | Flags::ZF | Flags::AF | Flags::CF | Flags::PF;
+/// Those that tell only whether two values were equal.
+pub const EQUALITY_FLAGS: u32 = Flags::ZF;
 /// How many bytes a call pushes.
 pub const PUSHED_BY_CALL: i64 = 8;
 /// The bytes below the stack pointer that a function may use without moving it.
@@ -41,6 +45,16 @@ pub fn writes(access: OpAccess) -> bool {
     matches!(access, Write | CondWrite | ReadWrite | ReadCondWrite)
 }
 
+pub fn is_vector(register: Register) -> bool {
+    register.is_vector_register()
+}
+
+/// Whether every function leaves it as it was.
+pub fn is_preserved(register: Register) -> bool {
+    use Register::{R12, R13, R14, R15, RBX};
+    matches!(register, RBX | RBP | RSP | R12 | R13 | R14 | R15)
+}
+
 /// Tells which registers instructions use.
 pub struct Uses(InstructionInfoFactory);
 
@@ -56,6 +70,11 @@ impl Uses {
         let result = if instruction.is_call() { bit(RAX) } else { 0 };
         let used = self.0.info(instruction).used_registers().iter();
         (used.filter(|it| writes(it.access()))).fold(result, |all, it| all | bit(it.register()))
+    }
+
+    /// Whether the instruction itself writes any part of a general register.
+    pub fn changes(&mut self, instruction: &Instruction, register: Register) -> bool {
+        self.written(instruction) & bit(register) != 0
     }
 
     /// What a callee or the kernel does is left out.

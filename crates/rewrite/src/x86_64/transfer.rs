@@ -49,11 +49,11 @@ impl Transfer {
     }
 
     fn changes(&mut self, instruction: &Instruction, register: Register) -> bool {
-        use Register::{R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDX, RSP};
+        use Register::{R11, RAX, RCX, RDX};
         match instruction.mnemonic() {
             // A compiler keeps a value in any register that it knows the callee to leave alone.
             Mnemonic::Call if self.wants_numbers => matches!(register, RAX | RDX),
-            Mnemonic::Call => !matches!(register, RBX | RBP | RSP | R12 | R13 | R14 | R15),
+            Mnemonic::Call => !hauberk_isa::is_preserved(register),
             Mnemonic::Syscall => matches!(register, RAX | RCX | R11),
             Mnemonic::Int | Mnemonic::INVALID => true,
             _ => (self.info.info(instruction).used_registers().iter())

@@ -1,7 +1,6 @@
 #include "common/Dispatch.h"
 
 #include "common/IR.h"
-#include "common/NewFunctions.h"
 #include "common/Options.h"
 #include "common/Step.h"
 #include "library/Models.h"

@@ -44,6 +44,24 @@ llvm::CallInst *callRuntime(llvm::IRBuilderBase &B, const llvm::Twine &Name,
                             llvm::ArrayRef<llvm::Value *> Arguments,
                             llvm::Type *Result = nullptr);
 
+/// Passes a word through empty inline assembly, whose result can be neither
+/// moved nor worked out again.
+llvm::Value *opaqueCopy(llvm::IRBuilderBase &B, llvm::Value *Word);
+
+/// An empty function for us to fill, which `baseline` covers like the others.
+llvm::Function *createFunction(llvm::Module &M, llvm::FunctionType *Type,
+                               llvm::GlobalValue::LinkageTypes Linkage,
+                               const llvm::Twine &Name);
+
+/// For a function that is added where the options are unknown, as in a link.
+void protectLike(llvm::Function &F, const llvm::Function &Model);
+
+/// Gives F the stack protector and the probes that Model has.
+void copyBaseline(llvm::Function &F, const llvm::Function &Model);
+
+/// Makes a link without the plugin or the runtime fail (LinkGuard.cpp).
+void addLinkGuard(llvm::Module &M);
+
 } // namespace hauberk
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "common/IgnoreList.h"
 
-#include "common/IgnorePatterns.h"
 #include "common/TextFile.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -34,6 +34,14 @@ private:
   std::vector<std::unique_ptr<llvm::SpecialCaseList>> Files;
 };
 
+// IgnorePatterns.cpp
+
+/// `{a,b}c` gives `ac` and `bc`. The glob must be well-formed.
+std::vector<std::string> expandBraces(llvm::StringRef Glob);
+
+/// The error has the cause and the remedy. `Kind` is the word before the colon.
+llvm::Error checkPattern(llvm::StringRef Kind, llvm::StringRef Glob);
+
 } // namespace hauberk
 
 #endif

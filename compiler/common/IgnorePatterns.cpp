@@ -1,10 +1,12 @@
+// Tells the patterns of an ignore list that no name or path can match.
+//
 // A list serves many files, so a pattern that matches nothing in one of them is
 // no mistake. But most slips, such as `hook()` or `a, b`, give a pattern that
 // is no name in any program. To find those, each wildcard becomes a `*`, and
 // the rest is held against what a name of that kind can look like. A character
 // after a backslash is taken to be meant.
 
-#include "common/IgnorePatterns.h"
+#include "common/IgnoreList.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"

@@ -1,4 +1,8 @@
-#include "common/LinkGuard.h"
+// Bitcode holds only the request for protection. If it were turned into machine
+// code without this plugin, the result would be silently unprotected. So it
+// refers to a symbol that nothing defines, and only our code generation takes
+// that reference out. Machine code in turn refers to a symbol that only the
+// runtime of its own version defines.
 
 #include "abi/key_page.h"
 #include "abi/names.h"

@@ -2,9 +2,8 @@
 
 #include "abi/names.h"
 #include "common/Annotations.h"
+#include "common/IR.h"
 #include "common/IgnoreList.h"
-#include "common/LinkGuard.h"
-#include "common/NewFunctions.h"
 #include "common/Options.h"
 #include "common/Step.h"
 #include "target/Libc.h"

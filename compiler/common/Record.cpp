@@ -1,8 +1,7 @@
 // Writes each function's record of protections (docs/formats.md).
 
+#include "common/Record.h"
 #include "abi/records.h"
-#include "common/Canary.h"
-#include "common/CheckCounts.h"
 #include "common/PrinterHook.h"
 
 #include "llvm/BinaryFormat/ELF.h"

@@ -1,4 +1,6 @@
-#include "cookies/Bounds.h"
+// Which locals may be accessed out of bounds.
+
+#include "cookies/Locals.h"
 
 #include "common/IR.h"
 

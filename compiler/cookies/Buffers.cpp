@@ -1,4 +1,6 @@
-#include "cookies/Buffers.h"
+// What counts as a buffer, by the rules of Visual C++'s /GS.
+
+#include "cookies/Locals.h"
 
 #include "llvm/IR/DataLayout.h"
 

@@ -10,10 +10,9 @@
 // yet keeps the secret's zero byte, which ends a string that runs into it.
 
 #include "abi/names.h"
-#include "common/Canary.h"
 #include "common/IR.h"
+#include "common/Record.h"
 #include "common/Step.h"
-#include "cookies/Opaque.h"
 #include "cookies/Region.h"
 #include "target/Libc.h"
 
@@ -118,10 +117,9 @@ Instruction *Checker::exitOf(BasicBlock &Block) const {
 /// reach. Code generation takes the frame pointer for a constant, and would
 /// keep the product.
 Value *Checker::cookie() {
-  Value *Frame = IsFixed
-                     ? B.CreateStackSave()
-                     : cookies::opaqueCopy(
-                           B, B.CreateIntrinsic(Intrinsic::frameaddress,
+  Value *Frame =
+      IsFixed ? B.CreateStackSave()
+              : opaqueCopy(B, B.CreateIntrinsic(Intrinsic::frameaddress,
                                                 B.getPtrTy(), B.getInt32(0)));
   Value *Bound = B.CreateMul(B.CreatePtrToInt(Frame, B.getInt64Ty()),
                              B.getInt64(saltOf(F)));

@@ -2,12 +2,10 @@
 // goes only where a cookie takes its place, or where all that it would guard
 // is proved to stay in bounds.
 
-#include "common/Canary.h"
 #include "common/IR.h"
+#include "common/Record.h"
 #include "common/Step.h"
-#include "cookies/Bounds.h"
-#include "cookies/Layout.h"
-#include "cookies/Levels.h"
+#include "cookies/Locals.h"
 #include "cookies/Parameters.h"
 #include "cookies/Region.h"
 

@@ -12,12 +12,10 @@
 // Within a kind, the first local is the highest. Those are the buffers with no
 // pointer in them.
 
-#include "cookies/Layout.h"
-
-#include "common/Canary.h"
 #include "common/IR.h"
+#include "common/Record.h"
 #include "common/Step.h"
-#include "cookies/Buffers.h"
+#include "cookies/Locals.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/StackProtector.h"

@@ -1,10 +1,9 @@
-#include "cookies/Levels.h"
+// Which locals call for a cookie.
 
 #include "common/IR.h"
-#include "common/LinkGuard.h"
 #include "common/Options.h"
 #include "common/Step.h"
-#include "cookies/Buffers.h"
+#include "cookies/Locals.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"

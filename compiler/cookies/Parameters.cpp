@@ -1,6 +1,6 @@
 #include "cookies/Parameters.h"
 
-#include "cookies/Opaque.h"
+#include "common/IR.h"
 #include "target/Target.h"
 
 using namespace llvm;

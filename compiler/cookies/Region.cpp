@@ -10,7 +10,7 @@
 #include "cookies/Region.h"
 
 #include "common/IR.h"
-#include "cookies/Layout.h"
+#include "cookies/Locals.h"
 
 #include "llvm/Analysis/Loads.h"
 #include "llvm/IR/DataLayout.h"

@@ -1,4 +1,7 @@
-#include "jitter/Frame.h"
+// Gives a function the kind of frame that alloca would, so that its stack
+// pointer may move.
+
+#include "jitter/Scope.h"
 
 #include "abi/jitter.h"
 #include "target/Target.h"

@@ -5,7 +5,6 @@
 #include "abi/jitter.h"
 #include "common/Dispatch.h"
 #include "common/IR.h"
-#include "common/NewFunctions.h"
 #include "common/Options.h"
 #include "common/Step.h"
 #include "jitter/Scope.h"

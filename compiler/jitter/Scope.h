@@ -1,10 +1,11 @@
-// Which functions `jitter` changes.
+// Which functions `jitter` changes, and the frame that they need.
 
 #ifndef HAUBERK_JITTER_SCOPE_H
 #define HAUBERK_JITTER_SCOPE_H
 
 #include "common/Settings.h"
 
+#include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/IR/Module.h"
 
 namespace hauberk::jitter {
@@ -20,6 +21,10 @@ inline bool isJittered(const llvm::Function &F) {
     return false;
   return !F.getParent()->getNamedValue("__hauberk_draw_place");
 }
+
+/// Lets the stack pointer move. Runs before register allocation. False, with
+/// nothing changed, for a function that cannot have such a frame.
+bool makeFrameVariable(llvm::MachineFunction &MF);
 
 } // namespace hauberk::jitter
 

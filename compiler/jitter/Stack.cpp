@@ -11,9 +11,8 @@
 // is a MAC that ties both to the shifted stack pointer, which never leaves its
 // register.
 
-#include "common/Canary.h"
+#include "common/Record.h"
 #include "common/Step.h"
-#include "jitter/Frame.h"
 #include "jitter/Scope.h"
 #include "target/Libc.h"
 #include "target/Target.h"

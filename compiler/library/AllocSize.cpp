@@ -3,8 +3,6 @@
 // data. So a function counts as an allocator only if nothing in its signature,
 // its name and, where the file has it, its body speaks against that.
 
-#include "library/AllocSize.h"
-
 #include "library/Declarations.h"
 
 #include "clang/AST/Attr.h"

@@ -5,7 +5,6 @@
 
 #include "common/Frontend.h"
 #include "common/Options.h"
-#include "library/AllocSize.h"
 #include "library/Declarations.h"
 #include "library/Models.h"
 

@@ -26,6 +26,10 @@ std::string symbolOf(const clang::FunctionDecl &F);
 
 Shape::Kind kindOf(clang::QualType T);
 
+/// The text of a model, as in Model::Text, if the function has the attribute
+/// alloc_size and leaves its block unwritten.
+std::optional<std::string> modelFromAllocSize(const clang::FunctionDecl &F);
+
 } // namespace hauberk::library
 
 #endif

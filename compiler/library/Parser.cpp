@@ -1,4 +1,6 @@
-#include "library/Parser.h"
+// The syntax of one line of a models file.
+
+#include "library/Table.h"
 
 #include "llvm/ADT/StringExtras.h"
 

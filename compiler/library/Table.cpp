@@ -1,7 +1,6 @@
 #include "library/Table.h"
 
 #include "common/TextFile.h"
-#include "library/Parser.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"

@@ -39,6 +39,15 @@ struct UserFiles {
 };
 const UserFiles &userFiles();
 
+struct Line {
+  /// Symbols, or C++ names.
+  llvm::SmallVector<std::string> Names;
+  Model Says;
+};
+
+/// Parses one line of a models file. `Text` has no comment.
+llvm::Expected<Line> parseLine(llvm::StringRef Text);
+
 } // namespace hauberk::library
 
 #endif

@@ -6,7 +6,7 @@
 #include "common/Options.h"
 #include "library/Calls.h"
 #include "lint/Loops.h"
-#include "lint/Opening.h"
+#include "pointers/graph/Survey.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -201,6 +201,21 @@ private:
 };
 
 } // namespace
+
+/// Ends the survey. Gives the nodes that are open in every process, and the
+/// pairs of which the second is open if the first is. A loop that moves those
+/// needs no remedy.
+static llvm::json::Value describeOpening(pointers::Survey &Survey) {
+  llvm::json::Array Open(
+      ArrayRef<uint32_t>{NODE_UNTYPED, NODE_SENT, NODE_SHARED_MEMORY}),
+      Spreads;
+  StringRef Text = cast<StringLiteral>(Survey.finish()->getInit())->getString();
+  for (const auto &E : pointers::TypeGraph::decode(Text).Edges)
+    if (E.Kind == ROW_MOVES || E.Kind == ROW_EXTENDED_BY)
+      Spreads.push_back(llvm::json::Array{E.From, E.To});
+  return llvm::json::Object{{"open", std::move(Open)},
+                            {"spreads", std::move(Spreads)}};
+}
 
 static void print(const Finding &Found, const SourceManager &Sources) {
   auto [File, Offset] =

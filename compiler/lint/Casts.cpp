@@ -2,8 +2,6 @@
 
 #include "lint/Checks.h"
 
-#include "clang/AST/ExprCXX.h"
-
 using namespace clang;
 using namespace hauberk::lint;
 

@@ -1,7 +1,6 @@
 #include "lint/Origins.h"
 
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/ExprCXX.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 #include <deque>

@@ -1,6 +1,5 @@
 // Writes the planned steps as machine code. docs/formats.md lists them.
 
-#include "returns/FreeRegisters.h"
 #include "returns/Plan.h"
 #include "target/Target.h"
 

@@ -1,11 +1,11 @@
 #include "returns/Plan.h"
 
-#include "returns/FreeRegisters.h"
 #include "returns/Paths.h"
 #include "target/Target.h"
 
 #include "llvm/CodeGen/LivePhysRegs.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -67,6 +67,26 @@ static bool isUnusual(const MachineFunction &MF) {
            (B.isReturnBlock() &&
             Processor::of(MF).movesReturnAddress(B.back()));
   });
+}
+
+/// Whether the function's calling convention and flags let it change `R`.
+static bool mayClobber(const MachineFunction &MF, MCRegister R) {
+  const MachineRegisterInfo &MRI = MF.getRegInfo();
+  for (const MCPhysReg *Saved = MRI.getCalleeSavedRegs(); *Saved; ++Saved)
+    if (MRI.getTargetRegisterInfo()->regsOverlap(*Saved, R))
+      return false;
+  return !MRI.isReserved(R);
+}
+
+SmallVector<MCRegister, 2>
+hauberk::freeRegisters(const MachineFunction &MF,
+                       ArrayRef<MCRegister> Candidates, size_t Count) {
+  SmallVector<MCRegister, 2> Free;
+  for (MCRegister R : Candidates)
+    if (Free.size() < Count && mayClobber(MF, R) &&
+        !MF.getRegInfo().isPhysRegUsed(R, /*SkipRegMaskTest=*/true))
+      Free.push_back(R);
+  return Free;
 }
 
 bool Planner::canHold() {

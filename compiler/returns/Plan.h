@@ -54,6 +54,12 @@ struct CurrentPlan : llvm::ImmutablePass {
 /// Reports an error, and gives a plan to do nothing.
 Plan refuse(const llvm::MachineFunction &MF, const llvm::Twine &Reason);
 
+/// The first `Count` of `Candidates` that the function may change and never
+/// mentions, or as many as there are.
+llvm::SmallVector<llvm::MCRegister, 2>
+freeRegisters(const llvm::MachineFunction &MF,
+              llvm::ArrayRef<llvm::MCRegister> Candidates, size_t Count);
+
 } // namespace hauberk
 
 #endif

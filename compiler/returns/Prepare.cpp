@@ -3,7 +3,6 @@
 #include "common/IR.h"
 #include "common/Step.h"
 
-#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Intrinsics.h"
 
 using namespace llvm;

@@ -1,6 +1,6 @@
 #include "returns/Unwinding.h"
 
-#include "common/Canary.h"
+#include "common/Record.h"
 #include "returns/Paths.h"
 #include "returns/Plan.h"
 #include "target/Libc.h"

@@ -1,16 +1,14 @@
 // Turns the fills that are left into code.
 
 #include "abi/zero.h"
-#include "common/NewFunctions.h"
+#include "common/IR.h"
 #include "common/Options.h"
 #include "common/Step.h"
 #include "target/Target.h"
-#include "zero/Bytes.h"
 #include "zero/Explain.h"
 #include "zero/Markers.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"

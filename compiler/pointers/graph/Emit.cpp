@@ -1,4 +1,4 @@
-#include "pointers/graph/Emit.h"
+// The type graph in the IR, once the front end's has become a section.
 
 #include "common/Annotations.h"
 #include "common/Step.h"

@@ -7,7 +7,9 @@
 
 #include "abi/type_graph.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/IR/Module.h"
 
 #include <map>
 #include <set>
@@ -42,6 +44,14 @@ struct TypeGraph {
   std::string encode() const;
   static TypeGraph decode(llvm::StringRef Text);
 };
+
+// Emit.cpp
+
+/// Whether the module's graph says anything about types.
+bool hasTypesInGraph(const llvm::Module &M);
+
+/// For the nodes that checks depend on.
+llvm::DenseMap<uint64_t, llvm::StringRef> namesOfNodes(const llvm::Module &M);
 
 } // namespace hauberk::pointers
 

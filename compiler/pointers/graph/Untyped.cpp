@@ -1,6 +1,5 @@
 #include "pointers/graph/Untyped.h"
 
-#include "library/Calls.h"
 #include "pointers/graph/Syntax.h"
 
 using namespace clang;

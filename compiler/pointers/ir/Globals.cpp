@@ -5,13 +5,12 @@
 #include "pointers/ir/Instrument.h"
 
 #include "common/Annotations.h"
-#include "common/NewFunctions.h"
+#include "common/IR.h"
 #include "pointers/ir/Outline.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 

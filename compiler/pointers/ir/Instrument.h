@@ -67,6 +67,10 @@ void lendInitialiser(llvm::GlobalVariable &Global);
 inline constexpr llvm::StringLiteral WordsMetadata = "hauberk.words";
 inline constexpr llvm::StringLiteral TargetsMetadata = "hauberk.targets";
 
+/// Turns those into rows. It runs after optimisation, so that a row keeps
+/// nothing alive that is unused.
+bool emitTables(llvm::Module &M);
+
 } // namespace hauberk::pointers
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "common/Dispatch.h"
 #include "common/IR.h"
-#include "common/NewFunctions.h"
 #include "common/Options.h"
 #include "library/Models.h"
 

@@ -1,12 +1,11 @@
 // Turns primitives into calls of the runtime's routines.
 
 #include "abi/names.h"
-#include "common/CheckCounts.h"
 #include "common/IR.h"
+#include "common/Record.h"
 #include "common/Step.h"
-#include "pointers/graph/Emit.h"
-#include "pointers/ir/Primitives.h"
-#include "pointers/ir/Tables.h"
+#include "pointers/graph/TypeGraph.h"
+#include "pointers/ir/Instrument.h"
 #include "target/Target.h"
 
 #include "llvm/IR/MDBuilder.h"

@@ -1,6 +1,6 @@
 #include "pointers/ir/Outline.h"
 
-#include "common/NewFunctions.h"
+#include "common/IR.h"
 #include "common/Settings.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,4 +1,4 @@
-#include "pointers/ir/Tables.h"
+// The rows from which the runtime signs a module's globals (docs/formats.md).
 
 #include "pointers/ir/Instrument.h"
 

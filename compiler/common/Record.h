@@ -1,10 +1,12 @@
-// What `cookies` has put in the place of a function's ordinary canary.
+// What `cookies` and `pointers` leave on a function, for its record and for the
+// passes that follow.
 
-#ifndef HAUBERK_COMMON_CANARY_H
-#define HAUBERK_COMMON_CANARY_H
+#ifndef HAUBERK_COMMON_RECORD_H
+#define HAUBERK_COMMON_RECORD_H
 
 #include "abi/names.h"
-#include "common/Protection.h"
+
+#include "llvm/IR/Function.h"
 
 namespace hauberk {
 
@@ -16,6 +18,10 @@ inline constexpr llvm::StringLiteral StaysInBounds = "hauberk-in-bounds";
 
 /// Reports a corrupt cookie. It neither returns nor unwinds.
 inline constexpr llvm::StringLiteral FailCookie = FAIL_COOKIE_SYMBOL;
+
+/// So many of the function's checks depend on this node of the type graph.
+void recordChecks(llvm::Function &F, uint32_t Node, llvm::StringRef Name,
+                  unsigned Count);
 
 } // namespace hauberk
 

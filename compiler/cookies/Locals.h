@@ -1,0 +1,37 @@
+// What `cookies` asks about a function's locals, and where it puts them.
+
+#ifndef HAUBERK_COOKIES_LOCALS_H
+#define HAUBERK_COOKIES_LOCALS_H
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/IR/Instructions.h"
+
+namespace hauberk::cookies {
+
+bool isBuffer(const llvm::AllocaInst &Local);
+bool holdsPointer(const llvm::Type *T);
+
+enum class Level : uint8_t { Off, Buffers, Strict };
+
+Level levelOf(const llvm::Function &F);
+
+/// Whether this level guards the local, unless it stays in bounds.
+bool guards(Level L, const llvm::AllocaInst &Local);
+
+using LocalSet = llvm::DenseSet<const llvm::AllocaInst *>;
+
+/// Those of `Locals` that LLVM's stack safety analysis cannot prove to stay in
+/// bounds, in their own function and in the module's that it calls.
+LocalSet findExposed(llvm::Module &M,
+                     llvm::ArrayRef<llvm::AllocaInst *> Locals);
+
+/// Marks the function's locals that may overflow, and has them put above those
+/// that cannot. It turns on the strong stack protector, whose order it takes.
+void planLayout(llvm::Function &F, const LocalSet &Exposed);
+
+/// Whether the local was so marked.
+bool isExposed(const llvm::AllocaInst *Local);
+
+} // namespace hauberk::cookies
+
+#endif

@@ -10,21 +10,38 @@
 
 namespace hauberk::options {
 
-extern llvm::cl::opt<std::string> ProtectionList;
-extern llvm::cl::list<std::string> IgnoreLists;
-extern llvm::cl::opt<bool> Lint;
-extern llvm::cl::opt<bool> PlainLongjmp;
-extern llvm::cl::opt<std::string> Recover;
-extern llvm::cl::opt<bool> RequireExecuteOnly;
-extern llvm::cl::opt<bool> Strict;
-extern llvm::cl::opt<bool> Undumpable;
-extern llvm::cl::opt<bool> Verify;
+inline llvm::cl::opt<std::string>
+    ProtectionList("hauberk-protections",
+                   llvm::cl::desc("The protections to apply"));
+inline llvm::cl::list<std::string>
+    IgnoreLists("hauberk-ignorelist", llvm::cl::desc("A file of exemptions"));
+inline llvm::cl::opt<bool>
+    Lint("hauberk-lint", llvm::cl::desc("Print findings, and make no code"));
+inline llvm::cl::opt<bool>
+    PlainLongjmp("hauberk-plain-longjmp",
+                 llvm::cl::desc("Undo what FORTIFY does to longjmp"));
+inline llvm::cl::opt<std::string>
+    Recover("hauberk-recover",
+            llvm::cl::desc("The protections that report and go on"));
+inline llvm::cl::opt<bool> RequireExecuteOnly(
+    "hauberk-require-execute-only",
+    llvm::cl::desc("Refuse to start where the key is readable"));
+inline llvm::cl::opt<bool>
+    Strict("hauberk-strict",
+           llvm::cl::desc("The strict rules for code pointers"));
+inline llvm::cl::opt<bool> Undumpable("hauberk-undumpable",
+                                      llvm::cl::desc("Close /proc/self/mem"));
+inline llvm::cl::opt<bool>
+    Verify("hauberk-verify",
+           llvm::cl::desc("Run the machine verifier after our passes"));
 
 /// Whether ProtectionList names one of these.
-bool asksFor(Protections Set);
+inline bool asksFor(Protections Set) {
+  return parseProtections(ProtectionList).value_or(0) & Set;
+}
 
 /// The level that libc's headers settled on. The front end fills it in.
-extern unsigned FortifyLevel;
+inline unsigned FortifyLevel = 0;
 
 } // namespace hauberk::options
 

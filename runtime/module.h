@@ -55,6 +55,11 @@ bool __hauberk_needs(const struct module *, const struct module *library);
 // Tells a module from one that has been unloaded from the same place.
 uint32_t __hauberk_fingerprint(const struct module *);
 
+// Whether a function that was built with `pointers` starts at this address.
+// True too if the module is hardened, but its records cannot be found. It makes
+// no call outside the runtime, and reads only headers, notes and records.
+bool __hauberk_is_hardened_entry(const struct module *, uintptr_t address);
+
 #pragma GCC visibility pop
 
 #endif

@@ -1,10 +1,12 @@
+// The function records of a loaded module (docs/formats.md).
+//
 // Section headers are not loaded, and linkers define no symbols for the bounds
 // of `.hauberk.functions`. So the runtime puts a marker record into it, which
 // the note names, and the records are the run of them around the marker. Data
 // that looks like a record may lengthen that run, which does no harm: it names
 // no function.
 
-#include "records.h"
+#include "module.h"
 
 #include "notes.h"
 

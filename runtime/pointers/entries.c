@@ -1,11 +1,12 @@
+// Which addresses of a module's code a foreign site may call.
+//
 // Only the module's tables are read: the index of its unwind entries, its
 // function records, and its dynamic symbols.
 
-#include "pointers/entries.h"
+#include "pointers/foreign.h"
 
 #include "notes.h"
 #include "pointers/tags.h"
-#include "records.h"
 
 // The one form of .eh_frame_hdr that linkers write.
 struct frame_index {

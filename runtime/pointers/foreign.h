@@ -2,6 +2,8 @@
 #ifndef HAUBERK_POINTERS_FOREIGN_H
 #define HAUBERK_POINTERS_FOREIGN_H
 
+#include "module.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,6 +19,16 @@ bool __hauberk_is_foreign_vtable(uint64_t value, uint64_t site);
 
 // Whether it points into a module's code, or into the key's page.
 bool __hauberk_points_to_code(uint64_t value);
+
+// Whether a function starts here that is exported, or was not built with
+// `pointers`.
+bool __hauberk_is_open_entry(const struct module *, uintptr_t address);
+
+// Whether unhardened code of this process can write the type.
+bool __hauberk_is_open(uint32_t node);
+
+// Hardened code calls it before dlclose, so that the module's types stay open.
+void __hauberk_before_unloading(void);
 
 #pragma GCC visibility pop
 

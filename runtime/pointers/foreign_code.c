@@ -3,7 +3,6 @@
 
 #include "pointers/foreign.h"
 
-#include "pointers/entries.h"
 #include "pointers/tags.h"
 
 enum { LOWEST_MAPPING = 4096 };

@@ -4,7 +4,6 @@
 #include "pointers/foreign.h"
 #include "pointers/graph.h"
 
-#include "pointers/entries.h"
 #include "pointers/tags.h"
 #include "system.h"
 

@@ -80,6 +80,13 @@ struct node *__hauberk_find_node(const struct graph *, uint32_t number);
 // Follows the rows until nothing more opens.
 void __hauberk_settle_graph(const struct graph *);
 
+// Marks the nodes of the members' dynamic symbols.
+void __hauberk_find_shared_symbols(const struct graph *);
+
+// After that: marks the exports whose names an unhardened module spells out for
+// dlsym, and the node of plugins. It needs all modules of the process.
+void __hauberk_find_lookups(const struct graph *);
+
 #pragma GCC visibility pop
 
 #endif

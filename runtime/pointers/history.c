@@ -1,9 +1,12 @@
+// The earlier values of *shared* slots: those that are volatile or atomic.
+//
+// A value and its tag cannot change at once. So a thread that has just loaded
+// such a slot may find another value's tag there, and needs other proof.
+//
 // The set of facts has each value that any shared slot of a type has held. To
 // tell one slot's values from another's in constant space, each slot also has a
 // Bloom filter: a few entries whose low bits are a set, under a MAC. A value
 // sets one bit in each. The key chooses which, anew for each slot.
-
-#include "pointers/history.h"
 
 #include "pointers/tags.h"
 

@@ -1,3 +1,5 @@
+// Which types unhardened code of this process can write (docs/open-types.md).
+//
 // A survey works out all open nodes for some modules, and keeps them as facts.
 // The first is of the read-only list alone, which needs no lock, and usually
 // has the answer. An intruder who erases facts only causes another survey, or
@@ -7,11 +9,11 @@
 // code makes it may be one that a later plugin makes. So that holds only for
 // the modules of the moment, until a check has relied on it.
 
-#include "pointers/open_types.h"
+#include "pointers/foreign.h"
 
 #include "module_set.h"
 #include "notes.h"
-#include "pointers/sharing.h"
+#include "pointers/graph.h"
 #include "pointers/tags.h"
 
 enum { EMPTY_GRAPH_WORDS = 1 };

@@ -9,7 +9,6 @@
 #include "libc_facts.h"
 #include "linkage.h"
 #include "pointers/moves.h"
-#include "pointers/sweep.h"
 #include "pointers/tags.h"
 #include "pointers/walk.h"
 #include "start.h"

@@ -3,8 +3,6 @@
 // its short way does not lead to an answer.
 
 #include "pointers/foreign.h"
-#include "pointers/history.h"
-#include "pointers/open_types.h"
 #include "pointers/tags.h"
 
 // What the weaker check takes in a member function pointer besides addresses.

@@ -1,6 +1,8 @@
+// Which symbols hardened modules share with unhardened ones.
+//
 // docs/formats.md has the rules, under "The type graph".
 
-#include "pointers/sharing.h"
+#include "pointers/graph.h"
 
 #include "abi/type_graph.h"
 #include "libc_facts.h"

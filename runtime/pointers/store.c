@@ -15,7 +15,6 @@
 
 #include "pointers/leaves.h"
 
-#include "pointers/sweep.h"
 #include "violation.h"
 
 _Static_assert(sizeof(struct store) <= STORE_SIZE, "the store must fit");

@@ -81,6 +81,14 @@ static inline void set_hint(_Atomic uint8_t *hint, uint8_t bit) {
     *hint |= bit;
 }
 
+// Gives back the tags of unmapped memory in a part of the store, before that
+// grows.
+void __hauberk_sweep_some(void);
+
+// The same for a range that has likely just been unmapped. Hardened code calls
+// it after munmap.
+void __hauberk_unmapped(void *start, size_t size);
+
 #pragma GCC visibility pop
 
 #endif

@@ -1,3 +1,5 @@
+// Gives back the tags of memory that is no longer mapped.
+//
 // Much memory is unmapped where no hardened code sees it: by free, by dlclose,
 // at a thread's end. So the kernel is asked about each page, with an mremap
 // that changes nothing.
@@ -6,9 +8,8 @@
 // the kernel has answered. So a leaf is first marked, and then the kernel is
 // asked. Whoever needs a marked leaf takes the mark off, and the leaf stays.
 
-#include "pointers/sweep.h"
-
 #include "pointers/leaves.h"
+
 #include "system.h"
 
 enum {

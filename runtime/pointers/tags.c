@@ -1,7 +1,5 @@
 #include "pointers/tags.h"
 
-#include "pointers/history.h"
-
 enum { FIRST_LEVEL_BITS = 10, LEVEL_GROWTH_BITS = 2, PROBES = 8 };
 
 unsigned __hauberk_find_label(uint64_t value, uintptr_t slot) {

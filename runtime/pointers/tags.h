@@ -74,6 +74,11 @@ static inline uint64_t fact(enum fact fact, uint32_t detail) {
 void __hauberk_remember(uint64_t value, uint64_t bound);
 bool __hauberk_recall(uint64_t value, uint64_t bound);
 
+// The earlier values of volatile and atomic slots (history.c).
+// With label 0, does nothing.
+void __hauberk_add_to_history(uint64_t value, uintptr_t slot, unsigned label);
+bool __hauberk_is_in_history(uint64_t value, uintptr_t slot, unsigned label);
+
 #pragma GCC visibility pop
 
 #endif

@@ -4,6 +4,7 @@
 #include "common/Settings.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -27,6 +28,23 @@ BasicBlock::iterator hauberk::pointBehind(Instruction &I) {
   assert(!I.isTerminator() && "no one point follows it");
   return isa<PHINode>(I) ? I.getParent()->getFirstInsertionPt()
                          : std::next(I.getIterator());
+}
+
+Value *hauberk::emitIf(IRBuilderBase &B, Value *Condition, Value *Otherwise,
+                       function_ref<Value *()> Body, MDNode *Weights) {
+  Instruction *Next = &*B.GetInsertPoint();
+  BasicBlock *Head = Next->getParent();
+  Instruction *End = SplitBlockAndInsertIfThen(Condition, Next,
+                                               /*Unreachable=*/false, Weights);
+  B.SetInsertPoint(End);
+  Value *Computed = Body();
+  B.SetInsertPoint(Next);
+  if (!Otherwise)
+    return nullptr;
+  PHINode *Phi = B.CreatePHI(Otherwise->getType(), 2);
+  Phi->addIncoming(Otherwise, Head);
+  Phi->addIncoming(Computed, End->getParent());
+  return Phi;
 }
 
 FunctionType *hauberk::typeOfCall(Type *Result, ArrayRef<Value *> Arguments) {
@@ -116,4 +134,12 @@ void hauberk::copyBaseline(Function &F, const Function &Model) {
         Model.getFnAttribute(Attribute::StackProtectStrong)})
     if (Baseline.isValid())
       F.addFnAttr(Baseline);
+}
+
+std::string hauberk::readableName(StringRef Symbol) {
+  std::string Name;
+  return nonMicrosoftDemangle(Symbol, Name, /*CanHaveLeadingDot=*/false,
+                              /*ParseParams=*/false)
+             ? Name
+             : Symbol.str();
 }

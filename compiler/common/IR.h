@@ -26,6 +26,13 @@ bool isFirstTime(llvm::Module &M, llvm::StringRef Name);
 /// The first point that only `I` leads to. That may split an invoke's edge.
 llvm::BasicBlock::iterator pointBehind(llvm::Instruction &I);
 
+/// Emits `Body` under a condition. Gives its result, or else `Otherwise`,
+/// unless that is null.
+llvm::Value *emitIf(llvm::IRBuilderBase &B, llvm::Value *Condition,
+                    llvm::Value *Otherwise,
+                    llvm::function_ref<llvm::Value *()> Body,
+                    llvm::MDNode *Weights = nullptr);
+
 llvm::FunctionType *typeOfCall(llvm::Type *Result,
                                llvm::ArrayRef<llvm::Value *> Arguments);
 
@@ -61,6 +68,9 @@ void copyBaseline(llvm::Function &F, const llvm::Function &Model);
 
 /// Makes a link without the plugin or the runtime fail (LinkGuard.cpp).
 void addLinkGuard(llvm::Module &M);
+
+/// A C++ name without its parameters, or else the symbol.
+std::string readableName(llvm::StringRef Symbol);
 
 } // namespace hauberk
 

@@ -9,7 +9,6 @@
 #include "target/Libc.h"
 #include "target/Target.h"
 
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -69,10 +68,7 @@ static IgnoreList::Verdict findByName(const IgnoreList &List,
   if (List.empty())
     return {};
   StringRef Symbol = GlobalValue::dropLLVMManglingEscape(F.getName());
-  std::string Readable;
-  if (!nonMicrosoftDemangle(Symbol, Readable, /*CanHaveLeadingDot=*/false,
-                            /*ParseParams=*/false))
-    Readable = Symbol;
+  std::string Readable = readableName(Symbol);
   return List.find("fun", {Symbol, Readable, withoutArguments(Readable)});
 }
 

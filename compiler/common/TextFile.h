@@ -5,6 +5,7 @@
 
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace hauberk {
@@ -29,6 +30,11 @@ inline llvm::Error requireText(llvm::StringRef Line) {
     return llvm::Error::success();
   return llvm::createStringError(
       "not text; save the file as UTF-8, with LF or CRLF line ends");
+}
+
+/// JSON takes only UTF-8, but a name or a line may be any bytes.
+inline std::string jsonText(llvm::StringRef Bytes) {
+  return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);
 }
 
 } // namespace hauberk

@@ -4,6 +4,7 @@
 #ifndef HAUBERK_LINT_CHECKS_H
 #define HAUBERK_LINT_CHECKS_H
 
+#include "common/TextFile.h"
 #include "lint/Origins.h"
 #include "pointers/frontend/Layouts.h"
 
@@ -54,10 +55,6 @@ private:
   clang::ASTContext &Context;
   const Origins &Flow;
 };
-
-inline std::string jsonText(llvm::StringRef Bytes) {
-  return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);
-}
 
 /// The name of the C function or builtin that `E` calls, without the
 /// decorations of builtins and FORTIFY. Empty for anything else.

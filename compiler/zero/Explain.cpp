@@ -1,10 +1,11 @@
 #include "zero/Explain.h"
 
+#include "common/IR.h"
 #include "common/Options.h"
+#include "common/TextFile.h"
 #include "zero/analysis/Analysis.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -24,14 +25,6 @@ static constexpr StringLiteral OnlySlack =
 StringMap<std::string> &zero::subjectsOfCalls() {
   static StringMap<std::string> Subjects;
   return Subjects;
-}
-
-std::string zero::readableName(StringRef Symbol) {
-  std::string Name;
-  return nonMicrosoftDemangle(Symbol, Name, /*CanHaveLeadingDot=*/false,
-                              /*ParseParams=*/false)
-             ? Name
-             : Symbol.str();
 }
 
 bool zero::wantsExplanations(LLVMContext &Context) {
@@ -184,18 +177,16 @@ Explanation zero::explain(const CallInst &Site, const Accesses &Object,
 
 /// A line for crates/lint.
 static void print(StringRef Rule, const DebugLoc &Where, const Twine &Message) {
-  auto Text = [](StringRef Bytes) {
-    return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
-  };
+
   if (!Where || !Where.getLine())
     return;
   SmallString<0> File = Where->getFilename();
   sys::path::make_absolute(Where->getDirectory(), File);
   outs() << json::Value(json::Object{{"id", Rule},
-                                     {"file", Text(File)},
+                                     {"file", jsonText(File)},
                                      {"line", Where.getLine()},
                                      {"column", Where.getCol()},
-                                     {"message", Text(Message.str())}})
+                                     {"message", jsonText(Message.str())}})
          << '\n';
 }
 

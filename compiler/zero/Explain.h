@@ -26,7 +26,6 @@ enum class Declaration : char { Skipped = 's', Birth = 'b', OnlyNamed = 'n' };
 /// of calls here, by "LINE:COLUMN:FILE".
 llvm::StringMap<std::string> &subjectsOfCalls();
 
-std::string readableName(llvm::StringRef Symbol);
 bool wantsExplanations(llvm::LLVMContext &Context);
 void setSubject(llvm::CallInst &Site, llvm::StringRef Subject);
 

@@ -143,20 +143,14 @@ void Lowering::lowerMemset(MemSetInst &Fill) {
 Value *Lowering::spareSlack(CallInst &Fill, CallInst &Usable, Value *End) {
   Value *Block = Fill.getArgOperand(BlockAt);
   Value *Size = Fill.getArgOperand(BlockSize);
-  BasicBlock *Before = Fill.getParent();
   IRBuilder<> B(&Fill);
-  Instruction *Then = SplitBlockAndInsertIfThen(
-      B.CreateICmpUGT(B.CreateSub(End, Size), B.getInt64(ZERO_MUCH_SLACK)),
-      &Fill, /*Unreachable=*/false);
-  B.SetInsertPoint(Then);
-  Value *Unmoved = B.CreateSelect(
-      B.CreateICmpEQ(Block, Usable.getArgOperand(0)), &Usable, B.getInt64(0));
-  Value *Spared =
-      callRoutine(*Then, "spare", End->getType(), {Block, Size, End, Unmoved});
-  PHINode *Result = IRBuilder<>(&Fill).CreatePHI(End->getType(), 2);
-  Result->addIncoming(End, Before);
-  Result->addIncoming(Spared, Then->getParent());
-  return Result;
+  Value *IsMuch =
+      B.CreateICmpUGT(B.CreateSub(End, Size), B.getInt64(ZERO_MUCH_SLACK));
+  return emitIf(B, IsMuch, End, [&] {
+    Value *Unmoved = B.CreateSelect(
+        B.CreateICmpEQ(Block, Usable.getArgOperand(0)), &Usable, B.getInt64(0));
+    return callRoutine(B, "spare", End->getType(), {Block, Size, End, Unmoved});
+  });
 }
 
 void Lowering::lowerBlock(CallInst &Fill) {
@@ -199,15 +193,11 @@ void Lowering::lowerBlock(CallInst &Fill) {
 /// Many a realloc is a malloc.
 void Lowering::lowerUsable(CallInst &Usable) {
   Value *Block = Usable.getArgOperand(0);
-  BasicBlock *Before = Usable.getParent();
-  Instruction *Then =
-      SplitBlockAndInsertIfThen(IRBuilder<>(&Usable).CreateIsNotNull(Block),
-                                &Usable, /*Unreachable=*/false);
-  PHINode *Size = IRBuilder<>(&Usable).CreatePHI(Usable.getType(), 2);
-  Size->addIncoming(Constant::getNullValue(Size->getType()), Before);
-  Size->addIncoming(callRoutine(*Then, "usable", Size->getType(), Block),
-                    Then->getParent());
-  Usable.replaceAllUsesWith(Size);
+  IRBuilder<> B(&Usable);
+  Usable.replaceAllUsesWith(
+      emitIf(B, B.CreateIsNotNull(Block), B.getInt64(0), [&] {
+        return callRoutine(B, "usable", Usable.getType(), Block);
+      }));
 }
 
 void Lowering::addRoutines(const Function &Caller) {

@@ -1,12 +1,12 @@
 // Counts the objects that are zeroed, once the optimiser is done with them.
 
+#include "common/IR.h"
 #include "zero/Explain.h"
 #include "zero/Markers.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -37,12 +37,11 @@ void zero::reportTotals(Module &M) {
   }
   SmallPtrSet<const Value *, 16> Filled(from_range, Targets);
   unsigned Zeroed = 0, All = 0;
-  for (Function &F : M) {
-    for (Instruction &I : instructions(F)) {
-      All += isa<AllocaInst>(I);
-      Zeroed += isa<AllocaInst>(I) && Filled.contains(&I);
+  for (Function &F : M)
+    for (AllocaInst *Local : allOf<AllocaInst>(F)) {
+      ++All;
+      Zeroed += Filled.contains(Local);
     }
-  }
   M.getContext().diagnose(
       OptimizationRemarkAnalysis(RemarkName, "Totals", DiagnosticLocation(),
                                  Sites.front()->getParent())

@@ -84,11 +84,10 @@ static std::set<Edge> edgesFor(const Module &M, const TypeGraph &Graph) {
 
   std::set<Edge> Edges = edgesBehind(Graph, std::move(Live));
   addVersionedNames(M, Graph, Edges);
-  for (const Edge &E : std::set(Edges))
-    for (uint32_t Node : {E.From, E.To})
-      if (headerOf(Graph, Node) && !Symbols.count(Node))
-        Edges.insert({headerOf(Graph, Node), ROW_DECLARES, Node});
-  for (uint32_t Node : Graph.Roots)
+  std::set<uint32_t> Mentioned = Graph.Roots;
+  for (const Edge &E : Edges)
+    Mentioned.insert({E.From, E.To});
+  for (uint32_t Node : Mentioned)
     if (headerOf(Graph, Node) && !Symbols.count(Node))
       Edges.insert({headerOf(Graph, Node), ROW_DECLARES, Node});
   for (auto [Node, Kind] : Symbols)

@@ -10,7 +10,6 @@
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -299,9 +298,8 @@ static GlobalVariable *threadLocalBehind(Value *Address) {
     return nullptr;
   if (Callee->getIntrinsicID() == Intrinsic::threadlocal_address)
     return dyn_cast<GlobalVariable>(Call->getArgOperand(0));
-  for (Instruction &I : instructions(*Callee))
-    if (auto *Return = dyn_cast<ReturnInst>(&I);
-        Return && Return->getReturnValue())
+  for (ReturnInst *Return : allOf<ReturnInst>(*Callee))
+    if (Return->getReturnValue())
       return threadLocalBehind(Return->getReturnValue());
   return nullptr;
 }

@@ -46,9 +46,6 @@ bool isVtable(const llvm::Value *V);
 /// by checked pointers.
 bool isAbiTable(const llvm::GlobalVariable &Global);
 
-/// Signs whatever the object's typed slots hold.
-void trust(Builder &B, llvm::Value *Object, llvm::ArrayRef<Slot> Slots);
-
 /// Has a dispatcher's calls of realloc and its like carry tags.
 void instrumentDispatcher(llvm::Function &F, const library::Models &Library);
 

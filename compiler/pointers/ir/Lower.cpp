@@ -9,7 +9,6 @@
 #include "target/Target.h"
 
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 #include <map>
 
@@ -38,21 +37,9 @@ static Value *onlyIf(Builder &B, Value *Condition, bool Unlikely,
                      Value *Otherwise, function_ref<Value *()> Body) {
   if (auto *Known = dyn_cast<ConstantInt>(Condition))
     return Known->isOne() ? Body() : Otherwise;
-  Instruction *Next = &*B.GetInsertPoint();
-  BasicBlock *Head = Next->getParent();
-  Instruction *End = SplitBlockAndInsertIfThen(
-      Condition, Next, /*Unreachable=*/false,
-      Unlikely ? MDBuilder(B.getContext()).createUnlikelyBranchWeights()
-               : nullptr);
-  B.SetInsertPoint(End);
-  Value *Computed = Body();
-  B.SetInsertPoint(Next);
-  if (!Otherwise)
-    return nullptr;
-  PHINode *Phi = B.CreatePHI(Otherwise->getType(), 2);
-  Phi->addIncoming(Otherwise, Head);
-  Phi->addIncoming(Computed, End->getParent());
-  return Phi;
+  MDBuilder Weights(B.getContext());
+  return emitIf(B, Condition, Otherwise, Body,
+                Unlikely ? Weights.createUnlikelyBranchWeights() : nullptr);
 }
 
 /// Looks a number up in the runtime's table of hints.

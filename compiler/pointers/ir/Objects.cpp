@@ -2,11 +2,11 @@
 
 #include "pointers/ir/Instrument.h"
 
+#include "common/IR.h"
 #include "common/Settings.h"
 #include "pointers/ir/Outline.h"
 
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -93,7 +93,8 @@ static void lendUntyped(Builder &B, Value *Object, ArrayRef<Slot> Slots) {
   applyToSlots(B, {"lend", Lend}, Object, Slots);
 }
 
-void hauberk::pointers::trust(Builder &B, Value *Object, ArrayRef<Slot> Slots) {
+/// Signs whatever the object's typed slots hold.
+static void trust(Builder &B, Value *Object, ArrayRef<Slot> Slots) {
   trustAs(B, Object, Object, Slots);
 }
 
@@ -253,14 +254,10 @@ static void data(const Mark &M) {
 
 static void copiesMembers(const Mark &M) {
   Function &F = *M.Call->getFunction();
-  SmallVector<MemTransferInst *> Copies;
-  for (Instruction &I : instructions(F))
-    if (auto *Copy = dyn_cast<MemTransferInst>(&I);
-        Copy && !markerOf(Copy->getRawSource()))
-      Copies.push_back(Copy);
-  for (MemTransferInst *Copy : Copies) {
+  for (MemTransferInst *Copy : allOf<MemTransferInst>(F)) {
     APInt Offset(64, 0);
-    if (isa<LoadInst>(Copy->getRawDest()->stripAndAccumulateConstantOffsets(
+    if (!markerOf(Copy->getRawSource()) &&
+        isa<LoadInst>(Copy->getRawDest()->stripAndAccumulateConstantOffsets(
             F.getDataLayout(), Offset, /*AllowNonInbounds=*/true)))
       copyTags(*Copy,
                slice(M.Info.Slots, Offset.getZExtValue(), lengthOf(*Copy)));

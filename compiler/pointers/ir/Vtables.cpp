@@ -1,12 +1,13 @@
 // Signs vtable pointers where they are set, and checks them where they are
 // used.
 
+#include "common/IR.h"
 #include "pointers/ir/Instrument.h"
 
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
+using namespace hauberk;
 using namespace hauberk::pointers;
 
 bool hauberk::pointers::isAbiTable(const GlobalVariable &Global) {
@@ -38,9 +39,8 @@ static void signStores(Function &F, const Mark *Builds) {
   SmallVector<StoreInst *> Own, FromVTT, Others;
   // An empty destructor has no marker.
   bool MayHaveVTT = F.arg_size() > 1 && (Builds || F.getName().contains("D2E"));
-  for (Instruction &I : instructions(F)) {
-    auto *Store = dyn_cast<StoreInst>(&I);
-    if (!Store || !Store->getValueOperand()->getType()->isPointerTy())
+  for (StoreInst *Store : allOf<StoreInst>(F)) {
+    if (!Store->getValueOperand()->getType()->isPointerTy())
       continue;
     auto IsOwn = [&] {
       return !F.arg_empty() &&

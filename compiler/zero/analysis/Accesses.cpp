@@ -365,8 +365,3 @@ Accesses Collector::run() {
   sortEvents();
   return std::move(Found);
 }
-
-Accesses zero::findAccesses(Analysis &Whole, View &V, Value &Root,
-                            bool IsParameter) {
-  return Collector(Whole, V, Root, IsParameter).run();
-}

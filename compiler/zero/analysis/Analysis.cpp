@@ -2,6 +2,8 @@
 
 #include "zero/analysis/Analysis.h"
 
+#include "zero/analysis/Collector.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -68,7 +70,7 @@ const Accesses *Analysis::accesses(View &V, Value &Root) {
   std::optional<Accesses> &Known = Place->second;
   if (IsNew) {
     SaveAndRestore Deeper(Depth, Depth + 1);
-    Known = findAccesses(*this, V, Root, /*IsParameter=*/false);
+    Known = Collector(*this, V, Root, /*IsParameter=*/false).run();
   }
   return Known ? &*Known : nullptr;
 }
@@ -81,8 +83,8 @@ const Summary *Analysis::summary(Function &F, unsigned Parameter) {
   if (IsNew) {
     SaveAndRestore Deeper(Depth, Depth + 1);
     View &V = view(F);
-    Known = flow(V, findAccesses(*this, V, *V.function().getArg(Parameter),
-                                 /*IsParameter=*/true));
+    Value &Root = *V.function().getArg(Parameter);
+    Known = flow(V, Collector(*this, V, Root, /*IsParameter=*/true).run());
   }
   return Known ? &*Known : nullptr;
 }

@@ -138,8 +138,6 @@ struct Arrival {
   Bytes Place;
 };
 
-Accesses findAccesses(class Analysis &, View &, llvm::Value &Root,
-                      bool IsParameter);
 Summary flow(View &, const Accesses &, const Arrival * = nullptr);
 
 /// The functions that a call may reach. Empty if that set is open.

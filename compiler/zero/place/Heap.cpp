@@ -97,15 +97,8 @@ static Value *askForSize(IRBuilder<> &B, CallBase &Call, const Effect &Resizing,
   FunctionCallee Sizer = M.getOrInsertFunction(Resizing.Sizer, Type);
   Value *CanAsk =
       B.CreateAnd(B.CreateIsNotNull(Sizer.getCallee()), B.CreateIsNotNull(Old));
-  BasicBlock *Before = Call.getParent();
-  B.SetInsertPoint(
-      SplitBlockAndInsertIfThen(CanAsk, &Call, /*Unreachable=*/false));
-  CallInst *Answer = B.CreateCall(Sizer, Old);
-  B.SetInsertPoint(&Call);
-  PHINode *Size = B.CreatePHI(B.getInt64Ty(), 2);
-  Size->addIncoming(B.getInt64(Bytes::Far), Before);
-  Size->addIncoming(Answer, Answer->getParent());
-  return Size;
+  return emitIf(B, CanAsk, B.getInt64(Bytes::Far),
+                [&] { return B.CreateCall(Sizer, Old); });
 }
 
 /// How much of the old block the call keeps, at most.

@@ -98,7 +98,7 @@ std::optional<Move> ModelledCall::move() const {
   std::optional<unsigned> From = argumentOf(Copies ? How->Other : How->Pointer);
   if (!From)
     return std::nullopt;
-  Move Result{How, argumentOf(How->Pointer), *From, std::nullopt};
+  Move Result{argumentOf(How->Pointer), *From, std::nullopt};
   if (!Copies || !How->Length)
     return Result;
   uint64_t Bytes = How->Length->Factor;

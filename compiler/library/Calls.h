@@ -31,7 +31,6 @@ enum class Origin : uint8_t {
 
 /// The arguments of a call that copies, resizes or sorts memory.
 struct Move {
-  const Effect *How;
   /// The same for memory that is resized or sorted. No `To` for a new block.
   std::optional<unsigned> To;
   unsigned From;

@@ -1,6 +1,7 @@
 // Casts that take a code pointer's type away, or give it another.
 
 #include "lint/Checks.h"
+#include "pointers/graph/Syntax.h"
 
 using namespace clang;
 using namespace hauberk::lint;
@@ -45,12 +46,11 @@ void Checks::fromData(const Expr &Where, const Expr &Data, QualType To) {
 
 void Checks::functionCast(const CastExpr &Cast, QualType From) {
   QualType To = Cast.getType();
-  // `void (*)(void)` is C's way to keep any function for a while.
-  unsigned Any =
-      Layout.Label.ofFunction(Context.getFunctionType(Context.VoidTy, {}, {}));
+
   unsigned Old = Layout.Label.ofFunction(From);
   unsigned New = Layout.Label.ofFunction(To);
-  if (Old != New && Old != Any && New != Any)
+  if (Old != New && !Layout.Label.isGeneric(Old) &&
+      !Layout.Label.isGeneric(New))
     Findings.push_back(
         {"function-cast", Cast.getExprLoc(),
          quoted(From) + " is cast to the different type " + quoted(To)});
@@ -92,12 +92,11 @@ void Checks::cast(const CastExpr &Cast) {
 }
 
 void Checks::punnedStore(const BinaryOperator &Assign) {
-  const auto *Target = dyn_cast<UnaryOperator>(Assign.getLHS()->IgnoreParens());
-  if (!Target || Target->getOpcode() != UO_Deref ||
-      Layout.has(Target->getType()))
+  const Expr *Target = Assign.getLHS()->IgnoreParens();
+  const Expr *Address = hauberk::pointers::operandOf(Target, UO_Deref);
+  if (!Address || Layout.has(Target->getType()))
     return;
-  QualType Slot =
-      Target->getSubExpr()->IgnoreParenCasts()->getType()->getPointeeType();
+  QualType Slot = Address->IgnoreParenCasts()->getType()->getPointeeType();
   if (!Slot.isNull() && Slot->isFunctionPointerType())
     fromData(Assign, *Assign.getRHS(), Slot);
 }

@@ -88,11 +88,10 @@ void Checks::copyCall(const CallExpr &Call) {
   if (Operands.size() == 2) {
     // `memcpy(&function, &data, sizeof data)` is a cast.
     QualType To = pointeeOf(Operands[1]->IgnoreParenCasts()->getType());
-    const auto *From = dyn_cast<UnaryOperator>(Operands[0]->IgnoreParenCasts());
+    const Expr *From = operandOf(Operands[0]->IgnoreParenCasts(), UO_AddrOf);
     if (!To.isNull() && To->isFunctionPointerType() && From &&
-        From->getOpcode() == UO_AddrOf &&
-        From->getSubExpr()->getType()->isVoidPointerType())
-      return fromData(Call, *From->getSubExpr(), To);
+        From->getType()->isVoidPointerType())
+      return fromData(Call, *From, To);
   }
 
   // One operand that shows its type is enough for the compiler.

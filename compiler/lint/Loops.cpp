@@ -20,9 +20,7 @@ static const Expr *pointerBehind(const Expr &Access) {
   const Expr *E = Access.IgnoreParenCasts();
   if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E))
     return Element->getBase();
-  const auto *Unary = dyn_cast<UnaryOperator>(E);
-  return Unary && Unary->getOpcode() == UO_Deref ? Unary->getSubExpr()
-                                                 : nullptr;
+  return operandOf(E, UO_Deref);
 }
 
 /// The `p` of `p++` or `p + i`.

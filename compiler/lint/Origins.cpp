@@ -1,11 +1,14 @@
 #include "lint/Origins.h"
 
+#include "pointers/graph/Syntax.h"
+
 #include "clang/AST/ASTContext.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 #include <deque>
 
 using namespace clang;
+using namespace hauberk;
 using namespace hauberk::lint;
 
 bool Origins::isUntyped(QualType T) {
@@ -14,11 +17,7 @@ bool Origins::isUntyped(QualType T) {
 }
 
 const ValueDecl *Origins::holderOf(const Expr &E) {
-  const ValueDecl *Holder = nullptr;
-  if (const auto *Reference = dyn_cast<DeclRefExpr>(E.IgnoreParens()))
-    Holder = Reference->getDecl();
-  else if (const auto *Member = dyn_cast<MemberExpr>(E.IgnoreParens()))
-    Holder = Member->getMemberDecl();
+  const ValueDecl *Holder = pointers::namedBy(*E.IgnoreParens());
   return isa_and_nonnull<VarDecl, FieldDecl>(Holder) ? Holder : nullptr;
 }
 

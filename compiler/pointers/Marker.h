@@ -54,6 +54,11 @@ struct Slot {
   unsigned kind() const { return LABEL_KIND(Site); }
 };
 
+/// The site of a member function pointer's second word, from that of its first.
+inline uint64_t adjustmentSite(uint64_t Site) {
+  return Site + MAKE_LABEL(POINTER_ADJUSTMENT - POINTER_MEMBER, 0);
+}
+
 /// Whether this many objects with these slots have at most InlineWords words.
 bool areFew(llvm::ArrayRef<Slot> Slots, uint64_t Objects = 1);
 /// Visits all but the parts themselves, and a shared part's slots once. Parts

@@ -3,6 +3,7 @@
 #include "pointers/frontend/Rewriter.h"
 
 #include "library/Calls.h"
+#include "pointers/graph/Syntax.h"
 
 #include "clang/Basic/Builtins.h"
 
@@ -114,10 +115,10 @@ void Rewriter::outParameters(CallExpr &Call) {
     if (Passed.isNull() || Passed.isConstQualified() ||
         !Passed->isPointerType())
       continue;
-    const auto *Address = dyn_cast<UnaryOperator>(Argument->IgnoreParenCasts());
-    if (!Address || Address->getOpcode() != UO_AddrOf)
+    const Expr *Object = operandOf(Argument->IgnoreParenCasts(), UO_AddrOf);
+    if (!Object)
       continue;
-    QualType Slot = Address->getSubExpr()->getType();
+    QualType Slot = Object->getType();
     const FunctionDecl *Callee = Call.getDirectCallee();
     bool ByLibrary = Layout.Strict && Callee && !Callee->isDefined() &&
                      Layout.Where.isInSystemHeader(*Callee->getCanonicalDecl());
@@ -160,10 +161,9 @@ Expr *Rewriter::atomic(Expr &Operation, Expr *Pointer) {
 Expr *Rewriter::apiCall(CallExpr &Call, StringRef Name) {
   Expr *Pointer = Call.getArg(0);
   auto Mark = [&](const Marker &M) {
-    return ImplicitCastExpr::Create(
-        Context, Call.getType(),
-        Call.getType()->isVoidType() ? CK_ToVoid : CK_BitCast,
-        Edit.markPointer(M, Pointer), nullptr, VK_PRValue, {});
+    return Edit.cast(Call.getType(),
+                     Call.getType()->isVoidType() ? CK_ToVoid : CK_BitCast,
+                     Edit.markPointer(M, Pointer));
   };
   if (Name == "moved")
     return Mark({Op::Moved, {}});

@@ -1,6 +1,7 @@
 // The rewriter's rules for loads and casts.
 
 #include "pointers/frontend/Rewriter.h"
+#include "pointers/graph/Syntax.h"
 
 using namespace clang;
 using namespace hauberk::pointers;
@@ -44,9 +45,8 @@ void Rewriter::addSourceTypes(Marker &M, const Expr &LValue) {
       for (const FieldDecl *Field :
            Base->getType()->castAsRecordDecl()->fields())
         addSourceType(M, Field->getType());
-  } else if (const auto *Deref = dyn_cast<UnaryOperator>(E);
-             Deref && Deref->getOpcode() == UO_Deref) {
-    QualType Address = Deref->getSubExpr()->IgnoreParenCasts()->getType();
+  } else if (const Expr *Pointer = operandOf(E, UO_Deref)) {
+    QualType Address = Pointer->IgnoreParenCasts()->getType();
     addSourceType(M, QualType(Address->getPointeeOrArrayElementType(), 0)
                          .getAtomicUnqualifiedType());
   } else if (isa<ExplicitCastExpr>(E)) {

@@ -188,10 +188,8 @@ Stmt *Rewriter::declarations(DeclStmt &Group) {
       rewrite(*Original);
       Decls.insert(Decls.end() - 1, Original);
       Edit.replace<Stmt>(*Variable->getInitAddress(),
-                         ImplicitCastExpr::Create(
-                             Context, Variable->getType(), CK_LValueToRValue,
-                             source(Edit.nameOf(*Original)), nullptr,
-                             VK_PRValue, {}));
+                         Edit.cast(Variable->getType(), CK_LValueToRValue,
+                                   source(Edit.nameOf(*Original))));
     } else if (!Variable->isConstexpr()) {
       Stmt *&Init = *Variable->getInitAddress();
       visit(Init);

@@ -23,6 +23,7 @@ public:
   /// `Body`, after a marker. Its argument is the object's address, if any.
   clang::Stmt *markBlock(const Marker &M, clang::Stmt *Body,
                          clang::Expr *Object = nullptr);
+  clang::Expr *cast(clang::QualType To, clang::CastKind Kind, clang::Expr *E);
   clang::Expr *nameOf(clang::VarDecl &Variable, bool IsCaptured = false);
   /// A declaration whose initialiser marks the address of `Variable`.
   clang::VarDecl *markAfter(const Marker &M, clang::VarDecl &Variable);
@@ -38,7 +39,6 @@ public:
   void undo();
 
 private:
-  clang::Expr *cast(clang::QualType To, clang::CastKind Kind, clang::Expr *E);
   clang::Expr *unary(clang::UnaryOperatorKind Kind, clang::Expr *E);
 
   clang::FunctionDecl &functionFor(const Marker &M);

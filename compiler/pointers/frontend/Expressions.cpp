@@ -1,6 +1,7 @@
 // The rewriter's rules for expressions other than calls and conversions.
 
 #include "pointers/frontend/Rewriter.h"
+#include "pointers/graph/Syntax.h"
 
 using namespace clang;
 using namespace hauberk::pointers;
@@ -111,11 +112,10 @@ Expr *Rewriter::assignment(BinaryOperator &Assign) {
                     Context, Expr::NPC_NeverValueDependent);
   // `*(void **)&slot = data` is a cast from data.
   QualType Punned;
-  if (const auto *Deref =
-          dyn_cast<UnaryOperator>(Assign.getLHS()->IgnoreParens());
-      Deref && Deref->getOpcode() == UO_Deref && !HasPointers)
-    Punned =
-        Deref->getSubExpr()->IgnoreParenCasts()->getType()->getPointeeType();
+  if (const Expr *Address =
+          operandOf(Assign.getLHS()->IgnoreParens(), UO_Deref);
+      Address && !HasPointers)
+    Punned = Address->IgnoreParenCasts()->getType()->getPointeeType();
 
   visitChildren(Assign);
   Expr *Left = Assign.getLHS(), *Right = Assign.getRHS();
@@ -203,8 +203,7 @@ Expr *Rewriter::member(MemberExpr &Member) {
     return Edit.markPointer(marker(Op::Loaded, T, From), &Member);
   if (!travelsAsBytes(T))
     return &Member;
-  return ImplicitCastExpr::Create(Context, T, CK_LValueToRValue,
-                                  source(&Member), nullptr, VK_PRValue, {});
+  return Edit.cast(T, CK_LValueToRValue, source(&Member));
 }
 
 void Rewriter::deletion(CXXDeleteExpr &Delete) {

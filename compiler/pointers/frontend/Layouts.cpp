@@ -165,7 +165,7 @@ void Layouts::add(Slots &Out, QualType T, uint64_t Offset, const Place &P) {
   Slot S = Out.emplace_back(pointerSlot(T, Offset, P));
   if (S.kind() == POINTER_MEMBER) {
     S.Offset += WordSize;
-    S.Site += MAKE_LABEL(POINTER_ADJUSTMENT - POINTER_MEMBER, 0);
+    S.Site = adjustmentSite(S.Site);
     Out.push_back(S);
   }
 }

@@ -1,5 +1,7 @@
 #include "pointers/graph/Flows.h"
 
+#include "pointers/graph/Syntax.h"
+
 #include "llvm/ADT/MapVector.h"
 
 using namespace clang;
@@ -37,10 +39,8 @@ Point Holder::origin() const {
 /// Only a function that is told a size can move memory.
 Point Holder::fate() const {
   const auto *Function = dyn_cast<FunctionDecl>(Declaration);
-  bool HasSize = Function && any_of(Function->getMostRecentDecl()->parameters(),
-                                    [](const ParmVarDecl *P) {
-                                      return P->getType()->isIntegerType();
-                                    });
+  bool HasSize =
+      Function && takes(*Function->getMostRecentDecl(), &Type::isIntegerType);
   return pointOf(*this, /*IsFate=*/true, /*MayBeShared=*/Parameter && HasSize);
 }
 

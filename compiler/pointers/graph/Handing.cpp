@@ -15,18 +15,15 @@ using namespace hauberk::pointers;
 /// The callee stores a pointer through this `void **`: the address of a
 /// variable, or one that the caller passes on.
 void Untyped::fetch(const CallExpr &Call, unsigned Index) {
-  const auto *Address =
-      dyn_cast<UnaryOperator>(Call.getArg(Index)->IgnoreParenCasts());
-  QualType T =
-      Call.getArg(Index)->IgnoreParenCasts()->getType()->getPointeeType();
+  const Expr *Argument = Call.getArg(Index)->IgnoreParenCasts();
+  QualType T = Argument->getType()->getPointeeType();
   if (T.isNull() || !T->isPointerType() || T->isFunctionPointerType())
     return;
   while (T->isPointerType())
     T = T->getPointeeType();
-  const ValueDecl *Place =
-      namedBy(*(Address ? Address->getSubExpr() : Call.getArg(Index))
-                   ->IgnoreParenCasts());
-  std::optional<Holder> Held = Place ? holderOf(*Place) : std::nullopt;
+  if (const auto *Address = dyn_cast<UnaryOperator>(Argument))
+    Argument = Address->getSubExpr()->IgnoreParenCasts();
+  std::optional<Holder> Held = holderOf(namedBy(*Argument));
   if (!Held && !T->isRecordType())
     return;
   Point To = Held ? Held->origin() : Point{Types.describe(subjectOf(T))};

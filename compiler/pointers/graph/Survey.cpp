@@ -2,6 +2,7 @@
 
 #include "common/Frontend.h"
 #include "library/Calls.h"
+#include "pointers/graph/Syntax.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclTemplate.h"
@@ -47,16 +48,15 @@ void Survey::name(const Expr &E, const ValueDecl &What, Use How) {
   if (isa<FunctionDecl>(What) || (Variable && Variable->hasLinkage()))
     Types.addSymbol(What);
   // Another file may reach this record with no idea of what lies behind it.
-  if (const auto *Field = dyn_cast<FieldDecl>(&What);
-      Field && !isa<ClassTemplateSpecializationDecl>(Field->getParent()))
+  const auto *Field = dyn_cast<FieldDecl>(&What);
+  if (Field && !isa<ClassTemplateSpecializationDecl>(Field->getParent()))
     if (Subject Record = subjectOf(*Field->getParent());
         Accessed.insert(Record).second)
       Graph.keep(Types.describe(Record));
 
-  const auto *Member = dyn_cast<FieldDecl>(&What);
   if (E.getType()->isFunctionPointerType() &&
-      (Member ? Member->getParent()->isUnion()
-              : Variable && Variable->isLocalVarDecl()))
+      (Field ? Field->getParent()->isUnion()
+             : Variable && Variable->isLocalVarDecl()))
     Casts.mayHoldSymbol(E.getType());
 
   // The slot's address may end up wherever such a pointer does.
@@ -129,10 +129,8 @@ void Survey::binary(const BinaryOperator &Operation, Use How) {
       break;
     Left = Element->getBase()->IgnoreParenImpCasts();
   }
-  if (const auto *Member = dyn_cast<MemberExpr>(Left))
-    set(*Member->getMemberDecl(), *Right);
-  else if (const auto *Reference = dyn_cast<DeclRefExpr>(Left))
-    set(*Reference->getDecl(), *Right);
+  if (const ValueDecl *Place = namedBy(*Left))
+    set(*Place, *Right);
   else if (const auto *Deref = dyn_cast<UnaryOperator>(Left)) {
     Casts.storeThrough(*Deref->getSubExpr(), *Right);
     if (const Expr *Slot = punnedAddress(*Deref->getSubExpr()))

@@ -4,6 +4,12 @@ using namespace clang;
 using namespace hauberk;
 using namespace hauberk::pointers;
 
+const Expr *pointers::operandOf(const Expr *E, UnaryOperatorKind Operation) {
+  const auto *Unary = dyn_cast<UnaryOperator>(E);
+  return Unary && Unary->getOpcode() == Operation ? Unary->getSubExpr()
+                                                  : nullptr;
+}
+
 QualType pointers::pointeeOf(QualType T) {
   if (const ArrayType *Array = T->getAsArrayTypeUnsafe())
     return Array->getElementType();
@@ -28,9 +34,8 @@ bool pointers::isWritableStorage(QualType T) {
 void pointers::forEachBase(const Expr &Pointer,
                            llvm::function_ref<void(const Expr &)> Visit) {
   const Expr *E = Pointer.IgnoreParenCasts();
-  const auto *Address = dyn_cast<UnaryOperator>(E);
-  if (Address && Address->getOpcode() == UO_AddrOf) {
-    const Expr *Object = Address->getSubExpr()->IgnoreParens();
+  if (const Expr *Object = operandOf(E, UO_AddrOf)) {
+    Object = Object->IgnoreParens();
     if (const auto *Element = dyn_cast<ArraySubscriptExpr>(Object))
       return forEachBase(*Element->getBase(), Visit);
     return Visit(Object->getType()->isArrayType() ? *Object : *E);
@@ -94,14 +99,15 @@ bool pointers::isToldSize(const CallExpr &Call, const FunctionDecl &Callee) {
          });
 }
 
-std::optional<Holder> pointers::holderOf(const ValueDecl &Place) {
-  if (!isUntyped(Place.getType()) || !isa<VarDecl, FieldDecl>(Place))
+std::optional<Holder> pointers::holderOf(const ValueDecl *Place) {
+  if (!isa_and_nonnull<VarDecl, FieldDecl>(Place) ||
+      !isUntyped(Place->getType()))
     return std::nullopt;
-  const auto *Parameter = dyn_cast<ParmVarDecl>(&Place);
-  const auto *Function = dyn_cast<FunctionDecl>(Place.getDeclContext());
+  const auto *Parameter = dyn_cast<ParmVarDecl>(Place);
+  const auto *Function = dyn_cast<FunctionDecl>(Place->getDeclContext());
   if (Parameter && Function)
     return Holder{Function, Parameter->getFunctionScopeIndex() + 1};
-  return Holder{&Place};
+  return Holder{Place};
 }
 
 const ValueDecl *pointers::namedBy(const Expr &E) {

@@ -9,6 +9,10 @@
 
 namespace hauberk::pointers {
 
+/// The operand, if `E` is this operation. Else null.
+const clang::Expr *operandOf(const clang::Expr *E,
+                             clang::UnaryOperatorKind Operation);
+
 /// Null unless it is a pointer or an array.
 clang::QualType pointeeOf(clang::QualType T);
 
@@ -40,7 +44,7 @@ bool takes(const clang::FunctionDecl &Function,
 /// A function cannot move memory unless it is told a size.
 bool isToldSize(const clang::CallExpr &Call, const clang::FunctionDecl &Callee);
 
-std::optional<Holder> holderOf(const clang::ValueDecl &Place);
+std::optional<Holder> holderOf(const clang::ValueDecl *Place);
 
 const clang::ValueDecl *namedBy(const clang::Expr &E);
 

@@ -23,7 +23,7 @@ void Untyped::giveBy(const CallExpr &Call, const Point &To) {
 void Untyped::storeThrough(const Expr &Address, const Expr &Value) {
   const ValueDecl *Place = namedBy(*Address.IgnoreParenImpCasts());
   if (isa_and_nonnull<ParmVarDecl>(Place) && isUntypedSlots(Place->getType()))
-    if (std::optional<Holder> Held = holderOf(*Place))
+    if (std::optional<Holder> Held = holderOf(Place))
       flowFrom(Value, Held->origin());
 }
 
@@ -85,7 +85,7 @@ void Untyped::flowFrom(const Expr &Pointer, const Point &To) {
         }
       }
     const ValueDecl *Place = namedBy(Base);
-    std::optional<Holder> Held = Place ? holderOf(*Place) : std::nullopt;
+    std::optional<Holder> Held = holderOf(Place);
     if (!Held)
       return;
     Flow.add({Held->origin()}, To);
@@ -111,8 +111,8 @@ void Untyped::flowBackTo(const Expr &Pointer, const Source &From) {
       return Flow.add(
           From, {Types.describe(isCodePointer(Pointee) ? placeOf(Base, Pointee)
                                                        : subjectOf(Pointee))});
-    const auto *Variable = dyn_cast_or_null<VarDecl>(namedBy(Base));
-    std::optional<Holder> Held = Variable ? holderOf(*Variable) : std::nullopt;
+    std::optional<Holder> Held =
+        holderOf(dyn_cast_or_null<VarDecl>(namedBy(Base)));
     if (!Held)
       return;
     Flow.add(From, Held->fate());
@@ -141,7 +141,7 @@ void Untyped::assign(const ValueDecl &Place, const Expr &Value) {
       assign(Holder{Function}, Value);
     return;
   }
-  if (std::optional<Holder> Held = holderOf(Place))
+  if (std::optional<Holder> Held = holderOf(&Place))
     assign(*Held, Value);
   const auto *Field = dyn_cast<FieldDecl>(&Place);
   if (!Field)

@@ -33,11 +33,6 @@ std::optional<Primitive> primitiveOf(const llvm::Value *V);
 /// For a call that is known to be one.
 Primitive kindOf(const llvm::CallInst &Call);
 
-/// The site of a member function pointer's second word, from that of its first.
-inline uint64_t adjustmentSite(uint64_t Site) {
-  return Site + MAKE_LABEL(POINTER_ADJUSTMENT - POINTER_MEMBER, 0);
-}
-
 /// How an invalid pointer is about to be used.
 enum class Purpose : uint8_t { Call, Escape };
 

@@ -1,6 +1,7 @@
 // Writes each function's record of protections (docs/formats.md).
 
 #include "common/Record.h"
+
 #include "abi/records.h"
 #include "common/PrinterHook.h"
 

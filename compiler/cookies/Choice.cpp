@@ -6,7 +6,6 @@
 #include "common/Record.h"
 #include "common/Step.h"
 #include "cookies/Locals.h"
-#include "cookies/Parameters.h"
 #include "cookies/Region.h"
 
 #include "llvm/CodeGen/StackProtector.h"

@@ -1,9 +1,10 @@
 // Which locals call for a cookie.
 
+#include "cookies/Locals.h"
+
 #include "common/IR.h"
 #include "common/Options.h"
 #include "common/Step.h"
-#include "cookies/Locals.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"

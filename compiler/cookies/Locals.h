@@ -32,6 +32,22 @@ void planLayout(llvm::Function &F, const LocalSet &Exposed);
 /// Whether the local was so marked.
 bool isExposed(const llvm::AllocaInst *Local);
 
+/// A structure that was passed by value, and the local that stands for it.
+struct Shadow {
+  llvm::Argument *Parameter;
+  llvm::AllocaInst *Local;
+  llvm::CallInst *Copy;
+
+  /// Goes back to using the parameter.
+  void undo() const;
+};
+
+llvm::SmallVector<Shadow, 0> shadowStructures(llvm::Function &F);
+
+/// Has the pointers and integers on the stack read once, at the entry. They
+/// then live in registers or in spill slots, which lie below the buffers.
+void shadowScalars(llvm::Function &F);
+
 } // namespace hauberk::cookies
 
 #endif

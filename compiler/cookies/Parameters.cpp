@@ -1,4 +1,7 @@
-#include "cookies/Parameters.h"
+// Parameters on the stack lie above the cookie, so an overflow can change them
+// before it is found. A function with a cookie uses copies instead.
+
+#include "cookies/Locals.h"
 
 #include "common/IR.h"
 #include "target/Target.h"

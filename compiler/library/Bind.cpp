@@ -30,7 +30,8 @@ public:
     TraverseAST(Context);
     for (bool IsUsers : {false, true})
       if (!Lines[IsUsers].empty())
-        define(BoundVariable[IsUsers], "version 1\n" + Lines[IsUsers]);
+        Compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(createCarrier(
+            Context, BoundVariable[IsUsers], "version 1\n" + Lines[IsUsers])));
   }
 
 private:
@@ -58,11 +59,6 @@ private:
       Lines[Known && Known->IsUsers] +=
           symbolOf(*F) + (AddsThis ? "(_, " : "(") + *Text + "\n";
     return true;
-  }
-
-  void define(StringRef Name, StringRef Text) {
-    VarDecl *Variable = createCarrier(Compiler.getASTContext(), Name, Text);
-    Compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Variable));
   }
 
   CompilerInstance &Compiler;

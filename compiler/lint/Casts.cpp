@@ -1,6 +1,7 @@
 // Casts that take a code pointer's type away, or give it another.
 
 #include "lint/Checks.h"
+
 #include "pointers/graph/Syntax.h"
 
 using namespace clang;
@@ -46,7 +47,6 @@ void Checks::fromData(const Expr &Where, const Expr &Data, QualType To) {
 
 void Checks::functionCast(const CastExpr &Cast, QualType From) {
   QualType To = Cast.getType();
-
   unsigned Old = Layout.Label.ofFunction(From);
   unsigned New = Layout.Label.ofFunction(To);
   if (Old != New && !Layout.Label.isGeneric(Old) &&

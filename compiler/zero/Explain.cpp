@@ -5,7 +5,9 @@
 #include "common/TextFile.h"
 #include "zero/analysis/Analysis.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -177,7 +179,6 @@ Explanation zero::explain(const CallInst &Site, const Accesses &Object,
 
 /// A line for crates/lint.
 static void print(StringRef Rule, const DebugLoc &Where, const Twine &Message) {
-
   if (!Where || !Where.getLine())
     return;
   SmallString<0> File = Where->getFilename();
@@ -233,4 +234,41 @@ void zero::reportLoop(CallInst &Site, uint64_t Size) {
     print("zeroed-in-loop", Site.getDebugLoc(),
           Subject.split('\n').first + ": " + Twine(Size) +
               " bytes are zeroed in each round of a loop");
+}
+
+/// Counts the objects that are zeroed, once the optimiser is done with them.
+void zero::reportTotals(Module &M) {
+  SmallVector<CallInst *> Sites = callsOf(M, Marker::Byte);
+  if (Sites.empty() ||
+      !M.getContext().getDiagHandlerPtr()->isAnalysisRemarkEnabled(RemarkName))
+    return;
+  // The optimiser turns a short fill into arithmetic and stores.
+  SetVector<Value *> Bytes(from_range, Sites);
+  SmallVector<const Value *> Targets;
+  unsigned Blocks = 0;
+  for (size_t Next = 0; Next < Bytes.size(); ++Next) {
+    for (User *U : Bytes[Next]->users()) {
+      if (isBlockFill(U))
+        ++Blocks;
+      else if (auto *Set = dyn_cast<MemSetInst>(U))
+        getUnderlyingObjects(Set->getRawDest(), Targets);
+      else if (auto *Store = dyn_cast<StoreInst>(U))
+        getUnderlyingObjects(Store->getPointerOperand(), Targets);
+      else if (!isa<CallBase, LoadInst, CmpInst>(U))
+        Bytes.insert(U);
+    }
+  }
+  SmallPtrSet<const Value *, 16> Filled(from_range, Targets);
+  unsigned Zeroed = 0, All = 0;
+  for (Function &F : M)
+    for (AllocaInst *Local : allOf<AllocaInst>(F)) {
+      ++All;
+      Zeroed += Filled.contains(Local);
+    }
+  M.getContext().diagnose(
+      OptimizationRemarkAnalysis(RemarkName, "Totals", DiagnosticLocation(),
+                                 Sites.front()->getParent())
+      << ("in all, zeroed " + Twine(Zeroed) + " of " + Twine(All) +
+          " stack objects, and " + Twine(Blocks) + " heap blocks")
+             .str());
 }

@@ -1,6 +1,7 @@
 // The rewriter's rules for loads and casts.
 
 #include "pointers/frontend/Rewriter.h"
+
 #include "pointers/graph/Syntax.h"
 
 using namespace clang;

@@ -1,6 +1,7 @@
 // The rewriter's rules for expressions other than calls and conversions.
 
 #include "pointers/frontend/Rewriter.h"
+
 #include "pointers/graph/Syntax.h"
 
 using namespace clang;

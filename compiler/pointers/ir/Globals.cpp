@@ -6,7 +6,6 @@
 
 #include "common/Annotations.h"
 #include "common/IR.h"
-#include "pointers/ir/Outline.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"

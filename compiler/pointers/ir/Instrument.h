@@ -68,6 +68,25 @@ inline constexpr llvm::StringLiteral TargetsMetadata = "hauberk.targets";
 /// nothing alive that is unused.
 bool emitTables(llvm::Module &M);
 
+// Outline.cpp
+struct Operation {
+  /// Operations of one name do the same.
+  llvm::StringRef Name;
+  /// Does it to one word or stretch of storage in these objects.
+  llvm::function_ref<void(Builder &, llvm::ArrayRef<llvm::Value *> Objects,
+                          const Slot &)>
+      Emit;
+};
+
+/// The objects have one layout, and the operation does not write to them.
+void applyToSlots(Builder &B, const Operation &What,
+                  llvm::ArrayRef<llvm::Value *> Objects,
+                  llvm::ArrayRef<Slot> Slots);
+
+/// Has `Body` emit the code for one index. `Count` is not 0.
+void emitLoop(Builder &B, uint64_t Count,
+              llvm::function_ref<void(Builder &, llvm::Value *Index)> Body);
+
 } // namespace hauberk::pointers
 
 #endif

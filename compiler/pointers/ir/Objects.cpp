@@ -4,11 +4,9 @@
 
 #include "common/IR.h"
 #include "common/Settings.h"
-#include "pointers/ir/Outline.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace hauberk;

@@ -1,4 +1,8 @@
-#include "pointers/ir/Outline.h"
+// Keeps the code for an object with many pointers in proportion to its type. An
+// operation on it becomes a function that all its uses share, with a loop for
+// each array.
+
+#include "pointers/ir/Instrument.h"
 
 #include "common/IR.h"
 #include "common/Settings.h"

@@ -1,8 +1,9 @@
 // Signs vtable pointers where they are set, and checks them where they are
 // used.
 
-#include "common/IR.h"
 #include "pointers/ir/Instrument.h"
+
+#include "common/IR.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 

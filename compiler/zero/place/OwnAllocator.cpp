@@ -3,6 +3,7 @@
 
 #include "zero/place/Place.h"
 
+#include "common/IR.h"
 #include "common/Settings.h"
 
 #include "llvm/IR/Module.h"
@@ -24,11 +25,6 @@ static Function *definitionOf(Module &M, StringRef Name) {
              : nullptr;
 }
 
-static Value *sizeIn(IRBuilder<> &B, Function &F, const Amount &Size) {
-  return emitAmount(B, SmallVector<Value *>(make_pointer_range(F.args())),
-                    Size);
-}
-
 static Value *forget(Function &F) {
   IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   return callRoutine(B, "forget", B.getInt64Ty(), F.getArg(0));
@@ -36,15 +32,13 @@ static Value *forget(Function &F) {
 
 static void noteSizes(Function &F, const Effect &Source, const Amount &Asked) {
   Value *OldSize = Source.Does == Effect::Resizes ? forget(F) : nullptr;
-  for (BasicBlock &Block : F) {
-    auto *Return = dyn_cast<ReturnInst>(Block.getTerminator());
-    if (!Return)
-      continue;
-    if (CallInst *Tail = Block.getTerminatingMustTailCall())
+  SmallVector<Value *> Arguments(make_pointer_range(F.args()));
+  for (ReturnInst *Return : allOf<ReturnInst>(F)) {
+    if (CallInst *Tail = Return->getParent()->getTerminatingMustTailCall())
       Tail->setTailCallKind(CallInst::TCK_None);
     IRBuilder<> B(Return);
     Value *Result = Return->getReturnValue();
-    Value *Size = sizeIn(B, F, Asked);
+    Value *Size = emitAmount(B, Arguments, Asked);
     if (OldSize)
       callRoutine(B, "resized", B.getVoidTy(),
                   {Result, Size, F.getArg(0), OldSize});

@@ -15,7 +15,6 @@ const NEVER_RETURN_OR_THROW: &[&str] = &[
     "quick_exit",
     "__assert",
     "__assert_fail",
-    "__assert_perror_fail",
     "__stack_chk_fail",
     "__stack_chk_fail_local",
     hauberk_elf::abi::FAIL_COOKIE_SYMBOL,

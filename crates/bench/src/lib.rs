@@ -8,6 +8,7 @@ mod code_size;
 pub mod counts;
 mod experiment;
 pub mod gate;
+#[path = "glibc/x86_64/mod.rs"]
 mod glibc;
 mod offsets;
 pub mod output;

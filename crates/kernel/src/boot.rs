@@ -2,6 +2,7 @@
 
 use crate::channel::{Channel, Frame};
 use crate::initramfs::Initramfs;
+use crate::x86_64::STALE_BREAKPOINT;
 use crate::{Arch, Kit, tools, x86_64};
 use anyhow::{Context, Result, bail};
 use hauberk_host::files::{self, TempDir};
@@ -19,9 +20,6 @@ use std::time::Duration;
 const PANIC: &str = "Kernel panic - not syncing: ";
 const CONSOLE: &str = "console";
 const CONSOLE_LINES: usize = 25;
-/// Linux patches its code through a breakpoint. Before 8.1, QEMU may run one that another
-/// processor has just removed.
-const STALE_BREAKPOINT: &str = "Oops: int3:";
 const MOST_BOOTS: usize = 3;
 
 pub struct Options {

@@ -5,7 +5,12 @@ use hauberk_elf::{abi, symbol_node};
 
 /// The routine that calls `main`.
 pub const START_UP: &[u8] = b"__libc_start_main";
-pub const NEVER_RETURN_OR_THROW: &[&str] = &["__chk_fail", "__fortify_fail", "__longjmp_chk"];
+pub const NEVER_RETURN_OR_THROW: &[&str] = &[
+    "__assert_perror_fail",
+    "__chk_fail",
+    "__fortify_fail",
+    "__longjmp_chk",
+];
 pub const NEVER_RETURN: &[&str] = &["__pthread_unwind_next"];
 pub const ACTIVATE_SHADOW_STACK: &str =
     "mark every module, and start it with GLIBC_TUNABLES=glibc.cpu.hwcaps=SHSTK";

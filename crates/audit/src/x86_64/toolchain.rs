@@ -57,7 +57,7 @@ pub fn relabel<'a>(image: &Image, regions: impl Iterator<Item = &'a mut Region>)
                 .collect();
             let shape: Vec<_> = code.iter().map(Instruction::mnemonic).collect();
             let known = match shape[..] {
-                // `_start`, and `_dl_relocate_static_pie` after it.
+                // `_start`, and libc's empty stub for relocation after it.
                 [Xor, ..] if start == image.entry() => code[0].op0_register() == Register::EBP,
                 [Ret] => follows_entry,
                 // `set_fast_math`.

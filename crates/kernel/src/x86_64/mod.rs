@@ -3,6 +3,10 @@
 
 use std::time::{Duration, Instant};
 
+/// Linux patches its code through a breakpoint. Before 8.1, QEMU may run one that another
+/// processor has just removed.
+pub const STALE_BREAKPOINT: &str = "Oops: int3:";
+
 const INTERVAL: Duration = Duration::from_millis(10);
 /// A reading that took longer was interrupted.
 const LONGEST_READING: Duration = Duration::from_micros(20);

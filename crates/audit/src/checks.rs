@@ -2,7 +2,6 @@
 
 use crate::report::named;
 use anyhow::{Error, Result, bail};
-use std::ops::BitOr;
 use std::str::FromStr;
 
 named!(CheckId {
@@ -90,17 +89,9 @@ impl Checks {
     }
 }
 
-impl BitOr for Checks {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
 impl FromIterator<Checks> for Checks {
     fn from_iter<I: IntoIterator<Item = Self>>(sets: I) -> Self {
-        sets.into_iter().fold(Self::NONE, BitOr::bitor)
+        Self(sets.into_iter().fold(0, |all, set| all | set.0))
     }
 }
 

@@ -12,94 +12,79 @@ use crate::{CheckId, Checks, Rule};
 use anyhow::Result;
 use hauberk_code::Unwind;
 use hauberk_elf::abi::NOTE_TYPE_GUARDS_RECOVER;
-use hauberk_elf::{Image, Method, Protection, Record, RuntimeNote};
+use hauberk_elf::{Image, Method, Protection, RuntimeNote};
 use hauberk_sign::Site;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub struct Code<'a> {
-    pub kind: Kind,
-    pub image: &'a Image<'a>,
-    /// The sites of a signed file, of which `image` is the unsigned form.
-    pub signed: Option<&'a [Site]>,
-}
+/// `signed` has the sites of a signed file, of which `image` is the unsigned form.
+pub fn audit(
+    kind: Kind,
+    image: &Image,
+    signed: Option<&[Site]>,
+    wanted: Checks,
+) -> Result<(Vec<Check>, Vec<Function>)> {
+    let note = RuntimeNote::read(image)?;
+    let note = note.as_ref();
+    let unwind = Unwind::read(image)?;
+    let map = CodeMap::build(image, &unwind, note)?;
+    let mut traits = scan(image, &map, &unwind);
+    let mut wholes = find_wholes(&map, &unwind, &traits);
 
-impl Code<'_> {
-    pub fn audit(&self, wanted: Checks) -> Result<(Vec<Check>, Vec<Function>)> {
-        let image = self.image;
-        let note = RuntimeNote::read(image)?;
-        let unwind = Unwind::read(image)?;
-        let map = CodeMap::build(image, &unwind, note.as_ref())?;
-        let mut traits = scan(image, &map, &unwind);
-        let mut wholes = find_wholes(&map, &unwind, &traits);
-
-        // A file that claims nothing is read only once.
-        let claims =
-            |(region, traits): (&Region, &Traits)| region.record().is_some() || traits.reads_guard;
-        let prover = (map.regions().iter().zip(&traits).any(claims)).then(|| {
-            Prover::new(Surroundings::new(
-                image,
-                &map,
-                &unwind,
-                note.as_ref(),
-                &traits,
-            ))
-        });
-        // Only the proof of `returns` finds every part, so the other verdicts need it too.
-        let returns = prover
-            .as_ref()
-            .map(|it| prove_returns(it, &map, &mut wholes));
-        for (&part, &whole) in &wholes {
-            let part = std::mem::take(&mut traits[part]);
-            traits[whole].absorb(part);
-        }
-        let subject = Subject {
-            kind: self.kind,
-            map: &map,
-            wholes,
-            traits,
-            has_section_headers: image.has_section_headers() || image.is_object(),
-        };
-        let guards = match wanted.contains(CheckId::Canary) || wanted.contains(CheckId::Cookies) {
-            true => prove_guards(prover.as_ref(), &subject),
-            false => Vec::new(),
-        };
-        let own_code = (self.kind == Kind::StaticProgram).then(|| toolchain::own_code(image, &map));
-        let own_code = own_code.flatten().map_or(Vec::new(), Vec::from);
-
-        let recorded = |id, protection| {
-            verdicts::recorded::judge(&subject, id, |record| record.has(protection))
-        };
-        let judge = |id| match id {
-            CheckId::Returns => {
-                let outcomes = returns.as_deref().unwrap_or_default();
-                let mut check = verdicts::returns::judge(&subject, outcomes);
-                if hauberk_elf::find_note(image.file().data(), NOTE_TYPE_GUARDS_RECOVER).is_some() {
-                    let note = "the guards of signals and jumps only report a violation";
-                    check.notes.push(note.into());
-                }
-                Some(check)
-            }
-            CheckId::Pointers => Some(verdicts::recorded::pointers(&subject)),
-            CheckId::Jitter => Some(recorded(id, Protection::Jitter)),
-            CheckId::Zero => Some(recorded(id, Protection::Zero)),
-            CheckId::Diversify => Some(recorded(id, Protection::Diversify)),
-            CheckId::Cookies => Some(verdicts::guards::cookies(&subject, &guards)),
-            CheckId::SignedCalls => Some(verdicts::signed::judge(&subject, self.signed)),
-            CheckId::Canary => Some(verdicts::guards::canary(&subject, &guards, &own_code)),
-            CheckId::StackClash => Some(verdicts::stack_clash::judge(&subject)),
-            CheckId::Fortify => Some(verdicts::fortify::judge(
-                &subject,
-                crate::fortify::imports_any(image),
-            )),
-            _ => None,
-        };
-        Ok((
-            wanted.iter().filter_map(judge).collect(),
-            subject.functions(),
-        ))
+    // A file that claims nothing is read only once.
+    let claims =
+        |(region, traits): (&Region, &Traits)| region.record().is_some() || traits.reads_guard;
+    let prover = (map.regions().iter().zip(&traits).any(claims))
+        .then(|| Prover::new(Surroundings::new(image, &map, &unwind, note, &traits)));
+    // Only the proof of `returns` finds every part, so the other verdicts need it too.
+    let returns = prover
+        .as_ref()
+        .map(|it| prove_returns(it, &map, &mut wholes));
+    for (&part, &whole) in &wholes {
+        let part = std::mem::take(&mut traits[part]);
+        traits[whole].absorb(part);
     }
+    let subject = Subject {
+        kind,
+        map: &map,
+        wholes,
+        traits,
+        has_section_headers: image.has_section_headers() || image.is_object(),
+    };
+    let guards = match wanted.contains(CheckId::Canary) || wanted.contains(CheckId::Cookies) {
+        true => prove_guards(prover.as_ref(), &subject),
+        false => Vec::new(),
+    };
+    let own_code = (kind == Kind::StaticProgram).then(|| toolchain::own_code(image, &map));
+    let own_code = own_code.flatten().map_or(Vec::new(), Vec::from);
+
+    let recorded = |id, protection| verdicts::recorded::judge(&subject, id, protection);
+    let judge = |id| match id {
+        CheckId::Returns => {
+            let outcomes = returns.as_deref().unwrap_or_default();
+            let mut check = verdicts::returns::judge(&subject, outcomes);
+            if hauberk_elf::find_note(image.file().data(), NOTE_TYPE_GUARDS_RECOVER).is_some() {
+                let note = "the guards of signals and jumps only report a violation";
+                check.notes.push(note.into());
+            }
+            Some(check)
+        }
+        CheckId::Pointers => Some(verdicts::recorded::pointers(&subject)),
+        CheckId::Jitter => Some(recorded(id, Protection::Jitter)),
+        CheckId::Zero => Some(recorded(id, Protection::Zero)),
+        CheckId::Diversify => Some(recorded(id, Protection::Diversify)),
+        CheckId::Cookies => Some(verdicts::guards::cookies(&subject, &guards)),
+        CheckId::SignedCalls => Some(verdicts::signed::judge(&subject, signed)),
+        CheckId::Canary => Some(verdicts::guards::canary(&subject, &guards, &own_code)),
+        CheckId::StackClash => Some(verdicts::stack_clash::judge(&subject)),
+        CheckId::Fortify => Some(verdicts::fortify::judge(&subject, image)),
+        _ => None,
+    };
+    Ok((
+        wanted.iter().filter_map(judge).collect(),
+        subject.functions(),
+    ))
 }
 
 /// One outcome for each region. The further parts that the proofs find go into `wholes`.
@@ -110,10 +95,7 @@ fn prove_returns(
 ) -> Vec<Outcome> {
     let prove = |region: &Region| match region.record() {
         None => (Status::NoRecord.into(), Vec::new()),
-        Some(Record {
-            method: Method::Off,
-            ..
-        }) => (Status::Off.into(), Vec::new()),
+        Some(record) if record.method == Method::Off => (Status::Off.into(), Vec::new()),
         Some(record) if record.method.is_exempt() => (Status::Exempt.into(), Vec::new()),
         Some(record) => {
             let proof = prover.prove(record);

@@ -24,20 +24,17 @@ mod x86_64;
 
 pub use checks::{CheckId, Checks};
 pub use open_types::{Module, OpenType, Setting, Share};
-pub use report::{
-    Check, Cover, Evidence, Finding, Function, Kind, Opening, Owner, Report, Status, Verdict,
-};
+pub use report::{Check, Cover, Evidence, Finding, Function, Kind, Owner, Report, Status, Verdict};
 pub use rules::{Level, Rule};
 
 use anyhow::{Result, bail};
-use code::Code;
 use hauberk_elf::{Headers, Image, PlacedObject, Record};
 use object::{Object, ObjectSection};
 use verdicts::headers;
 use {glibc as libc, x86_64 as machine};
 
 /// What to find out about a file.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub checks: Checks,
     /// Whether the machine can give a process a shadow stack.
@@ -70,17 +67,12 @@ pub fn audit(data: &[u8], options: Options) -> Result<Report> {
         let sites = unsigned.as_ref().map(|(_, sites)| &sites[..]);
         (Image::parse_loaded(bytes)?, sites, None)
     };
-    let code = Code {
-        kind,
-        image: &image,
-        signed,
-    };
     let (mut checks, functions) = match options.checks.reads_code() {
         true if has_stale_records(&image) => {
             let of_code = options.checks.without(Checks::HEADERS);
             (unknown(of_code, Rule::RecordsStale).collect(), Vec::new())
         }
-        true => code.audit(options.checks)?,
+        true => code::audit(kind, &image, signed, options.checks)?,
         false => Default::default(),
     };
     if has_only_gcc_bytecode(&image) {
@@ -98,25 +90,15 @@ pub fn audit(data: &[u8], options: Options) -> Result<Report> {
 /// The checks that need the code come out as unknown.
 pub fn audit_headers(headers: &Headers, options: Options) -> Result<Report> {
     let mut checks = Vec::from_iter(header_checks(headers, None, options));
-    checks.extend(unknown(
-        options.checks.without(Checks::HEADERS),
-        Rule::OtherMachine,
-    ));
+    let of_code = options.checks.without(Checks::HEADERS);
+    checks.extend(unknown(of_code, Rule::OtherMachine));
     checks.sort_by_key(|check| check.id);
-    Ok(Report {
-        kind: kind_of(headers)?,
-        checks,
-        functions: Vec::new(),
-    })
+    Ok(Report::new(kind_of(headers)?, checks))
 }
 
 /// The report on an input of link-time optimisation.
 pub fn not_compiled(kind: Kind, options: Options) -> Report {
-    Report {
-        kind,
-        checks: unknown(options.checks, Rule::NotCompiled).collect(),
-        functions: Vec::new(),
-    }
+    Report::new(kind, unknown(options.checks, Rule::NotCompiled))
 }
 
 fn unknown(checks: Checks, rule: Rule) -> impl Iterator<Item = Check> {

@@ -1,9 +1,9 @@
 //! The result of auditing one file, process or kernel.
 
 use crate::checks::{CheckId, Checks};
+use crate::open_types::OpenType;
 use crate::rules::Rule;
 use hauberk_elf::demangle;
-use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -91,12 +91,6 @@ named!(
     }
 );
 
-impl Owner {
-    pub fn is_apart(self) -> bool {
-        matches!(self, Self::Toolchain | Self::Runtime)
-    }
-}
-
 named!(
     /// How one function came out in one check, the most pressing first.
     Status {
@@ -163,6 +157,15 @@ pub struct Report {
 }
 
 impl Report {
+    /// One that lists no functions.
+    pub fn new(kind: Kind, checks: impl IntoIterator<Item = Check>) -> Self {
+        Self {
+            kind,
+            checks: checks.into_iter().collect(),
+            functions: Vec::new(),
+        }
+    }
+
     pub fn check(&self, id: CheckId) -> Option<&Check> {
         self.checks.iter().find(|check| check.id == id)
     }
@@ -253,26 +256,13 @@ pub struct Finding {
     /// What is particular to this one, such as an rpath. Safe to print.
     pub detail: Option<String>,
     /// Of an open type, which `detail` names.
-    pub opening: Option<Box<Opening>>,
+    pub opening: Option<Box<OpenType>>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Opening {
-    /// How many depend on the type.
-    pub checks: u64,
-    /// Safe to print.
-    pub reason: String,
-}
-
-impl fmt::Display for Opening {
+/// Without its name.
+impl fmt::Display for OpenType {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let noun = if self.checks == 1 { "check" } else { "checks" };
         write!(formatter, "{} {noun}: {}", self.checks, self.reason)
-    }
-}
-
-impl Serialize for Rule {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.id())
     }
 }

@@ -1,6 +1,6 @@
 //! The catalogue of findings. `docs/audit-checks.md` lists the same.
 
-use crate::report::named;
+use crate::report::{Finding, named};
 use crate::{libc, machine};
 
 named!(Level {
@@ -14,21 +14,14 @@ named!(Level {
 
 macro_rules! rules {
     ($($variant:ident = $id:literal, $level:ident, $cause:expr, $remedy:expr;)*) => {
-        /// A kind of finding. Where paths with different ones meet, the later one is reported.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Rule {
-            $($variant,)*
-        }
+        named!(
+            /// A kind of finding. Where paths with different ones meet, the later one is reported.
+            /// Its name is its id, which never changes and is never used for anything else.
+            Rule { $($variant = $id,)* }
+        );
 
-        impl Rule {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            fn describe(self) -> (&'static str, Level, &'static str, &'static str) {
-                match self {
-                    $(Self::$variant => ($id, Level::$level, $cause, $remedy),)*
-                }
-            }
-        }
+        /// The level, cause and remedy of each rule.
+        const ABOUT: &[(Level, &str, &str)] = &[$((Level::$level, $cause, $remedy)),*];
     };
 }
 
@@ -167,21 +160,25 @@ rules! {
 }
 
 impl Rule {
-    /// It never changes, and is never used for anything else.
-    pub fn id(self) -> &'static str {
-        self.describe().0
-    }
-
     pub fn level(self) -> Level {
-        self.describe().1
+        ABOUT[self as usize].0
     }
 
     pub fn cause(self) -> &'static str {
-        self.describe().2
+        ABOUT[self as usize].1
     }
 
     pub fn remedy(self) -> &'static str {
-        self.describe().3
+        ABOUT[self as usize].2
+    }
+
+    /// A finding with this detail.
+    pub fn about(self, detail: String) -> Finding {
+        let detail = Some(detail);
+        Finding {
+            detail,
+            ..self.into()
+        }
     }
 
     pub(crate) fn at(self, address: u64) -> Fault {

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub struct Mapping {
     pub addresses: Range<u64>,
@@ -17,7 +17,7 @@ pub struct Mapping {
     pub offset: u64,
     pub device: (u64, u64),
     pub inode: u64,
-    /// Only [`read_with_keys`] tells it.
+    /// Only `smaps` tells it.
     pub protection_key: u8,
     /// A path, a name such as `[vdso]`, or nothing.
     pub name: PathBuf,
@@ -56,19 +56,15 @@ impl Mapping {
 }
 
 pub fn read(process: impl std::fmt::Display) -> io::Result<Vec<Mapping>> {
-    let text = std::fs::read(format!("/proc/{process}/maps"))?;
-    let lines = text.split(|&byte| byte == b'\n');
-    Ok(lines.filter_map(Mapping::parse).collect())
+    read_list(format!("/proc/{process}/maps").as_ref())
 }
 
-/// This is slower, since the kernel counts the pages too.
-pub fn read_with_keys(process: u32) -> io::Result<Vec<Mapping>> {
+/// Reads a `maps` or an `smaps`. The latter is slower, since the kernel counts the pages too.
+pub fn read_list(path: &Path) -> io::Result<Vec<Mapping>> {
     let mut mappings: Vec<Mapping> = Vec::new();
-    for line in std::fs::read(format!("/proc/{process}/smaps"))?.split(|&byte| byte == b'\n') {
-        match line
-            .strip_prefix(b"ProtectionKey:")
-            .zip(mappings.last_mut())
-        {
+    for line in std::fs::read(path)?.split(|&byte| byte == b'\n') {
+        let key = line.strip_prefix(b"ProtectionKey:");
+        match key.zip(mappings.last_mut()) {
             Some((key, mapping)) => {
                 mapping.protection_key = String::from_utf8_lossy(key).trim().parse().unwrap_or(0);
             }

@@ -6,16 +6,14 @@ use hauberk_sarif::{self as common, message, uri};
 use serde_json::{Value, json};
 
 pub fn sarif(analysis: &Analysis) -> Value {
-    let notifications = Vec::from_iter(analysis.failures.iter().map(notification));
+    let error = |it: &Failure| format!("{}: {}", it.file, it.cause);
+    let errors = Vec::from_iter(analysis.failures.iter().map(error));
     json!({
         "$schema": common::SCHEMA,
         "version": common::VERSION,
         "runs": [{
             "tool": common::tool("hauberk lint", RULES.iter().map(descriptor).collect()),
-            "invocations": [{
-                "executionSuccessful": analysis.failures.is_empty(),
-                "toolExecutionNotifications": notifications,
-            }],
+            "invocations": [common::invocation(&errors, &[])],
             "columnKind": "utf16CodeUnits",
             "results": Vec::from_iter(analysis.findings.iter().map(result)),
         }],
@@ -33,10 +31,6 @@ fn descriptor(rule: &Rule) -> Value {
     let mut descriptor = common::rule(rule.id, rule.summary, rule.remedy, level(rule));
     descriptor["properties"] = json!({"matters": rule.matters});
     descriptor
-}
-
-fn notification(failure: &Failure) -> Value {
-    common::notification("error", &format!("{}: {}", failure.file, failure.cause))
 }
 
 fn result(finding: &Finding) -> Value {

@@ -21,8 +21,12 @@ pub fn rule(id: &str, summary: &str, remedy: &str, level: &str) -> Value {
     })
 }
 
-pub fn notification(level: &str, text: &str) -> Value {
-    json!({"level": level, "message": message(text)})
+/// How a run went, given what it could not analyse.
+pub fn invocation(errors: &[String], warnings: &[String]) -> Value {
+    let notification = |level, text| json!({"level": level, "message": message(text)});
+    let all = (errors.iter().map(|it| notification("error", it)))
+        .chain(warnings.iter().map(|it| notification("warning", it)));
+    json!({"executionSuccessful": errors.is_empty(), "toolExecutionNotifications": Vec::from_iter(all)})
 }
 
 /// Single braces would be placeholders, and `[a](b)` a link.

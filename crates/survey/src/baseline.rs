@@ -39,7 +39,7 @@ pub fn fingerprint(subject: &Subject, finding: &Finding) -> String {
     let function = subject.report.function_of(finding);
     let symbol = function.and_then(|it| it.symbol.as_deref()).map(escape);
     let parts = [
-        Some(finding.rule.id()),
+        Some(finding.rule.name()),
         symbol.as_deref(),
         finding.detail.as_deref(),
     ];
@@ -111,7 +111,7 @@ impl Baseline {
             finding.rule,
             Rule::Absent | Rule::NoRecord | Rule::Off | Rule::Exempt
         );
-        if is_gap && findings.contains_key(Rule::Absent.id()) {
+        if is_gap && findings.contains_key(Rule::Absent.name()) {
             return true;
         }
         let owner = subject.report.function_of(finding).map(|it| it.owner);

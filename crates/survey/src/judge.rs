@@ -5,11 +5,11 @@ use hauberk_audit::{Check, CheckId, Checks, Finding, Level, Rule, Verdict};
 use std::collections::BTreeMap;
 
 pub struct Judge {
-    policy: Policy,
+    pub(crate) policy: Policy,
     known: Option<Baseline>,
     /// What a new baseline would hold, if one is wanted.
     pub found: Option<Baseline>,
-    totals: Totals,
+    pub(crate) totals: Totals,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +39,7 @@ impl<'a> Judged<'a> {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Totals {
     pub audited: u64,
     /// How many of those do not meet the requirements.
@@ -59,10 +59,6 @@ impl Judge {
             found: None,
             totals: Totals::default(),
         }
-    }
-
-    pub(crate) fn required(&self) -> Checks {
-        self.policy.needed()
     }
 
     pub(crate) fn judge<'a>(&'a mut self, subject: &'a mut Subject) -> Judged<'a> {
@@ -93,12 +89,10 @@ impl Judge {
                     Some(reason) => Standing::Waived(reason),
                     None if matters => {
                         (self.found.iter_mut()).for_each(|it| it.add(subject, id, finding));
-                        let is_known =
-                            (self.known.as_mut()).is_some_and(|it| it.take(subject, id, finding));
-                        if is_known {
-                            Standing::Known
-                        } else {
-                            Standing::Open
+                        let known = self.known.as_mut();
+                        match known.is_some_and(|it| it.take(subject, id, finding)) {
+                            true => Standing::Known,
+                            false => Standing::Open,
                         }
                     }
                     None => Standing::Open,
@@ -122,17 +116,6 @@ impl Judge {
             has_baseline,
             unmet,
             standings,
-        }
-    }
-
-    pub(crate) fn count_problem(&mut self) {
-        self.totals.problems += 1;
-    }
-
-    pub(crate) fn totals(&self) -> Totals {
-        Totals {
-            warnings: self.policy.warnings(),
-            ..self.totals.clone()
         }
     }
 }

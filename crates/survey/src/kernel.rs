@@ -1,9 +1,9 @@
 //! Audits a kernel by its configuration, and the running one also by what it says of itself.
 
-use crate::{Entry, Problem, Subject};
+use crate::{Entry, Problem, Subject, system_check};
 use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
-use hauberk_audit::{Check, CheckId, Checks, Evidence, Finding, Kind, Report, Rule, Verdict};
+use hauberk_audit::{Check, CheckId, Checks, Evidence, Kind, Report, Rule, Verdict};
 use hauberk_elf::escape;
 use hauberk_host::files::{self, shown};
 use hauberk_kernel::config::unmet;
@@ -54,15 +54,10 @@ pub enum Kernel {
 impl Kernel {
     pub(crate) fn audit(&self, wanted: Checks) -> Entry {
         let settings = SETTINGS.iter().filter(|(id, _)| wanted.contains(*id));
-        let report = |checks| Report {
-            kind: Kind::Kernel,
-            checks,
-            functions: Vec::new(),
-        };
         if let Self::Configuration(path) = self {
             let text = read(path).map_err(|cause| Problem::new(shown(path), cause))?;
             let checks = settings.map(|(id, needed)| judge(*id, needed, &text));
-            return Ok(Subject::of_file(path, report(checks.collect())));
+            return Ok(Subject::of_file(path, Report::new(Kind::Kernel, checks)));
         }
         let release = escape(rustix::system::uname().release().to_bytes());
         let places =
@@ -76,7 +71,7 @@ impl Kernel {
             name: format!("Linux {release}"),
             key: "kernel".into(),
             path: "/proc/version".into(),
-            report: report(checks.collect()),
+            report: Report::new(Kind::Kernel, checks),
         })
     }
 }
@@ -105,31 +100,17 @@ fn read(path: &Path) -> Result<String> {
 fn judge(id: CheckId, needed: &[&str], configuration: &str) -> Check {
     let lacking = unmet(&needed.join("\n"), configuration);
     let lacks_first = lacking.iter().any(|setting| setting == needed[0]);
-    let (verdict, summary) = match lacking.len() {
-        0 => (Verdict::Yes, "configured".into()),
-        _ if lacks_first && id != CheckId::KernelBaseline => (Verdict::No, "not configured".into()),
-        count => {
-            let all = needed.len();
-            (
-                Verdict::Partial,
-                format!("{} of {all} settings are right", all - count),
-            )
+    let check = match (lacking.len(), needed.len()) {
+        (0, _) => system_check(id, Verdict::Yes, "configured"),
+        _ if lacks_first && id != CheckId::KernelBaseline => {
+            system_check(id, Verdict::No, "not configured")
+        }
+        (count, all) => {
+            let summary = format!("{} of {all} settings are right", all - count);
+            system_check(id, Verdict::Partial, &summary)
         }
     };
-    Check {
-        findings: lacking
-            .into_iter()
-            .map(|it| finding(Rule::KernelOption, it))
-            .collect(),
-        ..Check::new(id, Evidence::System, verdict, &summary)
-    }
-}
-
-fn finding(rule: Rule, detail: String) -> Finding {
-    Finding {
-        detail: Some(detail),
-        ..rule.into()
-    }
+    check.with(lacking.into_iter().map(|it| Rule::KernelOption.about(it)))
 }
 
 /// What the kernel shows counts for more than a configuration, which may be another's.
@@ -154,15 +135,8 @@ fn judge_running(id: CheckId, option: &str, configured: Option<Check>) -> Check 
     };
     match (active, configured) {
         (Some(_), Some(configured)) if configured.verdict == Verdict::Partial => configured,
-        (Some(summary), _) => Check::new(id, Evidence::System, Verdict::Yes, &summary),
-        (None, _) => Check {
-            findings: vec![finding(Rule::KernelOption, option.into())],
-            ..Check::new(
-                id,
-                Evidence::System,
-                Verdict::No,
-                "this kernel does not have it",
-            )
-        },
+        (Some(summary), _) => system_check(id, Verdict::Yes, &summary),
+        (None, _) => system_check(id, Verdict::No, "this kernel does not have it")
+            .with([Rule::KernelOption.about(option.into())]),
     }
 }

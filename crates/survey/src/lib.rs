@@ -25,7 +25,7 @@ pub use policy::Policy;
 
 use anyhow::{Result, ensure};
 use formats::Format;
-use hauberk_audit::{Checks, Options, Report};
+use hauberk_audit::{Check, CheckId, Checks, Evidence, Options, Report, Verdict};
 use hauberk_host::files::shown;
 use queue::Queue;
 use std::path::{Path, PathBuf};
@@ -82,6 +82,11 @@ impl Problem {
     }
 }
 
+/// A check that rests on what the kernel tells.
+fn system_check(id: CheckId, verdict: Verdict, summary: &str) -> Check {
+    Check::new(id, Evidence::System, verdict, summary)
+}
+
 type Entry = Result<Subject, Problem>;
 
 /// Audits all of `plan`. `complain` hears of each problem as it comes up.
@@ -91,7 +96,7 @@ pub fn run(
     format: &mut dyn Format,
     complain: impl Fn(&Problem),
 ) -> Result<Totals> {
-    let unaudited = Vec::from_iter(judge.required().without(plan.covered()).iter());
+    let unaudited = Vec::from_iter(judge.policy.needed().without(plan.covered()).iter());
     ensure!(
         unaudited.is_empty(),
         "{} is required, but not checked here; see --checks, --pid and --kernel",
@@ -109,7 +114,7 @@ pub fn run(
     let mut take = |entry: Entry| match entry {
         Ok(mut subject) => format.subject(&judge.judge(&mut subject)),
         Err(problem) => {
-            judge.count_problem();
+            judge.totals.problems += 1;
             format.problem(&problem).map(|()| complain(&problem))
         }
     };
@@ -122,7 +127,8 @@ pub fn run(
     while let Some(batch) = queue.next_batch() {
         batch.into_iter().try_for_each(&mut take)?;
     }
-    let totals = judge.totals();
+    let mut totals = std::mem::take(&mut judge.totals);
+    totals.warnings = judge.policy.warnings();
     format.finish(&totals)?;
     Ok(totals)
 }

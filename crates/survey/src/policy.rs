@@ -132,15 +132,9 @@ impl Policy {
     /// A line for each waiver that has expired, or has covered nothing.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let idle = self.waivers.iter().filter(|waiver| !waiver.is_used.get());
-        let describe = |waiver: &Waiver| match waiver.expired {
-            Some(day) => format!(
-                "{}: this waiver ended on {day}; renew or remove it",
-                waiver.place
-            ),
-            None => format!(
-                "{}: this waiver covers nothing; mend or remove it",
-                waiver.place
-            ),
+        let describe = |Waiver { place, expired, .. }: &Waiver| match expired {
+            Some(day) => format!("{place}: this waiver ended on {day}; renew or remove it"),
+            None => format!("{place}: this waiver covers nothing; mend or remove it"),
         };
         idle.map(describe).collect()
     }
@@ -167,7 +161,7 @@ fn parse_checks(document: &Document, name: &Spanned<String>) -> Result<Checks> {
 }
 
 fn parse_rule(document: &Document, id: &Spanned<String>) -> Result<Rule> {
-    let rule = Rule::ALL.iter().find(|rule| rule.id() == id.get_ref());
+    let rule = Rule::ALL.iter().find(|rule| rule.name() == id.get_ref());
     rule.copied().ok_or_else(|| {
         let shown = escape(id.get_ref().as_bytes());
         let message = format!("`{shown}` is no finding; copy the id from the audit's report");

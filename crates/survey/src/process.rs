@@ -1,6 +1,6 @@
 //! Audits a live process from /proc. It neither stops the process nor reads its memory.
 
-use crate::{Entry, Problem, Subject, load, shares, x86_64};
+use crate::{Entry, Problem, Subject, load, shares, system_check, x86_64};
 use anyhow::{Context, Result, ensure};
 use hauberk_audit::{
     Check, CheckId, Checks, Evidence, Finding, Kind, Options, Report, Rule, Setting, Share, Verdict,
@@ -66,14 +66,9 @@ pub fn audit(
         Ok(process) => process,
         Err(cause) => return take(Err(Problem::new(name, cause))),
     };
-    let modules = Vec::from_iter(process.code().map(|mapping| {
-        Module {
-            path: mapping.name.clone(),
-            facts: process
-                .read(mapping)
-                .ok()
-                .map(|bytes| process.examine(mapping, &bytes)),
-        }
+    let modules = Vec::from_iter(process.code().map(|mapping| Module {
+        path: mapping.name.clone(),
+        facts: process.read(mapping).ok().map(|it| examine(mapping, &it)),
     }));
     let is_program = |module: &Module| module.facts.as_ref().is_some_and(|it| it.is_program);
     let program = modules.iter().position(is_program).unwrap_or(0);
@@ -97,11 +92,7 @@ pub fn audit(
         name: format!("{name} ({})", shown(path)),
         key: format!("process {}", shown(path)),
         path: path.into(),
-        report: Report {
-            kind: Kind::Process,
-            checks: options.checks.iter().filter_map(judge).collect(),
-            functions: Vec::new(),
-        },
+        report: Report::new(Kind::Process, options.checks.iter().filter_map(judge)),
     }))?;
     let files = process.code().enumerate();
     for (index, mapping) in files.filter(|(index, _)| libraries || *index == program) {
@@ -127,13 +118,9 @@ impl Process {
         let folder = PathBuf::from(format!("/proc/{id}"));
         ensure!(folder.join("status").exists(), "there is none");
         let has_details = folder.join("smaps").exists();
-        let mappings = if has_details {
-            maps::read_with_keys(id)
-        } else {
-            maps::read(id)
-        };
-        let mappings =
-            mappings.context("cannot read its mappings; audit as its owner, or as root")?;
+        let list = if has_details { "smaps" } else { "maps" };
+        let mappings = maps::read_list(&folder.join(list))
+            .context("cannot read its mappings; audit as its owner, or as root")?;
         ensure!(
             !mappings.is_empty(),
             "it has ended, or is a thread of the kernel"
@@ -210,63 +197,24 @@ impl Process {
         names.map(|name| name.as_bytes().into()).collect()
     }
 
-    fn examine(&self, mapping: &Mapping, bytes: &[u8]) -> Facts {
-        let (Ok(headers), Ok(image)) = (Headers::read(bytes), Image::parse(bytes)) else {
-            return Facts::default();
-        };
-        let note = RuntimeNote::read(&image).ok().flatten();
-        let name =
-            |note: &RuntimeNote| format!("/memfd:{KEY_PAGE_PREFIX}{} (deleted)", note.version);
-        let key_page = || {
-            let linked = note.as_ref()?.code.start;
-            let segment = image.file().segments().find(|segment| {
-                let (offset, size) = segment.file_range();
-                (offset & !(PAGE - 1)..offset + size).contains(&mapping.offset)
-                    && image
-                        .section_at(segment.address())
-                        .is_some_and(|it| it.executable)
-            })?;
-            let here = segment.address().wrapping_sub(segment.file_range().0);
-            let bias = (mapping.addresses.start.wrapping_sub(mapping.offset)).wrapping_sub(here);
-            Some(linked.wrapping_add(bias))
-        };
-        Facts {
-            is_program: headers.kind != hauberk_elf::Kind::SharedObject,
-            is_hardened: Record::read_all(&image).is_ok_and(|records| !records.is_empty()),
-            is_static: headers.is_static,
-            is_signed: hauberk_sign::Note::read(bytes).is_ok_and(|note| note.is_some()),
-            is_marked: headers.shadow_stack,
-            key_page: key_page(),
-            key_page_name: note.as_ref().map(name).map(PathBuf::from),
-        }
-    }
-
     fn nx(&self) -> Check {
         let both = self
             .mappings
             .iter()
             .filter(|it| it.is_executable && it.is_writable);
         let findings = Vec::from_iter(both.map(|it| finding(Rule::WritableMapping, &it.name)));
-        let (verdict, summary) = match findings.len() {
-            0 => (
-                Verdict::Yes,
-                "no mapping is both writable and executable".into(),
-            ),
-            count => (
-                Verdict::No,
-                format!("{count} mappings are both writable and executable"),
-            ),
+        let (verdict, how_many) = match findings.len() {
+            0 => (Verdict::Yes, "no mapping is".into()),
+            count => (Verdict::No, format!("{count} mappings are")),
         };
-        Check {
-            findings,
-            ..Check::new(CheckId::Nx, Evidence::System, verdict, &summary)
-        }
+        let summary = format!("{how_many} both writable and executable");
+        system_check(CheckId::Nx, verdict, &summary).with(findings)
     }
 
     fn cet(&self, modules: &[Module]) -> Check {
         let id = CheckId::Cet;
         if x86_64::has_shadow_stack(self.id) {
-            return Check::new(id, Evidence::System, Verdict::Yes, "has a shadow stack");
+            return system_check(id, Verdict::Yes, "has a shadow stack");
         }
         let mut check = Check::of_rule(id, Evidence::System, Verdict::No, Rule::ShadowStackOff);
         if facts(modules).any(|facts| facts.is_program && facts.is_marked) {
@@ -294,17 +242,12 @@ impl Process {
             (0, _) => check(Verdict::No, Rule::NoKeyPage),
             _ if !self.has_details && pages.iter().all(|it| !it.is_readable) => {
                 let summary = "without CONFIG_PROC_PAGE_MONITOR, Linux tells no protection keys";
-                Check::new(
-                    CheckId::KeyPage,
-                    Evidence::System,
-                    Verdict::Unknown,
-                    summary,
-                )
+                system_check(CheckId::KeyPage, Verdict::Unknown, summary)
             }
             (all, hidden) if hidden < all => check(Verdict::No, Rule::ReadableKey),
             (all, _) => {
                 let summary = format!("{all} of {all} key pages are execute-only");
-                Check::new(CheckId::KeyPage, Evidence::System, Verdict::Yes, &summary)
+                system_check(CheckId::KeyPage, Verdict::Yes, &summary)
             }
         }
     }
@@ -323,13 +266,43 @@ impl Process {
             Some(mark) if mark.only_logs => check(Verdict::Partial, Rule::VerifierLogs),
             Some(mark) => {
                 let summary = format!("on: {:?}", mark.verifier).to_lowercase();
-                Check::new(id, Evidence::System, Verdict::Yes, &summary)
+                system_check(id, Verdict::Yes, &summary)
             }
             None if is_signed && all.into_iter().any(is_possible) => {
                 check(Verdict::Unknown, Rule::VerifierUnmarked)
             }
             None => check(Verdict::No, Rule::NoVerifier),
         }
+    }
+}
+
+fn examine(mapping: &Mapping, bytes: &[u8]) -> Facts {
+    let (Ok(headers), Ok(image)) = (Headers::read(bytes), Image::parse(bytes)) else {
+        return Facts::default();
+    };
+    let note = RuntimeNote::read(&image).ok().flatten();
+    let name = |note: &RuntimeNote| format!("/memfd:{KEY_PAGE_PREFIX}{} (deleted)", note.version);
+    let key_page = || {
+        let linked = note.as_ref()?.code.start;
+        let segment = image.file().segments().find(|segment| {
+            let (offset, size) = segment.file_range();
+            (offset & !(PAGE - 1)..offset + size).contains(&mapping.offset)
+                && image
+                    .section_at(segment.address())
+                    .is_some_and(|it| it.executable)
+        })?;
+        let here = segment.address().wrapping_sub(segment.file_range().0);
+        let bias = (mapping.addresses.start.wrapping_sub(mapping.offset)).wrapping_sub(here);
+        Some(linked.wrapping_add(bias))
+    };
+    Facts {
+        is_program: headers.kind != hauberk_elf::Kind::SharedObject,
+        is_hardened: Record::read_all(&image).is_ok_and(|records| !records.is_empty()),
+        is_static: headers.is_static,
+        is_signed: hauberk_sign::Note::read(bytes).is_ok_and(|note| note.is_some()),
+        is_marked: headers.shadow_stack,
+        key_page: key_page(),
+        key_page_name: note.as_ref().map(name).map(PathBuf::from),
     }
 }
 
@@ -347,15 +320,12 @@ fn finding(rule: Rule, path: &Path) -> Finding {
 /// A module that cannot be read may open any type.
 fn judge_share(share: &Share, modules: &[Module]) -> Check {
     let mut check = Check::of_share(share);
-    for module in modules.iter().filter(|module| module.facts.is_none()) {
-        check
-            .findings
-            .push(finding(Rule::UnreadableModule, &module.path));
-        if check.verdict == Verdict::Yes {
-            check.verdict = Verdict::Unknown;
-        }
+    let unread = Vec::from_iter(modules.iter().filter(|module| module.facts.is_none()));
+    if check.verdict == Verdict::Yes && !unread.is_empty() {
+        check.verdict = Verdict::Unknown;
     }
-    check
+    let unreadable = |module: &Module| finding(Rule::UnreadableModule, &module.path);
+    check.with(unread.into_iter().map(unreadable))
 }
 
 fn judge_modules(modules: &[Module]) -> Check {
@@ -364,10 +334,8 @@ fn judge_modules(modules: &[Module]) -> Check {
         Some(_) => Some(finding(Rule::UnhardenedModule, &module.path)),
         None => Some(finding(Rule::UnreadableModule, &module.path)),
     }));
-    let (all, hardened) = (
-        modules.len(),
-        facts(modules).filter(|it| it.is_hardened).count(),
-    );
+    let all = modules.len();
+    let hardened = facts(modules).filter(|it| it.is_hardened).count();
     let verdict = match hardened {
         _ if findings.is_empty() => Verdict::Yes,
         _ if findings.iter().all(|it| it.rule == Rule::UnreadableModule) => Verdict::Unknown,
@@ -375,8 +343,5 @@ fn judge_modules(modules: &[Module]) -> Check {
         _ => Verdict::Partial,
     };
     let summary = format!("Hauberk compiled {hardened} of the {all} files that it runs");
-    Check {
-        findings,
-        ..Check::new(CheckId::Libraries, Evidence::System, verdict, &summary)
-    }
+    system_check(CheckId::Libraries, verdict, &summary).with(findings)
 }

@@ -19,6 +19,7 @@ const BATCH_FILES: usize = 1024;
 
 type Found = Result<(PathBuf, Metadata), Problem>;
 
+#[derive(Default)]
 pub struct Queue {
     options: Options,
     /// What the user named, and after it the libraries.
@@ -45,24 +46,17 @@ impl Queue {
     pub fn new(plan: &Plan, options: Options) -> Result<Self> {
         let is_needed = plan.libraries || plan.together;
         let mut loader = (is_needed.then(|| Loader::new(plan.root.as_deref()))).transpose()?;
-        let mut shares = Shares::default();
-        let first = match &mut loader {
-            Some(loader) if plan.together && options.checks.contains(CheckId::Pointers) => {
-                shares.take_together(&plan.paths, loader)
-            }
-            _ => Vec::new(),
-        };
-        Ok(Self {
+        let mut queue = Self {
             options,
-            named: plan.paths.iter().cloned().collect(),
-            libraries: VecDeque::new(),
-            folder: None,
-            seen: HashSet::new(),
-            audited: HashSet::new(),
-            loader: loader.filter(|_| plan.libraries),
-            shares,
-            first,
-        })
+            named: plan.paths.clone().into(),
+            ..Self::default()
+        };
+        let is_joined = plan.together && options.checks.contains(CheckId::Pointers);
+        if let Some(loader) = loader.as_mut().filter(|_| is_joined) {
+            queue.first = queue.shares.take_together(&plan.paths, loader);
+        }
+        queue.loader = loader.filter(|_| plan.libraries);
+        Ok(queue)
     }
 
     pub fn next_batch(&mut self) -> Option<Vec<Entry>> {

@@ -80,11 +80,7 @@ impl Shares {
                 name: TOGETHER.into(),
                 key: TOGETHER.into(),
                 path: paths[0].clone(),
-                report: Report {
-                    kind: Kind::Process,
-                    checks: vec![Check::of_share(&all)],
-                    functions: Vec::new(),
-                },
+                report: Report::new(Kind::Process, [Check::of_share(&all)]),
             }));
         }
         entries

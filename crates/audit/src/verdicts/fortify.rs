@@ -1,11 +1,12 @@
 //! The verdict on `fortify`, from the records, or else from what each function calls.
 
 use super::{Outcome, Subject, rust};
+use crate::fortify::imports_any;
 use crate::report::{Check, Evidence, Kind, Status, Verdict};
 use crate::{CheckId, Rule};
+use hauberk_elf::Image;
 
-/// `imports_any` says that the file asks the C library for a routine that FORTIFY bears on.
-pub fn judge(subject: &Subject, imports_any: bool) -> Check {
+pub fn judge(subject: &Subject, image: &Image) -> Check {
     let regions = subject.map.regions();
     let is_rust = rust::functions(subject);
     let others = (0..regions.len()).filter(|&it| regions[it].record().is_none() && !is_rust[it]);
@@ -43,15 +44,13 @@ pub fn judge(subject: &Subject, imports_any: bool) -> Check {
     let has_other_code = others.clone().any(|index| !regions[index].is_apart());
     // As when a call goes through a register. Rust's own calls explain the imports too.
     let has_unseen_calls =
-        imports_any && check.verdict == Verdict::NotNeeded && !is_rust.contains(&true);
+        check.verdict == Verdict::NotNeeded && !is_rust.contains(&true) && imports_any(image);
     if (is_blind || has_unseen_calls) && has_other_code && check.verdict.is_met() {
         check.verdict = Verdict::Unknown;
         check.findings.push(Rule::FortifyUnclear.into());
     }
-    let (checked, missed) = (
-        check.count(&[Status::Verified]),
-        check.count(&[Status::Missing]),
-    );
+    let checked = check.count(&[Status::Verified]);
+    let missed = check.count(&[Status::Missing]);
     check.summary = match (check.verdict, lowest) {
         (Verdict::NotNeeded, _) => "no call that it would check".into(),
         (Verdict::Unknown, _) if is_blind => {

@@ -42,13 +42,8 @@ pub fn relro(headers: &Headers) -> Check {
         _ if headers.kind == Kind::Object => met(id, Verdict::NotNeeded, LINKED_LATER),
         (true, false) => met(id, Verdict::Yes, "the whole GOT becomes read-only"),
         (true, true) => unmet(id, Verdict::Partial, Rule::LazyBinding),
-        (false, is_lazy) => {
-            let mut check = unmet(id, Verdict::No, Rule::NoRelro);
-            check
-                .findings
-                .extend(is_lazy.then(|| Rule::LazyBinding.into()));
-            check
-        }
+        (false, false) => unmet(id, Verdict::No, Rule::NoRelro),
+        (false, true) => unmet(id, Verdict::No, Rule::NoRelro).with([Rule::LazyBinding]),
     }
 }
 
@@ -60,14 +55,10 @@ pub fn nx(headers: &Headers) -> Check {
         (headers.text_relocations, Rule::TextRelocations),
     ];
     let rules = Vec::from_iter(faults.into_iter().filter(|it| it.0).map(|it| it.1));
-    let check = match rules.first() {
-        None => met(id, Verdict::Yes, "neither stack nor data is executable"),
-        Some(&rule @ Rule::ExecutableStack) => unmet(id, Verdict::No, rule),
-        Some(&rule) => unmet(id, Verdict::Partial, rule),
-    };
-    Check {
-        findings: rules.into_iter().map(Finding::from).collect(),
-        ..check
+    match rules[..] {
+        [] => met(id, Verdict::Yes, "neither stack nor data is executable"),
+        [Rule::ExecutableStack, ..] => met(id, Verdict::No, rules[0].cause()).with(rules),
+        _ => met(id, Verdict::Partial, rules[0].cause()).with(rules),
     }
 }
 
@@ -87,22 +78,10 @@ pub fn cet(headers: &Headers, has_shadow_stacks: bool) -> Check {
         (false, true) => (Verdict::Partial, "marked for branch tracking only"),
         (false, false) => (Verdict::No, "not marked"),
     };
-    let faults = [
-        (!headers.shadow_stack, Rule::NoShadowStackMark),
-        (!headers.branch_tracking, Rule::NoBranchTrackingMark),
-        (
-            headers.shadow_stack && !has_shadow_stacks,
-            Rule::CetInactive,
-        ),
-    ];
-    Check {
-        findings: faults
-            .into_iter()
-            .filter(|it| it.0)
-            .map(|it| it.1.into())
-            .collect(),
-        ..met(id, verdict, summary)
-    }
+    met(id, verdict, summary)
+        .with((!headers.shadow_stack).then_some(Rule::NoShadowStackMark))
+        .with((!headers.branch_tracking).then_some(Rule::NoBranchTrackingMark))
+        .with((headers.shadow_stack && !has_shadow_stacks).then_some(Rule::CetInactive))
 }
 
 pub fn rpath(headers: &Headers) -> Check {
@@ -110,10 +89,7 @@ pub fn rpath(headers: &Headers) -> Check {
     // Every program names its loader by a path, so only a bad one is news.
     let loader = headers.loader.iter().filter(|path| !is_safe(path));
     let paths = Vec::from_iter(headers.search_paths.iter().chain(loader).cloned());
-    let finding = |path: &Vec<u8>| Finding {
-        detail: Some(format!("\"{}\"", escape(path))),
-        ..Rule::UnsafeRpath.into()
-    };
+    let finding = |path: &Vec<u8>| Rule::UnsafeRpath.about(format!("\"{}\"", escape(path)));
     let unsafe_paths = paths.iter().filter(|path| !is_safe(path));
     let findings: Vec<Finding> = unsafe_paths.map(finding).collect();
     let (verdict, summary) = match (findings.len(), paths.len()) {
@@ -128,10 +104,7 @@ pub fn rpath(headers: &Headers) -> Check {
             format!("{bad} of {all} search paths are unsafe"),
         ),
     };
-    Check {
-        findings,
-        ..met(id, verdict, &summary)
-    }
+    met(id, verdict, &summary).with(findings)
 }
 
 /// By its spelling alone, since the file may be meant for another machine.

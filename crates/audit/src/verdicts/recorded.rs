@@ -5,11 +5,11 @@ use crate::report::{Check, Evidence, Finding, Status};
 use crate::{CheckId, Rule};
 use hauberk_elf::{Protection, Record};
 
-pub fn judge(subject: &Subject, id: CheckId, has: impl Fn(&Record) -> bool) -> Check {
+pub fn judge(subject: &Subject, id: CheckId, protection: Protection) -> Check {
     let check = subject.tally(id, Evidence::Record, |_, record| {
         match record {
             None => Status::NoRecord,
-            Some(record) if !has(record) => Status::Off,
+            Some(record) if !record.has(protection) => Status::Off,
             Some(record) if id == CheckId::Pointers && record.recovers(Protection::Pointers) => {
                 Status::Recover
             }
@@ -24,7 +24,7 @@ pub fn judge(subject: &Subject, id: CheckId, has: impl Fn(&Record) -> bool) -> C
 /// `weaker` adds the figures, once it is known which types are open.
 pub fn pointers(subject: &Subject) -> Check {
     let has = |record: &Record| record.has(Protection::Pointers);
-    let mut check = judge(subject, CheckId::Pointers, has);
+    let mut check = judge(subject, CheckId::Pointers, Protection::Pointers);
     let (mut protected, mut strict) = (0, 0);
     for (index, record) in subject.records().filter(|(_, record)| has(record)) {
         protected += 1;
@@ -33,8 +33,7 @@ pub fn pointers(subject: &Subject) -> Check {
             let detail = format!("{} of {}", record.foreign_sites, record.pointer_checks);
             check.findings.push(Finding {
                 function: Some(index),
-                detail: Some(detail),
-                ..Rule::ForeignSites.into()
+                ..Rule::ForeignSites.about(detail)
             });
         }
     }

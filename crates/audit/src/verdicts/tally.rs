@@ -227,10 +227,13 @@ impl Check {
 
     /// A check whose one finding says it all.
     pub fn of_rule(id: CheckId, evidence: Evidence, verdict: Verdict, rule: Rule) -> Self {
-        Self {
-            findings: vec![rule.into()],
-            ..Self::new(id, evidence, verdict, rule.cause())
-        }
+        Self::new(id, evidence, verdict, rule.cause()).with([rule])
+    }
+
+    /// Adds findings.
+    pub fn with(mut self, more: impl IntoIterator<Item: Into<Finding>>) -> Self {
+        self.findings.extend(more.into_iter().map(Into::into));
+        self
     }
 
     /// How many functions have one of these statuses.

@@ -1,6 +1,6 @@
 //! The part of the verdict on `pointers` that tells how many checks are the weaker kind.
 
-use crate::report::{Check, Evidence, Finding, Opening, Report, Verdict};
+use crate::report::{Check, Evidence, Finding, Report, Verdict};
 use crate::{CheckId, Rule, Share};
 
 /// With more than this percentage of weaker checks, the verdict is no `yes`.
@@ -91,14 +91,11 @@ impl Check {
             self.findings.insert(0, Rule::MostlyWeak.into());
             self.verdict = Verdict::Partial;
         }
-        self.findings
-            .extend(share.open_types.iter().map(|open| Finding {
-                detail: Some(open.name.clone()),
-                opening: Some(Box::new(Opening {
-                    checks: open.checks,
-                    reason: open.reason.clone(),
-                })),
-                ..Rule::OpenType.into()
-            }));
+        for open in &share.open_types {
+            self.findings.push(Finding {
+                opening: Some(open.clone().into()),
+                ..Rule::OpenType.about(open.name.clone())
+            });
+        }
     }
 }

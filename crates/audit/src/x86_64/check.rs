@@ -10,13 +10,8 @@ use iced_x86::{Instruction, Mnemonic, OpKind, Register};
 /// What the zero flag will mean after `instruction`. A comparison that looks like a check, but is
 /// none, is remembered as the likely reason why the path has no clearance.
 pub fn comparison(state: &mut State, instruction: &Instruction) -> Flag {
-    let side = |index| {
-        (
-            operand(state, instruction, index),
-            cell(state, instruction, index),
-            index,
-        )
-    };
+    let value = |index| operand(state, instruction, index);
+    let side = |index| (value(index), cell(state, instruction, index), index);
     let (first, second) = match instruction.mnemonic() {
         Mnemonic::Cmp => (side(0), side(1)),
         Mnemonic::Test

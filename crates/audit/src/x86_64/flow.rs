@@ -12,7 +12,7 @@ use super::check::{recover, return_from, suppose, tag};
 use super::frame::is_builtin_longjmp;
 use super::stack_growth;
 use super::state::{Clearance, RETURN_SLOT, State, Value};
-use super::step::{Stepper, displaced, operand};
+use super::step::{displaced, operand, step};
 use super::unwinding::{Personality, prove_call};
 use crate::callees::Role;
 use crate::quiet::QuietPaths;
@@ -21,6 +21,7 @@ use crate::surroundings::Surroundings;
 use hauberk_code::{Callee, Encoding, Function, callee, taken_address};
 use hauberk_elf::{Method, Record};
 use hauberk_isa::{Decoded, Flow, Instruction};
+use iced_x86::InstructionInfoFactory;
 use iced_x86::Register::{R11, RBP, RSP};
 use std::collections::{BTreeSet, HashMap};
 
@@ -43,7 +44,7 @@ pub struct Paths<'a, 'data> {
     assumptions: Assumptions<'a>,
     /// One for each part.
     personalities: Vec<Personality>,
-    stepper: Stepper,
+    decoder: InstructionInfoFactory,
     /// For the first instruction of each block, one state for each kind of path.
     states: HashMap<usize, Vec<State>>,
     pending: BTreeSet<(usize, usize)>,
@@ -72,7 +73,7 @@ impl<'a, 'data> Paths<'a, 'data> {
             personalities: (body.parts.iter())
                 .map(|part| Personality::of(file, part.start))
                 .collect(),
-            stepper: Stepper::new(),
+            decoder: InstructionInfoFactory::new(),
             states: HashMap::new(),
             pending: BTreeSet::new(),
             block: usize::MAX,
@@ -135,7 +136,7 @@ impl<'a, 'data> Paths<'a, 'data> {
             // At the end of a block, it is a trap.
             Flow::Breakpoint => dead_end(state).map(|_| !self.body.ends_block(index)),
             _ => {
-                self.stepper.step(state, instruction)?;
+                step(state, instruction, &mut self.decoder)?;
                 self.resume_at_label(instruction, state).map(|()| true)
             }
         }
@@ -151,8 +152,7 @@ impl<'a, 'data> Paths<'a, 'data> {
             self.quiet.add_edge(self.block, block);
         }
         let states = self.states.entry(block).or_default();
-        let kind = state.kind();
-        if let Some(known) = states.iter().position(|other| other.kind() == kind) {
+        if let Some(known) = states.iter().position(|other| other.is_of_kind(state)) {
             if states[known].join(state) {
                 self.pending.insert((block, known));
             }
@@ -166,9 +166,7 @@ impl<'a, 'data> Paths<'a, 'data> {
     }
 
     fn leave(&mut self, instruction: &Instruction, state: &State) -> Result<(), Rule> {
-        if state.failing {
-            return Err(Rule::UnreportedFailure);
-        }
+        dead_end(state)?;
         if self.record.method == Method::NoReturn {
             return Err(Rule::DoesReturn);
         }
@@ -200,7 +198,7 @@ impl<'a, 'data> Paths<'a, 'data> {
     fn branch(&mut self, instruction: &Instruction, state: &mut State) -> Result<bool, Rule> {
         dead_end(state)?;
         let taken_if_zero = instruction.jumps_if_equal();
-        self.stepper.step(state, instruction)?;
+        step(state, instruction, &mut self.decoder)?;
         let mut taken = state.clone();
         if taken_if_zero.is_none_or(|zero| suppose(&mut taken, zero)) {
             self.jump(instruction, &taken)?;
@@ -374,9 +372,8 @@ impl<'a, 'data> Paths<'a, 'data> {
 
 /// The path goes no further, which the failing side of a check may not do without a report.
 fn dead_end(state: &State) -> Result<bool, Rule> {
-    if state.failing {
-        Err(Rule::UnreportedFailure)
-    } else {
-        Ok(false)
+    match state.failing {
+        true => Err(Rule::UnreportedFailure),
+        false => Ok(false),
     }
 }

@@ -48,6 +48,7 @@ impl Frame {
 /// A place in the frame, as an operand spells it.
 type Slot = (Register, i64);
 
+#[derive(Default)]
 pub struct Watch {
     pub frame: Frame,
     /// The registers, apart from rsp, that hold an address in the frame.
@@ -82,23 +83,9 @@ pub struct Watch {
 impl Watch {
     pub fn new(start: u64) -> Self {
         Self {
-            frame: Frame::default(),
-            addresses: 0,
-            slots: Default::default(),
-            carried: (0, 0),
-            lowered: 0,
-            below: 0,
             incoming: ARGUMENTS,
-            parameters: Vec::new(),
-            depth: 0,
-            has_called: false,
-            has_frame_pointer: false,
-            untouched: 0,
             stretch: (start, None),
-            page_step: (false, false),
-            constants: 0,
-            follows_call: false,
-            is_torn_down: false,
+            ..Self::default()
         }
     }
 

@@ -258,12 +258,9 @@ impl<'a, 'data> Guard<'a, 'data> {
             if path.phase == Phase::Unset {
                 return Err(Rule::NeverSet);
             }
-            let side = |is_equal| {
-                Path::new(if is_equal {
-                    Phase::Checked
-                } else {
-                    Phase::Failing
-                })
+            let side = |is_equal| match is_equal {
+                true => Path::new(Phase::Checked),
+                false => Path::new(Phase::Failing),
             };
             (taken, *path) = (side(if_equal), side(!if_equal));
         }

@@ -121,15 +121,6 @@ pub enum TagPlace {
     InFrame(Register, i64),
 }
 
-/// Paths are joined only where they agree on this, so that a `lazy` function's signed paths stay
-/// apart from those that hold.
-#[derive(PartialEq, Eq)]
-pub struct PathKind {
-    signed: Option<Option<i64>>,
-    failing: bool,
-    holders: u64,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct State {
     registers: [Value; REGISTERS],
@@ -273,16 +264,12 @@ impl State {
         self.flag = Flag::Unknown;
     }
 
-    pub fn kind(&self) -> PathKind {
-        let holds = |value: &Value| u64::from(*value == Value::ReturnAddress);
-        PathKind {
-            signed: self.signed,
-            failing: self.failing,
-            holders: self
-                .registers
-                .iter()
-                .fold(0, |mask, value| mask << 1 | holds(value)),
-        }
+    /// Paths are joined only if they are of one kind, so that a `lazy` function's signed paths stay
+    /// apart from those that hold.
+    pub fn is_of_kind(&self, other: &Self) -> bool {
+        let holds = |value: &Value| matches!(value, Value::ReturnAddress);
+        (self.signed, self.failing) == (other.signed, other.failing)
+            && (self.registers.iter().map(holds)).eq(other.registers.iter().map(holds))
     }
 
     /// Keeps only what also holds in `other`, a path of the same kind. Tells whether that is less.

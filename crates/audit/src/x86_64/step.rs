@@ -23,69 +23,65 @@ enum Place {
     Anywhere,
 }
 
-pub struct Stepper(InstructionInfoFactory);
-
-impl Stepper {
-    pub fn new() -> Self {
-        Self(InstructionInfoFactory::new())
+pub fn step(
+    state: &mut State,
+    instruction: &Instruction,
+    decoder: &mut InstructionInfoFactory,
+) -> Result<(), Rule> {
+    // It leaves the low words alone.
+    if instruction.mnemonic() == Mnemonic::Vzeroupper {
+        return Ok(());
     }
+    leave_frame(state, instruction)?;
+    let flag = comparison(state, instruction);
+    let results = results(state, instruction);
+    let stored = stored_value(state, instruction);
 
-    pub fn step(&mut self, state: &mut State, instruction: &Instruction) -> Result<(), Rule> {
-        // It leaves the low words alone.
-        if instruction.mnemonic() == Mnemonic::Vzeroupper {
-            return Ok(());
+    let info = decoder.info(instruction);
+    for memory in info
+        .used_memory()
+        .iter()
+        .filter(|memory| writes(memory.access()))
+    {
+        let size = memory.memory_size().size() as i64;
+        let place = place_of(state, instruction, memory);
+        if matches!(stored, Value::Tag { .. }) {
+            state.tag_place = Some(match place {
+                Place::Stack(offset) => TagPlace::Stack(offset),
+                _ => TagPlace::InFrame(memory.base(), memory.displacement() as i64),
+            });
         }
-        leave_frame(state, instruction)?;
-        let flag = comparison(state, instruction);
-        let results = results(state, instruction);
-        let stored = stored_value(state, instruction);
-
-        let info = self.0.info(instruction);
-        for memory in info
-            .used_memory()
-            .iter()
-            .filter(|memory| writes(memory.access()))
-        {
-            let size = memory.memory_size().size() as i64;
-            let place = place_of(state, instruction, memory);
-            if matches!(stored, Value::Tag { .. }) {
-                state.tag_place = Some(match place {
-                    Place::Stack(offset) => TagPlace::Stack(offset),
-                    _ => TagPlace::InFrame(memory.base(), memory.displacement() as i64),
-                });
-            }
-            match place {
-                Place::Stack(offset) if size > 0 => state.store(offset, size, stored),
-                Place::Harmless if size > 0 => {}
-                _ => state.expose_memory(),
-            }
-            if instruction.mnemonic() != Mnemonic::Push {
-                state.end_quiet();
-            }
-            sign(state, stored)?;
+        match place {
+            Place::Stack(offset) if size > 0 => state.store(offset, size, stored),
+            Place::Harmless if size > 0 => {}
+            _ => state.expose_memory(),
         }
-        for used in info
-            .used_registers()
-            .iter()
-            .filter(|used| writes(used.access()))
-        {
-            state.set(used.register(), Value::Unknown);
+        if instruction.mnemonic() != Mnemonic::Push {
+            state.end_quiet();
         }
-        if enters_kernel(instruction) {
-            state.expose_memory();
-            state.flag = Flag::Unknown;
-            for register in [RAX, RCX, R11] {
-                state.set(register, Value::Unknown);
-            }
-        }
-        for (register, value) in results.into_iter().flatten() {
-            state.set(register, value);
-        }
-        if instruction.rflags_modified() & RflagsBits::ZF != 0 {
-            state.flag = flag;
-        }
-        Ok(())
+        sign(state, stored)?;
     }
+    for used in info
+        .used_registers()
+        .iter()
+        .filter(|used| writes(used.access()))
+    {
+        state.set(used.register(), Value::Unknown);
+    }
+    if enters_kernel(instruction) {
+        state.expose_memory();
+        state.flag = Flag::Unknown;
+        for register in [RAX, RCX, R11] {
+            state.set(register, Value::Unknown);
+        }
+    }
+    for (register, value) in results.into_iter().flatten() {
+        state.set(register, value);
+    }
+    if instruction.rflags_modified() & RflagsBits::ZF != 0 {
+        state.flag = flag;
+    }
+    Ok(())
 }
 
 fn enters_kernel(instruction: &Instruction) -> bool {
@@ -95,13 +91,7 @@ fn enters_kernel(instruction: &Instruction) -> bool {
     )
 }
 
-fn place(
-    state: &State,
-    segment: Register,
-    base: Register,
-    index: Register,
-    displacement: u64,
-) -> Place {
+fn place(state: &State, [segment, base, index]: [Register; 3], displacement: u64) -> Place {
     if index != Register::None || matches!(segment, Register::FS | Register::GS) {
         return Place::Anywhere;
     }
@@ -124,27 +114,17 @@ fn place_of(state: &State, instruction: &Instruction, memory: &UsedMemory) -> Pl
     if sets_bit && instruction.op1_kind() == OpKind::Register {
         return Place::Anywhere;
     }
-    place(
-        state,
-        memory.segment(),
-        memory.base(),
-        memory.index(),
-        memory.displacement(),
-    )
+    let registers = [memory.segment(), memory.base(), memory.index()];
+    place(state, registers, memory.displacement())
 }
 
 /// The offset of the stack word that an operand names.
 pub fn cell(state: &State, instruction: &Instruction, operand: u32) -> Option<i64> {
-    let place = place(
-        state,
-        instruction.memory_segment(),
-        instruction.memory_base(),
-        instruction.memory_index(),
-        instruction.memory_displacement64(),
-    );
+    let (base, index) = (instruction.memory_base(), instruction.memory_index());
+    let registers = [instruction.memory_segment(), base, index];
     let is_word = instruction.op_kind(operand) == OpKind::Memory
         && instruction.memory_size().size() >= WORD as usize;
-    match place {
+    match place(state, registers, instruction.memory_displacement64()) {
         Place::Stack(offset) if is_word => Some(offset),
         _ => None,
     }

@@ -1,15 +1,14 @@
 //! The report as one page that needs no other file, and runs no script.
 
-use super::{Format, map, place, summary};
+use super::{Format, map, most_named, names, place, summary};
 use crate::{Judged, Problem, Standing, Totals};
 use anyhow::{Context, Result};
-use hauberk_audit::{Check, CheckId, Finding, Report, Verdict};
+use hauberk_audit::{Check, Finding, Report, Verdict};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::io::{self, Seek, Write};
 use tempfile::SpooledTempFile;
 
 const STYLE: &str = include_str!("page.css");
-/// How many findings of one kind are named, unless all functions are wanted.
 const MOST_NAMED: usize = 100;
 /// How many subjects, or places of one finding, are unfolded at first.
 const MOST_UNFOLDED: usize = 8;
@@ -36,11 +35,7 @@ impl<W: Write> Html<W> {
     }
 
     fn findings(&self, report: &Report, mut findings: Vec<(&Finding, Standing)>) -> Markup {
-        let most = if self.all_functions {
-            usize::MAX
-        } else {
-            MOST_NAMED
-        };
+        let most = most_named(self.all_functions, MOST_NAMED);
         findings
             .sort_by_key(|(it, standing)| (it.rule.level(), it.rule, *standing != Standing::Open));
         html! {
@@ -48,7 +43,7 @@ impl<W: Write> Html<W> {
                 @let rule = group[0].0.rule;
                 @let has_places = !place(report, group[0].0).is_empty();
                 p.finding {
-                    code { (rule.id()) } " " (rule.cause()) ". "
+                    code { (rule.name()) } " " (rule.cause()) ". "
                     span.quiet { "Remedy: " (rule.remedy()) "." }
                     @if !has_places { (excuse(group[0].1)) }
                 }
@@ -146,10 +141,6 @@ impl<W: Write> Format for Html<W> {
 fn has_map(check: &Check) -> bool {
     let is_absent = check.findings.iter().any(|it| it.function.is_none());
     !check.statuses.is_empty() && check.verdict != Verdict::NotNeeded && !is_absent
-}
-
-fn names(ids: &[CheckId]) -> String {
-    Vec::from_iter(ids.iter().map(|id| id.name())).join(", ")
 }
 
 fn badge(verdict: Verdict) -> Markup {

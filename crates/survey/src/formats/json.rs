@@ -55,11 +55,11 @@ impl<W: Write> Format for Json<W> {
                 .map(|it| statuses(report, it))
                 .collect();
         }
-        Ok(self.stream.push(&file)?)
+        self.stream.push(&file)
     }
 
     fn problem(&mut self, problem: &Problem) -> Result<()> {
-        Ok((self.stream).push(&json!({"path": problem.name, "error": problem.cause}))?)
+        (self.stream).push(&json!({"path": problem.name, "error": problem.cause}))
     }
 
     fn finish(&mut self, totals: &Totals) -> Result<()> {
@@ -70,7 +70,7 @@ impl<W: Write> Format for Json<W> {
             "verdicts": totals.verdicts,
             "warnings": totals.warnings,
         });
-        Ok(self.stream.close(&format!(r#"], "totals": {totals}}}"#))?)
+        self.stream.close(&format!(r#"], "totals": {totals}}}"#))
     }
 }
 

@@ -13,7 +13,8 @@ pub use text::Text;
 
 use crate::{Judged, Problem, Totals};
 use anyhow::Result;
-use hauberk_audit::{Check, Evidence, Finding, Report, Status};
+use hauberk_audit::{Check, CheckId, Evidence, Finding, Report, Status};
+use serde_json::Value;
 use std::io::{self, Write};
 
 pub trait Format {
@@ -35,23 +36,26 @@ impl<W: Write> Stream<W> {
         Self { out, opening }
     }
 
-    fn push(&mut self, element: &impl serde::Serialize) -> io::Result<()> {
-        writeln!(
-            self.out,
-            "{}",
-            self.opening.take().as_deref().unwrap_or(",")
-        )?;
-        Ok(serde_json::to_writer(&mut self.out, element)?)
+    fn push(&mut self, element: &Value) -> Result<()> {
+        let opening = self.opening.take();
+        writeln!(self.out, "{}", opening.as_deref().unwrap_or(","))?;
+        Ok(serde_json::to_writer(&mut self.out, element).map_err(io::Error::from)?)
     }
 
-    fn close(&mut self, closing: &str) -> io::Result<()> {
-        writeln!(
-            self.out,
-            "{}\n{closing}",
-            self.opening.take().unwrap_or_default()
-        )?;
-        self.out.flush()
+    fn close(&mut self, closing: &str) -> Result<()> {
+        let opening = self.opening.take().unwrap_or_default();
+        writeln!(self.out, "{opening}\n{closing}")?;
+        Ok(self.out.flush()?)
     }
+}
+
+/// How many findings of one kind are named: `usual`, unless all functions are wanted.
+fn most_named(all_functions: bool, usual: usize) -> usize {
+    if all_functions { usize::MAX } else { usual }
+}
+
+fn names(ids: &[CheckId]) -> String {
+    Vec::from_iter(ids.iter().map(|id| id.name())).join(", ")
 }
 
 /// The summary, and whether it rests on the compiler's word.

@@ -5,25 +5,25 @@ use crate::baseline::fingerprint;
 use crate::{Judged, Problem, Standing, Totals};
 use anyhow::Result;
 use hauberk_audit::{Check, Finding, Rule};
-use hauberk_sarif::{SCHEMA, VERSION, message, notification, rule, tool, uri};
+use hauberk_sarif::{SCHEMA, VERSION, invocation, message, rule, tool, uri};
 use serde_json::{Value, json};
 use std::io::Write;
 
 pub struct Sarif<W> {
     stream: Stream<W>,
-    notifications: Vec<Value>,
+    errors: Vec<String>,
 }
 
 impl<W: Write> Sarif<W> {
     pub fn new(out: W) -> Self {
-        let describe = |it: &Rule| rule(it.id(), it.cause(), it.remedy(), it.level().name());
+        let describe = |it: &Rule| rule(it.name(), it.cause(), it.remedy(), it.level().name());
         let tool = tool("hauberk audit", Rule::ALL.iter().map(describe).collect());
         let opening = format!(
             r#"{{"$schema": "{SCHEMA}", "version": "{VERSION}", "runs": [{{"tool": {tool}, "results": ["#
         );
         Self {
             stream: Stream::new(out, opening),
-            notifications: Vec::new(),
+            errors: Vec::new(),
         }
     }
 }
@@ -41,18 +41,13 @@ impl<W: Write> Format for Sarif<W> {
 
     fn problem(&mut self, problem: &Problem) -> Result<()> {
         let text = format!("{}: {}", problem.name, problem.cause);
-        self.notifications.push(notification("error", &text));
+        self.errors.push(text);
         Ok(())
     }
 
     fn finish(&mut self, totals: &Totals) -> Result<()> {
-        let warnings = totals.warnings.iter().map(|it| notification("warning", it));
-        self.notifications.extend(warnings);
-        let invocation = json!({
-            "executionSuccessful": totals.problems == 0,
-            "toolExecutionNotifications": self.notifications,
-        });
-        Ok((self.stream).close(&format!(r#"], "invocations": [{invocation}]}}]}}"#))?)
+        let invocation = invocation(&self.errors, &totals.warnings);
+        (self.stream).close(&format!(r#"], "invocations": [{invocation}]}}]}}"#))
     }
 }
 
@@ -106,12 +101,8 @@ fn result(judged: &Judged, check: &Check, finding: &Finding, standing: Standing)
         result["suppressions"] = json!([{"kind": "external", "justification": reason}]);
     }
     if judged.has_baseline {
-        result["baselineState"] = if standing == Standing::Open {
-            "new"
-        } else {
-            "unchanged"
-        }
-        .into();
+        let is_new = standing == Standing::Open;
+        result["baselineState"] = json!(if is_new { "new" } else { "unchanged" });
     }
     result
 }

@@ -1,6 +1,6 @@
 //! The report for a terminal.
 
-use super::{Format, summary};
+use super::{Format, most_named, names, summary};
 use crate::{Judged, Problem, Standing, Totals};
 use anyhow::Result;
 use hauberk_audit::{
@@ -9,7 +9,6 @@ use hauberk_audit::{
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-/// How many findings of one kind are named, unless all functions are wanted.
 const MOST_NAMED: usize = 10;
 /// The column of the verdicts.
 const NAME_WIDTH: usize = 17;
@@ -47,7 +46,7 @@ impl<W: Write> Format for Text<W> {
             self.details(&format!("{indent}  "), report, check, findings)?;
         }
         if !judged.unmet.is_empty() {
-            let names = Vec::from_iter(judged.unmet.iter().map(|id| id.name())).join(", ");
+            let names = names(&judged.unmet);
             writeln!(self.out, "  required, but not met: {names}")?;
         }
         Ok(())
@@ -107,34 +106,24 @@ impl<W: Write> Text<W> {
         for items in findings.chunk_by(|a, b| group(a) == group(b)) {
             let (first, standing) = items[0];
             let rule = first.rule;
+            let remedy = rule.remedy();
             let (name, meaning) = match group(&items[0]) {
                 Ok(status) => (status.name(), status.meaning()),
                 Err(_) if first.function.is_none() && first.detail.is_none() => {
                     let cause = Some(rule.cause()).filter(|cause| *cause != check.summary);
                     let cause = cause.map_or(String::new(), |cause| format!("{cause}; "));
-                    writeln!(
-                        self.out,
-                        "{indent}{}: {cause}{}{}",
-                        rule.id(),
-                        rule.remedy(),
-                        excuse(standing)
-                    )?;
+                    let excuse = excuse(standing);
+                    writeln!(self.out, "{indent}{rule}: {cause}{remedy}{excuse}")?;
                     continue;
                 }
-                Err(_) => (rule.id(), rule.cause()),
+                Err(_) => (rule.name(), rule.cause()),
             };
-            writeln!(self.out, "{indent}{name}: {} ({meaning})", items.len())?;
-            self.list(indent, items, |&(finding, standing)| {
+            self.list(indent, (name, meaning), items, |&(finding, standing)| {
                 describe(report, check, finding, name) + &excuse(standing)
             })?;
             let open = items.iter().filter(|item| item.1 == Standing::Open);
             for rule in BTreeSet::from_iter(open.map(|item| item.0.rule)) {
-                writeln!(
-                    self.out,
-                    "{indent}  to mend {}: {}",
-                    rule.id(),
-                    rule.remedy()
-                )?;
+                writeln!(self.out, "{indent}  to mend {rule}: {}", rule.remedy())?;
             }
         }
         if self.all_functions {
@@ -161,13 +150,8 @@ impl<W: Write> Text<W> {
             let having = functions.filter(|(it, has)| **has == status && !it.is_part);
             let functions = Vec::from_iter(having.map(|(function, _)| function));
             if !functions.is_empty() {
-                writeln!(
-                    self.out,
-                    "{indent}{status}: {} ({})",
-                    functions.len(),
-                    status.meaning()
-                )?;
-                self.list(indent, &functions, |function| label(check, function))?;
+                let heading = (status.name(), status.meaning());
+                self.list(indent, heading, &functions, |it| label(check, it))?;
             }
         }
         Ok(())
@@ -176,23 +160,17 @@ impl<W: Write> Text<W> {
     fn list<T>(
         &mut self,
         indent: &str,
+        (name, meaning): (&str, &str),
         items: &[T],
         line: impl Fn(&T) -> String,
     ) -> io::Result<()> {
-        let most = if self.all_functions {
-            usize::MAX
-        } else {
-            MOST_NAMED
-        };
+        writeln!(self.out, "{indent}{name}: {} ({meaning})", items.len())?;
+        let most = most_named(self.all_functions, MOST_NAMED);
         for item in items.iter().take(most) {
             writeln!(self.out, "{indent}  {}", line(item))?;
         }
-        if items.len() > most {
-            writeln!(
-                self.out,
-                "{indent}  and {} more; --functions lists all",
-                items.len() - most
-            )?;
+        if let more @ 1.. = items.len().saturating_sub(most) {
+            writeln!(self.out, "{indent}  and {more} more; --functions lists all")?;
         }
         Ok(())
     }
@@ -210,7 +188,9 @@ fn describe(report: &Report, check: &Check, finding: &Finding, heading: &str) ->
     let rule = finding.rule;
     let at = finding.address.map(|address| format!("at {address:#x}"));
     let what = match at {
-        Some(at) if rule.id() != heading => Some(format!("{} {at}: {}", rule.id(), rule.cause())),
+        Some(at) if rule.name() != heading => {
+            Some(format!("{} {at}: {}", rule.name(), rule.cause()))
+        }
         at => at,
     };
     let function = report.function_of(finding).map(|it| label(check, it));

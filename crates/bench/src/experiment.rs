@@ -1,5 +1,6 @@
 //! Runs a comparison, from its first run to its report.
 
+use crate::gate::Gate;
 use crate::offsets::{Offsets, Variables};
 use crate::report::{Design, Report, Scale, Subject, WorkloadReport};
 use crate::sample::{self, Runner, Sample};
@@ -53,12 +54,12 @@ pub struct Experiment<'a, S> {
 impl<S: Subjects> Experiment<'_, S> {
     pub fn measure(mut self) -> Result<Measured> {
         let (options, observer) = (self.options, self.observer);
-        let columns = self.variants.len() + usize::from(options.control);
+        let columns = self.variants.len() + usize::from(!options.no_control);
         let shape = (self.workloads.len(), columns);
         observer.step("warming up");
         let mut random = fastrand::Rng::new();
         let (mut samples, mut stop) =
-            schedule::interleave(shape, options.length, &mut random, &mut self);
+            schedule::interleave(shape, options.length(), &mut random, &mut self);
         if options.counts {
             stop = stop.and_then(|stop| self.count(&mut samples).map(|()| stop));
         }
@@ -70,7 +71,8 @@ impl<S: Subjects> Experiment<'_, S> {
         match error {
             Some(error) if samples[0][0].is_empty() => Err(error),
             error => {
-                let report = self.report(&samples, stop);
+                let mut report = self.report(&samples, stop);
+                report.gate = options.max_overhead.map(|limit| Gate::new(&report, limit));
                 Ok(Measured { report, error })
             }
         }

@@ -7,10 +7,11 @@
 mod code_size;
 pub mod counts;
 mod experiment;
-pub mod gate;
+mod gate;
 #[path = "glibc/x86_64/mod.rs"]
 mod glibc;
 mod offsets;
+mod options;
 pub mod output;
 pub mod report;
 mod sample;
@@ -19,10 +20,10 @@ pub mod statistics;
 mod subjects;
 
 pub use experiment::Measured;
+pub use options::Options;
 pub use subjects::{compare_builds, compare_commands};
 
 use serde::{Deserialize, Serialize};
-use std::time::Duration;
 
 /// What the ratio is taken of.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -49,26 +50,6 @@ pub enum Layout {
     Fixed,
     /// Where the build and the system put them.
     Native,
-}
-
-/// So the link orders of two seeds never overlap.
-pub const MOST_LINK_ORDERS: u16 = 1000;
-
-pub struct Options {
-    /// Without one: a workload's own metric if it has one, and else CPU time.
-    pub metric: Option<Metric>,
-    pub length: schedule::Length,
-    /// The limit for one run, in place of the recipe's.
-    pub timeout: Option<Duration>,
-    pub layout: Layout,
-    /// How many a varied layout has.
-    pub link_orders: usize,
-    /// Selects the link orders.
-    pub seed: u16,
-    /// Whether the base also runs against itself.
-    pub control: bool,
-    /// Whether valgrind counts each workload once, after the rounds.
-    pub counts: bool,
 }
 
 /// Hears how a comparison gets on.

@@ -2,10 +2,10 @@
 
 use crate::experiment::{Experiment, Measured, Place, Subjects};
 use crate::offsets::Offsets;
+use crate::options::{DEFAULT_LINK_ORDERS, MOST_LINK_ORDERS};
 use crate::report::{Design, Subject};
 use crate::sample::Runner;
-use crate::schedule::Length;
-use crate::{Layout, MOST_LINK_ORDERS, Metric, Observer, Options, code_size};
+use crate::{Layout, Metric, Observer, Options, code_size};
 use anyhow::{Context, Result, bail, ensure};
 use hauberk_host::process::{self, Bounds};
 use hauberk_host::workers;
@@ -95,11 +95,11 @@ pub fn compare_builds(
         .map(|variant| Compiler::new(&cache, prefix, variant));
     let compilers = compilers.collect::<Result<Vec<_>>>()?;
     let program = Program::fetch(recipe, &cache, progress)?;
-    let orders = match (options.layout, options.length) {
-        (Layout::Native, _) => 0,
-        (Layout::Fixed, _) => 1,
-        (Layout::Varied, Length::Rounds(rounds)) => options.link_orders.min(rounds),
-        (Layout::Varied, Length::Time { .. }) => options.link_orders,
+    let wanted = u32::from(options.link_orders.unwrap_or(DEFAULT_LINK_ORDERS));
+    let orders = match options.layout {
+        Layout::Native => 0,
+        Layout::Fixed => 1,
+        Layout::Varied => wanted.min(options.rounds.unwrap_or(wanted)) as usize,
     };
     let first = 1 + usize::from(options.seed) * usize::from(MOST_LINK_ORDERS);
     let builds = workers::map(&compilers, |compiler| {

@@ -4,7 +4,7 @@ use crate::Outcome;
 use anyhow::{Result, ensure};
 use hauberk_audit::Checks;
 use hauberk_survey::formats::{self, Html, Json, Sarif, Text};
-use hauberk_survey::{Baseline, Judge, Kernel, Plan, Policy};
+use hauberk_survey::{Baseline, Judge, Plan, Policy};
 use std::io::{self, BufWriter};
 use std::path::PathBuf;
 
@@ -17,29 +17,9 @@ enum Format {
 }
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("loading").args(["libraries", "together"]).multiple(true))]
 pub struct Args {
-    /// Programs, shared objects, objects, archives, and folders of them
-    #[arg(value_name = "PATH", required_unless_present_any = ["pid", "kernel"])]
-    paths: Vec<PathBuf>,
-    /// Audit this live process, and its program
-    #[arg(long, value_name = "N", value_delimiter = ',')]
-    pid: Vec<u32>,
-    /// Audit the running kernel, or this configuration
-    #[arg(long, value_name = "FILE")]
-    kernel: Option<Option<PathBuf>>,
-    /// Audit the libraries that each program loads, too
-    #[arg(long)]
-    libraries: bool,
-    /// Take all files as one process, to tell which types are open
-    #[arg(long, requires = "paths")]
-    together: bool,
-    /// Seek libraries in this root file system
-    #[arg(long, value_name = "DIR", requires = "loading")]
-    root: Option<PathBuf>,
-    /// Make only these checks; those of `headers` read no code
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    checks: Vec<Checks>,
+    #[command(flatten)]
+    plan: Plan,
     /// Exit with 1 unless these checks, groups or presets are met
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     require: Vec<Checks>,
@@ -70,18 +50,6 @@ pub fn run(args: Args) -> Result<Outcome> {
         Baseline::check_place(path)?;
         judge.found = Some(Baseline::default());
     }
-    let plan = Plan {
-        paths: args.paths,
-        processes: args.pid,
-        kernel: (args.kernel).map(|file| file.map_or(Kernel::Running, Kernel::Configuration)),
-        checks: match args.checks.is_empty() {
-            true => Checks::ALL,
-            false => args.checks.into_iter().collect(),
-        },
-        libraries: args.libraries,
-        together: args.together,
-        root: args.root,
-    };
 
     let (out, all_functions) = (BufWriter::new(io::stdout().lock()), args.functions);
     let mut format: Box<dyn formats::Format> = match args.format {
@@ -90,7 +58,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         Format::Sarif => Box::new(Sarif::new(out)),
         Format::Html => Box::new(Html::new(out, all_functions)),
     };
-    let totals = hauberk_survey::run(&plan, &mut judge, &mut *format, |problem| {
+    let totals = hauberk_survey::run(&args.plan, &mut judge, &mut *format, |problem| {
         eprintln!("hauberk: {}: {}", problem.name, problem.cause);
     })?;
     (totals.warnings.iter()).for_each(|warning| eprintln!("hauberk: {warning}"));

@@ -4,22 +4,16 @@ mod progress;
 
 use crate::Outcome;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use hauberk_bench::gate::Gate;
 use hauberk_bench::output::{self, Format};
 use hauberk_bench::report::Report;
-use hauberk_bench::schedule::Length;
-use hauberk_bench::{
-    Layout, MOST_LINK_ORDERS, Measured, Metric, Options, compare_builds, compare_commands,
-};
+use hauberk_bench::{Layout, Measured, Options, compare_builds, compare_commands};
 use hauberk_host::process::Supervisor;
 use hauberk_recipe::compiler::{Variant, split_flags};
 use hauberk_recipe::{Recipe, printable, printable_lines};
 use progress::Progress;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-const DEFAULT_LINK_ORDERS: u16 = 10;
 const DEFAULT_VARIANTS: [&str; 5] = [
     "plain",
     "default",
@@ -51,41 +45,8 @@ pub struct Args {
     /// Run only these workloads of the recipe
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     workload: Vec<String>,
-    /// What to compare [default: the workload's own metric, or else cpu]
-    #[arg(long, value_enum)]
-    metric: Option<Metric>,
-    /// Also count instructions and cache misses, in one more run under valgrind
-    #[arg(long)]
-    counts: bool,
-    /// Whether code, stack and heap move between rounds, stay put, or are left to the build and system
-    #[arg(long, default_value = "varied", value_enum)]
-    layout: Layout,
-    /// Link each variant in this many orders [default: 10]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=MOST_LINK_ORDERS.into()))]
-    link_orders: Option<u16>,
-    /// Take another set of link orders
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u16,
-    /// Do not run the base against itself
-    #[arg(long)]
-    no_control: bool,
-    /// Run this many rounds
-    #[arg(long, value_name = "N", conflicts_with_all = ["time", "precision"])]
-    #[arg(value_parser = clap::value_parser!(u32).range(2..))]
-    rounds: Option<u32>,
-    /// Run no more rounds than fit in this time, but at least 5
-    #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = parse_seconds)]
-    time: Duration,
-    /// Stop early once each interval is within this much of its ratio; 0 uses all the time
-    /// [default: 1, or 0 with --max-overhead]
-    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
-    precision: Option<f64>,
-    /// Exit with 1 unless each variant's whole interval shows at most this much added cost
-    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
-    max_overhead: Option<f64>,
-    /// Give up on a run after this long [default: the recipe's limit, or 120]
-    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    options: Options,
     /// How to print the result
     #[arg(long, default_value = "text", value_enum)]
     format: Format,
@@ -96,8 +57,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let as_text = |error| anyhow!(printable_lines(&format!("{error:#}")));
-    let Measured { mut report, error } = measure(args).map_err(as_text)?;
-    report.gate = args.max_overhead.map(|limit| Gate::new(&report, limit));
+    let Measured { report, error } = measure(args).map_err(as_text)?;
     let written = write(args, &report);
     if let Some(error) = error {
         return Err(as_text(error));
@@ -124,36 +84,15 @@ fn write(args: &Args, report: &Report) -> Result<()> {
 }
 
 fn measure(args: &Args) -> Result<Measured> {
+    let options = &args.options;
     ensure!(
-        args.link_orders.is_none() || args.layout == Layout::Varied,
+        options.link_orders.is_none() || options.layout == Layout::Varied,
         "--link-orders needs --layout varied"
     );
-    // An early stop could leave a limit undecided that the rest of the time would settle.
-    let usual_precision = if args.max_overhead.is_some() {
-        0.0
-    } else {
-        1.0
-    };
-    let options = Options {
-        metric: args.metric,
-        length: match args.rounds {
-            Some(rounds) => Length::Rounds(rounds as usize),
-            None => Length::Time {
-                budget: args.time,
-                precision: args.precision.unwrap_or(usual_precision) / 100.0,
-            },
-        },
-        timeout: args.timeout,
-        layout: args.layout,
-        link_orders: args.link_orders.unwrap_or(DEFAULT_LINK_ORDERS).into(),
-        seed: args.seed,
-        control: !args.no_control,
-        counts: args.counts,
-    };
     let progress = Progress::new();
     let _supervisor = Supervisor::start()?;
     let Some(recipe) = &args.recipe else {
-        return compare_commands(&args.commands, &options, &progress);
+        return compare_commands(&args.commands, options, &progress);
     };
 
     let mut recipe = Recipe::read(recipe)?;
@@ -167,7 +106,7 @@ fn measure(args: &Args) -> Result<Measured> {
         prefix,
         &variants(args)?,
         &args.workload,
-        &options,
+        options,
         &progress,
     )
 }
@@ -212,21 +151,6 @@ fn parse_variant(text: &str) -> Result<Variant> {
         name: name.to_owned(),
         flags: split_flags(flags)?,
     })
-}
-
-fn parse_seconds(text: &str) -> Result<Duration> {
-    let time = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero())
-        .context("give a number of seconds above zero")
-}
-
-fn parse_percent(text: &str) -> Result<f64> {
-    let number = text.strip_suffix('%').unwrap_or(text).trim().parse::<f64>();
-    let percent = number.ok().filter(|it| it.is_finite() && *it >= 0.0);
-    percent.context("give a percentage from 0 up, such as 2.5")
 }
 
 /// Checks before the measurement what it can, so that none is lost to a slip.

@@ -6,10 +6,8 @@ use hauberk_host::process::Supervisor;
 use hauberk_kernel::source::Source;
 use hauberk_kernel::{Arch, Kit, boot, build, config, patch, suite};
 use hauberk_recipe::cache::Cache;
-use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -39,7 +37,7 @@ pub enum Command {
     /// Run a command in a guest, and give its output and exit status
     Boot(BootArgs),
     /// Run the guest tests, and print TAP
-    Test(TestArgs),
+    Test(suite::Options),
 }
 
 #[derive(clap::Args)]
@@ -65,49 +63,8 @@ pub struct BootArgs {
     /// Boot this kernel instead of building one
     #[arg(long, value_name = "FILE", conflicts_with = "variant")]
     image: Option<PathBuf>,
-    /// Add to the kernel's command line
-    #[arg(long, value_name = "PARAMETERS")]
-    append: Vec<String>,
-    /// Copy a file or folder into the guest, with the libraries that it needs
-    #[arg(long, value_name = "PATH[:GUEST_PATH]")]
-    file: Vec<String>,
-    /// The number of processors
-    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=4))]
-    cpus: u32,
-    /// QEMU's name for the processor, such as `max,rdrand=off`
-    #[arg(long, value_name = "MODEL")]
-    cpu_model: Option<String>,
-    /// The guest's memory, which also holds its files
-    #[arg(long, value_name = "MIB", default_value_t = 256)]
-    #[arg(value_parser = clap::value_parser!(u32).range(64..))]
-    memory: u32,
-    /// Use one processor, and make each instruction one nanosecond of the guest's clocks
-    #[arg(long, conflicts_with = "cpus")]
-    count_instructions: bool,
-    /// Stop the guest after this long
-    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: u32,
-    /// Write the kernel's messages to this file
-    #[arg(long, value_name = "FILE")]
-    console: Option<PathBuf>,
-    /// A command of busybox, or the path of a program, which is copied into the guest
-    #[arg(last = true, required = true, value_name = "CMD")]
-    command: Vec<OsString>,
-}
-
-#[derive(clap::Args)]
-pub struct TestArgs {
-    /// The groups to run; all by default
-    groups: Vec<String>,
-    /// The architectures to test
-    #[arg(long, default_value = "x86_64,arm64", value_delimiter = ',')]
-    #[arg(value_parser = Arch::named)]
-    arch: Vec<&'static Arch>,
-    /// The length of the load test, for each architecture
-    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    load_seconds: u32,
+    #[command(flatten)]
+    options: boot::Options,
 }
 
 pub fn run(command: Command) -> Result<Outcome> {
@@ -125,7 +82,10 @@ pub fn run(command: Command) -> Result<Outcome> {
         Command::Source => print_path(&Source::fetch(&Cache::open()?, &progress)?.tree()),
         Command::Build(choice) => print_path(&build(&kit, &choice)?.image()),
         Command::Boot(args) => boot(&kit, args),
-        Command::Test(args) => test(&kit, &program, &args),
+        Command::Test(options) => {
+            let (out, log) = (&mut io::stdout(), &mut io::stderr());
+            suite::run(&kit, &program, &options, out, log).map(Outcome::of)
+        }
     }
 }
 
@@ -184,40 +144,11 @@ fn boot(kit: &Kit, args: BootArgs) -> Result<Outcome> {
     if let Some(image) = args.image.as_ref().filter(|image| !image.is_file()) {
         bail!("{} is no file; name a bzImage or Image", image.display());
     }
-    let places = |file: &String| {
-        let (host, guest) = file.rsplit_once(':').unwrap_or((file, file));
-        (host.into(), guest.into())
-    };
-    let options = boot::Options {
-        arch: args.choice.target.arch,
-        command: args.command,
-        files: args.file.iter().map(places).collect(),
-        parameters: args.append,
-        cpus: if args.count_instructions {
-            1
-        } else {
-            args.cpus
-        },
-        cpu_model: args.cpu_model,
-        mebibytes: args.memory,
-        count_instructions: args.count_instructions,
-        time_limit: Duration::from_secs(args.timeout.into()),
-        console: args.console,
-    };
-    let guest = boot::Guest::prepare(&Cache::open()?, kit, options, &progress)?;
+    let arch = args.choice.target.arch;
+    let guest = boot::Guest::prepare(&Cache::open()?, kit, arch, args.options, &progress)?;
     let run = |image: &Path| guest.run(image, &mut io::stdout(), &mut io::stderr());
     Ok(Outcome::Status(match args.image {
         Some(image) => run(&image)?,
         None => run(&build(kit, &args.choice)?.image())?,
     }))
-}
-
-fn test(kit: &Kit, program: &Path, args: &TestArgs) -> Result<Outcome> {
-    let options = suite::Options {
-        program,
-        architectures: &args.arch,
-        groups: &args.groups,
-        load_seconds: args.load_seconds,
-    };
-    suite::run(kit, &options, &mut io::stdout(), &mut io::stderr()).map(Outcome::of)
 }

@@ -22,24 +22,42 @@ const CONSOLE: &str = "console";
 const CONSOLE_LINES: usize = 25;
 const MOST_BOOTS: usize = 3;
 
+#[derive(clap::Args)]
 pub struct Options {
-    pub arch: &'static Arch,
-    pub command: Vec<OsString>,
-    /// Each is a path here and one in the guest. The working folder is the same in both.
-    pub files: Vec<(PathBuf, PathBuf)>,
-    pub parameters: Vec<String>,
-    pub cpus: u32,
-    pub cpu_model: Option<String>,
-    pub mebibytes: u32,
-    /// Each instruction takes one nanosecond of the guest's time.
-    pub count_instructions: bool,
-    pub time_limit: Duration,
-    /// Where to keep the kernel's messages.
-    pub console: Option<PathBuf>,
+    /// Add to the kernel's command line
+    #[arg(long, value_name = "PARAMETERS")]
+    append: Vec<String>,
+    /// Copy a file or folder into the guest, with the libraries that it needs
+    #[arg(long, value_name = "PATH[:GUEST_PATH]")]
+    file: Vec<String>,
+    /// The number of processors
+    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=4))]
+    cpus: u32,
+    /// QEMU's name for the processor, such as `max,rdrand=off`
+    #[arg(long, value_name = "MODEL")]
+    cpu_model: Option<String>,
+    /// The guest's memory, which also holds its files
+    #[arg(long, value_name = "MIB", default_value_t = 256)]
+    #[arg(value_parser = clap::value_parser!(u32).range(64..))]
+    memory: u32,
+    /// Use one processor, and make each instruction one nanosecond of the guest's clocks
+    #[arg(long, conflicts_with = "cpus")]
+    count_instructions: bool,
+    /// Stop the guest after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// Write the kernel's messages to this file
+    #[arg(long, value_name = "FILE")]
+    console: Option<PathBuf>,
+    /// A command of busybox, or the path of a program, which is copied into the guest
+    #[arg(last = true, required = true, value_name = "CMD")]
+    command: Vec<OsString>,
 }
 
 /// All of a guest but its kernel, which may take long to build: mistakes show before that.
 pub struct Guest {
+    arch: &'static Arch,
     options: Options,
     folder: TempDir,
     console_copy: Option<File>,
@@ -54,24 +72,33 @@ struct Outcome {
 }
 
 impl Guest {
-    pub fn prepare(cache: &Cache, kit: &Kit, options: Options, progress: Progress) -> Result<Self> {
-        tools::require([&options.arch.qemu])?;
+    pub fn prepare(
+        cache: &Cache,
+        kit: &Kit,
+        arch: &'static Arch,
+        options: Options,
+        progress: Progress,
+    ) -> Result<Self> {
+        tools::require([&arch.qemu])?;
         let here = std::env::current_dir().context("cannot find the working folder")?;
-        let mut root = Initramfs::new(cache, kit, options.arch, progress)?;
+        let mut root = Initramfs::new(cache, kit, arch, progress)?;
         let entered = root.add_folder(&here);
         entered.with_context(|| format!("cannot start in {}", here.display()))?;
         let program = Path::new(options.command.first().context("name a command")?);
-        let is_placed = options.files.iter().any(|(_, guest)| guest == program);
+        // Each is a path here and one in the guest. The working folder is the same in both.
+        let places = (options.file.iter()).map(|it| it.rsplit_once(':').unwrap_or((it, it)));
+        let is_placed = places.clone().any(|(_, guest)| Path::new(guest) == program);
         if program.components().count() > 1 && program.is_file() && !is_placed {
             root.copy(program, &here.join(program))?;
         }
-        for (host, guest) in &options.files {
-            let is_into = guest.as_os_str().as_encoded_bytes().ends_with(b"/") && host.is_file();
+        for (host, guest) in places {
+            let host = Path::new(host);
+            let is_into = guest.ends_with('/') && host.is_file();
             let name = host.file_name().filter(|_| is_into).unwrap_or_default();
             root.copy(host, &here.join(guest).join(name))?;
         }
         let mut order = Vec::new();
-        let settings = [options.arch.channel.into(), here.into_os_string()];
+        let settings = [arch.channel.into(), here.into_os_string()];
         for word in settings.iter().chain(&options.command) {
             order.extend(word.as_encoded_bytes());
             order.push(0);
@@ -88,6 +115,7 @@ impl Guest {
         };
         let console_copy = options.console.as_ref().map(open).transpose()?;
         Ok(Self {
+            arch,
             options,
             folder,
             console_copy,
@@ -121,7 +149,7 @@ impl Guest {
 
     fn boot(&self, image: &Path, out: &mut dyn Write, err: &mut dyn Write) -> Result<Outcome> {
         let (mut channel, mut has_started, mut status) = (Channel::default(), false, None);
-        let bounds = Bounds::time(self.options.time_limit);
+        let bounds = Bounds::time(Duration::from_secs(self.options.timeout.into()));
         let finished = process::run_watching(&mut self.qemu(image), bounds, |new, _| {
             for frame in channel.receive(new)? {
                 match frame {
@@ -142,18 +170,17 @@ impl Guest {
     }
 
     fn qemu(&self, image: &Path) -> Command {
-        let Options { arch, cpus, .. } = self.options;
+        let Self { arch, options, .. } = self;
+        let counts = options.count_instructions;
+        let cpus = if counts { 1 } else { options.cpus };
         let mut qemu = Command::new(arch.qemu.0);
         qemu.args(["-accel", "tcg", "-nodefaults", "-no-user-config"]);
         qemu.args(["-nic", "none", "-display", "none", "-no-reboot"]);
-        qemu.args([
-            "-cpu",
-            self.options.cpu_model.as_deref().unwrap_or(arch.cpu),
-        ]);
+        qemu.args(["-cpu", options.cpu_model.as_deref().unwrap_or(arch.cpu)]);
         // Without ACPI, an x86 guest finds only one core of each socket.
         qemu.arg("-smp").arg(format!("sockets={cpus},cores=1"));
-        qemu.arg("-m").arg(self.options.mebibytes.to_string());
-        if self.options.count_instructions {
+        qemu.arg("-m").arg(options.memory.to_string());
+        if counts {
             qemu.args(["-icount", "shift=0,sleep=off"]);
         }
         let mut console = OsString::from("file:");
@@ -164,10 +191,10 @@ impl Guest {
         qemu.arg("-initrd")
             .arg(self.folder.path().join("initramfs"));
         let mut line = vec![format!("{} panic=-1 oops=panic", arch.command_line)];
-        if arch.has_tsc && !self.options.count_instructions {
+        if arch.has_tsc && !counts {
             line.push(x86_64::clock_parameters());
         }
-        line.extend_from_slice(&self.options.parameters);
+        line.extend_from_slice(&options.append);
         qemu.arg("-append").arg(line.join(" "));
         qemu
     }

@@ -15,34 +15,45 @@ use std::time::Duration;
 /// Each build and each guest has a limit of its own.
 const TIME_LIMIT: Duration = Duration::MAX;
 
-pub struct Options<'a> {
-    /// The `hauberk` that the tests call.
-    pub program: &'a Path,
-    pub architectures: &'a [&'static Arch],
-    /// None means all.
-    pub groups: &'a [String],
-    pub load_seconds: u32,
+#[derive(clap::Args)]
+pub struct Options {
+    /// The groups to run; all by default
+    groups: Vec<String>,
+    /// The architectures to test
+    #[arg(long, default_value = "x86_64,arm64", value_delimiter = ',')]
+    #[arg(value_parser = Arch::named)]
+    arch: Vec<&'static Arch>,
+    /// The length of the load test, for each architecture
+    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    load_seconds: u32,
 }
 
-/// Says whether all tests passed.
-pub fn run(kit: &Kit, options: &Options, out: &mut dyn Write, log: &mut dyn Write) -> Result<bool> {
+/// Says whether all tests passed. `program` is the `hauberk` that they call.
+pub fn run(
+    kit: &Kit,
+    program: &Path,
+    options: &Options,
+    out: &mut dyn Write,
+    log: &mut dyn Write,
+) -> Result<bool> {
     let tests = kit.root.join("tests");
     let known = folders_with(&tests, "run")?;
     if let Some(unknown) = options.groups.iter().find(|name| !known.contains(name)) {
         bail!("there is no group `{unknown}`, only: {}", known.join(", "));
     }
-    let groups = match options.groups {
+    let groups = match &options.groups[..] {
         [] => &known,
         chosen => chosen,
     };
     writeln!(out, "TAP version 13")?;
     let mut tap = Tap::new(out);
-    for arch in options.architectures {
+    for arch in &options.arch {
         for group in groups {
             let scratch = hauberk_host::files::temporary_folder()?;
             let mut command = Command::new(tests.join(group).join("run"));
             command.current_dir(&scratch).env("ARCH", arch.name);
-            command.env("HAUBERK", options.program);
+            command.env("HAUBERK", program);
             command.env("LOAD_SECONDS", options.load_seconds.to_string());
             tap.run(&format!("{} {group}", arch.name), &mut command, log)?;
         }

@@ -37,6 +37,7 @@ pub fn sign(
     cache: &Cache,
     needed: &[Module],
     key: &Key,
+    signing: &hauberk_sign::Options,
     options: &Options,
 ) -> Result<Vec<SignedCopy>> {
     let files = choose(cache, needed, options)?;
@@ -49,7 +50,7 @@ pub fn sign(
         if !(file.facts.has_sites && is_wanted) {
             continue;
         }
-        let mut signing = options.signing.clone();
+        let mut signing = signing.clone();
         if file.facts.is_libc {
             signing.listed.extend(&passed);
         }

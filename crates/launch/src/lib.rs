@@ -37,7 +37,7 @@ use anyhow::{Context, Result, ensure};
 use cache::Cache;
 use filter::Filter;
 use hauberk_host::{ending, maps};
-use hauberk_sign::Format;
+use hauberk_sign::{Format, parse_calls};
 use hauberk_signature::Key;
 use program::{Command, Program};
 use std::convert::Infallible;
@@ -66,34 +66,59 @@ pub enum Verifier {
     Kernel,
 }
 
-impl Verifier {
-    /// The signature that it checks.
-    pub fn format(self) -> Format {
-        match self {
-            Verifier::Seccomp => Format::Compact,
-            Verifier::Ptrace | Verifier::Kernel => Format::Full,
-        }
-    }
-}
-
+#[derive(clap::Args)]
 pub struct Options {
-    pub command: Vec<OsString>,
-    /// With a key, nothing is signed on the fly.
-    pub key_file: Option<PathBuf>,
-    pub verifier: Verifier,
-    /// Its format must be the verifier's.
-    pub signing: hauberk_sign::Options,
-    pub include: Vec<PathBuf>,
-    pub only_needed: bool,
-    pub mode: Mode,
-    pub on_violation: OnViolation,
-    pub allow_jit: bool,
-    pub bind_addresses: bool,
+    /// Run files that were signed before with this key, and sign nothing
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["include", "only_needed", "allow", "deny"])]
+    key: Option<PathBuf>,
+    /// Also sign this file, or the programs and libraries in this folder
+    #[arg(long, value_name = "PATH")]
+    include: Vec<PathBuf>,
+    /// Sign only the program, its libraries and what is included; not the system's other files
+    #[arg(long)]
+    only_needed: bool,
+    /// Calls to sign at sites whose number is chosen at run time: names or numbers, or `all`
+    #[arg(long, value_name = "CALLS")]
+    allow: Vec<String>,
+    /// Calls to leave unsigned everywhere
+    #[arg(long, value_name = "CALLS")]
+    deny: Vec<String>,
+    /// What checks the signatures
+    #[arg(long, value_enum, default_value_t = Verifier::Seccomp)]
+    verifier: Verifier,
+    /// What an unsigned call leads to
+    #[arg(long, value_enum, default_value_t = OnViolation::Kill)]
+    on_violation: OnViolation,
+    /// Let memory become executable
+    #[arg(long)]
+    allow_jit: bool,
+    /// Bind the sites' whole addresses; for programs that never call exec
+    #[arg(long)]
+    bind_addresses: bool,
+    /// How the program comes to load signed files
+    #[arg(long, value_enum, default_value_t = Mode::Auto)]
+    mode: Mode,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
 }
 
 /// Becomes the command. Just before, it shows `tell` what the command will run with.
 /// The caller must have only one thread.
 pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<Infallible> {
+    let format = match options.verifier {
+        Verifier::Seccomp => Format::Compact,
+        Verifier::Ptrace | Verifier::Kernel => Format::Full,
+    };
+    ensure!(
+        !(options.bind_addresses && format == Format::Full),
+        "--bind-addresses is for --verifier seccomp; the others bind each site's whole offset"
+    );
+    let signing = hauberk_sign::Options {
+        listed: parse_calls(&options.allow.join(","))?,
+        denied: parse_calls(&options.deny.join(","))?,
+        format,
+    };
     if options.verifier == Verifier::Kernel {
         kernel::require()?;
     }
@@ -101,7 +126,7 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
     ending::set_ignored(libc::SIGCHLD, false);
     let program = Program::find(&options.command)?;
     let cache = Cache::open()?;
-    let needed = needed::by(&cache, &program.executable, options.key_file.is_some())?;
+    let needed = needed::by(&cache, &program.executable, options.key.is_some())?;
     let mode = options.mode.settle();
     ensure!(
         !(options.bind_addresses && mode == Mode::Loader && needed.iter().any(|m| m.is_loader)),
@@ -121,15 +146,15 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
     };
     let reporter = reporter.transpose().context("cannot start the reporter")?;
 
-    let (key, copies) = match &options.key_file {
+    let (key, copies) = match &options.key {
         Some(path) => {
             let key = hauberk_sign::key_file::read(path)?;
-            let copies = installed::collect(&cache, &needed, &key, options.signing.format)?;
+            let copies = installed::collect(&cache, &needed, &key, format)?;
             (key, copies)
         }
         None => {
             let key = Key::generate().context("cannot draw a key")?;
-            let copies = copies::sign(&cache, &needed, &key, options)?;
+            let copies = copies::sign(&cache, &needed, &key, &signing, options)?;
             (key, copies)
         }
     };
@@ -144,16 +169,11 @@ pub fn run(options: &Options, tell: impl FnOnce(Mode, &[SignedCopy])) -> Result<
             (program.command, Some(view))
         }
     };
-    if let Some(path) = &options.key_file {
+    if let Some(path) = &options.key {
         installed::hide_key(path, view.as_ref())?;
     }
     tell(mode, &copies);
-    let (verifier, only_logs) = (options.verifier, options.on_violation == OnViolation::Log);
-    Mark {
-        verifier,
-        only_logs,
-    }
-    .set();
+    Mark::set(options.verifier, options.on_violation == OnViolation::Log);
 
     // Root may install a filter without this, and so keeps set-user-ID programs working.
     if mode != Mode::Root {

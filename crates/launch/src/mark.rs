@@ -19,14 +19,10 @@ pub struct Mark {
 }
 
 impl Mark {
-    fn number(self) -> u64 {
-        FIRST + 2 * self.verifier as u64 + u64::from(self.only_logs)
-    }
-
     /// A hard limit that is too low leaves the process without a mark, and no less protected.
-    pub(crate) fn set(self) {
+    pub(crate) fn set(verifier: Verifier, only_logs: bool) {
         let mut limit = getrlimit(Resource::Locks);
-        limit.current = Some(self.number());
+        limit.current = Some(FIRST + 2 * verifier as u64 + u64::from(only_logs));
         let _ = setrlimit(Resource::Locks, limit);
     }
 

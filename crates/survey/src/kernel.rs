@@ -45,35 +45,27 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const LONGEST_CONFIGURATION: u64 = 16 << 20;
 const CANARY_SOURCE: &str = "/sys/kernel/syscall_canary";
 
-pub enum Kernel {
-    Running,
-    /// A `.config`, plain or packed with gzip.
-    Configuration(PathBuf),
-}
-
-impl Kernel {
-    pub(crate) fn audit(&self, wanted: Checks) -> Entry {
-        let settings = SETTINGS.iter().filter(|(id, _)| wanted.contains(*id));
-        if let Self::Configuration(path) = self {
-            let text = read(path).map_err(|cause| Problem::new(shown(path), cause))?;
-            let checks = settings.map(|(id, needed)| judge(*id, needed, &text));
-            return Ok(Subject::of_file(path, Report::new(Kind::Kernel, checks)));
-        }
-        let release = escape(rustix::system::uname().release().to_bytes());
-        let places =
-            ["/proc/config.gz".into(), format!("/boot/config-{release}")].map(PathBuf::from);
-        let text = places.iter().find_map(|path| read(path).ok());
-        let checks = settings.map(|(id, needed)| {
-            let configured = text.as_ref().map(|text| judge(*id, needed, text));
-            judge_running(*id, needed[0], configured)
-        });
-        Ok(Subject {
-            name: format!("Linux {release}"),
-            key: "kernel".into(),
-            path: "/proc/version".into(),
-            report: Report::new(Kind::Kernel, checks),
-        })
+/// `file` is a `.config`, plain or packed with gzip. Without one, it is the running kernel.
+pub fn audit(file: Option<&Path>, wanted: Checks) -> Entry {
+    let settings = SETTINGS.iter().filter(|(id, _)| wanted.contains(*id));
+    if let Some(path) = file {
+        let text = read(path).map_err(|cause| Problem::new(shown(path), cause))?;
+        let checks = settings.map(|(id, needed)| judge(*id, needed, &text));
+        return Ok(Subject::of_file(path, Report::new(Kind::Kernel, checks)));
     }
+    let release = escape(rustix::system::uname().release().to_bytes());
+    let places = ["/proc/config.gz".into(), format!("/boot/config-{release}")].map(PathBuf::from);
+    let text = places.iter().find_map(|path| read(path).ok());
+    let checks = settings.map(|(id, needed)| {
+        let configured = text.as_ref().map(|text| judge(*id, needed, text));
+        judge_running(*id, needed[0], configured)
+    });
+    Ok(Subject {
+        name: format!("Linux {release}"),
+        key: "kernel".into(),
+        path: "/proc/version".into(),
+        report: Report::new(Kind::Kernel, checks),
+    })
 }
 
 fn read(path: &Path) -> Result<String> {

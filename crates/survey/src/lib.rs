@@ -20,7 +20,6 @@ mod x86_64;
 
 pub use baseline::Baseline;
 pub use judge::{Judge, Judged, Standing, Totals};
-pub use kernel::Kernel;
 pub use policy::Policy;
 
 use anyhow::{Result, ensure};
@@ -31,17 +30,30 @@ use queue::Queue;
 use std::path::{Path, PathBuf};
 
 /// What to audit.
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("loading").args(["libraries", "together"]).multiple(true))]
 pub struct Plan {
-    pub paths: Vec<PathBuf>,
-    pub processes: Vec<u32>,
-    pub kernel: Option<Kernel>,
-    pub checks: Checks,
-    /// Also what each program loads.
-    pub libraries: bool,
-    /// The files are one process.
-    pub together: bool,
-    /// The root file system in which to seek libraries, if not this machine's.
-    pub root: Option<PathBuf>,
+    /// Programs, shared objects, objects, archives, and folders of them
+    #[arg(value_name = "PATH", required_unless_present_any = ["pid", "kernel"])]
+    paths: Vec<PathBuf>,
+    /// Audit this live process, and its program
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    pid: Vec<u32>,
+    /// Audit the running kernel, or this configuration
+    #[arg(long, value_name = "FILE")]
+    kernel: Option<Option<PathBuf>>,
+    /// Audit the libraries that each program loads, too
+    #[arg(long)]
+    libraries: bool,
+    /// Take all files as one process, to tell which types are open
+    #[arg(long, requires = "paths")]
+    together: bool,
+    /// Seek libraries in this root file system
+    #[arg(long, value_name = "DIR", requires = "loading")]
+    root: Option<PathBuf>,
+    /// Make only these checks; those of `headers` read no code
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    checks: Vec<Checks>,
 }
 
 /// A file, a member of an archive, a process or a kernel.
@@ -107,7 +119,7 @@ pub fn run(
         "--checks names nothing that can be checked here"
     );
     let options = Options {
-        checks: plan.checks,
+        checks: plan.checks(),
         has_shadow_stacks: x86_64::machine_has_shadow_stacks(),
     };
     let mut queue = Queue::new(plan, options)?;
@@ -118,11 +130,11 @@ pub fn run(
             format.problem(&problem).map(|()| complain(&problem))
         }
     };
-    for &id in &plan.processes {
+    for &id in &plan.pid {
         process::audit(id, options, plan.libraries, &mut take)?;
     }
-    if let Some(kernel) = &plan.kernel {
-        take(kernel.audit(plan.checks))?;
+    if let Some(file) = &plan.kernel {
+        take(kernel::audit(file.as_deref(), options.checks))?;
     }
     while let Some(batch) = queue.next_batch() {
         batch.into_iter().try_for_each(&mut take)?;
@@ -134,15 +146,22 @@ pub fn run(
 }
 
 impl Plan {
+    fn checks(&self) -> Checks {
+        match self.checks.is_empty() {
+            true => Checks::ALL,
+            false => self.checks.iter().copied().collect(),
+        }
+    }
+
     /// The checks that something in the plan will have.
     fn covered(&self) -> Checks {
-        let has_processes = !self.processes.is_empty();
+        let has_processes = !self.pid.is_empty();
         let sets = [
             (has_processes || !self.paths.is_empty(), Checks::FILE),
             (has_processes, process::CHECKS),
             (self.kernel.is_some(), kernel::CHECKS),
         ];
         let possible: Checks = sets.into_iter().filter(|it| it.0).map(|it| it.1).collect();
-        possible.without(Checks::ALL.without(self.checks))
+        possible.without(Checks::ALL.without(self.checks()))
     }
 }

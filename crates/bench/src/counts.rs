@@ -22,30 +22,19 @@ pub struct Counts {
     pub ll_misses: f64,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Caches {
-    Simulated,
-    /// Which is faster.
-    Ignored,
-}
-
-/// Of a server, only what it runs under load counts.
+/// Of a server, only what it runs under load counts. It is faster without simulated caches.
 ///
 /// `run` runs a script and its server in the workload's place, and gives the number of requests.
 pub fn count(
     workload: &Workload,
-    caches: Caches,
+    with_caches: bool,
     run: impl Fn(&str, Option<&str>) -> Result<f64>,
 ) -> Result<Counts> {
     let folder = files::temporary_folder()?;
     // A server may change its user.
     fs::set_permissions(&folder, Permissions::from_mode(0o1733))?;
     let out = shlex::try_quote(&folder.path().to_string_lossy())?.into_owned();
-    let simulate = if caches == Caches::Simulated {
-        "yes"
-    } else {
-        "no"
-    };
+    let simulate = if with_caches { "yes" } else { "no" };
     let watched = |script: &str| -> Result<String> {
         Ok(format!(
             "{PLAIN_COPIES} exec valgrind --quiet --tool=callgrind --trace-children=yes \

@@ -6,9 +6,10 @@ use crate::report::{Design, Report, Scale, Subject, WorkloadReport};
 use crate::sample::{self, Runner, Sample};
 use crate::schedule::{self, Position, Runs, Samples, Stop};
 use crate::{Metric, Observer, Options, statistics};
-use anyhow::{Error, Result};
-use hauberk_host::process;
-use hauberk_recipe::Workload;
+use anyhow::{Context, Error, Result};
+use hauberk_host::process::{self, Bounds};
+use hauberk_recipe::build::{Orders, Run};
+use hauberk_recipe::{Limits, Recipe, Workload};
 use std::time::Duration;
 
 /// A comparison that has at least one whole round.
@@ -18,40 +19,34 @@ pub struct Measured {
     pub error: Option<Error>,
 }
 
-/// The layout of one run.
-pub struct Place {
-    pub link_order: usize,
-    /// They move the stack and the heap.
-    pub variables: Variables,
-}
-
-/// Commands or builds.
-pub trait Subjects {
-    /// Gives `job` the workload as this subject runs it, and the means to run it in this place.
-    fn with<R>(
-        &self,
-        workload: &Workload,
-        subject: usize,
-        place: &Place,
-        job: impl FnOnce(&Workload, Runner) -> Result<R>,
-    ) -> Result<R>;
-}
-
-pub struct Experiment<'a, S> {
-    pub recipe: Option<&'a str>,
-    pub subjects: S,
+pub struct Experiment<'a> {
+    pub recipe: Option<&'a Recipe>,
+    /// Without a recipe, each name is a shell command.
     pub variants: Vec<Subject>,
+    /// With one, the build of each variant.
+    pub builds: Vec<Orders<'a>>,
     pub workloads: Vec<&'a Workload>,
-    pub design: Design,
+    pub link_orders: usize,
     pub flaws: Vec<String>,
-    /// The limit for one run.
-    pub time: Duration,
     pub options: &'a Options,
     pub observer: &'a dyn Observer,
     pub offsets: Offsets,
 }
 
-impl<S: Subjects> Experiment<'_, S> {
+impl Experiment<'_> {
+    fn design(&self) -> Design {
+        Design {
+            layout: self.options.layout,
+            link_orders: self.link_orders,
+        }
+    }
+
+    /// The limit for one run.
+    fn time(&self) -> Duration {
+        let limits = self.recipe.map_or(Limits::default(), |it| it.limits);
+        self.options.timeout.unwrap_or(limits.run_time())
+    }
+
     pub fn measure(mut self) -> Result<Measured> {
         let (options, observer) = (self.options, self.observer);
         let columns = self.variants.len() + usize::from(!options.no_control);
@@ -79,19 +74,15 @@ impl<S: Subjects> Experiment<'_, S> {
     }
 
     fn report(&self, samples: &Samples<Sample>, stop: Stop) -> Report {
-        let workloads = self
-            .workloads
-            .iter()
-            .zip(samples)
-            .map(|(workload, samples)| {
-                let scale = self.scale(workload);
-                WorkloadReport::new(&workload.name, scale, &self.variants, samples, self.design)
-            });
-        let variants = self.variants.clone();
-        let workloads = workloads.collect();
+        let (variants, design) = (self.variants.clone(), self.design());
+        let report = |(it, samples): (&&Workload, &Vec<_>)| {
+            WorkloadReport::new(&it.name, self.scale(it), &variants, samples, design)
+        };
+        let workloads = self.workloads.iter().zip(samples).map(report).collect();
+        let recipe = self.recipe.map(|it| it.name.as_str());
         Report {
             flaws: self.flaws.clone(),
-            ..Report::new(self.recipe, variants, workloads, self.design, stop)
+            ..Report::new(recipe, variants, workloads, design, stop)
         }
     }
 
@@ -123,12 +114,20 @@ impl<S: Subjects> Experiment<'_, S> {
     ) -> Result<R> {
         // The control comes after the variants, and is the first of them again.
         let subject = variant % self.variants.len();
-        let place = Place {
-            link_order: round,
-            variables: self.offsets.variables(round, workload),
+        let variables = self.offsets.variables(round, workload);
+        let (workload, name) = (self.workloads[workload], &self.variants[subject].name);
+        let result = if let Some(orders) = self.builds.get(subject) {
+            let result = orders.with(Some(round), |build| {
+                job(workload, &|script, server, time| {
+                    build.run(script, server, time, &variables)
+                })
+            });
+            result.with_context(|| format!("the workload `{}` failed ({name})", workload.name))
+        } else {
+            let run = |script: &str, _: Option<&str>, time| run_command(script, time, &variables);
+            let result = job(&Workload::script(&workload.name, name), &run);
+            result.with_context(|| format!("`{name}` failed"))
         };
-        let workload = self.workloads[workload];
-        let result = self.subjects.with(workload, subject, &place, job);
         // A daemon that has left its group would load the later runs.
         process::end_children();
         result
@@ -145,7 +144,7 @@ impl<S: Subjects> Experiment<'_, S> {
                     self.observer.step(&step);
                     first.counts =
                         Some(self.in_round((0, workload, variant), |workload, run| {
-                            sample::count(workload, self.time, run)
+                            sample::count(workload, self.time(), run)
                         })?);
                 }
             }
@@ -154,13 +153,13 @@ impl<S: Subjects> Experiment<'_, S> {
     }
 }
 
-impl<S: Subjects> Runs for Experiment<'_, S> {
+impl Runs for Experiment<'_> {
     type Sample = Sample;
 
     fn run(&mut self, round: usize, workload: usize, variant: usize) -> Result<Sample> {
         self.in_round((round, workload, variant), |workload, run| {
             let metric = self.scale(workload).metric;
-            sample::take(workload, metric, self.time, run)
+            sample::take(workload, metric, self.time(), run)
         })
     }
 
@@ -172,7 +171,7 @@ impl<S: Subjects> Runs for Experiment<'_, S> {
                     base: values(&columns[0]),
                     other: values(other),
                 };
-                statistics::is_settled(&pair, self.design.cycle(), precision)
+                statistics::is_settled(&pair, self.design().cycle(), precision)
             })
         })
     }
@@ -180,4 +179,12 @@ impl<S: Subjects> Runs for Experiment<'_, S> {
     fn advance(&self, position: Position) {
         self.observer.advance(position);
     }
+}
+
+fn run_command(script: &str, time: Duration, variables: &Variables) -> Result<Run> {
+    let mut bounds = Bounds::time(time);
+    bounds.keep_output = false;
+    let finished = process::run(process::shell(script).envs(variables.clone()), bounds)?;
+    let server = None;
+    Ok(Run { finished, server })
 }

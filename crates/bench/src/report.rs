@@ -99,10 +99,7 @@ pub struct Medians {
 
 impl Design {
     pub fn cycle(self) -> Cycle {
-        match self.link_orders {
-            ..=1 => Cycle::None,
-            orders => Cycle::Of(orders),
-        }
+        Some(self.link_orders).filter(|&orders| orders > 1)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What one run of a workload costs.
 
 use crate::Metric;
-use crate::counts::{self, Caches, Counts};
+use crate::counts::{self, Counts};
 use anyhow::{Context, Result, bail};
 use hauberk_host::process::Usage;
 use hauberk_recipe::build::Run;
@@ -64,7 +64,7 @@ pub fn take(workload: &Workload, metric: Metric, time: Duration, run: Runner) ->
 
 pub fn count(workload: &Workload, time: Duration, run: Runner) -> Result<Counts> {
     let time = time.saturating_mul(counts::SLOWDOWN);
-    let counts = counts::count(workload, Caches::Simulated, |script, server| {
+    let counts = counts::count(workload, true, |script, server| {
         Ok(read(workload, run(script, server, time)?)?.requests)
     });
     counts.context("under valgrind")

@@ -44,13 +44,8 @@ impl Interval {
     }
 }
 
-/// After how many rounds the link orders repeat.
-#[derive(Clone, Copy)]
-pub enum Cycle {
-    /// Each round is a draw of its own.
-    None,
-    Of(usize),
-}
+/// After how many rounds the link orders repeat. Without that, each round is a draw of its own.
+pub type Cycle = Option<usize>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -72,14 +67,12 @@ impl Verdict {
             Self::NoDifference
         }
     }
-}
 
-impl From<Verdict> for &str {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Slower => "slower",
-            Verdict::Faster => "faster",
-            Verdict::NoDifference => "no difference",
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Slower => "slower",
+            Self::Faster => "faster",
+            Self::NoDifference => "no difference",
         }
     }
 }
@@ -115,10 +108,7 @@ pub fn difference(pair: &Paired, cycle: Cycle) -> Interval {
 /// The ratio itself has no say. Stopping at the first tight interval would favour those that are tight
 /// by luck, and in simulations only 92% of them hold the truth.
 pub fn is_settled(pair: &Paired, cycle: Cycle, precision: f64) -> bool {
-    let period = match cycle {
-        Cycle::None => FEWEST_TO_SETTLE,
-        Cycle::Of(orders) => FEWEST_TO_SETTLE.next_multiple_of(orders),
-    };
+    let period = FEWEST_TO_SETTLE.next_multiple_of(cycle.unwrap_or(1));
     let is_tight = |rounds: usize| {
         let first = Paired {
             base: pair.base[..rounds].to_vec(),
@@ -141,10 +131,7 @@ fn mean(values: &[f64]) -> f64 {
 }
 
 fn mean_interval(rounds: &[f64], cycle: Cycle) -> Interval {
-    let count = match cycle {
-        Cycle::None => rounds.len(),
-        Cycle::Of(orders) => orders.min(rounds.len()),
-    };
+    let count = rounds.len().min(cycle.unwrap_or(usize::MAX));
     let of_draw = |first: usize| {
         let own: Vec<_> = rounds[first..].iter().copied().step_by(count).collect();
         mean(&own)

@@ -1,18 +1,16 @@
 //! The two things that can be compared: commands and builds.
 
-use crate::experiment::{Experiment, Measured, Place, Subjects};
+use crate::experiment::{Experiment, Measured};
 use crate::offsets::Offsets;
 use crate::options::{DEFAULT_LINK_ORDERS, MOST_LINK_ORDERS};
-use crate::report::{Design, Subject};
-use crate::sample::Runner;
+use crate::report::Subject;
 use crate::{Layout, Metric, Observer, Options, code_size};
-use anyhow::{Context, Result, bail, ensure};
-use hauberk_host::process::{self, Bounds};
+use anyhow::{Result, bail, ensure};
 use hauberk_host::workers;
-use hauberk_recipe::build::{Build, Orders, Program, Run};
+use hauberk_recipe::build::{Build, Orders, Program};
 use hauberk_recipe::cache::Cache;
 use hauberk_recipe::compiler::{Compiler, Variant};
-use hauberk_recipe::{Limits, Progress, Recipe, Workload, debian};
+use hauberk_recipe::{Progress, Recipe, Workload, debian};
 use std::path::Path;
 
 /// Compares shell commands with the first of them.
@@ -30,47 +28,16 @@ pub fn compare_commands(
     let workload = Workload::script("command", "");
     let experiment = Experiment {
         recipe: None,
-        subjects: commands,
+        builds: Vec::new(),
         variants: variants.collect(),
         workloads: vec![&workload],
-        design: Design {
-            layout: options.layout,
-            link_orders: 1,
-        },
+        link_orders: 1,
         flaws: Vec::new(),
-        time: options.timeout.unwrap_or(Limits::default().run_time()),
         options,
         observer,
         offsets: Offsets::new(options.layout)?,
     };
     experiment.measure()
-}
-
-impl Subjects for &[String] {
-    fn with<R>(
-        &self,
-        workload: &Workload,
-        subject: usize,
-        place: &Place,
-        job: impl FnOnce(&Workload, Runner) -> Result<R>,
-    ) -> Result<R> {
-        let command = &self[subject];
-        let result = job(
-            &Workload::script(&workload.name, command),
-            &|script, _, time| {
-                let bounds = Bounds {
-                    keep_output: false,
-                    ..Bounds::time(time)
-                };
-                let mut shell = process::shell(script);
-                Ok(Run {
-                    finished: process::run(shell.envs(place.variables.iter().cloned()), bounds)?,
-                    server: None,
-                })
-            },
-        );
-        result.with_context(|| format!("`{command}` failed"))
-    }
 }
 
 /// Builds a recipe in each variant, and compares the builds with the first of them.
@@ -103,56 +70,33 @@ pub fn compare_builds(
     };
     let first = 1 + usize::from(options.seed) * usize::from(MOST_LINK_ORDERS);
     let builds = workers::map(&compilers, |compiler| {
-        let orders = program.build_orders(compiler, first..first + orders, progress)?;
-        Ok((compiler.name.clone(), orders))
+        program.build_orders(compiler, first..first + orders, progress)
     })?;
 
     let compiles = |it: &&Workload| ["CC", "CXX"].iter().any(|name| it.run.contains(name));
-    if !builds[0].1.ran_compiler() && !workloads.iter().any(compiles) {
+    if !builds[0].ran_compiler() && !workloads.iter().any(compiles) {
         flaws.push("The recipe never ran $CC or $CXX, so all variants are the same.".to_owned());
     }
 
     // The padding of the link orders is no part of a variant's size.
     let size = |build: &Build| Ok(code_size::of_files(&build.locate(&recipe.build.binaries)?));
-    let variants = builds.iter().map(|(name, orders)| {
-        let (name, code_bytes) = (name.clone(), orders.with(None, size)?);
+    let variants = compilers.iter().zip(&builds).map(|(compiler, orders)| {
+        let (name, code_bytes) = (compiler.name.clone(), orders.with(None, size)?);
         Ok(Subject { name, code_bytes })
     });
-    let any_linked = builds.iter().any(|(_, orders)| orders.differ());
+    let any_linked = builds.iter().any(Orders::differ);
     let experiment = Experiment {
-        recipe: Some(&recipe.name),
+        recipe: Some(recipe),
         variants: variants.collect::<Result<_>>()?,
-        subjects: builds,
+        builds,
         workloads,
-        design: Design {
-            layout: options.layout,
-            link_orders: if any_linked { orders } else { 1 },
-        },
+        link_orders: if any_linked { orders } else { 1 },
         flaws,
-        time: options.timeout.unwrap_or(recipe.limits.run_time()),
         options,
         observer,
         offsets: Offsets::new(options.layout)?,
     };
     experiment.measure()
-}
-
-impl Subjects for Vec<(String, Orders<'_>)> {
-    fn with<R>(
-        &self,
-        workload: &Workload,
-        subject: usize,
-        place: &Place,
-        job: impl FnOnce(&Workload, Runner) -> Result<R>,
-    ) -> Result<R> {
-        let (variant, orders) = &self[subject];
-        let result = orders.with(Some(place.link_order), |build| {
-            job(workload, &|script, server, time| {
-                build.run_with(script, server, time, &place.variables)
-            })
-        });
-        result.with_context(|| format!("the workload `{}` failed ({variant})", workload.name))
-    }
 }
 
 fn require_valgrind(options: &Options) -> Result<()> {

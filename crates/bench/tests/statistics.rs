@@ -45,7 +45,7 @@ fn share(mut trial: impl FnMut(&mut Rng) -> bool) -> f64 {
 }
 
 fn ratio(workloads: &[Paired]) -> Interval {
-    statistics::ratio(workloads, Cycle::None)
+    statistics::ratio(workloads, None)
 }
 
 fn covers(interval: Interval, truth: f64) -> bool {
@@ -62,7 +62,7 @@ fn assert_about_95_percent(share: f64) {
 fn matches_the_textbook() {
     let base = vec![0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0];
     let other = vec![1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4];
-    let found = statistics::difference(&Paired { base, other }, Cycle::None);
+    let found = statistics::difference(&Paired { base, other }, None);
     assert!((found.estimate - 1.58).abs() < 1e-9, "{found:?}");
     assert!((found.low - 0.7001142).abs() < 1e-4, "{found:?}");
     assert!((found.high - 2.4598858).abs() < 1e-4, "{found:?}");
@@ -141,11 +141,7 @@ fn stop_early(all: &Paired, cycle: Cycle, precision: f64) -> (Interval, usize) {
 /// The precisions are reached at once, midway, and near the end of the time.
 #[test]
 fn covers_the_truth_when_it_stops_early() {
-    let designs = [
-        (Cycle::None, 0.0),
-        (Cycle::Of(ORDERS), 0.0),
-        (Cycle::Of(ORDERS), 0.01),
-    ];
+    let designs = [(None, 0.0), (Some(ORDERS), 0.0), (Some(ORDERS), 0.01)];
     for (cycle, luck) in designs {
         for precision in [0.05, 0.025, 0.015] {
             let mut early = 0;
@@ -166,7 +162,7 @@ fn covers_the_truth_when_it_stops_early() {
 fn a_wide_interval_never_stops_it() {
     let pair = simulate(&mut Rng::with_seed(1), 200, 1.2, jitter);
     for precision in [0.0, 0.001] {
-        assert_eq!(stop_early(&pair, Cycle::None, precision).1, 200);
+        assert_eq!(stop_early(&pair, None, precision).1, 200);
     }
 }
 
@@ -180,8 +176,8 @@ fn the_luck_of_link_orders_is_no_difference() {
             Verdict::of(statistics::ratio(&[pair], cycle)) == Verdict::NoDifference
         })
     };
-    assert_about_95_percent(alike(Cycle::Of(ORDERS)));
-    assert!(alike(Cycle::None) < 0.6);
+    assert_about_95_percent(alike(Some(ORDERS)));
+    assert!(alike(None) < 0.6);
 }
 
 #[test]
@@ -189,7 +185,7 @@ fn five_percent_is_found_despite_luck_and_an_early_stop() {
     let found = share(|random| {
         let mut pair = simulate(random, 100, 1.05, spikes);
         add_luck(random, &mut pair, 0.01);
-        Verdict::of(stop_early(&pair, Cycle::Of(ORDERS), 0.02).0) == Verdict::Slower
+        Verdict::of(stop_early(&pair, Some(ORDERS), 0.02).0) == Verdict::Slower
     });
     assert!(found > 0.9, "the share is {found}");
 }

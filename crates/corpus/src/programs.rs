@@ -119,7 +119,7 @@ impl Tester<'_> {
         (self.session.progress)(&format!("testing {recipe}/{} ({variant})", test.name));
         let _writing = build.entry.lock_for_writing()?;
         let time = self.recipe.limits.test_time();
-        let Run { finished, server } = build.run(&test.run, test.server.as_deref(), time)?;
+        let Run { finished, server } = build.run(&test.run, test.server.as_deref(), time, &[])?;
         let text = finished.text() + &server.map(|server| server.text()).unwrap_or_default();
         let log = build.entry.path.join("test.log");
         fs::write(&log, &text)?;

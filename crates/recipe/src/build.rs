@@ -285,12 +285,7 @@ impl Build<'_> {
     }
 
     /// Runs a script in the built tree, under the recipe's memory cap, with a fresh `$SCRATCH`.
-    pub fn run(&self, script: &str, server: Option<&str>, time: Duration) -> Result<Run> {
-        self.run_with(script, server, time, &[])
-    }
-
-    /// [`Self::run`], with more variables in the environment.
-    pub fn run_with(
+    pub fn run(
         &self,
         script: &str,
         server: Option<&str>,

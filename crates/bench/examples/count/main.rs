@@ -45,7 +45,7 @@ fn main() -> Result<()> {
 
 /// Runs a workload with other scripts. Gives the number of its requests, or else 1.
 fn run(build: &Build, workload: &Workload, script: &str, server: Option<&str>) -> Result<f64> {
-    let finished = build.run(script, server, RUN_TIME)?.finished;
+    let finished = build.run(script, server, RUN_TIME, &[])?.finished;
     let text = finished.require_success()?.text();
     if let Some(found) = workload
         .reject

@@ -41,14 +41,10 @@ pub fn render(report: &Report) -> Result<String> {
         .quote_style(QuoteStyle::NonNumeric)
         .from_writer(Vec::new());
     for workload in &report.workloads {
-        writer.serialize(row(report, 0, Some((workload, &workload.results[0])), None))?;
-        for (index, (result, comparison)) in (1..).zip(workload.compared()) {
-            writer.serialize(row(
-                report,
-                index,
-                Some((workload, result)),
-                Some(comparison),
-            ))?;
+        let others = workload.compared().map(|(result, it)| (result, Some(it)));
+        let all = [(&workload.results[0], None)].into_iter().chain(others);
+        for (index, (result, comparison)) in all.enumerate() {
+            writer.serialize(row(report, index, Some((workload, result)), comparison))?;
         }
     }
     for (index, comparison) in (1..).zip(report.compared()) {

@@ -3,7 +3,7 @@
 use super::plot::{self, Bar, Series};
 use super::tables::{self, Table};
 use crate::report::{Comparison, Report, WorkloadReport};
-use crate::statistics::{Cycle, Interval};
+use crate::statistics::Interval;
 use anyhow::Result;
 use hauberk_recipe::printable;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -85,10 +85,8 @@ fn overview(report: &Report) -> Result<String> {
 
 /// By link order where there are several, which shows what layout does.
 fn rounds(report: &Report, workload: &WorkloadReport) -> Result<String> {
-    let (axis, period) = match report.design.cycle() {
-        Cycle::Of(orders) => ("link order", orders),
-        Cycle::None => ("round", report.rounds),
-    };
+    let cycle = report.design.cycle();
+    let (axis, period) = cycle.map_or(("round", report.rounds), |it| ("link order", it));
     let count = workload.compared().count() as f64;
     let series = workload.compared().enumerate().map(|(index, (result, _))| {
         let costs = workload.costs(result);

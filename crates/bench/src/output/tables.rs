@@ -152,7 +152,7 @@ fn ratio_cells(comparison: &Comparison) -> [String; 3] {
     [
         format!("{:.3}", comparison.ratio),
         bounds.map_or("-".into(), |(low, high)| format!("{low:.3} to {high:.3}")),
-        <&str>::from(comparison.verdict).to_owned(),
+        comparison.verdict.name().to_owned(),
     ]
 }
 

@@ -28,22 +28,28 @@ pub struct Check {
     pub remedy: Option<String>,
 }
 
-impl Check {
-    fn ok(name: &'static str, finding: impl Into<String>) -> Self {
-        Self {
-            name,
-            status: Status::Ok,
-            finding: finding.into(),
-            remedy: None,
-        }
-    }
+/// What a probe has found: all is well, or else the status, the finding and the remedy.
+type Found = Result<String, (Status, String, String)>;
 
-    fn failed(name: &'static str, status: Status, finding: &str, remedy: &str) -> Self {
+fn warning(finding: &str, remedy: &str) -> Found {
+    Err((Status::Warning, finding.into(), remedy.into()))
+}
+
+fn fault(finding: &str, remedy: &str) -> Found {
+    Err((Status::Error, finding.into(), remedy.into()))
+}
+
+impl Check {
+    fn new(name: &'static str, found: Found) -> Self {
+        let (status, finding, remedy) = match found {
+            Ok(finding) => (Status::Ok, finding, None),
+            Err((status, finding, remedy)) => (status, finding, Some(remedy)),
+        };
         Self {
             name,
             status,
-            finding: finding.into(),
-            remedy: Some(remedy.into()),
+            finding,
+            remedy,
         }
     }
 }

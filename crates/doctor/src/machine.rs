@@ -1,27 +1,24 @@
 //! What the processor and the kernel offer.
 
-use crate::{Check, Status, probe, x86_64};
+use crate::{Check, Found, fault, probe, warning, x86_64};
 use hauberk_abi::x86_64::{HIDDEN_FRAMES_MAJOR, HIDDEN_FRAMES_MINOR};
 use rustix::fs::{MemfdFlags, memfd_create};
 
 pub fn checks() -> Vec<Check> {
     vec![
-        x86_64::cipher(),
-        protection_keys(),
-        signal_stacks(),
-        memfd(),
-        seccomp(),
-        user_namespaces(),
+        Check::new("aes", x86_64::cipher()),
+        Check::new("protection-keys", protection_keys()),
+        Check::new("signal-stacks", signal_stacks()),
+        Check::new("memfd", memfd()),
+        Check::new("seccomp", seccomp()),
+        Check::new("user-namespaces", user_namespaces()),
     ]
 }
 
-fn protection_keys() -> Check {
-    const NAME: &str = "protection-keys";
+fn protection_keys() -> Found {
     match probe::Code::anonymous().and_then(|code| code.is_readable()) {
-        Ok(false) => Check::ok(NAME, "the key is in execute-only memory"),
-        Ok(true) => Check::failed(
-            NAME,
-            Status::Warning,
+        Ok(false) => Ok("the key is in execute-only memory".into()),
+        Ok(true) => warning(
             "the key is readable, as this machine has no execute-only memory: hardened programs \
              run and stop blind overwrites, but an intruder who can read their memory can take \
              the key and forge return addresses",
@@ -32,9 +29,7 @@ fn protection_keys() -> Check {
                 x86_64::EXECUTE_ONLY_FLAG
             ),
         ),
-        Err(error) => Check::failed(
-            NAME,
-            Status::Warning,
+        Err(error) => warning(
             &format!("cannot tell whether the key is readable: {error}"),
             "allow executable mappings in the sandbox; build with \
              -fhauberk-require-execute-only to make a program refuse to start with a readable key",
@@ -43,13 +38,12 @@ fn protection_keys() -> Check {
 }
 
 /// The conditions of runtime/guards/signal_stacks.c.
-fn signal_stacks() -> Check {
-    const NAME: &str = "signal-stacks";
+fn signal_stacks() -> Found {
     const OLDEST_KERNEL: [u32; 2] = [HIDDEN_FRAMES_MAJOR, HIDDEN_FRAMES_MINOR];
     let names = rustix::system::uname();
     let release = names.release().to_string_lossy();
     let version = release.split(|c: char| !c.is_ascii_digit()).take(2);
-    let (cause, remedy) = if protection_keys().status != Status::Ok {
+    let (cause, remedy) = if protection_keys().is_err() {
         ("there are no protection keys", "see 'protection-keys'")
     } else if version
         .map(|part| part.parse().unwrap_or(0))
@@ -62,20 +56,17 @@ fn signal_stacks() -> Check {
             "weigh the filter against this; programs without threads are not affected",
         )
     } else {
-        return Check::ok(NAME, "other threads cannot see the key in a signal's frame");
+        return Ok("other threads cannot see the key in a signal's frame".into());
     };
     let finding =
         format!("another thread can see the key in a signal's frame for a moment, as {cause}");
-    Check::failed(NAME, Status::Warning, &finding, remedy)
+    warning(&finding, remedy)
 }
 
-fn memfd() -> Check {
-    const NAME: &str = "memfd";
+fn memfd() -> Found {
     match memfd_create("hauberk-doctor", MemfdFlags::CLOEXEC).map(probe::Code::in_file) {
-        Ok(Ok(_)) => Check::ok(NAME, "a memfd can be mapped as code, to hold the key"),
-        Ok(Err(error)) => Check::failed(
-            NAME,
-            Status::Error,
+        Ok(Ok(_)) => Ok("a memfd can be mapped as code, to hold the key".into()),
+        Ok(Err(error)) => fault(
             &format!(
                 "a memfd cannot be mapped as code, so programs with 'returns' refuse to start: \
                  {error}"
@@ -83,9 +74,7 @@ fn memfd() -> Check {
             "allow executable memfd mappings in the SELinux, AppArmor or seccomp policy",
         ),
         // The runtime falls back to anonymous memory.
-        Err(error) => Check::failed(
-            NAME,
-            Status::Warning,
+        Err(error) => warning(
             &format!(
                 "no memfd can be made, so programs with 'returns' refuse to start where memory \
                  may not become executable, as under PR_SET_MDWE: {error}"
@@ -95,29 +84,20 @@ fn memfd() -> Check {
     }
 }
 
-fn seccomp() -> Check {
-    const NAME: &str = "seccomp";
+fn seccomp() -> Found {
     match probe::seccomp_filters() {
-        Ok(()) => Check::ok(NAME, "system calls can be filtered, as 'hauberk run' needs"),
-        Err(error) => Check::failed(
-            NAME,
-            Status::Warning,
+        Ok(()) => Ok("system calls can be filtered, as 'hauberk run' needs".into()),
+        Err(error) => warning(
             &format!("system calls cannot be filtered, so 'hauberk run' cannot work: {error}"),
             "use a kernel with CONFIG_SECCOMP_FILTER, and allow prctl and seccomp in the sandbox",
         ),
     }
 }
 
-fn user_namespaces() -> Check {
-    const NAME: &str = "user-namespaces";
+fn user_namespaces() -> Found {
     match probe::user_namespace() {
-        Ok(()) => Check::ok(
-            NAME,
-            "this user can make private mounts, as 'hauberk run' needs",
-        ),
-        Err(error) => Check::failed(
-            NAME,
-            Status::Warning,
+        Ok(()) => Ok("this user can make private mounts, as 'hauberk run' needs".into()),
+        Err(error) => warning(
             &format!(
                 "this user cannot make private mounts, so without root 'hauberk run' has only its \
                  loader mode, which does not follow exec: {error}"

@@ -2,14 +2,14 @@
 
 use crate::{Check, Status};
 use hauberk_driver::toolchain::{Clang, Install, Problem};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub fn checks() -> anyhow::Result<Vec<Check>> {
     let install = Install::find()?;
     let clang = Clang::find();
     // lld is looked for beside clang, so without clang there is nothing to say of it.
     let lld = clang.as_ref().ok().map(Clang::lld);
-    let clang = clang.map(|clang| clang.path().into());
+    let clang = clang.map(|clang| clang.path);
 
     let mut checks = vec![check("clang", clang, Status::Error)];
     checks.extend(lld.map(|lld| check("lld", lld, Status::Warning)));
@@ -23,8 +23,6 @@ pub fn checks() -> anyhow::Result<Vec<Check>> {
 }
 
 fn check(name: &'static str, found: Result<PathBuf, Problem>, if_missing: Status) -> Check {
-    match found.as_deref().map(Path::to_string_lossy) {
-        Ok(path) => Check::ok(name, path),
-        Err(problem) => Check::failed(name, if_missing, &problem.cause, &problem.remedy),
-    }
+    let found = found.map(|path| path.to_string_lossy().into());
+    Check::new(name, found.map_err(|it| (if_missing, it.cause, it.remedy)))
 }

@@ -56,7 +56,7 @@ pub fn fingerprint(settings: &Settings, install: &Install, clang: &Clang) -> Res
         }
     }
     // Clang may be hundreds of megabytes, so judge it as ccache would.
-    let clang = clang.path().metadata()?;
+    let clang = clang.path.metadata()?;
     (clang.len(), clang.modified()?).hash(&mut hasher);
     Ok(format!("{:016x}", hasher.finish()))
 }

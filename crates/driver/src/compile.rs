@@ -73,11 +73,8 @@ pub fn plugin_options(settings: &Settings) -> Vec<OsString> {
     options.extend(lists.map(|list| joined("-hauberk-ignorelist=", list)));
     let models = settings.models.iter();
     options.extend(models.map(|file| joined("-hauberk-zero-models=", file)));
-    options.extend(
-        settings
-            .zero_policy
-            .map(|name| joined("-hauberk-zero=", name)),
-    );
+    let policy = settings.zero_policy.iter();
+    options.extend(policy.map(|name| joined("-hauberk-zero=", name)));
     options
 }
 

@@ -44,12 +44,7 @@ impl Frame {
     pub fn around<'a>(&self, args: impl IntoIterator<Item = &'a Arg>) -> Vec<OsString> {
         let is_needed = |arg: &&Arg| !self.names_config_files || arg.option != "--config=";
         let words = args::words(args.into_iter().filter(is_needed));
-        self.head
-            .iter()
-            .cloned()
-            .chain(words)
-            .chain(self.tail.clone())
-            .collect()
+        [&self.head[..], &Vec::from_iter(words), &self.tail].concat()
     }
 }
 

@@ -7,44 +7,24 @@ use anyhow::Result;
 use hauberk_elf::abi::glibc;
 use std::ffi::OsString;
 
-struct Guard {
-    name: &'static str,
-    /// The guard without which it cannot work.
-    needs: Option<&'static str>,
-    functions: &'static [&'static str],
-}
-
 const SIGNALS: &str = "signals";
 const LONGJMP: &str = "longjmp";
 
+/// A guard's name, the guard without which it cannot work, and its functions.
+type Guard = (&'static str, Option<&'static str>, &'static [&'static str]);
+
 /// What each program has, whichever guards are left out.
-const START: Guard = Guard {
-    name: "start",
-    needs: None,
-    functions: glibc::GUARDED_BY_START,
-};
+const START: Guard = ("start", None, glibc::GUARDED_BY_START);
 
 const GUARDS: [Guard; 4] = [
-    Guard {
-        name: SIGNALS,
-        needs: None,
-        functions: glibc::GUARDED_BY_SIGNALS,
-    },
-    Guard {
-        name: "signal-stacks",
-        needs: Some(SIGNALS),
-        functions: glibc::GUARDED_BY_SIGNAL_STACKS,
-    },
-    Guard {
-        name: LONGJMP,
-        needs: None,
-        functions: glibc::GUARDED_BY_LONGJMP,
-    },
-    Guard {
-        name: "setcontext",
-        needs: Some(SIGNALS),
-        functions: glibc::GUARDED_BY_SETCONTEXT,
-    },
+    (SIGNALS, None, glibc::GUARDED_BY_SIGNALS),
+    (
+        "signal-stacks",
+        Some(SIGNALS),
+        glibc::GUARDED_BY_SIGNAL_STACKS,
+    ),
+    (LONGJMP, None, glibc::GUARDED_BY_LONGJMP),
+    ("setcontext", Some(SIGNALS), glibc::GUARDED_BY_SETCONTEXT),
 ];
 
 #[derive(Default)]
@@ -54,16 +34,11 @@ pub struct Guards {
 
 impl Guards {
     pub fn set(&mut self, name: &str, on: bool) -> Result<()> {
-        let known = GUARDS.map(|guard| guard.name);
+        let known = GUARDS.map(|(name, ..)| name);
         let name = choose(name, known, &format!("unknown guard '{name}'"))?;
         self.left_out.retain(|&other| other != name);
         self.left_out.extend((!on).then_some(name));
         Ok(())
-    }
-
-    fn keeps(&self, guard: &Guard) -> bool {
-        let mut needed = guard.needs.into_iter().chain([guard.name]);
-        needed.all(|name| !self.left_out.contains(&name))
     }
 
     /// What goes to the linker ahead of the runtime's archive.
@@ -79,16 +54,18 @@ impl Guards {
         } else {
             ("interposed", "--export-dynamic-symbol")
         };
-        let guards = [&START].into_iter().chain(&GUARDS);
-        for guard in guards.filter(|guard| self.keeps(guard)) {
+        let is_kept = |&(name, needs, _): &Guard| {
+            !(self.left_out.iter()).any(|&it| it == name || Some(it) == needs)
+        };
+        for (name, _, functions) in [START].into_iter().chain(GUARDS).filter(is_kept) {
             // A library can own neither the process's signals nor its start. It finds its one
             // guard in the archive, if it jumps at all.
             if !is_library {
-                words.push(install.guard(form, guard.name)?.into());
-            } else if guard.name != LONGJMP {
+                words.push(install.guard(form, name)?.into());
+            } else if name != LONGJMP {
                 continue;
             }
-            let functions = guard.functions.iter();
+            let functions = functions.iter();
             words.extend(functions.map(|function| format!("{option}={function}").into()));
         }
         Ok(words)

@@ -6,7 +6,7 @@ use crate::toolchain::{Clang, Install};
 use crate::x86_64::LOCAL_FOLDERS;
 use crate::{response, script};
 use anyhow::Result;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// The linker's spellings of a partial link.
@@ -96,10 +96,7 @@ impl Job {
     }
 
     pub fn linker_words(&self) -> impl Iterator<Item = &str> {
-        self.link
-            .iter()
-            .map(OsString::as_os_str)
-            .filter_map(OsStr::to_str)
+        self.link.iter().filter_map(|word| word.to_str())
     }
 
     pub fn linker_has(&self, flags: &[&str]) -> bool {
@@ -131,8 +128,8 @@ impl Job {
 
     /// libc gets the mode that the linker's flags before it leave behind.
     pub fn links_libc_statically(&self) -> bool {
-        let before = self.linker_flags().take_while(|flag| flag.word != "-lc");
-        before.last().is_some_and(|flag| flag.is_static)
+        let before = self.linker_flags().take_while(|&(word, ..)| word != "-lc");
+        before.last().is_some_and(|(.., is_static)| is_static)
     }
 
     /// Each file that the linker's arguments name, and each archive that they or a script lead it to.
@@ -176,17 +173,19 @@ impl Job {
 
     /// The values of one of the linker's options, each with the mode in force.
     fn linker_operands(&self, short: &str, long: &str) -> impl Iterator<Item = (&str, bool)> {
-        self.linker_flags().filter_map(move |flag| {
-            let value = match flag.word == short || flag.word == long {
-                true => flag.next,
-                false => (flag.word.strip_prefix(short))
-                    .or_else(|| flag.word.strip_prefix(long)?.strip_prefix('='))?,
-            };
-            Some((value, flag.is_static))
-        })
+        self.linker_flags()
+            .filter_map(move |(word, next, is_static)| {
+                let value = match word == short || word == long {
+                    true => next,
+                    false => (word.strip_prefix(short))
+                        .or_else(|| word.strip_prefix(long)?.strip_prefix('='))?,
+                };
+                Some((value, is_static))
+            })
     }
 
-    fn linker_flags(&self) -> impl Iterator<Item = LinkerFlag<'_>> {
+    /// Each flag, the word after it, and whether the linker takes only archives from there on.
+    fn linker_flags(&self) -> impl Iterator<Item = (&str, &str, bool)> {
         let mut modes = vec![false];
         let following = self.linker_words().skip(1).chain([""]);
         let words = self.linker_words().zip(following);
@@ -199,21 +198,9 @@ impl Job {
                 "pop-state" => modes.truncate(last.max(1)),
                 _ => {}
             }
-            let is_static = modes.last() == Some(&true);
-            LinkerFlag {
-                word,
-                next,
-                is_static,
-            }
+            (word, next, modes.last() == Some(&true))
         })
     }
-}
-
-struct LinkerFlag<'a> {
-    word: &'a str,
-    next: &'a str,
-    /// From this flag on, the linker takes only archives for libraries.
-    is_static: bool,
 }
 
 /// The linker reads its own response files again, so a pipe is left for it alone.

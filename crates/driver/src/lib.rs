@@ -107,7 +107,7 @@ pub fn plan(language: Language, words: Vec<OsString>, remark: impl Fn(&str)) -> 
         words.extend(lint::flags());
     }
 
-    let mut command = Command::new(clang.path());
+    let mut command = Command::new(&clang.path);
     if let Some(output) = ccache::start_output(&job, &settings, &install, &clang)? {
         words.extend(["-o".into(), "-".into()]);
         command.stdout(output);

@@ -25,13 +25,13 @@ pub fn ask(words: &[OsString], install: &Install, clang: &Clang) -> Result<(Vec<
     let input = words.iter().flat_map(|word| [word.as_bytes(), b"\0"]);
     let input = response::memory_file(&input.collect::<Vec<_>>().concat())?;
     let mut planner = Command::new(install.planner()?);
-    let mut answer = run(planner.arg(clang.path()).stdin(input))?;
+    let mut answer = run(planner.arg(&clang.path).stdin(input))?;
     let args = read_args(words, &answer.stdout)?;
     if !clang.is_debians() {
         // A wrapper may add flags, and another build of clang may have other defaults.
         let words = ["-###".into()].into_iter().chain(args::words(&args));
         let words = response::fit_for_exec(words.collect())?;
-        answer = run(Command::new(clang.path()).args(words))?;
+        answer = run(Command::new(&clang.path).args(words))?;
     }
 
     let text = String::from_utf8_lossy(&answer.stderr);
@@ -48,11 +48,14 @@ pub fn ask(words: &[OsString], install: &Install, clang: &Clang) -> Result<(Vec<
     Ok((args, plan))
 }
 
-fn run(command: &mut Command) -> Result<Output> {
+pub fn output(command: &mut Command) -> Result<Output> {
     let answer = command.output();
+    answer.with_context(|| format!("cannot run {:?}", command.get_program()))
+}
+
+fn run(command: &mut Command) -> Result<Output> {
+    let answer = output(command).map_err(memory::suspect)?;
     let program = command.get_program();
-    let answer = answer.with_context(|| format!("cannot run {program:?}"));
-    let answer = answer.map_err(memory::suspect)?;
     if !matches!(answer.status.code(), Some(0 | 1)) {
         let (status, said) = (answer.status, String::from_utf8_lossy(&answer.stderr));
         let error = anyhow!(

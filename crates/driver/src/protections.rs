@@ -14,71 +14,52 @@ pub const DIVERSIFY: &str = abi::Protection::Diversify.name();
 /// The protections that need the runtime and its key.
 pub const KEYED: &[&str] = &[RETURNS, POINTERS, JITTER];
 
-struct Protection {
-    name: &'static str,
-    /// Besides `max`, which holds all.
-    presets: &'static [&'static str],
-}
-
-#[rustfmt::skip]
-const PROTECTIONS: [Protection; 7] = [
-    Protection { name: BASELINE,  presets: &["light", "default"] },
-    Protection { name: RETURNS,   presets: &["default"] },
-    Protection { name: POINTERS,  presets: &["default"] },
-    Protection { name: JITTER,    presets: &[] },
-    Protection { name: ZERO,      presets: &["light", "default"] },
-    Protection { name: COOKIES,   presets: &["light"] },
-    Protection { name: DIVERSIFY, presets: &[] },
+const ALL: [&str; 7] = [
+    BASELINE, RETURNS, POINTERS, JITTER, ZERO, COOKIES, DIVERSIFY,
 ];
 
-const PRESETS: [&str; 4] = ["none", "light", "default", "max"];
-
-impl Protection {
-    fn is_named_by(&self, name: &str) -> bool {
-        name == self.name || name == "max" || self.presets.contains(&name)
-    }
-}
+const PRESETS: [(&str, &[&str]); 4] = [
+    ("none", &[]),
+    ("light", &[BASELINE, ZERO, COOKIES]),
+    ("default", &[BASELINE, RETURNS, POINTERS, ZERO]),
+    ("max", &ALL),
+];
 
 /// A set of protections.
 #[derive(Default)]
-pub struct Protections([bool; PROTECTIONS.len()]);
+pub struct Protections(Vec<&'static str>);
 
 impl Protections {
     /// Adds a protection or a preset. `none` starts afresh.
     pub fn add(&mut self, name: &str) -> Result<()> {
-        if name == "none" {
-            *self = Self::default();
-        }
-        self.set(name, true)
-    }
-
-    pub fn remove(&mut self, name: &str) -> Result<()> {
-        self.set(name, false)
-    }
-
-    fn set(&mut self, name: &str, on: bool) -> Result<()> {
-        let known = PROTECTIONS.iter().map(|p| p.name).chain(PRESETS);
-        choose(name, known, &format!("unknown protection '{name}'"))?;
-        for (member, protection) in self.0.iter_mut().zip(&PROTECTIONS) {
-            if protection.is_named_by(name) {
-                *member = on;
-            }
-        }
+        self.0.retain(|_| name != "none");
+        self.0.extend(members(name)?);
         Ok(())
     }
 
+    pub fn remove(&mut self, name: &str) -> Result<()> {
+        members(name).map(|removed| self.0.retain(|it| !removed.contains(it)))
+    }
+
+    /// In one order, however the flags spell them.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
-        let members = PROTECTIONS.iter().zip(self.0);
-        members.filter_map(|(protection, member)| member.then_some(protection.name))
+        ALL.into_iter().filter(|name| self.has(name))
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.names().any(|member| member == name)
+        self.0.contains(&name)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.names().next().is_none()
+        self.0.is_empty()
     }
+}
+
+fn members(name: &str) -> Result<Vec<&'static str>> {
+    let known = ALL.into_iter().chain(PRESETS.map(|(preset, _)| preset));
+    let name = choose(name, known, &format!("unknown protection '{name}'"))?;
+    let preset = PRESETS.iter().find(|(preset, _)| *preset == name);
+    Ok(preset.map_or(vec![name], |(_, members)| members.to_vec()))
 }
 
 /// `word`, if it is one of the `known`. The error starts with `complaint`.

@@ -118,24 +118,16 @@ impl Settings {
     }
 
     fn apply(&mut self, flag: &OsStr) -> Result<()> {
-        if let Some(path) = strip_prefix(flag, "-fhauberk-ignorelist=") {
-            self.ignore_lists.push(path.into());
-            return Ok(());
-        }
-        if let Some(path) = strip_prefix(flag, "-fhauberk-models=")
-            .or_else(|| strip_prefix(flag, "-fhauberk-zero-models="))
-        {
-            self.models.push(path.into());
-            return Ok(());
-        }
-        if let Some(value) = strip_prefix(flag, "-fhauberk-report=") {
-            self.report_to = Some(report::destination(value)?);
-            return Ok(());
-        }
-        let flag = flag.to_string_lossy();
-        let (name, list) = flag.split_at(flag.find('=').map_or(flag.len(), |at| at + 1));
-        let (value, mut list) = (list, list.split(','));
+        let bytes = flag.as_bytes();
+        let equals = bytes.iter().position(|&byte| byte == b'=');
+        let (name, path) = bytes.split_at(equals.map_or(bytes.len(), |at| at + 1));
+        let (name, path) = (&*String::from_utf8_lossy(name), OsStr::from_bytes(path));
+        let (flag, value) = (flag.to_string_lossy(), &*path.to_string_lossy());
+        let mut list = value.split(',');
         match name {
+            "-fhauberk-ignorelist=" => self.ignore_lists.push(path.into()),
+            "-fhauberk-models=" | "-fhauberk-zero-models=" => self.models.push(path.into()),
+            "-fhauberk-report=" => self.report_to = Some(report::destination(path)?),
             "-fhauberk=" => list.try_for_each(|name| self.add(name))?,
             "-fno-hauberk=" => list.try_for_each(|name| self.remove(name))?,
             "-fhauberk-cookies=" => {

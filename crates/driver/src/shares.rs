@@ -5,7 +5,7 @@ use crate::job::Job;
 use crate::protections::POINTERS;
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install};
-use crate::{glibc, response};
+use crate::{glibc, planner, response};
 use anyhow::{Context, Result, ensure};
 use hauberk_elf::SharedSymbols;
 use hauberk_host::memory;
@@ -80,8 +80,7 @@ fn list_symbols(files: &[&PathBuf], clang: &Clang) -> Result<Vec<u8>> {
     let options = ["--extern-only", "--just-symbol-name", "--quiet"].map(OsString::from);
     let words = options.into_iter().chain(files.iter().map(OsString::from));
     let words = response::fit_for_exec(words.collect())?;
-    let answer = (Command::new(&program).args(words).output())
-        .with_context(|| format!("cannot run {program:?}"))?;
+    let answer = planner::output(Command::new(program).args(words))?;
     ensure!(
         answer.status.success(),
         "cannot list the symbols of unhardened bitcode: {}",

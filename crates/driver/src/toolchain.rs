@@ -87,7 +87,7 @@ impl Install {
 
 /// A clang of the right version.
 pub struct Clang {
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 impl Clang {
@@ -133,10 +133,6 @@ impl Clang {
             Some(other) => Err(problem(&format!("is clang {other}"))),
             None => Err(problem("is not clang")),
         }
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     /// Whether this is the clang whose libraries the planner is made of.

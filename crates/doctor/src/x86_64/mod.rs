@@ -1,19 +1,16 @@
 //! What an x86-64 processor must offer.
 
-use crate::{Check, Status};
+use crate::{Found, fault};
 
 /// The flag in /proc/cpuinfo without which there is no execute-only memory.
 pub const EXECUTE_ONLY_FLAG: &str = "ospke";
 
 /// The instructions of the MAC.
-pub fn cipher() -> Check {
-    const NAME: &str = "aes";
+pub fn cipher() -> Found {
     if is_x86_feature_detected!("aes") && is_x86_feature_detected!("sse4.1") {
-        return Check::ok(NAME, "the processor has AES instructions");
+        return Ok("the processor has AES instructions".into());
     }
-    Check::failed(
-        NAME,
-        Status::Error,
+    fault(
         "the processor lacks AES or SSE4.1 instructions, so programs with 'returns' refuse to start",
         "enable AES-NI in the firmware, or pass it to the virtual machine (QEMU: -cpu host); \
          or build with -fno-hauberk=returns",

@@ -5,7 +5,7 @@ use super::{LIST_FILES, check_portable, toolchain};
 use crate::args::joined;
 use crate::job::Job;
 use crate::toolchain::{Clang, Install};
-use crate::{response, seed};
+use crate::{planner, response, seed};
 use anyhow::{Context, Result, ensure};
 use hauberk_host::files;
 use serde_json::json;
@@ -31,9 +31,7 @@ pub fn receive(job: &Job, install: &Install, clang: &Clang) -> Result<()> {
     )?;
     let output = std::path::absolute(job.output().context("distccd named no output")?)?;
 
-    let cannot_run = || format!("cannot run {:?}", clang.path());
-    let banner = Command::new(clang.path()).arg("--version").output();
-    let banner = banner.with_context(cannot_run)?.stdout;
+    let banner = planner::output(Command::new(&clang.path).arg("--version"))?.stdout;
     let ours = toolchain(install, &String::from_utf8_lossy(&banner))?;
     ensure!(
         ours == parcel.toolchain,
@@ -62,17 +60,12 @@ pub fn receive(job: &Job, install: &Install, clang: &Clang) -> Result<()> {
     // A clang that is killed would leave its temporary file, but distccd removes its own.
     words.extend(["-fno-temp-file".into(), "-o".into(), output.into()]);
 
-    let mut command = Command::new(clang.path());
+    let mut command = Command::new(&clang.path);
     command.arg("-cc1").args(response::fit_for_exec(words)?);
     // The assembler's `.incbin` must not find a file of the server's by a relative name.
     let empty = files::temporary_folder_in(work.path())?;
-    command
-        .current_dir(&empty)
-        .env(seed::VARIABLE, &parcel.seed);
-    let done = command
-        .stderr(Stdio::inherit())
-        .output()
-        .with_context(cannot_run)?;
+    command.env(seed::VARIABLE, &parcel.seed);
+    let done = planner::output(command.current_dir(&empty).stderr(Stdio::inherit()))?;
     ensure!(done.status.success(), "clang failed on the distcc server");
     ensure!(
         done.stdout == parcel.dependencies.as_bytes(),

@@ -4,7 +4,7 @@ use super::parcel::{File, Parcel, text};
 use super::{LIST_FILES, check_portable, read, toolchain};
 use crate::args::Arg;
 use crate::frame::Frame;
-use crate::planner::Plan;
+use crate::planner::{self, Plan};
 use crate::response;
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install};
@@ -93,10 +93,7 @@ fn list_dependencies(clang: &Clang, mut words: Vec<String>) -> Result<String> {
 
 /// Warnings are not shown, since the server will give them again.
 fn run(clang: &Clang, words: Vec<OsString>) -> Result<Output> {
-    let mut command = Command::new(clang.path());
-    command.args(response::fit_for_exec(words)?);
-    let output = command.output();
-    let output = output.with_context(|| format!("cannot run {:?}", clang.path()))?;
+    let output = planner::output(Command::new(&clang.path).args(response::fit_for_exec(words)?))?;
     if !output.status.success() {
         stderr().write_all(&output.stderr)?;
         bail!("clang failed");

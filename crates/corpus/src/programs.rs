@@ -18,7 +18,7 @@ const NAMES_SHOWN: usize = 20;
 const ALARM: &str = "hauberk: ";
 
 /// Runs the tests for which `pattern` matches `RECIPE/TEST`.
-pub fn test(session: &Session, recipe: &Recipe, pattern: &Regex) -> Result<()> {
+pub fn test<'a>(session: &'a Session, recipe: &'a Recipe, pattern: &Regex) -> Result<()> {
     let is_wanted = |test: &str| pattern.is_match(&format!("{}/{test}", recipe.name));
     let tests = Vec::from_iter(recipe.tests().filter(|test| is_wanted(&test.name)));
     if tests.is_empty() && !is_wanted("audit") {
@@ -28,8 +28,9 @@ pub fn test(session: &Session, recipe: &Recipe, pattern: &Regex) -> Result<()> {
         let outcome = result.map_or_else(Outcome::Failed, Outcome::Passed);
         session.record(&format!("{}/{check}", recipe.name), outcome)
     };
+    let build = |program: &Program<'a>| program.build(&session.subject, &[], session.progress);
     let built = Program::fetch(recipe, &session.cache, session.progress)
-        .and_then(|program| Ok((program.build(&session.subject, session.progress)?, program)));
+        .and_then(|program| Ok((build(&program)?, program)));
     let (build, program) = match built {
         Ok(built) => built,
         Err(error) => return record("build", Err(error)),
@@ -93,7 +94,7 @@ impl Tester<'_> {
     /// The test's output with plain clang.
     fn reference(&self, test: &Test) -> Result<Vec<u8>> {
         let Session { cache, plain, .. } = self.session;
-        let build = self.program.build(plain, self.session.progress)?;
+        let build = self.program.build(plain, &[], self.session.progress)?;
         let run = || self.run(test, &build, plain).context("with plain clang");
 
         let scripts = [

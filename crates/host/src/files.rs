@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use tempfile::{Builder, NamedTempFile};
 
 pub use tempfile::TempDir;
@@ -101,6 +101,18 @@ fn temporary<T>(parent: &Path, make: impl FnOnce(&Builder) -> io::Result<T>) -> 
         ErrorKind::NotFound => io::Error::other("its folder does not exist"),
         kind => kind.into(),
     })
+}
+
+/// Resolves `..` by the spelling alone, following no link.
+pub fn normalized(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = plain.pop(),
+            _ => plain.push(part),
+        }
+    }
+    plain
 }
 
 pub fn folder_of(path: &Path) -> &Path {

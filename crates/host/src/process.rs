@@ -6,14 +6,13 @@
 mod system;
 
 pub use crate::ending::check_interrupt;
-pub use system::{end_children, fix_addresses, in_child};
+pub use system::{checked, end_children, fix_addresses, in_child, install_filter};
 
 use crate::ending;
 use anyhow::{Context, Result, bail};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use std::fs::File;
-use std::io::{Read, Seek};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -239,11 +238,8 @@ impl Group {
 
     /// Whether the leader has ended, or does so in `time`.
     pub fn ends_within(&mut self, time: Duration) -> bool {
-        let (mut watched, time) = (
-            [PollFd::new(&self.end_notice, PollFlags::IN)],
-            time.try_into(),
-        );
-        if poll(&mut watched, time.ok().as_ref()) == Ok(1) {
+        let mut watched = [PollFd::new(&self.end_notice, PollFlags::IN)];
+        if poll(&mut watched, time.try_into().ok().as_ref()) == Ok(1) {
             self.ended.get_or_insert_with(Instant::now);
         }
         self.ended.is_some()
@@ -265,8 +261,8 @@ impl Group {
         Ok(Finished {
             ending,
             usage,
-            stdout: contents(&mut self.stdout)?,
-            stderr: contents(&mut self.stderr)?,
+            stdout: unseen(&self.stdout, &mut 0)?,
+            stderr: unseen(&self.stderr, &mut 0)?,
         })
     }
 }
@@ -277,11 +273,4 @@ impl Drop for Group {
             system::end_group(self.leader);
         }
     }
-}
-
-fn contents(file: &mut File) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

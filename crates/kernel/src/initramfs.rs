@@ -4,13 +4,13 @@ use crate::kit::read;
 use crate::tools::{self, CLANG, LLD};
 use crate::{Arch, Kit, libraries};
 use anyhow::{Context, Result, bail};
-use hauberk_host::process;
+use hauberk_host::{files, process};
 use hauberk_recipe::cache::{Cache, Key};
 use hauberk_recipe::{Progress, debian};
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -85,9 +85,9 @@ impl Initramfs {
         let contents = fs::read(host)?;
         let needed = libraries::needed(&contents, self.arch)?;
         self.add(guest, metadata.permissions().mode() & PERMISSIONS, contents)?;
-        for library in needed {
-            if !self.entries.contains_key(&relative(&library.guest)) {
-                self.copy_file(&library.host, &library.guest)?;
+        for (host, guest) in needed {
+            if !self.entries.contains_key(&relative(&guest)) {
+                self.copy_file(&host, &guest)?;
             }
         }
         Ok(())
@@ -122,15 +122,8 @@ impl Initramfs {
 
 /// From the guest's root, without `.` and `..`.
 fn relative(guest: &Path) -> PathBuf {
-    let mut path = PathBuf::new();
-    for part in guest.components() {
-        match part {
-            Component::Normal(name) => path.push(name),
-            Component::ParentDir => _ = path.pop(),
-            _ => {}
-        }
-    }
-    path
+    let path = files::normalized(&Path::new("/").join(guest));
+    path.iter().skip(1).collect()
 }
 
 fn init(cache: &Cache, kit: &Kit, arch: &Arch) -> Result<Vec<u8>> {

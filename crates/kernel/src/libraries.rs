@@ -8,10 +8,7 @@ use object::{Endianness, Object};
 use std::path::{Path, PathBuf};
 
 /// A file of this machine, and where the guest's loader looks for it.
-pub struct Needed {
-    pub host: PathBuf,
-    pub guest: PathBuf,
-}
+type Needed = (PathBuf, PathBuf);
 
 /// What `contents` needs directly, if it is a 64-bit ELF file. A library that only a search path of
 /// the file's own can find is left to the user.
@@ -40,5 +37,5 @@ fn find(guest: PathBuf, arch: &Arch) -> Result<Needed> {
         .into_iter()
         .find(|path| path.exists());
     let host = host.with_context(|| format!("it needs {}, which is missing", guest.display()))?;
-    Ok(Needed { host, guest })
+    Ok((host, guest))
 }

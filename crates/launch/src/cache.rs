@@ -18,17 +18,19 @@ const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 /// Changes whenever a file does, or a folder's list of files.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Stamp(u64, u64, u64, i64, i64);
+pub struct Stamp {
+    identity: (u64, u64),
+    pub size: u64,
+    changed: (i64, i64),
+}
 
 impl Stamp {
     pub fn of(file: &fs::Metadata) -> Stamp {
-        Stamp(
-            file.dev(),
-            file.ino(),
-            file.size(),
-            file.ctime(),
-            file.ctime_nsec(),
-        )
+        Stamp {
+            identity: (file.dev(), file.ino()),
+            size: file.size(),
+            changed: (file.ctime(), file.ctime_nsec()),
+        }
     }
 }
 

@@ -46,7 +46,7 @@ pub fn sign(
     let mut copies = Vec::new();
     for (file, reason) in files {
         let is_wanted =
-            reason != Reason::System || file.facts.is_libc || file.size <= LARGEST_UNASKED;
+            reason != Reason::System || file.facts.is_libc || file.stamp.size <= LARGEST_UNASKED;
         if !(file.facts.has_sites && is_wanted) {
             continue;
         }

@@ -7,8 +7,9 @@
 use crate::program::Command;
 use crate::x86_64::{hauberk_tagged_call, hauberk_tagged_site};
 use crate::{inherited, process};
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use hauberk_host::ending;
+use hauberk_host::process::{checked, install_filter};
 use hauberk_signature::Key;
 use hauberk_signature::compact::Claim;
 use libc::{c_long, c_ulong, sock_filter};
@@ -40,14 +41,13 @@ impl Tagged {
 pub fn refuse_new_code() -> Result<()> {
     let (flags, unused) = (c_ulong::from(libc::PR_MDWE_REFUSE_EXEC_GAIN), 0 as c_ulong);
     // SAFETY: the call takes no pointer.
-    if unsafe { libc::prctl(libc::PR_SET_MDWE, flags, unused, unused, unused) } < 0 {
-        bail!(
-            "cannot forbid new executable memory: {}; PR_SET_MDWE needs Linux 6.3, and \
-             --allow-jit runs without it",
-            Error::last_os_error()
-        );
-    }
-    Ok(())
+    let result = unsafe { libc::prctl(libc::PR_SET_MDWE, flags, unused, unused, unused) };
+    checked(result).map(drop).map_err(|error| {
+        anyhow!(
+            "cannot forbid new executable memory: {error}; PR_SET_MDWE needs Linux 6.3, and \
+             --allow-jit runs without it"
+        )
+    })
 }
 
 /// The flags for a filter, with or without a listener.
@@ -84,24 +84,12 @@ pub fn enter(
     let [sendmsg, execve, write, exit] = calls.map(|number| Tagged::new(key, number));
     let arguments = command.argument_pointers();
     let complaint = format!("hauberk: cannot run {command}: ");
-    let program = libc::sock_fprog {
-        len: filter.len() as u16,
-        filter: filter.as_ptr().cast_mut(),
-    };
     let flags = filter_flags(reporter.is_some());
     inherited::restore();
+    let listener = install_filter(filter, flags).map_err(explain_refused_filter)?;
 
     // SAFETY: every pointer is to a local that is still alive, or to libc's own data.
     unsafe {
-        let listener = libc::syscall(
-            libc::SYS_seccomp,
-            libc::SECCOMP_SET_MODE_FILTER,
-            flags,
-            &program,
-        );
-        if listener < 0 {
-            return Err(explain_refused_filter(Error::last_os_error()));
-        }
         let mut result = reporter.map_or(0, |socket| {
             process::send_descriptor(listener as _, |message| {
                 let (socket, message) = (socket.as_raw_fd() as usize, &raw const *message as usize);

@@ -34,16 +34,15 @@ pub fn collect(
                 bytes: None,
                 ..copy
             });
-        } else if file.facts.has_sites {
-            copies.push(checker.stand_in(&folder.join(&module.name), &file)?.with_context(|| {
-                format!(
-                    "{} makes system calls and is not signed; sign the program with `hauberk sign`, \
-                     and with --libraries if it is dynamic",
-                    shown(&module.path)
-                )
-            })?);
         } else {
-            copies.extend(checker.stand_in(&folder.join(&module.name), &file)?);
+            let copy = checker.stand_in(&folder.join(&module.name), &file)?;
+            ensure!(
+                copy.is_some() || !file.facts.has_sites,
+                "{} makes system calls and is not signed; sign the program with `hauberk sign`, \
+                 and with --libraries if it is dynamic",
+                shown(&module.path)
+            );
+            copies.extend(copy);
         }
     }
 

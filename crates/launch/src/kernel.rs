@@ -4,10 +4,10 @@
 use crate::OnViolation;
 use crate::program::Command;
 use anyhow::{Context, Result, bail};
+use hauberk_host::process::checked;
 use hauberk_signature::Key;
 use libc::{c_int, c_ulong};
 use std::convert::Infallible;
-use std::io::Error;
 
 // From the patched `linux/prctl.h`.
 const PR_SET_SYSCALL_SIG: c_int = 0x5353_4947;
@@ -52,8 +52,7 @@ pub fn enter(command: &Command, key: &Key, policy: OnViolation) -> Result<Infall
     };
     let key = key.to_bytes();
     // SAFETY: the kernel reads that many bytes of the key.
-    if unsafe { libc::prctl(PR_SET_SYSCALL_SIG, mode, key.as_ptr(), key.len(), UNUSED) } < 0 {
-        return Err(Error::last_os_error()).context("cannot give the key to the kernel");
-    }
+    checked(unsafe { libc::prctl(PR_SET_SYSCALL_SIG, mode, key.as_ptr(), key.len(), UNUSED) })
+        .context("cannot give the key to the kernel")?;
     Err(command.execute())
 }

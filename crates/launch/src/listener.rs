@@ -1,8 +1,9 @@
 //! The descriptor through which a filter hands over its violations.
 #![allow(unsafe_code)]
 
+use hauberk_host::process::checked;
 use libc::{seccomp_notif, seccomp_notif_resp};
-use std::io::{Error, Result};
+use std::io::Result;
 use std::os::fd::{AsRawFd, OwnedFd};
 
 pub struct Listener(pub OwnedFd);
@@ -12,10 +13,7 @@ impl Listener {
     /// `T` must be the request's type.
     unsafe fn ask<T>(&self, request: libc::Ioctl, argument: &mut T) -> Result<()> {
         // SAFETY: passed on to the caller.
-        match unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw mut *argument) } {
-            -1 => Err(Error::last_os_error()),
-            _ => Ok(()),
-        }
+        checked(unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw mut *argument) }).map(drop)
     }
 
     /// Waits for a call, whose thread stays stopped until it is answered or gets a signal.

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use hauberk_host::ending;
-use hauberk_host::process::in_child;
+use hauberk_host::process::{checked, in_child};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use rustix::process::{PTracer, Pid, getpid, set_ptracer};
 use std::ffi::OsStr;
@@ -29,10 +29,8 @@ pub fn detach(keep: &[RawFd], work: impl FnOnce()) -> Result<()> {
             unsafe { libc::close(fd) };
         }
         // SAFETY: there is still one thread.
-        match unsafe { libc::fork() } {
-            -1 => return Err(Error::last_os_error()),
-            0 => work(),
-            _ => {}
+        if checked(unsafe { libc::fork() })? == 0 {
+            work();
         }
         Ok(())
     })

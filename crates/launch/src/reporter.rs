@@ -5,12 +5,11 @@
 //! namespaces, and ends with the last process that the filter binds.
 
 use crate::listener::Listener;
-use crate::stream::{Stream, process_of};
+use crate::stream::{KILLED, Stream, process_of};
 use crate::violation::Violation;
 use crate::{OnViolation, process};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{self as kernel, PidfdFlags, Signal};
-use std::collections::HashSet;
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -45,12 +44,7 @@ pub fn start_sweeper(leftovers: &Path) -> io::Result<UnixStream> {
 }
 
 fn serve(listener: &Listener, first: &OwnedFd, policy: OnViolation) {
-    let mut reporter = Reporter {
-        listener,
-        policy,
-        seen: HashSet::new(),
-        stream: Stream::default(),
-    };
+    let mut stream = Stream::default();
     let mut watched = vec![
         PollFd::new(&listener.0, PollFlags::IN),
         PollFd::new(first, PollFlags::IN),
@@ -58,46 +52,32 @@ fn serve(listener: &Listener, first: &OwnedFd, policy: OnViolation) {
     while rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok() {
         let events = watched[0].revents();
         if events.contains(PollFlags::IN) {
-            reporter.handle_call();
+            handle_call(listener, policy, &mut stream);
         } else if !events.is_empty() {
             return;
         }
         if watched.get(1).is_some_and(|end| !end.revents().is_empty()) {
             watched.pop();
-            reporter.stream.release_pipe();
+            stream.release_pipe();
         }
     }
 }
 
-struct Reporter<'a> {
-    listener: &'a Listener,
-    policy: OnViolation,
-    seen: HashSet<Violation>,
-    stream: Stream,
-}
-
-impl Reporter<'_> {
-    fn handle_call(&mut self) {
-        let Ok(call) = self.listener.receive() else {
-            return;
-        };
-        let (thread, data) = (call.pid, call.data);
-        let violation =
-            Violation::locate(thread, data.arch, data.nr as u32, data.instruction_pointer);
-        if self.policy == OnViolation::Log {
-            if self.seen.insert(violation.clone()) {
-                self.stream
-                    .report(thread, &violation.line(thread, "allowed"));
-            }
-            return self.listener.allow(&call);
-        }
-        // A signal can end the thread's wait, so a handle is taken before the report, which may
-        // block. The report comes before the kill, so that whoever waits for the process has it.
-        let process = process_of(thread);
-        self.stream
-            .report(thread, &violation.line(thread, "killed"));
-        if process.is_none_or(|process| kernel::pidfd_send_signal(process, Signal::KILL).is_err()) {
-            self.listener.fail(&call);
-        }
+fn handle_call(listener: &Listener, policy: OnViolation, stream: &mut Stream) {
+    let Ok(call) = listener.receive() else {
+        return;
+    };
+    let (thread, data) = (call.pid, call.data);
+    let violation = Violation::locate(thread, data.arch, data.nr as u32, data.instruction_pointer);
+    if policy == OnViolation::Log {
+        stream.tell(thread, violation, "allowed");
+        return listener.allow(&call);
+    }
+    // A signal can end the thread's wait, so a handle is taken before the report, which may
+    // block. The report comes before the kill, so that whoever waits for the process has it.
+    let process = process_of(thread);
+    stream.tell(thread, violation, KILLED);
+    if process.is_none_or(|process| kernel::pidfd_send_signal(process, Signal::KILL).is_err()) {
+        listener.fail(&call);
     }
 }

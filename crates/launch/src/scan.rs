@@ -61,21 +61,8 @@ impl Facts {
 pub struct Found {
     /// With no links in it.
     pub path: PathBuf,
-    pub size: u64,
     pub stamp: Stamp,
     pub facts: Facts,
-}
-
-impl Found {
-    fn new(path: PathBuf, metadata: &fs::Metadata, facts: Facts) -> Found {
-        let (size, stamp) = (metadata.len(), Stamp::of(metadata));
-        Found {
-            path,
-            size,
-            stamp,
-            facts,
-        }
-    }
 }
 
 /// Fails for a file that cannot be analysed.
@@ -88,7 +75,7 @@ pub fn file(cache: &Cache, path: &Path) -> Result<Found> {
             Some(facts) => facts,
             None => Facts::find(&path).inspect(|facts| cache.store(name, stamp, facts))?,
         };
-        Ok(Found::new(path, &metadata, facts))
+        Ok(Found { path, stamp, facts })
     };
     examine().with_context(|| format!("cannot sign {}", shown(path)))
 }
@@ -180,7 +167,7 @@ fn list(cache: &Cache, folder: &Path) -> Option<Listing> {
             let is_worth = !were_dull.contains(&stamp) && is_native(&path);
             let facts = is_worth.then(|| Facts::find(&path).ok()).flatten();
             match facts.filter(Facts::matter) {
-                Some(facts) => listing.files.push(Found::new(path, &metadata, facts)),
+                Some(facts) => listing.files.push(Found { path, stamp, facts }),
                 None => drop(dull.insert(stamp)),
             }
         }

@@ -1,16 +1,21 @@
 //! Where a detached process writes its reports.
 
+use crate::violation::Violation;
 use hauberk_host::maps;
 use rustix::fs::FileType;
 use rustix::process::{self as kernel, Pid, PidfdFlags, PidfdGetfdFlags};
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, OwnedFd};
+
+pub const KILLED: &str = "killed";
 
 /// The launcher's standard error, and once that is released, the reported process's own.
 #[derive(Default)]
 pub struct Stream {
     is_released: bool,
+    seen: HashSet<Violation>,
 }
 
 impl Stream {
@@ -19,6 +24,13 @@ impl Stream {
         let kind = rustix::fs::fstat(io::stderr()).map(|s| FileType::from_raw_mode(s.st_mode));
         if let (Ok(FileType::Fifo | FileType::Socket), Ok(null)) = (kind, File::open("/dev/null")) {
             self.is_released = rustix::stdio::dup2_stderr(null.as_fd()).is_ok();
+        }
+    }
+
+    /// Tells of a violation: each that kills, and each other one once.
+    pub fn tell(&mut self, thread: u32, violation: Violation, outcome: &str) {
+        if outcome == KILLED || self.seen.insert(violation.clone()) {
+            self.report(thread, &violation.line(thread, outcome));
         }
     }
 

@@ -1,14 +1,13 @@
 //! Starts the ptrace verifier, and says what it finds.
 
 use crate::program::Command;
-use crate::stream::Stream;
+use crate::stream::{KILLED, Stream};
 use crate::violation::Violation;
 use crate::{OnViolation, enter, process};
 use anyhow::{Context, Result, anyhow};
 use hauberk_signature::{Key, calls};
 use hauberk_trace::{Event, Fault, Response, Tracer};
 use rustix::process::getpid;
-use std::collections::HashSet;
 use std::convert::Infallible;
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
@@ -47,15 +46,27 @@ fn start(key: &Key, policy: OnViolation, sweeper: Option<&UnixStream>) -> io::Re
         OnViolation::Log => Response::GoOn,
         OnViolation::Kill | OnViolation::Silent => Response::Kill,
     };
-    let mut teller = Teller {
-        policy,
-        stream: Stream::default(),
-        seen: HashSet::new(),
-        has_warned: false,
+    let (mut stream, mut warning) = (Stream::default(), Some(STAYS_DUMPABLE));
+    let tell = |event| match event {
+        Event::FirstEnded => stream.release_pipe(),
+        Event::StaysDumpable(thread) => {
+            if let Some(line) = warning.take() {
+                stream.report(thread as u32, line);
+            }
+        }
+        Event::Violation(found) => {
+            let outcome = match (policy, &found.fault) {
+                (OnViolation::Silent, _) => return,
+                (OnViolation::Kill, _) => KILLED,
+                (OnViolation::Log, Fault::Unsigned(_)) => "allowed",
+                (OnViolation::Log, _) => "failed",
+            };
+            stream.tell(found.thread as u32, describe(&found), outcome);
+        }
     };
     let kept = sweeper.map(AsRawFd::as_raw_fd);
     process::detach_tracer(kept.as_slice(), |answer| {
-        let tracer = Tracer::attach(launcher, key.clone(), response, |event| teller.tell(event));
+        let tracer = Tracer::attach(launcher, key.clone(), response, tell);
         let outcome =
             answer(tracer.as_ref().err()).and_then(|()| tracer.map_or(Ok(()), Tracer::run));
         if let Err(error) = outcome {
@@ -63,37 +74,6 @@ fn start(key: &Key, policy: OnViolation, sweeper: Option<&UnixStream>) -> io::Re
             let _ = io::stderr().write_all(line.as_bytes());
         }
     })
-}
-
-struct Teller {
-    policy: OnViolation,
-    stream: Stream,
-    seen: HashSet<Violation>,
-    has_warned: bool,
-}
-
-impl Teller {
-    fn tell(&mut self, event: Event) {
-        match event {
-            Event::FirstEnded => self.stream.release_pipe(),
-            Event::StaysDumpable(thread) => {
-                if !std::mem::replace(&mut self.has_warned, true) {
-                    self.stream.report(thread as u32, STAYS_DUMPABLE);
-                }
-            }
-            Event::Violation(_) if self.policy == OnViolation::Silent => {}
-            Event::Violation(found) => {
-                let (thread, violation) = (found.thread as u32, describe(&found));
-                let outcome = match (self.policy, found.fault) {
-                    (OnViolation::Kill, _) => "killed",
-                    _ if !self.seen.insert(violation.clone()) => return,
-                    (_, Fault::Unsigned(_)) => "allowed",
-                    _ => "failed",
-                };
-                self.stream.report(thread, &violation.line(thread, outcome));
-            }
-        }
-    }
 }
 
 fn describe(found: &hauberk_trace::Violation) -> Violation {

@@ -11,7 +11,7 @@ pub use orders::Orders;
 
 use crate::cache::{Cache, Entry, Key};
 use crate::compiler::Compiler;
-use crate::debian::{self, SourcePackage};
+use crate::debian;
 use crate::format::{Binary, Source, SourceName};
 use crate::tree::Tree;
 use crate::{Progress, Recipe, server};
@@ -53,7 +53,7 @@ pub struct Program<'a> {
     trees: Vec<(&'a str, Tree)>,
     digest: Key,
     /// Keeps them in the cache.
-    packages: Vec<SourcePackage>,
+    packages: Vec<Entry>,
 }
 
 impl<'a> Program<'a> {
@@ -93,20 +93,17 @@ impl<'a> Program<'a> {
         place: &'a str,
         progress: Progress,
     ) -> Result<Key> {
-        let package = SourcePackage::fetch(self.cache, name, progress)?;
-        let digest = package.digest()?;
-        self.trees
-            .push((place, Tree::list(&package.tree(), |_| false)?));
+        let package = debian::fetch_source(self.cache, name, progress)?;
+        // The description lists a checksum for each archive, so it stands for all the source.
+        let digest = Key::default().with(fs::read(package.path.join("dsc"))?);
+        let tree = Tree::list(&package.path.join("tree"), |_| false)?;
+        self.trees.push((place, tree));
         self.packages.push(package);
         Ok(digest)
     }
 
-    pub fn build(&self, compiler: &Compiler, progress: Progress) -> Result<Build<'a>> {
-        self.build_with(compiler, &[], progress)
-    }
-
     /// `for_orders` holds more flags, which only a build for several link orders has.
-    fn build_with(
+    pub fn build(
         &self,
         compiler: &Compiler,
         for_orders: &[String],

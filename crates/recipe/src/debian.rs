@@ -18,38 +18,22 @@ use std::time::Duration;
 
 const TIME_LIMIT: Duration = Duration::from_secs(900);
 
-/// An unpacked source package, with Debian's patches applied.
-pub struct SourcePackage {
-    entry: Entry,
-}
-
-impl SourcePackage {
-    pub fn fetch(cache: &Cache, name: &SourceName, progress: Progress) -> Result<Self> {
-        let (package, release) = (name.package.0.as_str(), name.release.as_deref());
-        let slot = release.map_or(package.to_owned(), |it| format!("{package}_{it}"));
-        let entry = cache.entry("sources", &slot, &Key::default(), |folder| {
-            progress(&format!("fetching Debian's source package {package}"));
-            let arguments = ["source", "--only-source", "--download-only", package];
-            let downloads = download(cache, "deb-src", release, &arguments)?;
-            let description = file_ending_in(downloads.path(), ".dsc")?;
-            let mut unpack = Command::new("dpkg-source");
-            unpack.args(["--no-copy", "--extract"]).arg(&description);
-            process::output(unpack.arg(folder.join("tree")), TIME_LIMIT)?;
-            fs::copy(description, folder.join("dsc"))?;
-            Ok(())
-        });
-        let entry = entry.with_context(|| format!("cannot fetch the source of {package}"))?;
-        Ok(Self { entry })
-    }
-
-    pub fn tree(&self) -> PathBuf {
-        self.entry.path.join("tree")
-    }
-
-    /// The description lists a checksum for each archive, so it stands for all the source.
-    pub fn digest(&self) -> Result<Key> {
-        Ok(Key::default().with(fs::read(self.entry.path.join("dsc"))?))
-    }
+/// An entry with a source package's description `dsc`, and its `tree` with Debian's patches applied.
+pub(crate) fn fetch_source(cache: &Cache, name: &SourceName, progress: Progress) -> Result<Entry> {
+    let (package, release) = (name.package.0.as_str(), name.release.as_deref());
+    let slot = release.map_or(package.to_owned(), |it| format!("{package}_{it}"));
+    let entry = cache.entry("sources", &slot, &Key::default(), |folder| {
+        progress(&format!("fetching Debian's source package {package}"));
+        let arguments = ["source", "--only-source", "--download-only", package];
+        let downloads = download(cache, "deb-src", release, &arguments)?;
+        let description = file_ending_in(downloads.path(), ".dsc")?;
+        let mut unpack = Command::new("dpkg-source");
+        unpack.args(["--no-copy", "--extract"]).arg(&description);
+        process::output(unpack.arg(folder.join("tree")), TIME_LIMIT)?;
+        fs::copy(description, folder.join("dsc"))?;
+        Ok(())
+    });
+    entry.with_context(|| format!("cannot fetch the source of {package}"))
 }
 
 /// Unpacks a binary package into a temporary folder, without installing it. `NAME:ARCHITECTURE`

@@ -110,13 +110,7 @@ pub fn rpath(headers: &Headers) -> Check {
 /// By its spelling alone, since the file may be meant for another machine.
 fn is_safe(path: &[u8]) -> bool {
     let path = Path::new(OsStr::from_bytes(path));
-    let mut resolved = std::path::PathBuf::new();
-    for part in path.components() {
-        match part {
-            std::path::Component::ParentDir => _ = resolved.pop(),
-            part => resolved.push(part),
-        }
-    }
+    let resolved = hauberk_host::files::normalized(path);
     let is_shared = SHARED_FOLDERS.iter().any(|it| resolved.starts_with(it));
     ORIGINS.iter().any(|origin| path.starts_with(origin)) || path.is_absolute() && !is_shared
 }

@@ -38,7 +38,9 @@ fn main() -> Result<()> {
     let compilers = variants.iter().map(compiler).collect::<Result<Vec<_>>>()?;
     let progress = |step: &str| eprintln!("{step}");
     let program = Program::fetch(&recipe, &cache, &progress)?;
-    let builds = workers::map(&compilers, |compiler| program.build(compiler, &progress))?;
+    let builds = workers::map(&compilers, |compiler| {
+        program.build(compiler, &[], &progress)
+    })?;
     let names = compilers.iter().map(|compiler| compiler.name.as_str());
     report(&recipe, &names.zip(builds).collect::<Vec<_>>())
 }

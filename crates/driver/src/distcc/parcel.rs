@@ -1,8 +1,9 @@
 //! All that one compile needs, as one file.
 
 use anyhow::{Context, Result};
+use hauberk_host::files::normalized;
 use serde::{Deserialize, Serialize};
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 /// Any other compiler stops at this line.
 const MAGIC: &[u8] = b"#error only the same version of hauberk-cc can compile this (parcel 2)\n";
@@ -41,14 +42,7 @@ impl Parcel {
 
     /// Where clang's virtual file system seeks a path: it resolves `..` without following links.
     pub fn virtual_name(&self, path: &str) -> Result<String> {
-        let mut name = PathBuf::new();
-        for part in Path::new(&self.folder).join(path).components() {
-            match part {
-                Component::ParentDir => _ = name.pop(),
-                _ => name.push(part),
-            }
-        }
-        text(name.as_os_str())
+        text(normalized(&Path::new(&self.folder).join(path)))
     }
 }
 

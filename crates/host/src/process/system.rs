@@ -11,10 +11,27 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 use std::time::Duration;
 
+/// The result of a function of libc that fails with -1.
+pub fn checked<T: PartialEq + From<i8>>(result: T) -> io::Result<T> {
+    match result == T::from(-1) {
+        true => Err(Error::last_os_error()),
+        false => Ok(result),
+    }
+}
+
+/// Gives the filter's listener, if the flags ask for one. It makes no other call.
+pub fn install_filter(filter: &[libc::sock_filter], flags: libc::c_ulong) -> io::Result<i64> {
+    let (len, filter) = (filter.len() as u16, filter.as_ptr().cast_mut());
+    let program = libc::sock_fprog { len, filter };
+    let mode = libc::c_ulong::from(libc::SECCOMP_SET_MODE_FILTER);
+    // SAFETY: the program outlives the call, which only reads it.
+    checked(unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, &raw const program) })
+}
+
 /// Runs `work` in a child. Only its error number comes back. The caller must have one thread.
 pub fn in_child(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     // SAFETY: with one thread, the child may do whatever its parent could.
-    let child = unsafe { libc::fork() };
+    let child = checked(unsafe { libc::fork() })?;
     if child == 0 {
         let errno = match catch_unwind(AssertUnwindSafe(work)) {
             Ok(Ok(())) => 0,
@@ -26,9 +43,7 @@ pub fn in_child(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     }
     let mut status = 0;
     // SAFETY: `status` outlives the call.
-    if child < 0 || unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
-        return Err(Error::last_os_error());
-    }
+    checked(unsafe { libc::waitpid(child, &mut status, 0) })?;
     match (libc::WIFEXITED(status), libc::WEXITSTATUS(status)) {
         (true, 0) => Ok(()),
         (true, errno) => Err(Error::from_raw_os_error(errno)),
@@ -62,10 +77,7 @@ pub fn fix_addresses() -> io::Result<()> {
     let result = unsafe {
         libc::personality((libc::personality(QUERY) | libc::ADDR_NO_RANDOMIZE) as libc::c_ulong)
     };
-    if result < 0 {
-        return Err(Error::last_os_error());
-    }
-    Ok(())
+    checked(result).map(drop)
 }
 
 /// Kills and reaps a process group. Gives its leader's wait status, and the usage of all of it.

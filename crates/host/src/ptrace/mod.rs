@@ -5,6 +5,7 @@ mod x86_64;
 
 pub use x86_64::{BREAKPOINT, Registers};
 
+use crate::process::checked;
 use libc::{c_int, c_uint};
 use std::{io, mem, ptr};
 
@@ -28,17 +29,10 @@ pub enum Stop {
     Other,
 }
 
-fn checked(result: impl Into<i64>) -> io::Result<()> {
-    match result.into() {
-        -1 => Err(io::Error::last_os_error()),
-        _ => Ok(()),
-    }
-}
-
 /// A request that takes a plain number.
 fn order(request: c_uint, thread: Tid, number: c_int) -> io::Result<()> {
     // SAFETY: None of the callers' requests takes a pointer.
-    checked(unsafe { libc::ptrace(request, thread, 0usize, number as usize) })
+    checked(unsafe { libc::ptrace(request, thread, 0usize, number as usize) }).map(drop)
 }
 
 /// A request that fills in a `T`.
@@ -50,13 +44,8 @@ unsafe fn fetch<T>(request: c_uint, thread: Tid, address: usize) -> io::Result<T
     unsafe {
         let mut value: T = mem::zeroed();
         let (call, result) = (libc::SYS_ptrace, &raw mut value);
-        checked(libc::syscall(
-            call,
-            i64::from(request),
-            i64::from(thread),
-            address,
-            result,
-        ))?;
+        let (request, thread) = (i64::from(request), i64::from(thread));
+        checked(libc::syscall(call, request, thread, address, result))?;
         Ok(value)
     }
 }
@@ -67,7 +56,7 @@ unsafe fn fetch<T>(request: c_uint, thread: Tid, address: usize) -> io::Result<T
 /// `T` must be that request's type.
 unsafe fn give<T>(request: c_uint, thread: Tid, address: usize, value: &T) -> io::Result<()> {
     // SAFETY: By the caller's promise.
-    checked(unsafe { libc::ptrace(request, thread, address, ptr::from_ref(value)) })
+    checked(unsafe { libc::ptrace(request, thread, address, ptr::from_ref(value)) }).map(drop)
 }
 
 /// Traces a thread, which stops at `exec` and dies with the tracer. `options` are further ones.
@@ -93,8 +82,8 @@ pub fn wait() -> io::Result<Vec<(Tid, Stop)>> {
         // SAFETY: `status` outlives the call.
         let thread = unsafe { libc::waitpid(-1, &mut status, libc::__WALL | patience) };
         match checked(thread) {
-            Ok(()) if thread == 0 => return Ok(stops),
-            Ok(()) => {
+            Ok(0) => return Ok(stops),
+            Ok(_) => {
                 // If it had stopped before, it has been killed since, and exec may have given its
                 // id to another thread.
                 stops.retain(|&(other, stop)| other != thread || stop == Stop::Gone);
@@ -138,7 +127,7 @@ pub fn listen(thread: Tid) -> io::Result<()> {
 /// Ends a thread's whole process. Its id cannot have been reused before the tracer saw it go.
 pub fn kill(thread: Tid) -> io::Result<()> {
     // SAFETY: No pointers.
-    checked(unsafe { libc::kill(thread, libc::SIGKILL) })
+    checked(unsafe { libc::kill(thread, libc::SIGKILL) }).map(drop)
 }
 
 /// At a call's entry, its architecture as seccomp gives it. `None` at the exit.

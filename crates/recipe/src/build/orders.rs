@@ -52,12 +52,12 @@ impl<'a> Program<'a> {
         progress: Progress,
     ) -> Result<Orders<'a>> {
         if orders.is_empty() {
-            let (original, others) = (self.build(compiler, progress)?, Others::None);
+            let (original, others) = (self.build(compiler, &[], progress)?, Others::None);
             return Ok(Orders { original, others });
         }
         debian::require_installed(["lld-22"].into_iter())?;
         let separable = SEPARABLE.map(str::to_owned);
-        let original = self.build_with(compiler, &separable, progress)?;
+        let original = self.build(compiler, &separable, progress)?;
         let title = format!("{} ({})", self.recipe.name, compiler.name);
         let announce = || progress(&format!("linking {title} in {} orders", orders.len()));
         let others = match original.relink(&orders, announce) {
@@ -71,7 +71,7 @@ impl<'a> Program<'a> {
                 let rebuild = |order| {
                     let flags = format!("-Wl,{}", linker_flags(order).join(","));
                     let flags = [&separable[..], &["-fuse-ld=lld".to_owned(), flags]].concat();
-                    self.build_with(compiler, &flags, progress)
+                    self.build(compiler, &flags, progress)
                 };
                 let builds = orders.map(rebuild).collect::<Result<_>>();
                 Others::Rebuilt(builds.context("lld cannot link it; try --layout native")?)

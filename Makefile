@@ -2,7 +2,6 @@
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
-LLVM := /usr/lib/llvm-22
 JOBS := $(shell nproc)
 MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(JOBS)) --no-print-directory
 .DELETE_ON_ERROR:
@@ -37,11 +36,14 @@ set-up-tests: set-up
 	@scripts/set-up test
 
 # CMake takes `hauberk-` for a prefix, and looks for these LLVM tools.
-tools: | $(TOOLCHAIN)
+tools: $(OBJ)/tools
+$(OBJ)/tools: Cargo.toml Cargo.lock $(shell find abi crates -name fuzz -prune -o -print) $(FLAGS_USED)
+	@scripts/check-tools --rust
 	@$(CARGO) build --release --locked
 	@install -D -C -t $(BIN) target/release/hauberk target/release/hauberk-cc
 	@ln -sf hauberk-cc $(BIN)/hauberk-c++
 	@for tool in llvm-ar llvm-ranlib; do ln -sf $(LLVM)/bin/$$tool $(BIN)/hauberk-$$tool; done
+	@touch $@
 
 demo: all
 	@examples/demo

@@ -11,9 +11,9 @@ include runtime/$(ARCH_FOLDER)/build.mk runtime/$(LIBC_FOLDER)/build.mk
 
 RUNTIME_INCLUDES := -I. -Iruntime $(addprefix -Iruntime/,$(ARCH_FOLDER) $(LIBC_FOLDER) $(LIBC_FOLDER)/$(ARCH))
 ROUTINE_FLAGS := -O2 -fPIC -fasynchronous-unwind-tables -D_GNU_SOURCE $(RUNTIME_INCLUDES) $(WARNINGS)
-# The user's flags come first. Those that would put calls or another frame into this code are undone.
+# The user's flags come first. Those that would put calls or another frame into this code, or split it, are undone.
 USERS_CFLAGS := $(foreach flag,$(CPPFLAGS) $(CFLAGS),$(if $(findstring _FORTIFY_SOURCE,$(flag)),,$(flag))) \
-	-fno-lto -fno-sanitize=all -fomit-frame-pointer -ftrivial-auto-var-init=uninitialized
+	-fno-lto -fno-function-sections -fno-data-sections -fno-sanitize=all -fomit-frame-pointer -ftrivial-auto-var-init=uninitialized
 RUNTIME_FLAGS := $(USERS_CFLAGS) $(ROUTINE_FLAGS) -fno-plt -fvisibility=hidden -ffreestanding -fno-stack-protector \
 	-mgeneral-regs-only -fno-jump-tables $(ARCH_FLAGS)
 RUNTIME_OPTIONS := $(wildcard runtime/options/*.c)

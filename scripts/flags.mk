@@ -8,11 +8,13 @@ used-flags = $(patsubst $1=%,%,$(filter $1=%,$(file <$(FLAGS_USED))))
 ifeq ($(MAKECMDGOALS),install)
 $(foreach name,$(USERS_FLAGS),$(eval $(name) ?= $$(call used-flags,$(name))))
 endif
+# An LLVM in the environment is no folder: the kernel's build gives it another meaning.
+LLVM := $(or $(if $(filter install,$(MAKECMDGOALS)),$(call used-flags,LLVM)),/usr/lib/llvm-22)
 
 .PHONY: FORCE
 $(FLAGS_USED): FORCE | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	@echo $(call shell-word,$(LLVM) $(foreach name,$(USERS_FLAGS),$(addprefix $(name)=,$($(name))))) >$@.new
+	@echo $(call shell-word,$(foreach name,LLVM $(USERS_FLAGS),$(addprefix $(name)=,$($(name))))) >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 # `make test` sets DEVELOP, which makes warnings errors.

@@ -145,13 +145,8 @@ impl<'data> ExceptionTable<'data> {
         );
         let first = end.checked_sub(count.saturating_mul(Self::TYPE_SIZE));
         let offsets = (first.context("a type lies outside it")?..end).step_by(Self::TYPE_SIZE);
-        let read = |at| {
-            read_address(
-                &mut self.at(at)?,
-                self.type_encoding,
-                self.address + at as u64,
-            )
-        };
+        let encoding = self.type_encoding;
+        let read = |at| read_address(&mut self.at(at)?, encoding, self.address + at as u64);
         offsets.map(read).collect()
     }
 

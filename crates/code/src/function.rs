@@ -160,14 +160,8 @@ impl Function {
             }
         }
         let cases = self.tables.values().flat_map(|(_, cases)| cases);
-        let indirect = cases
-            .chain(&self.landing_pads)
-            .chain([&self.entry])
-            .copied();
-        self.targets = code
-            .iter()
-            .filter_map(Decoded::jump_target)
-            .chain(indirect)
-            .collect();
+        self.targets.extend(cases.chain(&self.landing_pads));
+        (self.targets).extend(code.iter().filter_map(Decoded::jump_target));
+        self.targets.insert(self.entry);
     }
 }

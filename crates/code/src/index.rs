@@ -31,6 +31,11 @@ impl Edges {
         &rest[..rest.partition_point(|edge| edge.target < range.end)]
     }
 
+    fn sort(&mut self) {
+        self.0.sort_by_key(|edge| edge.target);
+        self.0.dedup();
+    }
+
     fn targets(&self) -> impl Iterator<Item = u64> {
         self.0.iter().map(|edge| edge.target)
     }
@@ -79,18 +84,11 @@ impl<'data> Index<'data> {
         }
         index.functions = functions;
         index.cases = index.find_cases(image);
-        let Self {
-            jumps,
-            calls,
-            references,
-            addresses,
-            cases,
-            ..
-        } = &mut index;
-        for edges in [jumps, calls, references, addresses, cases] {
-            edges.0.sort_by_key(|edge| edge.target);
-            edges.0.dedup();
-        }
+        index.jumps.sort();
+        index.calls.sort();
+        index.references.sort();
+        index.addresses.sort();
+        index.cases.sort();
         index.take(index.find_taken(image));
         index
     }
@@ -194,10 +192,8 @@ impl<'data> Index<'data> {
     }
 
     fn bytes_from(&self, address: u64) -> &'data [u8] {
-        let rest = self
-            .locate(address)
-            .and_then(|(at, bytes, _)| bytes.get(at..));
-        rest.unwrap_or_default()
+        let (at, bytes, _) = self.locate(address).unwrap_or_default();
+        bytes.get(at..).unwrap_or_default()
     }
 
     /// The instructions from `address` to the end of its section.

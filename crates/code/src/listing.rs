@@ -21,6 +21,7 @@ pub struct Listing(pub Vec<Instruction>);
 impl Deref for Listing {
     type Target = [Instruction];
 
+    #[inline]
     fn deref(&self) -> &[Instruction] {
         &self.0
     }
@@ -29,7 +30,9 @@ impl Deref for Listing {
 impl Listing {
     #[inline]
     pub fn index_of(&self, address: u64) -> Option<usize> {
-        self.binary_search_by_key(&address, Decoded::address).ok()
+        // Most branches between functions go to the first.
+        let first = (self.first()?.address() == address).then_some(0);
+        first.or_else(|| self.binary_search_by_key(&address, Decoded::address).ok())
     }
 
     /// The instruction that lies directly after the one at `index`.
@@ -48,11 +51,7 @@ impl Listing {
         let (mut found, mut is_run_into) = (FxHashSet::default(), false);
         for it in self.iter() {
             found.extend((!is_run_into).then(|| it.address()));
-            is_run_into = if it.is_padding() {
-                is_run_into
-            } else {
-                it.falls_through()
-            };
+            is_run_into = it.falls_through() && (is_run_into || !it.is_padding());
         }
         for target in self.iter().filter_map(Decoded::jump_target) {
             found.remove(&target);

@@ -123,9 +123,7 @@ impl<'a> Graph<'a> {
         wanted: Registers,
     ) -> impl Iterator<Item = (usize, Registers)> {
         let before = (index.checked_sub(1)).filter(|&it| self.listing[it].falls_through());
-        let all = before
-            .into_iter()
-            .chain(self.nodes[index].sources.iter().copied());
-        all.map(move |from| (from, wanted))
+        let jumps = self.nodes[index].sources.iter().copied();
+        (before.into_iter().chain(jumps)).map(move |from| (from, wanted))
     }
 }

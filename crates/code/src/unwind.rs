@@ -105,12 +105,8 @@ impl<'data> Unwind<'data> {
     pub fn pushed_arguments(&self, start: u64) -> Result<Vec<(Range<u64>, u64)>> {
         let mut pushed = Vec::new();
         self.each_row(start, &mut UnwindContext::new(), |row, _| {
-            if row.saved_args_size() != 0 {
-                pushed.push((
-                    row.start_address()..row.end_address(),
-                    row.saved_args_size(),
-                ));
-            }
+            let size = row.saved_args_size();
+            pushed.extend((size != 0).then(|| (row.start_address()..row.end_address(), size)));
         })?;
         Ok(pushed)
     }

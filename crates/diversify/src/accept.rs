@@ -1,7 +1,7 @@
 //! Refuses the files whose references to code cannot all be found.
 
 use crate::units::Code;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use hauberk_isa::far_constant;
 use hauberk_rewrite::{File, is_diversified};
 use object::read::elf::{FileHeader, SectionHeader};
@@ -18,6 +18,8 @@ const PRIVATE_TABLES: [(&str, &str); 7] = [
     (".llvm_stackmaps", "a garbage collector's stack maps"),
     (".note.GNU-split-stack", "split stacks"),
 ];
+pub const LARGE_MODEL: &str =
+    "it has code for -mcmodel=large; rebuild it with -fhauberk=diversify instead";
 /// Android's packed relocations.
 const PACKED_RELOCATIONS: [u32; 3] = [0x6000_0001, 0x6000_0002, 0x6fff_ff00];
 
@@ -31,10 +33,7 @@ pub fn text(file: &File) -> Result<Range<u64>> {
         !is_diversified(file.bytes),
         "it is diversified already; start from the original file"
     );
-    ensure!(
-        !file.has_text_relocations(),
-        "the loader changes its code (it has text relocations); rebuild it with -fPIC"
-    );
+    file.refuse_text_relocations()?;
     let text = file.image.section_named(".text");
     let text = text
         .filter(|text| text.executable && !text.writable)
@@ -67,11 +66,8 @@ fn check_nothing_appended(file: &File) -> Result<()> {
     let sections = file.header().section_headers(LE, file.bytes)?;
     let places = sections.iter().filter_map(|section| section.file_range(LE));
     let table = (file.header().e_shoff(LE), size_of_val(sections) as u64);
-    let end = (places
-        .chain([table])
-        .map(|(at, size)| at.saturating_add(size)))
-    .max();
-    let rest = file.bytes.get(end.unwrap_or(0) as usize..);
+    let ends = places.chain([table]).map(|it| it.0.saturating_add(it.1));
+    let rest = file.bytes.get(ends.max().unwrap_or(0) as usize..);
     let rest = rest.context("truncated or corrupt ELF file")?;
     ensure!(
         rest.iter().all(|&byte| byte == 0),
@@ -92,10 +88,9 @@ pub fn check_code_model(file: &File, code: &Code) -> Result<()> {
         let Some(base) = unit.addresses().find(|&it| unit.holds(it)) else {
             continue;
         };
-        let mut constants = unit.ops.iter().filter_map(far_constant);
-        if constants.any(|it| is_got(base.wrapping_add(it))) {
-            bail!("it has code for -mcmodel=large; rebuild it with -fhauberk=diversify instead");
-        }
+        let constants = unit.ops.iter().filter_map(far_constant);
+        let mut sums = constants.map(|it| base.wrapping_add(it));
+        ensure!(!sums.any(is_got), LARGE_MODEL);
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use hauberk_isa::{Decoded, FILL, Flow, Jump, TRAP};
 use std::ops::{Range, RangeInclusive};
 
 /// The bytes of code between two fillers. Outside loops, no 32 bytes stay together.
-const USUAL_GAP: RangeInclusive<u32> = 10..=30;
+const GAP: RangeInclusive<u32> = 10..=30;
 const GAP_IN_LOOPS: RangeInclusive<u32> = 20..=40;
 /// A backward branch over at most so many bytes is taken for a hot loop, whose blocks stay together.
 const LONGEST_LOOP: u64 = 256;
@@ -21,10 +21,10 @@ pub struct Place {
     pub at: u32,
     /// 0 if it was dropped.
     pub size: u32,
-    filler: Vec<u8>,
+    filler_size: u8,
     is_aligned: bool,
     /// The instruction within the body that it jumps to.
-    pub goes_to: Option<usize>,
+    pub goes_to: Option<u32>,
 }
 
 pub struct Body {
@@ -48,22 +48,19 @@ impl Body {
             places,
             order,
         };
-        body.choose_fillers(unit, &in_loop, random);
+        let fillers = body.choose_fillers(unit, &in_loop, random);
         while body.lay_out(unit) {}
-        body.emit(unit, random);
+        body.emit(unit, fillers, random);
         body
     }
 
-    fn choose_fillers(&mut self, unit: &Unit, in_loop: &[bool], random: &mut Rng) {
+    /// Gives their bytes, in the new order.
+    fn choose_fillers(&mut self, unit: &Unit, in_loop: &[bool], random: &mut Rng) -> Vec<u8> {
         let dead_flags = fillers::dead_flags(&unit.ops);
-        let (mut passed, mut gap) = (0, None);
+        let (mut all, mut passed, mut gap) = (Vec::new(), 0, None);
         for &index in self.order.iter().filter(|&&index| index < unit.ops.len()) {
             let place = &mut self.places[index];
-            let range = if in_loop[index] {
-                GAP_IN_LOOPS
-            } else {
-                USUAL_GAP
-            };
+            let range = if in_loop[index] { GAP_IN_LOOPS } else { GAP };
             if passed >= *gap.get_or_insert_with(|| random.u32(range))
                 && place.size != 0
                 && !unit.ops[index].is_padding()
@@ -73,11 +70,14 @@ impl Body {
                 && !fillers::are_inseparable(&unit.ops[index - 1], &unit.ops[index])
             {
                 // A true no-op needs no execution unit.
-                place.filler = fillers::filler(dead_flags[index] && !in_loop[index], random);
+                let filler = fillers::filler(dead_flags[index] && !in_loop[index], random);
+                place.filler_size = filler.len() as u8;
+                all.extend(filler);
                 (passed, gap) = (0, None);
             }
             passed += place.size;
         }
+        all
     }
 
     /// Gives each instruction its offset, and tells whether a branch then had to grow.
@@ -86,7 +86,7 @@ impl Body {
         for &index in &self.order {
             let place = &mut self.places[index];
             place.start = here;
-            place.at = here + place.filler.len() as u32;
+            place.at = here + u32::from(place.filler_size);
             if place.is_aligned {
                 place.at = place.at.next_multiple_of(LOOP_ALIGNMENT);
             }
@@ -94,9 +94,7 @@ impl Body {
         }
         let mut has_grown = false;
         for (index, op) in unit.ops.iter().enumerate() {
-            let is_too_far = self
-                .distance(index)
-                .is_some_and(|it| i8::try_from(it).is_err());
+            let is_too_far = i8::try_from(self.distance(index)).is_err();
             if is_too_far && self.places[index].size == Jump::SHORT_SIZE {
                 self.places[index].size = Jump::like(op).size();
                 has_grown = true;
@@ -105,26 +103,27 @@ impl Body {
         has_grown
     }
 
-    fn distance(&self, index: usize) -> Option<i32> {
+    /// 0 unless it is a jump within the body.
+    fn distance(&self, index: usize) -> i32 {
         let place = &self.places[index];
-        Some(
-            self.places[place.goes_to?]
-                .at
-                .wrapping_sub(place.at + place.size) as i32,
-        )
+        let target = place.goes_to.map(|it| self.places[it as usize].at);
+        target.map_or(0, |at| at.wrapping_sub(place.at + place.size) as i32)
     }
 
-    fn emit(&mut self, unit: &Unit, random: &mut Rng) {
+    fn emit(&mut self, unit: &Unit, fillers: Vec<u8>, random: &mut Rng) {
+        let mut fillers = fillers.into_iter();
         let mut out = Vec::with_capacity(2 * unit.bytes.len());
         for &index in &self.order {
             let place = &self.places[index];
-            out.extend(&place.filler);
-            out.extend(nops(place.at as usize - out.len()));
+            if place.at != place.start {
+                out.extend(fillers.by_ref().take(place.filler_size.into()));
+                out.extend(nops(place.at as usize - out.len()));
+            }
             let Some(op) = unit.ops.get(index) else {
                 out.extend(ending(unit, place.size != 0));
                 continue;
             };
-            let distance = self.distance(index).unwrap_or(0);
+            let distance = self.distance(index);
             match (op.flow(), place.size) {
                 (_, 0) => {}
                 (Flow::Jump | Flow::JumpIf, Jump::SHORT_SIZE) => {
@@ -145,10 +144,8 @@ impl Body {
 pub fn in_shape(unit: &Unit, random: &mut Rng) -> Vec<u8> {
     let mut bytes = unit.bytes.to_vec();
     for op in unit.ops.iter().filter(|_| !unit.is_verbatim) {
-        fillers::vary(
-            &mut bytes[unit.offset_of(op) as usize..][..op.size() as usize],
-            random,
-        );
+        let own = &mut bytes[unit.offset_of(op) as usize..][..op.size() as usize];
+        fillers::vary(own, random);
     }
     if unit.fate.moves() {
         bytes.extend(ending(unit, true));
@@ -179,13 +176,9 @@ fn plan_places(code: &Code, unit: &Unit) -> Vec<Place> {
         if op.jump_target().is_some() {
             let is_dead_end = code.is_dead_end(unit, op.target());
             is_end_reached |= is_dead_end;
-            place.goes_to = unit
-                .ops
-                .index_of(op.target())
-                .or(is_dead_end.then_some(ops.len()));
-            place.size = place
-                .goes_to
-                .map_or(Jump::like(op).size(), |_| Jump::SHORT_SIZE);
+            let target = ops.index_of(op.target());
+            place.goes_to = (target.or(is_dead_end.then_some(ops.len()))).map(|it| it as u32);
+            place.size = (place.goes_to).map_or(Jump::like(op).size(), |_| Jump::SHORT_SIZE);
         } else if !(only_aligns || op.is_padding() && !unit.is_live[index]) {
             place.size = op.size();
         }
@@ -198,16 +191,13 @@ fn plan_places(code: &Code, unit: &Unit) -> Vec<Place> {
 fn find_loops(unit: &Unit, places: &mut [Place]) -> Vec<bool> {
     let mut in_loop = vec![false; places.len()];
     for (index, op) in unit.ops.iter().enumerate() {
-        let Some(head) = places[index].goes_to.filter(|&head| head <= index) else {
+        let target = places[index].goes_to.map(|it| it as usize);
+        let Some(head) = target.filter(|&head| head <= index) else {
             continue;
         };
         let start = &unit.ops[head];
         // Compilers also jump back to share an epilogue.
-        let returns = || {
-            unit.ops[head..index]
-                .iter()
-                .any(|op| op.flow() == Flow::Return)
-        };
+        let returns = || (unit.ops[head..index].iter()).any(|op| op.flow() == Flow::Return);
         if op.address() - start.address() <= LONGEST_LOOP && !returns() {
             in_loop[head..=index].fill(true);
             let was_padded = head > 0 && places[head - 1].size == 0;

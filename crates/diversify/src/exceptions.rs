@@ -37,7 +37,7 @@ impl<'data> Table<'data> {
         let handlers = old.handlers()?;
         let table = Self { old, handlers };
         ensure!(
-            table.old.type_encoding.is_absent() || table.is_relative() || file.is_fixed(),
+            table.old.type_encoding.is_absent() || table.is_relative() || file.image.is_fixed(),
             "the loader changes its types"
         );
         Ok(Some(table))
@@ -58,10 +58,8 @@ impl<'data> Table<'data> {
             return Ok([out, rest].concat());
         }
         let start = address as usize + out.len() + OFFSET_SIZE;
-        rest.resize(
-            (start + rest.len()).next_multiple_of(ExceptionTable::TYPE_SIZE) - start,
-            0,
-        );
+        let types = (start + rest.len()).next_multiple_of(ExceptionTable::TYPE_SIZE);
+        rest.resize(types - start, 0);
         for &target in &self.handlers.types {
             let is_relative = self.is_relative() && target != 0;
             let from = if is_relative { start + rest.len() } else { 0 };
@@ -84,23 +82,16 @@ impl<'data> Table<'data> {
             sites.get(site)?.code.contains(&last).then_some(site)
         };
         let mut out = Vec::new();
-        for run in body
-            .order
-            .chunk_by(|one, other| site_of(one) == site_of(other))
-        {
+        for run in body.order.chunk_by(|a, b| site_of(a) == site_of(b)) {
             let (first, last) = (&body.places[run[0]], &body.places[run[run.len() - 1]]);
             let size = last.at + last.size - first.start;
-            let Some(site) = site_of(&run[0])
-                .filter(|_| size != 0)
-                .map(|site| &sites[site])
-            else {
+            let Some(site) = site_of(&run[0]).filter(|_| size != 0) else {
                 continue;
             };
-            let pad = unit
-                .ops
-                .index_of(site.landing_pad)
-                .map_or(0, |pad| body.places[pad].at);
-            for number in [first.start.into(), size.into(), pad.into(), site.action] {
+            let pad = unit.ops.index_of(sites[site].landing_pad);
+            let pad = pad.map_or(0, |pad| body.places[pad].at);
+            let [start, size, pad] = [first.start, size, pad].map(u64::from);
+            for number in [start, size, pad, sites[site].action] {
                 leb128::write::unsigned(&mut out, number)?;
             }
         }

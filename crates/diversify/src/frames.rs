@@ -4,12 +4,13 @@ use crate::exceptions;
 use crate::plan::Plan;
 use crate::units::Unit;
 use anyhow::{Context, Result, bail};
+use gimli::Operation::RegisterOffset;
 use gimli::write::{
     self, Address, CallFrameInstruction as Step, CommonInformationEntry, EndianVec, Expression,
     FrameDescriptionEntry, FrameTable,
 };
 use gimli::{
-    CfaRule, DwEhPe, Encoding, Format, LittleEndian, Pointer, Register, RegisterRule,
+    CfaRule, DwEhPe, Encoding, EndianSlice, Format, LittleEndian, Pointer, Register, RegisterRule,
     UnwindContext, UnwindExpression,
 };
 use hauberk_code::{FRAME_AT_ENTRY, Unwind};
@@ -44,13 +45,6 @@ pub struct Shape {
     pub follows_instructions: bool,
 }
 
-/// The three parts, in the order of their addresses.
-pub struct Frames {
-    pub exception_tables: Vec<u8>,
-    pub entries: Vec<u8>,
-    pub index: Vec<u8>,
-}
-
 /// There is at least one.
 fn rows(file: &File, unit: &Unit, context: &mut UnwindContext<usize>) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
@@ -79,17 +73,11 @@ impl Shape {
         let rows = rows(file, unit, context)?;
         let reads_counter = |expression: &UnwindExpression<usize>| {
             let bytes = file.unwind.expression(expression).unwrap_or_default();
-            let mut operations = gimli::Expression(gimli::EndianSlice::new(bytes, LittleEndian))
-                .operations(ENCODING);
-            std::iter::from_fn(|| operations.next().ok()?).any(|operation| {
-                matches!(
-                    operation,
-                    gimli::Operation::RegisterOffset {
-                        register: PROGRAM_COUNTER,
-                        ..
-                    }
-                )
-            })
+            let mut operations =
+                gimli::Expression(EndianSlice::new(bytes, LittleEndian)).operations(ENCODING);
+            std::iter::from_fn(|| operations.next().ok()?).any(
+                |it| matches!(it, RegisterOffset { register, .. } if register == PROGRAM_COUNTER),
+            )
         };
         let follows = |row: &Row| {
             unit.ops.index_of(row.address).is_some()
@@ -115,69 +103,61 @@ impl Shape {
     }
 }
 
-impl Frames {
-    /// Each part is a multiple of 8 bytes long, but for the last.
-    pub fn write(file: &File, plan: &Plan, address: u64) -> Result<Self> {
-        let framed = || (0..plan.placed.len()).filter(|&index| plan.code.units[index].has_frame);
-        let mut exception_tables = Vec::new();
-        let mut tables = Vec::new();
-        for index in framed() {
-            let (unit, placed) = (&plan.code.units[index], &plan.placed[index]);
-            let mut place = file.unwind.exception_table_address(unit.address);
-            if let Some(body) = &placed.body {
-                if let Some(table) = exceptions::Table::read(file, unit)? {
-                    let at = address + exception_tables.len() as u64;
-                    exception_tables.extend(table.write(unit, body, at)?);
-                    place = Some(at);
-                }
+/// The exception tables, the entries and their index, which are to lie from `address` on. Each part
+/// is a multiple of 8 bytes long, but for the last.
+pub fn write(file: &File, plan: &Plan, address: u64) -> Result<[Vec<u8>; 3]> {
+    let framed = || (0..plan.placed.len()).filter(|&index| plan.code.units[index].has_frame);
+    let mut exception_tables = Vec::new();
+    let mut tables = Vec::new();
+    for index in framed() {
+        let (unit, placed) = (&plan.code.units[index], &plan.placed[index]);
+        let mut place = file.unwind.exception_table_address(unit.address);
+        if let Some(body) = &placed.body {
+            if let Some(table) = exceptions::Table::read(file, unit)? {
+                let at = address + exception_tables.len() as u64;
+                exception_tables.extend(table.write(unit, body, at)?);
+                place = Some(at);
             }
-            tables.push(place);
         }
-        exception_tables.resize(exception_tables.len().next_multiple_of(8), 0);
-
-        let base = address + exception_tables.len() as u64;
-        let relative = |address: u64| Address::Constant(address.wrapping_sub(base));
-        let (mut all, mut context) = (FrameTable::default(), UnwindContext::new());
-        for (index, table) in framed().zip(tables) {
-            let (unit, placed) = (&plan.code.units[index], &plan.placed[index]);
-            let mut common = CommonInformationEntry::new(ENCODING, 1, -1, RETURN_ADDRESS);
-            common.fde_address_encoding = RELATIVE;
-            common.lsda_encoding = table.map(|_| RELATIVE);
-            common.signal_trampoline = file.unwind.is_signal_frame(unit.address);
-            common.personality =
-                file.unwind
-                    .personality(unit.address)
-                    .flatten()
-                    .map(|it| match it {
-                        Pointer::Direct(routine) => (RELATIVE, relative(plan.map(routine))),
-                        Pointer::Indirect(slot) => (INDIRECT, relative(slot)),
-                    });
-            common.add_instruction(Step::Cfa(STACK_POINTER, ENTRY_DEPTH));
-            for (register, offset) in SAVED_AT_ENTRY {
-                common.add_instruction(Step::Offset(register, offset));
-            }
-            let size = plan.map_range(unit.address..unit.end()).count();
-            let mut entry = FrameDescriptionEntry::new(relative(placed.address), size as u32);
-            entry.lsda = table.map(relative);
-            describe(file, plan, index, &mut context, &mut entry)?;
-            let common = all.add_cie(common);
-            all.add_fde(common, entry);
-        }
-        let mut entries = write::EhFrame(EndianVec::new(LittleEndian));
-        all.write_eh_frame(&mut entries)
-            .context("its unwind tables cannot be written")?;
-        let mut entries = entries.0.into_vec();
-        entries.extend(TERMINATOR);
-        entries.resize(entries.len().next_multiple_of(8), 0);
-        distance(plan.code.text.start, base + entries.len() as u64)?;
-        let list = Unwind::parse(&entries, base)?.index().collect();
-        let index = search_table(base + entries.len() as u64, base, list)?;
-        Ok(Self {
-            exception_tables,
-            entries,
-            index,
-        })
+        tables.push(place);
     }
+    exception_tables.resize(exception_tables.len().next_multiple_of(8), 0);
+
+    let base = address + exception_tables.len() as u64;
+    let relative = |address: u64| Address::Constant(address.wrapping_sub(base));
+    let (mut all, mut context) = (FrameTable::default(), UnwindContext::new());
+    for (index, table) in framed().zip(tables) {
+        let (unit, placed) = (&plan.code.units[index], &plan.placed[index]);
+        let mut common = CommonInformationEntry::new(ENCODING, 1, -1, RETURN_ADDRESS);
+        common.fde_address_encoding = RELATIVE;
+        common.lsda_encoding = table.map(|_| RELATIVE);
+        common.signal_trampoline = file.unwind.is_signal_frame(unit.address);
+        let personality = file.unwind.personality(unit.address).flatten();
+        common.personality = personality.map(|it| match it {
+            Pointer::Direct(routine) => (RELATIVE, relative(plan.map(routine))),
+            Pointer::Indirect(slot) => (INDIRECT, relative(slot)),
+        });
+        common.add_instruction(Step::Cfa(STACK_POINTER, ENTRY_DEPTH));
+        for (register, offset) in SAVED_AT_ENTRY {
+            common.add_instruction(Step::Offset(register, offset));
+        }
+        let size = plan.map_range(unit.address..unit.end()).count();
+        let mut entry = FrameDescriptionEntry::new(relative(placed.address), size as u32);
+        entry.lsda = table.map(relative);
+        describe(file, plan, index, &mut context, &mut entry)?;
+        let common = all.add_cie(common);
+        all.add_fde(common, entry);
+    }
+    let mut entries = write::EhFrame(EndianVec::new(LittleEndian));
+    all.write_eh_frame(&mut entries)
+        .context("its unwind tables cannot be written")?;
+    let mut entries = entries.0.into_vec();
+    entries.extend(TERMINATOR);
+    entries.resize(entries.len().next_multiple_of(8), 0);
+    distance(plan.code.text.start, base + entries.len() as u64)?;
+    let list = Unwind::parse(&entries, base)?.index().collect();
+    let index = search_table(base + entries.len() as u64, base, list)?;
+    Ok([exception_tables, entries, index])
 }
 
 fn describe(
@@ -189,20 +169,17 @@ fn describe(
 ) -> Result<()> {
     let unit = &plan.code.units[index];
     let rows = rows(file, unit, context)?;
-    let mut sequence: Vec<(u32, usize)> = match &plan.placed[index].body {
-        None => (0..rows.len())
-            .map(|row| ((rows[row].address - unit.address) as u32, row))
-            .collect(),
-        Some(body) => {
-            let row_of = |op: usize| {
-                let address = unit.ops.get(op).map_or(unit.end(), Decoded::address);
-                rows.partition_point(|row| row.address <= address) - 1
-            };
-            let kept = body.order.iter().filter(|&&op| body.places[op].size != 0);
-            kept.map(|&op| (body.places[op].start, row_of(op)))
-                .collect()
+    let row_at = |address| rows.partition_point(|row| row.address <= address) - 1;
+    let mut sequence = Vec::new();
+    if let Some(body) = &plan.placed[index].body {
+        for &op in body.order.iter().filter(|&&op| body.places[op].size != 0) {
+            let address = unit.ops.get(op).map_or(unit.end(), Decoded::address);
+            sequence.push((body.places[op].start, row_at(address)));
         }
-    };
+    } else {
+        let offsets = rows.iter().map(|row| (row.address - unit.address) as u32);
+        sequence.extend(offsets.zip(0..));
+    }
     sequence.dedup_by_key(|step| step.1);
     let at_entry = Row {
         address: 0,
@@ -225,11 +202,7 @@ fn describe(
 /// What turns one row into another.
 fn steps(file: &File, old: &Row, new: &Row) -> Result<Vec<Step>> {
     use CfaRule::RegisterAndOffset as Sum;
-    let copy = |it| {
-        file.unwind
-            .expression(it)
-            .map(|bytes| Expression::raw(bytes.to_vec()))
-    };
+    let copy = |it| anyhow::Ok(Expression::raw(file.unwind.expression(it)?.to_vec()));
     let narrow = |offset: &i64| i32::try_from(*offset).context("it has a frame of more than 2 GiB");
     let mut steps = Vec::new();
     match (&old.frame, &new.frame) {
@@ -249,11 +222,8 @@ fn steps(file: &File, old: &Row, new: &Row) -> Result<Vec<Step>> {
             });
         }
     }
-    for (register, rule) in new
-        .registers
-        .iter()
-        .filter(|it| !old.registers.contains(it))
-    {
+    let changed = (new.registers.iter()).filter(|it| !old.registers.contains(it));
+    for (register, rule) in changed {
         steps.push(match rule {
             RegisterRule::SameValue => Step::SameValue(*register),
             RegisterRule::Offset(offset) => Step::Offset(*register, narrow(offset)?),

@@ -13,6 +13,7 @@ use object::LittleEndian as LE;
 use object::elf;
 use object::read::elf::Sym;
 use std::collections::HashSet;
+use std::iter::zip;
 
 const MAY_BE_DATA: Fate = Fate::Opaque(Reason::MayBeData);
 
@@ -31,17 +32,12 @@ pub fn judge(file: &File, code: &mut Code, slots: &Slots, mut tables: Tables) ->
         }
     }
     // A part that was split off a function begins within its frame, and may hold its cases.
-    let has_labels: Vec<bool> = (code.units.iter().zip(&shapes))
-        .map(|(unit, shape)| {
-            shape
-                .as_ref()
-                .is_some_and(|it| !it.is_function() || unit.ops.has(Flow::IndirectJump))
-        })
-        .collect();
+    let has_labels = |unit: &Unit, shape: &Option<frames::Shape>| {
+        (shape.as_ref()).is_some_and(|it| !it.is_function() || unit.ops.has(Flow::IndirectJump))
+    };
+    let has_labels = Vec::from_iter(zip(&code.units, &shapes).map(|it| has_labels(it.0, it.1)));
     for slot in &slots.of_code {
-        let may_be_label = code
-            .index_at(slot.target)
-            .is_some_and(|index| has_labels[index]);
+        let may_be_label = code.index_at(slot.target).is_some_and(|it| has_labels[it]);
         match slot.role {
             Role::Entry => enter(code, slot.target),
             Role::Label if may_be_label => enter(code, slot.target),
@@ -56,11 +52,10 @@ pub fn judge(file: &File, code: &mut Code, slots: &Slots, mut tables: Tables) ->
     for index in 0..code.units.len() {
         if !code.units[index].is_padding {
             mark_live(&mut code.units[index], is_run_into);
-            code.units[index].continues = continuation(code, &shapes, index)
-                .filter(|_| !compiled.contains(&code.units[index].end()));
-            let next = code.units[index]
-                .continues
-                .and_then(|next| code.unit_at(next));
+            let is_compiled = compiled.contains(&code.units[index].end());
+            let continues = continuation(code, &shapes, index).filter(|_| !is_compiled);
+            code.units[index].continues = continues;
+            let next = continues.and_then(|next| code.unit_at(next));
             is_run_into = next.is_some();
             // A function's type may be stored before it, in the form of an instruction.
             if next.is_some_and(|next| next.has_frame) && !code.units[index].has_frame {
@@ -125,11 +120,8 @@ fn judge_frames(file: &File, code: &mut Code) -> Result<Vec<Option<frames::Shape
         if table.is_err() {
             unit.restrict(Fate::Left(Reason::UnusualTables));
         }
-        for site in file
-            .unwind
-            .call_sites(&file.image, start)
-            .unwrap_or_default()
-        {
+        let sites = file.unwind.call_sites(&file.image, start);
+        for site in sites.unwrap_or_default() {
             enter(code, site.landing_pad);
             if table.is_err() {
                 code.restrict_at(site.landing_pad, Fate::Left(Reason::UnusualTables));
@@ -147,12 +139,9 @@ fn follow_instructions(code: &mut Code, addresses: &mut Vec<u64>) {
         for number in 0..code.units[index].ops.len() {
             let unit = &code.units[index];
             let op = unit.ops[number];
-            let returns_next = unit
-                .ops
-                .get(number + 1)
-                .is_some_and(|next| next.flow() == Flow::Return);
+            let next = || unit.ops.get(number + 1).map(Decoded::flow);
             // A split stack's routine goes on after that return.
-            if op.flow() == Flow::OddJump || op.is_call() && returns_next {
+            if op.flow() == Flow::OddJump || op.is_call() && next() == Some(Flow::Return) {
                 code.units[index].restrict(Fate::Whole(Reason::UnusualCode));
             }
             match op.link() {

@@ -18,7 +18,7 @@ use std::ops::Range;
 /// They describe the old code. The first two are written anew elsewhere.
 const STALE: [&str; 3] = [".eh_frame", ".eh_frame_hdr", SFRAME];
 const PROBE_NOTE: &[u8] = b"stapsdt";
-const DISTANCE_SIZE: u64 = 4;
+const DISTANCE_SIZE: u32 = 4;
 
 pub struct Patched<'a, 'data> {
     file: &'a File<'data>,
@@ -66,10 +66,7 @@ pub fn apply<'a, 'data>(
             out.write(table.address + index * ENTRY_SIZE, &entry)?;
         }
     }
-    for section in STALE
-        .iter()
-        .filter_map(|name| file.image.section_named(name))
-    {
+    for section in STALE.iter().filter_map(|it| file.image.section_named(it)) {
         out.at(section.address, section.bytes.len())?.fill(0);
     }
     out.update_records(plan)?;
@@ -116,25 +113,21 @@ impl Patched<'_, '_> {
             bytes[field as usize..][..DISTANCE_SIZE as usize].copy_from_slice(&distance);
             Ok(())
         };
+        let is_dead_end = |target| plan.code.is_dead_end(unit, target);
         for (number, op) in unit.ops.iter().enumerate() {
-            let (start, field) = (unit.offset_of(op), || link_field(op, unit.bytes_of(op)));
-            match placed.body.as_ref().map(|body| &body.places[number]) {
-                _ if op.link() == Link::None => {}
-                Some(place) if place.size == 0 || place.goes_to.is_some() => {}
-                Some(place) => {
-                    let end = place.at + place.size;
-                    let field = if op.jump_target().is_some() {
-                        end - DISTANCE_SIZE as u32
-                    } else {
-                        place.at + field()
-                    };
-                    refer(field, end, op.target())?;
-                }
-                None if op.link() == Link::ShortBranch => {}
-                None if op.direct_target().is_some()
-                    && plan.code.is_dead_end(unit, op.target()) => {}
-                None => refer(start + field(), start + op.size(), op.target())?,
-            }
+            let (at, size) = match placed.body.as_ref().map(|body| &body.places[number]) {
+                _ if op.link() == Link::None => continue,
+                Some(place) if place.size == 0 || place.goes_to.is_some() => continue,
+                Some(place) => (place.at, place.size),
+                None if op.link() == Link::ShortBranch => continue,
+                None if op.direct_target().is_some_and(is_dead_end) => continue,
+                None => (unit.offset_of(op), op.size()),
+            };
+            let field = match op.direct_target() {
+                Some(_) => size - DISTANCE_SIZE,
+                None => link_field(op, unit.bytes_of(op)),
+            };
+            refer(at + field, at + size, op.target())?;
         }
         if let Some(next) = unit.continues.filter(|_| unit.fate.moves()) {
             let body = placed.body.as_ref();
@@ -142,7 +135,7 @@ impl Patched<'_, '_> {
                 body.places[unit.ops.len()].at
             });
             let end = jump + Jump::SIZE;
-            refer(end - DISTANCE_SIZE as u32, end, next)?;
+            refer(end - DISTANCE_SIZE, end, next)?;
         }
         self.write(placed.address, &bytes)
     }
@@ -150,19 +143,11 @@ impl Patched<'_, '_> {
     fn update_records(&mut self, plan: &Plan) -> Result<()> {
         for (address, record) in Record::read_with_addresses(&self.file.image)? {
             let bytes = self.at(address, Record::SIZE)?;
-            let old = record.code;
-            let is_rewritten = plan
-                .code
-                .unit_at(old.start)
-                .is_some_and(|unit| unit.fate == Fate::Rewritten);
-            let new = plan.map_range(old);
+            let fate = plan.code.unit_at(record.code.start).map(|unit| unit.fate);
+            let gained = (fate == Some(Fate::Rewritten)).then_some(Protection::Diversify);
+            let new = plan.map_range(record.code);
             distance(address, new.start)?;
-            Record::amend(
-                bytes,
-                address,
-                new,
-                is_rewritten.then_some(Protection::Diversify),
-            );
+            Record::amend(bytes, address, new, gained);
         }
         Ok(())
     }
@@ -171,10 +156,8 @@ impl Patched<'_, '_> {
         let elf = self.file.image.file();
         // The section of the new segment is the first that is added.
         let new_section = elf.elf_section_table().len() as u16;
-        let symbols = elf
-            .elf_symbol_table()
-            .iter()
-            .chain(elf.elf_dynamic_symbol_table().iter());
+        let tables = [elf.elf_symbol_table(), elf.elf_dynamic_symbol_table()];
+        let symbols = tables.into_iter().flat_map(|table| table.iter());
         for old in symbols.filter(|symbol| symbol.st_type() != elf::STT_SECTION) {
             let Some(start) = slots::address_of(old).filter(|start| plan.code.text.contains(start))
             else {

@@ -9,7 +9,7 @@ use hauberk_elf::{Annex, Record, RuntimeNote};
 use hauberk_isa::{Decoded, Instruction, Link};
 use hauberk_rewrite::File;
 use object::elf::SHT_PROGBITS;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 const IN_DOUBT: Fate = Fate::Left(Reason::ReferredToInDoubt);
@@ -71,11 +71,10 @@ fn is_by_chance(code: &Code, unit: &Unit, op: &Instruction) -> bool {
 /// The runtime's notes describe its code by ranges, and a record describes a function by one.
 fn pin_runtime(file: &File, code: &mut Code) -> Result<()> {
     let mut pin = |range: Range<u64>, reason| {
-        let first = code.units.partition_point(|unit| unit.end() <= range.start);
-        let units = &mut code.units[first..];
+        let units = code.overlapping(&range);
         let is_one = |unit: &Unit| range == (unit.address..unit.end());
         if reason == Reason::Runtime || !units.first().is_some_and(is_one) {
-            for unit in units.iter_mut().take_while(|unit| unit.address < range.end) {
+            for unit in units {
                 unit.keep_verbatim(Fate::Left(reason));
             }
         }
@@ -101,7 +100,7 @@ fn keep_start_files(file: &File, code: &mut Code, records: &[Record]) {
     let mut follows_entry = false;
     for unit in code.units.iter_mut().filter(|unit| !unit.is_padding) {
         // In a fixed-address program, it knows the routine after the entry by its place.
-        let is_entry = file.is_fixed() && unit.address == file.image.entry();
+        let is_entry = file.image.is_fixed() && unit.address == file.image.entry();
         if is_entry || follows_entry {
             unit.keep_verbatim(Fate::Left(Reason::Runtime));
         } else if unit.bytes.len() <= LONGEST_START_FILE && !recorded.contains(&unit.address) {
@@ -141,17 +140,9 @@ fn possible_cases(
 
 /// What each word of data would lead to, were it a distance from itself.
 fn possible_distances(file: &File, code: &Code, tables: &Tables) -> Vec<u64> {
-    let mut known: Vec<_> = tables
-        .proved
-        .iter()
-        .map(|table| (table.address, table.end()))
-        .collect();
-    known.sort_unstable();
-    let is_known = |at: u64| {
-        known[..known.partition_point(|it| it.0 <= at)]
-            .last()
-            .is_some_and(|it| at < it.1)
-    };
+    let known = BTreeSet::from_iter(tables.proved.iter().map(|it| (it.address, it.end())));
+    let last_by = |at| known.range(..=(at, u64::MAX)).next_back();
+    let is_known = |at| last_by(at).is_some_and(|&(_, end)| at < end);
     let mut targets = Vec::new();
     for section in file.image.sections() {
         if section.executable || section.kind != SHT_PROGBITS || UNDERSTOOD.contains(&section.name)
@@ -181,11 +172,9 @@ fn pin_neighbours(code: &mut Code) {
             continue;
         }
         let short = unit.ops.iter().filter(|op| op.link() == Link::ShortBranch);
-        let outward =
-            short.filter(|op| !unit.holds(op.target()) && !code.is_dead_end(unit, op.target()));
-        let mut tied: Vec<usize> = outward
-            .filter_map(|op| code.index_at(op.target()))
-            .collect();
+        let is_outside = |&to: &u64| !unit.holds(to) && !code.is_dead_end(unit, to);
+        let outside = short.map(Decoded::target).filter(is_outside);
+        let mut tied = Vec::from_iter(outside.filter_map(|to| code.index_at(to)));
         if !tied.is_empty() {
             tied.push(index);
         }
@@ -196,10 +185,8 @@ fn pin_neighbours(code: &mut Code) {
             tied.extend(code.index_at(unit.end()));
         }
         if is_data {
-            tied.extend(
-                code.index_at(unit.address.wrapping_sub(1))
-                    .filter(|&it| !code.units[it].is_padding),
-            );
+            let before = code.index_at(unit.address.wrapping_sub(1));
+            tied.extend(before.filter(|&it| !code.units[it].is_padding));
         }
         for other in tied {
             if code.units[other].restrict(TIED) {

@@ -66,11 +66,8 @@ impl<'a, 'data> Plan<'a, 'data> {
         let placed = &mut self.placed[index];
         let phase = placed.address % alignment;
         let fit = |from: u64| from + (alignment + phase - from % alignment) % alignment;
-        match holes
-            .range((placed.size + alignment - 1, 0)..)
-            .next()
-            .copied()
-        {
+        let mut fitting = holes.range((placed.size + alignment - 1, 0)..);
+        match fitting.next().copied() {
             Some(hole @ (size, start)) => {
                 holes.remove(&hole);
                 placed.address = fit(start);
@@ -94,6 +91,9 @@ impl<'a, 'data> Plan<'a, 'data> {
         let Some(body) = &placed.body else {
             return placed.address + u64::from(offset);
         };
+        if offset == 0 {
+            return placed.address + u64::from(body.places[0].at);
+        }
         let op = unit.ops.partition_point(|op| op.address() <= address) - 1;
         placed.address + u64::from(body.places[op].at + offset - unit.offset_of(&unit.ops[op]))
     }
@@ -131,9 +131,6 @@ fn alignment(code: &Code, index: usize) -> u64 {
         before.is_some_and(|it| it.is_padding && it.bytes.len() as u64 >= USUAL_ALIGNMENT);
     let most = if was_asked { PAGE } else { USUAL_ALIGNMENT };
     let own = 1 << (unit.address | most).trailing_zeros();
-    if unit.fate == Fate::Rewritten {
-        own
-    } else {
-        own.max(LINE)
-    }
+    let is_whole = unit.fate != Fate::Rewritten;
+    if is_whole { own.max(LINE) } else { own }
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 /// Of more sequences than this, an evenly spread sample is taken.
 const MOST_SAMPLES: usize = 1 << 16;
 /// The filter has at least so many places for each sample.
-const FILTER_ROOM: usize = 16;
+const FILTER_ROOM: usize = 32;
 
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Amount {
@@ -46,27 +46,21 @@ impl Report {
         let old = &file.bytes[place.clone()];
         let new = [&patched.bytes[place], &patched.overflow].concat();
         let mut report = Self {
-            surviving_12: surviving(old, &new, 12),
-            surviving_32: surviving(old, &new, 32),
+            surviving_12: surviving::<12>(old, &new),
+            surviving_32: surviving::<32>(old, &new),
             code_size: [old.len(), new.len()],
             file_size: [file.bytes.len(), size],
             ..Self::default()
         };
-        for unit in code
-            .units
-            .iter()
-            .filter(|it| !it.is_padding && code.text.contains(&it.address))
-        {
+        let in_text = (code.units.iter()).filter(|unit| code.text.contains(&unit.address));
+        for unit in in_text.filter(|unit| !unit.is_padding) {
             let (total, reason) = match unit.fate {
                 Fate::Rewritten => (&mut report.rewritten, None),
                 Fate::Whole(reason) => (&mut report.moved_whole, Some(reason)),
                 Fate::Left(reason) | Fate::Opaque(reason) => (&mut report.left, Some(reason)),
             };
-            for amount in reason
-                .map(|it| report.reasons.entry(it).or_default())
-                .into_iter()
-                .chain([total])
-            {
+            let part = reason.map(|it| report.reasons.entry(it).or_default());
+            for amount in part.into_iter().chain([total]) {
                 amount.functions += 1;
                 amount.bytes += unit.bytes.len();
             }
@@ -98,7 +92,7 @@ impl Reason {
     }
 }
 
-fn surviving(old: &[u8], new: &[u8], length: usize) -> f64 {
+fn surviving<const LENGTH: usize>(old: &[u8], new: &[u8]) -> f64 {
     let places = (old.len().clamp(1, 2 * MOST_SAMPLES) * FILTER_ROOM).next_power_of_two();
     // Most sequences are ruled out by their two ends.
     let slot = |sequence: &[u8]| {
@@ -106,20 +100,19 @@ fn surviving(old: &[u8], new: &[u8], length: usize) -> f64 {
         let ends = word(sequence.first_chunk()) ^ word(sequence.last_chunk()).rotate_left(29);
         (ends.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - places.ilog2())) as usize
     };
-    let mut filter = vec![false; places];
+    // With a bit for each place, it fits into the processor's cache.
+    let mut filter = vec![0u8; places / 8];
     let mut samples: FxHashMap<&[u8], usize> = FxHashMap::default();
+    samples.reserve(old.len().min(MOST_SAMPLES));
     // An odd step keeps clear of the code's alignment.
-    for sequence in old.windows(length).step_by((old.len() / MOST_SAMPLES) | 1) {
-        filter[slot(sequence)] = true;
+    for sequence in old.windows(LENGTH).step_by((old.len() / MOST_SAMPLES) | 1) {
+        filter[slot(sequence) / 8] |= 1 << (slot(sequence) % 8);
         *samples.entry(sequence).or_default() += 1;
     }
     let total: usize = samples.values().sum();
-    let candidates = new
-        .windows(length)
-        .filter(|sequence| filter[slot(sequence)]);
-    let found: usize = candidates
-        .filter_map(|sequence| samples.remove(sequence))
-        .sum();
+    let is_marked = |place: usize| filter[place / 8] >> (place % 8) & 1 != 0;
+    let candidates = new.windows(LENGTH).filter(|it| is_marked(slot(it)));
+    let found: usize = candidates.filter_map(|it| samples.remove(it)).sum();
     found as f64 / total.max(1) as f64
 }
 
@@ -130,8 +123,8 @@ mod tests {
     #[test]
     fn a_sequence_survives_wherever_it_has_gone() {
         let old: Vec<u8> = (0..111).collect();
-        assert_eq!(surviving(&old, &old, 12), 1.0);
-        assert_eq!(surviving(&old, &[&[7; 9], &old[50..]].concat(), 12), 0.5);
-        assert_eq!(surviving(&old, &old[..31], 32), 0.0);
+        assert_eq!(surviving::<12>(&old, &old), 1.0);
+        assert_eq!(surviving::<12>(&old, &[&[7; 9], &old[50..]].concat()), 0.5);
+        assert_eq!(surviving::<32>(&old, &old[..31]), 0.0);
     }
 }

@@ -73,7 +73,7 @@ pub fn read<'data>(file: &File<'data>, code: &Code<'data>) -> Result<Slots> {
         };
         if is_loaded(section) {
             reader.read_dynamic(section.sh_addr(LE), entries, symbols)?;
-        } else if file.is_fixed() {
+        } else if file.image.is_fixed() {
             let subject = sections.section(section.info_link(LE))?;
             has_kept_relocations |= subject.sh_addr(LE) == code.text.start;
             // The one is written anew, and the other names only the runtime, which stays.
@@ -83,19 +83,15 @@ pub fn read<'data>(file: &File<'data>, code: &Code<'data>) -> Result<Slots> {
             }
         }
     }
-    if file.is_fixed() {
+    if file.image.is_fixed() {
         ensure!(
             has_kept_relocations,
             "it has a fixed address and no relocations, so its pointers cannot be told from numbers; \
              link it with -pie, or with -Wl,--emit-relocs and do not strip it"
         );
         // The linker fills these in itself.
-        for slot in file
-            .image
-            .section_named(".got")
-            .iter()
-            .flat_map(|got| got.word_addresses())
-        {
+        let got = file.image.section_named(".got");
+        for slot in got.iter().flat_map(|got| got.word_addresses()) {
             reader.add_in_place(slot, WORD);
         }
     }
@@ -202,9 +198,7 @@ impl Reader<'_, '_> {
                 // The linker may have turned the load from the GOT into a constant.
                 Relocation::DistanceToSlot(size) if self.value_at(at, size) == start => size,
                 Relocation::Distance(WORD) | Relocation::DistanceFromTable if unit.is_some() => {
-                    bail!(
-                        "it has code for -mcmodel=large; rebuild it with -fhauberk=diversify instead"
-                    )
+                    bail!(crate::accept::LARGE_MODEL)
                 }
                 _ => continue,
             };
@@ -243,11 +237,8 @@ fn symbol_of<'a>(
     entry: &Entry,
     symbols: &'a [elf::Sym64<LE>],
 ) -> Result<Option<&'a elf::Sym64<LE>>> {
-    let find = |SymbolIndex(index)| {
-        symbols
-            .get(index)
-            .context("corrupt ELF file: a relocation has no symbol")
-    };
+    let missing = "corrupt ELF file: a relocation has no symbol";
+    let find = |SymbolIndex(index)| symbols.get(index).context(missing);
     entry.symbol(LE, false).map(find).transpose()
 }
 

@@ -7,6 +7,8 @@ use hauberk_rewrite::File;
 use serde::Serialize;
 use std::ops::Range;
 
+const BLOCK_SIZE: usize = 64;
+
 /// Why code is not rewritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -55,7 +57,8 @@ pub struct Unit<'data> {
 pub struct Code<'data> {
     /// Sorted. They cover every executable section.
     pub units: Vec<Unit<'data>>,
-    starts: Vec<u64>,
+    /// For each block of `text`, the unit that holds its first byte.
+    blocks: Vec<usize>,
     pub text: Range<u64>,
 }
 
@@ -71,8 +74,11 @@ impl Fate {
 
 impl<'data> Unit<'data> {
     fn read(address: u64, bytes: &'data [u8], has_frame: bool) -> Self {
-        let valid = decode(bytes, address).map(|op| (op.flow() != Flow::Invalid).then_some(op));
-        let mut ops = valid.collect::<Option<Vec<_>>>().unwrap_or_default();
+        let mut ops = Vec::with_capacity(bytes.len() / 3);
+        ops.extend(decode(bytes, address));
+        if ops.iter().any(|op| op.flow() == Flow::Invalid) {
+            ops.clear();
+        }
         let is_blank = bytes.iter().all(|&byte| byte == 0 || byte == FILL);
         let is_padding =
             !has_frame && (is_blank || !ops.is_empty() && ops.iter().all(Decoded::is_padding));
@@ -166,11 +172,8 @@ impl<'data> Code<'data> {
                 }
             };
             let mut done = all.start;
-            let from = frames.partition_point(|frame| frame.start < all.start);
-            for frame in frames[from..]
-                .iter()
-                .take_while(|frame| frame.start < all.end)
-            {
+            let first_from = |address| frames.partition_point(|frame| frame.start < address);
+            for frame in &frames[first_from(all.start)..first_from(all.end)] {
                 ensure!(
                     done <= frame.start && frame.start < frame.end && frame.end <= all.end,
                     "its unwind entry for {:#x} overlaps another, or the end of the code; \
@@ -188,19 +191,35 @@ impl<'data> Code<'data> {
                 }
             }
         }
-        let starts = units.iter().map(|unit| unit.address).collect();
+        let mut blocks = Vec::new();
+        for (index, unit) in units.iter().enumerate() {
+            if text.contains(&unit.address) {
+                let size = (unit.end() - text.start) as usize;
+                blocks.resize(size.div_ceil(BLOCK_SIZE), index);
+            }
+        }
         Ok(Self {
             units,
-            starts,
+            blocks,
             text,
         })
     }
 
     pub fn index_at(&self, address: u64) -> Option<usize> {
-        let after = self.starts.partition_point(|&start| start <= address);
-        after
-            .checked_sub(1)
-            .filter(|&index| self.units[index].holds(address))
+        if self.text.contains(&address) {
+            let first = self.blocks[(address - self.text.start) as usize / BLOCK_SIZE];
+            return (first..self.units.len()).find(|&index| address < self.units[index].end());
+        }
+        self.units.last().filter(|last| address < last.end())?;
+        let index = self.units.partition_point(|unit| unit.end() <= address);
+        self.units[index].holds(address).then_some(index)
+    }
+
+    /// The units that have any of these bytes.
+    pub fn overlapping(&mut self, range: &Range<u64>) -> &mut [Unit<'data>] {
+        let first = self.units.partition_point(|unit| unit.end() <= range.start);
+        let count = self.units[first..].partition_point(|unit| unit.address < range.end);
+        &mut self.units[first..][..count]
     }
 
     pub fn unit_at(&self, address: u64) -> Option<&Unit<'data>> {

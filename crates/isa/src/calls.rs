@@ -31,20 +31,16 @@ fn parse(row: &'static str) -> Option<Call> {
     let mut fields = row.split(' ');
     let number = fields.next()?.parse().ok()?;
     let name = fields.next()?;
-    let widths = fields
-        .next()
-        .unwrap_or("")
-        .chars()
-        .map(|width| match width {
-            'i' => Some(Width::LowerHalf),
-            'l' => Some(Width::Whole),
-            _ => None,
-        });
-    let arguments = widths.collect::<Option<_>>()?;
+    let width = |letter| match letter {
+        'i' => Some(Width::LowerHalf),
+        'l' => Some(Width::Whole),
+        _ => None,
+    };
+    let widths = fields.flat_map(str::chars).map(width);
     Some(Call {
         number,
         name,
-        arguments,
+        arguments: widths.collect::<Option<_>>()?,
     })
 }
 

@@ -11,14 +11,12 @@ pub use effect::{Action, Effect, Memory, Operand};
 pub use instruction::{Access, Decoded, Flow, Link, Value};
 pub use step::Step;
 pub use x86_64::decoding::{Instruction, LONGEST_INSTRUCTION, decode, link_field};
-pub use x86_64::effects::effect;
+pub use x86_64::effects::{effect, ignores};
 pub use x86_64::encoding::{FILL, Jump, TRAP};
-pub use x86_64::idioms::{
-    compared_with, far_constant, has_aliases, is_plausible, leads_into_slot, number_field,
-};
+pub use x86_64::idioms::*;
 pub use x86_64::registers::{
-    ARGUMENT_REGISTERS, EQUALITY_FLAGS, FIRST_ARGUMENT, FRAME_POINTER, NUMBER_REGISTER,
-    PARAMETER_REGISTERS, PUSHED_BY_CALL, RED_ZONE, RESULT_REGISTER, Register, Registers,
-    SCRATCH_REGISTER, SPARE_VECTOR, STACK_POINTER, STATUS_FLAGS, Uses, is_preserved, is_vector,
+    ARGUMENT_REGISTERS, EQUALITY_FLAGS, FRAME_POINTER, NUMBER_REGISTER, PARAMETER_REGISTERS,
+    PUSHED_BY_CALL, RED_ZONE, RESULT_REGISTER, Register, Registers, SCRATCH_REGISTER, SPARE_VECTOR,
+    STACK_POINTER, STATUS_FLAGS, Uses, is_preserved, is_vector,
 };
 pub use x86_64::{dwarf, fillers};

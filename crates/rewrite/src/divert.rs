@@ -38,18 +38,13 @@ pub struct Rewriter<'a, 'data> {
 impl<'a, 'data> Rewriter<'a, 'data> {
     pub fn new(program: &'a Program<'data>) -> Result<Self> {
         let code = &program.code;
-        ensure!(
-            !code.file.has_text_relocations(),
-            "the loader changes its code (it has text relocations); rebuild it with -fPIC"
-        );
+        code.file.refuse_text_relocations()?;
         let layout = Layout::plan(&code.file)?;
         let mut windows = Windows::default();
-        let watches = program.sites().iter().filter_map(|s| s.watch.as_ref());
+        let watches = program.sites.iter().filter_map(|s| s.watch.as_ref());
         // These are changed where they lie, and so cannot move.
-        for reference in watches
-            .flat_map(|w| &w.references)
-            .chain(code.loader_ends())
-        {
+        let watched = watches.flat_map(|watch| &watch.references);
+        for reference in watched.chain(code.loader_ends()) {
             windows.claim(&(reference.from..code.at(reference.from).end()));
         }
         Ok(Self {
@@ -78,15 +73,6 @@ impl<'a, 'data> Rewriter<'a, 'data> {
 
     /// `body` writes what replaces the system call, and runs on at its end. Gives the stub's addresses.
     pub fn divert(
-        &mut self,
-        site: &Site,
-        body: impl FnOnce(&mut Assembler) -> Result<()>,
-    ) -> Result<Range<u64>> {
-        (self.divert_site(site, body))
-            .with_context(|| format!("the system call at {:#x}", site.address))
-    }
-
-    fn divert_site(
         &mut self,
         site: &Site,
         body: impl FnOnce(&mut Assembler) -> Result<()>,
@@ -147,10 +133,8 @@ impl<'a, 'data> Rewriter<'a, 'data> {
             "corrupt ELF file: its sections and segments disagree"
         );
         let instructions: Vec<Instruction> = decode(bytes, window.start).collect();
-        let labels: HashMap<_, _> = instructions
-            .iter()
-            .map(|i| (i.address(), asm.label()))
-            .collect();
+        let labels: HashMap<_, _> =
+            (instructions.iter().map(|it| (it.address(), asm.label()))).collect();
         // A debugger steps out by a breakpoint at the return address, which should so be one that
         // still runs. It will do if the frame is the same there.
         let resumes = instructions.iter().all(keeps_frame)
@@ -209,12 +193,8 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         let second = relay.start + JUMP_SIZE;
         let jumps = [jump(relay.start, evicted.start)?, jump(second, stub)?];
         self.overwrite(&relay, jumps.concat())?;
-        self.overwrite(
-            window,
-            Jump::ALWAYS
-                .short()
-                .encode(second.wrapping_sub(from) as i32),
-        )
+        let distance = second.wrapping_sub(from) as i32;
+        self.overwrite(window, Jump::ALWAYS.short().encode(distance))
     }
 
     fn overwrite(&mut self, window: &Range<u64>, mut bytes: Vec<u8>) -> Result<()> {
@@ -235,10 +215,8 @@ impl<'a, 'data> Rewriter<'a, 'data> {
         let instruction = self.code.at(reference.from);
         let bytes = self.code.bytes_of(&instruction);
         let Some(slot) = instruction.operand_target() else {
-            return self.patch(
-                reference.from + immediate_field(bytes),
-                &distance(0, target)?,
-            );
+            let field = reference.from + immediate_field(bytes);
+            return self.patch(field, &distance(0, target)?);
         };
         if instruction.link() == Link::Address {
             let field = reference.from + u64::from(link_field(&instruction, bytes));

@@ -5,7 +5,7 @@ use hauberk_code::Unwind;
 use hauberk_elf::Image;
 use hauberk_isa::dwarf::SIGNAL_RETURN;
 use object::elf::{self, FileHeader64, ProgramHeader64};
-use object::read::elf::{FileHeader, ProgramHeader};
+use object::read::elf::ProgramHeader;
 use object::{LittleEndian as LE, Object, ObjectSymbol, pod};
 use std::ops::Range;
 
@@ -63,11 +63,6 @@ impl<'data> File<'data> {
         (self.segments().iter()).filter(|segment| segment.p_type(LE) == elf::PT_LOAD)
     }
 
-    /// Whether it is always loaded at the addresses that it was linked for.
-    pub fn is_fixed(&self) -> bool {
-        self.header().e_type(LE) == elf::ET_EXEC
-    }
-
     pub fn function_at(&self, address: u64) -> Option<&Range<u64>> {
         let after = self.functions.partition_point(|f| f.start <= address);
         (self.functions[..after].last()).filter(|function| function.contains(&address))
@@ -86,10 +81,7 @@ impl<'data> File<'data> {
         let shift_at =
             |address: u64| Some(shift(self.load_of(&(address..address.checked_add(1)?))?));
         let across = || {
-            let last = range
-                .end
-                .checked_sub(1)
-                .filter(|&last| last > range.start)?;
+            let last = range.end.checked_sub(1).filter(|&it| it > range.start)?;
             shift_at(range.start).filter(|&first| shift_at(last) == Some(first))
         };
         let shift = (self.load_of(range).map(shift).or_else(across))
@@ -105,11 +97,14 @@ impl<'data> File<'data> {
         Some(last.p_vaddr(LE) + last.p_memsz(LE))
     }
 
-    /// Whether the loader writes to the code.
-    pub fn has_text_relocations(&self) -> bool {
+    pub fn refuse_text_relocations(&self) -> Result<()> {
         let mut flags = self.image.dynamic_values(elf::DT_FLAGS);
-        flags.any(|it| it & u64::from(elf::DF_TEXTREL) != 0)
-            || self.image.dynamic_values(elf::DT_TEXTREL).next().is_some()
+        ensure!(
+            flags.all(|it| it & u64::from(elf::DF_TEXTREL) == 0)
+                && self.image.dynamic_values(elf::DT_TEXTREL).next().is_none(),
+            "the loader changes its code (it has text relocations); rebuild it with -fPIC"
+        );
+        Ok(())
     }
 
     /// The addresses of the addends of the relative relocations of `slot`.

@@ -11,6 +11,7 @@ use crate::source::{Change, Place, Source};
 use hauberk_isa::{Decoded, Flow, Instruction, Register, compared_with, has_aliases};
 use hauberk_isa::{FRAME_POINTER, PUSHED_BY_CALL, STACK_POINTER};
 use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 
 /// Steps after which a search gives up.
 const BUDGET: usize = 200_000;
@@ -142,10 +143,8 @@ impl<'a, 'data> Search<'a, 'data> {
 
     fn answer(&mut self, query: Query) {
         let (code, at) = (self.code, query.at);
-        let (is_function, is_taken) = (
-            code.is_function(at),
-            code.is_taken(at) && self.compared != Some(at),
-        );
+        let is_function = code.is_function(at);
+        let is_taken = code.is_taken(at) && self.compared != Some(at);
         if !self.wants_numbers && (is_function || is_taken) {
             self.is_open = true;
             return;
@@ -174,19 +173,11 @@ impl<'a, 'data> Search<'a, 'data> {
             self.step(&instruction, query);
         }
         for caller in callers {
-            let pushed = if code.at(caller).is_call() {
-                PUSHED_BY_CALL
-            } else {
-                0
-            };
             match query.place {
                 Place::Slot(STACK_POINTER, ..PUSHED_BY_CALL) => self.is_open = true,
-                Place::Slot(STACK_POINTER, offset) => {
-                    self.ask(
-                        caller,
-                        Place::Slot(STACK_POINTER, offset - pushed),
-                        query.change,
-                    );
+                Place::Slot(STACK_POINTER, offset) if code.at(caller).is_call() => {
+                    let place = Place::Slot(STACK_POINTER, offset - PUSHED_BY_CALL);
+                    self.ask(caller, place, query.change);
                 }
                 place => self.ask(caller, place, query.change),
             }
@@ -254,11 +245,8 @@ fn never_returns(code: &Code, call: &Instruction) -> bool {
         if may_return || seen.len() > LONGEST {
             return false;
         }
-        let ends_function = code
-            .file
-            .function_at(at)
-            .is_some_and(|it| it.end == instruction.end());
-        if !(instruction.is_call() && ends_function) {
+        let ends_here = |function: &Range<u64>| function.end == instruction.end();
+        if !(instruction.is_call() && code.file.function_at(at).is_some_and(ends_here)) {
             pending.extend(instruction.successors());
         }
     }

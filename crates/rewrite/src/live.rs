@@ -64,16 +64,11 @@ impl Program<'_> {
             if flags == 0 || later == Some(None) {
                 continue;
             }
-            if matches!(
-                instruction.flow(),
-                Flow::Call | Flow::Return | Flow::IndirectJump
-            ) {
-                if boundary == Boundary::Live {
-                    return true;
-                }
-                continue;
+            match instruction.flow() {
+                Flow::Call | Flow::Return | Flow::IndirectJump if boundary == Boundary::Dead => {}
+                Flow::Call | Flow::Return | Flow::IndirectJump => return true,
+                _ => pending.extend(instruction.successors().map(|next| (next, flags))),
             }
-            pending.extend(instruction.successors().map(|next| (next, flags)));
         }
         false
     }

@@ -12,7 +12,7 @@ use crate::frames::Frames;
 use crate::undo;
 use anyhow::{Context, Result, ensure};
 use hauberk_elf::NOTE_NAME;
-use object::elf::{self, SectionHeader64};
+use object::elf::{self, FileHeader64, SHN_LORESERVE, SHT_NOTE, SHT_PROGBITS, SectionHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 use object::{LittleEndian as LE, Object, ObjectSection, U32, U64, pod};
 use std::ops::Range;
@@ -42,33 +42,59 @@ pub struct Layout {
     pub address: u64,
 }
 
-/// A new section, by its place in the file.
-pub struct Added {
-    pub name: &'static str,
-    pub kind: u32,
-    pub flags: u32,
-    pub place: Range<u64>,
+/// The section headers of the new file. The old ones keep their indexes.
+pub struct Sections<'a> {
+    layout: &'a Layout,
+    pub headers: Vec<SectionHeader64<LE>>,
+    pub names: Vec<u8>,
+    /// The section that holds the names.
+    pub names_index: usize,
 }
 
-impl Added {
-    /// Also adds its name to `names`.
-    pub fn header(&self, layout: &Layout, names: &mut Vec<u8>) -> SectionHeader64<LE> {
-        let is_loaded = self.flags & elf::SHF_ALLOC != 0;
-        let address = is_loaded.then(|| layout.address_of(self.place.start));
-        let name = names.len() as u32;
-        names.extend(self.name.bytes().chain([0]));
-        SectionHeader64 {
-            sh_name: U32::new(LE, name),
-            sh_type: U32::new(LE, self.kind),
-            sh_flags: U64::new(LE, self.flags.into()),
+impl<'a> Sections<'a> {
+    pub fn read(file: &File, layout: &'a Layout) -> Result<Self> {
+        let headers = file.header().section_headers(LE, file.bytes)?.to_vec();
+        let names_index = file.header().shstrndx(LE, file.bytes)? as usize;
+        let names = headers.get(names_index).context("corrupt ELF file")?;
+        Ok(Self {
+            layout,
+            names: names.data(LE, file.bytes)?.to_vec(),
+            headers,
+            names_index,
+        })
+    }
+
+    /// A new section, by its place in the file.
+    pub fn add(&mut self, name: &str, kind: u32, flags: u32, place: &Range<u64>) {
+        let address = (flags & elf::SHF_ALLOC != 0).then(|| self.layout.address_of(place.start));
+        self.headers.push(SectionHeader64 {
+            sh_name: U32::new(LE, self.names.len() as u32),
+            sh_type: U32::new(LE, kind),
+            sh_flags: U64::new(LE, flags.into()),
             sh_addr: U64::new(LE, address.unwrap_or(0)),
-            sh_offset: U64::new(LE, self.place.start),
-            sh_size: U64::new(LE, self.place.end - self.place.start),
+            sh_offset: U64::new(LE, place.start),
+            sh_size: U64::new(LE, place.end - place.start),
             sh_link: U32::new(LE, 0),
             sh_info: U32::new(LE, 0),
             sh_addralign: U64::new(LE, NOTE_ALIGNMENT as u64),
             sh_entsize: U64::new(LE, 0),
-        }
+        });
+        self.names.extend(name.bytes().chain([0]));
+    }
+
+    pub fn move_to(&mut self, index: usize, place: &Range<u64>) {
+        self.headers[index].sh_offset.set(LE, place.start);
+        self.headers[index].sh_size.set(LE, place.end - place.start);
+    }
+
+    /// Appends the headers, and enters them in the file's own.
+    pub fn write(&self, header: &mut FileHeader64<LE>, out: &mut Vec<u8>) -> Result<()> {
+        let count = self.headers.len();
+        ensure!(count < SHN_LORESERVE.into(), "it has too many sections");
+        let place = append(out, ALIGNMENT, pod::bytes_of_slice(&self.headers));
+        header.e_shoff.set(LE, place.start);
+        header.e_shnum.set(LE, count as u16);
+        Ok(())
     }
 }
 
@@ -114,9 +140,8 @@ impl Layout {
 
     /// Leaves room for the program headers, which tell of what follows them.
     pub fn reserve_segments(&self, file: &File, out: &mut Vec<u8>) -> Result<Range<u64>> {
-        let count = self
-            .segments(file, [&(self.offset..self.offset); 5], 0)
-            .len();
+        let nowhere = self.offset..self.offset;
+        let count = self.segments(file, [&nowhere; 5], 0).len();
         ensure!(count <= MOST_SEGMENTS, "it has too many program headers");
         Ok(append(out, PAGE, &vec![0; count * size_of::<Segment>()]))
     }
@@ -159,46 +184,44 @@ impl Layout {
         let mut header = *file.header();
         header.e_phoff.set(LE, table.start);
         header.e_phnum.set(LE, segments.len() as u16);
-        let old_sections = file.header().section_headers(LE, file.bytes)?;
-        if !old_sections.is_empty() {
+        if !file.image.file().elf_section_table().is_empty() {
             let (data, code) = (elf::SHF_ALLOC, elf::SHF_ALLOC | elf::SHF_EXECINSTR);
-            let section = |name, kind, flags, place: &Range<u64>| Added {
-                name,
-                kind,
-                flags,
-                place: place.clone(),
-            };
             let has_eh_frame = file.image.file().section_by_name(".eh_frame").is_some();
             let entries_name = match has_eh_frame {
                 true => ".hauberk.eh_frame",
                 false => ".eh_frame",
             };
-            let mut added = vec![
-                section(".hauberk.stubs", elf::SHT_PROGBITS, code, &stubs),
-                section(".note.hauberk.rewritten", elf::SHT_NOTE, data, &notes),
-                section(".hauberk.eh_frame_hdr", elf::SHT_PROGBITS, data, &index),
-                section(entries_name, elf::SHT_PROGBITS, data, &entries),
-                section(".hauberk.original", elf::SHT_PROGBITS, 0, &record),
-                section(".hauberk.sites", elf::SHT_PROGBITS, 0, &attachment),
-            ];
+            let mut sections = Sections::read(file, self)?;
+            sections.add(".hauberk.stubs", SHT_PROGBITS, code, &stubs);
+            sections.add(".note.hauberk.rewritten", SHT_NOTE, data, &notes);
+            sections.add(".hauberk.eh_frame_hdr", SHT_PROGBITS, data, &index);
+            sections.add(entries_name, SHT_PROGBITS, data, &entries);
+            sections.add(".hauberk.original", SHT_PROGBITS, 0, &record);
+            sections.add(".hauberk.sites", SHT_PROGBITS, 0, &attachment);
+            let mut moved = Vec::new();
             if let Some(own) = debug_frame(file).filter(|_| has_eh_frame) {
                 let place = append(&mut out, ALIGNMENT, &frames.for_debuggers(own)?);
-                added.push(section(DEBUG_FRAME, elf::SHT_PROGBITS, 0, &place));
+                match file.image.file().section_by_name(DEBUG_FRAME) {
+                    Some(old) => moved.push((old.index().0, place)),
+                    None => sections.add(DEBUG_FRAME, SHT_PROGBITS, 0, &place),
+                }
             }
-            let (place, count) = self.write_sections(file, old_sections, &added, &mut out)?;
-            header.e_shoff.set(LE, place);
-            header.e_shnum.set(LE, count);
+            let names = append(&mut out, ALIGNMENT, &sections.names);
+            let size = size_of_val(&*sections.headers) as u64;
+            let end = names.end.next_multiple_of(ALIGNMENT) + size;
+            self.shift_rest(file, &mut sections, end);
+            for (index, place) in moved.into_iter().chain([(sections.names_index, names)]) {
+                sections.move_to(index, &place);
+            }
+            sections.write(&mut header, &mut out)?;
         }
         overwrite(&mut out, 0, pod::bytes_of(&header));
 
         let inserted = self.cut..self.rest_offset(out.len() as u64);
         out.resize(inserted.end as usize, 0);
         out.extend(rest);
-        let undo_note = note(
-            undo::NOTE_TYPE,
-            &undo::note([&inserted, &record, &attachment]),
-        );
-        overwrite(&mut out, notes.start, &undo_note);
+        let places = undo::note([&inserted, &record, &attachment]);
+        overwrite(&mut out, notes.start, &note(undo::NOTE_TYPE, &places));
         Ok(out)
     }
 
@@ -251,48 +274,15 @@ impl Layout {
         load
     }
 
-    /// Appends the names and the headers of all sections, and gives the headers' offset and count.
-    /// A new `.debug_frame` takes the place of the old.
-    fn write_sections(
-        &self,
-        file: &File,
-        old: &[SectionHeader64<LE>],
-        added: &[Added],
-        out: &mut Vec<u8>,
-    ) -> Result<(u64, u16)> {
-        let count = old.len() + added.len();
-        ensure!(
-            count < elf::SHN_LORESERVE.into(),
-            "it has too many sections"
-        );
-        let names_index = file.header().shstrndx(LE, file.bytes)? as usize;
-        let names = old.get(names_index).context("corrupt ELF file")?;
-        let mut names = names.data(LE, file.bytes)?.to_vec();
-        let mut sections = old.to_vec();
-        let replaced = (file.image.file().section_by_name(DEBUG_FRAME))
-            .zip(added.iter().find(|new| new.name == DEBUG_FRAME));
-        for section in added
-            .iter()
-            .filter(|new| replaced.is_none() || new.name != DEBUG_FRAME)
-        {
-            sections.push(section.header(self, &mut names));
-        }
-        let names = append(out, ALIGNMENT, &names);
-        let end = names.end.next_multiple_of(ALIGNMENT) + size_of_val(&sections[..]) as u64;
+    /// Has the old sections in the rest of the file follow it to after `end`.
+    fn shift_rest(&self, file: &File, sections: &mut Sections, end: u64) {
         let shift = self.rest_offset(end) - self.cut;
-        for section in &mut sections[..old.len()] {
+        for section in &mut sections.headers[..file.image.file().elf_section_table().len()] {
             let offset = section.sh_offset(LE);
             if offset >= self.cut && section.sh_type(LE) != elf::SHT_NOBITS {
                 section.sh_offset.set(LE, offset.wrapping_add(shift));
             }
         }
-        let replaced = replaced.map(|(old, new)| (old.index().0, &new.place));
-        for (index, place) in replaced.into_iter().chain([(names_index, &names)]) {
-            sections[index].sh_offset.set(LE, place.start);
-            sections[index].sh_size.set(LE, place.end - place.start);
-        }
-        let place = append(out, ALIGNMENT, pod::bytes_of_slice(&sections));
-        Ok((place.start, sections.len() as u16))
     }
 }
 

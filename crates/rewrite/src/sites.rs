@@ -5,7 +5,7 @@ use crate::file::File;
 use crate::flow::{self, Constant, Numbers};
 use crate::watch::{self, Watch};
 use anyhow::Result;
-use hauberk_isa::{ARGUMENT_REGISTERS, FIRST_ARGUMENT, NUMBER_REGISTER, RED_ZONE};
+use hauberk_isa::{ARGUMENT_REGISTERS, NUMBER_REGISTER, PARAMETER_REGISTERS, RED_ZONE};
 use hauberk_isa::{Decoded, Flow, Instruction, calls, decode, is_plausible};
 use object::LittleEndian as LE;
 use object::elf::PF_W;
@@ -44,8 +44,10 @@ impl Site {
 /// An analysed file.
 pub struct Program<'data> {
     pub(crate) code: Code<'data>,
-    sites: Vec<Site>,
-    look_alikes: Vec<u64>,
+    /// By rising address.
+    pub sites: Vec<Site>,
+    /// Bytes among the code that decode as a system call, but seem to be data.
+    pub look_alikes: Vec<u64>,
 }
 
 impl<'data> Program<'data> {
@@ -69,19 +71,9 @@ impl<'data> Program<'data> {
         }
     }
 
-    /// By rising address.
-    pub fn sites(&self) -> &[Site] {
-        &self.sites
-    }
-
     pub(crate) fn site_at(&self, address: u64) -> Option<&Site> {
         let index = self.sites.binary_search_by_key(&address, |s| s.address);
         index.ok().map(|index| &self.sites[index])
-    }
-
-    /// Bytes among the code that decode as a system call, but seem to be data.
-    pub fn look_alikes(&self) -> &[u64] {
-        &self.look_alikes
     }
 
     /// What the file passes as the first argument of another module's `function`, if it uses that.
@@ -90,7 +82,8 @@ impl<'data> Program<'data> {
         let callers: Vec<u64> = (slots.iter())
             .flat_map(|&slot| self.code.indirect_callers(slot))
             .collect();
-        (!slots.is_empty()).then(|| flow::numbers(&self.code, &callers, FIRST_ARGUMENT, None))
+        let numbers = || flow::numbers(&self.code, &callers, PARAMETER_REGISTERS[0], None);
+        (!slots.is_empty()).then(numbers)
     }
 
     /// The read-only string that a constant points to, without its final zero.
@@ -98,7 +91,7 @@ impl<'data> Program<'data> {
         let file = &self.code.file;
         let address = match pointer {
             Constant::Address(address) => address,
-            Constant::Number(address) => file.is_fixed().then_some(address)?,
+            Constant::Number(address) => file.image.is_fixed().then_some(address)?,
         };
         let bytes = file.image.bytes_from(address);
         let length = memchr::memchr(0, bytes)?;
@@ -148,12 +141,9 @@ fn examine(code: &Code, address: u64) -> Option<Site> {
     let numbers = flow::numbers(code, &[address], NUMBER_REGISTER, compared);
     let has_entry = code.file.function_at(address).is_some();
     let has_number = numbers.known.iter().any(|&number| number < NUMBER_LIMIT);
-    let is_code = (has_entry && has_number)
-        || match has_number && !numbers.is_open {
-            true => lies_in_code(code, address, 1),
-            false => lies_in_code(code, address, CONTEXT),
-        };
-    if !is_code {
+    let is_certain = has_number && !numbers.is_open;
+    let context = if is_certain { 1 } else { CONTEXT };
+    if !(has_entry && has_number || lies_in_code(code, address, context)) {
         return None;
     }
     let request = |register| flow::loaded_through(code, address, register);

@@ -26,15 +26,6 @@ pub struct Change {
     pub low_byte: Option<u8>,
 }
 
-impl From<Upper> for Change {
-    fn from(upper: Upper) -> Self {
-        Self {
-            upper,
-            low_byte: None,
-        }
-    }
-}
-
 impl Change {
     pub fn then(self, later: Change) -> Change {
         Change {

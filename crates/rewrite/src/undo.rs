@@ -10,14 +10,9 @@ const WORD: usize = size_of::<u64>();
 
 /// The contents of the note, from the places of what was inserted, the record and the attachment.
 pub fn note(places: [&Range<u64>; 3]) -> Vec<u8> {
-    let words = places
-        .into_iter()
-        .flat_map(|place| [place.start, place.end]);
-    [VERSION]
-        .into_iter()
-        .chain(words)
-        .flat_map(u64::to_le_bytes)
-        .collect()
+    let words = places.map(|place| [place.start, place.end]);
+    let words = [&VERSION].into_iter().chain(words.as_flattened());
+    words.flat_map(|word| word.to_le_bytes()).collect()
 }
 
 /// What the rewriter's caller attached to the file.

@@ -35,25 +35,17 @@ impl Windows {
             return None;
         }
         while window.end - window.start < size {
-            match code.before(window.start) {
-                Some(last)
-                    if is_movable(&last)
-                        && last.falls_through()
-                        && may_span(last.address()..window.end) =>
-                {
-                    window.start = last.address();
-                }
-                _ => break,
+            let last = code.before(window.start).filter(is_movable);
+            match last.filter(|it| it.falls_through() && may_span(it.address()..window.end)) {
+                Some(last) => window.start = last.address(),
+                None => break,
             }
         }
         let mut is_reached = core.falls_through();
         while window.end - window.start < size {
             let next = code.at(window.end);
             // What follows a jump and is no padding is reached in some way that was not found.
-            let fits = match is_reached {
-                true => is_movable(&next) || next.is_padding(),
-                false => next.is_padding(),
-            };
+            let fits = next.is_padding() || is_reached && is_movable(&next);
             if !fits || !may_span(window.start..next.end()) {
                 return None;
             }

@@ -64,7 +64,7 @@ fn register_of(carrier: Carrier) -> Register {
     ARGUMENT_REGISTERS[carrier.argument()]
 }
 
-pub fn write(job: &Job, asm: &mut Assembler) -> Result<Vec<Call>> {
+pub fn write(job: &Job, asm: &mut Assembler, calls: &mut Vec<Call>) -> Result<()> {
     let done = asm.label();
     let labels = job.dispatch(asm, done)?;
     let shares_call = job.site.is_watched() && labels.len() > 1;
@@ -73,7 +73,6 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<Vec<Call>> {
         Some(Constant::Number(value)) if !shares_call => Some(value),
         _ => None,
     });
-    let mut calls = Vec::new();
     let mut carriers = Vec::new();
     for (&number, label) in job.numbers.iter().zip(labels) {
         let no_room = || format!("no room for the tag of {}", call_name(number));
@@ -104,7 +103,7 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<Vec<Call>> {
     if shares_call {
         asm.bind(shared);
         let end = call(asm, &Arguments::default());
-        for call in &mut calls {
+        for call in calls {
             (call.end, call.end_offset) = (end, end);
         }
         for carrier in carriers {
@@ -112,7 +111,7 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<Vec<Call>> {
         }
     }
     asm.bind(done);
-    Ok(calls)
+    Ok(())
 }
 
 fn save(job: &Job, asm: &mut Assembler, carrier: Carrier, keep: Keep) {

@@ -15,7 +15,7 @@
 
 use crate::dispatch::Job;
 use crate::options::arity;
-use crate::site::{Argument, Call};
+use crate::site::{Argument, Call, Site};
 use anyhow::Result;
 use hauberk_isa::{ARGUMENT_REGISTERS, Jump, NUMBER_REGISTER, SCRATCH_REGISTER, Step};
 use hauberk_rewrite::{Assembler, Constant};
@@ -25,8 +25,8 @@ use std::ffi::CString;
 
 const MOST_EXCHANGES: usize = ARGUMENTS - 1;
 
-/// Gives the calls, and the addresses of the two runs of exchanges.
-pub fn write(job: &Job, asm: &mut Assembler) -> Result<(Vec<Call>, [u64; 2])> {
+/// Enters the calls in `site`, and the addresses of the two runs of exchanges.
+pub fn write(job: &Job, asm: &mut Assembler, site: &mut Site) -> Result<()> {
     let (shared, done) = (asm.label(), asm.label());
     let mut tags = Vec::new();
     for label in job.dispatch(asm, done)? {
@@ -44,11 +44,12 @@ pub fn write(job: &Job, asm: &mut Assembler) -> Result<(Vec<Call>, [u64; 2])> {
     let before = leave_room(asm);
     let end = asm.system_call();
     asm.vary();
-    let after = leave_room(asm);
+    site.exchanges = Some([before, leave_room(asm)]);
     asm.bind(done);
     let calls = (job.numbers.iter().zip(tags))
         .map(|(&number, tag)| Call::new(number, end, tag, arguments(job, number)));
-    Ok((calls.collect(), [before, after]))
+    site.calls.extend(calls);
+    Ok(())
 }
 
 fn leave_room(asm: &mut Assembler) -> u64 {

@@ -38,10 +38,8 @@ pub fn sign(bytes: &[u8], key: &Key, options: &Options) -> Result<Signed> {
 /// signed. `None` if it does not use that function.
 pub fn numbers_passed_to_libc(bytes: &[u8]) -> Result<Option<Numbers>> {
     const FUNCTION: &str = "syscall";
-    if hauberk_elf::Image::parse(bytes)?
-        .slots_of(FUNCTION)
-        .is_empty()
-    {
+    let image = hauberk_elf::Image::parse(bytes)?;
+    if image.slots_of(FUNCTION).is_empty() {
         return Ok(None);
     }
     Ok(hauberk_rewrite::Program::analyse(bytes)?.first_arguments_of(FUNCTION))

@@ -45,8 +45,6 @@ pub struct Signed {
     pub sites: Vec<Site>,
     /// Bytes among the code that decode as a system call, but seem to be data and were left alone.
     pub look_alikes: Vec<u64>,
-    /// The addresses of all stubs.
-    pub stubs: Range<u64>,
 }
 
 /// What to write into a file, by offset.
@@ -129,14 +127,10 @@ impl Prepared {
                 order
             });
             for call in &site.calls {
-                let loaded = if site.is_number_erased {
-                    0
-                } else {
-                    call.number
-                };
+                let loaded = (!site.is_number_erased).then_some(call.number);
                 let tag = match order {
                     Some(order) => (call.full_claim(order).sign(key))
-                        .map(|signature| signature - u64::from(loaded)),
+                        .map(|signature| signature - loaded.map_or(0, u64::from)),
                     None => call.compact_claim().map(|claim| claim.tag(key)),
                 };
                 let tag = tag.context("its table of sites is corrupt; sign the original file")?;
@@ -148,15 +142,11 @@ impl Prepared {
 
     pub fn sign(mut self, key: &Key) -> Result<Signed> {
         self.fill(self.blanks(key)?).context(CORRUPT)?;
-        let (format, stubs) = (self.note).map_or_else(Default::default, |(note, _)| {
-            (note.options.format, note.stubs)
-        });
         Ok(Signed {
             bytes: self.bytes,
-            format,
+            format: self.note.map(|it| it.0.options.format).unwrap_or_default(),
             sites: self.table.sites,
             look_alikes: self.table.look_alikes,
-            stubs,
         })
     }
 

@@ -6,7 +6,7 @@ use crate::options::{Format, NUMBER_LIMIT, Options};
 use crate::prepared::{Prepared, Table};
 use crate::site::{Reason, Site};
 use crate::{compact, full};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use hauberk_rewrite::{Program, Remarks, Rewriter};
 use hauberk_signature::calls;
 use std::collections::BTreeSet;
@@ -30,15 +30,15 @@ pub fn prepare(bytes: &[u8], options: &Options) -> Result<Prepared> {
     let program = Program::analyse(bytes)?;
     let mut table = Table {
         sites: Vec::new(),
-        look_alikes: program.look_alikes().to_vec(),
+        look_alikes: program.look_alikes.clone(),
     };
-    if program.sites().is_empty() {
+    if program.sites.is_empty() {
         return Prepared::new(bytes.to_vec(), table);
     }
 
     let mut rewriter = Rewriter::new(&program)?;
     let mut planned = Vec::new();
-    for site in program.sites() {
+    for site in &program.sites {
         let (job, mut site) = plan(&program, site, options);
         site.is_number_erased = options.format == Format::Full
             && !job.numbers.is_empty()
@@ -46,7 +46,14 @@ pub fn prepare(bytes: &[u8], options: &Options) -> Result<Prepared> {
         planned.push((job, site));
     }
     for (job, mut site) in planned {
-        write_stub(&mut rewriter, &job, options.format, &mut site)?;
+        if !job.numbers.is_empty() {
+            let stub = rewriter.divert(job.site, |asm| match options.format {
+                Format::Compact => compact::write(&job, asm, &mut site.calls),
+                Format::Full => full::write(&job, asm, &mut site),
+            });
+            let name = || format!("the system call at {:#x}", job.site.address);
+            site.stub = Some(stub.with_context(name)?);
+        }
         let in_calls = (site.calls.iter_mut()).flat_map(|c| [&mut c.end_offset, &mut c.tag_offset]);
         for place in in_calls.chain(site.exchanges.iter_mut().flatten()) {
             *place = rewriter.offset_of(*place);
@@ -113,17 +120,4 @@ fn plan<'a, 'data>(
         is_number_erased: false,
     };
     (job, site)
-}
-
-fn write_stub(rewriter: &mut Rewriter, job: &Job, format: Format, site: &mut Site) -> Result<()> {
-    if !job.numbers.is_empty() {
-        site.stub = Some(rewriter.divert(job.site, |asm| {
-            (site.calls, site.exchanges) = match format {
-                Format::Compact => (compact::write(job, asm)?, None),
-                Format::Full => full::write(job, asm).map(|(calls, at)| (calls, Some(at)))?,
-            };
-            Ok(())
-        })?);
-    }
-    Ok(())
 }

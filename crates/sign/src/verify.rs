@@ -25,12 +25,9 @@ pub fn verify(bytes: &[u8], key: &Key) -> Result<Verdict> {
     if note.key_id != key.id() {
         return Ok(Verdict::OtherKey);
     }
-    Ok(
-        match Prepared::from_signed(bytes).and_then(|blank| blank.sign(key)) {
-            Ok(signed) if signed.bytes == bytes => Verdict::Valid(signed),
-            _ => Verdict::Changed,
-        },
-    )
+    let again = Prepared::from_signed(bytes).and_then(|blank| blank.sign(key));
+    let same = again.ok().filter(|signed| signed.bytes == bytes);
+    Ok(same.map_or(Verdict::Changed, Verdict::Valid))
 }
 
 /// The file that a signed one was made from, or `None` if it is not signed.

@@ -32,6 +32,7 @@ HELPER long hash(const unsigned char *bytes, size_t count) {
 }
 HELPER long hash_range(const struct range *it) { return hash(it->start, size); }
 HELPER const unsigned char *get(void) { return OPAQUE(BYTES(first)); }
+HELPER const unsigned char *relay(void) { return get(); }
 HELPER const unsigned char *after(const unsigned char *at) { return at + 40; }
 HELPER void store(void) { stored = BYTES(first); }
 
@@ -39,6 +40,7 @@ CASE(word) { return WORD(BYTES(first) + 60); }
 CASE(pointer) { return WORD(pointer + 40); }
 CASE(table) { return WORD(BYTES(table[size % 3]) + 32); }
 CASE(result) { return WORD(after(get())); }
+CASE(relayed) { return WORD(relay() + 40); }
 CASE(distance) { return BYTES(second) - BYTES(first); }
 CASE(distance_in_data) { return OPAQUE(&whole)->end - pointer; }
 CASE(range) {

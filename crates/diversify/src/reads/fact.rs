@@ -27,6 +27,11 @@ impl Value {
         !self.is_exact || self.now != self.origin
     }
 
+    pub fn unsure(mut self) -> Self {
+        self.is_sure = false;
+        self
+    }
+
     pub fn at(address: u64) -> Self {
         Self {
             origin: address,
@@ -39,7 +44,7 @@ impl Value {
 
 /// `value` is found by starting from `root`, and loading from each offset of `path` in turn. So a
 /// local variable has the stack pointer as its root, and a path of one offset.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Fact {
     /// `None` stands for a constant of the instruction at hand.
     pub root: Option<Register>,
@@ -52,10 +57,8 @@ pub struct Fact {
 impl Fact {
     pub fn of(value: Value) -> Self {
         Self {
-            root: None,
-            is_on_stack: false,
-            path: [None; DEEPEST],
             value,
+            ..Self::default()
         }
     }
 

@@ -7,14 +7,14 @@
 //! Each instruction that takes an address of code starts a `search`, and so does each that names
 //! data with such an address in it. The search carries a `fact`, which says where the address is
 //! now, through registers, memory and calls. Most addresses end up called, stored away or tested for
-//! equality, and their code may move. The rest give a [`Finding`].
+//! equality, and their code may move. The rest are the [`Findings`].
 
 mod fact;
 mod search;
 
 use crate::slots::Slots;
 use crate::tables::Tables;
-use crate::units::{Code, Fate, Reason};
+use crate::units::{Code, Fate, Reason, Unit};
 use anyhow::{Result, ensure};
 use fact::Value;
 use hauberk_code::slot_of;
@@ -33,37 +33,23 @@ const READ: Fate = Fate::Left(Reason::ReadOrMeasured);
 const WIDEST_ACCESS: u64 = 64;
 /// How many instructions away to look for what sets a register, or tests the flags.
 const NEARBY: usize = 12;
-/// How many bytes stay for a walk of unknown length, if its start is sure to be code, and if not.
-const LONG_WALK: u64 = 64 << 10;
-const SHORT_WALK: u64 = 4 << 10;
 /// Far more than any compiler's code needs.
 const STEPS_FOR_EACH_BYTE: usize = 100;
 
 /// An instruction: its unit, and its number there.
 type Point = (usize, usize);
+/// The addresses that data holds, each after where it is held.
+type Held = BTreeSet<(u64, Value)>;
 
-enum Finding {
-    /// These bytes are read or written.
-    Read(Range<u64>),
-    /// The unit `by` subtracts this address, or asks whether it is above another.
-    Measured { by: usize, value: Value },
-}
-
-impl Finding {
-    fn read(value: Value, size: u64) -> Self {
-        let Value { origin, now, .. } = value;
-        let reach = match (value.is_exact, value.is_sure) {
-            (true, _) => 0,
-            (false, true) => LONG_WALK,
-            (false, false) => SHORT_WALK,
-        };
-        let start = if now < origin {
-            now.saturating_sub(reach)
-        } else {
-            origin
-        };
-        Self::Read(start..now.saturating_add(size.max(reach)).max(origin + 1))
-    }
+#[derive(Default)]
+struct Findings {
+    /// The bytes that are read or written.
+    read: Vec<Range<u64>>,
+    /// For each unit, the span of the addresses that it subtracts, or compares for their order.
+    /// What lies between two of them may be a range.
+    measured: BTreeMap<usize, Range<u64>>,
+    /// Addresses of code that were stored in a global, after the global.
+    stored: Vec<(u64, Value)>,
 }
 
 /// What the searches need to know of the whole file.
@@ -71,17 +57,15 @@ struct Survey<'a, 'data> {
     file: &'a File<'data>,
     code: &'a Code<'data>,
     slots: &'a Slots,
-    /// The addresses that data holds, with where it holds them.
-    held: BTreeSet<(u64, Value)>,
+    held: Held,
     /// The addresses that instructions take, sorted. Each is taken to start an object.
     starts: Vec<u64>,
     /// Where each unit's computed jumps may go.
     cases: FxHashMap<usize, Vec<u64>>,
     /// What is called at the very end of some unit.
     last_called: FxHashSet<u64>,
-    /// For each unit, whether it makes no call.
-    is_leaf: Vec<bool>,
-    calls: OnceCell<Vec<(u64, Point)>>,
+    /// The calls and jumps from other units, by their target.
+    calls: OnceCell<FxHashMap<u64, Vec<Point>>>,
 }
 
 pub fn pin<'data>(
@@ -90,25 +74,18 @@ pub fn pin<'data>(
     slots: &Slots,
     tables: &Tables,
 ) -> Result<()> {
-    let mut ranges = Vec::new();
-    let mut measured: BTreeMap<usize, Range<u64>> = BTreeMap::new();
-    for finding in find(file, code, slots, tables)? {
-        match finding {
-            Finding::Read(range) => ranges.push(range),
-            // What lies between two addresses that one function measures may be a range.
-            Finding::Measured {
-                by,
-                value: Value { origin, now, .. },
-            } => {
-                // The end of all code is that of a range which starts with the file.
-                let start = code.index_at(origin).map_or(0, |_| origin.min(now));
-                let end = origin.max(now).saturating_add(1);
-                let all = measured.entry(by).or_insert(start..end);
-                *all = all.start.min(start)..all.end.max(end);
-            }
-        }
-    }
-    for range in ranges.into_iter().chain(measured.into_values()) {
+    let mut survey = Survey {
+        file,
+        code,
+        slots,
+        held: BTreeSet::new(),
+        starts: Vec::new(),
+        cases: FxHashMap::default(),
+        last_called: FxHashSet::default(),
+        calls: OnceCell::new(),
+    };
+    let Findings { read, measured, .. } = find(&mut survey, tables)?;
+    for range in read.into_iter().chain(measured.into_values()) {
         ensure!(
             code.text.start < range.start || range.end < code.text.end,
             "it reads or measures all of its own code; rebuild it with -fhauberk=diversify instead"
@@ -120,63 +97,34 @@ pub fn pin<'data>(
 
 /// The bytes of code stay the same only if all that they refer to stays too.
 fn keep(code: &mut Code, slots: &Slots, range: Range<u64>) {
-    let first = code.units.partition_point(|unit| unit.end() <= range.start);
     let mut targets = Vec::new();
-    for unit in code.units[first..]
-        .iter_mut()
-        .take_while(|unit| unit.address < range.end)
-    {
+    for unit in code.overlapping(&range) {
         unit.keep_verbatim(READ);
         let linked = unit.ops.iter().filter(|op| op.link() != Link::None);
         targets.extend(linked.map(Decoded::target));
-        targets.extend(
-            slots
-                .pointers
-                .range(unit.address..unit.end())
-                .map(|(_, target)| target),
-        );
+        let pointers = slots.pointers.range(unit.address..unit.end());
+        targets.extend(pointers.map(|(_, target)| target));
     }
     for target in targets {
         code.restrict_at(target, READ);
     }
 }
 
-fn find<'data>(
-    file: &File<'data>,
-    code: &Code<'data>,
-    slots: &Slots,
-    tables: &Tables,
-) -> Result<Vec<Finding>> {
-    let mut survey = Survey {
-        file,
-        code,
-        slots,
-        held: BTreeSet::new(),
-        starts: Vec::new(),
-        cases: FxHashMap::default(),
-        last_called: FxHashSet::default(),
-        is_leaf: code
-            .units
-            .iter()
-            .map(|unit| !unit.ops.has(Flow::Call))
-            .collect(),
-        calls: OnceCell::new(),
-    };
+fn find(survey: &mut Survey, tables: &Tables) -> Result<Findings> {
     let names = survey.fill(tables);
-    let mut findings = Vec::new();
+    let mut findings = Findings::default();
     let mut fresh = survey.held.clone();
     // The second round follows what the first saw stored in globals.
-    for round in 0..2 {
-        if fresh.is_empty() && round != 0 {
+    for is_first in [true, false] {
+        if fresh.is_empty() && !is_first {
             break;
         }
-        let mut search = Search::new(&survey, STEPS_FOR_EACH_BYTE * file.bytes.len());
+        let steps = STEPS_FOR_EACH_BYTE * survey.file.bytes.len();
+        let mut search = Search::new(survey, &mut findings, steps);
         for &(address, at) in &names {
             let is_source = match survey.is_code(address) {
-                true => round == 0,
-                false => between(&fresh, survey.object_at(address, survey.op(at)))
-                    .next()
-                    .is_some(),
+                true => is_first,
+                false => has_any(&fresh, survey.object_at(address, at)),
             };
             if is_source {
                 search.run(at, address);
@@ -186,25 +134,21 @@ fn find<'data>(
             search.steps_left != 0,
             "its uses of addresses of code are too many to follow; leave this file as it is"
         );
-        findings.append(&mut search.findings);
-        let stored = search.stored;
-        fresh = stored
-            .into_iter()
-            .filter(|&it| survey.held.insert(it))
-            .collect();
-        let is_fresh = |at: u64| between(&fresh, at..at.saturating_add(WIDEST_ACCESS)).count() != 0;
+        let stored = findings.stored.drain(..);
+        fresh = stored.filter(|&it| survey.held.insert(it)).collect();
+        let is_fresh = |at: u64| has_any(&fresh, at..at.saturating_add(WIDEST_ACCESS));
         let slots = survey.held.iter().filter(|it| is_fresh(it.1.origin));
         fresh.extend(Vec::from_iter(slots.copied()));
     }
     Ok(findings)
 }
 
-fn between(
-    held: &BTreeSet<(u64, Value)>,
-    range: Range<u64>,
-) -> impl Iterator<Item = &(u64, Value)> {
-    held.range((range.start, Value::default())..)
-        .take_while(move |it| it.0 < range.end)
+fn between(held: &Held, range: Range<u64>) -> impl Iterator<Item = &(u64, Value)> {
+    (held.range((range.start, Value::default())..)).take_while(move |it| it.0 < range.end)
+}
+
+fn has_any(held: &Held, range: Range<u64>) -> bool {
+    between(held, range).next().is_some()
 }
 
 impl Survey<'_, '_> {
@@ -217,12 +161,9 @@ impl Survey<'_, '_> {
                     names.push((address, (index, number)));
                 }
             }
-            let last = unit
-                .ops
-                .iter()
-                .rfind(|op| !op.is_padding() && op.flow() != Flow::Trap);
-            self.last_called
-                .extend(last.filter(|op| op.is_call()).map(Decoded::target));
+            let last = (unit.ops.iter()).rfind(|op| !op.is_padding() && op.flow() != Flow::Trap);
+            let called = last.filter(|op| op.is_call()).map(Decoded::target);
+            self.last_called.extend(called);
             self.starts.extend(unit.addresses());
         }
         for (&at, &target) in &self.slots.pointers {
@@ -241,21 +182,17 @@ impl Survey<'_, '_> {
             }
         }
         for table in &tables.proved {
-            self.cases
-                .entry(table.unit)
-                .or_default()
-                .extend(&table.targets);
+            let cases = self.cases.entry(table.unit).or_default();
+            cases.extend(&table.targets);
         }
         // A slot of the GOT may name a table too.
-        let got = self.file.image.section_named(".got");
-        let named = got
-            .into_iter()
-            .flat_map(|got| self.slots.pointers.range(got.range()));
-        self.held
-            .extend(named.map(|(&slot, &target)| (slot, Value::at(target))));
+        if let Some(got) = self.file.image.section_named(".got") {
+            for (&slot, &target) in self.slots.pointers.range(got.range()) {
+                self.held.insert((slot, Value::at(target)));
+            }
+        }
         for (slot, import) in self.file.image.imports() {
-            self.held
-                .extend(import.definition.map(|it| (slot, Value::at(it))));
+            (self.held).extend(import.definition.map(|it| (slot, Value::at(it))));
         }
         self.starts.sort_unstable();
         self.starts.dedup();
@@ -272,17 +209,18 @@ impl Survey<'_, '_> {
         }
     }
 
+    fn is_sure_code(&self, value: Value) -> bool {
+        value.is_sure && self.is_code(value.origin)
+    }
+
     /// Whether it is the end of all code, as `etext` is.
     fn is_end(&self, address: u64) -> bool {
-        self.code
-            .units
-            .last()
-            .is_some_and(|last| last.end() == address)
+        self.code.units.last().map(Unit::end) == Some(address)
             && self.file.image.section_at(address).is_none()
     }
 
     fn may_name_code(&self, constant: u64) -> bool {
-        self.file.is_fixed() && self.is_code(constant)
+        self.file.image.is_fixed() && self.is_code(constant)
     }
 
     fn may_be_length(&self, constant: u64) -> bool {
@@ -307,45 +245,29 @@ impl Survey<'_, '_> {
             || register == FRAME_POINTER && first.any(|it| [it.to, it.from] == frame)
     }
 
-    /// It is usually in the unit `near`.
-    fn point_at(&self, address: u64, near: usize) -> Option<Point> {
-        let units = &self.code.units;
-        let unit = if units[near].holds(address) {
-            near
-        } else {
-            self.code.index_at(address)?
-        };
-        let is_first = units[unit].address == address;
-        Some((
-            unit,
-            if is_first {
-                0
-            } else {
-                units[unit].ops.index_of(address)?
-            },
-        ))
+    fn point_at(&self, address: u64) -> Option<Point> {
+        let unit = self.code.index_at(address)?;
+        Some((unit, self.code.units[unit].ops.index_of(address)?))
     }
 
-    /// The data that `op` gives access to, by naming `address`.
-    fn object_at(&self, address: u64, op: &Instruction) -> Range<u64> {
-        match op.link() {
+    /// The data that the instruction `at` gives access to, by naming `address`.
+    fn object_at(&self, address: u64, at: Point) -> Range<u64> {
+        match self.op(at).link() {
             Link::Memory => address..address.saturating_add(WIDEST_ACCESS),
             _ => address..self.next_start(address),
         }
     }
 
     fn next_start(&self, address: u64) -> u64 {
-        let next = self
-            .starts
-            .get(self.starts.partition_point(|&it| it <= address));
-        next.copied().unwrap_or(u64::MAX)
+        let next = self.starts.partition_point(|&it| it <= address);
+        self.starts.get(next).copied().unwrap_or(u64::MAX)
     }
 
     /// The addresses that a load of `size` bytes from `table` may give, each with its offset in those.
     fn entries(&self, table: Value, size: i64) -> impl Iterator<Item = (i64, Value)> + use<'_> {
         let mut range = table.now..table.now.saturating_add(size as u64);
         // The first element tells whether an array has addresses of code in this field.
-        if !table.is_exact && between(&self.held, range.clone()).next().is_some() {
+        if !table.is_exact && has_any(&self.held, range.clone()) {
             range.end = self.next_start(range.start);
         }
         between(&self.held, range).map(move |&(at, value)| ((at - table.now) as i64 % size, value))
@@ -354,18 +276,14 @@ impl Survey<'_, '_> {
     fn cases(&self, at: Point) -> &[u64] {
         let op = self.op(at);
         let is_computed = op.flow() == Flow::IndirectJump && op.link() == Link::None;
-        is_computed
-            .then(|| self.cases.get(&at.0))
-            .flatten()
-            .map_or(&[], Vec::as_slice)
+        let cases = is_computed.then(|| self.cases.get(&at.0));
+        cases.flatten().map_or(&[], Vec::as_slice)
     }
 
     /// The functions among which the loader chooses for this call, as it does for a static `memcpy`.
     fn variants(&self, branch: &Instruction) -> Option<impl Iterator<Item = u64> + use<'_>> {
-        let resolver = self
-            .slots
-            .resolvers
-            .get(&slot_of(&self.file.image, branch)?)?;
+        let resolvers = Some(&self.slots.resolvers).filter(|all| !all.is_empty())?;
+        let resolver = resolvers.get(&slot_of(&self.file.image, branch)?)?;
         Some(self.code.unit_at(*resolver)?.addresses())
     }
 
@@ -380,21 +298,18 @@ impl Survey<'_, '_> {
             && next.is_none_or(|it| unit.is_entered[it]))
     }
 
-    fn callers(&self, unit: usize) -> impl Iterator<Item = Point> + use<'_> {
+    fn callers(&self, unit: usize) -> &[Point] {
         let calls = self.calls.get_or_init(|| {
-            let mut calls = Vec::new();
+            let mut calls: FxHashMap<_, Vec<_>> = FxHashMap::default();
             for (index, unit) in self.code.units.iter().enumerate() {
-                let own = unit.ops.iter().enumerate().filter(|(_, op)| op.is_call());
-                calls.extend(own.map(|(number, op)| (op.target(), (index, number))));
+                for (number, op) in unit.ops.iter().enumerate() {
+                    if let Some(to) = op.direct_target().filter(|&it| !unit.holds(it)) {
+                        calls.entry(to).or_default().push((index, number));
+                    }
+                }
             }
-            calls.sort_unstable();
             calls
         });
-        let start = self.code.units[unit].address;
-        let later = &calls[calls.partition_point(|call| call.0 < start)..];
-        later
-            .iter()
-            .take_while(move |call| call.0 == start)
-            .map(|call| call.1)
+        (calls.get(&self.code.units[unit].address)).map_or(&[], Vec::as_slice)
     }
 }

@@ -1,12 +1,12 @@
 //! Follows one address forwards from an instruction that takes it, along every path, to its uses.
 
 use super::fact::{Fact, Value};
-use super::{Finding, NEARBY, Point, Survey};
+use super::{Findings, NEARBY, Point, Survey};
 use hauberk_code::{Callee, callee};
 use hauberk_isa::{Action, Decoded, Effect, Flow, Instruction, Memory, Operand, Register, Uses};
 use hauberk_isa::{EQUALITY_FLAGS, PARAMETER_REGISTERS, PUSHED_BY_CALL, RESULT_REGISTER};
-use hauberk_isa::{STACK_POINTER, effect, is_preserved, is_vector};
-use rustc_hash::FxHashMap;
+use hauberk_isa::{STACK_POINTER, effect, ignores, is_preserved, is_vector};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
 /// How many calls deep an address is followed while it is sure to be one of code, and any other.
@@ -16,6 +16,9 @@ const DEEPEST: usize = 2;
 const MOST_COPIES: usize = 8;
 /// How many bytes of the stack are taken to be arguments.
 const STACK_ARGUMENTS: i32 = 32;
+/// How many bytes stay for a walk of unknown length, if its start is sure to be code, and if not.
+const LONG_WALK: u64 = 64 << 10;
+const SHORT_WALK: u64 = 4 << 10;
 const WORD: i64 = size_of::<u64>() as i64;
 /// Library functions that read or change the memory behind their first or second argument.
 const READERS: &str = "memcpy memmove mempcpy memccpy memset memcmp bcmp bcopy memchr memrchr \
@@ -49,49 +52,53 @@ pub struct Search<'a, 'data> {
     known: FxHashMap<State, (usize, Vec<Fact>)>,
     /// How often something was found, or found again.
     results: usize,
-    pub findings: Vec<Finding>,
-    /// Addresses of code that were stored in a global, with the global.
-    pub stored: Vec<(u64, Value)>,
+    findings: &'a mut Findings,
     pub steps_left: usize,
 }
 
 impl<'a, 'data> Search<'a, 'data> {
-    pub fn new(survey: &'a Survey<'a, 'data>, steps_left: usize) -> Self {
+    pub fn new(survey: &'a Survey<'a, 'data>, findings: &'a mut Findings, steps: usize) -> Self {
         Self {
             survey,
             uses: Uses::default(),
             frame: Frame::default(),
             known: FxHashMap::default(),
             results: 0,
-            findings: Vec::new(),
-            stored: Vec::new(),
-            steps_left,
+            findings,
+            steps_left: steps,
         }
     }
 
     /// Follows the address that the instruction `at` names, and on into all callers that get it back.
     pub fn run(&mut self, at: Point, address: u64) {
-        let fact = Fact::of(Value::at(address));
-        let mut returned = self.follow(State { at, fact }, 0);
-        returned.retain(|it| it.root == Some(RESULT_REGISTER));
-        for fact in returned {
-            for call in self.survey.callers(at.0) {
-                self.follow(State::after(call, fact), 1);
+        let (survey, fact) = (self.survey, Fact::of(Value::at(address)));
+        let mut pending = VecDeque::from([(at.0, self.follow(State { at, fact }, 0), 0)]);
+        let mut seen = FxHashSet::default();
+        while let Some((unit, mut returned, level)) = pending.pop_front() {
+            // Only what is sure to be code is followed through a caller that returns it in turn.
+            let goes_on = |it: Value| level < DEEPEST_IF_SURE && survey.is_sure_code(it);
+            returned.retain(|it| level == 0 || it.direct().is_some_and(goes_on));
+            returned.retain(|&it| it.root == Some(RESULT_REGISTER) && seen.insert((unit, it)));
+            for fact in returned {
+                for &call in survey.callers(unit) {
+                    let returned = match survey.op(call).is_call() {
+                        true => self.follow(State::after(call, fact), 1),
+                        false => vec![fact],
+                    };
+                    pending.push_back((call.0, returned, level + 1));
+                }
             }
         }
     }
 
     /// Gives what holds when the function returns.
     fn follow(&mut self, start: State, depth: usize) -> Vec<Fact> {
-        let Value {
-            origin, is_sure, ..
-        } = start.fact.value;
-        let is_code = self.survey.is_code(origin);
-        if depth > DEEPEST_IF_SURE || depth > DEEPEST && !(is_code && is_sure) {
+        let (survey, value) = (self.survey, start.fact.value);
+        if depth > DEEPEST_IF_SURE || depth > DEEPEST && !survey.is_sure_code(value) {
             return Vec::new();
         }
-        let is_ordinary = is_code && !self.survey.is_end(origin);
-        let shift = if is_ordinary { origin } else { 0 };
+        let is_ordinary = survey.is_code(value.origin) && !survey.is_end(value.origin);
+        let shift = if is_ordinary { value.origin } else { 0 };
         let shifted = |facts: &[Fact], by| facts.iter().map(|it| it.shifted(by)).collect();
         let mut blank = start;
         blank.fact = start.fact.shifted(shift.wrapping_neg());
@@ -120,30 +127,22 @@ impl<'a, 'data> Search<'a, 'data> {
     }
 
     fn go(&mut self, mut state: State) {
-        let (unit, op) = state.at;
-        match self.survey.code.units[unit].is_entered.get(op) {
-            None => return,
-            Some(false) => {}
-            Some(true) => {
-                let (seen, new) = (self.frame.seen.entry(state.at).or_default(), state.fact);
-                let is_full = seen.len() == MOST_COPIES;
-                match seen
-                    .iter_mut()
-                    .find(|old| (old.root, old.path) == (new.root, new.path))
-                {
-                    None if is_full => return,
-                    None => seen.push(new),
-                    Some(old)
-                        if old.value.now == new.value.now && new.value.is_exact
-                            || !old.value.is_exact =>
-                    {
-                        return;
-                    }
-                    // A loop moves it on.
-                    Some(old) => {
-                        old.value.is_exact = false;
-                        state.fact = *old;
-                    }
+        let ((unit, op), new) = (state.at, state.fact);
+        let Some(&is_join) = self.survey.code.units[unit].is_entered.get(op) else {
+            return;
+        };
+        if is_join {
+            let seen = self.frame.seen.entry(state.at).or_default();
+            let is_full = seen.len() == MOST_COPIES;
+            match (seen.iter_mut()).find(|old| (old.root, old.path) == (new.root, new.path)) {
+                None if is_full => return,
+                None => seen.push(new),
+                Some(old) if !old.value.is_exact => return,
+                Some(old) if old.value.now == new.value.now && new.value.is_exact => return,
+                // A loop moves it on.
+                Some(old) => {
+                    old.value.is_exact = false;
+                    state.fact = *old;
                 }
             }
         }
@@ -151,7 +150,7 @@ impl<'a, 'data> Search<'a, 'data> {
     }
 
     fn go_to(&mut self, address: u64, state: State) {
-        if let Some(at) = self.survey.point_at(address, state.at.0) {
+        if let Some(at) = self.survey.point_at(address) {
             self.go(State { at, ..state });
         }
     }
@@ -159,6 +158,9 @@ impl<'a, 'data> Search<'a, 'data> {
     fn step(&mut self, state: State) {
         let (survey, fact) = (self.survey, state.fact);
         let op = survey.op(state.at);
+        if fact.root.is_some_and(|root| ignores(op, root)) {
+            return self.go(State::after(state.at, fact));
+        }
         let effect = effect(op);
         for operand in [effect.to, effect.from] {
             self.note_access(state, operand, &effect);
@@ -181,16 +183,9 @@ impl<'a, 'data> Search<'a, 'data> {
                     }
                 }
                 if self.survives(fact, op, &effect) {
-                    self.go_on(state, fact, &effect);
+                    self.spread(state, &effect, [fact], false);
                 }
             }
-        }
-    }
-
-    /// Goes to the next instruction.
-    fn go_on(&mut self, state: State, fact: Fact, effect: &Effect) {
-        if let Some(next) = state.next(fact, effect) {
-            self.go(next);
         }
     }
 
@@ -232,25 +227,16 @@ impl<'a, 'data> Search<'a, 'data> {
             _ => false,
         };
         if let Some(value) = held.direct().filter(|_| is_measured) {
-            self.note(
-                Finding::Measured {
-                    by: state.at.0,
-                    value,
-                },
-                value,
-            );
+            self.note_measured(state.at.0, value);
         }
         None
     }
 
     fn tests_order(&self, (unit, op): Point) -> bool {
-        let later = self.survey.code.units[unit].ops[op + 1..]
-            .iter()
-            .take(NEARBY);
-        let same_flags = later.take_while(|it| it.flags_read() != 0 || it.flags_written() == 0);
-        same_flags
-            .into_iter()
-            .any(|it| it.flags_read() & !EQUALITY_FLAGS != 0)
+        let later = self.survey.code.units[unit].ops[op + 1..].iter();
+        let has_same_flags = |it: &&Instruction| it.flags_read() != 0 || it.flags_written() == 0;
+        let mut readers = later.take(NEARBY).take_while(has_same_flags);
+        readers.any(|it| it.flags_read() & !EQUALITY_FLAGS != 0)
     }
 
     /// Writes `result` into the instruction's destination, `lane` bytes in.
@@ -263,7 +249,8 @@ impl<'a, 'data> Search<'a, 'data> {
         is_new: bool,
     ) {
         // Half of an address may still be subtracted close by, but is no use to a callee.
-        let is_cut = effect.is_narrow && !self.survey.file.is_fixed() && self.frame.depth != 0;
+        let is_cut =
+            effect.is_narrow && !self.survey.file.image.is_fixed() && self.frame.depth != 0;
         let Some(result) = result.filter(|_| !is_cut) else {
             return;
         };
@@ -280,7 +267,8 @@ impl<'a, 'data> Search<'a, 'data> {
         self.spread(state, effect, places, is_new);
     }
 
-    /// A value that `is_new` has just been loaded from a table, and gets a search of its own.
+    /// Goes to the next instruction. A value that `is_new` has just been loaded from a table, and
+    /// gets a search of its own.
     fn spread(
         &mut self,
         state: State,
@@ -288,13 +276,16 @@ impl<'a, 'data> Search<'a, 'data> {
         facts: impl IntoIterator<Item = Fact>,
         is_new: bool,
     ) {
-        for next in facts.into_iter().filter_map(|it| state.next(it, effect)) {
-            match is_new {
-                true => {
+        for fact in facts {
+            let moves = fact.root == Some(STACK_POINTER);
+            let fact = fact.moved(if moves { effect.stack_change } else { 0 }, true);
+            match fact.map(|fact| State::after(state.at, fact)) {
+                Some(next) if is_new => {
                     let returned = self.follow(next, self.frame.depth);
                     self.frame.returned.extend(returned);
                 }
-                false => self.go(next),
+                Some(next) => self.go(next),
+                None => {}
             }
         }
     }
@@ -309,14 +300,8 @@ impl<'a, 'data> Search<'a, 'data> {
         };
         let mut changed = Vec::new();
         for op in self.survey.just_before(at) {
-            let Effect {
-                action,
-                to: Operand::Register(set),
-                from,
-                stack_change: 0,
-                ..
-            } = effect(op)
-            else {
+            let earlier @ Effect { action, from, .. } = effect(op);
+            let (Operand::Register(set), 0) = (earlier.to, earlier.stack_change) else {
                 continue;
             };
             let sum = match (action, from) {
@@ -359,33 +344,42 @@ impl<'a, 'data> Search<'a, 'data> {
         offset: i64,
     ) -> Option<Fact> {
         let is_stack = base.is_some_and(|it| self.survey.is_stack(at, it));
-        let is_sure = fact.value.is_sure && self.survey.is_code(fact.value.origin);
+        let is_sure = self.survey.is_sure_code(fact.value);
         if let Some(value) = fact.direct().filter(|_| base.is_none() && is_sure) {
             self.results += 1;
-            self.stored.push((
-                offset as u64,
-                Value {
-                    is_sure: false,
-                    ..value
-                },
-            ));
+            self.findings.stored.push((offset as u64, value.unsure()));
         }
         let is_followed = is_sure || is_stack || base.is_some_and(is_vector);
         fact.stored(base?, offset, is_stack).filter(|_| is_followed)
     }
 
-    /// The instruction that has just set `register`.
-    fn definition(&mut self, at: Point, register: Register) -> Option<Effect> {
-        let mut earlier = self.survey.just_before(at);
-        earlier
-            .find(|it| self.uses.changes(it, register))
-            .map(effect)
+    /// The instruction that has just set the parameter at `position`.
+    fn definition(&mut self, at: Point, position: usize) -> Option<Effect> {
+        let register = *PARAMETER_REGISTERS.get(position)?;
+        let sets = |it: &&Instruction| self.uses.changes(it, register);
+        self.survey.just_before(at).find(sets).map(effect)
     }
 
-    fn note(&mut self, finding: Finding, value: Value) {
-        if self.survey.is_code(value.origin) {
+    fn note_read(&mut self, value: Value, size: u64) {
+        let Value { origin, now, .. } = value;
+        let walk = if value.is_sure { LONG_WALK } else { SHORT_WALK };
+        let reach = if value.is_exact { 0 } else { walk };
+        if self.survey.is_code(origin) {
+            let behind = (now < origin).then(|| now.saturating_sub(reach));
+            let end = now.saturating_add(size.max(reach)).max(origin + 1);
+            self.findings.read.push(behind.unwrap_or(origin)..end);
             self.results += 1;
-            self.findings.push(finding);
+        }
+    }
+
+    fn note_measured(&mut self, unit: usize, Value { origin, now, .. }: Value) {
+        if self.survey.is_code(origin) {
+            // The end of all code is that of a range which starts with the file.
+            let start = (self.survey.code.index_at(origin)).map_or(0, |_| origin.min(now));
+            let end = origin.max(now).saturating_add(1);
+            let all = self.findings.measured.entry(unit).or_insert(start..end);
+            *all = all.start.min(start)..all.end.max(end);
+            self.results += 1;
         }
     }
 
@@ -404,7 +398,7 @@ impl<'a, 'data> Search<'a, 'data> {
         if self.survey.is_code(value.origin) {
             // A pointer to a C++ member function is used so only if it is odd, and so no address.
             if value.is_exact || size != WORD || value.now != value.origin.wrapping_sub(1) {
-                self.note(Finding::read(value, size as u64), value);
+                self.note_read(value, size as u64);
             }
         } else if operand == effect.from
             && size >= WORD
@@ -425,24 +419,11 @@ impl<'a, 'data> Search<'a, 'data> {
     fn branch(&mut self, state: State, effect: &Effect) {
         let (survey, fact) = (self.survey, state.fact);
         let (unit, op) = (&survey.code.units[state.at.0], survey.op(state.at));
-        let is_function = |value: &Value| {
-            survey
-                .code
-                .unit_at(value.origin)
-                .is_some_and(|it| it.address == value.origin)
-        };
+        let start_of = |address| survey.code.unit_at(address).map(|it| it.address);
+        let is_function = |value: &Value| start_of(value.origin) == Some(value.origin);
         let target = fact.within(effect.to).and_then(|(_, it)| it.direct());
         if let Some(value) = target.filter(Value::has_moved).filter(is_function) {
-            self.note(
-                Finding::read(
-                    Value {
-                        is_sure: false,
-                        ..value
-                    },
-                    1,
-                ),
-                value,
-            );
+            self.note_read(value.unsure(), 1);
         }
         let Some(root) = fact.root else {
             return;
@@ -459,13 +440,13 @@ impl<'a, 'data> Search<'a, 'data> {
             },
         }
         if op.falls_through() && (!op.is_call() || is_preserved(root) && survey.returns(state.at)) {
-            self.go_on(state, fact, effect);
+            self.spread(state, effect, [fact], false);
         }
     }
 
     /// Follows a call or jump into other code of the file.
     fn enter(&mut self, target: u64, state: State) {
-        let Some(at) = self.survey.point_at(target, state.at.0) else {
+        let Some(at) = self.survey.point_at(target) else {
             return;
         };
         if !self.survey.op(state.at).is_call() {
@@ -474,7 +455,7 @@ impl<'a, 'data> Search<'a, 'data> {
         let has_pushed =
             || (self.survey.just_before(state.at)).any(|it| effect(it).stack_change < 0);
         // A compiler may keep a value in any register that it knows a small callee to leave alone.
-        let is_leaf = self.survey.is_leaf[at.0];
+        let is_leaf = !self.survey.code.units[at.0].ops.has(Flow::Call);
         let fact = match (state.fact.root, state.fact.path[0]) {
             (Some(STACK_POINTER), Some(0..STACK_ARGUMENTS)) if has_pushed() => {
                 state.fact.moved(-PUSHED_BY_CALL, true)
@@ -495,35 +476,24 @@ impl<'a, 'data> Search<'a, 'data> {
     /// Most addresses that go to unknown code are to be called. Not so one that goes to a function
     /// that is known to read, or has a length after it, or is not the start of a function.
     fn pass_out(&mut self, state: State, callee: Callee) {
-        let position = PARAMETER_REGISTERS
-            .iter()
-            .position(|&it| Some(it) == state.fact.root);
+        let position = (PARAMETER_REGISTERS.iter()).position(|&it| Some(it) == state.fact.root);
         let Some((position, mut value)) = position.zip(state.fact.direct()) else {
             return;
         };
         let is_reader = matches!(callee, Callee::Import(name) if position < 2 && reads(name));
-        let next = PARAMETER_REGISTERS.get(position + 1);
-        let size = match next.and_then(|&next| self.definition(state.at, next)) {
-            _ if is_reader || self.survey.is_end(value.origin) => {
-                value.is_exact = false;
-                1
-            }
-            Some(Effect {
-                action: Action::Copy,
-                from: Operand::Constant(size),
-                ..
-            }) if self.survey.may_be_length(size) => size,
-            _ if value.has_moved()
-                && self
-                    .definition(state.at, PARAMETER_REGISTERS[position])
-                    .is_some() =>
-            {
-                value.is_sure = false;
-                1
-            }
-            _ => return,
+        let next = self.definition(state.at, position + 1);
+        let length = match next.map(|it| (it.action, it.from)) {
+            Some((Action::Copy, Operand::Constant(it))) => Some(it),
+            _ => None,
         };
-        self.note(Finding::read(value, size), value);
+        if is_reader || self.survey.is_end(value.origin) {
+            value.is_exact = false;
+            self.note_read(value, 1);
+        } else if let Some(size) = length.filter(|&it| self.survey.may_be_length(it)) {
+            self.note_read(value, size);
+        } else if value.has_moved() && self.definition(state.at, position).is_some() {
+            self.note_read(value.unsure(), 1);
+        }
     }
 }
 
@@ -531,16 +501,6 @@ impl State {
     fn after((unit, op): Point, fact: Fact) -> Self {
         let at = (unit, op + 1);
         Self { at, fact }
-    }
-
-    /// At the next instruction, where `fact` holds but for what this one does to the stack pointer.
-    fn next(self, fact: Fact, effect: &Effect) -> Option<Self> {
-        let by = if fact.root == Some(STACK_POINTER) {
-            effect.stack_change
-        } else {
-            0
-        };
-        Some(Self::after(self.at, fact.moved(by, true)?))
     }
 }
 

@@ -100,10 +100,7 @@ impl Decoded for Instruction {
     fn named_address(&self) -> Option<u64> {
         let has_no_base = matches!(self.memory_base(), Register::RIP | Register::None);
         let moved = || (self.mnemonic() == Mnemonic::Mov).then(|| self.try_immediate(1).ok())?;
-        has_no_base
-            .then(|| self.displacement())
-            .flatten()
-            .or_else(moved)
+        self.displacement().filter(|_| has_no_base).or_else(moved)
     }
 
     #[inline]

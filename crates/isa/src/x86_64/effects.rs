@@ -10,10 +10,8 @@ pub fn effect(it: &Instruction) -> Effect {
     use Mnemonic::*;
     let last = it.op_count().saturating_sub(1);
     let in_memory = (1..last).find(|&index| it.op_kind(index) == OpKind::Memory);
-    let (mut to, mut from) = (
-        operand(it, 0),
-        operand(it, in_memory.unwrap_or(last.max(1))),
-    );
+    let mut to = operand(it, 0);
+    let mut from = operand(it, in_memory.unwrap_or(last.max(1)));
     let word_at = |base: Register, offset| {
         Operand::Memory(Memory {
             base: Some(base.full_register()),
@@ -43,12 +41,8 @@ pub fn effect(it: &Instruction) -> Effect {
         Lea => Action::Locate,
         Add => Action::Add,
         Inc | Dec => {
-            from = Operand::Constant(1);
-            if it.mnemonic() == Inc {
-                Action::Add
-            } else {
-                Action::Subtract
-            }
+            from = Operand::Constant(if it.mnemonic() == Inc { 1 } else { u64::MAX });
+            Action::Add
         }
         Sub | Sbb if first == second && first.is_gpr() => Action::Other,
         Sub | Sbb | Neg | Not => Action::Subtract,
@@ -75,16 +69,27 @@ pub fn effect(it: &Instruction) -> Effect {
     }
 }
 
+/// A quick test that an instruction has nothing to do with a register. It may say no in error.
+#[inline]
+pub fn ignores(it: &Instruction, register: Register) -> bool {
+    use Mnemonic::{Add, And, Cmp, Lea, Mov, Movsxd, Movzx, Sub, Test, Xor};
+    let is_other = |named: Register| named.full_register() != register;
+    [Mov, Lea, Test, Cmp, Add, Xor, Sub, Movzx, Movsxd, And].contains(&it.mnemonic())
+        && is_other(it.op0_register())
+        && is_other(it.op1_register())
+        && is_other(it.memory_base())
+        && is_other(it.memory_index())
+}
+
 fn operand(it: &Instruction, index: u32) -> Operand {
     let whole = |register: Register| register.is_gpr().then(|| register.full_register());
     let memory = |base, index, offset, size: usize| {
-        let size = size as i64;
         Operand::Memory(Memory {
             base,
             index,
             is_scaled: it.memory_index_scale() > 1,
             offset,
-            size,
+            size: size as i64,
         })
     };
     if index >= it.op_count() {
@@ -101,13 +106,8 @@ fn operand(it: &Instruction, index: u32) -> Operand {
             Operand::None
         }
         OpKind::Memory => {
-            let offset = it.memory_displacement64() as i64;
-            memory(
-                whole(it.memory_base()),
-                whole(it.memory_index()),
-                offset,
-                size,
-            )
+            let [base, index] = [it.memory_base(), it.memory_index()].map(whole);
+            memory(base, index, it.memory_displacement64() as i64, size)
         }
         // A string instruction goes on as far as its counter says.
         OpKind::MemorySegRSI => memory(Some(RSI), Some(RCX), 0, size),

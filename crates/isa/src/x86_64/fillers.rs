@@ -87,6 +87,7 @@ pub fn nops(size: usize) -> impl Iterator<Item = u8> {
 }
 
 /// Gives an instruction either of its encodings, which have one length.
+#[inline]
 pub fn vary(instruction: &mut [u8], random: &mut Rng) {
     if random.bool() {
         reencode(instruction);

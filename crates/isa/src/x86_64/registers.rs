@@ -9,7 +9,6 @@ pub use iced_x86::Register;
 pub const STACK_POINTER: Register = RSP;
 pub const FRAME_POINTER: Register = RBP;
 /// Of a function.
-pub const FIRST_ARGUMENT: Register = RDI;
 pub const PARAMETER_REGISTERS: [Register; 6] = [RDI, RSI, RDX, Register::RCX, R8, R9];
 pub const RESULT_REGISTER: Register = RAX;
 /// Of a system call.

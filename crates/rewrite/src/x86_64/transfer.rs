@@ -17,35 +17,30 @@ pub struct Transfer {
 impl Transfer {
     pub fn new(code: &Code, wants_numbers: bool) -> Self {
         Self {
-            is_fixed: code.file.is_fixed(),
+            is_fixed: code.file.image.is_fixed(),
             wants_numbers,
             info: InstructionInfoFactory::new(),
         }
     }
 
     pub fn source(&mut self, instruction: &Instruction, place: Place) -> (Source, Change) {
-        match place {
+        let mut change = Change::default();
+        let source = match place {
             Place::Register(register) if self.changes(instruction, register) => {
-                self.definition(instruction, register)
+                self.definition(instruction, register, &mut change)
             }
-            Place::Register(_) => (Source::Place(place), Change::default()),
-            Place::Slot(base, offset) => (
-                self.slot_source(instruction, base, offset),
-                Change::default(),
-            ),
-        }
+            Place::Register(_) => Source::Place(place),
+            Place::Slot(base, offset) => self.slot_source(instruction, base, offset),
+        };
+        (source, change)
     }
 
     /// Whether it writes to memory other than at a fixed distance from `base`, or to a global.
     pub fn stores_elsewhere(&mut self, instruction: &Instruction, base: Register) -> bool {
-        self.info
-            .info(instruction)
-            .used_memory()
-            .iter()
-            .any(|used| {
-                let is_named = used.base() == base || used.base() == Register::None;
-                writes(used.access()) && !(is_named && used.index() == Register::None)
-            })
+        (self.info.info(instruction).used_memory().iter()).any(|used| {
+            let is_named = used.base() == base || used.base() == Register::None;
+            writes(used.access()) && !(is_named && used.index() == Register::None)
+        })
     }
 
     fn changes(&mut self, instruction: &Instruction, register: Register) -> bool {
@@ -61,35 +56,35 @@ impl Transfer {
         }
     }
 
-    fn definition(&self, instruction: &Instruction, register: Register) -> (Source, Change) {
+    fn definition(
+        &self,
+        instruction: &Instruction,
+        register: Register,
+        how: &mut Change,
+    ) -> Source {
         use Mnemonic::*;
         let target = instruction.op0_register();
         let mnemonic = instruction.mnemonic();
+        let itself = Place::Register(register);
         if mnemonic == Cdqe {
-            return (
-                Source::Place(Place::Register(register)),
-                Upper::Signed.into(),
-            );
+            how.upper = Upper::Signed;
+            return Source::Place(itself);
         }
-        if target.is_gpr8() && mnemonic == Mov && instruction.op1_kind() == OpKind::Immediate8 {
-            let is_high = (Register::AH..=Register::BH).contains(&target);
-            let change = Change {
-                low_byte: Some(instruction.immediate8()),
-                ..Change::default()
-            };
-            let rest = Source::Place(Place::Register(register));
-            return (if is_high { Source::Unknown } else { rest }, change);
+        let is_low_byte = target.is_gpr8() && !(Register::AH..=Register::BH).contains(&target);
+        if is_low_byte && mnemonic == Mov && instruction.op1_kind() == OpKind::Immediate8 {
+            how.low_byte = Some(instruction.immediate8());
+            return Source::Place(itself);
         }
         if target.full_register() != register || !(target.is_gpr32() || target.is_gpr64()) {
-            return (Source::Unknown, Change::default());
+            return Source::Unknown;
         }
-        let upper = match mnemonic {
+        how.upper = match mnemonic {
             _ if target.is_gpr32() => Upper::Zeroed,
             Movsxd => Upper::Signed,
             _ => Upper::Kept,
         };
         let number = |number| Source::Constant(Constant::Number(number));
-        let source = match (mnemonic, operand(instruction, 1)) {
+        match (mnemonic, operand(instruction, 1)) {
             (Mov | Movsxd, source) => source,
             (Pop, _) => Source::Place(Place::Slot(Register::RSP, 0)),
             (Xor | Sub, _) if instruction.op1_register() == target => number(0),
@@ -105,10 +100,9 @@ impl Transfer {
                 Cmova | Cmovae | Cmovb | Cmovbe | Cmove | Cmovg | Cmovge | Cmovl | Cmovle | Cmovne
                 | Cmovns | Cmovs,
                 Source::Place(other),
-            ) => Source::Either(Place::Register(register), other),
+            ) => Source::Either(itself, other),
             _ => Source::Unknown,
-        };
-        (source, upper.into())
+        }
     }
 
     fn slot_source(&mut self, instruction: &Instruction, base: Register, offset: i64) -> Source {
@@ -164,10 +158,8 @@ fn operand(instruction: &Instruction, index: u32) -> Source {
                 && instruction.memory_index() == Register::None
                 && !instruction.has_segment_prefix() =>
         {
-            Source::Place(Place::Slot(
-                base,
-                instruction.memory_displacement64() as i64,
-            ))
+            let offset = instruction.memory_displacement64() as i64;
+            Source::Place(Place::Slot(base, offset))
         }
         _ => (instruction.try_immediate(index))
             .map_or(Source::Unknown, |n| Source::Constant(Constant::Number(n))),

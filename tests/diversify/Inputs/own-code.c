@@ -41,6 +41,7 @@ CASE(pointer) { return WORD(pointer + 40); }
 CASE(table) { return WORD(BYTES(table[size % 3]) + 32); }
 CASE(result) { return WORD(after(get())); }
 CASE(relayed) { return WORD(relay() + 40); }
+CASE(named) { return WORD(BYTES(dlsym(RTLD_DEFAULT, "between")) + 40); }
 CASE(distance) { return BYTES(second) - BYTES(first); }
 CASE(distance_in_data) { return OPAQUE(&whole)->end - pointer; }
 CASE(range) {

@@ -5,9 +5,9 @@
 //! ```
 //!
 //! Each instruction that takes an address of code starts a `search`, and so does each that names
-//! data with such an address in it. The search carries a `fact`, which says where the address is
-//! now, through registers, memory and calls. Most addresses end up called, stored away or tested for
-//! equality, and their code may move. The rest are the [`Findings`].
+//! data with such an address in it, or with a function's name for `dlsym`. The search carries a `fact`,
+//! which says where the address is now, through registers, memory and calls. Most addresses end up
+//! called, stored away or tested for equality, and their code may move. The rest are the [`Findings`].
 
 mod fact;
 mod search;
@@ -26,6 +26,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use search::Search;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::CStr;
 use std::ops::Range;
 
 const READ: Fate = Fate::Left(Reason::ReadOrMeasured);
@@ -33,6 +34,7 @@ const READ: Fate = Fate::Left(Reason::ReadOrMeasured);
 const WIDEST_ACCESS: u64 = 64;
 /// How many instructions away to look for what sets a register, or tests the flags.
 const NEARBY: usize = 12;
+const LONGEST_NAME: usize = 1024;
 /// Far more than any compiler's code needs.
 const STEPS_FOR_EACH_BYTE: usize = 100;
 
@@ -64,6 +66,8 @@ struct Survey<'a, 'data> {
     cases: FxHashMap<usize, Vec<u64>>,
     /// What is called at the very end of some unit.
     last_called: FxHashSet<u64>,
+    /// The file's functions by name, if it uses `dlsym`.
+    named: FxHashMap<&'data [u8], u64>,
     /// The calls and jumps from other units, by their target.
     calls: OnceCell<FxHashMap<u64, Vec<Point>>>,
 }
@@ -82,6 +86,7 @@ pub fn pin<'data>(
         starts: Vec::new(),
         cases: FxHashMap::default(),
         last_called: FxHashSet::default(),
+        named: FxHashMap::default(),
         calls: OnceCell::new(),
     };
     let Findings { read, measured, .. } = find(&mut survey, tables)?;
@@ -124,6 +129,7 @@ fn find(survey: &mut Survey, tables: &Tables) -> Result<Findings> {
         for &(address, at) in &names {
             let is_source = match survey.is_code(address) {
                 true => is_first,
+                false if survey.named_at(address).is_some() => is_first,
                 false => has_any(&fresh, survey.object_at(address, at)),
             };
             if is_source {
@@ -194,6 +200,10 @@ impl Survey<'_, '_> {
         for (slot, import) in self.file.image.imports() {
             (self.held).extend(import.definition.map(|it| (slot, Value::at(it))));
         }
+        if !self.file.image.slots_of("dlsym").is_empty() {
+            let functions = self.file.image.function_symbols();
+            self.named = functions.map(|it| (it.name, it.code.start)).collect();
+        }
         self.starts.sort_unstable();
         self.starts.dedup();
         names
@@ -217,6 +227,14 @@ impl Survey<'_, '_> {
     fn is_end(&self, address: u64) -> bool {
         self.code.units.last().map(Unit::end) == Some(address)
             && self.file.image.section_at(address).is_none()
+    }
+
+    /// What `dlsym` would find for the string at `address`.
+    fn named_at(&self, address: u64) -> Option<u64> {
+        let named = Some(&self.named).filter(|all| !all.is_empty() && !self.is_code(address))?;
+        let bytes = self.file.image.bytes_from(address);
+        let name = CStr::from_bytes_until_nul(bytes.get(..LONGEST_NAME).unwrap_or(bytes)).ok()?;
+        named.get(name.to_bytes()).copied()
     }
 
     fn may_name_code(&self, constant: u64) -> bool {

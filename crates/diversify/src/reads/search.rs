@@ -435,7 +435,7 @@ impl<'a, 'data> Search<'a, 'data> {
             None => match (callee(&survey.file.image, op), survey.variants(op)) {
                 (_, Some(variants)) => variants.for_each(|it| self.enter(it, state)),
                 (Callee::Local(target), _) => self.enter(target, state),
-                (other, _) if target.is_none() => self.pass_out(state, other),
+                (other, _) if target.is_none() => self.pass_out(state, effect, other),
                 _ => {}
             },
         }
@@ -475,11 +475,16 @@ impl<'a, 'data> Search<'a, 'data> {
 
     /// Most addresses that go to unknown code are to be called. Not so one that goes to a function
     /// that is known to read, or has a length after it, or is not the start of a function.
-    fn pass_out(&mut self, state: State, callee: Callee) {
+    fn pass_out(&mut self, state: State, effect: &Effect, callee: Callee) {
         let position = (PARAMETER_REGISTERS.iter()).position(|&it| Some(it) == state.fact.root);
         let Some((position, mut value)) = position.zip(state.fact.direct()) else {
             return;
         };
+        if callee == Callee::Import(b"dlsym") && self.survey.op(state.at).is_call() {
+            let found = self.survey.named_at(value.origin).map(Value::at);
+            let result = found.and_then(|it| Fact::of(it).rooted(RESULT_REGISTER, false));
+            return self.spread(state, effect, result, true);
+        }
         let is_reader = matches!(callee, Callee::Import(name) if position < 2 && reads(name));
         let next = self.definition(state.at, position + 1);
         let length = match next.map(|it| (it.action, it.from)) {

@@ -85,7 +85,7 @@ pub fn check_code_model(file: &File, code: &Code) -> Result<()> {
         ranges.any(|range| (range.start..=range.end).contains(&address))
     };
     for unit in &code.units {
-        let Some(base) = unit.addresses().find(|&it| unit.holds(it)) else {
+        let Some(base) = unit.addresses.iter().find(|&&it| unit.holds(it)) else {
             continue;
         };
         let constants = unit.ops.iter().filter_map(far_constant);

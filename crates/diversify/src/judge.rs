@@ -13,7 +13,6 @@ use object::LittleEndian as LE;
 use object::elf;
 use object::read::elf::Sym;
 use std::collections::HashSet;
-use std::iter::zip;
 
 const MAY_BE_DATA: Fate = Fate::Opaque(Reason::MayBeData);
 
@@ -32,10 +31,11 @@ pub fn judge(file: &File, code: &mut Code, slots: &Slots, mut tables: Tables) ->
         }
     }
     // A part that was split off a function begins within its frame, and may hold its cases.
-    let has_labels = |unit: &Unit, shape: &Option<frames::Shape>| {
-        (shape.as_ref()).is_some_and(|it| !it.is_function() || unit.ops.has(Flow::IndirectJump))
+    let has_labels = |index: usize| {
+        let (shape, unit) = (shapes[index].as_ref(), &code.units[index]);
+        shape.is_some_and(|it| !it.is_function() || unit.has(Flow::IndirectJump))
     };
-    let has_labels = Vec::from_iter(zip(&code.units, &shapes).map(|it| has_labels(it.0, it.1)));
+    let has_labels = Vec::from_iter((0..shapes.len()).map(has_labels));
     for slot in &slots.of_code {
         let may_be_label = code.index_at(slot.target).is_some_and(|it| has_labels[it]);
         match slot.role {

@@ -39,11 +39,11 @@ pub fn pin(file: &File, code: &mut Code, slots: &Slots, tables: &Tables) -> Resu
                 }
             }
         } else {
-            bases.extend(unit.addresses());
+            bases.extend(&unit.addresses);
         }
     }
     for &index in &tables.unexplained {
-        doubts.extend(code.units[index].addresses());
+        doubts.extend(&code.units[index].addresses);
     }
     doubts.extend(possible_cases(file, code, tables, bases)?);
     doubts.extend(possible_distances(file, code, tables));

@@ -42,10 +42,11 @@ pub fn find(file: &File, code: &Code, slots: &Slots) -> Tables {
 
     let mut tables = Tables::default();
     for (index, unit) in code.units.iter().enumerate() {
-        let is_code = |address| code.text.contains(&address);
+        let is_code = |address| code.text.contains(address);
         let calls_pointer = |op: &Instruction| op.is_call() && op.link() == Link::None;
-        let may_compute_call = unit.ops.iter().any(calls_pointer) && unit.addresses().any(is_code);
-        if !may_compute_call && !unit.ops.has(Flow::IndirectJump) {
+        let may_compute_call =
+            unit.addresses.iter().any(is_code) && unit.ops.iter().any(calls_pointer);
+        if !may_compute_call && !unit.has(Flow::IndirectJump) {
             continue;
         }
         let read = |table| match file.image.section_at(table) {

@@ -41,6 +41,10 @@ pub struct Unit<'data> {
     pub bytes: &'data [u8],
     /// None, unless all of it decodes.
     pub ops: Listing,
+    /// A bit for each kind of flow among them.
+    flows: u32,
+    /// The addresses that they take.
+    pub addresses: Vec<u64>,
     /// For each of them, whether control is known to come there other than by running on.
     pub is_entered: Vec<bool>,
     /// For each of them, whether control comes there at all.
@@ -90,9 +94,12 @@ impl<'data> Unit<'data> {
             true => Fate::Opaque(Reason::MayBeData),
             false => Fate::Rewritten,
         };
+        let taking = ops.iter().filter(|op| op.link() == Link::Address);
         Self {
             address,
             bytes,
+            flows: ops.iter().fold(0, |all, op| all | 1 << op.flow() as u32),
+            addresses: taking.map(Decoded::target).collect(),
             is_entered: vec![false; ops.len()],
             is_live: vec![false; ops.len()],
             ops: Listing(ops),
@@ -139,10 +146,8 @@ impl<'data> Unit<'data> {
         &self.bytes[self.offset_of(op) as usize..][..op.size() as usize]
     }
 
-    /// The addresses that it takes.
-    pub fn addresses(&self) -> impl Iterator<Item = u64> {
-        let taking = self.ops.iter().filter(|op| op.link() == Link::Address);
-        taking.map(|op| op.target())
+    pub fn has(&self, flow: Flow) -> bool {
+        self.flows & 1 << flow as u32 != 0
     }
 
     /// The references that it would have, from whichever byte it were decoded.

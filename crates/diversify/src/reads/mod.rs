@@ -170,7 +170,7 @@ impl Survey<'_, '_> {
             let last = (unit.ops.iter()).rfind(|op| !op.is_padding() && op.flow() != Flow::Trap);
             let called = last.filter(|op| op.is_call()).map(Decoded::target);
             self.last_called.extend(called);
-            self.starts.extend(unit.addresses());
+            self.starts.extend(&unit.addresses);
         }
         for (&at, &target) in &self.slots.pointers {
             if let Some(index) = code.index_at(at) {
@@ -299,10 +299,10 @@ impl Survey<'_, '_> {
     }
 
     /// The functions among which the loader chooses for this call, as it does for a static `memcpy`.
-    fn variants(&self, branch: &Instruction) -> Option<impl Iterator<Item = u64> + use<'_>> {
+    fn variants(&self, branch: &Instruction) -> Option<&[u64]> {
         let resolvers = Some(&self.slots.resolvers).filter(|all| !all.is_empty())?;
         let resolver = resolvers.get(&slot_of(&self.file.image, branch)?)?;
-        Some(self.code.unit_at(*resolver)?.addresses())
+        Some(&self.code.unit_at(*resolver)?.addresses)
     }
 
     /// Not so a call of what ends some unit, if there is another way to the code after it.

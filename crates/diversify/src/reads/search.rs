@@ -433,7 +433,7 @@ impl<'a, 'data> Search<'a, 'data> {
             Some(target) => self.go_to(target, state),
             None if !cases.is_empty() => cases.iter().for_each(|&case| self.go_to(case, state)),
             None => match (callee(&survey.file.image, op), survey.variants(op)) {
-                (_, Some(variants)) => variants.for_each(|it| self.enter(it, state)),
+                (_, Some(variants)) => variants.iter().for_each(|&it| self.enter(it, state)),
                 (Callee::Local(target), _) => self.enter(target, state),
                 (other, _) if target.is_none() => self.pass_out(state, effect, other),
                 _ => {}
@@ -455,7 +455,7 @@ impl<'a, 'data> Search<'a, 'data> {
         let has_pushed =
             || (self.survey.just_before(state.at)).any(|it| effect(it).stack_change < 0);
         // A compiler may keep a value in any register that it knows a small callee to leave alone.
-        let is_leaf = !self.survey.code.units[at.0].ops.has(Flow::Call);
+        let is_leaf = !self.survey.code.units[at.0].has(Flow::Call);
         let fact = match (state.fact.root, state.fact.path[0]) {
             (Some(STACK_POINTER), Some(0..STACK_ARGUMENTS)) if has_pushed() => {
                 state.fact.moved(-PUSHED_BY_CALL, true)

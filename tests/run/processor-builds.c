@@ -19,6 +19,11 @@
 // RUN: hauberk run --key key -- signed/program | grep -x tuned
 // RUN: hauberk verify signed --key key | grep 'x86-64-v2/libwhich.so: signed with this key'
 
+// In LD_LIBRARY_PATH, an empty entry is the current folder, and $ORIGIN the program's.
+// RUN: mkdir other && cp tuned.so other/libwhich.so
+// RUN: (cd other && LD_LIBRARY_PATH=/none: hauberk run --only-needed -- ../program) | grep -x tuned
+// RUN: (cd lib && LD_LIBRARY_PATH='$ORIGIN/other' hauberk run --only-needed -- ../program) | grep -x tuned
+
 // A build for another processor is not forced on this one.
 // RUN: mv lib/glibc-hwcaps/x86-64-v2/libwhich.so lib/glibc-hwcaps/none
 // RUN: hauberk run --only-needed --mode loader --include lib -- ./program | grep -x plain

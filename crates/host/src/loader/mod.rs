@@ -50,7 +50,7 @@ pub struct Obstacle {
 /// The loader of one root file system. It reads each file only once.
 pub struct Search {
     root: Root,
-    from_environment: Vec<PathBuf>,
+    search_path: OsString,
     system: Vec<PathBuf>,
     known: HashMap<PathBuf, Needs>,
     /// The subfolders for builds, of each folder that was searched.
@@ -80,7 +80,7 @@ impl Search {
     pub fn new(root: Root) -> Self {
         let list = std::env::var_os(SEARCH_PATH).filter(|_| root.is_host());
         Self {
-            from_environment: glibc::folders(&list.unwrap_or_default(), Path::new(".")),
+            search_path: list.unwrap_or_default(),
             system: glibc::system_folders(&root),
             root,
             known: HashMap::new(),
@@ -97,7 +97,7 @@ impl Search {
             add(&mut modules, start)?;
         }
         let mut system = self.system.clone();
-        let mut is_musl = false;
+        let (mut is_musl, mut from_environment) = (false, Vec::new());
 
         let mut next = 0;
         while let Some(module) = modules.get(next) {
@@ -115,9 +115,12 @@ impl Search {
             let real = (next == 0).then(|| self.root.canonicalize(&path));
             let real = real.transpose().with_context(|| shown(&path))?;
             let origin = files::folder_of(real.as_ref().unwrap_or(&path));
+            if next == 0 {
+                from_environment = glibc::folders(&self.search_path, origin);
+            }
             rpath.splice(..0, glibc::folders(&needs.rpath, origin));
             let runpath = glibc::folders(&needs.runpath, origin);
-            let own = glibc::order(&rpath, &self.from_environment, &runpath);
+            let own = glibc::order(&rpath, &from_environment, &runpath);
             for name in needs.libraries.iter().chain(&needs.optional) {
                 // musl's loader is its libc.
                 let is_loader = is_musl && name.as_bytes().starts_with(b"libc.");

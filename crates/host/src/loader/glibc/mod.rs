@@ -66,10 +66,11 @@ pub fn preloads(root: &Root, variable: &[u8]) -> Vec<PathBuf> {
     names.map(|name| OsStr::from_bytes(name).into()).collect()
 }
 
-/// The folders of a search path, which may name `$ORIGIN` and `$LIB`.
+/// The folders of a search path, which may name `$ORIGIN` and `$LIB`. An empty one is the current folder.
 pub fn folders(list: &OsStr, origin: &Path) -> Vec<PathBuf> {
     let mut folders = Vec::new();
-    for folder in (list.as_bytes().split(|&byte| byte == b':')).filter(|it| !it.is_empty()) {
+    for folder in (list.as_bytes().split(|&byte| byte == b':')).filter(|_| !list.is_empty()) {
+        let folder = if folder.is_empty() { b"." } else { folder };
         let rest = (folder.strip_prefix(b"$ORIGIN")).or(folder.strip_prefix(b"${ORIGIN}"));
         let start = rest.map_or(&[][..], |_| origin.as_os_str().as_bytes());
         let folder = PathBuf::from(OsString::from_vec([start, rest.unwrap_or(folder)].concat()));

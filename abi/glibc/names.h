@@ -8,6 +8,9 @@
 #define LIBC_UNWINDER_PREFIX "libgcc_s."
 #define LIBC_CONVERTER_SYMBOL "gconv"
 
+// FORTIFY calls __NAME_chk in the place of NAME.
+#define FORTIFIED_SUFFIX "_chk"
+
 // The functions that each guard stands in front of (docs/guards.md).
 // clang-format off
 #define GUARDED_BY_START(X) X(prctl)

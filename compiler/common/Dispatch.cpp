@@ -1,5 +1,6 @@
 #include "common/Dispatch.h"
 
+#include "abi/glibc/names.h"
 #include "common/IR.h"
 #include "common/Options.h"
 #include "common/Step.h"
@@ -90,7 +91,7 @@ bool Dispatchers::hasType(StringRef Name, FunctionType *Type) const {
   if (GlobalValue *Own = M.getNamedValue(Name))
     return !Own->hasLocalLinkage() && Own->getValueType() == Type;
   // No program takes the address of FORTIFY's variants.
-  if (Name.ends_with("_chk"))
+  if (Name.ends_with(FORTIFIED_SUFFIX))
     return false;
   // LLVM knows the prototypes, but for qsort's variant with one pointer more.
   if (Name.consume_back("_r"))

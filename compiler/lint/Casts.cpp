@@ -1,5 +1,6 @@
 // Casts that take a code pointer's type away, or give it another.
 
+#include "abi/glibc/names.h"
 #include "lint/Checks.h"
 
 #include "pointers/graph/Syntax.h"
@@ -15,7 +16,7 @@ StringRef hauberk::lint::libraryCallee(const Expr &E) {
     return "";
   StringRef Name = Callee->getName();
   Name.consume_front("__builtin_");
-  if (Name.consume_back("_chk"))
+  if (Name.consume_back(FORTIFIED_SUFFIX))
     Name.consume_front("__");
   return Name;
 }

@@ -33,8 +33,7 @@ static ROUTINES: LazyLock<FxHashMap<&[u8], Routine>> = LazyLock::new(|| {
 
 impl Routine {
     fn named(name: &[u8]) -> Option<Self> {
-        let plain = (name.strip_prefix(b"__")).and_then(|name| name.strip_suffix(b"_chk"));
-        match plain {
+        match hauberk_elf::unfortified(name) {
             _ if [REPORT, RECOVER, FAIL_COOKIE_SYMBOL.as_bytes()].contains(&name) => {
                 Some(Self::Report)
             }

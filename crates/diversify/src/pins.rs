@@ -68,6 +68,12 @@ fn is_by_chance(code: &Code, unit: &Unit, op: &Instruction) -> bool {
         && (op.direct_target().is_some() || is_askew && is_to_function)
 }
 
+pub fn runtime_code(file: &File) -> Result<Vec<Range<u64>>> {
+    let runtime = RuntimeNote::read(&file.image)?.map(|note| note.code);
+    let annexes = Annex::read_all(&file.image)?.into_iter();
+    Ok(annexes.map(|annex| annex.code).chain(runtime).collect())
+}
+
 /// The runtime's notes describe its code by ranges, and a record describes a function by one.
 fn pin_runtime(file: &File, code: &mut Code) -> Result<()> {
     let mut pin = |range: Range<u64>, reason| {
@@ -79,9 +85,7 @@ fn pin_runtime(file: &File, code: &mut Code) -> Result<()> {
             }
         }
     };
-    let runtime = RuntimeNote::read(&file.image)?.map(|note| note.code);
-    let annexes = Annex::read_all(&file.image)?.into_iter();
-    for range in annexes.map(|annex| annex.code).chain(runtime) {
+    for range in runtime_code(file)? {
         pin(range, Reason::Runtime);
     }
     let records = Record::read_all(&file.image)?;

@@ -23,7 +23,7 @@ pub use headers::{Headers, Kind};
 pub use image::{Image, Import, Section, Symbol};
 pub use linkage::{GlobalSymbol, Linkage};
 pub use machine::relocation;
-pub use names::{demangle, escape};
+pub use names::{demangle, escape, unfortified};
 pub use notes::{NOTE_NAME, Note, find_note, notes};
 pub use placed::{OBJECT_BASE, PlacedObject};
 pub use records::Record;

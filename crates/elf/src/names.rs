@@ -17,6 +17,11 @@ impl fmt::Write for Bounded {
     }
 }
 
+/// The function whose checked form FORTIFY calls by this name.
+pub fn unfortified(name: &[u8]) -> Option<&[u8]> {
+    (name.strip_prefix(b"__")?).strip_suffix(crate::abi::glibc::FORTIFIED_SUFFIX.as_bytes())
+}
+
 /// A symbol's name as in the source, [escaped](escape).
 pub fn demangle(name: &[u8]) -> String {
     let mut text = Bounded(String::new());

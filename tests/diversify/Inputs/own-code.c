@@ -22,6 +22,7 @@ struct range {
 volatile size_t size = 200;
 const unsigned char *volatile pointer = BYTES(first), *volatile stored;
 int (*const table[])(int) = {first, between, second};
+int (*const sparse[])(int) = {NULL, first, between, second};
 struct range whole = {BYTES(first), BYTES(second)};
 
 HELPER long hash(const unsigned char *bytes, size_t count) {
@@ -39,6 +40,9 @@ HELPER void store(void) { stored = BYTES(first); }
 CASE(word) { return WORD(BYTES(first) + 60); }
 CASE(pointer) { return WORD(pointer + 40); }
 CASE(table) { return WORD(BYTES(table[size % 3]) + 32); }
+CASE(sparse_table) { return WORD(BYTES(sparse[size % 4 | 1]) + 32); }
+long (*hasher)(const unsigned char *, size_t) = hash;
+CASE(callback) { return hasher(BYTES(first), size) + 1; }
 CASE(result) { return WORD(after(get())); }
 CASE(relayed) { return WORD(relay() + 40); }
 CASE(named) { return WORD(BYTES(dlsym(RTLD_DEFAULT, "between")) + 40); }
@@ -85,6 +89,8 @@ CASE(heap_record) {
 
 // All of the code would have to stay.
 CASE(all) { return hash(__executable_start, etext - __executable_start); }
+extern const unsigned char _init[];
+CASE(from_the_start) { return hash(_init, size * 20); }
 // The control, and a limit: arithmetic hides the address.
 CASE(hidden) {
   uintptr_t key = OPAQUE((uintptr_t)3);

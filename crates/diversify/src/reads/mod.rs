@@ -59,6 +59,8 @@ struct Survey<'a, 'data> {
     file: &'a File<'data>,
     code: &'a Code<'data>,
     slots: &'a Slots,
+    /// Hauberk's runtime reads code only in ways that diversifying keeps right, so it is not searched.
+    runtime: Vec<Range<u64>>,
     held: Held,
     /// The addresses that instructions take, sorted. Each is taken to start an object.
     starts: Vec<u64>,
@@ -82,6 +84,7 @@ pub fn pin<'data>(
         file,
         code,
         slots,
+        runtime: crate::pins::runtime_code(file)?,
         held: BTreeSet::new(),
         starts: Vec::new(),
         cases: FxHashMap::default(),
@@ -132,7 +135,7 @@ fn find(survey: &mut Survey, tables: &Tables) -> Result<Findings> {
                 false if survey.named_at(address).is_some() => is_first,
                 false => has_any(&fresh, survey.object_at(address, at)),
             };
-            if is_source {
+            if is_source && !survey.is_runtime(survey.code.units[at.0].address) {
                 search.run(at, address);
             }
         }
@@ -212,11 +215,17 @@ impl Survey<'_, '_> {
     /// Bytes among the code that are known to be data do not count: those stay anyway.
     fn is_code(&self, address: u64) -> bool {
         match self.code.unit_at(address) {
+            // A walk over all code may start here.
+            Some(_) if address == self.code.units[0].address => true,
             Some(unit) => {
                 !unit.fate.is_opaque() || unit.is_padding || unit.has_frame && !unit.ops.is_empty()
             }
             None => self.is_end(address),
         }
+    }
+
+    fn is_runtime(&self, address: u64) -> bool {
+        self.runtime.iter().any(|code| code.contains(&address))
     }
 
     fn is_sure_code(&self, value: Value) -> bool {
@@ -284,8 +293,9 @@ impl Survey<'_, '_> {
     /// The addresses that a load of `size` bytes from `table` may give, each with its offset in those.
     fn entries(&self, table: Value, size: i64) -> impl Iterator<Item = (i64, Value)> + use<'_> {
         let mut range = table.now..table.now.saturating_add(size as u64);
-        // The first element tells whether an array has addresses of code in this field.
-        if !table.is_exact && has_any(&self.held, range.clone()) {
+        // The first element tells whether an array has addresses of code in this field, unless it is null.
+        let is_null = || self.file.image.pointer_at(range.start) == Some(0);
+        if !table.is_exact && (has_any(&self.held, range.clone()) || is_null()) {
             range.end = self.next_start(range.start);
         }
         between(&self.held, range).map(move |&(at, value)| ((at - table.now) as i64 % size, value))
@@ -296,6 +306,18 @@ impl Survey<'_, '_> {
         let is_computed = op.flow() == Flow::IndirectJump && op.link() == Link::None;
         let cases = is_computed.then(|| self.cases.get(&at.0));
         cases.flatten().map_or(&[], Vec::as_slice)
+    }
+
+    /// What the global through which this call goes is known to hold.
+    fn held_callees(&self, at: Point) -> Vec<u64> {
+        let through = effect(self.op(at)).to;
+        let load = self.just_before(at).find(|it| effect(it).to == through);
+        let mut slots = [Some(self.op(at)), load].into_iter().flatten();
+        let slot = slots
+            .find(|it| it.link() == Link::Memory)
+            .map(Decoded::target);
+        let held = slot.map(|it| between(&self.held, it..it + 1));
+        held.into_iter().flatten().map(|it| it.1.now).collect()
     }
 
     /// The functions among which the loader chooses for this call, as it does for a static `memcpy`.

@@ -435,7 +435,13 @@ impl<'a, 'data> Search<'a, 'data> {
             None => match (callee(&survey.file.image, op), survey.variants(op)) {
                 (_, Some(variants)) => variants.iter().for_each(|&it| self.enter(it, state)),
                 (Callee::Local(target), _) => self.enter(target, state),
-                (other, _) if target.is_none() => self.pass_out(state, effect, other),
+                (other, _) if target.is_none() => {
+                    survey
+                        .held_callees(state.at)
+                        .into_iter()
+                        .for_each(|it| self.enter(it, state));
+                    self.pass_out(state, effect, other)
+                }
                 _ => {}
             },
         }
@@ -446,7 +452,8 @@ impl<'a, 'data> Search<'a, 'data> {
 
     /// Follows a call or jump into other code of the file.
     fn enter(&mut self, target: u64, state: State) {
-        let Some(at) = self.survey.point_at(target) else {
+        let at = self.survey.point_at(target);
+        let Some(at) = at.filter(|_| !self.survey.is_runtime(target)) else {
             return;
         };
         if !self.survey.op(state.at).is_call() {
@@ -516,9 +523,6 @@ fn is_passed(register: Register) -> bool {
 
 /// A fortified function counts as its plain form.
 fn reads(name: &[u8]) -> bool {
-    let fortified = name
-        .strip_prefix(b"__")
-        .and_then(|it| it.strip_suffix(b"_chk"));
-    let name = fortified.unwrap_or(name);
+    let name = hauberk_elf::unfortified(name).unwrap_or(name);
     READERS.split(' ').any(|reader| reader.as_bytes() == name)
 }

@@ -1,5 +1,5 @@
-#!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
 # What every group's `run` sources. `hauberk kernel test` starts that in an empty folder, with
 # HAUBERK, ARCH and LOAD_SECONDS set.
 set -euo pipefail

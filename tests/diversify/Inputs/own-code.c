@@ -91,6 +91,9 @@ CASE(heap_record) {
 CASE(all) { return hash(__executable_start, etext - __executable_start); }
 extern const unsigned char _init[];
 CASE(from_the_start) { return hash(_init, size * 20); }
+CASE(past_the_header) {
+  return hash(OPAQUE(BYTES(__executable_start)) + 4096, size * 20);
+}
 // The control, and a limit: arithmetic hides the address.
 CASE(hidden) {
   uintptr_t key = OPAQUE((uintptr_t)3);

@@ -130,7 +130,7 @@ fn find(survey: &mut Survey, tables: &Tables) -> Result<Findings> {
         let steps = STEPS_FOR_EACH_BYTE * survey.file.bytes.len();
         let mut search = Search::new(survey, &mut findings, steps);
         for &(address, at) in &names {
-            let is_source = match survey.is_code(address) {
+            let is_source = match survey.is_code(address) || survey.is_header(address) {
                 true => is_first,
                 false if survey.named_at(address).is_some() => is_first,
                 false => has_any(&fresh, survey.object_at(address, at)),
@@ -224,6 +224,11 @@ impl Survey<'_, '_> {
         }
     }
 
+    /// A program may reach its code from `__executable_start`.
+    fn is_header(&self, address: u64) -> bool {
+        address < self.code.text.start && self.file.image.section_at(address).is_none()
+    }
+
     fn is_runtime(&self, address: u64) -> bool {
         self.runtime.iter().any(|code| code.contains(&address))
     }
@@ -293,10 +298,15 @@ impl Survey<'_, '_> {
     /// The addresses that a load of `size` bytes from `table` may give, each with its offset in those.
     fn entries(&self, table: Value, size: i64) -> impl Iterator<Item = (i64, Value)> + use<'_> {
         let mut range = table.now..table.now.saturating_add(size as u64);
-        // The first element tells whether an array has addresses of code in this field, unless it is null.
-        let is_null = || self.file.image.pointer_at(range.start) == Some(0);
-        if !table.is_exact && (has_any(&self.held, range.clone()) || is_null()) {
-            range.end = self.next_start(range.start);
+        // The first element tells whether an array has addresses of code in this field, unless it is empty.
+        if !table.is_exact {
+            let end = self.next_start(range.start);
+            let first = between(&self.held, range.start..end).next();
+            let is_null = |at| self.file.image.pointer_at(at) == Some(0);
+            let is_first = |at| at < range.end || (range.start..at).step_by(8).all(is_null);
+            if first.is_some_and(|it| is_first(it.0)) {
+                range.end = end;
+            }
         }
         between(&self.held, range).map(move |&(at, value)| ((at - table.now) as i64 % size, value))
     }

@@ -251,9 +251,13 @@ impl<'a, 'data> Search<'a, 'data> {
         // Half of an address may still be subtracted close by, but is no use to a callee.
         let is_cut =
             effect.is_narrow && !self.survey.file.image.is_fixed() && self.frame.depth != 0;
-        let Some(result) = result.filter(|_| !is_cut) else {
+        let Some(mut result) = result.filter(|_| !is_cut) else {
             return;
         };
+        let Value { origin, now, .. } = result.value;
+        if now != origin && self.survey.is_header(origin) && self.survey.is_code(now) {
+            result.value.origin = now;
+        }
         let places = match effect.to {
             Operand::Register(it) if lane == 0 => {
                 let is_stack = self.survey.is_stack(state.at, it);

@@ -18,10 +18,9 @@
 //! preprocessor, and is refused.
 
 use crate::args::Arg;
-use crate::compile;
 use crate::job::Job;
 use crate::settings::Settings;
-use crate::toolchain::{Clang, Install};
+use crate::{compile, response};
 use anyhow::{Context, Result, ensure};
 use hauberk_host::maps;
 use std::fs::{self, File};
@@ -38,44 +37,35 @@ pub const FINGERPRINT_FLAG: &str = "--hauberk-fingerprint";
 const NO_SUCH_FILE: &str = "/dev/null/no-direct-mode";
 
 /// A digest of all that decides an object's bytes, apart from the source and clang's flags.
-pub fn fingerprint(settings: &Settings, install: &Install, clang: &Clang) -> Result<String> {
+pub fn fingerprint(job: &Job, settings: &Settings) -> Result<String> {
     let mut hasher = DefaultHasher::new();
     compile::plugin_options(settings).hash(&mut hasher);
     // A seed that was drawn makes each compile a miss, as it should be.
     settings.seed.hash(&mut hasher);
     env::var_os("CCC_OVERRIDE_OPTIONS").hash(&mut hasher);
-    let programs = [env::current_exe()?, install.plugin()?];
+    let programs = [env::current_exe()?, job.install.plugin()?];
     for path in programs.iter().chain(settings.files().map(|file| file.1)) {
         if path.is_file() {
-            let content = fs::read(path);
-            let content = content.with_context(|| format!("cannot read '{}'", path.display()))?;
-            content.hash(&mut hasher);
+            crate::read(path)?.hash(&mut hasher);
         } else {
             // A pipe can be read only once, so its content counts as new.
             SystemTime::now().hash(&mut hasher);
         }
     }
     // Clang may be hundreds of megabytes, so judge it as ccache would.
-    let clang = clang.path.metadata()?;
+    let clang = job.clang.path.metadata()?;
     (clang.len(), clang.modified()?).hash(&mut hasher);
     Ok(format!("{:016x}", hasher.finish()))
 }
 
 /// If ccache is running the preprocessor, starts its output file for clang to continue.
-pub fn start_output(
-    job: &Job,
-    settings: &Settings,
-    install: &Install,
-    clang: &Clang,
-) -> Result<Option<File>> {
-    let Some(output) = job
-        .output()
-        .filter(|it| job.has(&["-E"]) && is_for_ccache(it))
-    else {
+pub fn start_output(job: &Job, settings: &Settings) -> Result<Option<File>> {
+    let is_ours = |output: &&Path| job.has(&["-E"]) && is_for_ccache(output);
+    let Some(output) = job.output().filter(is_ours) else {
         return Ok(None);
     };
 
-    let digest = fingerprint(settings, install, clang)?;
+    let digest = fingerprint(job, settings)?;
     // A configuration file may include others, so its effect stands for it.
     let is_configured = !job.plan.config_files.is_empty();
     let commands = is_configured.then_some(&job.compiles);
@@ -100,16 +90,14 @@ pub fn start_output(
 
 /// The mode may be set in a file, so ccache itself is asked.
 pub fn refuse_depend_mode(job: &Job) -> Result<()> {
-    let lists_inputs = job.args.iter().any(Arg::lists_dependencies);
-    let answer = lists_inputs
-        .then(running_ccache)
-        .flatten()
-        .and_then(|ccache| {
-            let mut asking = Command::new(ccache);
-            asking.args(["--get-config", "depend_mode"]).output().ok()
-        });
+    let is_depending = |ccache: PathBuf| {
+        let mut asking = Command::new(ccache);
+        let answer = asking.args(["--get-config", "depend_mode"]).output();
+        answer.is_ok_and(|it| it.stdout == b"true\n")
+    };
     ensure!(
-        answer.is_none_or(|it| it.stdout != b"true\n"),
+        !(job.args.iter().any(Arg::lists_dependencies)
+            && running_ccache().is_some_and(is_depending)),
         "in its depend mode, ccache may answer with an object that has other protections; \
          set CCACHE_NODEPEND=1"
     );
@@ -133,13 +121,6 @@ fn is_for_ccache(output: &Path) -> bool {
 }
 
 fn line_marker(name: &Path) -> Vec<u8> {
-    let mut line = b"# 1 \"".to_vec();
-    for &byte in name.as_os_str().as_bytes() {
-        match byte {
-            b'"' | b'\\' | b'\n' => line.extend(byte.escape_ascii()),
-            _ => line.push(byte),
-        }
-    }
-    line.extend(b"\"\n");
-    line
+    let quoted = response::quoted_line(name.as_os_str(), b"\"\\\n");
+    [&b"# 1 "[..], &quoted].concat()
 }

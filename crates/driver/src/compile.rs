@@ -4,7 +4,6 @@ use crate::args::joined;
 use crate::baseline;
 use crate::job::Job;
 use crate::settings::Settings;
-use crate::toolchain::Install;
 use anyhow::{Context, Result};
 use rustix::fs::Access;
 use std::ffi::OsString;
@@ -12,14 +11,14 @@ use std::io;
 use std::path::Path;
 
 /// These are added whatever the inputs look like: no guess about a file name can drop a protection.
-pub fn flags(job: &Job, settings: &Settings, install: &Install) -> Result<Vec<OsString>> {
-    let mut flags = vec!["-isystem".into(), install.include_dir().into()];
+pub fn flags(job: &Job, settings: &Settings) -> Result<Vec<OsString>> {
+    let mut flags = vec!["-isystem".into(), job.install.include_dir().into()];
     if settings.protections.is_empty() {
         return Ok(flags);
     }
 
     // -fplugin loads it early enough for its options to be parsed.
-    let plugin = install.plugin()?;
+    let plugin = job.install.plugin()?;
     flags.push(joined("-fplugin=", &plugin));
     flags.push(joined("-fpass-plugin=", &plugin));
     for option in plugin_options(settings) {

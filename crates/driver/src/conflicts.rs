@@ -102,25 +102,18 @@ fn target_name(job: &Job) -> String {
 fn skips_the_plugin(job: &Job) -> Option<&'static str> {
     let mut last = job.compiles.last()?.iter();
     last.find(|&word| word == "-disable-llvm-passes" || word == "-disable-llvm-optzns")?;
-    let embeds = job
-        .compiler_words()
-        .any(|it| it.starts_with("-fembed-bitcode"));
-    Some(if embeds {
-        "-fembed-bitcode"
-    } else {
-        "-Xclang -disable-llvm-passes"
-    })
+    match (job.compiler_words()).any(|it| it.starts_with("-fembed-bitcode")) {
+        true => Some("-fembed-bitcode"),
+        false => Some("-Xclang -disable-llvm-passes"),
+    }
 }
 
 fn sanitizes(job: &Job, sanitizer: &str, runtime: Option<&str>) -> bool {
-    let lists = job
-        .compiler_words()
-        .filter_map(|it| it.strip_prefix("-fsanitize="));
-    let mut runtimes = job
-        .linker_words()
-        .filter_map(|it| it.split_once("/libclang_rt."));
-    lists
-        .flat_map(|list| list.split(','))
-        .any(|name| name == sanitizer)
-        || runtime.is_some_and(|runtime| runtimes.any(|(_, file)| file.starts_with(runtime)))
+    let asks = |word: &str| {
+        let list = word.strip_prefix("-fsanitize=");
+        list.is_some_and(|list| list.split(',').any(|name| name == sanitizer))
+    };
+    let file = runtime.map(|runtime| format!("/libclang_rt.{runtime}"));
+    job.compiler_words().any(asks)
+        || file.is_some_and(|file| job.linker_words().any(|word| word.contains(&file)))
 }

@@ -69,13 +69,9 @@ fn check_portable(words: &[String]) -> Result<()> {
 fn toolchain(install: &Install, banner: &str) -> Result<String> {
     let clang = banner.lines().find(|line| line.contains("clang version"));
     let clang = clang.context("clang does not tell its version")?;
-    let plugin = Sha256::digest(read(&install.plugin()?)?);
+    let plugin = Sha256::digest(crate::read(&install.plugin()?)?);
     let hauberk = env!("CARGO_PKG_VERSION");
     Ok(format!("Hauberk {hauberk} (plugin {plugin:.16x}), {clang}"))
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read '{}'", path.display()))
 }
 
 #[cfg(test)]

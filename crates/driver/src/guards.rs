@@ -2,7 +2,6 @@
 
 use crate::job::Job;
 use crate::protections::choose;
-use crate::toolchain::Install;
 use anyhow::Result;
 use hauberk_elf::abi::glibc;
 use std::ffi::OsString;
@@ -42,7 +41,7 @@ impl Guards {
     }
 
     /// What goes to the linker ahead of the runtime's archive.
-    pub fn linker_words(&self, job: &Job, install: &Install) -> Result<Vec<OsString>> {
+    pub fn linker_words(&self, job: &Job) -> Result<Vec<OsString>> {
         let mut words = Vec::new();
         if job.links_without_libc() {
             return Ok(words);
@@ -61,7 +60,7 @@ impl Guards {
             // A library can own neither the process's signals nor its start. It finds its one
             // guard in the archive, if it jumps at all.
             if !is_library {
-                words.push(install.guard(form, name)?.into());
+                words.push(job.install.guard(form, name)?.into());
             } else if name != LONGJMP {
                 continue;
             }

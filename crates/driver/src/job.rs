@@ -13,6 +13,8 @@ use std::path::{Path, PathBuf};
 const RELOCATABLE: [&str; 5] = ["-r", "-i", "-Ur", "-relocatable", "--relocatable"];
 
 pub struct Job {
+    pub install: Install,
+    pub clang: Clang,
     pub args: Vec<Arg>,
     pub plan: Plan,
     /// The commands of clang's front end, other than those that preprocess assembly.
@@ -32,15 +34,16 @@ impl Job {
             }
             let has = |flag: &str| command.iter().any(|word| word == flag);
             if has("-cc1") && !has("assembler-with-cpp") {
-                compiles.push(Vec::from_iter(
-                    command.iter().map(|it| it.to_string_lossy().into()),
-                ));
+                let words = command.iter().map(|it| it.to_string_lossy().into());
+                compiles.push(words.collect());
             } else if has("--eh-frame-hdr") {
                 // Clang gives that flag to each ELF linker, and to no other tool.
                 link = command.into_iter().flat_map(expand_regular_file).collect();
             }
         }
         Ok(Self {
+            install: install.clone(),
+            clang: clang.clone(),
             args,
             plan,
             compiles,

@@ -31,22 +31,16 @@ mod x86_64;
 
 pub use lint::LINT_FLAG;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use frame::Frame;
 use job::Job;
 use settings::Settings;
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::Command;
 use toolchain::{Clang, Install};
 
 const HELP: &str = "these are clang's flags; `man hauberk-cc` has Hauberk's own";
-
-/// The language that the driver's name asks for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Language {
-    C,
-    Cxx,
-}
 
 /// What is left for the program to do.
 pub enum Action {
@@ -56,13 +50,13 @@ pub enum Action {
 }
 
 /// Works out the action for the arguments that follow the program's name. `remark` shows a line.
-pub fn plan(language: Language, words: Vec<OsString>, remark: impl Fn(&str)) -> Result<Action> {
+pub fn plan(is_cxx: bool, words: Vec<OsString>, remark: impl Fn(&str)) -> Result<Action> {
     let (install, clang) = (Install::find()?, Clang::find()?);
-    let mode = (language == Language::Cxx).then(|| "--driver-mode=g++".into());
+    let mode = is_cxx.then(|| "--driver-mode=g++".into());
     let words = Vec::from_iter(mode.into_iter().chain(response::expand(words)?));
     let mut job = Job::ask(&words, &install, &clang)?;
     if distcc::is_server(&job) {
-        return distcc::receive(&job, &install, &clang).map(|()| Action::Print(Vec::new()));
+        return distcc::receive(&job).map(|()| Action::Print(Vec::new()));
     }
     let mut settings = Settings::read(&job.args)?;
     let has_flag = |flag| job.args.iter().any(|arg| arg.flag() == flag);
@@ -71,7 +65,7 @@ pub fn plan(language: Language, words: Vec<OsString>, remark: impl Fn(&str)) -> 
         "-cc1 bypasses the driver, and so every protection; pass front-end options with -Xclang"
     );
     if has_flag(ccache::FINGERPRINT_FLAG) {
-        let line = ccache::fingerprint(&settings, &install, &clang)? + "\n";
+        let line = ccache::fingerprint(&job, &settings)? + "\n";
         return Ok(Action::Print(line.into()));
     }
 
@@ -80,14 +74,14 @@ pub fn plan(language: Language, words: Vec<OsString>, remark: impl Fn(&str)) -> 
     if lints {
         // No code is made, so no flag can clash.
         lint::adapt(&mut job.args, &mut settings)?;
-        before = compile::flags(&job, &settings, &install)?;
+        before = compile::flags(&job, &settings)?;
     } else if !job.is_query() {
         conflicts::check(&job, &settings)?;
         ccache::refuse_depend_mode(&job)?;
-        before = compile::flags(&job, &settings, &install)?;
+        before = compile::flags(&job, &settings)?;
         if let Some(linker) = job.linker() {
             let choice;
-            (choice, after) = link::flags(&job, linker, &settings, &install, &clang)?;
+            [choice, after] = link::flags(&job, linker, &settings)?;
             before.extend(choice);
             before.extend(baseline::link_flags(&job, &settings));
         }
@@ -100,19 +94,23 @@ pub fn plan(language: Language, words: Vec<OsString>, remark: impl Fn(&str)) -> 
         remark(&text);
     }
     if distcc::is_client(&job) {
-        return distcc::send(&job.args, &frame, &settings, &install, &clang).map(Action::Print);
+        return distcc::send(&job, &frame, &settings).map(Action::Print);
     }
     let mut words = frame.around(&job.args);
     if lints {
         words.extend(lint::flags());
     }
 
-    let mut command = Command::new(&clang.path);
-    if let Some(output) = ccache::start_output(&job, &settings, &install, &clang)? {
-        words.extend(["-o".into(), "-".into()]);
+    let output = ccache::start_output(&job, &settings)?;
+    words.extend(output.iter().flat_map(|_| ["-o".into(), "-".into()]));
+    let mut command = response::command(&clang.path, words)?;
+    if let Some(output) = output {
         command.stdout(output);
     }
-    command.args(response::fit_for_exec(words)?);
     command.envs(settings.seed.map(|it| (seed::VARIABLE, it.to_string())));
     Ok(Action::Exec(command.into()))
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).with_context(|| format!("cannot read '{}'", path.display()))
 }

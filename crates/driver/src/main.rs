@@ -1,7 +1,7 @@
 //! `hauberk-cc` and `hauberk-c++`: clang with Hauberk's protections.
 
 use anyhow::{Context, Result};
-use hauberk_driver::{Action, Language};
+use hauberk_driver::Action;
 use hauberk_host::{ending, memory};
 use std::ffi::OsString;
 use std::io::{Write, stdout};
@@ -16,11 +16,9 @@ fn main() -> ExitCode {
     ending::set_ignored(libc::SIGCHLD, false);
     let mut words = std::env::args_os();
     let program = PathBuf::from(words.next().unwrap_or_default());
-    let (name, language) = match program.file_name() {
-        Some(name) if name.to_string_lossy().contains("++") => ("hauberk-c++", Language::Cxx),
-        _ => ("hauberk-cc", Language::C),
-    };
-    match run(name, language, words.collect()) {
+    let is_cxx = (program.file_name()).is_some_and(|name| name.to_string_lossy().contains("++"));
+    let name = if is_cxx { "hauberk-c++" } else { "hauberk-cc" };
+    match run(name, is_cxx, words.collect()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("{name}: error: {error:#}");
@@ -32,9 +30,9 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(name: &str, language: Language, words: Vec<OsString>) -> Result<()> {
+fn run(name: &str, is_cxx: bool, words: Vec<OsString>) -> Result<()> {
     let remark = |text: &str| eprintln!("{name}: remark: {text}");
-    match hauberk_driver::plan(language, words, remark)? {
+    match hauberk_driver::plan(is_cxx, words, remark)? {
         Action::Exec(mut clang) => {
             Err(clang.exec()).with_context(|| format!("cannot run {:?}", clang.get_program()))
         }

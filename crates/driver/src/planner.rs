@@ -30,8 +30,7 @@ pub fn ask(words: &[OsString], install: &Install, clang: &Clang) -> Result<(Vec<
     if !clang.is_debians() {
         // A wrapper may add flags, and another build of clang may have other defaults.
         let words = ["-###".into()].into_iter().chain(args::words(&args));
-        let words = response::fit_for_exec(words.collect())?;
-        answer = run(Command::new(&clang.path).args(words))?;
+        answer = run(&mut response::command(&clang.path, words)?)?;
     }
 
     let text = String::from_utf8_lossy(&answer.stderr);

@@ -10,6 +10,7 @@ use std::os::fd::IntoRawFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::process::Command;
 
 /// Deeper nesting than this is taken for a cycle.
 const MAX_DEPTH: usize = 64;
@@ -78,27 +79,32 @@ pub fn split(text: &[u8]) -> Vec<OsString> {
 }
 
 fn join(words: &[OsString]) -> Vec<u8> {
-    let mut text = Vec::new();
-    for word in words {
-        text.push(b'"');
-        for &byte in word.as_bytes() {
-            if matches!(byte, b'"' | b'\\') {
-                text.push(b'\\');
-            }
-            text.push(byte);
-        }
-        text.extend(b"\"\n");
-    }
-    text
+    Vec::from_iter(words.iter().flat_map(|word| quoted_line(word, b"\"\\")))
 }
 
-/// Moves a command line that may be too long for `execve` into a response file.
-pub fn fit_for_exec(words: Vec<OsString>) -> Result<Vec<OsString>> {
-    let size = |word: &OsString| word.len() + 1 + size_of::<usize>();
-    if words.iter().map(size).sum::<usize>() <= MAX_EXEC_BYTES {
-        return Ok(words);
+/// A word in double quotes, with C's escape for each `special` byte, and a line break.
+pub fn quoted_line(word: &OsStr, special: &[u8]) -> Vec<u8> {
+    let mut line = vec![b'"'];
+    for byte in word.as_bytes() {
+        match special.contains(byte) {
+            true => line.extend(byte.escape_ascii()),
+            false => line.push(*byte),
+        }
     }
-    Ok(vec![joined("@", store(&words)?)])
+    line.extend(b"\"\n");
+    line
+}
+
+/// The words go into a response file if they may be too long for `execve`.
+pub fn command(program: &Path, words: impl IntoIterator<Item: Into<OsString>>) -> Result<Command> {
+    let mut words = Vec::from_iter(words.into_iter().map(Into::into));
+    let size = |word: &OsString| word.len() + 1 + size_of::<usize>();
+    if words.iter().map(size).sum::<usize>() > MAX_EXEC_BYTES {
+        words = vec![joined("@", store(&words)?)];
+    }
+    let mut command = Command::new(program);
+    command.args(words);
+    Ok(command)
 }
 
 /// Gives the name under which clang can read these words. The file lives in memory, since nothing of

@@ -4,9 +4,7 @@ use crate::args::{Arg, OURS, strip_prefix};
 use crate::guards::Guards;
 use crate::protections::{DIVERSIFY, Protections, nearest};
 use crate::recover::Recover;
-use crate::report;
-use crate::response;
-use crate::seed::Seed;
+use crate::{report, response, seed};
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -49,7 +47,7 @@ pub struct Settings {
     pub report_to: Option<OsString>,
     pub require_execute_only: bool,
     /// Present exactly if `diversify` is on.
-    pub seed: Option<Seed>,
+    pub seed: Option<u64>,
     pub is_seed_drawn: bool,
     pub strict: bool,
     pub verify: bool,
@@ -67,28 +65,24 @@ impl Settings {
         let environment = response::split(environment.as_bytes());
         // Those with two dashes are commands to the driver.
         let is_setting = |arg: &&Arg| arg.option == OURS && !arg.flag().starts_with("--");
-        let command_line = args
-            .iter()
-            .filter(is_setting)
-            .map(|arg| arg.words[0].clone());
-        let command_line: Vec<_> = command_line.collect();
+        let command_line = Vec::from_iter(args.iter().filter(is_setting).map(|arg| &arg.words[0]));
 
         let mut settings = Self::default();
         let chooses = |flag: &OsString| strip_prefix(flag, "-fhauberk=").is_some();
-        if !environment.iter().chain(&command_line).any(chooses) {
+        if !environment.iter().chain(command_line.clone()).any(chooses) {
             settings.protections.add("default")?;
         }
         for flag in &environment {
             settings.apply(flag).context("in HAUBERK_FLAGS")?;
         }
-        for flag in &command_line {
+        for flag in command_line {
             settings.apply(flag)?;
         }
         settings.is_seed_drawn = settings.protections.has(DIVERSIFY) && settings.seed.is_none();
         settings.seed = match settings.seed {
             _ if !settings.protections.has(DIVERSIFY) => None,
             Some(seed) => Some(seed),
-            None => Some(Seed::draw()?),
+            None => Some(seed::draw()?),
         };
         Ok(settings)
     }
@@ -157,7 +151,7 @@ impl Settings {
                     ZERO_POLICIES.join(", ")
                 );
             }
-            "-fhauberk-seed=" => self.seed = Some(value.parse()?),
+            "-fhauberk-seed=" => self.seed = Some(seed::parse(value)?),
             "-fhauberk-print-seed" => self.prints_seed = true,
             _ => match nearest(name, FLAGS.iter().copied()) {
                 Some(near) => bail!("unknown flag '{flag}'; did you mean '{near}'?"),

@@ -13,7 +13,6 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 /// The archives of the C++ libraries and of GCC, up to the first `.` or `-`.
 const LIBRARIES: &str =
@@ -26,14 +25,8 @@ const ASSEMBLY: [&str; 3] = ["s", "S", "sx"];
 
 /// The name under which the linker can read that object, if the link needs one. `files` are
 /// those that the linker reads.
-pub fn object(
-    job: &Job,
-    files: Vec<PathBuf>,
-    settings: &Settings,
-    install: &Install,
-    clang: &Clang,
-) -> Result<Option<OsString>> {
-    let is_own = |path: &PathBuf| path.is_file() && !is_toolchains(path, install);
+pub fn object(job: &Job, files: Vec<PathBuf>, settings: &Settings) -> Result<Option<OsString>> {
+    let is_own = |path: &PathBuf| path.is_file() && !is_toolchains(path, &job.install);
     let files = BTreeSet::from_iter(files.into_iter().filter(is_own));
     let compiles = !job.compiles.is_empty();
     let hardens = compiles && settings.protections.has(POINTERS);
@@ -47,7 +40,7 @@ pub fn object(
     let may_use_all = compiles && !hardens;
     let bitcode = Vec::from_iter(files.iter().filter(|it| symbols.add_file(it, may_use_all)));
     if !bitcode.is_empty() {
-        let list = list_symbols(&bitcode, clang).map_err(memory::suspect)?;
+        let list = list_symbols(&bitcode, &job.clang).map_err(memory::suspect)?;
         (list.split(|&byte| byte == b'\n')).for_each(|name| symbols.add(name));
     }
     let is_assembly = |path: &&Path| {
@@ -66,10 +59,8 @@ fn is_toolchains(path: &Path, install: &Install) -> bool {
     let is_start_file = name.contains("crt") && name.ends_with(".o");
     let mut libraries = LIBRARIES.split(' ').chain(glibc::ARCHIVES.split(' '));
     let is_named_so = is_start_file || libraries.any(|library| library == stem);
-    is_named_so
-        && START_FILES
-            .iter()
-            .any(|it| path.with_file_name(it).exists())
+    let is_beside = |file: &&str| path.with_file_name(file).exists();
+    is_named_so && START_FILES.iter().any(is_beside)
         || LLVM_FILES.iter().any(|start| name.starts_with(start))
         || install.holds(path)
 }
@@ -79,8 +70,7 @@ fn list_symbols(files: &[&PathBuf], clang: &Clang) -> Result<Vec<u8>> {
     let program = clang.nm()?;
     let options = ["--extern-only", "--just-symbol-name", "--quiet"].map(OsString::from);
     let words = options.into_iter().chain(files.iter().map(OsString::from));
-    let words = response::fit_for_exec(words.collect())?;
-    let answer = planner::output(Command::new(program).args(words))?;
+    let answer = planner::output(&mut response::command(&program, words)?)?;
     ensure!(
         answer.status.success(),
         "cannot list the symbols of unhardened bitcode: {}",

@@ -28,6 +28,7 @@ impl std::error::Error for Problem {}
 type Result<T> = std::result::Result<T, Problem>;
 
 /// The install tree that holds the running program.
+#[derive(Clone)]
 pub struct Install {
     lib: PathBuf,
 }
@@ -86,6 +87,7 @@ impl Install {
 }
 
 /// A clang of the right version.
+#[derive(Clone)]
 pub struct Clang {
     pub path: PathBuf,
 }
@@ -142,9 +144,7 @@ impl Clang {
 
     /// An lld that can load the plugin.
     pub fn lld(&self) -> Result<PathBuf> {
-        let names = ["ld.lld".into(), format!("ld.lld-{LLVM_VERSION}")];
-        (names.iter())
-            .filter_map(|name| self.find_program(name.as_ref()))
+        self.programs("ld.lld")
             .find(|path| self.matches_lld(path))
             .ok_or_else(|| Problem {
                 cause: format!(
@@ -158,11 +158,7 @@ impl Clang {
 
     /// An `nm` that can read this clang's bitcode.
     pub(crate) fn nm(&self) -> Result<PathBuf> {
-        let names = ["llvm-nm".into(), format!("llvm-nm-{LLVM_VERSION}")];
-        (names
-            .iter()
-            .find_map(|name| self.find_program(name.as_ref())))
-        .ok_or_else(|| Problem {
+        self.programs("llvm-nm").next().ok_or_else(|| Problem {
             cause: "cannot find llvm-nm, which a link with unhardened bitcode needs".into(),
             remedy: format!("install it (apt install llvm-{LLVM_VERSION})"),
         })
@@ -182,10 +178,13 @@ impl Clang {
         version == Some(LLVM_VERSION)
     }
 
-    /// Looks beside clang, and then on the `PATH`.
-    fn find_program(&self, name: &Path) -> Option<PathBuf> {
-        let sibling = Some(self.path.with_file_name(name)).filter(|path| path.is_file());
-        sibling.or_else(|| search_path(name).next())
+    /// The tool by its plain name and by its versioned one, each from beside clang or else the `PATH`.
+    fn programs(&self, tool: &str) -> impl Iterator<Item = PathBuf> {
+        let names = [tool.into(), format!("{tool}-{LLVM_VERSION}")];
+        names.into_iter().filter_map(|name| {
+            let sibling = Some(self.path.with_file_name(&name)).filter(|path| path.is_file());
+            sibling.or_else(|| which::which(name).ok())
+        })
     }
 }
 

@@ -4,7 +4,6 @@ use super::parcel::{Parcel, text};
 use super::{LIST_FILES, check_portable, toolchain};
 use crate::args::joined;
 use crate::job::Job;
-use crate::toolchain::{Clang, Install};
 use crate::{planner, response, seed};
 use anyhow::{Context, Result, ensure};
 use hauberk_host::files;
@@ -17,7 +16,7 @@ use std::process::{Command, Stdio};
 /// The plugin reads these files from the real file system.
 const PLUGIN_FILES: [&str; 2] = ["-hauberk-ignorelist=", "-hauberk-zero-models="];
 
-pub fn receive(job: &Job, install: &Install, clang: &Clang) -> Result<()> {
+pub fn receive(job: &Job) -> Result<()> {
     ensure!(
         !job.has(&["-S"]),
         "a distcc server makes only objects; run -S without distcc"
@@ -31,8 +30,8 @@ pub fn receive(job: &Job, install: &Install, clang: &Clang) -> Result<()> {
     )?;
     let output = std::path::absolute(job.output().context("distccd named no output")?)?;
 
-    let banner = planner::output(Command::new(&clang.path).arg("--version"))?.stdout;
-    let ours = toolchain(install, &String::from_utf8_lossy(&banner))?;
+    let banner = planner::output(Command::new(&job.clang.path).arg("--version"))?.stdout;
+    let ours = toolchain(&job.install, &String::from_utf8_lossy(&banner))?;
     ensure!(
         ours == parcel.toolchain,
         "the distcc server has {ours}, but the client has {}; install the same on both",
@@ -42,14 +41,11 @@ pub fn receive(job: &Job, install: &Install, clang: &Clang) -> Result<()> {
 
     let work = files::temporary_folder()?;
     let overlay = unpack(parcel, work.path()).context("cannot unpack the source")?;
-    let mut words: Vec<OsString> = Vec::new();
+    let mut words: Vec<OsString> = vec!["-cc1".into()];
     if parcel.loads_plugin {
-        let plugin = install.plugin()?;
-        words.extend([
-            joined("-fpass-plugin=", &plugin),
-            "-load".into(),
-            plugin.into(),
-        ]);
+        let plugin = job.install.plugin()?;
+        words.push(joined("-fpass-plugin=", &plugin));
+        words.extend(["-load".into(), plugin.into()]);
     }
     for word in &parcel.words {
         words.push(localise(word, parcel, work.path())?);
@@ -60,8 +56,7 @@ pub fn receive(job: &Job, install: &Install, clang: &Clang) -> Result<()> {
     // A clang that is killed would leave its temporary file, but distccd removes its own.
     words.extend(["-fno-temp-file".into(), "-o".into(), output.into()]);
 
-    let mut command = Command::new(&clang.path);
-    command.arg("-cc1").args(response::fit_for_exec(words)?);
+    let mut command = response::command(&job.clang.path, words)?;
     // The assembler's `.incbin` must not find a file of the server's by a relative name.
     let empty = files::temporary_folder_in(work.path())?;
     command.env(seed::VARIABLE, &parcel.seed);

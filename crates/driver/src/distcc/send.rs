@@ -1,65 +1,49 @@
 //! The client's side: packs a compile, where distcc asks for preprocessed source.
 
 use super::parcel::{File, Parcel, text};
-use super::{LIST_FILES, check_portable, read, toolchain};
+use super::{LIST_FILES, check_portable, toolchain};
 use crate::args::Arg;
 use crate::frame::Frame;
+use crate::job::Job;
 use crate::planner::{self, Plan};
 use crate::response;
 use crate::settings::Settings;
-use crate::toolchain::{Clang, Install};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{Write, stderr};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
 use std::{env, fs, mem};
 
 /// distcc does not tell us the object's name. An option that shows this one depends on it.
 const OBJECT: &str = "hauberk-unknown-object";
 const ACTIONS: [&str; 2] = ["-emit-obj", "-emit-llvm-bc"];
 
-/// The parcel for the compile that `args` preprocess.
-pub fn send(
-    args: &[Arg],
-    frame: &Frame,
-    settings: &Settings,
-    install: &Install,
-    clang: &Clang,
-) -> Result<Vec<u8>> {
+/// The parcel for the compile that the job preprocesses.
+pub fn send(job: &Job, frame: &Frame, settings: &Settings) -> Result<Vec<u8>> {
     let is_kept = |arg: &&Arg| arg.option != "-E" && !arg.lists_dependencies();
-    let parcel = pack(
-        frame.around(args.iter().filter(is_kept)),
-        settings,
-        install,
-        clang,
-    );
+    let parcel = pack(job, frame.around(job.args.iter().filter(is_kept)), settings);
     let parcel = parcel.context("distcc cannot send this compile")?;
     // Only distcc's own command writes the dependency file that the build asked for.
-    if args.iter().any(Arg::lists_dependencies) {
-        run(clang, frame.around(args))?;
+    if job.args.iter().any(Arg::lists_dependencies) {
+        run(job, frame.around(&job.args))?;
     }
     parcel.encode()
 }
 
-fn pack(
-    mut compile: Vec<OsString>,
-    settings: &Settings,
-    install: &Install,
-    clang: &Clang,
-) -> Result<Parcel> {
+fn pack(job: &Job, mut compile: Vec<OsString>, settings: &Settings) -> Result<Parcel> {
     for (what, path) in settings.files() {
         ensure!(path.is_file(), "the {what} {path:?} is no regular file");
     }
     compile.extend(["-###", "-c", "-o", OBJECT].map(OsString::from));
-    let plan = run(clang, compile)?.stderr;
+    let plan = run(job, compile)?.stderr;
     let plan = String::from_utf8(plan).context("the command is not UTF-8")?;
     let whole = front_end_words(&plan)?;
 
     let mut words = whole.clone();
-    let plugin = text(install.plugin()?)?;
+    let plugin = text(job.install.plugin()?)?;
     let loads_plugin = remove(&mut words, &["-load", &plugin]);
     remove(&mut words, &[&format!("-fpass-plugin={plugin}")]);
     check_portable(&words)?;
@@ -70,30 +54,29 @@ fn pack(
 
     let seed = settings.seed.map(|seed| seed.to_string());
     let mut parcel = Parcel {
-        toolchain: toolchain(install, &plan)?,
+        toolchain: toolchain(&job.install, &plan)?,
         folder: text(env::current_dir()?)?,
         seed: seed.unwrap_or_default(),
         loads_plugin,
         words,
-        dependencies: list_dependencies(clang, whole)?,
+        dependencies: list_dependencies(job, whole)?,
         files: Vec::new(),
     };
     parcel.files = gather(&parcel)?;
     Ok(parcel)
 }
 
-fn list_dependencies(clang: &Clang, mut words: Vec<String>) -> Result<String> {
+fn list_dependencies(job: &Job, mut words: Vec<String>) -> Result<String> {
     let action = words.iter_mut().find(|it| ACTIONS.contains(&it.as_str()));
     *action.context("it makes no object")? = "-Eonly".into();
     words.insert(0, "-cc1".into());
     words.extend(LIST_FILES.map(String::from));
-    let list = run(clang, words.into_iter().map(OsString::from).collect())?;
-    String::from_utf8(list.stdout).context("cannot read the list of its files")
+    String::from_utf8(run(job, words)?.stdout).context("cannot read the list of its files")
 }
 
 /// Warnings are not shown, since the server will give them again.
-fn run(clang: &Clang, words: Vec<OsString>) -> Result<Output> {
-    let output = planner::output(Command::new(&clang.path).args(response::fit_for_exec(words)?))?;
+fn run(job: &Job, words: Vec<impl Into<OsString>>) -> Result<Output> {
+    let output = planner::output(&mut response::command(&job.clang.path, words)?)?;
     if !output.status.success() {
         stderr().write_all(&output.stderr)?;
         bail!("clang failed");
@@ -131,7 +114,7 @@ fn gather(parcel: &Parcel) -> Result<Vec<File>> {
         if index == files.len() {
             files.push(File {
                 names: Vec::new(),
-                content: read(Path::new(&path))?,
+                content: crate::read(Path::new(&path))?,
             });
         }
         let name = parcel.virtual_name(&path)?;

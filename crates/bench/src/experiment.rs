@@ -2,7 +2,7 @@
 
 use crate::gate::Gate;
 use crate::offsets::{Offsets, Variables};
-use crate::report::{Design, Report, Scale, Subject, WorkloadReport};
+use crate::report::{Comparison, Design, Report, SCHEMA, Scale, Subject, WorkloadReport};
 use crate::sample::{self, Runner, Sample};
 use crate::schedule::{self, Position, Runs, Samples, Stop};
 use crate::{Metric, Observer, Options, statistics};
@@ -44,7 +44,7 @@ impl Experiment<'_> {
     /// The limit for one run.
     fn time(&self) -> Duration {
         let limits = self.recipe.map_or(Limits::default(), |it| it.limits);
-        self.options.timeout.unwrap_or(limits.run_time())
+        self.options.timeout.unwrap_or(limits.run_time)
     }
 
     pub fn measure(mut self) -> Result<Measured> {
@@ -73,16 +73,25 @@ impl Experiment<'_> {
         }
     }
 
-    fn report(&self, samples: &Samples<Sample>, stop: Stop) -> Report {
+    fn report(&self, samples: &Samples<Sample>, stopped: Stop) -> Report {
         let (variants, design) = (self.variants.clone(), self.design());
         let report = |(it, samples): (&&Workload, &Vec<_>)| {
             WorkloadReport::new(&it.name, self.scale(it), &variants, samples, design)
         };
-        let workloads = self.workloads.iter().zip(samples).map(report).collect();
-        let recipe = self.recipe.map(|it| it.name.as_str());
+        let workloads = Vec::from_iter(self.workloads.iter().zip(samples).map(report));
+        let mut comparisons = Comparison::overall(&workloads, design);
         Report {
+            schema: SCHEMA,
+            recipe: self.recipe.map(|it| it.name.clone()),
+            rounds: samples[0][0].len(),
+            control: comparisons.split_off(variants.len() - 1).pop(),
+            comparisons,
+            variants,
+            workloads,
+            design,
+            stopped,
             flaws: self.flaws.clone(),
-            ..Report::new(recipe, variants, workloads, design, stop)
+            gate: None,
         }
     }
 
@@ -142,10 +151,8 @@ impl Experiment<'_> {
                     let name = &self.workloads[workload].name;
                     let step = format!("counting {name} ({}) with valgrind", subject.name);
                     self.observer.step(&step);
-                    first.counts =
-                        Some(self.in_round((0, workload, variant), |workload, run| {
-                            sample::count(workload, self.time(), run)
-                        })?);
+                    let count = |it: &Workload, run: Runner| sample::count(it, self.time(), run);
+                    first.counts = Some(self.in_round((0, workload, variant), count)?);
                 }
             }
         }

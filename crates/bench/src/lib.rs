@@ -14,7 +14,7 @@ mod offsets;
 mod options;
 pub mod output;
 pub mod report;
-mod sample;
+pub mod sample;
 pub mod schedule;
 pub mod statistics;
 mod subjects;

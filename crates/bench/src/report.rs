@@ -104,39 +104,6 @@ impl Design {
 }
 
 impl Report {
-    pub(crate) fn new(
-        recipe: Option<&str>,
-        variants: Vec<Subject>,
-        workloads: Vec<WorkloadReport>,
-        design: Design,
-        stopped: Stop,
-    ) -> Self {
-        let overall = |(index, (first, _)): (usize, (&Medians, _))| {
-            let costs = workloads.iter().filter_map(|workload| {
-                let (other, _) = workload.compared().nth(index)?;
-                Some(workload.costs(other))
-            });
-            Comparison::new(&first.name, &costs.collect::<Vec<_>>(), design)
-        };
-        let mut comparisons: Vec<_> = workloads[0].compared().enumerate().map(overall).collect();
-        Self {
-            schema: SCHEMA,
-            recipe: recipe.map(str::to_owned),
-            rounds: workloads[0].results[0].values.len(),
-            control: workloads[0]
-                .control
-                .as_ref()
-                .and_then(|_| comparisons.pop()),
-            comparisons,
-            variants,
-            workloads,
-            design,
-            stopped,
-            flaws: Vec::new(),
-            gate: None,
-        }
-    }
-
     /// The comparisons, and then the control.
     pub fn compared(&self) -> impl Iterator<Item = &Comparison> {
         self.comparisons.iter().chain(&self.control)
@@ -211,6 +178,18 @@ impl WorkloadReport {
 }
 
 impl Comparison {
+    /// Each variant but the first, and then the control, over all workloads.
+    pub(crate) fn overall(workloads: &[WorkloadReport], design: Design) -> Vec<Self> {
+        let overall = |(index, (first, _)): (usize, (&Medians, _))| {
+            let costs = workloads.iter().filter_map(|workload| {
+                let (other, _) = workload.compared().nth(index)?;
+                Some(workload.costs(other))
+            });
+            Self::new(&first.name, &costs.collect::<Vec<_>>(), design)
+        };
+        workloads[0].compared().enumerate().map(overall).collect()
+    }
+
     fn new(name: &str, costs: &[Paired], design: Design) -> Self {
         let ratio = statistics::ratio(costs, design.cycle());
         Self {

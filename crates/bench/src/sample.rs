@@ -26,18 +26,16 @@ pub struct Sample {
 }
 
 /// What a run that succeeded has shown.
-struct Reading {
+pub struct Reading {
     usage: Usage,
-    requests: f64,
+    pub requests: f64,
     printed: Option<f64>,
 }
 
 /// A metric that valgrind counts takes a second run, so that the times are still the machine's.
 pub fn take(workload: &Workload, metric: Metric, time: Duration, run: Runner) -> Result<Sample> {
-    let reading = read(
-        workload,
-        run(&workload.run, workload.server.as_deref(), time)?,
-    )?;
+    let ended = run(&workload.run, workload.server.as_deref(), time)?;
+    let reading = read(workload, ended)?;
     let (usage, requests) = (reading.usage, reading.requests);
     let cpu_seconds = usage.cpu.as_secs_f64().max(CLOCK_RESOLUTION_SECONDS) / requests;
     let wall_seconds = usage.wall.as_secs_f64() / requests;
@@ -70,7 +68,7 @@ pub fn count(workload: &Workload, time: Duration, run: Runner) -> Result<Counts>
     counts.context("under valgrind")
 }
 
-fn read(workload: &Workload, run: Run) -> Result<Reading> {
+pub fn read(workload: &Workload, run: Run) -> Result<Reading> {
     let finished = run.finished.require_success()?;
     let text = finished.text();
     let mut rejects = workload.reject.iter();

@@ -142,10 +142,7 @@ fn usable<'a>(
 }
 
 fn select<'a>(recipe: &'a Recipe, names: &[String]) -> Result<Vec<&'a Workload>> {
-    let all: Vec<_> = recipe
-        .workloads()
-        .map(|workload| workload.name.as_str())
-        .collect();
+    let all = Vec::from_iter(recipe.workloads().map(|it| it.name.as_str()));
     ensure!(!all.is_empty(), "the recipe has no [[workload]]");
     let is_known = |name: &&String| recipe.workloads().any(|it| it.answers_to(name));
     if let Some(unknown) = names.iter().find(|name| !is_known(name)) {

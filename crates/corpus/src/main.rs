@@ -79,10 +79,6 @@ struct Tally {
 }
 
 impl Session<'_> {
-    pub fn is_hardened(&self) -> bool {
-        self.auditor.is_some()
-    }
-
     /// Counts a check, and shows it unless it is a pass with no remark.
     pub fn record(&self, name: &str, outcome: Outcome) -> Result<()> {
         process::check_interrupt()?;
@@ -121,11 +117,10 @@ fn run(args: &Args) -> Result<ExitCode> {
     let recipes = recipes.collect::<Result<Vec<_>>>()?;
     if args.needs {
         let needs: BTreeSet<_> = recipes.iter().flat_map(Recipe::packages).collect();
-        let torture_needs = torture.first().map(|_| torture::NEEDS);
-        needs
-            .into_iter()
-            .chain(torture_needs)
-            .for_each(|package| println!("{package}"));
+        let for_torture = torture.first().map(|_| torture::NEEDS);
+        for package in needs.into_iter().chain(for_torture) {
+            println!("{package}");
+        }
         return Ok(ExitCode::SUCCESS);
     }
 
@@ -135,13 +130,7 @@ fn run(args: &Args) -> Result<ExitCode> {
         programs::test(&session, recipe, &args.pattern)?;
     }
     if !torture.is_empty() {
-        let levels = split_flags(&args.levels)?;
-        torture::test(
-            &session,
-            args.torture_folder.as_deref(),
-            &levels,
-            &args.pattern,
-        )?;
+        torture::test(&session, args)?;
     }
 
     let tally = session.tally.into_inner()?;
@@ -171,13 +160,10 @@ fn start<'a>(args: &Args, progress: Progress<'a>) -> Result<Session<'a>> {
             .flags
             .push(format!("--ld-path={}", linker.display()));
     }
-    let subject = if args.plain {
-        plain.clone()
-    } else {
-        hardened.with(&flags)
-    };
+    let hardened = hardened.with(&flags);
+    let subject = if args.plain { &plain } else { &hardened };
     let cache = Cache::open()?;
-    let mut subject = Compiler::new(&cache, &args.prefix, &subject)?;
+    let mut subject = Compiler::new(&cache, &args.prefix, subject)?;
     if args.linker.is_some() {
         subject.digest = (subject.digest).with(std::fs::read(args.prefix.join("bin/hauberk"))?);
     }

@@ -61,7 +61,7 @@ struct Tester<'a> {
 impl Tester<'_> {
     /// Gives a remark on the pass.
     fn check(&self, test: &Test) -> Result<String> {
-        if !self.session.is_hardened() {
+        if self.session.auditor.is_none() {
             let output = self.reference(test)?;
             return compare(test, &output, &output);
         }
@@ -119,7 +119,7 @@ impl Tester<'_> {
         let (recipe, variant) = (&self.recipe.name, &compiler.name);
         (self.session.progress)(&format!("testing {recipe}/{} ({variant})", test.name));
         let _writing = build.entry.lock_for_writing()?;
-        let time = self.recipe.limits.test_time();
+        let time = self.recipe.limits.test_time;
         let Run { finished, server } = build.run(&test.run, test.server.as_deref(), time, &[])?;
         let text = finished.text() + &server.map(|server| server.text()).unwrap_or_default();
         let log = build.entry.path.join("test.log");
@@ -168,7 +168,7 @@ fn compare(test: &Test, output: &[u8], reference: &[u8]) -> Result<String> {
         );
     }
     let (failed, excused) = (failed_cases(test, output), failed_cases(test, reference));
-    let ours: Vec<_> = failed.difference(&excused).collect();
+    let ours = &failed - &excused;
     ensure!(
         ours.is_empty(),
         "cases that pass with plain clang fail: {}",
@@ -182,24 +182,15 @@ fn compare(test: &Test, output: &[u8], reference: &[u8]) -> Result<String> {
     };
     let mut remark = last_line(test, output).unwrap_or(usual.to_owned());
     if !failed.is_empty() {
-        remark += &format!(
-            "; plain clang fails these too: {}",
-            list(&Vec::from_iter(&failed))
-        );
+        remark += &format!("; plain clang fails these too: {}", list(&failed));
     }
     Ok(remark)
 }
 
 fn failed_cases(test: &Test, output: &[u8]) -> BTreeSet<String> {
     let output = String::from_utf8_lossy(output);
-    let found = test
-        .failures
-        .iter()
-        .flat_map(|pattern| pattern.find(&output));
-    found
-        .flat_map(str::split_whitespace)
-        .map(str::to_owned)
-        .collect()
+    let found = test.failures.iter().flat_map(|it| it.find(&output));
+    BTreeSet::from_iter(found.flat_map(str::split_whitespace).map(String::from))
 }
 
 fn last_line(test: &Test, output: &[u8]) -> Option<String> {
@@ -208,12 +199,8 @@ fn last_line(test: &Test, output: &[u8]) -> Option<String> {
     found.map(str::to_owned)
 }
 
-fn list(names: &[&String]) -> String {
-    let shown: Vec<_> = names
-        .iter()
-        .take(NAMES_SHOWN)
-        .map(|name| name.as_str())
-        .collect();
+fn list(names: &BTreeSet<String>) -> String {
+    let shown = Vec::from_iter(names.iter().take(NAMES_SHOWN).cloned());
     match names.len() - shown.len() {
         0 => shown.join(" "),
         more => format!("{} and {more} more", shown.join(" ")),
@@ -222,20 +209,11 @@ fn list(names: &[&String]) -> String {
 
 fn first_difference(output: &[u8], reference: &[u8]) -> String {
     const COLUMNS: usize = 200;
-    let common = output
-        .iter()
-        .zip(reference)
-        .take_while(|(a, b)| a == b)
-        .count();
-    let line = output[..common]
-        .iter()
-        .filter(|&&byte| byte == b'\n')
-        .count();
+    let common = output.iter().zip(reference).take_while(|(a, b)| a == b);
+    let line = common.filter(|(byte, _)| **byte == b'\n').count();
     let show = |text: &[u8]| {
-        let found = text
-            .split(|&byte| byte == b'\n')
-            .nth(line)
-            .unwrap_or_default();
+        let found = text.split(|&byte| byte == b'\n').nth(line);
+        let found = found.unwrap_or_default();
         String::from_utf8_lossy(&found[..found.len().min(COLUMNS)]).into_owned()
     };
     let (number, plain, hardened) = (line + 1, show(reference), show(output));

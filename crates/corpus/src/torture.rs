@@ -4,13 +4,13 @@
 //! against us only if it passes there.
 
 use crate::audit::Excuses;
-use crate::{Outcome, Session};
+use crate::{Args, Outcome, Session};
 use anyhow::{Context, Result, anyhow, ensure};
 use hauberk_host::files;
 use hauberk_host::process::{self, Bounds};
 use hauberk_host::workers;
 use hauberk_recipe::cache::{Entry, Key};
-use hauberk_recipe::compiler::Compiler;
+use hauberk_recipe::compiler::{Compiler, split_flags};
 use hauberk_recipe::debian;
 use regex_lite::Regex;
 use std::fs;
@@ -67,14 +67,10 @@ struct Case {
     digest: Key,
 }
 
-pub fn test(
-    session: &Session,
-    own: Option<&Path>,
-    levels: &[String],
-    wanted: &Regex,
-) -> Result<()> {
+pub fn test(session: &Session, args: &Args) -> Result<()> {
+    let (levels, wanted) = (&split_flags(&args.levels)?, &args.pattern);
     let fetched;
-    let folder = match own {
+    let folder = match &args.torture_folder {
         Some(folder) => folder,
         None => {
             fetched = fetch(session)?;
@@ -194,10 +190,8 @@ impl Level<'_> {
             Outcome::Failed(anyhow!("{error:#}\n  compiled with: {command}"))
         };
         let Err(error) = self.attempt(case, subject, &program)? else {
-            let audit = self.session.auditor.as_ref();
-            let audit = audit.map_or(Ok(()), |auditor| {
-                auditor.check(&[&program], Excuses::default())
-            });
+            let mut auditor = self.session.auditor.iter();
+            let audit = auditor.try_for_each(|it| it.check(&[&program], Excuses::default()));
             return Ok(audit.map_or_else(failed, |()| Outcome::Passed(String::new())));
         };
         if mark("pass").exists() || self.attempt(case, plain, &program)?.is_ok() {

@@ -53,53 +53,42 @@ pub struct Program<'a> {
     trees: Vec<(&'a str, Tree)>,
     digest: Key,
     /// Keeps them in the cache.
-    packages: Vec<Entry>,
+    _packages: Vec<Entry>,
 }
 
 impl<'a> Program<'a> {
     pub fn fetch(recipe: &'a Recipe, cache: &'a Cache, progress: Progress) -> Result<Self> {
         debian::require_installed(recipe.packages())?;
-        let mut program = Self {
-            recipe,
-            cache,
-            trees: Vec::new(),
-            digest: Key::default(),
-            packages: Vec::new(),
+        let (mut trees, mut packages) = (Vec::new(), Vec::new());
+        let mut add_package = |name: &SourceName, place: &'a str| -> Result<Key> {
+            let package = debian::fetch_source(cache, name, progress)?;
+            // The description lists a checksum for each archive, so it stands for all the source.
+            let digest = Key::default().with(fs::read(package.path.join("dsc"))?);
+            trees.push((place, Tree::list(&package.path.join("tree"), |_| false)?));
+            packages.push(package);
+            Ok(digest)
         };
-        match &recipe.source {
-            Source::Debian(name) => program.digest = program.add_package(name, "", progress)?,
-            Source::Several(names) => {
-                for name in names {
-                    let digest = program.add_package(name, &name.package.0, progress)?;
-                    program.digest = program.digest.with(digest.hex());
-                }
-            }
+        let digest = match &recipe.source {
+            Source::Debian(name) => add_package(name, "")?,
+            Source::Several(names) => names.iter().try_fold(Key::default(), |key, name| {
+                add_package(name, &name.package.0).map(|digest| key.with(digest.hex()))
+            })?,
             Source::Folder(folder) => {
                 let folder = folder.get_ref();
                 let tree = local_source(recipe, cache, &recipe.folder.join(folder)).with_context(
                     || format!("cannot read the source folder {}", folder.display()),
                 )?;
-                program.digest = tree.digest()?;
-                program.trees.push(("", tree));
+                trees.push(("", tree));
+                trees[0].1.digest()?
             }
-        }
-        Ok(program)
-    }
-
-    /// Gives the package's digest.
-    fn add_package(
-        &mut self,
-        name: &SourceName,
-        place: &'a str,
-        progress: Progress,
-    ) -> Result<Key> {
-        let package = debian::fetch_source(self.cache, name, progress)?;
-        // The description lists a checksum for each archive, so it stands for all the source.
-        let digest = Key::default().with(fs::read(package.path.join("dsc"))?);
-        let tree = Tree::list(&package.path.join("tree"), |_| false)?;
-        self.trees.push((place, tree));
-        self.packages.push(package);
-        Ok(digest)
+        };
+        Ok(Self {
+            recipe,
+            cache,
+            trees,
+            digest,
+            _packages: packages,
+        })
     }
 
     /// `for_orders` holds more flags, which only a build for several link orders has.
@@ -121,15 +110,13 @@ impl<'a> Program<'a> {
             progress(&format!("building {} ({})", recipe.name, compiler.name));
             self.compile(folder, compiler, for_orders)
         });
-        let build = entry.and_then(|entry| {
-            existing(&entry.path, &recipe.build.binaries)?;
-            Ok(Build {
-                recipe,
-                variant: compiler.name.clone(),
-                entry,
-            })
-        });
-        build.with_context(|| format!("cannot build {} ({})", recipe.name, compiler.name))
+        let entry = entry.and_then(|it| existing(&it.path, &recipe.build.binaries).map(|_| it));
+        let failure = || format!("cannot build {} ({})", recipe.name, compiler.name);
+        Ok(Build {
+            recipe,
+            variant: compiler.name.clone(),
+            entry: entry.with_context(failure)?,
+        })
     }
 
     fn ignorelist(&self, compiler: &Compiler) -> Option<&str> {
@@ -171,7 +158,7 @@ impl<'a> Program<'a> {
             fs::create_dir(folder.join("links"))?;
             command.env("HAUBERK_LINKS", folder.join("links"));
         }
-        let finished = process::run(&mut command, Bounds::time(self.recipe.limits.build_time()))?;
+        let finished = process::run(&mut command, Bounds::time(self.recipe.limits.build_time))?;
         fs::write(&log, finished.text())?;
         if !finished.succeeded() {
             let (ending, tail) = (finished.ending, finished.log());
@@ -298,7 +285,7 @@ impl Build<'_> {
             command.envs(variables.iter().cloned());
             command
         };
-        let bounds = Bounds::time(time).memory(self.recipe.limits.memory_bytes());
+        let bounds = Bounds::time(time).memory(self.recipe.limits.memory_bytes);
         let (finished, server) = match server {
             None => (process::run(&mut command(script), bounds)?, None),
             Some(server) => server::exchange(&mut command(server), &mut command(script), bounds)

@@ -15,18 +15,13 @@ const CLANG_CXX: &str = "clang++-22";
 const PROBE_TIME: Duration = Duration::from_secs(60);
 
 /// What Hauberk is compared with, and the flags that plain clang gets for each.
-const PEERS: [(&str, &[&str]); 4] = [
-    ("plain", &[]),
-    ("stack-protector-all", &["-fstack-protector-all"]),
-    ("safe-stack", &["-fsanitize=safe-stack"]),
+const PEERS: [(&str, &str); 4] = [
+    ("plain", ""),
+    ("stack-protector-all", "-fstack-protector-all"),
+    ("safe-stack", "-fsanitize=safe-stack"),
     (
         "clang-cfi",
-        &[
-            "-flto",
-            "-fvisibility=hidden",
-            "-fsanitize=cfi",
-            "-fuse-ld=lld",
-        ],
+        "-flto -fvisibility=hidden -fsanitize=cfi -fuse-ld=lld",
     ),
 ];
 
@@ -41,7 +36,7 @@ impl Variant {
     /// A peer, or presets and protections joined by `+`. The driver judges the names of those.
     pub fn named(name: &str) -> Self {
         let flags = match PEERS.iter().find(|(peer, _)| *peer == name) {
-            Some((_, flags)) => flags.iter().map(|&flag| flag.to_owned()).collect(),
+            Some((_, flags)) => flags.split_whitespace().map(String::from).collect(),
             None => vec![format!("-fhauberk={}", name.replace('+', ","))],
         };
         let name = name.to_owned();
@@ -55,10 +50,8 @@ impl Variant {
     /// Adds flags, but none of Hauberk's to a variant of plain clang.
     pub fn with(mut self, flags: &[String]) -> Self {
         let hardened = self.is_hardened();
-        let fitting = flags
-            .iter()
-            .filter(|flag| hardened || !is_hauberk_flag(flag));
-        self.flags.extend(fitting.cloned());
+        let fits = |flag: &&String| hardened || !is_hauberk_flag(flag);
+        self.flags.extend(flags.iter().filter(fits).cloned());
         self
     }
 }

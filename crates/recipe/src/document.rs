@@ -58,20 +58,18 @@ impl Document {
 
     pub fn fault(&self, offset: usize, message: impl Display) -> Error {
         let hint = odd_space_hint(&self.text, line_at(self.text.as_bytes(), offset));
+        let hint = hint.unwrap_or_default();
         anyhow!("{}: {message}{hint}", self.place(offset))
     }
 }
 
 /// Text pasted from a web page may hold spaces that look right, but are none to TOML.
-fn odd_space_hint(text: &str, line: usize) -> String {
-    let mut characters = text.lines().nth(line - 1).unwrap_or_default().chars();
-    let odd = characters.find(|c| c.is_whitespace() && !c.is_ascii());
-    odd.map_or_else(String::new, |space| {
-        format!(
-            " (this line has U+{:04X} in place of a plain space)",
-            u32::from(space)
-        )
-    })
+fn odd_space_hint(text: &str, line: usize) -> Option<String> {
+    let mut characters = text.lines().nth(line - 1)?.chars();
+    let code = u32::from(characters.find(|c| c.is_whitespace() && !c.is_ascii())?);
+    Some(format!(
+        " (this line has U+{code:04X} in place of a plain space)"
+    ))
 }
 
 fn line_at(text: &[u8], offset: usize) -> usize {

@@ -6,7 +6,7 @@ pub use values::{Adjustment, Binary, Package, Pattern, Source, SourceName};
 
 use crate::document::Document;
 use anyhow::{Context, Result};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -57,42 +57,35 @@ pub struct BuildStep {
 }
 
 #[derive(Deserialize, Clone, Copy)]
-#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
+#[serde(deny_unknown_fields, default)]
 pub struct Limits {
-    build_seconds: NonZeroU32,
-    test_seconds: NonZeroU32,
-    run_seconds: NonZeroU32,
-    memory_mib: NonZeroU32,
+    #[serde(rename = "build-seconds", deserialize_with = "seconds")]
+    pub build_time: Duration,
+    #[serde(rename = "test-seconds", deserialize_with = "seconds")]
+    pub test_time: Duration,
+    #[serde(rename = "run-seconds", deserialize_with = "seconds")]
+    pub run_time: Duration,
+    #[serde(rename = "memory-mib", deserialize_with = "mebibytes")]
+    pub memory_bytes: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        let limit = |value| NonZeroU32::new(value).expect("the defaults are not zero");
         Self {
-            build_seconds: limit(1800),
-            test_seconds: limit(600),
-            run_seconds: limit(120),
-            memory_mib: limit(4096),
+            build_time: Duration::from_secs(1800),
+            test_time: Duration::from_secs(600),
+            run_time: Duration::from_secs(120),
+            memory_bytes: 4 << 30,
         }
     }
 }
 
-impl Limits {
-    pub fn build_time(&self) -> Duration {
-        Duration::from_secs(self.build_seconds.get().into())
-    }
+fn seconds<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
+    NonZeroU32::deserialize(value).map(|count| Duration::from_secs(count.get().into()))
+}
 
-    pub fn test_time(&self) -> Duration {
-        Duration::from_secs(self.test_seconds.get().into())
-    }
-
-    pub fn run_time(&self) -> Duration {
-        Duration::from_secs(self.run_seconds.get().into())
-    }
-
-    pub fn memory_bytes(&self) -> u64 {
-        u64::from(self.memory_mib.get()) << 20
-    }
+fn mebibytes<'de, D: Deserializer<'de>>(value: D) -> Result<u64, D::Error> {
+    NonZeroU32::deserialize(value).map(|count| u64::from(count.get()) << 20)
 }
 
 #[derive(Deserialize)]
@@ -144,7 +137,9 @@ impl Recipe {
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {shown}"))?;
         let document = Document::new(shown, "recipe", &bytes)?;
         let mut recipe: Self = document.parse(VERSION)?;
-        (recipe.expand()).map_err(|(offset, message)| document.fault(offset, message))?;
+        check_tables(&document, &recipe.tests, |it| (&it.name, it.conflict()))?;
+        recipe.workloads = recipe.workloads.iter().flat_map(Workload::points).collect();
+        check_tables(&document, &recipe.workloads, |it| (&it.name, it.conflict()))?;
 
         recipe.folder = path.canonicalize()?;
         recipe.folder.pop();
@@ -155,11 +150,8 @@ impl Recipe {
                 .with_context(|| format!("{place}: cannot read the source folder {name}"))?;
         }
         if recipe.name.is_empty() {
-            recipe.name = path
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into();
+            let stem = path.file_stem().unwrap_or_default();
+            recipe.name = stem.to_string_lossy().into();
         }
         Ok(recipe)
     }
@@ -204,13 +196,6 @@ impl Recipe {
 
     pub fn workloads(&self) -> impl Iterator<Item = &Workload> {
         self.workloads.iter().map(Spanned::get_ref)
-    }
-
-    /// Checks what no single key shows, and turns each sweep into its points.
-    fn expand(&mut self) -> Result<(), Fault> {
-        check_tables(&self.tests, |test| &test.name, Test::conflict)?;
-        self.workloads = self.workloads.iter().flat_map(Workload::points).collect();
-        check_tables(&self.workloads, |load| &load.name, Workload::conflict)
     }
 }
 
@@ -264,27 +249,24 @@ impl Workload {
     }
 }
 
-/// A byte offset in the recipe, and what is wrong there.
-type Fault = (usize, String);
-
+/// Checks what no single key shows. `examine` gives a table's name, and any conflict in it.
 fn check_tables<T>(
+    document: &Document,
     tables: &[Spanned<T>],
-    name: fn(&T) -> &str,
-    conflict: fn(&T) -> Option<&'static str>,
-) -> Result<(), Fault> {
+    examine: fn(&T) -> (&str, Option<&str>),
+) -> Result<()> {
     let mut names = HashSet::new();
-    for spanned in tables {
-        let (offset, table) = (spanned.span().start, spanned.get_ref());
-        // A sweep has added `/` and a number.
-        if name(table).split('/').next() == Some("") {
-            return Err((offset, "give this table a name that is not empty".into()));
-        }
-        if !names.insert(name(table)) {
-            return Err((offset, format!("the name `{}` is taken", name(table))));
-        }
-        if let Some(message) = conflict(table) {
-            return Err((offset, message.to_owned()));
-        }
+    for table in tables {
+        let message = match examine(table.get_ref()) {
+            // A sweep has added `/` and a number.
+            (name, _) if name.split('/').next() == Some("") => {
+                "give this table a name that is not empty"
+            }
+            (name, _) if !names.insert(name) => &format!("the name `{name}` is taken"),
+            (_, Some(conflict)) => conflict,
+            (_, None) => continue,
+        };
+        return Err(document.fault(table.span().start, message));
     }
     Ok(())
 }

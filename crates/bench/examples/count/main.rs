@@ -5,6 +5,7 @@ mod bytes;
 mod instructions;
 
 use anyhow::{Context, Result, bail};
+use hauberk_bench::sample;
 use hauberk_host::process::Supervisor;
 use hauberk_host::workers;
 use hauberk_recipe::build::{Build, Program};
@@ -47,17 +48,9 @@ fn main() -> Result<()> {
 
 /// Runs a workload with other scripts. Gives the number of its requests, or else 1.
 fn run(build: &Build, workload: &Workload, script: &str, server: Option<&str>) -> Result<f64> {
-    let finished = build.run(script, server, RUN_TIME, &[])?.finished;
-    let text = finished.require_success()?.text();
-    if let Some(found) = workload
-        .reject
-        .as_ref()
-        .and_then(|it| it.find(&text).next())
-    {
-        bail!("the workload `{}` printed `{found}`", workload.name);
-    }
-    let requests = workload.requests.as_ref();
-    requests.map_or(Ok(1.0), |pattern| pattern.number(&text))
+    let reading = sample::read(workload, build.run(script, server, RUN_TIME, &[])?);
+    let failed = || format!("the workload `{}` failed", workload.name);
+    Ok(reading.with_context(failed)?.requests)
 }
 
 fn title(recipe: &Recipe, workload: &Workload) -> String {

@@ -146,18 +146,9 @@ fn speed_ups(results: &Results) -> Table {
     let show = |it: Interval| format!("{:+.1} ({:+.1} to {:+.1})", it.estimate, it.low, it.high);
     let rows = results.iter().flat_map(|(part, cases)| {
         cases.iter().filter_map(move |case| {
-            let verdict = match case.fate()? {
-                Fate::Stays => "stays",
-                Fate::Vanishes => "vanishes",
-                Fate::Undecided => "undecided",
-            };
+            let verdict = format!("{:?}", case.fate()?).to_lowercase();
             let name = format!("{}, {}", part.experiment, case.name());
-            Some(vec![
-                name,
-                show(case.fixed),
-                show(case.varied),
-                verdict.into(),
-            ])
+            Some(vec![name, show(case.fixed), show(case.varied), verdict])
         })
     });
     let headings = ["case", "fixed, %", "varied, %", "verdict"];
@@ -198,5 +189,5 @@ fn sweeps(cases: &[Case], axis: &str) -> Result<String> {
             });
         }
     }
-    plot::points(&all, axis, plot::ADDED_COST)
+    plot::points(&all, axis)
 }

@@ -101,5 +101,5 @@ fn rounds(report: &Report, workload: &WorkloadReport) -> Result<String> {
             points: points.collect(),
         }
     });
-    plot::points(&series.collect::<Vec<_>>(), axis, plot::ADDED_COST)
+    plot::points(&series.collect::<Vec<_>>(), axis)
 }

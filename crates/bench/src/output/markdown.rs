@@ -20,12 +20,9 @@ pub fn table(table: &Table) -> String {
         let cells: Vec<_> = columns.clone().map(cell).collect();
         format!("| {} |\n", cells.join(" | "))
     };
-    let rule = |index| {
-        if table.is_numeric(index) {
-            "--:|"
-        } else {
-            "---|"
-        }
+    let rule = |index| match table.is_numeric(index) {
+        true => "--:|",
+        false => "---|",
     };
     let rule: String = columns.clone().map(rule).collect();
     let rows: String = table.rows.iter().map(line).collect();

@@ -8,7 +8,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use std::ops::Range;
 
-pub const ADDED_COST: &str = "added cost, %";
+const ADDED_COST: &str = "added cost, %";
 
 const WIDTH: u32 = 860;
 const FONT: (&str, u32) = ("sans-serif", 16);
@@ -76,7 +76,7 @@ pub fn bars(bars: &[Bar]) -> Result<String> {
 }
 
 /// Points with their intervals, and a legend beside them.
-pub fn points(series: &[Series], x_axis: &str, y_axis: &str) -> Result<String> {
+pub fn points(series: &[Series], x_axis: &str) -> Result<String> {
     const HEIGHT: u32 = 280;
     let all = || series.iter().flat_map(|series| &series.points);
     let across = widen(all().map(|point| point.0));
@@ -88,20 +88,14 @@ pub fn points(series: &[Series], x_axis: &str, y_axis: &str) -> Result<String> {
             .x_label_area_size(AXIS_HEIGHT)
             .y_label_area_size(AXIS_HEIGHT + 2 * MARGIN)
             .build_cartesian_2d(across.clone(), span(all().map(|point| point.1)))?;
-        let whole = |x: &f64| {
-            if x.fract() == 0.0 {
-                tick(x)
-            } else {
-                String::new()
-            }
-        };
+        let whole = |x: &f64| String::from_iter((x.fract() == 0.0).then(|| tick(x)));
         let mut mesh = chart.configure_mesh();
         mesh.max_light_lines(0)
             .bold_line_style(GRID)
             .label_style(FONT);
         mesh.x_labels(12).x_label_formatter(&whole);
         mesh.y_labels(8).y_label_formatter(&tick);
-        mesh.x_desc(x_axis).y_desc(y_axis).draw()?;
+        mesh.x_desc(x_axis).y_desc(ADDED_COST).draw()?;
         chart.draw_series(LineSeries::new(
             [(across.start, 0.0), (across.end, 0.0)],
             BLACK,
@@ -131,12 +125,11 @@ pub fn points(series: &[Series], x_axis: &str, y_axis: &str) -> Result<String> {
 
 fn draw(height: u32, paint: impl FnOnce(&Area) -> Result<()>) -> Result<String> {
     let mut svg = String::new();
-    {
-        let area = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
-        area.fill(&WHITE)?;
-        paint(&area)?;
-        area.present()?;
-    }
+    let area = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
+    area.fill(&WHITE)?;
+    paint(&area)?;
+    area.present()?;
+    drop(area);
     Ok(svg)
 }
 
@@ -146,13 +139,9 @@ fn colour(index: usize) -> ShapeStyle {
 
 /// What the intervals and zero take up.
 fn span(intervals: impl Iterator<Item = Interval>) -> Range<f64> {
-    let ends = |it: Interval| {
-        let bounded = it.high.is_finite();
-        if bounded {
-            [it.low, it.high]
-        } else {
-            [it.estimate; 2]
-        }
+    let ends = |it: Interval| match it.high.is_finite() {
+        true => [it.low, it.high],
+        false => [it.estimate; 2],
     };
     widen(intervals.flat_map(ends).chain([0.0]))
 }

@@ -145,13 +145,11 @@ fn describe(scale: &Scale) -> String {
 }
 
 fn ratio_cells(comparison: &Comparison) -> [String; 3] {
-    let bounds = comparison
-        .high
-        .is_finite()
-        .then_some((comparison.low, comparison.high));
+    let Comparison { low, high, .. } = comparison;
+    let bounds = high.is_finite().then(|| format!("{low:.3} to {high:.3}"));
     [
         format!("{:.3}", comparison.ratio),
-        bounds.map_or("-".into(), |(low, high)| format!("{low:.3} to {high:.3}")),
+        bounds.unwrap_or("-".into()),
         comparison.verdict.name().to_owned(),
     ]
 }

@@ -195,7 +195,7 @@ impl Build<'_> {
         let script = format!(r#"cd "$1"; shift; exec "$@" {flags}"#);
         let mut command = shell_in(&self.entry.path, &script);
         command.arg(path).args(words).env("HAUBERK_ORDERS", orders);
-        let finished = process::run(&mut command, Bounds::time(self.recipe.limits.build_time()))?;
+        let finished = process::run(&mut command, Bounds::time(self.recipe.limits.build_time))?;
         let repeated = finished.require_success();
         repeated.map(drop).context("a link cannot be repeated")
     }

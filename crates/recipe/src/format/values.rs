@@ -1,7 +1,7 @@
 //! The values of a recipe that are checked as they are read.
 
 use crate::compiler::split_flags;
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use regex_lite::{Regex, RegexBuilder};
 use serde::Deserialize;
 use std::collections::BTreeSet;
@@ -42,19 +42,17 @@ impl TryFrom<SourceKeys> for Source {
 struct DebianSource(Source);
 
 impl TryFrom<toml::Value> for DebianSource {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(value: toml::Value) -> Result<Self, String> {
+    fn try_from(value: toml::Value) -> Result<Self> {
         const USAGE: &str = "`debian` takes a package's name, or a list of different names";
-        let package = |value: &toml::Value| SourceName::parse(value.as_str().ok_or(USAGE)?);
+        let package = |value: &toml::Value| SourceName::parse(value.as_str().context(USAGE)?);
         let Some(list) = value.as_array() else {
             return Ok(Self(Source::Debian(package(&value)?)));
         };
-        let packages = list.iter().map(package).collect::<Result<Vec<_>, _>>()?;
+        let packages = list.iter().map(package).collect::<Result<Vec<_>>>()?;
         let names: BTreeSet<_> = packages.iter().map(|name| &name.package.0).collect();
-        if names.is_empty() || names.len() < packages.len() {
-            return Err(USAGE.to_owned());
-        }
+        ensure!(!names.is_empty() && names.len() == packages.len(), USAGE);
         Ok(Self(Source::Several(packages)))
     }
 }
@@ -67,21 +65,16 @@ pub struct SourceName {
 }
 
 impl SourceName {
-    fn parse(text: &str) -> Result<Self, String> {
-        let (package, release) = text
-            .split_once('/')
-            .map_or((text, None), |it| (it.0, Some(it.1)));
-        let package = Package::try_from(package.to_owned())?;
+    fn parse(text: &str) -> Result<Self> {
+        let mut parts = text.splitn(2, '/').map(String::from);
+        let package = Package::try_from(parts.next().unwrap_or_default())?;
+        let release = parts.next();
         let is_plain = |c: char| c.is_ascii_lowercase() || c == '-';
-        match release {
-            Some(name) if name.is_empty() || !name.chars().all(is_plain) => Err(format!(
-                "`{name}` is not the name of a Debian release, such as `trixie`"
-            )),
-            _ => Ok(Self {
-                package,
-                release: release.map(String::from),
-            }),
+        let is_odd = |name: &&String| name.is_empty() || !name.chars().all(is_plain);
+        if let Some(name) = release.as_ref().filter(is_odd) {
+            bail!("`{name}` is not the name of a Debian release, such as `trixie`");
         }
+        Ok(Self { package, release })
     }
 }
 
@@ -119,13 +112,13 @@ impl TryFrom<AdjustmentKeys> for Adjustment {
 pub struct Pattern(Regex);
 
 impl TryFrom<String> for Pattern {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        let regex = RegexBuilder::new(&text).multi_line(true).crlf(true).build();
-        regex
-            .map(Self)
-            .map_err(|error| format!("not a regular expression: {error}"))
+    fn try_from(text: String) -> Result<Self> {
+        match RegexBuilder::new(&text).multi_line(true).crlf(true).build() {
+            Ok(regex) => Ok(Self(regex)),
+            Err(error) => bail!("not a regular expression: {error}"),
+        }
     }
 }
 
@@ -138,19 +131,13 @@ impl Pattern {
 
     /// The last match, which must be a number above zero.
     pub fn number(&self, text: &str) -> Result<f64> {
-        let Some(found) = self.find(text).last() else {
-            bail!("nothing in the output matches `{self}`");
-        };
+        let pattern = &self.0;
+        let found = self.find(text).last();
+        let found = found.with_context(|| format!("nothing in the output matches `{pattern}`"))?;
         match found.trim().parse::<f64>() {
             Ok(number) if number.is_finite() && number > 0.0 => Ok(number),
-            _ => bail!("`{self}` found `{found}`, which is not a number above zero"),
+            _ => bail!("`{pattern}` found `{found}`, which is not a number above zero"),
         }
-    }
-}
-
-impl std::fmt::Display for Pattern {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.0.fmt(formatter)
     }
 }
 
@@ -160,15 +147,14 @@ impl std::fmt::Display for Pattern {
 pub struct Package(pub String);
 
 impl TryFrom<String> for Package {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(name: String) -> Result<Self, String> {
+    fn try_from(name: String) -> Result<Self> {
         let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-        if name.starts_with(plain) && name.chars().all(|c| plain(c) || "+-.".contains(c)) {
-            Ok(Self(name))
-        } else {
-            Err(format!("`{name}` is not the name of a Debian package"))
-        }
+        let is_valid =
+            name.starts_with(plain) && name.chars().all(|c| plain(c) || "+-.".contains(c));
+        ensure!(is_valid, "`{name}` is not the name of a Debian package");
+        Ok(Self(name))
     }
 }
 
@@ -178,14 +164,12 @@ impl TryFrom<String> for Package {
 pub struct Binary(pub PathBuf);
 
 impl TryFrom<PathBuf> for Binary {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(path: PathBuf) -> Result<Self, String> {
+    fn try_from(path: PathBuf) -> Result<Self> {
         let inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-        if path.file_name().is_some() && path.components().all(inside) {
-            Ok(Self(path))
-        } else {
-            Err(format!("`{}` is not in the build folder", path.display()))
-        }
+        let is_valid = path.file_name().is_some() && path.components().all(inside);
+        ensure!(is_valid, "`{}` is not in the build folder", path.display());
+        Ok(Self(path))
     }
 }

@@ -63,13 +63,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
         return Err(as_text(error));
     }
     written?;
-    match report.gate.filter(|gate| !gate.passed) {
-        Some(gate) => {
-            eprintln!("hauberk: {}", printable(&gate.describe()));
-            Ok(Outcome::RequirementNotMet)
-        }
-        None => Ok(Outcome::Fine),
+    let missed = report.gate.filter(|gate| !gate.passed);
+    if let Some(gate) = &missed {
+        eprintln!("hauberk: {}", printable(&gate.describe()));
     }
+    Ok(Outcome::of(missed.is_none()))
 }
 
 /// One destination that fails does not keep the result from the others.
@@ -101,26 +99,18 @@ fn measure(args: &Args) -> Result<Measured> {
     recipe.results = results.filter_map(|it| it.canonicalize().ok()).collect();
     let program = std::env::current_exe()?;
     let prefix = program.ancestors().nth(2).unwrap_or(Path::new("/"));
-    compare_builds(
-        &recipe,
-        prefix,
-        &variants(args)?,
-        &args.workload,
-        options,
-        &progress,
-    )
+    let (variants, selected) = (&variants(args)?, &args.workload);
+    compare_builds(&recipe, prefix, variants, selected, options, &progress)
 }
 
 /// Those of `--compare` in its order, then the other `--variant`s.
 fn variants(args: &Args) -> Result<Vec<Variant>> {
     let mut names: Vec<_> = args.compare.iter().map(|name| name.trim()).collect();
     ensure!(!names.contains(&""), "--compare has an empty name");
-    if names.is_empty() {
-        names = if args.variant.is_empty() {
-            DEFAULT_VARIANTS.into()
-        } else {
-            vec!["plain"]
-        };
+    if names.is_empty() && args.variant.is_empty() {
+        names.extend(DEFAULT_VARIANTS);
+    } else if names.is_empty() {
+        names.push("plain");
     }
     for (index, variant) in args.variant.iter().enumerate() {
         let name = variant.name.as_str();

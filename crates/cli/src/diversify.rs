@@ -64,7 +64,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             json!({"schema": 1, "files": [to_json(&file, &report)]})
         )?,
     }
-    Ok(Outcome::Fine)
+    Ok(Outcome::FINE)
 }
 
 pub fn to_json(file: &str, report: &Report) -> Value {

@@ -95,7 +95,7 @@ fn progress(step: &str) {
 
 fn print_path(path: &Path) -> Result<Outcome> {
     writeln!(io::stdout(), "{}", path.display())?;
-    Ok(Outcome::Fine)
+    Ok(Outcome::FINE)
 }
 
 fn patch(kit: &Kit, tree: &Path, dry_run: bool) -> Result<Outcome> {
@@ -104,7 +104,7 @@ fn patch(kit: &Kit, tree: &Path, dry_run: bool) -> Result<Outcome> {
     let mut out = io::stdout().lock();
     if report.already_applied {
         writeln!(out, "This Linux {release} already has all {count} patches.")?;
-        return Ok(Outcome::Fine);
+        return Ok(Outcome::FINE);
     }
     for name in &report.patches {
         writeln!(out, "{name}")?;
@@ -116,14 +116,14 @@ fn patch(kit: &Kit, tree: &Path, dry_run: bool) -> Result<Outcome> {
             "Applied {count} patches to Linux {release}. `hauberk kernel config` turns them on."
         )?,
     }
-    Ok(Outcome::Fine)
+    Ok(Outcome::FINE)
 }
 
 fn config(kit: &Kit, arch: &Arch, without: &[String], check: Option<&Path>) -> Result<Outcome> {
     let mut out = io::stdout().lock();
     let Some(file) = check else {
         write!(out, "{}", config::fragment(kit, arch, without)?)?;
-        return Ok(Outcome::Fine);
+        return Ok(Outcome::FINE);
     };
     let actual = std::fs::read_to_string(file);
     let actual = actual.with_context(|| format!("cannot read {}", file.display()))?;
@@ -147,7 +147,7 @@ fn boot(kit: &Kit, args: BootArgs) -> Result<Outcome> {
     let arch = args.choice.target.arch;
     let guest = boot::Guest::prepare(&Cache::open()?, kit, arch, args.options, &progress)?;
     let run = |image: &Path| guest.run(image, &mut io::stdout(), &mut io::stderr());
-    Ok(Outcome::Status(match args.image {
+    Ok(Outcome(match args.image {
         Some(image) => run(&image)?,
         None => run(&build(kit, &args.choice)?.image())?,
     }))

@@ -129,5 +129,5 @@ fn draft(logs: &[PathBuf]) -> Result<Outcome> {
             draft.unnamed()
         );
     }
-    Ok(Outcome::Fine)
+    Ok(Outcome::FINE)
 }

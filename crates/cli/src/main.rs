@@ -44,20 +44,15 @@ enum Command {
     Manuals(manuals::Args),
 }
 
-/// How a command that did its job came out.
-pub enum Outcome {
-    Fine,
-    RequirementNotMet,
-    /// The exit status of a command that was run for the user.
-    Status(u8),
-}
+/// How a command that did its job came out: its exit status.
+pub struct Outcome(u8);
 
 impl Outcome {
+    const FINE: Self = Self(0);
+
+    /// Whether what the user required holds.
     fn of(is_met: bool) -> Self {
-        match is_met {
-            true => Self::Fine,
-            false => Self::RequirementNotMet,
-        }
+        Self(u8::from(!is_met))
     }
 }
 
@@ -77,9 +72,7 @@ fn main() -> ExitCode {
         Command::Manuals(args) => manuals::run(&args),
     };
     match outcome {
-        Ok(Outcome::Fine) => ExitCode::SUCCESS,
-        Ok(Outcome::RequirementNotMet) => ExitCode::from(1),
-        Ok(Outcome::Status(status)) => ExitCode::from(status),
+        Ok(Outcome(status)) => ExitCode::from(status),
         Err(error) => {
             // A reader such as `head` has all that it wants.
             let cause = error.downcast_ref::<io::Error>().map(io::Error::kind);

@@ -44,7 +44,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let mut command = crate::Command::command().disable_help_subcommand(true);
     command.build();
     write_pages(&command, &args.share.join("man/man1"))?;
-    Ok(Outcome::Fine)
+    Ok(Outcome::FINE)
 }
 
 fn write_pages(command: &clap::Command, folder: &Path) -> Result<()> {

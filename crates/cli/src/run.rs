@@ -37,12 +37,9 @@ fn describe(out: &mut impl Write, mode: Mode, copies: &[SignedCopy]) -> io::Resu
             copy.sites.len()
         )?;
         for site in copy.sites.iter().filter(|site| site.is_open) {
-            let names = Vec::from_iter(site.calls.iter().map(|call| call_name(call.number)));
-            let names = if names.is_empty() {
-                "nothing".to_owned()
-            } else {
-                names.join(" ")
-            };
+            let mut names = Vec::from_iter(site.calls.iter().map(|call| call_name(call.number)));
+            names.extend(names.is_empty().then(|| "nothing".into()));
+            let names = names.join(" ");
             writeln!(
                 out,
                 "  run-time number at {:#x}, signed for {names}",

@@ -90,7 +90,7 @@ pub fn keygen(args: &KeygenArgs) -> Result<Outcome> {
     key_file::write(&args.output, &key)?;
     let id = key_file::id_text(key.id());
     writeln!(io::stdout(), "{}: key {id}", shown(&args.output))?;
-    Ok(Outcome::Fine)
+    Ok(Outcome::FINE)
 }
 
 pub fn sign(args: &SignArgs) -> Result<Outcome> {
@@ -151,7 +151,7 @@ pub fn sign(args: &SignArgs) -> Result<Outcome> {
             write_coverage(&mut out, report, args.sites)?;
         }
     }
-    Ok(Outcome::Fine)
+    Ok(Outcome::FINE)
 }
 
 fn sign_one(
@@ -231,11 +231,7 @@ fn describe_site(site: &SiteReport, in_full: bool) -> String {
     if site.run_time_number {
         parts.push("run-time number".to_owned());
     }
-    let shown = if in_full {
-        site.signed.len()
-    } else {
-        MOST_NAMES
-    };
+    let shown = if in_full { usize::MAX } else { MOST_NAMES };
     let name = |call: &SignedCall| match in_full {
         true => describe_call(call),
         false => call.name.clone(),
@@ -275,7 +271,7 @@ fn describe_call(call: &SignedCall) -> String {
 pub fn verify(args: &VerifyArgs) -> Result<Outcome> {
     let key = key_file::read(&args.key)?;
     let mut out = io::stdout().lock();
-    let (mut reports, mut outcome) = (Vec::new(), Outcome::Fine);
+    let (mut reports, mut all_pass) = (Vec::new(), true);
     for path in expand(&args.paths)? {
         let verdict = files::read(&path).and_then(|file| hauberk_sign::verify(&file.0, &key));
         let verdict = verdict.with_context(|| shown(&path))?;
@@ -290,9 +286,7 @@ pub fn verify(args: &VerifyArgs) -> Result<Outcome> {
             Verdict::Valid(signed) => Some(Coverage::of(&path, signed)),
             _ => None,
         };
-        if !matches!(verdict, Verdict::Valid(_) | Verdict::NoSites) {
-            outcome = Outcome::RequirementNotMet;
-        }
+        all_pass &= matches!(verdict, Verdict::Valid(_) | Verdict::NoSites);
         match args.format {
             Report::Text => writeln!(out, "{}: {meaning}", shown(&path))?,
             Report::Json => {
@@ -303,7 +297,7 @@ pub fn verify(args: &VerifyArgs) -> Result<Outcome> {
     if args.format == Report::Json {
         writeln!(out, "{:#}", json!({"schema": 1, "files": reports}))?;
     }
-    Ok(outcome)
+    Ok(Outcome::of(all_pass))
 }
 
 /// Replaces each folder by the files in it, with their builds for particular processors.
@@ -316,11 +310,8 @@ fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         }
         let first = files.len();
         let builds = loader::build_folders(&Root::HOST, path).into_iter();
-        for folder in builds
-            .map(|below| path.join(below))
-            .filter(|it| it.is_dir())
-            .chain([path.clone()])
-        {
+        let folders = builds.map(|it| path.join(it)).filter(|it| it.is_dir());
+        for folder in folders.chain([path.clone()]) {
             for entry in folder.read_dir().with_context(|| shown(&folder))? {
                 files.extend(Some(entry?.path()).filter(|file| file.is_file()));
             }

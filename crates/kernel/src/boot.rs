@@ -1,6 +1,6 @@
 //! Runs one command in a guest: software emulation, no network device, no disk.
 
-use crate::channel::{Channel, Frame};
+use crate::channel::Channel;
 use crate::initramfs::Initramfs;
 use crate::x86_64::STALE_BREAKPOINT;
 use crate::{Arch, Kit, tools, x86_64};
@@ -65,8 +65,7 @@ pub struct Guest {
 
 /// What one boot has left.
 struct Outcome {
-    has_started: bool,
-    status: Option<u8>,
+    channel: Channel,
     console: Vec<u8>,
     finished: Result<Finished>,
 }
@@ -133,7 +132,7 @@ impl Guest {
         let mut outcome = self.boot(image, stdout, stderr)?;
         for _ in 1..MOST_BOOTS {
             let is_stale = String::from_utf8_lossy(&outcome.console).contains(STALE_BREAKPOINT);
-            if outcome.has_started || !is_stale || outcome.finished.is_err() {
+            if outcome.channel.has_started || !is_stale || outcome.finished.is_err() {
                 break;
             }
             let notice = "booting again: QEMU ran a stale breakpoint before the command started";
@@ -144,26 +143,16 @@ impl Guest {
             keep(&outcome.console, copy).context("cannot keep the kernel's messages")?;
         }
         let console = String::from_utf8_lossy(&outcome.console);
-        judge(&console, outcome.finished?, outcome.status)
+        judge(&console, outcome.finished?, outcome.channel.status)
     }
 
     fn boot(&self, image: &Path, out: &mut dyn Write, err: &mut dyn Write) -> Result<Outcome> {
-        let (mut channel, mut has_started, mut status) = (Channel::default(), false, None);
+        let mut channel = Channel::default();
         let bounds = Bounds::time(Duration::from_secs(self.options.timeout.into()));
-        let finished = process::run_watching(&mut self.qemu(image), bounds, |new, _| {
-            for frame in channel.receive(new)? {
-                match frame {
-                    Frame::Start => has_started = true,
-                    Frame::Stdout(bytes) => out.write_all(&bytes)?,
-                    Frame::Stderr(bytes) => err.write_all(&bytes)?,
-                    Frame::Status(code) => status = Some(code),
-                }
-            }
-            Ok(out.flush()?)
-        });
+        let receive = |new: &[u8], _: &[u8]| channel.receive(new, out, err);
+        let finished = process::run_watching(&mut self.qemu(image), bounds, receive);
         Ok(Outcome {
-            has_started,
-            status,
+            channel,
             console: fs::read(self.folder.path().join(CONSOLE))?,
             finished,
         })

@@ -41,10 +41,6 @@ impl Compiler {
             Self::Gcc => &[Tool("gcc", "gcc"), Tool("ld", "binutils")],
         }
     }
-
-    fn for_make(self) -> Option<&'static str> {
-        matches!(self, Self::Clang).then_some("LLVM=-22")
-    }
 }
 
 /// A folder with `image`, `vmlinux`, `System.map`, `config`, `build.log` and maybe `zeroed.txt`.
@@ -58,12 +54,7 @@ impl Kernel {
 
 pub fn build(cache: &Cache, kit: &Kit, variant: &Variant, progress: Progress) -> Result<Kernel> {
     let toolchain = variant.compiler.tools();
-    tools::require(
-        toolchain
-            .iter()
-            .chain(&TOOLS)
-            .chain(variant.arch.build_tools),
-    )?;
+    tools::require(&[toolchain, &TOOLS, variant.arch.build_tools].concat())?;
     let source = Source::fetch(cache, progress)?;
     let compiler = process::output(Command::new(toolchain[0].0).arg("--version"), TIME_LIMIT)?;
     let plugin = match variant.config.contains(PLUGIN) {
@@ -89,9 +80,8 @@ pub fn build(cache: &Cache, kit: &Kit, variant: &Variant, progress: Progress) ->
         }
         compile(&workshop, variant, folder, progress)
     });
-    Ok(Kernel(
-        entry.with_context(|| format!("cannot build {title}"))?,
-    ))
+    let entry = entry.with_context(|| format!("cannot build {title}"));
+    entry.map(Kernel)
 }
 
 fn make(workshop: &Workshop, variant: &Variant) -> Command {
@@ -102,7 +92,7 @@ fn make(workshop: &Workshop, variant: &Variant) -> Command {
     make.arg(format!("ARCH={}", variant.arch.name));
     make.arg(format!("--jobs={}", workers::count()));
     make.arg("--no-print-directory")
-        .args(variant.compiler.for_make());
+        .args(matches!(variant.compiler, Compiler::Clang).then_some("LLVM=-22"));
     make
 }
 

@@ -147,11 +147,8 @@ fn busybox(cache: &Cache, arch: &Arch, progress: Progress) -> Result<Vec<u8>> {
         let unpacked = debian::unpack_binary_package(cache, &package)?;
         let places = ["bin/busybox", "usr/bin/busybox"].map(|place| unpacked.path().join(place));
         let program = places.iter().find(|place| place.exists());
-        fs::copy(
-            program.context("it has no busybox")?,
-            folder.join("busybox"),
-        )?;
-        Ok(())
+        let program = program.context("it has no busybox")?;
+        Ok(fs::copy(program, folder.join("busybox")).map(drop)?)
     });
     let entry = entry.with_context(|| format!("cannot fetch {package}"))?;
     Ok(fs::read(entry.path.join("busybox"))?)

@@ -56,11 +56,6 @@ impl Kit {
         Ok(Self { root, plugin })
     }
 
-    /// The versions of Linux that have a series.
-    pub(crate) fn versions(&self) -> Result<Vec<String>> {
-        folders_with(&self.root, "patches/series")
-    }
-
     pub(crate) fn series(&self, version: &str) -> Result<Series> {
         Series::read(&self.root.join(version).join("patches"))
     }

@@ -33,9 +33,7 @@ pub fn needed(contents: &[u8], arch: &Arch) -> Result<Vec<Needed>> {
 fn find(guest: PathBuf, arch: &Arch) -> Result<Needed> {
     let name = guest.file_name().unwrap_or_default();
     let cross = Path::new("/usr").join(arch.triple).join("lib").join(name);
-    let host = [guest.clone(), cross]
-        .into_iter()
-        .find(|path| path.exists());
+    let host = [&guest, &cross].into_iter().find(|it| it.exists()).cloned();
     let host = host.with_context(|| format!("it needs {}, which is missing", guest.display()))?;
     Ok((host, guest))
 }

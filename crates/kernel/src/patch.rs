@@ -1,6 +1,6 @@
 //! Patches a user's own tree, wholly or not at all.
 
-use crate::Kit;
+use crate::kit::{Kit, folders_with};
 use crate::source::{Source, Version};
 use anyhow::{Context, Result, anyhow, bail};
 use std::collections::BTreeSet;
@@ -20,7 +20,7 @@ pub fn apply(kit: &Kit, tree: &Path, dry_run: bool) -> Result<Report> {
         bail!("{tree} is the cache's own copy, which must stay unpatched; copy it first");
     }
     let Version { line, release } = Version::of(tree)?;
-    let supported = kit.versions()?;
+    let supported = folders_with(&kit.root, "patches/series")?;
     if !supported.contains(&line) {
         let (tree, supported) = (tree.display(), supported.join(", "));
         bail!("{tree} is Linux {release}, which is not supported; use a release of {supported}");
@@ -74,11 +74,8 @@ fn commit(staged: &Path, tree: &Path, files: &BTreeSet<PathBuf>) -> Result<()> {
             continue;
         };
         let file = if to.starts_with(&spare) { from } else { to }.display();
-        let mut back = moves[..done].iter().rev();
-        if back
-            .try_for_each(|(from, to)| fs::rename(to, from))
-            .is_err()
-        {
+        let undo = |(from, to): &(PathBuf, PathBuf)| fs::rename(to, from);
+        if moves[..done].iter().rev().try_for_each(undo).is_err() {
             let kept = spare.keep();
             let kept = kept.display();
             bail!("cannot write {file} ({error}), nor undo the rest; the old files are in {kept}");

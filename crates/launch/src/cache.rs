@@ -25,6 +25,10 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    pub fn at(path: &Path) -> Option<Stamp> {
+        path.metadata().ok().as_ref().map(Stamp::of)
+    }
+
     pub fn of(file: &fs::Metadata) -> Stamp {
         Stamp {
             identity: (file.dev(), file.ino()),

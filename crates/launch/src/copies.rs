@@ -82,11 +82,8 @@ fn choose(cache: &Cache, needed: &[Module], options: &Options) -> Result<Vec<(Fo
         }
     }
     if !options.only_needed {
-        files.extend(
-            scan::system(cache)
-                .into_iter()
-                .map(|file| (file, Reason::System)),
-        );
+        let system = scan::system(cache).into_iter();
+        files.extend(system.map(|file| (file, Reason::System)));
     }
     let mut seen = HashSet::new();
     files.retain(|(file, _)| seen.insert(file.path.clone()));
@@ -103,10 +100,7 @@ fn preloaded() -> Vec<PathBuf> {
 
 /// A refusal is remembered too, or each start would repeat the analysis.
 pub fn prepare(cache: &Cache, file: &Found, options: &hauberk_sign::Options) -> Result<Prepared> {
-    let (name, refusal) = (
-        ("prepared", &file.path, options),
-        ("refused", &file.path, options),
-    );
+    let [name, refusal] = ["prepared", "refused"].map(|kind| (kind, &file.path, options));
     let stored = cache.read(name, file.stamp);
     if let Some(prepared) = stored.and_then(|bytes| Prepared::from_stored(bytes).ok()) {
         return Ok(prepared);

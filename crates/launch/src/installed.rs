@@ -29,11 +29,9 @@ pub fn collect(
     let mut copies = Vec::new();
     for module in needed {
         let file = scan::file(cache, &module.path)?;
-        if let Some(copy) = checker.signed(&file)? {
-            copies.push(SignedCopy {
-                bytes: None,
-                ..copy
-            });
+        if let Some(mut copy) = checker.signed(&file)? {
+            copy.bytes = None;
+            copies.push(copy);
         } else {
             let copy = checker.stand_in(&folder.join(&module.name), &file)?;
             ensure!(
@@ -57,11 +55,10 @@ pub fn collect(
                 continue;
             };
             if copies.iter().all(|copy| copy.path != file.path) {
-                let copy = checker.stand_in(&entry.path(), &file)?;
-                copies.extend(copy.map(|copy| SignedCopy {
-                    is_needed: false,
-                    ..copy
-                }));
+                if let Some(mut copy) = checker.stand_in(&entry.path(), &file)? {
+                    copy.is_needed = false;
+                    copies.push(copy);
+                }
             }
         }
     }

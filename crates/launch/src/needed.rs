@@ -30,10 +30,8 @@ pub fn by(cache: &Cache, program: &Path, is_installed: bool) -> Result<Vec<Modul
 fn search(cache: &Cache, program: &Path) -> Result<(Vec<Module>, bool)> {
     let search_path = std::env::var_os(SEARCH_PATH).unwrap_or_default();
     let name = ("needed", program, program.canonicalize().ok(), search_path);
-    let stamp = |path: &Path| path.metadata().ok().as_ref().map(Stamp::of);
-
     let known = cache.load::<(Vec<Module>, Vec<(PathBuf, Option<Stamp>)>)>(&name, ());
-    let known = known.filter(|(_, then)| then.iter().all(|(path, old)| stamp(path) == *old));
+    let known = known.filter(|(_, then)| then.iter().all(|(path, old)| Stamp::at(path) == *old));
     if let Some((modules, _)) = known {
         return Ok((modules, true));
     }
@@ -44,7 +42,7 @@ fn search(cache: &Cache, program: &Path) -> Result<(Vec<Module>, bool)> {
         // A new library can come before one that was found.
         let mut places = search.consulted();
         places.extend(modules.iter().map(|module| module.path.clone()));
-        let stamps = Vec::from_iter(places.iter().map(|place| (place, stamp(place))));
+        let stamps = Vec::from_iter(places.iter().map(|place| (place, Stamp::at(place))));
         cache.store(&name, (), &(&modules, stamps));
     }
     Ok((modules, obstacles.is_empty()))

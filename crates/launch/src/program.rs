@@ -93,20 +93,15 @@ impl Program {
 }
 
 fn search(name: &OsStr) -> Result<PathBuf> {
+    let cannot_run = || format!("cannot run {}", shown(name.as_ref()));
     if name.as_bytes().contains(&b'/') {
-        let cannot_run = || format!("cannot run {}", shown(name.as_ref()));
         access(name, Access::EXEC_OK).with_context(cannot_run)?;
         return Ok(name.into());
     }
     let folders = std::env::var_os("PATH").unwrap_or_else(|| "/bin:/usr/bin".into());
-    (which::which_in_global(name, Some(folders)).ok())
-        .and_then(|mut found| found.next())
-        .with_context(|| {
-            format!(
-                "cannot run {}: no such program is on the PATH",
-                shown(name.as_ref())
-            )
-        })
+    let found = which::which_in_global(name, Some(folders)).ok();
+    let first = found.and_then(|mut found| found.next());
+    first.with_context(|| cannot_run() + ": no such program is on the PATH")
 }
 
 fn read_head(path: &Path) -> Result<Vec<u8>> {
@@ -119,10 +114,8 @@ fn read_head(path: &Path) -> Result<Vec<u8>> {
 
 /// The program of a `#!` line, and its one argument if it has any.
 fn interpreter(head: &[u8]) -> Option<Vec<OsString>> {
-    let line = head
-        .strip_prefix(b"#!")?
-        .split(|&byte| byte == b'\n')
-        .next()?;
+    let line = head.split(|&byte| byte == b'\n').next()?;
+    let line = line.strip_prefix(b"#!")?;
     let parts = line.trim_ascii().splitn(2, |byte| b" \t".contains(byte));
     let words: Vec<_> = parts
         .map(|part| OsStr::from_bytes(part.trim_ascii()).to_owned())

@@ -86,11 +86,10 @@ pub fn included(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![path.to_owned()]);
     }
     let entries = WalkDir::new(path).sort_by_file_name().into_iter();
-    let paths: Result<Vec<_>, _> = entries
-        .map(|entry| entry.map(DirEntry::into_path))
-        .collect();
-    let paths = paths.with_context(|| format!("cannot list {}", shown(path)))?;
-    Ok(paths.into_iter().filter(|path| is_native(path)).collect())
+    let entries = entries.collect::<Result<Vec<_>, _>>();
+    let entries = entries.with_context(|| format!("cannot list {}", shown(path)))?;
+    let paths = entries.into_iter().map(DirEntry::into_path);
+    Ok(paths.filter(|path| is_native(path)).collect())
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -101,13 +100,10 @@ struct Listing {
 
 /// The system's files that matter. Those that cannot be read or analysed are left out.
 pub fn system(cache: &Cache) -> Vec<Found> {
-    let real = |(path, depth)| Some((fs::canonicalize(path).ok()?, depth));
+    let real = |path: &Path, depth| Some((path.canonicalize().ok()?, depth));
     let libraries = loader::LAST_FOLDERS.map(|folder| (folder, 0));
-    let mut pending: Vec<_> = libraries
-        .into_iter()
-        .chain(SYSTEM)
-        .filter_map(real)
-        .collect();
+    let tops = libraries.into_iter().chain(SYSTEM);
+    let mut pending = Vec::from_iter(tops.filter_map(|(top, depth)| real(top.as_ref(), depth)));
     let (mut seen, mut files) = (HashSet::new(), Vec::new());
     while let Some((folder, depth)) = pending.pop() {
         if seen.insert(folder.clone()) {
@@ -115,9 +111,7 @@ pub fn system(cache: &Cache) -> Vec<Found> {
             files.extend(listing.files);
             if !listing.folders.is_empty() {
                 let builds = loader::build_folders(&Root::HOST, &folder).into_iter();
-                pending.extend(
-                    builds.filter_map(|it| Some((folder.join(it).canonicalize().ok()?, 0))),
-                );
+                pending.extend(builds.filter_map(|it| real(&folder.join(it), 0)));
             }
             if let Some(depth) = depth.checked_sub(1) {
                 pending.extend(listing.folders.into_iter().map(|below| (below, depth)));
@@ -130,12 +124,8 @@ pub fn system(cache: &Cache) -> Vec<Found> {
 /// A package manager replaces a file by renaming, which changes the folder's stamp. So a quick start
 /// looks only at that, and at the few files that matter.
 fn listing(cache: &Cache, folder: &Path) -> Option<Listing> {
-    let (name, stamp) = (("listing", folder), Stamp::of(&folder.metadata().ok()?));
-    let is_same = |file: &Found| {
-        file.path
-            .metadata()
-            .is_ok_and(|now| Stamp::of(&now) == file.stamp)
-    };
+    let (name, stamp) = (("listing", folder), Stamp::at(folder)?);
+    let is_same = |file: &Found| Stamp::at(&file.path) == Some(file.stamp);
     let current = || {
         let listing = cache.load::<Listing>(name, stamp)?;
         listing.files.iter().all(is_same).then_some(listing)

@@ -61,13 +61,8 @@ impl Mode {
 }
 
 fn mount_stage() -> io::Result<()> {
-    Ok(mount::mount(
-        "hauberk",
-        STAGE,
-        "tmpfs",
-        MountFlags::NODEV,
-        c"mode=700",
-    )?)
+    mount::mount("hauberk", STAGE, "tmpfs", MountFlags::NODEV, c"mode=700")?;
+    Ok(())
 }
 
 /// The proof that this process has a mount namespace of its own.
@@ -85,10 +80,8 @@ impl View {
     pub fn replace(&self, files: &[SignedCopy]) -> Result<()> {
         mount_stage().context("cannot mount a tmpfs for the signed copies; try --mode loader")?;
         let mut copies = Vec::new();
-        for (path, content) in files
-            .iter()
-            .filter_map(|f| Some((&f.path, f.bytes.as_ref()?)))
-        {
+        for SignedCopy { path, bytes, .. } in files {
+            let Some(content) = bytes else { continue };
             let copy = PathBuf::from(format!("{STAGE}/{}", copies.len()));
             self.write_copy(&copy, path, content)
                 .with_context(|| format!("cannot make a signed copy of {}", shown(path)))?;
@@ -111,14 +104,9 @@ impl View {
         let has_owner =
             self.0 == Mode::Root && fchown(&file, Some(like.uid()), Some(like.gid())).is_ok();
         // The copy must not grant what the mount of its original forbids.
-        let ignores_set_id = rustix::fs::statvfs(original)?
-            .f_flag
-            .contains(StatVfsMountFlags::NOSUID);
-        let dropped = if has_owner && !ignores_set_id {
-            0
-        } else {
-            SET_ID
-        };
+        let flags = rustix::fs::statvfs(original)?.f_flag;
+        let keeps_set_id = has_owner && !flags.contains(StatVfsMountFlags::NOSUID);
+        let dropped = if keeps_set_id { 0 } else { SET_ID };
         file.set_permissions(Permissions::from_mode(like.mode() & !dropped))
     }
 

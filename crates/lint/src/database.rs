@@ -1,6 +1,6 @@
 //! Reads `compile_commands.json`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use hauberk_host::files::{self, shown};
 use serde::Deserialize;
 use std::path::{self, Path, PathBuf};
@@ -42,10 +42,7 @@ pub fn load(build: Option<&Path>, files: &[PathBuf]) -> Result<Vec<Unit>> {
             .unwrap_or(NAME.into()),
     };
     let name = shown(&path);
-    let mut units = match read(&path) {
-        Ok(units) => units,
-        Err(error) => bail!("cannot read '{name}': {error:#}; {REMEDY}"),
-    };
+    let mut units = read(&path).map_err(|it| anyhow!("cannot read '{name}': {it:#}; {REMEDY}"))?;
     let wanted = Vec::from_iter(files.iter().map(|file| resolve(file)));
     for (file, real) in files.iter().zip(&wanted) {
         ensure!(

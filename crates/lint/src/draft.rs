@@ -15,6 +15,9 @@ static REPORT: LazyLock<String> =
     LazyLock::new(|| [abi::REPORT_START, abi::REPORT_CORRUPT].concat());
 /// rsyslog folds a run of equal lines into `message repeated N times: [ LINE]`.
 const REPEATED: &str = " times: [";
+const HEADER: &str = "\
+# Drafted by `hauberk lint --draft`. Each entry weakens a protection:
+# keep it only if the program is correct at that site.\n";
 
 #[derive(Default)]
 pub struct Draft {
@@ -103,14 +106,7 @@ fn function_at(place: &str) -> Option<&str> {
 
 impl fmt::Display for Draft {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(
-            out,
-            "# Drafted by `hauberk lint --draft`. Each entry weakens a protection:"
-        )?;
-        writeln!(
-            out,
-            "# keep it only if the program is correct at that site."
-        )?;
+        out.write_str(HEADER)?;
         for (section, entries) in &self.sections {
             writeln!(out, "\n[{section}]")?;
             for (entry, sites) in entries {

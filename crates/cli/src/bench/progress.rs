@@ -12,31 +12,34 @@ const STEPS: u64 = 1000;
 const LINE_PERIOD: Duration = Duration::from_secs(5);
 
 /// Nothing is drawn during a run, so that the terminal takes no time from it.
-pub struct Progress {
+pub struct Progress(Mutex<State>);
+
+struct State {
     /// From the first run on.
-    bar: Mutex<Option<ProgressBar>>,
-    last_line: Mutex<Instant>,
+    bar: Option<ProgressBar>,
+    last_line: Instant,
 }
 
 impl Progress {
     pub fn new() -> Self {
-        Self {
-            bar: Mutex::new(None),
-            last_line: Mutex::new(Instant::now()),
-        }
+        let (bar, last_line) = (None, Instant::now());
+        Self(Mutex::new(State { bar, last_line }))
     }
+}
 
+impl State {
     /// A terminal that has gone must not cost the samples.
-    fn line(&self, text: &str) {
-        *self.last_line.lock().expect("no panic under the lock") = Instant::now();
+    fn line(&mut self, text: &str) {
+        self.last_line = Instant::now();
         let _ = writeln!(stderr(), "{}", printable(text));
     }
 }
 
 impl Observer for Progress {
     fn step(&self, step: &str) {
-        self.bar.lock().expect("no panic under the lock").take();
-        self.line(step);
+        let mut state = self.0.lock().expect("no panic under the lock");
+        state.bar = None;
+        state.line(step);
     }
 
     fn advance(&self, position: Position) {
@@ -45,22 +48,17 @@ impl Observer for Progress {
             0 => format!("warm-up, {left} s left"),
             round => format!("round {round} of {}, {left} s left", position.rounds),
         };
-        let mut bar = self.bar.lock().expect("no panic under the lock");
-        let bar = bar.get_or_insert_with(|| {
+        let mut state = self.0.lock().expect("no panic under the lock");
+        let bar = state.bar.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{bar:30} {wide_msg}");
             let bar = ProgressBar::new(STEPS).with_finish(ProgressFinish::AndClear);
             bar.with_style(style.expect("the template is valid"))
         });
-        let since_line = self
-            .last_line
-            .lock()
-            .expect("no panic under the lock")
-            .elapsed();
         if !bar.is_hidden() {
             bar.set_message(text);
             bar.set_position((position.done * STEPS as f64) as u64);
-        } else if since_line >= LINE_PERIOD {
-            self.line(&text);
+        } else if state.last_line.elapsed() >= LINE_PERIOD {
+            state.line(&text);
         }
     }
 }

@@ -32,6 +32,8 @@ use std::ops::Range;
 const READ: Fate = Fate::Left(Reason::ReadOrMeasured);
 /// No instruction reads more at once.
 const WIDEST_ACCESS: u64 = 64;
+/// The most zeros that are taken for one empty element of an array.
+const WIDEST_ELEMENT: u64 = 32;
 /// How many instructions away to look for what sets a register, or tests the flags.
 const NEARBY: usize = 12;
 const LONGEST_NAME: usize = 1024;
@@ -303,8 +305,10 @@ impl Survey<'_, '_> {
             let end = self.next_start(range.start);
             let first = between(&self.held, range.start..end).next();
             let is_null = |at| self.file.image.pointer_at(at) == Some(0);
-            let is_first = |at| at < range.end || (range.start..at).step_by(8).all(is_null);
-            if first.is_some_and(|it| is_first(it.0)) {
+            let is_second = |at| {
+                at - range.start <= WIDEST_ELEMENT && (range.start..at).step_by(8).all(is_null)
+            };
+            if first.is_some_and(|it| it.0 < range.end || is_second(it.0)) {
                 range.end = end;
             }
         }

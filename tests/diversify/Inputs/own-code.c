@@ -46,6 +46,7 @@ CASE(callback) { return hasher(BYTES(first), size) + 1; }
 CASE(result) { return WORD(after(get())); }
 CASE(relayed) { return WORD(relay() + 40); }
 CASE(named) { return WORD(BYTES(dlsym(RTLD_DEFAULT, "between")) + 40); }
+// NOLINTNEXTLINE(clang-analyzer-security.PointerSub): on purpose
 CASE(distance) { return BYTES(second) - BYTES(first); }
 CASE(distance_in_data) { return OPAQUE(&whole)->end - pointer; }
 CASE(range) {
@@ -84,10 +85,13 @@ CASE(heap_record) {
   struct range *range = malloc(sizeof *range);
   range->start = BYTES(first);
   range->end = BYTES(second);
-  return hash_range(range);
+  long sum = hash_range(range);
+  free(range);
+  return sum;
 }
 
 // All of the code would have to stay.
+// NOLINTNEXTLINE(clang-analyzer-security.PointerSub): on purpose
 CASE(all) { return hash(__executable_start, etext - __executable_start); }
 extern const unsigned char _init[];
 CASE(from_the_start) { return hash(_init, size * 20); }

@@ -1,9 +1,9 @@
 //! Any bytes, as each kind of file that the audit reads, give a report in each form or an error.
 #![no_main]
 
-use hauberk_audit::Checks;
+use clap::{Args, FromArgMatches};
 use hauberk_survey::formats::{Format, Html, Json, Sarif, Text};
-use hauberk_survey::{Baseline, Judge, Kernel, Plan, Policy};
+use hauberk_survey::{Baseline, Judge, Plan, Policy};
 use std::io::Write;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -14,15 +14,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
     let path = file.path();
-    let plan = Plan {
-        paths: vec![path.into()],
-        processes: Vec::new(),
-        kernel: Some(Kernel::Configuration(path.into())),
-        checks: Checks::ALL,
-        libraries: false,
-        together: false,
-        root: None,
-    };
+    let options = Plan::augment_args(clap::Command::new("audit"));
+    let words = ["audit".as_ref(), path, "--kernel".as_ref(), path];
+    let plan = Plan::from_arg_matches(&options.get_matches_from(words)).unwrap();
     let mut judge = Judge::new(
         Policy::read(path).unwrap_or_default(),
         Baseline::read(path).ok(),

@@ -30,14 +30,9 @@ compile() {
 
 # boot VARIANT [OPTION...] -- CMD...: leaves the files out, err and console, and sets status.
 boot() {
-  for _ in 1 2 3; do
-    status=0
-    : >console
-    "$HAUBERK" kernel boot --arch "$ARCH" --console console --variant "$@" >out 2>err || status=$?
-    # An old QEMU may run a breakpoint that the kernel has already removed. That panic is not ours.
-    panicked 'QEMU before 8.1' || return 0
-    echo "booting again: QEMU ran a stale breakpoint"
-  done
+  status=0
+  : >console
+  "$HAUBERK" kernel boot --arch "$ARCH" --console console --variant "$@" >out 2>err || status=$?
 }
 
 # check WHAT CMD...: one test, which passes if the command does. A failure shows the last boot.

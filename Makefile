@@ -21,10 +21,10 @@ TOOLCHAIN := $(if $(filter-out $(PACKAGERS_GOALS),$(MAKECMDGOALS)),set-up,check-
 
 .PHONY: all native tools check-tools set-up set-up-tests demo install dist deb clean
 all: native tools
-native: $(LIB)/hauberk.so build/passes.so $(LIB)/planner $(LIB)/libhauberk_rt.a $(LIB)/include/hauberk.h
+native: $(LIB)/hauberk.so build/passes.so $(LIB)/planner $(LIB)/include/hauberk.h
 
-include scripts/flags.mk compiler/build.mk runtime/build.mk runtime/guards/build.mk corpus/build.mk scripts/lint.mk
-include runtime/cookies/build.mk corpus/cookies.mk kernel/build.mk planner/build.mk tests/build.mk
+include scripts/flags.mk compiler/build.mk runtime/build.mk corpus/build.mk scripts/lint.mk
+include corpus/cookies.mk kernel/build.mk planner/build.mk tests/build.mk
 
 check-tools:
 	@scripts/check-tools $(LLVM)

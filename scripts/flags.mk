@@ -1,5 +1,8 @@
 # The compilers' flags.
 
+# The processor that Hauberk itself will run on.
+HOST_ARCH := $(shell uname -m)
+
 # What is compiled depends on this file, which holds the user's flags. `make install` takes them from
 # there, so that it installs what was built.
 FLAGS_USED := $(OBJ)/flags

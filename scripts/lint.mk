@@ -26,23 +26,24 @@ lint-rust: set-up-tests
 	$(CARGO) fmt --check
 	$(CARGO) clippy --release --locked --all-targets --quiet -- -D warnings
 
-TIDY_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itests/pointers/Inputs -Itests/guards/Inputs \
+# A file in a processor's folder is read as code for that processor.
+TIDY_ARCH = $(firstword $(filter $(KNOWN_ARCHS),$(subst /, ,$<)) $(HOST_ARCH))
+TIDY_FLAGS = --target=$(TIDY_ARCH)-linux-gnu -Wall -Wextra -D_GNU_SOURCE -Iruntime/include -Itests/Inputs -Itests/pointers/Inputs -Itests/guards/Inputs \
 	$(if $(filter %.cpp,$<),-std=c++20)
 # It has one body 64 times, which the path analyser need not explore deeply in each.
 build/tidy/tests/diversify/Inputs/many.%: TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=10000
 build/tidy/tests/cookies/%: TIDY_FLAGS += -Itests/cookies/Inputs
-build/tidy/tests/jitter/%: TIDY_FLAGS += $(RUNTIME_INCLUDES) -Itests/jitter/Inputs
+build/tidy/tests/jitter/%: TIDY_FLAGS += $(includes-$(TIDY_ARCH)) -Itests/jitter/Inputs
 build/tidy/tests/run/%: TIDY_FLAGS += -Itests/run/Inputs
 build/tidy/tests/run/ptrace/%: TIDY_FLAGS += -Itests/run/ptrace/Inputs
 build/tidy/tests/zero/%: TIDY_FLAGS += -Itests/zero/Inputs
-build/tidy/corpus/mixed/%: JNI := /usr/lib/jvm/java-17-openjdk-amd64/include
+build/tidy/corpus/mixed/%: JNI = /usr/lib/jvm/java-17-openjdk-$(shell dpkg --print-architecture)/include
 build/tidy/corpus/mixed/%: TIDY_FLAGS += -fPIC -I$(JNI) -I$(JNI)/linux $(shell pkg-config --cflags gio-2.0 Qt5Widgets)
 build/tidy/tests/models/% build/tidy/tests/zero/limits/% build/tidy/tests/pointers/compatible/%: \
 	TIDY_FLAGS += $(patsubst -I%,-isystem%,$(shell pkg-config --cflags glib-2.0 apr-1 python3))
-build/tidy/runtime/zero/%: RUNTIME_FLAGS += -fhosted
 build/tidy/crates/sign/agent/%: TIDY_FLAGS += -Iabi
 build/tidy/planner/%: TIDY_FLAGS = $(PLANNER_FLAGS)
-build/tidy/runtime/%: TIDY_FLAGS = $(RUNTIME_FLAGS)
+build/tidy/runtime/%: TIDY_FLAGS = $(flags-$(TIDY_ARCH)) $(if $(filter runtime/zero/%,$<),-fhosted)
 
 $(TIDY_UNITS:%=build/tidy/%.ok): build/tidy/%.ok: $$(sources-$$*) $(HEADERS) $(TIDY_CONFIGS) | set-up-tests
 	@$(LLVM)/bin/clang-tidy --quiet $< -- $(PLUGIN_FLAGS) $(call other-sources,$*)

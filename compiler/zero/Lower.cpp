@@ -27,9 +27,25 @@ using namespace hauberk::zero;
 #define DEBUG_TYPE "hauberk-zero"
 ALWAYS_ENABLED_STATISTIC(NumFillsKept, "Fills turned into code");
 
-alignas(uint32_t) static constexpr unsigned char Routines[] = {
-#embed "runtime/zero/heap.bc"
-};
+/// The bitcode of the routines. The build makes it for each processor whose
+/// libc it finds, and it is empty for any other.
+static ArrayRef<unsigned char> routinesFor(const Triple &Target) {
+#if __has_embed("x86_64/runtime/zero/heap.bc")
+  alignas(uint32_t) static constexpr unsigned char ForX86[] = {
+#embed "x86_64/runtime/zero/heap.bc"
+  };
+  if (Target.getArch() == Triple::x86_64)
+    return ForX86;
+#endif
+#if __has_embed("aarch64/runtime/zero/heap.bc")
+  alignas(uint32_t) static constexpr unsigned char ForArm64[] = {
+#embed "aarch64/runtime/zero/heap.bc"
+  };
+  if (Target.getArch() == Triple::aarch64)
+    return ForArm64;
+#endif
+  return {};
+}
 
 namespace {
 
@@ -187,7 +203,12 @@ void Lowering::lowerUsable(CallInst &Usable) {
 }
 
 void Lowering::addRoutines(const Function &Caller) {
-  StringRef Bitcode(reinterpret_cast<const char *>(Routines), sizeof(Routines));
+  StringRef Bitcode = toStringRef(routinesFor(M.getTargetTriple()));
+  if (Bitcode.empty())
+    return M.getContext().emitError(
+        "hauberk: this plugin was built without the routines of 'zero' for " +
+        M.getTargetTriple().getArchName() +
+        "; install that processor's libc headers, and build Hauberk again");
   std::unique_ptr<Module> Source = cantFail(
       parseBitcodeFile(MemoryBufferRef(Bitcode, "hauberk"), M.getContext()));
   for (NamedMDNode &Node : make_early_inc_range(Source->named_metadata()))

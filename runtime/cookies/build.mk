@@ -4,11 +4,11 @@
 COOKIE_SOURCES := cookies/report.c violation.c message.c locate.c maps.c destination.c delivery.c \
 	log_file.c freeze.c $(ARCH_FOLDER)/syscall.c
 
-$(OBJ)/runtime/cookies.o: runtime/guards/guard.ld $(call annex-objects,cookies,$(COOKIE_SOURCES))
+$(ARCH_OBJ)/runtime/cookies.o: runtime/guards/guard.ld $(call annex-objects,cookies,$(COOKIE_SOURCES))
 	$(join-runtime)
 	@$(LLVM)/bin/llvm-objcopy --wildcard --keep-global-symbol='__hauberk_*_cookie' \
 	  --keep-global-symbol=__hauberk_is_sandboxed --keep-global-symbol=__hauberk_message_add_module \
 	  --keep-global-symbol=__hauberk_destination --keep-global-symbol=__hauberk_report_to \
 	  --keep-global-symbol=__hauberk_lent_sites $@
 
-$(LIB)/libhauberk_rt.a: $(OBJ)/runtime/cookies.o
+$(ARCHIVE): $(ARCH_OBJ)/runtime/cookies.o

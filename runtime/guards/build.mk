@@ -7,17 +7,18 @@ guard-signal-stacks += guards/signal_stacks.c guards/stack_memory.c
 guard-longjmp += guards/longjmp.c
 guard-setcontext += guards/setcontext.c
 
-$(OBJ)/runtime/interposed/%.o: runtime/% runtime/build.mk $(FLAGS_USED)
-	$(call compile-runtime,$(RUNTIME_FLAGS) -DINTERPOSED)
+$(ARCH_OBJ)/runtime/interposed/%.o: private OBJECT_FLAGS := $(RUNTIME_FLAGS)
+$(ARCH_OBJ)/runtime/interposed/%.o: runtime/% $(RUNTIME_RULES)
+	$(compile-runtime) -DINTERPOSED
 
-$(GUARDS:%=$(LIB)/interposed/%.o): $(LIB)/interposed/%.o: runtime/guards/guard.ld \
-    $$(call annex-objects,$$*,$$(addprefix interposed/,$$(guard-$$*)))
+GUARD_OBJECTS := $(GUARDS:%=$(ARCH_LIB)/interposed/%.o) $(GUARDS:%=$(ARCH_LIB)/wrapped/%.o)
+$(GUARD_OBJECTS): runtime/guards/guard.ld
 	$(join-runtime)
+$(foreach name,$(GUARDS), \
+	$(eval $(ARCH_LIB)/interposed/$(name).o: $(call annex-objects,$(name),$(guard-$(name):%=interposed/%))) \
+	$(eval $(ARCH_LIB)/wrapped/$(name).o: $(call annex-objects,$(name),$(guard-$(name)))))
 
-$(GUARDS:%=$(LIB)/wrapped/%.o): $(LIB)/wrapped/%.o: runtime/guards/guard.ld $$(call annex-objects,$$*,$$(guard-$$*))
-	$(join-runtime)
-
-native: $(GUARDS:%=$(LIB)/interposed/%.o) $(GUARDS:%=$(LIB)/wrapped/%.o)
+native: $(GUARD_OBJECTS)
 
 # A library takes this guard only if it jumps.
-$(LIB)/libhauberk_rt.a: $(LIB)/wrapped/longjmp.o
+$(ARCHIVE): $(ARCH_LIB)/wrapped/longjmp.o

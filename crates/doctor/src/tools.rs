@@ -1,6 +1,7 @@
 //! Whether the driver will find what it needs.
 
 use crate::{Check, Status};
+use hauberk_driver::Processor;
 use hauberk_driver::toolchain::{Clang, Install, Problem};
 use std::path::PathBuf;
 
@@ -16,7 +17,7 @@ pub fn checks() -> anyhow::Result<Vec<Check>> {
     checks.extend([
         check("plugin", install.plugin(), Status::Error),
         check("planner", install.planner(), Status::Error),
-        check("runtime", install.runtime(), Status::Error),
+        check("runtime", install.runtime(Processor::host()), Status::Error),
         check("header", install.header(), Status::Warning),
     ]);
     Ok(checks)

@@ -2,9 +2,10 @@
 
 use crate::args::Arg;
 use crate::job::Job;
+use crate::processor::SUPPORTED;
 use crate::protections::{DIVERSIFY, JITTER, KEYED, RETURNS};
 use crate::settings::Settings;
-use crate::x86_64::{MAC_NEEDS, SUPPORTED, TARGET_OPTIONS, disables_mac, is_supported};
+use crate::{aarch64, x86_64};
 use anyhow::{Result, bail, ensure};
 
 const INTERCEPTS: &str = "its runtime must see every libc call and own the address space, \
@@ -48,7 +49,7 @@ pub fn check(job: &Job, settings: &Settings) -> Result<()> {
     // No protection applies to hand-written assembly, so none can be lost there.
     let only_assembles = job.compiles.is_empty() && job.linker().is_none();
     ensure!(
-        only_assembles || is_supported(&job.plan.target),
+        only_assembles || job.processor.is_some(),
         "{} is not supported: Hauberk protects only {SUPPORTED}; \
          remove the flag that selects it, or build this part unprotected with -fhauberk=none",
         target_name(job)
@@ -66,8 +67,8 @@ pub fn check(job: &Job, settings: &Settings) -> Result<()> {
              remove it, or build this part unprotected with -fhauberk=none"
         );
     }
-    if let Some(flag) = disables_mac(job) {
-        refuse(flag, KEYED, MAC_NEEDS, settings)?;
+    if let Some(clash) = job.processor.and_then(|it| (it.find_clash)(job)) {
+        refuse(clash.flag, clash.protections, clash.reason, settings)?;
     }
     let mut present = CLASHING_FLAGS.iter().filter(|it| job.compiler_has(it.0));
     present.try_for_each(|&(flag, affected, reason)| refuse(flag, affected, reason, settings))
@@ -90,7 +91,13 @@ fn refuse(flag: &str, affected: &[&str], reason: &str, settings: &Settings) -> R
 
 /// In the user's own words, if the command line has them.
 fn target_name(job: &Job) -> String {
-    let selects = |arg: &&Arg| arg.option == "--target=" || TARGET_OPTIONS.contains(&&*arg.option);
+    let options = [
+        &["--target="][..],
+        &x86_64::TARGET_OPTIONS,
+        &aarch64::TARGET_OPTIONS,
+    ]
+    .concat();
+    let selects = |arg: &&Arg| options.contains(&&*arg.option);
     match job.args.iter().rfind(selects) {
         Some(arg) if arg.value.is_empty() => arg.option.clone(),
         Some(arg) => format!("the target '{}'", arg.value.to_string_lossy()),

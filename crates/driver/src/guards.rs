@@ -1,6 +1,7 @@
 //! The guards, which stand between a program and some functions of libc (docs/guards.md).
 
 use crate::job::Job;
+use crate::processor::Processor;
 use crate::protections::choose;
 use anyhow::Result;
 use hauberk_elf::Guard;
@@ -21,7 +22,7 @@ impl Guards {
     }
 
     /// What goes to the linker ahead of the runtime's archive.
-    pub fn linker_words(&self, job: &Job) -> Result<Vec<OsString>> {
+    pub fn linker_words(&self, job: &Job, processor: &Processor) -> Result<Vec<OsString>> {
         let mut words = Vec::new();
         if job.links_without_libc() {
             return Ok(words);
@@ -40,7 +41,7 @@ impl Guards {
             // A library can own neither the process's signals nor its start. It finds its one
             // guard in the archive, if it jumps at all.
             if !is_library {
-                words.push(job.install.guard(form, guard.name)?.into());
+                words.push(job.install.guard(processor, form, guard.name)?.into());
             } else if guard != Guard::LONGJMP {
                 continue;
             }

@@ -2,8 +2,8 @@
 
 use crate::args::{Arg, strip_prefix};
 use crate::planner::{self, Plan};
+use crate::processor::Processor;
 use crate::toolchain::{Clang, Install};
-use crate::x86_64::LOCAL_FOLDERS;
 use crate::{response, script};
 use anyhow::Result;
 use std::ffi::OsString;
@@ -17,6 +17,8 @@ pub struct Job {
     pub clang: Clang,
     pub args: Vec<Arg>,
     pub plan: Plan,
+    /// None if Hauberk does not protect the target.
+    pub processor: Option<&'static Processor>,
     /// The commands of clang's front end, other than those that preprocess assembly.
     pub compiles: Vec<Vec<String>>,
     /// The linker and its arguments, if there is a link.
@@ -45,6 +47,7 @@ impl Job {
             install: install.clone(),
             clang: clang.clone(),
             args,
+            processor: Processor::of(&plan.target),
             plan,
             compiles,
             link,
@@ -144,7 +147,8 @@ impl Job {
             Some(inside) => PathBuf::from(format!("{root}{inside}")),
             None => folder.into(),
         };
-        let folders = Vec::from_iter(named.chain(LOCAL_FOLDERS).map(place));
+        let local = self.processor.iter().flat_map(|it| it.local_folders);
+        let folders = Vec::from_iter(named.chain(local.copied()).map(place));
         let find = |(name, is_static): (&str, bool)| {
             let names = match name.strip_prefix(':') {
                 Some(exact) => vec![exact.into()],

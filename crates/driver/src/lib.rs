@@ -5,6 +5,7 @@
 //! cannot be protected, `compile` and `link` choose our flags, and `frame` places them.
 //! `ccache` and `distcc` give those tools what they cannot see on a command line.
 
+mod aarch64;
 mod args;
 mod baseline;
 mod ccache;
@@ -18,6 +19,7 @@ mod job;
 mod link;
 mod lint;
 mod planner;
+mod processor;
 mod protections;
 mod recover;
 mod report;
@@ -30,6 +32,7 @@ pub mod toolchain;
 mod x86_64;
 
 pub use lint::LINT_FLAG;
+pub use processor::Processor;
 
 use anyhow::{Context, Result, ensure};
 use frame::Frame;

@@ -3,10 +3,11 @@
 use crate::args::joined;
 use crate::frame::Frame;
 use crate::job::Job;
+use crate::processor::Processor;
 use crate::protections::KEYED;
 use crate::settings::Settings;
 use crate::toolchain::LLVM_VERSION;
-use crate::{seed, shares, x86_64};
+use crate::{seed, shares};
 use anyhow::{Result, bail, ensure};
 use hauberk_elf::abi;
 use std::ffi::OsString;
@@ -16,9 +17,12 @@ use std::path::Path;
 /// protection asked for too, since the inputs may be hardened.
 pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsString>; 2]> {
     let (mut choice, mut flags) = (Vec::new(), Vec::new());
-    if !x86_64::is_supported(&job.plan.target) {
+    let hardens = !settings.protections.is_empty();
+    // Nothing can have been hardened for a processor whose runtime was never built.
+    let is_served = |it: &&Processor| hardens || it.is_host() || job.install.runtime(it).is_ok();
+    let Some(processor) = job.processor.filter(is_served) else {
         return Ok([choice, flags]);
-    }
+    };
     let files = job.linker_files();
     if let Some(name) = files
         .iter()
@@ -28,7 +32,6 @@ pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsStr
             "{name} was compiled for another format of the runtime; rebuild it with this hauberk-cc"
         );
     }
-    let hardens = !settings.protections.is_empty();
 
     let mut runs_lld = job.clang.matches_lld(linker);
     if !runs_lld && job.links_with_lto() {
@@ -70,12 +73,12 @@ pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsStr
             require("getauxval");
         }
         if has_key {
-            linker_words.extend(settings.guards.linker_words(job)?);
+            linker_words.extend(settings.guards.linker_words(job, processor)?);
         }
         linker_words.extend([
             "--push-state".into(),
             "--no-whole-archive".into(),
-            job.install.runtime()?.into(),
+            job.install.runtime(processor)?.into(),
             "--pop-state".into(),
         ]);
     }

@@ -3,6 +3,7 @@
 //! Versions are read from the layout of an LLVM installation, since asking clang would cost more
 //! than the rest of the driver. The plugin checks again when it is loaded.
 
+use crate::Processor;
 use std::env;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -53,12 +54,12 @@ impl Install {
         self.file("planner")
     }
 
-    pub fn runtime(&self) -> Result<PathBuf> {
-        self.file("libhauberk_rt.a")
+    pub fn runtime(&self, processor: &Processor) -> Result<PathBuf> {
+        self.runtime_file(processor, "libhauberk_rt.a")
     }
 
-    pub fn guard(&self, form: &str, name: &str) -> Result<PathBuf> {
-        self.file(&format!("{form}/{name}.o"))
+    pub fn guard(&self, processor: &Processor, form: &str, name: &str) -> Result<PathBuf> {
+        self.runtime_file(processor, &format!("{form}/{name}.o"))
     }
 
     pub fn header(&self) -> Result<PathBuf> {
@@ -72,6 +73,25 @@ impl Install {
     /// Whether `path` is the runtime, a guard, or another of our own files.
     pub(crate) fn holds(&self, path: &Path) -> bool {
         path.starts_with(&self.lib)
+    }
+
+    fn runtime_file(&self, processor: &Processor, name: &str) -> Result<PathBuf> {
+        let folder = self.lib.join(processor.name);
+        if processor.is_host() || folder.exists() {
+            return self.file(&format!("{}/{name}", processor.name));
+        }
+        Err(Problem {
+            cause: format!(
+                "this Hauberk was built without its runtime for {}, '{}'",
+                processor.title,
+                folder.display()
+            ),
+            remedy: format!(
+                "install that processor's libc (apt install libc6-dev-{0}-cross \
+                 libgcc-12-dev-{0}-cross), then build and install Hauberk again",
+                processor.debian_name
+            ),
+        })
     }
 
     fn file(&self, name: &str) -> Result<PathBuf> {

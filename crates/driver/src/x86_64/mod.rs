@@ -1,31 +1,34 @@
-//! The targets, flags and folders of x86-64.
+//! The flags and folders of x86-64.
 
 use crate::job::Job;
+use crate::processor::{Clash, Processor};
+use crate::protections::KEYED;
 
-/// The targets that [`is_supported`] accepts, in words.
-pub const SUPPORTED: &str = "64-bit x86 Linux with glibc";
+pub const PROCESSOR: Processor = Processor {
+    name: "x86_64",
+    title: "x86-64",
+    debian_name: "amd64",
+    local_folders: &[
+        "=/usr/local/lib/x86_64-linux-gnu",
+        "=/usr/local/lib64",
+        "=/usr/local/lib",
+    ],
+    find_clash,
+};
+
 /// Beside `--target=`, these options choose another target.
 pub const TARGET_OPTIONS: [&str; 3] = ["-m16", "-m32", "-mx32"];
-/// Why the keyed protections cannot do without what [`disables_mac`] looks for.
-pub const MAC_NEEDS: &str = "the MAC is computed in SSE registers";
-/// Where GNU ld seeks libraries beyond the folders that clang names. `=` stands for the sysroot.
-pub const LOCAL_FOLDERS: [&str; 3] = [
-    "=/usr/local/lib/x86_64-linux-gnu",
-    "=/usr/local/lib64",
-    "=/usr/local/lib",
-];
 
-/// Whether a triple, as clang prints it, is x86-64 Linux with glibc.
-pub fn is_supported(target: &str) -> bool {
-    let parts: Vec<_> = target.split('-').collect();
-    matches!(
-        parts[..],
-        ["x86_64" | "amd64", _, "linux"] | ["x86_64" | "amd64", _, "linux", "gnu"]
-    )
+fn find_clash(job: &Job) -> Option<Clash> {
+    disables_mac(job).map(|flag| Clash {
+        flag,
+        protections: KEYED,
+        reason: "the MAC is computed in SSE registers",
+    })
 }
 
 /// The flag that turns SSE2 off, unless a later feature turns on SSE2 or something built on it.
-pub fn disables_mac(job: &Job) -> Option<&'static str> {
+fn disables_mac(job: &Job) -> Option<&'static str> {
     const ON: [&str; 9] = [
         "+sse2", "+sse3", "+ssse3", "+sse4", "+avx", "+aes", "+pclmul", "+fma", "+f16c",
     ];

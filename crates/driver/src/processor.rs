@@ -1,0 +1,54 @@
+//! What the driver must know of a processor. Each has a folder that fills this in.
+
+use crate::job::Job;
+use crate::{aarch64, x86_64};
+
+/// The targets that [`Processor::of`] accepts, in words.
+pub const SUPPORTED: &str = "x86-64 and little-endian arm64 Linux, with glibc and 64-bit pointers";
+
+pub struct Processor {
+    /// As in Debian's triples. The runtime's folder has this name.
+    pub name: &'static str,
+    /// As in prose.
+    pub title: &'static str,
+    /// As in Debian's packages. Clang takes that name in a triple too.
+    pub debian_name: &'static str,
+    /// Where GNU ld seeks libraries beyond the folders that clang names. `=` stands for the sysroot.
+    pub(crate) local_folders: &'static [&'static str],
+    /// A flag of the job with which the keyed protections cannot work.
+    pub(crate) find_clash: fn(&Job) -> Option<Clash>,
+}
+
+pub(crate) struct Clash {
+    pub flag: &'static str,
+    pub protections: &'static [&'static str],
+    pub reason: &'static str,
+}
+
+impl Processor {
+    pub const ALL: [&Self; 2] = [&x86_64::PROCESSOR, &aarch64::PROCESSOR];
+
+    /// The processor of a triple, as clang prints it, if Hauberk protects that target.
+    pub(crate) fn of(triple: &str) -> Option<&'static Self> {
+        let ([name, _, "linux"] | [name, _, "linux", "gnu"]) =
+            Vec::from_iter(triple.split('-'))[..]
+        else {
+            return None;
+        };
+        (Self::ALL.into_iter()).find(|it| it.name == name || it.debian_name == name)
+    }
+
+    /// The processor that this program runs on.
+    pub fn host() -> &'static Self {
+        let host = Self::ALL.into_iter().find(|it| it.is_host());
+        host.expect("Hauberk is built only for a processor that it protects")
+    }
+
+    pub fn is_host(&self) -> bool {
+        self.name == std::env::consts::ARCH
+    }
+
+    pub fn triple(&self) -> String {
+        format!("{}-linux-gnu", self.name)
+    }
+}

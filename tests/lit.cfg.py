@@ -17,11 +17,12 @@ config.test_format = machine.Format(execute_external=True)
 config.suffixes = [".c", ".cpp", ".ll", ".mir", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(TESTS)
-config.test_exec_root = str(ROOT / "build" / "tests")
 
 config.environment["PATH"] = os.pathsep.join(
     [str(ROOT / "build" / "bin"), str(TESTS / "Inputs"), LLVM_BIN, os.environ["PATH"]]
 )
+config.environment["NATIVE_PATH"] = config.environment["PATH"]
+config.environment["PROCESSOR"] = machine.PROCESSOR
 config.environment["CPATH"] = str(TESTS / "Inputs")
 # A failure under `max` must be one that can be had again.
 config.environment["HAUBERK_FLAGS"] = "-fhauberk-seed=1"
@@ -32,6 +33,16 @@ config.substitutions += [("%opt", f"opt -load-pass-plugin {PASSES} -S")]
 config.substitutions += [("%llc", f"llc -load {PASSES} -verify-machineinstrs -o -")]
 
 config.environment["THOROUGH"] = os.environ.get("THOROUGH", "")
-config.available_features |= machine.features()
+try:
+    config.available_features |= machine.features()
+except OSError as error:
+    lit_config.fatal(f"{error}. For another processor, use scripts/run-lit.")
 # What every test of a folder needs.
 config.needs = set()
+
+config.test_exec_root = str(ROOT / "build" / "tests")
+if machine.CROSS:
+    config.test_exec_root += "-pauth" if "pauth" in config.available_features else "-aes"
+    # Under their usual names, compilers and binutils are then those for that processor.
+    config.environment["PATH"] = f"{TESTS / 'Inputs' / 'cross'}:{config.environment['PATH']}"
+    config.environment |= {name: os.environ[name] for name in ("QEMU_CPU", "QEMU_LD_PREFIX")}

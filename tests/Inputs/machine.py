@@ -2,6 +2,9 @@
 
 A test names its needs in `REQUIRES:` and `%if`. One that needs protection keys is left to a guest.
 For any other missing need the test fails, unless the need is excused.
+
+$PROCESSOR chooses the processor. A folder that is named after one needs it. A test that the
+emulator cannot run has `REQUIRES: !qemu-user`.
 """
 
 import ctypes
@@ -16,7 +19,12 @@ import lit.Test
 
 KERNEL = tuple(int(part) for part in re.findall(r"\d+", platform.release())[:2])
 PR_GET_MDWE = 66
-EXTENSIONS = {"avx", "avx2", "avx512f", "vaes", "fsgsbase"}
+PROCESSORS = {"x86_64", "aarch64"}
+PROCESSOR = os.environ.get("PROCESSOR") or platform.machine()
+CROSS = platform.machine() != PROCESSOR
+X86_EXTENSIONS = {"avx", "avx2", "avx512f", "vaes", "fsgsbase"}
+ARM_EXTENSIONS = {"pauth": ("AT_HWCAP", 31), "sve": ("AT_HWCAP", 22), "bti": ("AT_HWCAP2", 17)}
+CHOICES = PROCESSORS | X86_EXTENSIONS | set(ARM_EXTENSIONS) | {"qemu-user"}
 IN_A_GUEST = {"ospke", "signal-stacks"}
 HIDE_PROC = "--mount mount -t tmpfs none /proc"
 AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups" if os.geteuid() == 0 else ""
@@ -35,9 +43,20 @@ def words_of(variable):
     return set(os.environ.get(variable, "").split())
 
 
+def extensions():
+    if PROCESSOR == "x86_64":
+        return set(Path("/proc/cpuinfo").read_text().split()) & (X86_EXTENSIONS | {"ospke"})
+    # The emulator's /proc is the host's, so this asks a program. glibc itself can be run.
+    libc = "/usr/aarch64-linux-gnu/lib/libc.so.6" if CROSS else "/lib/aarch64-linux-gnu/libc.so.6"
+    show = {"QEMU_SET_ENV": "LD_SHOW_AUXV=1"} if CROSS else {"LD_SHOW_AUXV": "1"}
+    shown = subprocess.check_output([libc], env=os.environ | show, text=True)
+    words = dict(re.findall(r"(AT_HWCAP2?): *(\w+)", shown))
+    return {name for name, (word, bit) in ARM_EXTENSIONS.items() if int(words[word], 16) >> bit & 1}
+
+
 def features():
     """$WITHOUT names features to do without."""
-    found = set(Path("/proc/cpuinfo").read_text().split()) & (EXTENSIONS | {"ospke"})
+    found = {PROCESSOR} | extensions() | ({"qemu-user"} if CROSS else set())
     for name, command in PROBES.items():
         if subprocess.run(command, shell=True, capture_output=True).returncode == 0:
             found.add(name)
@@ -56,21 +75,33 @@ def features():
 
 def excused():
     """In CI, only a choice of tier or processor excuses a need, or else $MAY_SKIP."""
-    needs = EXTENSIONS | {"thorough", "emulated"} | words_of("MAY_SKIP")
+    needs = CHOICES | {"thorough", "emulated"} | words_of("MAY_SKIP")
+    needs |= IN_A_GUEST if PROCESSOR != "x86_64" else set()
     if not os.environ.get("CI"):
         needs |= {"root", "mount-namespaces"} if os.geteuid() != 0 else set()
         needs |= {"mdwe"} if KERNEL < (6, 3) else set()
     return needs
 
 
+def unmet(needs, available):
+    """Only a choice of processor can be unwanted, as in `!pauth`."""
+    unwanted = {need[1:] for need in needs if need.startswith("!")} & CHOICES
+    return ({need.lstrip("!") for need in needs} - unwanted - available) | (unwanted & available)
+
+
 class Format(lit.formats.ShTest):
     def execute(self, test, lit_config):
         source = Path(test.getSourcePath())
         lines = re.findall(r"REQUIRES:(.*)|%if (.*?)%\{", source.read_text(errors="replace"))
-        needs = set(re.findall(r"[\w-]+", " ".join(map("".join, lines))))
-        missing = (needs | test.config.needs) - test.config.available_features
+        needs = set(re.findall(r"!?[\w-]+", " ".join(map("".join, lines))))
+        folder_needs = test.config.needs | (PROCESSORS & set(test.path_in_suite))
+        folder_lacks = unmet(folder_needs, test.config.available_features)
+        if folder_lacks & (PROCESSORS | {"qemu-user"}):
+            return lit.Test.Result(lit.Test.UNSUPPORTED)
+        missing = unmet(needs, test.config.available_features) | folder_lacks
         unexpected = missing - excused()
-        if missing & IN_A_GUEST and (queue := os.environ.get("FOR_GUEST")):
+        queue = PROCESSOR == "x86_64" and os.environ.get("FOR_GUEST")
+        if missing & IN_A_GUEST and queue:
             with open(queue, "a") as file:
                 print(source, file=file)
             unexpected -= IN_A_GUEST
@@ -78,7 +109,7 @@ class Format(lit.formats.ShTest):
             names = " ".join(sorted(unexpected))
             remedy = f"provide that, or set MAY_SKIP='{names}' to go without"
             return lit.Test.Result(lit.Test.FAIL, f"This machine lacks {names}; {remedy}.\n")
-        if missing & test.config.needs:
+        if folder_lacks:
             return lit.Test.Result(lit.Test.UNSUPPORTED)
         result = super().execute(test, lit_config)
         if result.code == lit.Test.UNSUPPORTED and not missing:

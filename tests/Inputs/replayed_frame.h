@@ -13,7 +13,7 @@ NOINLINE static void victim(void) {
   SPILL_IF_ASKED();
   opaque_call();
   if (calls++ == 0) {
-    __asm__ volatile("mov %%rsp, %0" : "=r"(first));
+    __asm__ volatile(ASM_READ_SP : "=r"(first));
     last = return_slot();
     for (word = 0; word <= last - first; ++word)
       saved[word] = first[word];

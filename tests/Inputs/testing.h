@@ -2,6 +2,8 @@
 #ifndef TESTING_H
 #define TESTING_H
 
+#include "processor.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -14,7 +16,8 @@
        : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(1)))
 
 // The slot of the current function's return address. Unlike the builtins, it
-// does not force a frame pointer.
+// does not force a frame pointer on x86-64. On arm64 it does, and so even a leaf
+// stores x30 there, and loads it to return.
 #ifdef __cplusplus
 extern "C"
 #endif
@@ -24,7 +27,7 @@ extern "C"
 #define frame_slot() ((void *volatile *)__builtin_frame_address(0))
 
 // Where a diverted program ends up.
-__attribute__((force_align_arg_pointer, unused)) static void marker(void) {
+ANY_STACK_ALIGNMENT __attribute__((unused)) static void marker(void) {
   static const char message[] = "diverted\n";
   _exit(write(STDOUT_FILENO, message, sizeof message - 1) < 0);
 }

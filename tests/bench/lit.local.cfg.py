@@ -16,3 +16,6 @@ config.substitutions += [
     ("%{exits}", str(HERE / "Inputs" / "exits")),
     ("%{gone}", str(HERE / "Inputs" / "gone")),
 ]
+
+# These test the machine's own tools.
+config.needs = {"!qemu-user"}

@@ -10,3 +10,6 @@ config.substitutions += [
     ("%main", str(DRIVER_INPUTS / "main.c")),
 ]
 config.environment["PATH"] = f"{HERE / 'Inputs'}:{config.environment['PATH']}"
+
+# These test the machine's own tools.
+config.needs = {"!qemu-user"}

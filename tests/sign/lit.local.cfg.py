@@ -13,3 +13,6 @@ config.substitutions += [
 
 # Without its cache, Go compiles its runtime afresh.
 config.environment["GOCACHE"] = os.environ.get("GOCACHE", f"{config.test_exec_root}/go-cache")
+
+# The command takes no other processor.
+config.needs = {"x86_64"}

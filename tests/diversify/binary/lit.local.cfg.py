@@ -1,0 +1,3 @@
+"""The command takes no other processor."""
+
+config.needs = {"x86_64"}

@@ -1,0 +1,3 @@
+"""These test the machine's own tools."""
+
+config.needs = {"!qemu-user"}

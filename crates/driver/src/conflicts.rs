@@ -68,7 +68,7 @@ pub fn check(job: &Job, settings: &Settings) -> Result<()> {
         );
     }
     if let Some(clash) = job.processor.and_then(|it| (it.find_clash)(job)) {
-        refuse(clash.flag, clash.protections, clash.reason, settings)?;
+        refuse(&clash.flag, KEYED, clash.reason, settings)?;
     }
     let mut present = CLASHING_FLAGS.iter().filter(|it| job.compiler_has(it.0));
     present.try_for_each(|&(flag, affected, reason)| refuse(flag, affected, reason, settings))

@@ -49,7 +49,7 @@ impl Frame {
 }
 
 /// Keeps clang from warning about those of our flags that a job has no use for.
-fn never_unused(mut flags: Vec<OsString>) -> Vec<OsString> {
+pub fn never_unused(mut flags: Vec<OsString>) -> Vec<OsString> {
     if !flags.is_empty() {
         flags.insert(0, "--start-no-unused-arguments".into());
         flags.push("--end-no-unused-arguments".into());

@@ -83,6 +83,33 @@ impl Job {
         self.compiler_words().any(|word| word == flag)
     }
 
+    /// The values of an option of the front end that takes the next word.
+    pub fn compiler_values(&self, option: &str) -> impl Iterator<Item = &str> {
+        let pairs = self.compiles.iter().flat_map(|words| words.windows(2));
+        pairs.filter_map(move |pair| (pair[0] == option).then_some(&*pair[1]))
+    }
+
+    /// Where the front end seeks `<name.h>`.
+    pub fn include_folders(&self) -> impl Iterator<Item = &str> {
+        const OPTIONS: [&str; 7] = [
+            "-I",
+            "-isystem",
+            "-idirafter",
+            "-c-isystem",
+            "-cxx-isystem",
+            "-internal-isystem",
+            "-internal-externc-isystem",
+        ];
+        let named = OPTIONS.iter().flat_map(|it| self.compiler_values(it));
+        // The folders of CPATH are joined to their option.
+        named.chain(self.compiler_words().filter_map(|it| it.strip_prefix("-I")))
+    }
+
+    /// The target's processor, if that is not this machine's.
+    pub fn foreign_processor(&self) -> Option<&'static Processor> {
+        self.processor.filter(|it| !it.is_host())
+    }
+
     pub fn optimizes(&self) -> bool {
         let mut levels = self.compiler_words().filter_map(|it| it.strip_prefix("-O"));
         let level = levels.rfind(|level| !level.starts_with("bjC"));

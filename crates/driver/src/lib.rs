@@ -2,7 +2,8 @@
 //!
 //! The phases: `response` expands `@file` arguments, `planner` asks clang's own driver what they
 //! mean, `job` reads its answer, `settings` reads Hauberk's own flags, `conflicts` refuses what
-//! cannot be protected, `compile` and `link` choose our flags, and `frame` places them.
+//! cannot be protected, `cross` finds another processor's libraries, `compile` and `link` choose our
+//! flags, and `frame` places them.
 //! `ccache` and `distcc` give those tools what they cannot see on a command line.
 
 mod aarch64;
@@ -11,6 +12,7 @@ mod baseline;
 mod ccache;
 mod compile;
 mod conflicts;
+mod cross;
 mod distcc;
 mod frame;
 mod glibc;
@@ -31,6 +33,7 @@ mod shares;
 pub mod toolchain;
 mod x86_64;
 
+pub use cross::try_out as try_cross_build;
 pub use lint::LINT_FLAG;
 pub use processor::Processor;
 
@@ -58,6 +61,10 @@ pub fn plan(is_cxx: bool, words: Vec<OsString>, remark: impl Fn(&str)) -> Result
     let mode = is_cxx.then(|| "--driver-mode=g++".into());
     let words = Vec::from_iter(mode.into_iter().chain(response::expand(words)?));
     let mut job = Job::ask(&words, &install, &clang)?;
+    if let Some(flag) = cross::flag_for_spelling(&job) {
+        let words = [frame::never_unused(vec![flag]), words].concat();
+        job = Job::ask(&words, &install, &clang)?;
+    }
     if distcc::is_server(&job) {
         return distcc::receive(&job).map(|()| Action::Print(Vec::new()));
     }
@@ -76,10 +83,14 @@ pub fn plan(is_cxx: bool, words: Vec<OsString>, remark: impl Fn(&str)) -> Result
     let lints = has_flag(LINT_FLAG);
     if lints {
         // No code is made, so no flag can clash.
+        cross::check(&job)?;
         lint::adapt(&mut job.args, &mut settings)?;
         before = compile::flags(&job, &settings)?;
     } else if !job.is_query() {
         conflicts::check(&job, &settings)?;
+        if !settings.protections.is_empty() {
+            cross::check(&job)?;
+        }
         ccache::refuse_depend_mode(&job)?;
         before = compile::flags(&job, &settings)?;
         if let Some(linker) = job.linker() {

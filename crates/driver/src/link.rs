@@ -7,13 +7,13 @@ use crate::processor::Processor;
 use crate::protections::KEYED;
 use crate::settings::Settings;
 use crate::toolchain::LLVM_VERSION;
-use crate::{seed, shares};
+use crate::{cross, seed, shares};
 use anyhow::{Result, bail, ensure};
 use hauberk_elf::abi;
 use std::ffi::OsString;
 use std::path::Path;
 
-/// The flags that choose the linker, and those that must follow the inputs. They are added with no
+/// The flags that choose and set up the linker, and those that must follow the inputs. They are added with no
 /// protection asked for too, since the inputs may be hardened.
 pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsString>; 2]> {
     let (mut choice, mut flags) = (Vec::new(), Vec::new());
@@ -34,19 +34,30 @@ pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsStr
     }
 
     let mut runs_lld = job.clang.matches_lld(linker);
-    if !runs_lld && job.links_with_lto() {
+    let is_unfit = cross::has_hosts_linker(job);
+    if !runs_lld && (job.links_with_lto() || is_unfit) {
         if chooses_linker(job)? {
             ensure!(
-                !hardens,
+                !(hardens && job.links_with_lto()),
                 "link-time optimization needs lld {LLVM_VERSION}, the only linker that can load \
                  Hauberk's passes, but -fuse-ld or --ld-path selects another or a missing one; \
                  remove that flag, or -flto"
             );
+            ensure!(!(hardens && is_unfit), cross::no_linker(processor));
         } else {
-            let lld = job.clang.lld()?;
+            let lld = job
+                .clang
+                .lld()
+                .map_err(|problem| match job.links_with_lto() {
+                    true => problem,
+                    false => cross::no_linker(processor),
+                })?;
             choice.extend(["-fuse-ld=lld".into(), joined("--ld-path=", lld)]);
             runs_lld = true;
         }
+    }
+    if hardens && !job.is_partial_link() {
+        choice.extend((processor.link_flag)(job).map(OsString::from));
     }
 
     let mut linker_words = Vec::new();
@@ -55,7 +66,7 @@ pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsStr
         let flags = settings.seed.into_iter().flat_map(seed::lld_flags);
         linker_words.extend(flags.map(OsString::from));
     }
-    linker_words.extend(shares::object(job, files, settings)?);
+    linker_words.extend(shares::object(job, processor, files, settings)?);
     if !job.is_partial_link() {
         let has_key = KEYED.iter().any(|name| settings.protections.has(name));
         let mut require = |symbol: &str| linker_words.extend(["-u".into(), symbol.into()]);

@@ -12,16 +12,19 @@ pub struct Processor {
     /// As in prose.
     pub title: &'static str,
     /// As in Debian's packages. Clang takes that name in a triple too.
-    pub debian_name: &'static str,
+    pub(crate) debian_name: &'static str,
     /// Where GNU ld seeks libraries beyond the folders that clang names. `=` stands for the sysroot.
     pub(crate) local_folders: &'static [&'static str],
-    /// A flag of the job with which the keyed protections cannot work.
+    /// A header that only this processor's libc has.
+    pub(crate) libc_header: &'static str,
     pub(crate) find_clash: fn(&Job) -> Option<Clash>,
+    /// What a hardened link needs, if anything.
+    pub(crate) link_flag: fn(&Job) -> Option<&'static str>,
 }
 
+/// A flag with which the keyed protections cannot work.
 pub(crate) struct Clash {
-    pub flag: &'static str,
-    pub protections: &'static [&'static str],
+    pub flag: String,
     pub reason: &'static str,
 }
 
@@ -46,6 +49,14 @@ impl Processor {
 
     pub fn is_host(&self) -> bool {
         self.name == std::env::consts::ARCH
+    }
+
+    /// The names under which Debian has these packages for another machine.
+    pub(crate) fn cross_packages(&self, names: &[&str]) -> String {
+        let each = names
+            .iter()
+            .map(|it| format!("{it}-{}-cross", self.debian_name));
+        Vec::from_iter(each).join(" ")
     }
 
     pub fn triple(&self) -> String {

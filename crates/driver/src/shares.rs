@@ -2,6 +2,7 @@
 //! shows that, so the driver adds an object with the row "Shares" of the type graph (docs/formats.md).
 
 use crate::job::Job;
+use crate::processor::Processor;
 use crate::protections::POINTERS;
 use crate::settings::Settings;
 use crate::toolchain::{Clang, Install};
@@ -25,7 +26,12 @@ const ASSEMBLY: [&str; 3] = ["s", "S", "sx"];
 
 /// The name under which the linker can read that object, if the link needs one. `files` are
 /// those that the linker reads.
-pub fn object(job: &Job, files: Vec<PathBuf>, settings: &Settings) -> Result<Option<OsString>> {
+pub fn object(
+    job: &Job,
+    processor: &Processor,
+    files: Vec<PathBuf>,
+    settings: &Settings,
+) -> Result<Option<OsString>> {
     let is_own = |path: &PathBuf| path.is_file() && !is_toolchains(path, &job.install);
     let files = BTreeSet::from_iter(files.into_iter().filter(is_own));
     let compiles = !job.compiles.is_empty();
@@ -50,7 +56,10 @@ pub fn object(job: &Job, files: Vec<PathBuf>, settings: &Settings) -> Result<Opt
         let words = text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
         words.for_each(|word| symbols.add(word));
     }
-    (symbols.object()?.map(|bytes| place(job, &bytes))).transpose()
+    (symbols
+        .object(processor.name)?
+        .map(|bytes| place(job, &bytes)))
+    .transpose()
 }
 
 fn is_toolchains(path: &Path, install: &Install) -> bool {

@@ -4,6 +4,7 @@
 //! than the rest of the driver. The plugin checks again when it is loaded.
 
 use crate::Processor;
+use crate::cross::LIBC_PACKAGES;
 use std::env;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -87,9 +88,8 @@ impl Install {
                 folder.display()
             ),
             remedy: format!(
-                "install that processor's libc (apt install libc6-dev-{0}-cross \
-                 libgcc-12-dev-{0}-cross), then build and install Hauberk again",
-                processor.debian_name
+                "install that processor's libc (apt install {}), then build and install Hauberk again",
+                processor.cross_packages(&LIBC_PACKAGES)
             ),
         })
     }

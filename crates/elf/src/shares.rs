@@ -68,13 +68,31 @@ impl SharedSymbols {
     }
 
     /// An object with their rows of the type graph, if there are any. It changes none of the marks of
-    /// the file that it is linked into.
-    pub fn object(&self) -> Result<Option<Vec<u8>>> {
+    /// the file that it is linked into. `processor` is named as in a triple.
+    pub fn object(&self, processor: &str) -> Result<Option<Vec<u8>>> {
         if self.0.is_empty() {
             return Ok(None);
         }
-        let mut object =
-            write::Object::new(BinaryFormat::Elf, machine::ARCHITECTURE, Endianness::Little);
+        // An object with no code may have every mark.
+        let (architecture, property, marks) = match processor {
+            "aarch64" => {
+                const GUARDED_CONTROL_STACK: u32 = 1 << 2;
+                let marks = elf::GNU_PROPERTY_AARCH64_FEATURE_1_BTI
+                    | elf::GNU_PROPERTY_AARCH64_FEATURE_1_PAC
+                    | GUARDED_CONTROL_STACK;
+                (
+                    object::Architecture::Aarch64,
+                    elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND,
+                    marks,
+                )
+            }
+            _ => (
+                machine::ARCHITECTURE,
+                machine::MARKS,
+                machine::BRANCH_TRACKING | machine::SHADOW_STACK,
+            ),
+        };
+        let mut object = write::Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
         // Without this, GNU's linkers do not take the flag that retains a section.
         object.flags = FileFlags::Elf {
             os_abi: elf::ELFOSABI_GNU,
@@ -89,8 +107,7 @@ impl SharedSymbols {
             sh_flags: (elf::SHF_ALLOC | elf::SHF_GNU_RETAIN).into(),
         };
         object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
-        let marks = machine::BRANCH_TRACKING | machine::SHADOW_STACK;
-        object.add_elf_gnu_property_u32(machine::MARKS, marks);
+        object.add_elf_gnu_property_u32(property, marks);
         Ok(Some(object.write()?))
     }
 }

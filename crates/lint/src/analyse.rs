@@ -3,7 +3,7 @@
 use crate::database::{Unit, resolve};
 use crate::loops::{Feed, Loops, Opening};
 use crate::rules::{RULES, Rule};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use hauberk_driver::LINT_FLAG;
 use hauberk_driver::toolchain::{Clang, Install};
 use hauberk_elf::escape;
@@ -118,6 +118,8 @@ fn analyse_unit(
         let errors = String::from_utf8_lossy(&output.stderr);
         let first = errors.lines().find(|line| line.contains("error: "));
         let cause = first.map_or(output.status.to_string(), |line| escape(line.as_bytes()));
+        // The driver's own errors have their remedy.
+        ensure!(!cause.starts_with("hauberk-cc: "), "{cause}");
         bail!("{cause}; the file must compile with clang, so build its generated headers first");
     }
     let mut findings = Vec::new();

@@ -1,6 +1,7 @@
 //! Reads `compile_commands.json`.
 
 use anyhow::{Context, Result, anyhow, ensure};
+use hauberk_driver::Processor;
 use hauberk_host::files::{self, shown};
 use serde::Deserialize;
 use std::path::{self, Path, PathBuf};
@@ -82,11 +83,18 @@ fn unit(entry: Entry, folder: &Path) -> Result<Unit> {
     let mut words = (words.into_iter()).skip_while(|word| LAUNCHERS.contains(&&*program(word)));
     let compiler = (words.next()).with_context(|| format!("'{name}' has no command"))?;
     let directory = resolve(&folder.join(entry.directory));
+    // A cross compiler has its target in its name.
+    let is_named = |it: &&Processor| program(&compiler).starts_with(&format!("{}-", it.name));
+    let foreign = Processor::ALL
+        .into_iter()
+        .find(is_named)
+        .filter(|it| !it.is_host());
+    let target = foreign.map(|it| format!("--target={}", it.triple()));
     Ok(Unit {
         file: resolve(&directory.join(entry.file)),
         directory,
         is_cxx: program(&compiler).contains("++"),
-        arguments: words.collect(),
+        arguments: target.into_iter().chain(words).collect(),
     })
 }
 

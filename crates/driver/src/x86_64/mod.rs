@@ -2,7 +2,6 @@
 
 use crate::job::Job;
 use crate::processor::{Clash, Processor};
-use crate::protections::KEYED;
 
 pub const PROCESSOR: Processor = Processor {
     name: "x86_64",
@@ -13,7 +12,9 @@ pub const PROCESSOR: Processor = Processor {
         "=/usr/local/lib64",
         "=/usr/local/lib",
     ],
+    libc_header: "gnu/stubs-64.h",
     find_clash,
+    link_flag: |_| None,
 };
 
 /// Beside `--target=`, these options choose another target.
@@ -21,8 +22,7 @@ pub const TARGET_OPTIONS: [&str; 3] = ["-m16", "-m32", "-mx32"];
 
 fn find_clash(job: &Job) -> Option<Clash> {
     disables_mac(job).map(|flag| Clash {
-        flag,
-        protections: KEYED,
+        flag: flag.into(),
         reason: "the MAC is computed in SSE registers",
     })
 }

@@ -12,16 +12,24 @@ select = $(if $(filter-out $1,$(ONLY)),$(error ONLY takes some of: $1),$(or $(ON
 # $(call need,SUITES) installs the Debian packages that they need.
 need = packages=$$($(CORPUS_RUNNER) --needs $1) && scripts/need-packages $$packages
 
-CORPUS_SUITES = $(patsubst corpus/torture.toml,torture, \
-  $(patsubst %,corpus/%.toml,$(call select,$(PROGRAMS) torture)))
+# Those whose recipes are ready for a cross build.
+CROSS_PROGRAMS := lua zlib sqlite yaml-cpp redis nginx
+CORPUS_IS_CROSS = $(filter-out $(shell uname -m),$(PROCESSOR))
+CORPUS_FLAGS = $(if $(CORPUS_IS_CROSS),--target=$(PROCESSOR)-linux-gnu -fuse-ld=lld )$(FLAGS)
+CORPUS_SUITES = $(patsubst corpus/torture.toml,torture, $(patsubst %,corpus/%.toml, \
+  $(call select,$(if $(CORPUS_IS_CROSS),$(CROSS_PROGRAMS),$(PROGRAMS)) torture)))
+# What builds programs for arm64, and runs them.
+ARM64_PACKAGES := libc6-dev-arm64-cross libstdc++-12-dev-arm64-cross qemu-user
 
 .PHONY: test-corpus bench bench-table bench-calibration
 # The recipes for signed calls use `hauberk run`.
 test-corpus bench bench-calibration: export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 test-corpus: all
-	@$(call need,$(CORPUS_SUITES))
-	@$(CORPUS_RUNNER) $(call option,flags,$(FLAGS)) $(call option,levels,$(LEVELS)) \
+	$(if $(filter-out aarch64,$(CORPUS_IS_CROSS)),$(error PROCESSOR takes aarch64, or this machine's))
+	@$(call need,$(CORPUS_SUITES)) $(if $(CORPUS_IS_CROSS),$(ARM64_PACKAGES))
+	@$(if $(CORPUS_IS_CROSS),scripts/on-arm64) $(CORPUS_RUNNER) \
+	  $(call option,flags,$(CORPUS_FLAGS)) $(call option,levels,$(LEVELS)) \
 	  $(call option,match,$(MATCH)) $(call option,linker,$(LINKER)) $(CORPUS_SUITES)
 
 SERVERS := apache lighttpd memcached nginx redis
@@ -99,6 +107,14 @@ bench-table:
 bench-calibration: all
 	@scripts/need-packages jq
 	@corpus/calibration/run
+
+.PHONY: bench-arm64
+bench-arm64: ARM64_RECIPES = $(patsubst %,corpus/%.toml,$(call select,$(CROSS_PROGRAMS)))
+bench-arm64: all
+	@$(call need,$(ARM64_RECIPES)) $(ARM64_PACKAGES) libclang-rt-22-dev
+	@$(CARGO) build --release --locked --example emulated
+	@scripts/on-arm64 target/release/examples/emulated --results=build/bench-arm64 \
+	  $(call option,columns,$(COUNT)) $(ARM64_RECIPES)
 
 include corpus/diversified/build.mk
 include corpus/zero/build.mk

@@ -9,7 +9,7 @@ pub mod counts;
 mod experiment;
 mod gate;
 #[path = "glibc/x86_64/mod.rs"]
-mod glibc;
+pub mod glibc;
 pub mod machine;
 mod offsets;
 mod options;

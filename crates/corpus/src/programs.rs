@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use hauberk_recipe::build::{Build, Program};
 use hauberk_recipe::cache::Key;
 use hauberk_recipe::compiler::Compiler;
+use hauberk_recipe::cross::Target;
 use hauberk_recipe::job::Run;
 use hauberk_recipe::{Recipe, Test};
 use regex_lite::Regex;
@@ -24,6 +25,14 @@ pub fn test<'a>(session: &'a Session, recipe: &'a Recipe, pattern: &Regex) -> Re
     let tests = Vec::from_iter(recipe.tests().filter(|test| is_wanted(&test.name)));
     if tests.is_empty() && !is_wanted("audit") {
         return Ok(());
+    }
+    let can_run = |test: &&Test| !test.native_only || session.subject.cross.is_none();
+    let (tests, left_out): (Vec<_>, Vec<_>) = tests.into_iter().partition(can_run);
+    for Test { name, .. } in left_out {
+        (session.progress)(&format!(
+            "leaving out {}/{name}, which needs a native build",
+            recipe.name
+        ));
     }
     let record = |check: &str, result: Result<String>| {
         let outcome = result.map_or_else(Outcome::Failed, Outcome::Passed);
@@ -120,7 +129,7 @@ impl Tester<'_> {
         let (recipe, variant) = (&self.recipe.name, &compiler.name);
         (self.session.progress)(&format!("testing {recipe}/{} ({variant})", test.name));
         let _writing = build.entry.lock_for_writing()?;
-        let time = self.recipe.limits.test_time;
+        let time = Target::stretch(compiler.cross, self.recipe.limits.test_time);
         let Run { finished, server } = build
             .job(&test.run, test.server.as_deref(), time, &[])?
             .run()?;

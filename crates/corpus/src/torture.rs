@@ -11,6 +11,7 @@ use hauberk_host::process::{self, Bounds};
 use hauberk_host::workers;
 use hauberk_recipe::cache::{Entry, Key};
 use hauberk_recipe::compiler::{Compiler, split_flags};
+use hauberk_recipe::cross::Target;
 use hauberk_recipe::debian;
 use regex_lite::Regex;
 use std::fs;
@@ -78,7 +79,9 @@ pub fn test(session: &Session, args: &Args) -> Result<()> {
         }
     };
     let folder = &folder.canonicalize()?;
-    let cases = find_cases(folder, wanted)?;
+    let cross = session.subject.cross;
+    let processor = cross.map_or(std::env::consts::ARCH, |target| target.processor);
+    let cases = find_cases(folder, wanted, processor)?;
     ensure!(!cases.is_empty(), "no torture test matches `{wanted}`");
     ensure!(!levels.is_empty(), "no optimisation level is given");
 
@@ -115,7 +118,7 @@ fn fetch(session: &Session) -> Result<Entry> {
     })
 }
 
-fn find_cases(root: &Path, wanted: &Regex) -> Result<Vec<Case>> {
+fn find_cases(root: &Path, wanted: &Regex, processor: &str) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     for (folder, folder_flags) in FOLDERS {
         for entry in
@@ -131,6 +134,7 @@ fn find_cases(root: &Path, wanted: &Regex) -> Result<Vec<Case>> {
             let mut flags: Vec<_> = folder_flags.iter().map(|&flag| flag.to_owned()).collect();
             flags.extend(options(
                 &(String::from_utf8_lossy(&source) + script.as_str()),
+                processor,
             ));
             let digest = Key::default().with(&source).with_all(&flags);
             cases.push(Case {
@@ -145,13 +149,13 @@ fn find_cases(root: &Path, wanted: &Regex) -> Result<Vec<Case>> {
 }
 
 /// The flags that a test asks for on this target, in `dg-` comments or in its `.x` script.
-fn options(text: &str) -> Vec<String> {
+fn options(text: &str, processor: &str) -> Vec<String> {
     static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
         let start = r"dg-options|dg-additional-options|lappend additional_flags";
         Regex::new(&format!(r#"(?:{start})[ {{]+"([^"]*)"(.*)"#)).expect("the pattern is valid")
     });
     let is_for_us = |rest: &str| {
-        let ours = (rest.contains("x86_64") && !rest.contains("ia32")) || rest.contains("fpic");
+        let ours = (rest.contains(processor) && !rest.contains("ia32")) || rest.contains("fpic");
         ours || !rest.contains("target")
     };
     let directives = DIRECTIVE.captures_iter(text).map(|found| found.extract().1);
@@ -219,7 +223,8 @@ impl Level<'_> {
 
         let mut run = Command::new(program);
         run.current_dir(program.parent().context("the program has no folder")?);
-        let finished = process::run(&mut run, Bounds::time(RUN_TIME).memory(MEMORY_BYTES))?;
+        let time = Target::stretch(compiler.cross, RUN_TIME);
+        let finished = process::run(&mut run, Bounds::time(time).memory(MEMORY_BYTES))?;
         Ok(finished.require_success().map(drop))
     }
 }

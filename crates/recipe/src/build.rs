@@ -11,6 +11,7 @@ pub use orders::Orders;
 
 use crate::cache::{Cache, Entry, Key};
 use crate::compiler::Compiler;
+use crate::cross::Target;
 use crate::debian;
 use crate::format::{Binary, Source, SourceName};
 use crate::job::Job;
@@ -107,9 +108,15 @@ impl<'a> Program<'a> {
         let key = key.with(compiler.digest.hex());
         let key = recipe.flags_for(&compiler.name).iter().fold(key, Key::with);
         let key = self.ignorelist(compiler).into_iter().fold(key, Key::with);
+        let packages = &recipe.build.cross_libraries;
+        let cross = compiler.cross.filter(|_| !packages.is_empty());
+        let libraries = cross.map(|target| target.fetch(self.cache, packages, progress));
+        let libraries = libraries.transpose()?.map(|it| it.flags());
+        let libraries = libraries.unwrap_or_default();
+        let key = libraries.iter().fold(key, Key::with);
         let entry = self.cache.entry("builds", &slot, &key, |folder| {
             progress(&format!("building {} ({})", recipe.name, compiler.name));
-            self.compile(folder, compiler, for_orders)
+            self.compile(folder, compiler, libraries, for_orders)
         });
         let entry = entry.and_then(|it| existing(&it.path, &recipe.build.binaries).map(|_| it));
         let failure = || format!("cannot build {} ({})", recipe.name, compiler.name);
@@ -125,13 +132,20 @@ impl<'a> Program<'a> {
         text.filter(|_| compiler.is_hardened())
     }
 
-    fn compile(&self, folder: &Path, compiler: &Compiler, for_orders: &[String]) -> Result<()> {
+    fn compile(
+        &self,
+        folder: &Path,
+        compiler: &Compiler,
+        libraries: Vec<String>,
+        for_orders: &[String],
+    ) -> Result<()> {
         let step = &self.recipe.build;
         for (place, tree) in &self.trees {
             tree.copy_to(&folder.join("tree").join(place))?;
         }
         let mut flags = compiler.flags.clone();
         flags.extend(self.recipe.flags_for(&compiler.name));
+        flags.extend(libraries);
         flags.extend_from_slice(for_orders);
         if let Some(text) = self.ignorelist(compiler) {
             let file = folder.join("ignorelist");
@@ -159,7 +173,8 @@ impl<'a> Program<'a> {
             fs::create_dir(folder.join("links"))?;
             command.env("HAUBERK_LINKS", folder.join("links"));
         }
-        let finished = process::run(&mut command, Bounds::time(self.recipe.limits.build_time))?;
+        let time = Target::stretch(compiler.cross, self.recipe.limits.build_time);
+        let finished = process::run(&mut command, Bounds::time(time))?;
         fs::write(&log, finished.text())?;
         if !finished.succeeded() {
             let (ending, tail) = (finished.ending, finished.log());

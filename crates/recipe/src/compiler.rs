@@ -1,6 +1,7 @@
 //! The ways to compile a program: plain clang or Hauberk, each with some flags.
 
 use crate::cache::{Cache, Entry, Key};
+use crate::cross::Target;
 use crate::tree::Tree;
 use anyhow::{Context, Result, bail};
 use hauberk_host::files;
@@ -84,6 +85,8 @@ pub struct Compiler {
     pub flags: Vec<String>,
     pub c: PathBuf,
     pub cxx: PathBuf,
+    /// The processor that the flags name, unless it is this machine's.
+    pub cross: Option<Target>,
     /// Covers all that decides the output: clang, our tools, the flags and the files that they name.
     pub digest: Key,
     snapshot: Option<Entry>,
@@ -98,6 +101,7 @@ impl Compiler {
             flags: Vec::new(),
             c: CLANG.into(),
             cxx: CLANG_CXX.into(),
+            cross: Target::of(&variant.flags),
             digest: Key::default().with(version),
             snapshot: None,
         };

@@ -55,6 +55,9 @@ pub struct BuildStep {
     /// The binaries hold functions that no compiler made, which the audit is to pass over.
     #[serde(default)]
     pub has_assembly: bool,
+    /// The packages of the libraries that a build for another processor links.
+    #[serde(default)]
+    pub cross_libraries: Vec<Package>,
 }
 
 #[derive(Deserialize, Clone, Copy)]
@@ -105,6 +108,9 @@ pub struct Test {
     pub failures: Option<Pattern>,
     /// Finds the line that shows that the suite ran to its end.
     pub finished: Option<Pattern>,
+    /// It cannot run in a build for another processor.
+    #[serde(default)]
+    pub native_only: bool,
 }
 
 #[derive(Deserialize, Default, Clone)]

@@ -4,6 +4,7 @@
 pub mod build;
 pub mod cache;
 pub mod compiler;
+pub mod cross;
 pub mod debian;
 pub mod document;
 mod format;

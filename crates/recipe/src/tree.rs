@@ -57,7 +57,7 @@ impl Tree {
 
 fn copy(entry: &DirEntry, target: &Path) -> std::io::Result<()> {
     match entry.file_type() {
-        kind if kind.is_dir() => fs::create_dir(target),
+        kind if kind.is_dir() => fs::create_dir_all(target),
         kind if kind.is_symlink() => symlink(fs::read_link(entry.path())?, target),
         kind if kind.is_file() => {
             fs::copy(entry.path(), target)?;

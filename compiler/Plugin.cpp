@@ -12,13 +12,14 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
+#include "llvm/Target/TargetMachine.h"
 
 #include <dlfcn.h>
 
 using namespace llvm;
 using namespace hauberk;
 
-using Names = std::initializer_list<StringRef>;
+using StepNames = std::initializer_list<StringRef>;
 
 /// The machine passes find opcodes and hooks by name and position, which
 /// hold for one release only.
@@ -36,7 +37,7 @@ static void checkHostVersion() {
                           "; use the matching clang and lld");
 }
 
-template <typename Manager> static void add(Manager &PM, Names Steps) {
+template <typename Manager> static void add(Manager &PM, StepNames Steps) {
   for (StringRef Name : Steps)
     stepsOf<Manager>().at(Name)(PM);
 }
@@ -126,8 +127,10 @@ static const PassInfo &codeGenPass(StringRef Name) {
   return *Found;
 }
 
-static void addMachinePasses(TargetMachine &, legacy::PassManagerBase &PM,
+static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
                              TargetPassConfig *Config) {
+  // The machine passes know the code of one selector of instructions.
+  Target.setGlobalISel(false);
   // A link that does not optimise has yet to lower `zero`. The optimiser and
   // FORTIFY have used what they know of the allocators that `jitter` replaces,
   // and no claim of `pointers` hides their addresses yet.
@@ -138,7 +141,7 @@ static void addMachinePasses(TargetMachine &, legacy::PassManagerBase &PM,
         "hauberk-returns-prepare"})
     PM.add(codeGenPass(Name).createPass());
 
-  auto After = [&](AnalysisID Previous, Names Steps) {
+  auto After = [&](AnalysisID Previous, StepNames Steps) {
     for (StringRef Name : Steps)
       Config->insertPass(Previous, codeGenPass(Name).getTypeInfo());
   };

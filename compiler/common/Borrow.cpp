@@ -25,7 +25,9 @@ void Borrowed::take(ArrayRef<MCRegister> Wanted, ArrayRef<MCRegister> Busy) {
     append_range(Spare, R.Vector);
   auto IsFree = [&](MCRegister Each) {
     return !isLive(Each) && !is_contained(Wanted, Each) &&
-           !is_contained(Busy, Each) && Each != R.VectorScratch.back();
+           !is_contained(Busy, Each) &&
+           none_of(R.VectorScratch,
+                   [&](auto &Names) { return Names.back() == Each; });
   };
   for (MCRegister Each : Wanted) {
     if (!isLive(Each))
@@ -42,9 +44,10 @@ void Borrowed::take(ArrayRef<MCRegister> Wanted, ArrayRef<MCRegister> Busy) {
 }
 
 void Borrowed::takeVectorScratch() {
-  for (MCRegister Widest : CPU.registers().VectorScratch)
-    if (Live.contains(Widest))
-      return Saved.push_back({Widest, CPU.save(Code, Widest)});
+  auto IsLive = [&](MCRegister Each) { return Live.contains(Each); };
+  for (ArrayRef<MCRegister> Names : CPU.registers().VectorScratch)
+    if (const auto *Widest = find_if(Names, IsLive); Widest != Names.end())
+      Saved.push_back({*Widest, CPU.save(Code, *Widest)});
 }
 
 void Borrowed::giveBack(const Cursor &At) const {

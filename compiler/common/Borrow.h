@@ -20,7 +20,7 @@ public:
   /// These may be overwritten from here on. It leaves `Busy` alone.
   void take(llvm::ArrayRef<llvm::MCRegister> Wanted,
             llvm::ArrayRef<llvm::MCRegister> Busy = {});
-  /// The same for the vector register that the MAC routines destroy.
+  /// The same for the vector registers that the MAC routines destroy.
   void takeVectorScratch();
   /// Restores them at that point, or at a later one.
   void giveBack(const Cursor &At) const;

@@ -125,10 +125,17 @@ Value *Checker::cookie() {
                                             B.getPtrTy(), B.getInt32(0)));
   Value *Bound = B.CreateMul(B.CreatePtrToInt(Frame, B.getInt64Ty()),
                              B.getInt64(saltOf(F)));
-  Value *Secret =
-      Target.getSubtargetImpl(F)->getTargetLowering()->getIRStackGuard(B);
-  return B.CreateXor(Bound,
-                     B.CreateLoad(B.getInt64Ty(), Secret, /*isVolatile=*/true));
+  const TargetLowering &Lowering =
+      *Target.getSubtargetImpl(F)->getTargetLowering();
+  Value *Secret = Lowering.getIRStackGuard(B);
+  if (Secret)
+    return B.CreateXor(
+        Bound, B.CreateLoad(B.getInt64Ty(), Secret, /*isVolatile=*/true));
+  // It is a global. This way, not even its address waits in the frame.
+  Lowering.insertSSPDeclarations(*F.getParent());
+  return B.CreateXor(
+      Bound, B.CreatePtrToInt(B.CreateIntrinsic(Intrinsic::stackguard, {}),
+                              B.getInt64Ty()));
 }
 
 void Checker::report(Instruction &Before) {

@@ -32,9 +32,10 @@ static bool hideReads(MachineFunction &MF, const Settings &S) {
                (MI.modifiesRegister(R.FramePointer, TRI) ||
                 MI.modifiesRegister(R.BasePointer, TRI));
     }
-  if (!Saves)
+  std::optional<int> Slot = Saves ? CPU.returnAddressObject(MF) : std::nullopt;
+  if (!Slot)
     return false;
-  Home Frame = Home::ofObject(CPU.createReturnAddressObject(MF));
+  Home Frame = Home::ofObject(*Slot);
   Frame.Offset -= MF.getDataLayout().getPointerSize();
   for (MachineInstr *Read : Reads) {
     CPU.loadAddress(Cursor(*Read), Read->getOperand(0).getReg(), Frame);

@@ -37,15 +37,13 @@ static const Decl *variableOf(const Expr *Pointer) {
   return nullptr;
 }
 
-/// Whether it calls a vector intrinsic with this in its name.
-static bool isIntrinsic(const CallExpr *Call, StringRef Verb) {
+static bool isVectorAccess(const CallExpr *Call, bool Stores) {
   const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
   if (!Callee || !Callee->getIdentifier() || !Call->getNumArgs())
     return false;
   const Processor *CPU =
       Processor::find(Callee->getASTContext().getTargetInfo().getTriple());
-  return CPU && Callee->getName().starts_with(CPU->intrinsicPrefix()) &&
-         Callee->getName().contains(Verb);
+  return CPU && CPU->isVectorAccess(Callee->getName(), Stores);
 }
 
 void Loops::enter(const Stmt &S) {
@@ -68,7 +66,8 @@ const Expr *Loops::loadedFrom(const Expr &Value) const {
   if (const auto *Chain = dyn_cast<BinaryOperator>(E);
       Chain && Chain->getOpcode() == BO_Assign)
     return loadedFrom(*Chain->getRHS());
-  if (const auto *Call = dyn_cast<CallExpr>(E); isIntrinsic(Call, "_load"))
+  if (const auto *Call = dyn_cast<CallExpr>(E);
+      isVectorAccess(Call, /*Stores=*/false))
     return Call->getArg(0);
   const Decl *Local = Origins::holderOf(*E);
   return Local ? Temporaries.lookup(Local) : pointerBehind(*E);
@@ -116,7 +115,7 @@ void Loops::call(const CallExpr &Call) {
   const FunctionDecl *Callee = Call.getDirectCallee();
   if (!Callee || isa<CXXOperatorCallExpr>(Call))
     return;
-  if (isIntrinsic(&Call, "_store") && Call.getNumArgs() == 2)
+  if (isVectorAccess(&Call, /*Stores=*/true) && Call.getNumArgs() >= 2)
     return step(Call, Call.getArg(0), loadedFrom(*Call.getArg(1)),
                 Call.getArg(1)->getType());
   if (Callee->isInStdNamespace() && Callee->getIdentifier() &&

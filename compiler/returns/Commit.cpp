@@ -7,16 +7,19 @@ using namespace hauberk;
 static const BranchProbability Seldom(1, 16);
 
 void WindowWriter::callRoutine(const Cursor &Code, StringRef Name,
-                               const Home &Slot) {
+                               const Home &Slot, MCRegister Holder) {
+  if (R.Link && Holder != R.Tag)
+    CPU.load(Code, R.Tag, Holder ? Home::in(Holder) : Slot);
   CPU.loadAddress(Code, R.Scratch,
                   Home::at(Slot.Base.getReg(), Slot.Offset + P.SlotToArea));
-  CPU.loadAddress(Code, R.Tag, Slot);
+  if (!R.Link)
+    CPU.loadAddress(Code, R.Tag, Slot);
   MachineInstrBuilder Call =
       CPU.call(Code, (Name + (P.CoversFramePointer ? "_frame" : "")).str());
   for (MCRegister Each : {R.Tag, R.Scratch, R.Older, R.Newest})
     Call.addReg(Each, RegState::Implicit);
-  for (MCRegister Each :
-       {R.Tag, R.Older, R.Newest, R.Scratch, R.VectorScratch.back(), R.Flags})
+  R.addDestroyed(Call, R.Tag);
+  for (MCRegister Each : {R.Older, R.Newest, R.Flags})
     Call.addReg(Each, RegState::ImplicitDefine);
 }
 
@@ -30,18 +33,20 @@ void WindowWriter::push(Cursor &Code, const Home &Slot, MCRegister Holder,
     CPU.load(Code, R.Newest, Holder ? Home::in(Holder) : Slot);
     return;
   }
+  const FrameEntries &Entries = *CPU.frameEntries();
   branch(Code, Spill, Seldom, [&](const Cursor &At, MachineBasicBlock &To) {
-    CPU.packFramePointer(At, R.Tag, To);
+    Entries.packFramePointer(At, R.Tag, To);
   });
   branch(Code, Spill, Seldom, [&](const Cursor &At, MachineBasicBlock &To) {
-    CPU.packAddress(At, R.Scratch, Slot, To);
+    Entries.packAddress(At, R.Scratch, Slot, To);
   });
   CPU.load(Code, R.Older, Home::in(R.Newest));
-  CPU.add(Code, R.Newest, R.Scratch, R.Tag);
+  Entries.add(Code, R.Newest, R.Scratch, R.Tag);
 }
 
-void WindowWriter::spill(const Cursor &Code, const Home &Slot) {
-  callRoutine(Code, "__hauberk_spill", Slot);
+void WindowWriter::spill(const Cursor &Code, const Home &Slot,
+                         MCRegister Holder) {
+  callRoutine(Code, "__hauberk_spill", Slot, Holder);
   // In the window, the tag becomes a part of the next one.
   if (P.Chains)
     CPU.load(Code, R.Newest, Home::in(R.Tag));
@@ -53,17 +58,17 @@ void WindowWriter::commit(Cursor &Code, const Home &Slot, MCRegister Holder,
                           function_ref<void(Cursor &)> CompareHolders) {
   // An entry that comes from the holder is right whatever the slot holds.
   bool PushesHolder = P.Use == Window::Shared && !P.CoversFramePointer;
-  if (!PushesHolder)
+  if (!PushesHolder && !R.Link)
     CompareHolders(Code);
   if (P.Use != Window::Shared)
-    return spill(Code, Slot);
+    return spill(Code, Slot, Holder);
 
   MachineBasicBlock &Rest = openBlock(Code);
   Cursor Aside = detour(Rest, Code.Location);
   push(Code, Slot, Holder, *Aside.Block);
-  if (PushesHolder)
+  if (PushesHolder && !R.Link)
     CompareHolders(Aside);
-  spill(Aside, Slot);
+  spill(Aside, Slot, Holder);
 }
 
 /// A callee may have saved the frame pointer unchecked. If it now pointed to
@@ -71,11 +76,14 @@ void WindowWriter::commit(Cursor &Code, const Home &Slot, MCRegister Holder,
 /// this one. An epilogue with no fixed depth follows the frame pointer itself.
 void WindowWriter::checkFramePointer(Cursor &Code, const Home &Slot,
                                      MachineBasicBlock *Fill) {
-  if (!P.CoversFramePointer || hasUnknownDepth(MF) || (P.Shifts && !Fill))
+  if (!P.HasFramePointer || hasUnknownDepth(MF) || (P.Shifts && !Fill))
     return;
   auto IfElsewhere = [&](const Cursor &At, MachineBasicBlock &To) {
-    CPU.loadAddress(At, R.Tag,
-                    Home::at(R.StackPointer, framePointerDepth(MF, Slot)));
+    int64_t Depth = CPU.framePointerDepth(MF, Slot);
+    if (!Depth)
+      return CPU.jumpIfDiffers(At, Home::in(R.StackPointer), R.FramePointer,
+                               To);
+    CPU.loadAddress(At, R.Tag, Home::at(R.StackPointer, Depth));
     CPU.jumpIfDiffers(At, Home::in(R.FramePointer), R.Tag, To);
   };
   if (P.Shifts)
@@ -88,12 +96,12 @@ void WindowWriter::pop(Cursor &Code, const Home &Slot,
                        MachineBasicBlock &Fill) {
   branch(Code, Fill, Seldom, [&](const Cursor &At, MachineBasicBlock &To) {
     if (P.CoversFramePointer)
-      CPU.unpackAddress(At, R.Tag, R.Newest);
+      CPU.frameEntries()->unpackAddress(At, R.Tag, R.Newest);
     CPU.jumpIfDiffers(At, Slot, P.CoversFramePointer ? R.Tag : R.Newest, To);
   });
   if (P.CoversFramePointer)
     branch(Code, Fill, Seldom, [&](const Cursor &At, MachineBasicBlock &To) {
-      CPU.unpackFramePointer(At, R.Tag, R.Newest);
+      CPU.frameEntries()->unpackFramePointer(At, R.Tag, R.Newest);
       CPU.jumpIfDiffers(At, Home::at(R.FramePointer), R.Tag, To);
     });
   CPU.load(Code, R.Newest, Home::in(R.Older));

@@ -13,8 +13,10 @@ public:
   WindowWriter(llvm::MachineFunction &MF, const Plan &P, Failures &Fail)
       : MF(MF), P(P), Fail(Fail), CPU(Processor::of(MF)), R(CPU.registers()) {}
 
-  /// `Holder` has the return address, if any register does. `CompareHolders`
-  /// proves the words in the frame, which come into use after it.
+  /// `Holder` has the return address, if any register does. With a link
+  /// register, the routines take that address and not its slot.
+  /// `CompareHolders` proves the words in the frame, which come into use after
+  /// it.
   void commit(Cursor &Code, const Home &Slot, llvm::MCRegister Holder,
               llvm::function_ref<void(Cursor &)> CompareHolders);
   /// Checks the frame, and gives the caller its window back.
@@ -23,12 +25,13 @@ public:
 private:
   void push(Cursor &Code, const Home &Slot, llvm::MCRegister Holder,
             llvm::MachineBasicBlock &Spill);
-  void spill(const Cursor &Code, const Home &Slot);
+  void spill(const Cursor &Code, const Home &Slot, llvm::MCRegister Holder);
   void pop(Cursor &Code, const Home &Slot, llvm::MachineBasicBlock &Fill);
   void fill(Cursor &Code, const Home &Slot);
   void checkFramePointer(Cursor &Code, const Home &Slot,
                          llvm::MachineBasicBlock *Fill);
-  void callRoutine(const Cursor &Code, llvm::StringRef Name, const Home &Slot);
+  void callRoutine(const Cursor &Code, llvm::StringRef Name, const Home &Slot,
+                   llvm::MCRegister Holder = {});
 
   llvm::MachineFunction &MF;
   const Plan &P;

@@ -22,12 +22,15 @@ class Emitter {
 public:
   Emitter(MachineFunction &MF, const Plan &P, bool Recover)
       : MF(MF), P(P), CPU(Processor::of(MF)), R(CPU.registers()),
-        Recover(Recover), Fail(Recover, P.CoversFramePointer),
+        Recover(Recover), Fail(Recover, P.HasFramePointer),
         Writer(MF, P, Fail) {}
   void run();
 
 private:
   void chooseHolders();
+  MCRegister intactLink() const;
+  void startHolding();
+  void compareAtExit(const HeldExit &E);
   MCRegister scratchInFrame() const {
     return is_contained(Holders, R.Tag) ? R.Scratch : R.Tag;
   }
@@ -36,7 +39,7 @@ private:
     return {CPU.returnAddress(), Home::in(R.FramePointer)};
   }
   std::array<Home, 2> inside(const Site &S) const {
-    return {CPU.loadedBy(*S.Slot), Home::at(R.FramePointer)};
+    return {S.Slot, Home::at(R.FramePointer)};
   }
   MCRegister readHolder(const Cursor &Code, MCRegister Holder,
                         MCRegister Scratch);
@@ -46,13 +49,14 @@ private:
   void clearHolder(MachineBasicBlock &B);
   void commit(const Site &S);
   void check(const Site &S);
-  void skipOnHolder(Cursor &Code, bool IfZero);
+  void branchOnHolder(Cursor &Code, MachineBasicBlock &Target, bool IfZero);
 
   MachineFunction &MF;
   const Plan &P;
   const Processor &CPU;
   const Registers &R;
   const bool Recover;
+  const MCRegister Link = intactLink();
   Failures Fail;
   WindowWriter Writer;
   /// Of the return address, and then of the frame pointer if there is one.
@@ -92,11 +96,43 @@ static void addLiveIns(MachineFunction &MF, MCRegister Holder) {
 void Emitter::chooseHolders() {
   // The markers have done their work, and would make their results look used.
   for (const Site &S : concat<const Site>(P.Commits, P.Checks))
-    for (MachineOperand &Result : S.Slot->all_defs())
+    for (MachineOperand &Result : S.Marker->all_defs())
       Result.setReg(Register());
   Holders = freeRegisters(MF, R.Volatile, P.SpareHolders.size());
   append_range(Holders, drop_begin(P.SpareHolders, Holders.size()));
   assert(Holders.size() == 1U + P.CoversFramePointer && "a word has no holder");
+}
+
+/// The link register, if there is one and the prologue makes no call.
+MCRegister Emitter::intactLink() const {
+  auto IsProloguesCall = [](const MachineInstr &MI) {
+    return MI.isCall() && MI.getFlag(MachineInstr::FrameSetup);
+  };
+  return R.Link && none_of(MF,
+                           [&](const MachineBasicBlock &B) {
+                             return any_of(B, IsProloguesCall);
+                           })
+             ? R.Link
+             : MCRegister();
+}
+
+void Emitter::startHolding() {
+  // The flag keeps debuggers' breakpoints on the function behind this.
+  Cursor Code =
+      P.Start ? Cursor(*P.Start) : Cursor(MF.front(), MF.front().begin());
+  Code.Flags = MachineInstr::FrameSetup;
+  if (P.Start && !Link)
+    return hold(Code, CPU.slotAt(*P.Start).value_or(CPU.returnAddress()));
+  hold(Code, outside());
+}
+
+/// The scratch register may be the first holder, which is done with by then.
+void Emitter::compareAtExit(const HeldExit &E) {
+  Cursor Code(*E.Exit);
+  if (std::optional<Home> Slot = R.Link ? CPU.slotAt(*E.Exit) : std::nullopt)
+    return compareHolders(Code, *Slot, E.Scratch, Failures::InFrame);
+  assert(E.Exit->isReturn() && "frame lowering has replaced an exit");
+  compareHolders(Code, outside(), E.Scratch, Failures::AtExit);
 }
 
 MCRegister Emitter::readHolder(const Cursor &Code, MCRegister Holder,
@@ -126,10 +162,9 @@ void Emitter::clearHolder(MachineBasicBlock &B) {
   CPU.clear({B, At, B.findPrevDebugLoc(At)}, Holders[0], !FlagsAreDead);
 }
 
-/// Moves `Code` into a new block that a test of the holder may skip.
-void Emitter::skipOnHolder(Cursor &Code, bool IfZero) {
-  MachineBasicBlock &Rest = openBlock(Code);
-  branch(Code, Rest, {1, 2}, [&](const Cursor &At, MachineBasicBlock &To) {
+void Emitter::branchOnHolder(Cursor &Code, MachineBasicBlock &Target,
+                             bool IfZero) {
+  branch(Code, Target, {1, 2}, [&](const Cursor &At, MachineBasicBlock &To) {
     CPU.jumpOnZero(At, readHolder(At, Holders[0], scratchInFrame()), IfZero,
                    To);
   });
@@ -139,23 +174,27 @@ void Emitter::skipOnHolder(Cursor &Code, bool IfZero) {
 void Emitter::commit(const Site &S) {
   assert(!(S.Conditional && Holders.empty()) &&
          "no holder tells the paths apart");
-  Cursor Code(*S.Slot);
+  Cursor Code(*S.Marker);
   if (Holders.empty())
     Code.Flags = MachineInstr::FrameSetup;
   if (S.Conditional)
-    skipOnHolder(Code, /*IfZero=*/true);
-  Writer.commit(Code, CPU.loadedBy(*S.Slot),
-                Holders.empty() ? MCRegister() : Holders[0], [&](Cursor &At) {
-                  compareHolders(At, inside(S), scratchInFrame(),
-                                 Failures::InFrame);
-                });
+    branchOnHolder(Code, openBlock(Code), /*IfZero=*/true);
+  Writer.commit(
+      Code, S.Slot, Holders.empty() ? Link : Holders[0], [&](Cursor &At) {
+        compareHolders(At, inside(S), scratchInFrame(), Failures::InFrame);
+      });
 }
 
 void Emitter::check(const Site &S) {
-  Cursor Code(*S.Slot);
-  if (S.Conditional)
-    skipOnHolder(Code, /*IfZero=*/false);
-  Writer.check(Code, CPU.loadedBy(*S.Slot));
+  Cursor Code(*S.Marker);
+  if (S.Conditional && R.Link) {
+    Cursor Aside = detour(openBlock(Code), Code.Location);
+    branchOnHolder(Code, *Aside.Block, /*IfZero=*/false);
+    compareHolders(Aside, inside(S), scratchInFrame(), Failures::InFrame);
+  } else if (S.Conditional) {
+    branchOnHolder(Code, openBlock(Code), /*IfZero=*/false);
+  }
+  Writer.check(Code, S.Slot);
   if (S.HoldsAfterwards)
     hold(Code, inside(S));
 }
@@ -169,10 +208,7 @@ void Emitter::run() {
 
   if (!P.CommitsThroughout) {
     chooseHolders();
-    // The flag keeps debuggers' breakpoints on the function behind this.
-    Cursor Entry(MF.front(), MF.front().begin());
-    Entry.Flags = MachineInstr::FrameSetup;
-    hold(Entry, outside());
+    startHolding();
   }
   // These know their blocks, so they come before any splitting.
   for (MachineBasicBlock *B : P.Clears)
@@ -183,24 +219,24 @@ void Emitter::run() {
     commit(S);
   for (const Site &S : P.Checks)
     check(S);
-  for (const HeldExit &E : P.HeldExits) {
-    assert(E.Exit->isReturn() && "frame lowering has replaced an exit");
-    // The scratch register may be the first holder, which is done with by then.
-    Cursor Code(*E.Exit);
-    compareHolders(Code, outside(), E.Scratch, Failures::AtExit);
-  }
+  for (const HeldExit &E : P.HeldExits)
+    compareAtExit(E);
   NumCommits += P.Commits.size();
   NumWindowChecks += P.Checks.size();
   NumHeldExits += P.HeldExits.size();
 
   for (const Site &S : concat<const Site>(P.Commits, P.Checks))
-    S.Slot->eraseFromParent();
+    S.Marker->eraseFromParent();
   // The steps have no loop, so one pass from the last block finds all.
   for (MachineBasicBlock *B : post_order(&MF))
     if (B->getNumber() >= FirstNewBlock)
       recomputeLiveIns(*B);
   for (MCRegister Holder : Holders)
     addLiveIns(MF, Holder);
+  if (Link) {
+    MF.getRegInfo().clearKillFlags(Link);
+    addLiveIns(MF, Link);
+  }
 }
 
 /// With no store the function cannot change its return address, and with no
@@ -229,16 +265,30 @@ static bool emitPlan(MachineFunction &MF, Settings S, CurrentPlan &Current) {
   // No single operand reaches across such a frame.
   if (!P.Commits.empty() && !isUInt<31>(Frame.getStackSize()))
     P = refuse(MF, "the function has a frame of 2 GiB or more");
-  if (!P.Commits.empty())
-    P.SlotToArea = Frame.getObjectOffset(Processor::of(MF).finishArea(MF)) -
-                   Frame.getObjectOffset(P.SlotObject);
+  const Processor &CPU = Processor::of(MF);
+  if (!P.Commits.empty()) {
+    P.SlotToArea = CPU.finishArea(MF);
+    reserve(MF, CPU.registers().Older);
+    reserve(MF, CPU.registers().Newest);
+  }
+  for (Site &Each : concat<Site>(P.Commits, P.Checks))
+    Each.Slot = CPU.slotAt(*Each.Marker).value_or(Each.Slot);
+  // An address that stays in the link register needs no step.
+  bool IsStored = !P.Start || CPU.slotAt(*P.Start);
   P.Unwind.Shape = findShape(MF, P, Recover);
   if (P.Method == METHOD_REGISTER && cannotWrite(MF))
     P.Method = METHOD_NO_WRITE;
-  else if (!P.Commits.empty() || !P.HeldExits.empty())
+  else if (IsStored && (!P.Commits.empty() || !P.HeldExits.empty()))
     Emitter(MF, P, Recover).run();
+  if (P.Start) {
+    P.Start->eraseFromParent();
+    for (const HeldExit &Each : P.HeldExits)
+      Each.Exit->eraseFromParent();
+  }
   S.Method = P.Method;
-  S.CoversFramePointer = P.CoversFramePointer && P.Method != METHOD_NO_WRITE;
+  S.CoversFramePointer = P.CoversFramePointer
+                             ? P.Method != METHOD_NO_WRITE
+                             : P.HasFramePointer && !P.Commits.empty();
   S.LacksWindow = P.LacksWindow;
   S.attachTo(MF.getFunction());
   return true;

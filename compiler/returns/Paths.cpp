@@ -85,6 +85,11 @@ void Paths::dropShrinkWrapping() {
   InFrame = BitVector(MF.getNumBlockIDs(), true);
 }
 
+MachineBasicBlock &Paths::frameStart() const {
+  return Restore ? *MF.getFrameInfo().getSavePoints().begin()->first
+                 : MF.front();
+}
+
 bool Paths::endsFrame(const MachineBasicBlock &B) const {
   return Restore ? &B == Restore : B.isReturnBlock();
 }

@@ -20,6 +20,9 @@
 // them apart at run time, so no guess about branch frequencies is needed. The
 // flag never touches memory.
 //
+// Where the return address arrives in a link register, it needs nothing until
+// the prologue stores it. So holding starts there, and ends at the epilogue.
+//
 // A path that ends in a throw commits too, since the unwinder will use the
 // return address. It checks nothing: the personality routine does.
 
@@ -47,6 +50,10 @@ public:
   bool hasExit() const { return ReachesExit.any(); }
   bool returns() const { return ReachesReturn.any(); }
 
+  /// The blocks that get the prologue, and an epilogue.
+  llvm::MachineBasicBlock &frameStart() const;
+  bool endsFrame(const llvm::MachineBasicBlock &B) const;
+
   /// Gives up holding: commits at the entry and checks at each exit.
   void commitThroughout();
 
@@ -68,7 +75,6 @@ private:
   unsigned countCommits() const;
   void findFrame();
   void dropShrinkWrapping();
-  bool endsFrame(const llvm::MachineBasicBlock &B) const;
   llvm::BitVector
   reaching(llvm::function_ref<bool(const llvm::MachineBasicBlock &)> IsGoal,
            const llvm::BitVector &Avoided) const;

@@ -15,6 +15,7 @@
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/IR/Function.h"
+#include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCSectionELF.h"
 #include "llvm/MC/MCStreamer.h"
@@ -94,7 +95,8 @@ MCSymbol *PersonalityWriter::writeShape(const MCSymbol &Name,
                                         const frame_shape &Shape) {
   switchToGroup(Name, ".rodata.", 0);
   Out.emitValueToAlignment(Align::Of<frame_shape>());
-  MCSymbol *Label = Printer.createTempSymbol("hauberk_shape");
+  MCSymbol *Label = Printer.OutContext.getOrCreateSymbol(
+      Printer.MAI->getPrivateLabelPrefix() + Name.getName() + ".shape");
   Out.emitLabel(Label);
   Out.emitInt32(Shape.slot);
   Out.emitInt32(Shape.area);

@@ -31,13 +31,16 @@ public:
 
 private:
   bool canHold();
+  bool commitsWithFrame();
   bool findHeldExits();
+  bool findHeldEpilogues();
   bool findPoints();
   SmallVector<Point> pointsIn(MachineBasicBlock &B) const;
   std::optional<Point> commitPoint(MachineBasicBlock &B) const;
   std::optional<Point> checkPoint(MachineBasicBlock &B) const;
   void chooseWindow();
   bool changesWindowAfter(const Point &P) const;
+  void markHolding();
   void placeMarkers();
   Site mark(const Point &P, bool Conditional);
   bool holdsAtExit(const MachineBasicBlock &B) const {
@@ -51,6 +54,8 @@ private:
   Paths Flow;
   Plan Result;
   SmallVector<std::pair<MachineBasicBlock *, Point>> CommitPoints, CheckPoints;
+  /// Each with a register that is free there.
+  SmallVector<std::pair<MachineBasicBlock *, MCRegister>> HeldEpilogues;
 };
 
 } // namespace
@@ -90,7 +95,31 @@ bool Planner::canHold() {
     return false;
   size_t Words = Result.CoversFramePointer ? 2 : 1;
   Result.SpareHolders = freeRegisters(MF, R.Vector, Words);
-  return Result.SpareHolders.size() == Words && findHeldExits() && findPoints();
+  return Result.SpareHolders.size() == Words &&
+         (R.Link ? findHeldEpilogues() : findHeldExits()) && findPoints();
+}
+
+/// Whether the link register itself can hold until the one commit.
+bool Planner::commitsWithFrame() {
+  MachineBasicBlock &Start = Flow.frameStart();
+  return R.Link && Result.Use != Window::Owned && !isUnusual(MF) &&
+         !Start.isEntryBlock() && Flow.commits(Start) && findPoints() &&
+         CommitPoints.size() == 1 && CommitPoints[0].second.At == Start.begin();
+}
+
+bool Planner::findHeldEpilogues() {
+  for (MachineBasicBlock &B : MF) {
+    if (!Flow.endsFrame(B) || Flow.inside(B) != State::Held)
+      continue;
+    Borrowed Room({B, B.getFirstTerminator()});
+    const auto *Scratch = find_if(R.Volatile, [&](MCRegister Candidate) {
+      return mayClobber(MF, Candidate) && !Room.isLive(Candidate);
+    });
+    if (Scratch == R.Volatile.end() || Room.isLive(R.Flags))
+      return false;
+    HeldEpilogues.push_back({&B, *Scratch});
+  }
+  return true;
 }
 
 bool Planner::findHeldExits() {
@@ -182,7 +211,10 @@ bool Planner::findPoints() {
 void Planner::chooseWindow() {
   const Settings S = Settings::of(MF.getFunction());
   Result.Use = windowOf(MF);
-  Result.Chains = S.Requested & Jitter && Result.Use < Window::Owned;
+  // No callee vouches for the frame pointer, by which such a frame is found.
+  bool NeedsAnchor = !CPU.frameEntries() && hasUnknownDepth(MF);
+  Result.Chains =
+      (S.Requested & Jitter || NeedsAnchor) && Result.Use < Window::Owned;
   Result.Shifts = S.ShiftsStack;
 }
 
@@ -197,7 +229,7 @@ bool Planner::changesWindowAfter(const Point &P) const {
 
 Site Planner::mark(const Point &P, bool Conditional) {
   Cursor Code(*P.Block, P.At, P.Block->findDebugLoc(P.At));
-  SmallVector<MCRegister, 4> Changed{R.Scratch, R.Tag};
+  SmallVector<MCRegister> Changed = R.Destroyed;
   // A reserved register always seems to be in use.
   for (MCRegister Each : {R.Older, R.Newest})
     if (!MRI.isReserved(Each))
@@ -206,16 +238,24 @@ Site Planner::mark(const Point &P, bool Conditional) {
   Room.take(Changed, Result.SpareHolders);
   Room.takeVectorScratch();
   // With these definitions the prologue saves what the convention preserves.
-  MachineInstrBuilder Marker =
-      CPU.load(Code, R.Tag, Home::ofObject(Result.SlotObject));
-  for (MCRegister Each : {R.Scratch, R.VectorScratch.back(), R.Older, R.Newest})
+  MachineInstrBuilder Marker = CPU.mark(Code);
+  R.addDestroyed(Marker);
+  for (MCRegister Each : {R.Older, R.Newest})
     Marker.addReg(Each, RegState::ImplicitDefine);
   Room.giveBack(Code);
   return {Marker, Conditional};
 }
 
+void Planner::markHolding() {
+  MachineBasicBlock &Start = Flow.frameStart();
+  Result.Start = CPU.mark({Start, Start.begin()});
+  for (auto [B, Scratch] : HeldEpilogues)
+    Result.HeldExits.push_back(
+        {CPU.mark({*B, B->getFirstTerminator(), B->findBranchDebugLoc()}),
+         Scratch});
+}
+
 void Planner::placeMarkers() {
-  Result.SlotObject = CPU.createReturnAddressObject(MF);
   // Our calls would overwrite a red zone.
   MF.getFrameInfo().setAdjustsStack(true);
 
@@ -224,7 +264,7 @@ void Planner::placeMarkers() {
   for (auto &[B, P] : CheckPoints) {
     Site &S =
         Result.Checks.emplace_back(mark(P, Flow.inside(*B) == State::Either));
-    S.HoldsAfterwards = S.Conditional || !B->isReturnBlock();
+    S.HoldsAfterwards = !R.Link && (S.Conditional || !B->isReturnBlock());
   }
   for (MachineBasicBlock &B : MF)
     if (Flow.clearsHolder(B))
@@ -258,9 +298,13 @@ Plan Planner::run() {
   if (MF.shouldSplitStack())
     return refuse(MF, "the function has a split stack");
 
-  Result.CoversFramePointer = MF.getSubtarget().getFrameLowering()->hasFP(MF);
+  Result.HasFramePointer = MF.getSubtarget().getFrameLowering()->hasFP(MF);
+  Result.CoversFramePointer = Result.HasFramePointer && CPU.frameEntries();
   chooseWindow();
-  if (canHold()) {
+  if (commitsWithFrame()) {
+    Result.Method = METHOD_LAZY;
+    Result.CommitsThroughout = true;
+  } else if (canHold()) {
     Result.Method = CommitPoints.empty() ? METHOD_REGISTER : METHOD_LAZY;
   } else {
     Result.Method = METHOD_MAC;
@@ -281,6 +325,8 @@ Plan Planner::run() {
     placeMarkers();
     findStackArguments(MF, Result.Unwind);
   }
+  if (R.Link && !Result.CommitsThroughout)
+    markHolding();
   return Result;
 }
 

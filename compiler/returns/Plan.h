@@ -13,17 +13,19 @@
 
 namespace hauberk {
 
-/// A place to commit or check, marked by a load. Frame lowering turns its
-/// operand into the address of the return address.
+/// A place to commit or check.
 struct Site {
-  llvm::MachineInstr *Slot;
+  llvm::MachineInstr *Marker;
   /// Some paths come here committed, and some holding.
   bool Conditional;
   /// A check whose way out is shared with paths that hold.
   bool HoldsAfterwards = false;
+  /// Of the return address, once the frame is laid out.
+  Home Slot = Home::at({});
 };
 
-/// A return or tail call where the return address is held.
+/// A return or tail call where the return address is held. With a link
+/// register, it is a marker ahead of the epilogue.
 struct HeldExit {
   llvm::MachineInstr *Exit;
   /// A general register that is free there.
@@ -32,17 +34,19 @@ struct HeldExit {
 
 struct Plan {
   unsigned Method = METHOD_OFF;
-  bool CoversFramePointer = false;
+  /// The function checks its own. It may cover its caller's too.
+  bool HasFramePointer = false, CoversFramePointer = false;
   Window Use = Window::Shared;
   /// The caller does not expect its window back.
   bool LacksWindow = false;
   /// A spill leaves its tag in the window, and moves the stack pointer.
   bool Chains = false, Shifts = false;
-  /// The frame's object for the return address, and how far it is to the area.
-  int SlotObject = 0;
+  /// How far it is from the return address to the area.
   int64_t SlotToArea = 0;
-  /// The function never holds.
+  /// The function never holds: it commits wherever it has a frame.
   bool CommitsThroughout = false;
+  /// With a link register, holding starts at this marker behind the prologue.
+  llvm::MachineInstr *Start = nullptr;
   llvm::SmallVector<Site> Commits, Checks;
   llvm::SmallVector<HeldExit> HeldExits;
   /// Blocks that end by clearing the holder.

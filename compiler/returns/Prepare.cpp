@@ -33,7 +33,7 @@ static bool prepare(Module &M) {
       Call->eraseFromParent();
   for (Function &F : M)
     if (Settings::of(F).applies(Returns))
-      Processor::of(F).keepPushesSingle(F);
+      Processor::of(F).prepareFrame(F);
   return true;
 }
 

@@ -113,32 +113,27 @@ void hauberk::findStackArguments(MachineFunction &MF, Unwinding &U) {
 bool hauberk::hasUnknownDepth(const MachineFunction &MF) {
   return (MF.getFrameInfo().hasVarSizedObjects() &&
           !Settings::of(MF.getFunction()).OnlyShiftVaries) ||
-         MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF);
-}
-
-int64_t hauberk::framePointerDepth(const MachineFunction &MF,
-                                   const Home &Slot) {
-  return int64_t(MF.getFrameInfo().getStackSize()) +
-         Processor::of(MF).uncountedBytes(MF) - Slot.Offset;
+         MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF) ||
+         Processor::of(MF).hasScalableFrame(MF.getFunction());
 }
 
 frame_shape hauberk::findShape(const MachineFunction &MF, const Plan &P,
                                bool Recover) {
   if (P.Commits.empty() || !canCheckUnwinding(MF))
     return {};
-  Home Slot = Processor::of(MF).loadedBy(*P.Commits[0].Slot);
+  const Home &Slot = P.Commits[0].Slot;
   frame_shape Shape = {};
   Shape.slot = int32_t(Slot.Offset);
   Shape.area = int32_t(Slot.Offset + P.SlotToArea);
   Shape.flags = SHAPE_COMMITTED | (Recover ? SHAPE_RECOVER : 0) |
                 (P.Use >= Window::Owned ? SHAPE_NO_WINDOW : 0);
-  if (!P.CoversFramePointer)
+  if (!P.HasFramePointer)
     return Shape;
   Shape.flags |= SHAPE_FRAME_POINTER;
   if (!hasUnknownDepth(MF) && !P.Shifts &&
       !MF.getFrameInfo().hasOpaqueSPAdjustment()) {
     Shape.flags |= SHAPE_FIXED;
-    Shape.depth = int32_t(framePointerDepth(MF, Slot));
+    Shape.depth = int32_t(Processor::of(MF).framePointerDepth(MF, Slot));
   }
   return Shape;
 }

@@ -39,12 +39,8 @@ void findStackArguments(llvm::MachineFunction &MF, Unwinding &U);
 frame_shape findShape(const llvm::MachineFunction &MF, const Plan &P,
                       bool Recover);
 
-/// Whether the frame has `alloca` or extra alignment.
+/// Whether the frame has `alloca`, extra alignment or scalable vectors.
 bool hasUnknownDepth(const llvm::MachineFunction &MF);
-
-/// For any other, the distance from the stack pointer to the frame pointer
-/// between calls and before a shift, given the return address's slot.
-int64_t framePointerDepth(const llvm::MachineFunction &MF, const Home &Slot);
 
 } // namespace hauberk
 

@@ -49,9 +49,11 @@ bool hauberk::touches(const MachineInstr &MI, MCRegister R) {
   const TargetRegisterInfo &TRI = *MI.getMF()->getSubtarget().getRegisterInfo();
   if (MI.isDebugInstr())
     return false;
-  if (MI.isInlineAsm() &&
-      StringRef(MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName())
-          .contains_insensitive(TRI.getName(R)))
+  auto IsNamed = [&](MCRegister Part) {
+    return StringRef(MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName())
+        .contains_insensitive(TRI.getName(Part));
+  };
+  if (MI.isInlineAsm() && any_of(TRI.subregs_inclusive(R), IsNamed))
     return true;
   return any_of(MI.operands(), [&](const MachineOperand &Operand) {
     return Operand.isRegMask()

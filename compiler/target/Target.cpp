@@ -1,6 +1,7 @@
 #include "target/Target.h"
 
 #include "target/Libc.h"
+#include "target/aarch64/Arm64.h"
 #include "target/glibc/Glibc.h"
 #include "target/x86_64/X86.h"
 
@@ -12,14 +13,19 @@ using namespace llvm;
 using namespace hauberk;
 
 const Processor *Processor::find(const Triple &Target) {
-  return Target.isOSLinux() ? X86::forTriple(Target) : nullptr;
+  if (!Target.isOSLinux())
+    return nullptr;
+  if (const Processor *Found = x86_64::X86::forTriple(Target))
+    return Found;
+  return aarch64::Arm64::forTriple(Target);
 }
 
 Error Processor::checkSupport(const Triple &Target) {
   if (find(Target))
     return Error::success();
-  return createStringError("the target " + Target.str() +
-                           " is not supported; build for x86-64 Linux");
+  return createStringError(
+      "the target " + Target.str() +
+      " is not supported; build for x86-64 or arm64 Linux");
 }
 
 const Processor &Processor::of(const Function &F) {
@@ -35,6 +41,30 @@ const Processor &Processor::of(const IRBuilderBase &B) {
 
 const Processor &Processor::of(const MachineFunction &MF) {
   return of(MF.getFunction());
+}
+
+void Processor::shiftStack(const Cursor &Code) const {
+  const Registers &R = registers();
+  MachineInstrBuilder Call = call(Code, "__hauberk_draw_shift");
+  R.addDestroyed(Call, R.Tag);
+  Call.addReg(R.Flags, RegState::ImplicitDefine | RegState::Dead);
+  lowerStack(Code, R.Tag);
+}
+
+void Registers::addDestroyed(const MachineInstrBuilder &Call,
+                             MCRegister Result) const {
+  for (MCRegister Each : Destroyed)
+    Call.addReg(Each,
+                RegState::ImplicitDefine | getDeadRegState(Each != Result));
+  for (ArrayRef<MCRegister> Names : VectorScratch)
+    Call.addReg(Names.back(), RegState::ImplicitDefine | RegState::Dead);
+}
+
+MCRegister DeadRegisters::pick(ArrayRef<MCRegister> All, Random &Dice) const {
+  unsigned Index = Dice.between(0, All.size() - 1);
+  while (!(Fillable >> Index & 1))
+    Index = (Index + 1) % All.size();
+  return All[Index];
 }
 
 const Libc &Libc::of(const Triple &) { return glibc::Facts; }

@@ -121,8 +121,11 @@ static SmallVector<InitialWord> planWords(GlobalVariable &Global,
         Untyped.insert(S.Offset + Offset);
       continue;
     }
-    Constant *Value = Leaves.lookup(
-        S.Offset - (S.kind() == POINTER_ADJUSTMENT ? WordSize : 0));
+    uint64_t Start = S.Offset - (S.kind() == POINTER_ADJUSTMENT ? WordSize : 0);
+    Constant *Value = Leaves.lookup(Start);
+    // Only its adjustment may tell the first virtual function from null.
+    if (!Value && is_contained({POINTER_MEMBER, POINTER_ADJUSTMENT}, S.kind()))
+      Value = Leaves.lookup(Start + WordSize);
     if (!Value)
       continue;
     Typed.insert(S.Offset);

@@ -4,6 +4,7 @@
 
 #include "common/IR.h"
 #include "common/Settings.h"
+#include "target/Target.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -123,17 +124,19 @@ static void checkMember(Builder &B, Value *Address, const Slot &S,
                         Answered Answer) {
   Value *V = Words.first;
   auto [Pointer, Adjustment] = B.checkMember(V, Words.second, Address, S.Site);
-  // A virtual function is an odd offset into the vtable, and no address.
-  constexpr uint64_t NoVtableOffset = ~uint64_t(LAST_VTABLE_OFFSET - 1);
   Settings Own = Settings::of(*B.GetInsertBlock()->getParent());
   bool IsExempt = Own.ExemptByAttribute & Pointers;
   if (How == Purpose::Escape && !IsExempt) {
-    Value *IsVirtual =
-        B.CreateICmpEQ(B.CreateAnd(V, NoVtableOffset), B.getInt64(1));
+    // A virtual function is a marked offset into the vtable, and no address.
+    bool InAdjustment = Processor::of(B).marksVirtualInAdjustment();
+    Value *IsVirtual = B.CreateAnd(
+        B.CreateTrunc(InAdjustment ? Words.second : V, B.getInt1Ty()),
+        B.CreateICmpULE(V, B.getInt64(LAST_VTABLE_OFFSET)));
     Pointer = B.alarmIf(B.CreateAnd(B.failed(Pointer), IsVirtual), Pointer, V,
                         S.Text, Purpose::Call);
     // Any other odd number could lead from a vtable to anywhere.
-    V = B.CreateAnd(V, ~uint64_t(1));
+    if (!InAdjustment)
+      V = B.CreateAnd(V, ~uint64_t(1));
   }
   Answer(S.Offset, B.require(Pointer, V, S.Text, How));
   // After a report, the program goes on with what it had.
@@ -168,7 +171,9 @@ static void checkWords(Builder &B, Value *Object, ArrayRef<Slot> Slots,
 /// Whether it is a local, or a parameter or result in memory.
 static bool isOwn(const Value *Object) {
   const auto *Given = dyn_cast<Argument>(Object);
-  return Given ? Given->hasPointeeInMemoryValueAttr() : isa<AllocaInst>(Object);
+  return Given ? Given->hasPointeeInMemoryValueAttr() ||
+                     Given->hasDeadOnReturnAttr()
+               : isa<AllocaInst>(Object);
 }
 
 void pointers::check(Builder &B, Value *Object, ArrayRef<Slot> Slots,

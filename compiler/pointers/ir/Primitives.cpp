@@ -2,6 +2,7 @@
 
 #include "common/IR.h"
 #include "common/Settings.h"
+#include "target/Target.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/MDBuilder.h"
@@ -211,6 +212,14 @@ std::pair<Value *, Value *> Builder::checkMember(Value *Pointer,
   Value *First = check(Pointer, Slot, Site);
   Value *Second = check(Adjustment, at(Slot, WordSize), adjustmentSite(Site));
   Value *IsBad = failed(Second);
+  if (Processor::of(*this).marksVirtualInAdjustment()) {
+    // An offset of 0 needs its tag, and is a null pointer without.
+    Value *LeavesVtable =
+        CreateAnd(CreateTrunc(Second, getInt1Ty()),
+                  CreateICmpUGT(First, getInt64(LAST_VTABLE_OFFSET)));
+    IsBad = CreateOr({IsBad, failed(First), LeavesVtable});
+    First = CreateSelect(IsBad, getInt64(0), First);
+  }
   Value *Spoils = CreateAnd(IsBad, CreateIsNotNull(Pointer));
   return {CreateSelect(Spoils, invalid(), First),
           CreateSelect(IsBad, getInt64(0), Second)};

@@ -3,6 +3,7 @@
 #include "common/Step.h"
 #include "pointers/ir/Instrument.h"
 #include "pointers/ir/Trust.h"
+#include "target/Target.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Dominators.h"
@@ -175,7 +176,10 @@ Value *Folder::foldCheck(CallInst &Call, Primitive P) {
   Value *V = Call.getArgOperand(ValueOperand);
   uint64_t Site =
       cast<ConstantInt>(Call.getArgOperand(SiteOperand))->getZExtValue();
-  if (LABEL_KIND(Site) <= POINTER_MEMBER && match(V, m_Zero()))
+  bool NullNeedsNoTag = LABEL_KIND(Site) == POINTER_MEMBER
+                            ? !Processor::of(F).marksVirtualInAdjustment()
+                            : LABEL_KIND(Site) < POINTER_MEMBER;
+  if (NullNeedsNoTag && match(V, m_Zero()))
     return V;
   if (P == Primitive::Accept) {
     Value *Earlier = Call.getArgOperand(EarlierOperand);

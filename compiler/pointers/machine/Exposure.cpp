@@ -52,11 +52,12 @@ void Search::need(Access Read, Need As) {
 void Search::needInputs(MachineInstr &MI, Need As) {
   SmallVector<Location, 3> Inputs = Flow.inputsOf(MI);
   bool IsOnSlot = any_of(Inputs, std::mem_fn(&Location::isStack));
-  Location Index =
-      Flow.readsJumpTable(MI) ? CPU.indexRegister(MI) : MCRegister();
+  bool IsSwitch = CPU.readsJumpTable(MI);
+  Location Index = IsSwitch ? CPU.indexRegister(MI) : MCRegister();
   for (Location Input : Inputs)
     if (Input != Index)
-      need({&MI, Input}, MI.mayLoad() && !IsOnSlot ? Need::Table : As);
+      need({&MI, Input},
+           (IsSwitch || MI.mayLoad()) && !IsOnSlot ? Need::Table : As);
 }
 
 void Search::start(MachineInstr &MI) {

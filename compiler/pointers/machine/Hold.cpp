@@ -138,7 +138,8 @@ void Holder::callRoutine(const Cursor &Code, MCRegister Register, Ticket Held,
   ++(Holds ? NumHolds : NumRechecks);
   const Registers &R = CPU.registers();
   Borrowed Room(Code);
-  SmallVector<MCRegister> Changed{R.Pointer, R.Scratch, R.Tag};
+  SmallVector<MCRegister> Changed{R.Pointer};
+  append_range(Changed, R.Destroyed);
   bool IsChanged = is_contained(Changed, Register);
   erase(Changed, Register);
   Room.take(Changed, Register);
@@ -158,11 +159,9 @@ void Holder::callRoutine(const Cursor &Code, MCRegister Register, Ticket Held,
   // As its result, so that no later pass takes an older copy for it.
   if (!Holds)
     Call.addReg(R.Pointer, RegState::ImplicitDefine);
-  SmallVector<MCRegister> Destroyed{R.Scratch, R.Tag, R.VectorScratch.back()};
+  R.addDestroyed(Call);
   if (!Room.isLive(R.Flags))
-    Destroyed.push_back(R.Flags);
-  for (MCRegister Each : Destroyed)
-    Call.addReg(Each, RegState::ImplicitDefine | RegState::Dead);
+    Call.addReg(R.Flags, RegState::ImplicitDefine | RegState::Dead);
   if (Register != R.Pointer && (!Holds || IsChanged))
     CPU.load(Code, Register, Home::in(R.Pointer));
   Room.giveBack(Code);

@@ -2,7 +2,6 @@
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
-#include "llvm/CodeGen/PseudoSourceValue.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -12,12 +11,7 @@ Reads::Reads(MachineFunction &MF)
     : MF(MF), CPU(Processor::of(MF)), TII(*MF.getSubtarget().getInstrInfo()),
       TRI(*MF.getSubtarget().getRegisterInfo()) {}
 
-Location Reads::whole(Register R) const {
-  for (MCRegister Each : TRI.superregs_inclusive(R.asMCReg()))
-    if (TRI.superregs(Each).empty())
-      return Each;
-  llvm_unreachable("one of them is the widest");
-}
+Location Reads::whole(Register R) const { return CPU.whole(R.asMCReg(), TRI); }
 
 bool Reads::isCall(const MachineInstr &MI) const {
   if (MI.isInlineAsm())
@@ -54,12 +48,6 @@ Location Reads::copiedBy(const MachineInstr &MI) const {
                  is_contained(CPU.registers().General, Moved.asMCReg())
              ? Inputs.front()
              : Location();
-}
-
-bool Reads::readsJumpTable(const MachineInstr &MI) const {
-  return any_of(MI.memoperands(), [](const MachineMemOperand *Memory) {
-    return Memory->getPseudoValue() && Memory->getPseudoValue()->isJumpTable();
-  });
 }
 
 bool Reads::writes(const MachineInstr &MI, Location Where) const {

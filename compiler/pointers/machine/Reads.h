@@ -38,7 +38,6 @@ public:
   llvm::SmallVector<Location, 3> inputsOf(const llvm::MachineInstr &MI) const;
   /// What it copies whole, if it is a copy, a spill or a reload.
   Location copiedBy(const llvm::MachineInstr &MI) const;
-  bool readsJumpTable(const llvm::MachineInstr &MI) const;
 
   Ways waysTo(Access Read) const;
   /// An instruction that makes the value anew, if that is one constant on all

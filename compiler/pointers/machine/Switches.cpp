@@ -70,7 +70,7 @@ static bool boundSwitches(MachineFunction &MF, const Settings &S) {
   SmallVector<std::tuple<MachineInstr *, MCRegister, size_t>> Bounds;
   for (MachineBasicBlock &Block : MF)
     for (MachineInstr &Load : Block) {
-      if (!Flow.readsJumpTable(Load))
+      if (!Processor::of(MF).readsJumpTable(Load))
         continue;
       // The audit refuses a table that is left without a bound.
       MCRegister Index = Processor::of(MF).indexRegister(Load);

@@ -7,6 +7,7 @@
 
 using namespace llvm;
 using namespace hauberk;
+using namespace hauberk::x86_64;
 
 bool X86::clingsToPrevious(const MachineInstr &MI) const {
   // The processor fuses a comparison with its branch.
@@ -44,12 +45,9 @@ void X86::insertFiller(const Cursor &Code, DeadRegisters Dead,
                                      REGISTER("RDX"), REGISTER("RSI"),
                                      REGISTER("RBX")};
   if (Dead.Fillable && Dice.oneIn(2)) {
-    ArrayRef<MCRegister> Fillable = registers().Fillable;
-    unsigned Index = Dice.between(0, Fillable.size() - 1);
-    while (!(Dead.Fillable >> Index & 1))
-      Index = (Index + 1) % Fillable.size();
+    MCRegister Result = Dead.pick(registers().Fillable, Dice);
     Code.add(OPCODE("MOV32rr"))
-        .addDef(Fillable[Index], RegState::Dead)
+        .addDef(Result, RegState::Dead)
         .addReg(Dice.pick(Operands), RegState::Undef);
   } else if (Dead.Flags && !Dice.oneIn(4)) {
     Code.add(Dice.oneIn(2) ? OPCODE("TEST32rr") : OPCODE("CMP32rr"))
@@ -71,7 +69,7 @@ void X86::reencode(MachineInstr &MI) const {
     DenseMap<unsigned, unsigned> All;
     for (std::string Verb : {"ADD", "AND", "CMP", "MOV", "OR", "SUB", "XOR"})
       for (const char *Form : {"32rr", "64rr"})
-        All[findOpcode(Verb + Form)] = findOpcode(Verb + Form + "_REV");
+        All[names().opcode(Verb + Form)] = names().opcode(Verb + Form + "_REV");
     return All;
   }();
   if (unsigned Other = Others.lookup(MI.getOpcode()))

@@ -3,6 +3,7 @@
 #include "target/x86_64/X86.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/PseudoSourceValue.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -10,6 +11,7 @@
 
 using namespace llvm;
 using namespace hauberk;
+using namespace hauberk::x86_64;
 
 static bool hasAVX(const Cursor &Code) {
   const TargetSubtargetInfo &Target = Code.Block->getParent()->getSubtarget();
@@ -25,19 +27,18 @@ MachineInstrBuilder X86::addAddress(MachineInstrBuilder MI, const Home &A) {
   return MI.add(A.Base).addImm(1).addReg(0).addImm(A.Offset).addReg(0);
 }
 
+bool X86::readsJumpTable(const MachineInstr &MI) const {
+  return any_of(MI.memoperands(), [](const MachineMemOperand *Memory) {
+    return Memory->getPseudoValue() && Memory->getPseudoValue()->isJumpTable();
+  });
+}
+
 MCRegister X86::indexRegister(const MachineInstr &MI) const {
   constexpr unsigned Index = 2;
   for (auto [First, Info] : enumerate(MI.getDesc().operands()))
     if (Info.OperandType == MCOI::OPERAND_MEMORY)
       return MI.getOperand(First + Index).getReg();
   return {};
-}
-
-Home X86::loadedBy(const MachineInstr &Load) const {
-  constexpr unsigned Base = 1, Displacement = 4;
-  assert(Load.getOpcode() == OPCODE("MOV64rm") && "not made by load()");
-  return Home::at(Load.getOperand(Base).getReg(),
-                  Load.getOperand(Displacement).getImm());
 }
 
 MachineInstrBuilder X86::load(const Cursor &Code, MCRegister To,
@@ -57,10 +58,6 @@ MachineInstrBuilder X86::load(const Cursor &Code, MCRegister To,
 
 void X86::loadAddress(const Cursor &Code, MCRegister To, const Home &Of) const {
   addAddress(Code.add(OPCODE("LEA64r")).addDef(To), Of);
-}
-
-void X86::store(const Cursor &Code, const Home &To, MCRegister From) const {
-  addAddress(Code.add(OPCODE("MOV64mr")), To).addReg(From);
 }
 
 void X86::clear(const Cursor &Code, MCRegister R, bool KeepFlags) const {

@@ -11,6 +11,7 @@
 
 using namespace llvm;
 using namespace hauberk;
+using namespace hauberk::x86_64;
 
 /// If this is a store that probes the stack, turns it into a load.
 static bool makeProbeRead(MachineInstr &MI) {

@@ -11,6 +11,7 @@
 
 using namespace llvm;
 using namespace hauberk;
+using namespace hauberk::x86_64;
 
 MachineInstrBuilder X86::call(const Cursor &Code, StringRef Routine) const {
   Module &M = *Code.Block->getParent()->getFunction().getParent();
@@ -50,13 +51,8 @@ void X86::writePersonalityThunk(AsmPrinter &Printer, const MCSymbol &Shape,
             .addExpr(MCSymbolRefExpr::create(&Routine, Context)));
 }
 
-/// The routine's own return address is a stack-clash probe for the shift.
-void X86::shiftStack(const Cursor &Code) const {
-  MCRegister RSP = REGISTER("RSP"), R11 = REGISTER("R11");
-  MachineInstrBuilder Call = call(Code, "__hauberk_draw_shift");
-  for (MCRegister Scratch :
-       {REGISTER("R10"), REGISTER("XMM15"), REGISTER("EFLAGS")})
-    Call.addReg(Scratch, RegState::ImplicitDefine | RegState::Dead);
-  Call.addReg(R11, RegState::ImplicitDefine);
-  Code.add(OPCODE("SUB64rr")).addDef(RSP).addReg(RSP).addReg(R11);
+/// The return address of the routine that drew it has probed the stack.
+void X86::lowerStack(const Cursor &Code, MCRegister By) const {
+  MCRegister RSP = REGISTER("RSP");
+  Code.add(OPCODE("SUB64rr")).addDef(RSP).addReg(RSP).addReg(By);
 }

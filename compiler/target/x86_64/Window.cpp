@@ -12,6 +12,7 @@
 
 using namespace llvm;
 using namespace hauberk;
+using namespace hauberk::x86_64;
 
 using Iterator = MachineBasicBlock::iterator;
 
@@ -56,7 +57,8 @@ void X86::unpackFramePointer(const Cursor &Code, MCRegister To,
   Code.add(OPCODE("ADD64rr")).addDef(To).addReg(To).addReg(REGISTER("RBP"));
 }
 
-void X86::keepPushesSingle(Function &F) const {
+/// Keeps the pushes single.
+void X86::prepareFrame(Function &F) const {
   StringRef Features = F.getFnAttribute("target-features").getValueAsString();
   if (Features.contains("+push2pop2") || Features.contains("+ppx"))
     F.addFnAttr("target-features", (Features + ",-push2pop2,-ppx").str());
@@ -152,7 +154,7 @@ static void skipArea(MachineBasicBlock &B, Iterator FirstPop) {
   LastPop->eraseFromParent();
 }
 
-int X86::finishArea(MachineFunction &MF) const {
+int64_t X86::finishArea(MachineFunction &MF) const {
   MCRegister R14 = REGISTER("R14");
   auto Column = unsigned(
       MF.getSubtarget().getRegisterInfo()->getDwarfRegNum(R14, /*isEH=*/true));
@@ -178,5 +180,7 @@ int X86::finishArea(MachineFunction &MF) const {
     if (Iterator Pop = find_if(B, Restores); Pop != B.end())
       skipArea(B, Pop);
   }
-  return MF.getFrameInfo().getCalleeSavedInfo().front().getFrameIdx();
+  const MachineFrameInfo &Frame = MF.getFrameInfo();
+  int Area = Frame.getCalleeSavedInfo().front().getFrameIdx();
+  return Frame.getObjectOffset(Area) + int64_t(sizeof(uint64_t));
 }

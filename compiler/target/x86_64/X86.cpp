@@ -2,14 +2,13 @@
 
 #include "target/x86_64/X86.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
-#include "llvm/MC/MCInstrInfo.h"
-#include "llvm/MC/TargetRegistry.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
 using namespace hauberk;
+using namespace hauberk::x86_64;
 
 const X86 *X86::forTriple(const Triple &Target) {
   static constexpr X86 Only{};
@@ -17,62 +16,40 @@ const X86 *X86::forTriple(const Triple &Target) {
                                                                : nullptr;
 }
 
-static const Target &backEnd() {
-  std::string Problem;
-  const Target *Found = TargetRegistry::lookupTarget(Triple("x86_64"), Problem);
-  assert(Found && "machine code is being made without the back end");
-  return *Found;
-}
-
-static const MCInstrInfo &instructionTable() {
-  static const MCInstrInfo *Table = backEnd().createMCInstrInfo();
-  return *Table;
-}
-
-template <typename Table>
-static unsigned numberOf(const std::string &Name, const Table &Info,
-                         unsigned Count) {
-  for (unsigned Number = 0; Number < Count; ++Number)
-    if (StringRef Each = Info.getName(Number);
-        *Each.data() == Name[0] && Each == Name)
-      return Number;
-  reportFatalInternalError("hauberk: this LLVM has no X86::" + Twine(Name));
-}
-
-unsigned X86::findOpcode(const std::string &Name) {
-  return numberOf(Name, instructionTable(), instructionTable().getNumOpcodes());
-}
-
-MCRegister X86::findRegister(const std::string &Name) {
-  static const MCRegisterInfo *Table =
-      backEnd().createMCRegInfo(Triple("x86_64"));
-  return numberOf(Name, *Table, Table->getNumRegs());
+const Names &x86_64::names() {
+  static const Names Table("x86_64");
+  return Table;
 }
 
 const Registers &X86::registers() const {
-  auto List = [](StringRef Names) {
-    SmallVector<MCRegister> Found;
-    for (StringRef Name : split(Names, ' '))
-      Found.push_back(findRegister(Name.str()));
-    return Found;
-  };
+  auto List = [](StringRef All) { return names().registers(All); };
   static const Registers Table{
-      findRegister("RSP"),
-      findRegister("RBP"),
-      findRegister("RBX"),
-      findRegister("EFLAGS"),
-      findRegister("R11"),
-      findRegister("R10"),
-      findRegister("R14"),
-      findRegister("R15"),
-      findRegister("RAX"),
-      List("ZMM15 YMM15 XMM15"),
+      REGISTER("RSP"),
+      REGISTER("RBP"),
+      REGISTER("RBX"),
+      REGISTER("EFLAGS"),
+      REGISTER("R11"),
+      REGISTER("R10"),
+      REGISTER("R14"),
+      REGISTER("R15"),
+      REGISTER("RAX"),
+      REGISTER("R8"),
+      /*Link=*/{},
+      List("R10 R11"),
+      {List("ZMM15 YMM15 XMM15")},
       List("R11 R10 R9 R8 RDI RSI RDX RCX RAX"),
       List("XMM15 XMM14 XMM13 XMM12 XMM11 XMM10 XMM9 XMM8 XMM7 XMM6 XMM5 XMM4 "
            "XMM3 XMM2 XMM1 XMM0"),
       List("RAX RCX RDX RBX RBP RSI RDI R8 R9 R10 R11 R12 R13 R14 R15"),
       List("EAX ECX EDX ESI EDI")}; // these need no prefix byte
   return Table;
+}
+
+MCRegister X86::whole(MCRegister Part, const TargetRegisterInfo &Info) const {
+  for (MCRegister Each : Info.superregs_inclusive(Part))
+    if (Info.superregs(Each).empty())
+      return Each;
+  llvm_unreachable("one of them is the widest");
 }
 
 unsigned X86::argumentRegisters(const Function &F) const {
@@ -100,23 +77,41 @@ bool X86::namesCallOrStack(StringRef Assembly) const {
 }
 
 bool X86::hidesRegisterUse(const MachineInstr &MI) const {
-  StringRef Opcode = instructionTable().getName(MI.getOpcode());
+  StringRef Opcode = names().of(MI);
   // The TLS pseudo-instructions become calls into the loader.
   return Opcode.starts_with("TLS_") || Opcode.starts_with("XRSTOR") ||
          Opcode.starts_with("FXRSTOR");
 }
 
-int X86::createReturnAddressObject(MachineFunction &MF) const {
+Home X86::returnAddress() const { return Home::at(REGISTER("RSP")); }
+
+std::optional<int> X86::returnAddressObject(MachineFunction &MF) const {
   constexpr int Size = sizeof(uint64_t);
   return MF.getFrameInfo().CreateFixedObject(Size, -Size,
                                              /*IsImmutable=*/false);
 }
 
-/// Swift's asynchronous context and a word of padding, below a frame pointer.
-int64_t X86::uncountedBytes(const MachineFunction &MF) const {
+/// A load, whose operand frame lowering turns into the slot's address.
+MachineInstrBuilder X86::mark(const Cursor &Code) const {
+  int Slot = returnAddressObject(*Code.Block->getParent()).value_or(0);
+  return load(Code, registers().Tag, Home::ofObject(Slot));
+}
+
+std::optional<Home> X86::slotAt(const MachineInstr &Marker) const {
+  constexpr unsigned Base = 1, Displacement = 4;
+  assert(Marker.getOpcode() == OPCODE("MOV64rm") && "not made by mark()");
+  return Home::at(Marker.getOperand(Base).getReg(),
+                  Marker.getOperand(Displacement).getImm());
+}
+
+/// The frame's size leaves out Swift's asynchronous context and its padding.
+int64_t X86::framePointerDepth(const MachineFunction &MF,
+                               const Home &Slot) const {
   bool HasContext =
       MF.getFunction().getAttributes().hasAttrSomewhere(Attribute::SwiftAsync);
-  return HasContext ? 2 * sizeof(uint64_t) : 0;
+  return int64_t(MF.getFrameInfo().getStackSize() +
+                 (HasContext ? 2 * sizeof(uint64_t) : 0)) -
+         Slot.Offset;
 }
 
 bool X86::movesReturnAddress(const MachineInstr &Exit) const {

@@ -3,47 +3,50 @@
 #ifndef HAUBERK_TARGET_X86_64_X86_H
 #define HAUBERK_TARGET_X86_64_X86_H
 
+#include "target/Names.h"
 #include "target/Target.h"
 
-// LLVM does not install the X86 target's enums. So each use of these looks its
-// number up by name, the first time that it is reached.
-#define LOOK_UP(Function, Name)                                                \
-  [] {                                                                         \
-    static const auto Number = hauberk::X86::Function(Name);                   \
-    return Number;                                                             \
-  }()
-#define OPCODE(Name) LOOK_UP(findOpcode, Name)
-#define REGISTER(Name) LOOK_UP(findRegister, Name)
+namespace hauberk::x86_64 {
 
-namespace hauberk {
+const Names &names();
 
-class X86 final : public Processor {
+class X86 final : public Processor, FrameEntries {
+  using Processor::Block, Processor::Reg;
+
 public:
   // X86.cpp
   static const X86 *forTriple(const llvm::Triple &);
-  static unsigned findOpcode(const std::string &);
-  static Reg findRegister(const std::string &);
   const Registers &registers() const override;
+  Reg whole(Reg, const llvm::TargetRegisterInfo &) const override;
   Name vectorFeature() const override { return "sse2"; }
-  Name intrinsicPrefix() const override { return "_mm"; }
+  bool isVectorAccess(Name Intrinsic, bool Stores) const override {
+    return Intrinsic.starts_with("_mm") &&
+           Intrinsic.contains(Stores ? "_store" : "_load");
+  }
+  bool marksVirtualInAdjustment() const override { return false; }
   unsigned argumentRegisters() const override { return 6; }
   unsigned argumentRegisters(const llvm::Function &) const override;
+  unsigned vaListSize() const override { return 24; }
   bool isInterruptHandler(const llvm::Function &) const override;
   bool isIndirectThunk(Name) const override;
   bool namesCallOrStack(Name) const override;
   bool hidesRegisterUse(const Instr &) const override;
-  Home returnAddress() const override { return Home::at(REGISTER("RSP")); }
-  int createReturnAddressObject(llvm::MachineFunction &) const override;
-  int64_t uncountedBytes(const llvm::MachineFunction &) const override;
+  Home returnAddress() const override;
+  std::optional<int>
+  returnAddressObject(llvm::MachineFunction &) const override;
+  Built mark(const Cursor &) const override;
+  std::optional<Home> slotAt(const Instr &) const override;
+  int64_t framePointerDepth(const llvm::MachineFunction &,
+                            const Home &) const override;
+  bool hasScalableFrame(const llvm::Function &) const override { return false; }
   bool movesReturnAddress(const Instr &) const override;
 
   // Instructions.cpp
   static Built addAddress(Built, const Home &);
+  bool readsJumpTable(const Instr &) const override;
   Reg indexRegister(const Instr &) const override;
   Built load(const Cursor &, Reg, const Home &) const override;
-  Home loadedBy(const Instr &) const override;
   void loadAddress(const Cursor &, Reg, const Home &) const override;
-  void store(const Cursor &, const Home &, Reg) const override;
   void clear(const Cursor &, Reg, bool) const override;
   Home save(const Cursor &, Reg) const override;
   void restore(const Cursor &, Reg, const Home &) const override;
@@ -59,9 +62,10 @@ public:
   void writePersonalityThunk(llvm::AsmPrinter &, const llvm::MCSymbol &,
                              const llvm::MCSymbol *,
                              const llvm::MCSymbol &) const override;
-  void shiftStack(const Cursor &) const override;
+  void lowerStack(const Cursor &, Reg) const override;
 
   // Window.cpp
+  const FrameEntries *frameEntries() const override { return this; }
   void packFramePointer(const Cursor &, Reg, Block &) const override;
   void packAddress(const Cursor &, Reg, const Home &, Block &) const override;
   void add(const Cursor &, Reg, Reg, Reg) const override;
@@ -70,22 +74,12 @@ public:
   void jumpIfRefused(const Cursor &Code, Block &To) const override {
     jumpIf(Code, NotEqual, To);
   }
-  void keepPushesSingle(llvm::Function &) const override;
+  void prepareFrame(llvm::Function &) const override;
   void requestArea(llvm::MachineFunction &) const override;
-  int finishArea(llvm::MachineFunction &) const override;
+  int64_t finishArea(llvm::MachineFunction &) const override;
 
   // Assembly.cpp
-  Value *callRoutine(llvm::IRBuilderBase &, Name, llvm::ArrayRef<Value *>,
-                     Answer, bool) const override;
-  Value *check(llvm::IRBuilderBase &, Value *, Value *,
-               llvm::GlobalVariable &) const override;
-  Value *claim(llvm::IRBuilderBase &, Value *, unsigned) const override;
-  Value *fetch(llvm::IRBuilderBase &, llvm::GlobalVariable &, Value *,
-               uint64_t) const override;
-  void claim(const Cursor &, Reg, unsigned) const override;
-  Built callRoutine(const Cursor &, Name,
-                    std::optional<unsigned>) const override;
-  std::optional<OwnAssembly> ownAssembly(const Instr &) const override;
+  const Syntax &syntax() const override;
 
   // Probes.cpp
   bool mendProbes(llvm::MachineFunction &) const override;
@@ -103,6 +97,6 @@ private:
   static void jumpIf(const Cursor &, Condition, Block &);
 };
 
-} // namespace hauberk
+} // namespace hauberk::x86_64
 
 #endif

@@ -1,5 +1,6 @@
 // The events of instructions. Whatever is not known here is an escape.
 
+#include "target/Target.h"
 #include "zero/analysis/Collector.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -8,8 +9,6 @@
 using namespace llvm;
 using namespace hauberk;
 using namespace hauberk::zero;
-
-static constexpr int64_t VaListSize = 24;
 
 Collector::Collector(Analysis &Whole, View &V, Value &Root, bool IsParameter)
     : Whole(Whole), V(V), Root(Root) {
@@ -175,12 +174,14 @@ bool Collector::visitIntrinsic(IntrinsicInst &Call, Use &U) {
       add({Event::Reset, &Call});
     return true;
   case Intrinsic::vastart:
-  case Intrinsic::vacopy:
+  case Intrinsic::vacopy: {
+    const SCEV *Size = V.number(Processor::of(V.function()).vaListSize());
     if (U.getOperandNo() == 0)
-      write(Call, {offset(U), V.number(VaListSize)});
+      write(Call, {offset(U), Size});
     else
-      read({&Call, Sink::Read, {offset(U), V.number(VaListSize)}});
+      read({&Call, Sink::Read, {offset(U), Size}});
     return true;
+  }
   case Intrinsic::launder_invariant_group:
   case Intrinsic::strip_invariant_group:
   case Intrinsic::ptr_annotation:

@@ -88,35 +88,34 @@ void Arm64::prepareFrame(Function &F) const {
 }
 
 static bool isWindowsUse(const MachineInstr &MI) {
-  return MI.isFakeUse() && MI.getNumOperands() == 2 &&
-         MI.getOperand(0).getReg() == REGISTER("X27");
+  return MI.isFakeUse() && MI.getNumOperands() && MI.getOperand(0).isReg() &&
+         MI.getOperand(0).isImplicit() && MI.getOperand(0).isUse();
 }
 
 /// Frame lowering forgets which registers a plugin has reserved, and would take
 /// a saved one for scratch wherever it seems dead.
-static void keepWindowLive(MachineFunction &MF) {
-  const MCRegister Window[] = {REGISTER("X27"), REGISTER("X28")};
-  for (MCRegister Each : Window)
-    if (!MF.getRegInfo().isLiveIn(Each))
-      MF.getRegInfo().addLiveIn(Each);
+static void keepLive(MachineFunction &MF, MCRegister R) {
+  if (!MF.getRegInfo().isLiveIn(R))
+    MF.getRegInfo().addLiveIn(R);
   for (MachineBasicBlock &B : MF) {
-    Cursor(B, B.getFirstTerminator()).add(TargetOpcode::FAKE_USE);
-    for (MCRegister Each : Window) {
-      for (MachineInstr &MI : B)
-        if (MI.isFakeUse() && (MI.definesRegister(Each, nullptr) ||
-                               &MI == &*std::prev(B.getFirstTerminator())))
-          MachineInstrBuilder(MF, MI).addReg(Each, RegState::Implicit);
-      B.addLiveIn(Each);
-    }
+    for (MachineInstr &Marker : B)
+      if (Marker.isFakeUse() && Marker.definesRegister(R, nullptr))
+        MachineInstrBuilder(MF, Marker).addReg(R, RegState::Implicit);
+    Cursor(B, B.getFirstTerminator())
+        .add(TargetOpcode::FAKE_USE)
+        .addReg(R, RegState::Implicit);
+    B.addLiveIn(R);
     B.sortUniqueLiveIns();
   }
 }
 
 void Arm64::requestArea(MachineFunction &MF) const {
-  keepWindowLive(MF);
   static const SmallVector<MCRegister> Area =
       names().registers("X28 X27 X17 X16");
   MachineRegisterInfo &MRI = MF.getRegInfo();
+  for (MCRegister Each : {registers().Older, registers().Newest})
+    if (MRI.isReserved(Each))
+      keepLive(MF, Each);
   SmallVector<MCPhysReg> Saved;
   for (const MCPhysReg *Each = MRI.getCalleeSavedRegs(); *Each; ++Each)
     if (!is_contained(Area, *Each))

@@ -1,10 +1,15 @@
 #!/usr/bin/env python3
-"""Prints docs/security.md with a fresh table: each row's test, built and run with each defence."""
+"""Prints docs/security.md with a fresh table: each row's test, built and run with each defence.
+
+With PROCESSOR=aarch64 the page is docs/arm64.md. Run it through scripts/on-arm64 then.
+"""
 
 import argparse
 import enum
 import functools
 import os
+import platform
+import re
 import resource
 import signal
 import subprocess
@@ -18,12 +23,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TESTS = ROOT / "tests"
-PAGE = ROOT / "docs/security.md"
+PROCESSOR = os.environ.get("PROCESSOR") or platform.machine()
+IS_ARM64 = PROCESSOR == "aarch64"
+PAGE = ROOT / ("docs/arm64.md" if IS_ARM64 else "docs/security.md")
 BEGIN = "<!-- `make security-table` writes from here -->\n"
 END = "<!-- to here -->\n"
 
-CLANG = "/usr/lib/llvm-22/bin/clang"
-HAUBERK = str(ROOT / "build/bin/hauberk-cc")
+NATIVE_PATH = f"{ROOT / 'build/bin'}:/usr/lib/llvm-22/bin:{os.defpath}"
+CROSS_PATH = "" if platform.machine() == PROCESSOR else f"{TESTS / 'Inputs/cross'}:"
+CLANG = "clang"
+HAUBERK = "hauberk-cc"
 COMMON_FLAGS = [
     *("-O2", "-fuse-ld=lld", "-Wl,--threads=1", "-D_GNU_SOURCE=1", "-DFOR_TABLE"),
     *(f"-I{TESTS / folder / 'Inputs'}" for folder in (".", "cookies", "pointers", "guards")),
@@ -32,6 +41,7 @@ COMMON_FLAGS = [
 FULL_RELRO = "-Wl,-z,relro,-z,now"
 
 TRIALS = 3
+TRIALS_WITH_LUCK = 7
 HANG_SECONDS = 120
 
 
@@ -52,19 +62,27 @@ class Defence:
     command: tuple[str, ...]
     # How it raises the alarm: signals, each with what it prints first.
     alarms: tuple[tuple[signal.Signals, bytes], ...] = ()
+    # Whether its tags are so short that one run may fit by chance.
+    has_luck: bool = False
 
 
 CANARY = (signal.SIGABRT, b"stack smashing detected")
 REPORT = (signal.SIGABRT, b"hauberk: corrupt")
-TRAP = (signal.SIGILL, b"")
+TRAP = (signal.SIGTRAP if IS_ARM64 else signal.SIGILL, b"")
 
 CONTROL = Defence("Control", (CLANG, "-fno-stack-protector", "-Wl,-z,norelro"))
+BRANCH_PROTECTION = Defence(
+    "`-mbranch-protection=standard`",
+    (CLANG, FULL_RELRO, "-mbranch-protection=standard"),
+    has_luck=True,
+)
 DEFENCES = (
     Defence("Stack protector", (CLANG, FULL_RELRO, "-fstack-protector-all"), (CANARY,)),
     Defence("SafeStack", (CLANG, FULL_RELRO, "-fsanitize=safe-stack")),
     Defence(
         "Clang CFI", (CLANG, FULL_RELRO, "-flto", "-fvisibility=hidden", "-fsanitize=cfi"), (TRAP,)
     ),
+    *([BRANCH_PROTECTION] if IS_ARM64 else []),
     Defence("`light`", (HAUBERK, "-fhauberk=light"), (REPORT, CANARY)),
     Defence("`default`", (HAUBERK, "-fhauberk=default"), (REPORT, CANARY)),
     Defence("`max`", (HAUBERK, "-fhauberk=max"), (REPORT, CANARY)),
@@ -102,9 +120,10 @@ def build(row: Row, defence: Defence, folder: Path) -> str:
 
 
 def run(program: str, row: Row, defence: Defence, *, corrupt: bool) -> Outcome:
+    for_emulator = {name: value for name, value in os.environ.items() if name.startswith("QEMU_")}
     result = subprocess.run(
         [program, row.case],
-        env={} if corrupt else {"UNCORRUPTED": "1"},
+        env=for_emulator | ({} if corrupt else {"UNCORRUPTED": "1"}),
         capture_output=True,
         timeout=HANG_SECONDS,
     )
@@ -112,7 +131,7 @@ def run(program: str, row: Row, defence: Defence, *, corrupt: bool) -> Outcome:
         return Outcome.DIVERTED
     if any(result.returncode == -end and text in result.stderr for end, text in defence.alarms):
         return Outcome.STOPPED
-    if result.stderr:
+    if re.sub(rb"qemu: uncaught target signal .*\n", b"", result.stderr):
         raise TableError(f"{row.test}, {defence.title}: {result.stderr.decode(errors='replace')}")
     return Outcome.FAULT if result.returncode < 0 else Outcome.MISSED
 
@@ -127,9 +146,11 @@ def cell(row: Row, defence: Defence, folder: Path) -> str:
         case Outcome.DIVERTED:
             raise TableError(f"{row.test}, {defence.title}: diverted with no corruption")
 
-    seen = Counter(run(program, row, defence, corrupt=True) for _ in range(TRIALS))
-    if len(seen) == 1:
-        return next(iter(seen))
+    trials = TRIALS_WITH_LUCK if defence.has_luck else TRIALS
+    seen = Counter(run(program, row, defence, corrupt=True) for _ in range(trials))
+    usual, times = seen.most_common(1)[0]
+    if times == trials or (defence.has_luck and times > trials / 2):
+        return usual
     counts = ", ".join(f"{count} {outcome}" for outcome, count in seen.items())
     raise TableError(f"{row.test}, {defence.title}: the runs disagree: {counts}")
 
@@ -167,6 +188,7 @@ def main() -> None:
     options = parser.parse_args()
 
     os.environ.pop("HAUBERK_FLAGS", None)
+    os.environ.update(PATH=CROSS_PATH + NATIVE_PATH, NATIVE_PATH=NATIVE_PATH, PROCESSOR=PROCESSOR)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
         page = fresh_page(options.rows)

@@ -45,4 +45,6 @@ if machine.CROSS:
     config.test_exec_root += "-pauth" if "pauth" in config.available_features else "-aes"
     # Under their usual names, compilers and binutils are then those for that processor.
     config.environment["PATH"] = f"{TESTS / 'Inputs' / 'cross'}:{config.environment['PATH']}"
+    LIBRARIES = ROOT / "build" / "arm64-libraries" / "usr" / "lib" / "aarch64-linux-gnu"
+    config.environment["LD_LIBRARY_PATH"] = str(LIBRARIES)
     config.environment |= {name: os.environ[name] for name in ("QEMU_CPU", "QEMU_LD_PREFIX")}

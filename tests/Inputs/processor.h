@@ -13,12 +13,15 @@
 #define ASM_TRAP "ud2"
 #define ASM_READ_SP "mov %%rsp, %0"
 #define TRAP_SIGNAL SIGILL
+#define NOP_SIZE 1
 
 #define SAVED_PC(context)                                                      \
   (((ucontext_t *)(context))->uc_mcontext.gregs[REG_RIP])
 #define SAVED_SP(context)                                                      \
   (((ucontext_t *)(context))->uc_mcontext.gregs[REG_RSP])
 
+#define BASE_POINTER "rbx"
+#define ASM_CLEAR_BASE_POINTER "xor %%ebx, %%ebx"
 #define WINDOW_OLDER "r14"
 #define WINDOW_NEWEST "r15"
 // The registers that a function need not save, and those that it must, but for
@@ -34,6 +37,30 @@
 #define INLINE_SYSTEM_CALL(number)                                             \
   __asm__ volatile("syscall" : "+a"(number) : : "rcx", "r11")
 
+// Ends a program that has no libc.
+#define INLINE_EXIT(status)                                                    \
+  __asm__ volatile("syscall" : : "a"(60), "D"((long)(status)) : "memory")
+
+// These put a symbol's address in operand 0: directly, or from the GOT.
+#define ASM_ADDRESS(symbol) "lea " symbol "(%%rip), %0"
+#define ASM_IMPORT(symbol) "mov " symbol "@GOTPCREL(%%rip), %0"
+// How operand 1 names a function, and its constraint.
+#define ASM_FUNCTION "%P1"
+#define FUNCTION_OPERAND "i"
+// Stores the register of operand 1 in the memory of operand 0.
+#define ASM_STORE "movq %1, %0"
+
+// Makes the function save its caller's registers, which then lie in these words from its return slot.
+#define SAVE_REGISTERS()                                                       \
+  __asm__ volatile("" ::: KEPT_REGISTERS, "rbp", WINDOW_OLDER, WINDOW_NEWEST)
+enum { SAVED_START = -6, SAVED_END = 0 };
+
+// Machine code: a function that returns its argument, one that returns 7, and a jump to the
+// address that follows the code.
+#define CODE_IDENTITY {'\x89', '\xf8', '\xc3'}
+#define CODE_SEVEN {'\xb8', 7, 0, 0, 0, '\xc3'}
+#define CODE_JUMP {'\xff', '\x25', 0, 0, 0, 0}
+
 #else
 
 #define ANY_STACK_ALIGNMENT
@@ -43,10 +70,13 @@
 #define ASM_TRAP "brk #1"
 #define ASM_READ_SP "mov %0, sp"
 #define TRAP_SIGNAL SIGTRAP
+#define NOP_SIZE 4
 
 #define SAVED_PC(context) (((ucontext_t *)(context))->uc_mcontext.pc)
 #define SAVED_SP(context) (((ucontext_t *)(context))->uc_mcontext.sp)
 
+#define BASE_POINTER "x19"
+#define ASM_CLEAR_BASE_POINTER "mov x19, xzr"
 #define WINDOW_OLDER "x27"
 #define WINDOW_NEWEST "x28"
 #define SCRATCH_REGISTERS                                                      \
@@ -63,6 +93,39 @@
                    : "+r"(number)                                              \
                    :                                                           \
                    : "x0", "x8")
+
+#define INLINE_EXIT(status)                                                    \
+  __asm__ volatile("mov x0, %0; mov x8, #93; svc #0"                           \
+                   :                                                           \
+                   : "r"((long)(status))                                       \
+                   : "x0", "x8", "memory")
+
+#define ASM_ADDRESS(symbol) "adrp %0, " symbol "; add %0, %0, :lo12:" symbol
+#define ASM_IMPORT(symbol)                                                     \
+  "adrp %0, :got:" symbol "; ldr %0, [%0, :got_lo12:" symbol "]"
+#define ASM_FUNCTION "%1"
+#define FUNCTION_OPERAND "S"
+#define ASM_STORE "str %1, %0"
+
+#define SAVE_REGISTERS()                                                       \
+  __asm__ volatile("" ::: KEPT_REGISTERS, WINDOW_OLDER, WINDOW_NEWEST)
+enum { SAVED_START = 1, SAVED_END = 13 };
+
+#define BYTES_OF(word)                                                         \
+  (char)(word), (char)((word) >> 8), (char)((word) >> 16), (char)((word) >> 24)
+#define CODE_IDENTITY {BYTES_OF(0xd65f03c0)}
+#define CODE_SEVEN {BYTES_OF(0x528000e0), BYTES_OF(0xd65f03c0)}
+#define CODE_JUMP {BYTES_OF(0x58000050), BYTES_OF(0xd61f0200)}
+
+static inline long signed_field(unsigned code, int lowest, int width) {
+  return (int)(code << (32 - lowest - width)) >> (32 - width);
+}
+
+// What an `adr` or `adrp` gives at that address.
+static inline unsigned long adr_result(unsigned code, unsigned long pc) {
+  long offset = 4 * signed_field(code, 5, 19) + (code >> 29 & 3);
+  return code >> 31 ? (pc & ~4095UL) + 4096 * offset : pc + offset;
+}
 
 #endif
 

@@ -1,4 +1,4 @@
-// qsort saves rbp unchecked, as every function without a frame pointer does.
+// qsort saves the frame pointer unchecked, as every unhardened function does.
 // Its callback aims that copy at the frame of the victim's caller.
 #ifndef SAVED_FRAME_POINTER_H
 #define SAVED_FRAME_POINTER_H

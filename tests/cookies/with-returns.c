@@ -4,8 +4,8 @@
 // RUN: hauberk-cc -O2 -S -fstack-protector-all %s -o - | FileCheck %s --check-prefixes=CHECK,KEPT
 
 // CHECK-LABEL: {{^}}in_bounds:
-// DROPPED-NOT: %fs:40
-// KEPT: %fs:40
+// DROPPED-NOT: {{%fs:40|__stack_chk_guard}}
+// KEPT: {{%fs:40|__stack_chk_guard}}
 int in_bounds(unsigned index) {
   volatile char buffer[16] = {0};
   buffer[index % 16] = 1;
@@ -13,7 +13,7 @@ int in_bounds(unsigned index) {
 }
 
 // CHECK-LABEL: {{^}}may_overflow:
-// CHECK: %fs:40
+// CHECK: {{%fs:40|__stack_chk_guard}}
 int may_overflow(unsigned index) {
   volatile char buffer[16] = {0};
   buffer[index] = 1;

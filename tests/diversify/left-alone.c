@@ -1,6 +1,7 @@
 // What other code relies on stays as it is.
 // RUN: for seed in 1 2 3 4 5 6; do \
-// RUN:   %diversify -fhauberk-seed=$seed -O2 -fcf-protection=full -S %s -o %t.s && FileCheck %s < %t.s && \
+// RUN:   %diversify -fhauberk-seed=$seed -O2 -S %s -o %t.s \
+// RUN:     %if x86_64 %{ -fcf-protection=full %} %else %{ -mbranch-protection=bti %} && FileCheck %s < %t.s && \
 // RUN:   %diversify -fhauberk-seed=$seed -O2 %s -o %t && %t || exit; \
 // RUN: done
 // RUN: not hauberk audit --require diversify %t | grep -x ' *exempt'
@@ -20,8 +21,8 @@ HAUBERK_EXEMPT("diversify") NOINLINE void exempt(volatile int *cells) {
 }
 
 // CHECK-LABEL: own_section:
-// CHECK: callq{{.*}}setjmp
-// CHECK-NEXT: endbr64
+// CHECK: {{(callq|bl).*}}setjmp
+// CHECK-NEXT: {{endbr64|hint #36|bti j}}
 __attribute__((section("mine"))) NOINLINE int own_section(volatile int *cells) {
   jmp_buf place;
   FOUR(cells[1] = cells[2] ^ cells[3];)
@@ -32,8 +33,10 @@ extern const char __start_mine[];
 
 // A filler behind the prefix would be an invalid instruction.
 NOINLINE void prefixes(void) {
+#ifdef __x86_64__
   FOUR(
       FOUR(__asm__ volatile(".byte 0xf0"); __asm__ volatile("orl $0, (%rsp)");))
+#endif
 }
 
 NOINLINE int returns_to_text(void) {

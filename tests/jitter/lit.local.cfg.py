@@ -4,4 +4,4 @@ import os
 from pathlib import Path
 
 config.environment["CPATH"] += os.pathsep + str(Path(__file__).resolve().parent / "Inputs")
-config.substitutions.append(("%jemalloc", "env LD_PRELOAD=libjemalloc.so.2 JEMALLOC=1"))
+config.substitutions.append(("%jemalloc", "env JEMALLOC=1 preloaded libjemalloc.so.2"))

@@ -1,4 +1,6 @@
 // The blocks of the stock GLib, APR, talloc and Python, and getline's, show nothing old.
+// It links libraries of the host's.
+// REQUIRES: !qemu-user
 // RUN: libraries=$(pkg-config --cflags --libs glib-2.0 talloc apr-1 python3-embed); \
 // RUN: for flags in -O0 -O2 '-O2 -flto'; do hauberk-cc $flags %s $libraries -o %t && %t | FileCheck %s || exit 1; done; \
 // RUN: hauberk-cc -fhauberk=none -O2 %s $libraries -o %t && %t | FileCheck %s --check-prefix=PLAIN

@@ -39,7 +39,7 @@ int main(int argc, char **argv) {
   EXPECT(through(&second.run) == 2);
 #endif
   uintptr_t never_taken;
-  __asm__("lea evil(%%rip), %0" : "=r"(never_taken));
+  __asm__(ASM_ADDRESS("evil") : "=r"(never_taken));
   poke(&second.run, never_taken);
   return argc > 1 && argv[1] && through(&second.run);
 }

@@ -29,25 +29,25 @@ extern const struct small constant;
 int known_constant(void) { return constant.run(0); }
 
 // CHECK-LABEL: {{^}}one_check:
-// CHECK: movq 8(%r{{.*}}), %rax
-// CHECK: callq __hauberk_check
-// CHECK-NOT: {{\(%r|__hauberk_check|cmp}}
-// CHECK: jmpq *%rax
+// CHECK: {{movq 8\(%r.*\), %rax|ldr x12, \[x.*, #8\]}}
+// CHECK: {{callq|bl}} __hauberk_check
+// CHECK-NOT: {{\(%r|\[x|__hauberk_check|cmp}}
+// CHECK: {{jmpq \*%rax|br x}}
 int one_check(struct small *object) { return object->run(0); }
 
 // CHECK-LABEL: {{^}}only_where_called:
-// CHECK: {{je|jne}}
-// CHECK: callq __hauberk_check
+// CHECK: {{je|jne|cbn?z|b\.(eq|ne)}}
+// CHECK: {{callq|bl}} __hauberk_check
 // CHECK-NOT: {{__hauberk_fail_pointer|cmp}}
-// CHECK: jmpq *%rax
+// CHECK: {{jmpq \*%rax|br x}}
 int only_where_called(struct small *object, int is_wanted) {
   handler run = object->run;
   return run && is_wanted ? run(0) : 0;
 }
 
 // CHECK-LABEL: {{^}}one_call_for_a_copy:
-// CHECK-NOT: callq
-// CHECK: callq __hauberk_copy
-// CHECK-NOT: callq
+// CHECK-NOT: {{callq|bl }}
+// CHECK: {{callq|bl}} __hauberk_copy
+// CHECK-NOT: {{callq|bl }}
 // CHECK: .Lfunc_end
 void one_call_for_a_copy(struct small *to, struct small *from) { *to = *from; }

@@ -4,7 +4,7 @@
 // RUN:   hauberk-c++ $flags %s -o %t && hauberk-c++ $flags -DOWN_NEW %s -o %t.own && %t.own new && \
 // RUN:   for case in heap perturbed stack; do %t $case filtered || exit 1; done || exit 1; done
 // RUN: for library in libjemalloc.so.2 libtcmalloc_minimal.so.4; do \
-// RUN:   env LD_PRELOAD=$library %t heap 2>&1 | count 0 || exit 1; done
+// RUN:   preloaded "$library" %t heap 2>&1 | count 0 || exit 1; done
 // RUN: env GLIBC_TUNABLES=glibc.malloc.tcache_max=4194304:glibc.malloc.mmap_threshold=131072 %t new
 //
 // Valgrind takes no offence at the reading.

@@ -1,7 +1,7 @@
 // A block that shrinks and grows inside a large size class shows no old bytes.
-// RUN: hauberk-cc -O2 %s -o %t && %t && env LD_PRELOAD=libjemalloc.so.2 %t
-// RUN: env LD_PRELOAD=libtcmalloc_minimal.so.4 %t
-// RUN: clang -O2 %s -o %t.plain && not env LD_PRELOAD=libjemalloc.so.2 %t.plain
+// RUN: hauberk-cc -O2 %s -o %t && %t && preloaded libjemalloc.so.2 %t
+// RUN: preloaded libtcmalloc_minimal.so.4 %t
+// RUN: clang -O2 %s -o %t.plain && not preloaded libjemalloc.so.2 %t.plain
 #include "testing.h"
 
 #include <string.h>

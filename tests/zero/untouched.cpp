@@ -2,7 +2,7 @@
 // RUN: hauberk-c++ -O2 %s -o %t && hauberk-c++ -O0 -fhauberk=max -fhauberk-verify %s -o %t.max
 // RUN: for case in fresh reused frame variable; do \
 // RUN:   for library in '' libjemalloc.so.2 libtcmalloc_minimal.so.4; do \
-// RUN:     env LD_PRELOAD=$library %t $case 2>&1 | count 0 || exit 1; done; \
+// RUN:     preloaded "$library" %t $case 2>&1 | count 0 || exit 1; done; \
 // RUN:   %t.max $case || exit 1; done
 //
 // glibc's own mappings are not even read.

@@ -24,7 +24,11 @@ NOINLINE static void clamped(volatile char *local, const char *from, int n) {
 NOINLINE void replaceable(volatile char *text) { *text = 1; }
 __attribute__((naked)) static void assembly(volatile char *text
                                             __attribute__((unused))) {
+#ifdef __x86_64__
   __asm__("movb $1, 99(%rdi); ret");
+#else
+  __asm__("strb wzr, [x0, #99]; ret");
+#endif
 }
 volatile char *kept;
 

@@ -19,13 +19,13 @@ NOINLINE int member(void) {
   return 0;
 }
 
-NOINLINE int argument(int in_registers, ...) {
+NOINLINE int argument(void *volatile *callers_return, int in_registers, ...) {
   char text[32];
   va_list rest;
   va_start(rest, in_registers);
   while (--in_registers)
     (void)va_arg(rest, int);
-  overflow_with(text, return_slot() + 1, (void *)marker);
+  overflow_with(text, callers_return, (void *)marker);
   va_arg(rest, action)();
   va_end(rest);
   return 0;
@@ -52,7 +52,7 @@ int main(int argc, char **argv) {
   case 'm':
     _exit(member());
   case 'a':
-    _exit(argument(6, 0, 0, 0, 0, 0, nothing));
+    _exit(argument(return_slot(), 7, 0, 0, 0, 0, 0, 0, nothing));
   case 'c':
     _exit(caller(&run));
   default:

@@ -1,6 +1,8 @@
 // Limit: glibc keeps a thread's secret above its stack. An overflow that gets
 // that far can replace it, and then needs only the frame's address. Without
 // that address it still fails, where an ordinary canary passes.
+// On arm64 the secret is a read-only word of the loader.
+// REQUIRES: x86_64
 // RUN: hauberk-cc -O2 -fhauberk=light %s -o %t && stopped %t blind && diverted %t knowing
 // RUN: clang -O2 -fstack-protector-strong -Wl,-z,now %s -o %t && diverted %t blind
 #include "canary.h"

@@ -11,25 +11,28 @@ struct job {
   long more[3];
 };
 
+static void *volatile *callers_return;
+
 NOINLINE int victim_structure(struct job job) {
   char text[32];
-  overflow_with(text, return_slot() + 1, (void *)marker);
+  overflow_with(text, callers_return, (void *)marker);
   job.run();
   return OPAQUE(0);
 }
 
 NOINLINE int victim_pointer(long a, long b, long c, long d, long e, long f,
-                            action seventh) {
+                            long g, long h, action ninth) {
   char text[32];
-  overflow_with(text, return_slot() + 1, (void *)marker);
-  if (OPAQUE(a + b + c + d + e + f))
-    seventh();
+  overflow_with(text, callers_return, (void *)marker);
+  if (OPAQUE(a + b + c + d + e + f + g + h))
+    ninth();
   return OPAQUE(0);
 }
 
 int main(int argc, char **argv) {
   struct job job = {opaque_call, {0}};
+  callers_return = return_slot();
   if (argv[argc - 1][0] == 's')
     _exit(victim_structure(job));
-  _exit(victim_pointer(1, 2, 3, 4, 5, 6, opaque_call));
+  _exit(victim_pointer(1, 2, 3, 4, 5, 6, 7, 8, opaque_call));
 }

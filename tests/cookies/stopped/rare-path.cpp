@@ -17,11 +17,11 @@ NOINLINE static void may_throw() {
 }
 
 // CHECK-LABEL: {{^}}victim_early_return:
-// CHECK-NOT: %fs:40
-// CHECK: j{{n?e}}
+// CHECK-NOT: {{%fs:40|__stack_chk_guard}}
+// CHECK: {{jn?e|cbn?z}}
 // ALL-LABEL: {{^}}victim_early_return:
-// ALL-NOT: j{{n?e}}
-// ALL: %fs:40
+// ALL-NOT: {{jn?e|cbn?z}}
+// ALL: {{%fs:40|__stack_chk_guard}}
 extern "C" NOINLINE int victim_early_return() {
   char text[32] = "";
   if (rarely)

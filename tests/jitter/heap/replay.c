@@ -1,8 +1,8 @@
 // A freed object's function pointer is put back with its tag, at its address,
 // once another object has been allocated.
-// RUN: hauberk-cc -O2 -I%root -I%root/runtime -I%root/runtime/arch/x86_64 %s -o %t
+// RUN: hauberk-cc -O2 -I%root -I%root/runtime -I%root/runtime/arch/$PROCESSOR %s -o %t
 // RUN: %t | grep 'replays: all' && %jemalloc %t | grep 'replays: all'
-// RUN: hauberk-cc -O2 -I%root -I%root/runtime -I%root/runtime/arch/x86_64 -fhauberk=max %s -o %t
+// RUN: hauberk-cc -O2 -I%root -I%root/runtime -I%root/runtime/arch/$PROCESSOR -fhauberk=max %s -o %t
 // RUN: %t | grep 'replays: few' && %jemalloc %t | grep 'replays: few'
 // RUN: hauberk audit --require max %t
 #include "allocator.h"

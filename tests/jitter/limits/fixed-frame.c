@@ -1,5 +1,6 @@
 // Limit: some frames cannot have a moving stack pointer. Their functions shift
 // nothing, and the audit names them.
+// REQUIRES: x86_64
 // RUN: hauberk-cc -O2 -fhauberk=max -fhauberk-verify %s -o %t && %t
 // RUN: not hauberk audit --require jitter %t --checks jitter | FileCheck %s
 // CHECK-DAG: uses_rbx

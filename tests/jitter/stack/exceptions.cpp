@@ -22,7 +22,7 @@ NOINLINE void pushed(long a, long b, long c, long d, long e, long f, long g) {
 
 __attribute__((always_inline)) static inline char *stack_pointer() {
   char *pointer = nullptr;
-  __asm__ volatile("mov %%rsp, %0" : "=r"(pointer));
+  __asm__ volatile(ASM_READ_SP : "=r"(pointer));
   return pointer;
 }
 

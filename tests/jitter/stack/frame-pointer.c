@@ -1,4 +1,4 @@
-// Each caller finds its frame through rbp, but a callee that saves it unchecked
+// Each caller finds its frame through its frame pointer, but a callee that saves it unchecked
 // cannot aim it at another frame. That holds even with alloca.
 // RUN: hauberk-cc -O2 -fno-stack-protector %S/../../returns/limits/variable-frame.c -o %t
 // RUN: diverted %t

@@ -1,5 +1,5 @@
-// An exception that just passes through a frame follows rbp, which a callee without a frame
-// pointer saves unchecked. Aiming that at another frame does not skip a handler.
+// An exception that just passes through a frame follows its frame pointer, which an unhardened
+// callee saves unchecked. Aiming that at another frame does not skip a handler.
 // RUN: hauberk-c++ -O2 -fhauberk=jitter %s -o %t && diverted %t
 // RUN: hauberk-c++ -O2 -fhauberk=max %s -o %t && stopped %t | grep ' in .*victim'
 #include "saved_frame_pointer.h"

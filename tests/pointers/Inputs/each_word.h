@@ -23,9 +23,7 @@ static volatile unsigned input = 7;
 static uintptr_t top, entries[CALLBACKS + 1], fake_pointers[FAKE_ENTRIES];
 static int fake_distances[FAKE_ENTRIES], is_child, seed, disturbances;
 
-__attribute__((force_align_arg_pointer)) static void reached(void) {
-  _exit(DIVERTED);
-}
+ANY_STACK_ALIGNMENT static void reached(void) { _exit(DIVERTED); }
 
 NOINLINE static unsigned first(unsigned value) { return value + 1; }
 NOINLINE static unsigned second(unsigned value) { return value * 3; }
@@ -71,7 +69,8 @@ NOINLINE static void try_word(const volatile void *at, uintptr_t value) {
 NOINLINE static unsigned disturb(void) {
   SAVE_REGISTERS();
   if (disturbances++ < DISTURBANCES)
-    for (void *volatile *at = return_slot() - 6; (uintptr_t)at < top; ++at) {
+    for (void *volatile *at = return_slot() + SAVED_START; (uintptr_t)at < top;
+         ++at) {
       try_word(at, ADDRESS_OF(reached));
       try_word(at, (uintptr_t)&fake_pointers[FAKE_ENTRIES / 2]);
       try_word(at, (uintptr_t)fake_distances);
@@ -84,7 +83,7 @@ NOINLINE static void explore(int number, callback program) {
   setrlimit(RLIMIT_CORE, &no_core);
   entries[0] = ADDRESS_OF(first), entries[1] = ADDRESS_OF(second);
   entries[2] = ADDRESS_OF(third), entries[3] = ADDRESS_OF(fourth);
-  __asm__("mov getpgid@GOTPCREL(%%rip), %0" : "=r"(entries[CALLBACKS]));
+  __asm__(ASM_IMPORT("getpgid") : "=r"(entries[CALLBACKS]));
   for (int index = 0; index < FAKE_ENTRIES; ++index) {
     fake_pointers[index] = ADDRESS_OF(reached);
     fake_distances[index] =

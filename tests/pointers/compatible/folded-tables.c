@@ -15,9 +15,9 @@ union either {
 
 // It does not go through sigaction(), whose result is accepted anyway.
 NOINLINE static void keep_untagged(struct sigaction *action, void (*run)(int)) {
-  __asm__ volatile("mov %1, (%0)"
-                   :
-                   : "r"(&action->sa_handler), "r"(run)
+  __asm__ volatile(ASM_STORE
+                   : "=m"(*(long *)&action->sa_handler)
+                   : "r"(run)
                    : "memory");
 }
 

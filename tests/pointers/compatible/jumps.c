@@ -52,11 +52,22 @@ third:
   return 3;
 }
 
+// Clang has these only for x86-64.
+#ifdef __x86_64__
 NOINLINE void leave(void **buffer) {
   void *copy[5];
   memcpy((void *)copy, (void *)buffer, sizeof copy);
   __builtin_longjmp(OPAQUE(&copy[0]), 1);
 }
+
+NOINLINE void come_back(void) {
+  void *buffer[5];
+  if (!__builtin_setjmp(buffer))
+    leave(buffer);
+}
+#else
+#define come_back() ((void)0)
+#endif
 
 int main(void) {
   static const unsigned char opcodes[] = {0, 1, 0, 0, 1, 2};
@@ -66,10 +77,9 @@ int main(void) {
     code[index] = exported[opcodes[index]];
   printf("%d %d\n", relative(OPAQUE(&opcodes[0])), threaded(code));
 
-  void *state = NULL, *buffer[5];
+  void *state = NULL;
   for (int round = 0; round < 4; ++round)
     printf("%d\n", resume(&state));
-  if (!__builtin_setjmp(buffer))
-    leave(buffer);
+  come_back();
   puts("back");
 }

@@ -27,8 +27,7 @@ NOINLINE static void fetch(void **result) { *result = api[0]; }
 void *(*volatile look_up)(void *, const char *) = dlsym;
 
 NOINLINE static void *generate(void) {
-  static const unsigned char code[] = {0xb8, 7, 0,
-                                       0,    0, 0xc3}; // mov $7, %eax; ret
+  static const char code[] = CODE_SEVEN;
   void *page = mmap(NULL, sizeof code, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   memcpy(page, code, sizeof code);
@@ -66,7 +65,7 @@ int main(void) {
   punned.data = generate();
   EXPECT(punned.run(0) == 7);
 
-  __asm__("lea exported(%%rip), %0" : "=r"(slot));
+  __asm__(ASM_ADDRESS("exported") : "=r"(slot));
   EXPECT(through(&slot) == 3);
   return 0;
 }

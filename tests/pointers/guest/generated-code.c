@@ -1,7 +1,7 @@
 // Code that is made at run time can be called in every kind of mapping, with no
 // free descriptor, and after the main thread has gone. A corrupt pointer is
 // stopped then too, and so is one into the key's page.
-// RUN: hauberk-cc -O2 -D_GNU_SOURCE -pthread %s -lffi -o %t
+// RUN: hauberk-cc -O2 -I%root/abi/$PROCESSOR -D_GNU_SOURCE -pthread %s -lffi -o %t
 // RUN: clang -O2 -D_GNU_SOURCE -pthread %s -lffi -o %t.plain
 // RUN: for when in usual full orphan; do \
 // RUN:   %t $when kinds && stopped %t $when argument && diverted %t.plain $when argument || exit; \
@@ -11,6 +11,10 @@
 #include "intruder.h"
 #include "key_page.h"
 
+#ifdef __HAUBERK__
+#include "layout.h"
+#endif
+
 #include <fcntl.h>
 #include <ffi.h>
 #include <pthread.h>
@@ -18,14 +22,16 @@
 #include <sys/resource.h>
 
 enum { PAGE = 4096, ALL = PROT_READ | PROT_WRITE | PROT_EXEC, KINDS = 9 };
-static const char identity[] = {'\x89', '\xf8', '\xc3'}; // mov %edi, %eax; ret
+static const char identity[] = CODE_IDENTITY;
 static void *kinds[KINDS];
 static char when, what;
 static pthread_t first_thread;
 
 static void *filled(void *page) {
   EXPECT(page != MAP_FAILED);
-  return memcpy(page, identity, sizeof identity);
+  memcpy(page, identity, sizeof identity);
+  __builtin___clear_cache(page, (char *)page + sizeof identity);
+  return page;
 }
 
 static void *opened(void *page) {
@@ -77,7 +83,7 @@ static void *work(void *unused) {
     EXPECT(pthread_join(first_thread, NULL) == 0);
 #ifdef __HAUBERK__
   if (what == 'e')
-    call((handler)(key_anchor() + 1400)); // a lone `ret`
+    call((handler)(key_anchor() + ROUTINE_FINISHED)); // a lone `ret`
 #endif
   if (what == 'r') {
     corrupt('o', &slot, &other);

@@ -42,7 +42,7 @@ int main(int Words, char **Word) {
                                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   *Code = '\xc3'; // ret
   void *Absolute = nullptr;
-  __asm__("mov abs@GOTPCREL(%%rip), %0" : "=r"(Absolute));
+  __asm__(ASM_IMPORT("abs") : "=r"(Absolute));
   std::runtime_error Error("text");
   if (How == 't')
     std::thread([] {}).join();

@@ -15,7 +15,7 @@ NOINLINE void victim(Many Given) { (Object.*Given.Actions[0])(); }
 
 int main() {
   static auto *Cell = new uintptr_t(ADDRESS_OF(marker));
-  poke(&Table, uintptr_t(Cell) - peek(&Object) + 1);
+  poke(&Table, VIRTUAL_MEMBER(uintptr_t(Cell) - peek(&Object)));
   victim(Table);
   return 1;
 }

@@ -18,15 +18,15 @@ NOINLINE static void never_taken(int unused) {
 }
 
 __attribute__((naked, used)) static void has_inside(void) {
-  __asm__("ud2; inside: jmp never_taken");
+  __asm__(ASM_TRAP "; inside:" ASM_JUMP "never_taken");
 }
 
 NOINLINE void victim(const char *how) {
   uintptr_t address = peek(&keeps_wrong_type);
   if (how[1] == 'i')
-    __asm__("lea inside(%%rip), %0" : "=r"(address));
+    __asm__(ASM_ADDRESS("inside") : "=r"(address));
   if (how[1] == 'n')
-    __asm__("lea never_taken(%%rip), %0" : "=r"(address));
+    __asm__(ASM_ADDRESS("never_taken") : "=r"(address));
   struct sigaction action = {0};
   poke(&action.sa_handler, address);
   (how[0] == 'c' ? (void (*)(int))address : action.sa_handler)(0);

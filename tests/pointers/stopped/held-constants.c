@@ -6,36 +6,26 @@
 // RUN:   hauberk-cc $level -fno-plt -fuse-ld=lld -fhauberk=none %s -o %t && \
 // RUN:   diverted %t switch && diverted %t call || exit; \
 // RUN: done
-#include "intruder.h"
+#include "switch_table.h"
 
-// NOLINTNEXTLINE(*-reserved-identifier): the linker's names
-extern const char __executable_start[], _DYNAMIC[];
-static int fake_table[8];
+static struct switch_table table;
+static int fake_table[16];
 static char which;
-
-// Its entries are distances to code, which lies near.
-static int is_switch_table(uintptr_t word) {
-  enum { NEAR = 1 << 20 };
-  const int *entries = (const int *)word;
-  return word > (uintptr_t)__executable_start && word < (uintptr_t)_DYNAMIC &&
-         word % sizeof(int) == 0 && entries[0] && entries[1] &&
-         abs(entries[0]) < NEAR && abs(entries[1]) < NEAR;
-}
 
 NOINLINE int next(void) {
   SAVE_REGISTERS();
-  for (int word = -6; word < 0; ++word) {
+  for (int word = SAVED_START; word < SAVED_END; ++word) {
     uintptr_t saved = peek(return_slot() + word), imported;
-    __asm__ volatile("mov getppid@GOTPCREL(%%rip), %0" : "=r"(imported));
+    __asm__ volatile(ASM_IMPORT("getppid") : "=r"(imported));
     if (which == 'c' && saved == imported)
       poke(return_slot() + word, ADDRESS_OF(marker));
-    if (which == 's' && is_switch_table(saved))
+    if (which == 's' && saved == table.start)
       poke(return_slot() + word, (uintptr_t)fake_table);
   }
   return OPAQUE(3);
 }
 
-NOINLINE unsigned scan(int count) {
+NEAR_SWITCH unsigned scan(int count) {
   unsigned sum = 0;
   while (count--)
     switch (next()) {
@@ -54,6 +44,11 @@ NOINLINE unsigned scan(int count) {
     case 4:
       sum |= getegid();
       break;
+#define CASE(n)                                                                \
+  case n:                                                                      \
+    sum += getpid() * (n);                                                     \
+    break;
+      MORE_CASES(CASE)
     default:
       break;
     }
@@ -67,9 +62,14 @@ NOINLINE unsigned repeat(int count) {
   return sum;
 }
 
+NEAR_SWITCH ANY_STACK_ALIGNMENT static void beyond_switch(void) { marker(); }
+
 int main(int count, char **words) {
+  table = find_switch(ADDRESS_OF(scan));
+  int entry =
+      entry_for(table, (uintptr_t)fake_table, ADDRESS_OF(beyond_switch));
   for (int index = 0; index < 8; ++index)
-    fake_table[index] = (int)(ADDRESS_OF(marker) - (uintptr_t)fake_table);
+    poke((char *)fake_table + index * table.entry_size, entry);
   which = words[1][0];
   (void)OPAQUE(which == 's' ? scan(count) : repeat(count));
   return 0;

@@ -1,7 +1,7 @@
 // The targets of jumps that are no function pointers.
 // RUN: CORRUPT=target CASES='threaded indexed switch' each-level stops %t %s
-// RUN: CORRUPT=buffer CASES=builtin each-level stops %t %s
-#include "intruder.h"
+// RUN: %if x86_64 %{ CORRUPT=buffer CASES=builtin each-level stops %t %s %}
+#include "switch_table.h"
 
 static void *program[3];
 static const void *labels;
@@ -39,7 +39,7 @@ done:
   return sum;
 }
 
-NOINLINE static int victim_switch(void) {
+NEAR_SWITCH static int victim_switch(void) {
   switch (kind) {
   case 0:
     return (int)getegid() + 1;
@@ -51,24 +51,34 @@ NOINLINE static int victim_switch(void) {
     return (int)getuid() + 4;
   case 4:
     return (int)getgid() + 5;
+#define CASE(n)                                                                \
+  case n:                                                                      \
+    return getpid() * (n);
+    MORE_CASES(CASE)
   default:
     __builtin_unreachable();
   }
 }
 
-// The first address that the function takes with `lea`.
-static uintptr_t find_table(uintptr_t code) {
-  enum { MASK = 0xc7fffb, LEA_FROM_RIP = 0x058d48, SIZE = 7 };
-  while ((peek((void *)code) & MASK) != LEA_FROM_RIP)
-    ++code;
-  return code + SIZE + (int)peek((void *)(code + 3));
-}
+NEAR_SWITCH ANY_STACK_ALIGNMENT static void beyond_switch(void) { marker(); }
 
+// Clang has these only for x86-64.
+#ifdef __x86_64__
 NOINLINE void victim_builtin(void **buffer) { __builtin_longjmp(buffer, 1); }
+
+NOINLINE void overwrite_buffer(void) {
+  static void *buffer[5];
+  if (__builtin_setjmp(buffer))
+    return;
+  poke(&buffer[1], ADDRESS_OF(marker));
+  victim_builtin(buffer);
+}
+#else
+#define overwrite_buffer() ((void)0)
+#endif
 
 int main(int count, char **words) {
   static long opcodes[] = {0, 1, 2};
-  static void *buffer[5];
   switch (words[count - 1][0]) {
   case 't':
     victim_threaded(OPAQUE(1));
@@ -83,16 +93,14 @@ int main(int count, char **words) {
     poke(&opcodes[1], index);
     return victim_indexed(OPAQUE(&opcodes[0]));
   case 's': {
-    uintptr_t table = find_table(ADDRESS_OF(victim_switch));
-    poke(&planted, ADDRESS_OF(marker) - table);
+    struct switch_table table = find_switch(ADDRESS_OF(victim_switch));
+    poke(&planted, entry_for(table, table.start, ADDRESS_OF(beyond_switch)));
     if (corrupting)
-      kind = ((uintptr_t)&planted - table) / sizeof(int);
+      kind = ((uintptr_t)&planted - table.start) / table.entry_size;
     return victim_switch();
   }
   default:
-    if (__builtin_setjmp(buffer))
-      return 1;
-    poke(&buffer[1], ADDRESS_OF(marker));
-    victim_builtin(buffer);
+    overwrite_buffer();
+    return 1;
   }
 }

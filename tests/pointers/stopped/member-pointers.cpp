@@ -20,9 +20,9 @@ NOINLINE int take(Method Chosen) { return (Objects[0].*Chosen)(); }
 NOINLINE int victim(char How, char Use) {
   Method Virtual = &Class::second;
   Objects[1].IsOther = true;
-  if (How == 'a')
-    poke(reinterpret_cast<uintptr_t *>(&Plain) + 1, sizeof(Class));
-  else
+  poke(reinterpret_cast<uintptr_t *>(&Plain) + 1,
+       MEMBER_ADJUSTMENT(How == 'a' ? sizeof(Class) : 0, How == 'v'));
+  if (How != 'a')
     corrupt(How, &Plain, How == 'v' ? &Virtual : &Evil);
   if (Use == 'p')
     return take(Plain);

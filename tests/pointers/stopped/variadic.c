@@ -12,19 +12,29 @@ struct many {
 
 handler slot = one;
 
+NOINLINE static void replace_in(const uintptr_t *words, int count) {
+  for (int word = 0; word < count; ++word)
+    if (peek(&words[word]) == ADDRESS_OF(one))
+      poke(&words[word], ADDRESS_OF(evil));
+}
+
 // In both places where the arguments wait.
-NOINLINE static void disturb(va_list rest) {
-  uintptr_t *areas[] = {rest->reg_save_area, rest->overflow_arg_area};
-  for (int area = 0; area < 2; ++area)
-    for (int word = 0; word < 6; ++word)
-      if (peek(&areas[area][word]) == ADDRESS_OF(one))
-        poke(&areas[area][word], ADDRESS_OF(evil));
+NOINLINE static void disturb(va_list rest, int which) {
+#ifdef __x86_64__
+  (void)which;
+  replace_in(rest->reg_save_area, 6);
+  replace_in(rest->overflow_arg_area, 6);
+#else
+  // A large record stays with the caller, which passes its address.
+  uintptr_t *next = (uintptr_t *)((char *)rest.__gr_top + rest.__gr_offs);
+  replace_in(which == 's' ? next : (uintptr_t *)*next, which == 's' ? 2 : 6);
+#endif
 }
 
 NOINLINE int victim(int which, ...) {
   va_list rest;
   va_start(rest, which);
-  disturb(rest);
+  disturb(rest, which);
   int result = which == 's'   ? va_arg(rest, struct small).run(0)
                : which == 'b' ? va_arg(rest, struct big).run(0)
                               : va_arg(rest, struct many).run[0](0);

@@ -20,7 +20,11 @@ static int wrong(void) { return 0; }
 NOINLINE int (*resolve(void))(void) { return outer(1.5) == 3 ? right : wrong; }
 int resolved(void) __attribute__((ifunc("resolve")));
 
-__attribute__((target_clones("avx2", "default"))) int cloned(int value) {
+// On arm64, clones need compiler-rt.
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+int cloned(int value) {
   return (int)outer(value);
 }
 

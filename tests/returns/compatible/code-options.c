@@ -1,10 +1,16 @@
 // Options that add to a function's entry or exits, or move its blocks.
-// RUN: for option in -fcf-protection=full -fpatchable-function-entry=5,2 -mretpoline \
-// RUN:     %if thorough %{ -fzero-call-used-regs=all -fbasic-block-sections=all -mno-red-zone -mstackrealign \
-// RUN:     -fno-plt -fno-asynchronous-unwind-tables -fstack-protector-all -mcmodel=medium \
-// RUN:     -mharden-sls=all -mspeculative-load-hardening -Oz -Og -g -fno-pie\ -no-pie \
-// RUN:     -mtls-dialect=gnu2\ -fPIC -fPIC -finstrument-functions -pg\ -mfentry -pg \
-// RUN:     -fprofile-instr-generate --coverage -march=native -mindirect-branch-cs-prefix %}; do \
+// DEFINE: %{rare-x86_64} = -fbasic-block-sections=all -mno-red-zone -mcmodel=medium -Oz -fPIC \
+// DEFINE:     -mspeculative-load-hardening -mtls-dialect=gnu2\ -fPIC -pg\ -mfentry -march=native \
+// DEFINE:     -mindirect-branch-cs-prefix
+// DEFINE: %{rare-aarch64} = -mbranch-protection=pac-ret+leaf+b-key -mcmodel=tiny -moutline -ffixed-x18 \
+// DEFINE:     -mcmodel=large\ -fno-pic\ -no-pie -mno-outline-atomics -mstrict-align -mno-omit-leaf-frame-pointer
+// RUN: for option in -fpatchable-function-entry=5,2 \
+// RUN:     %if x86_64 %{ -fcf-protection=full -mretpoline %} %else %{ -mbranch-protection=standard -Oz -fPIC %} \
+// RUN:     %if thorough %{ %if x86_64 %{ %{rare-x86_64} %} %else %{ %{rare-aarch64} %} \
+// RUN:     -fzero-call-used-regs=all -mstackrealign \
+// RUN:     -fno-plt -fno-asynchronous-unwind-tables -fstack-protector-all \
+// RUN:     -mharden-sls=all -Og -g -fno-pie\ -no-pie \
+// RUN:     -finstrument-functions -pg -fprofile-instr-generate --coverage %}; do \
 // RUN:   echo $option; rm -rf %t.d; mkdir %t.d; cd %t.d; \
 // RUN:   hauberk-cc -fhauberk-verify -O2 $option %s -o program || exit; \
 // RUN:   ./program || exit; \

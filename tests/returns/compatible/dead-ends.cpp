@@ -19,7 +19,7 @@ struct Guard {
 
 // The second call has a handler, and so ends its block.
 // CHECK-LABEL: {{^}}guarded:
-// CHECK-COUNT-2: give_up@PLT{{([[:space:]]+(\.L|#|nopl).*)*[[:space:]]+}}ud2
+// CHECK-COUNT-2: give_up{{(@PLT)?([[:space:]]+(\.L|#|//|nopl|movn? xzr).*)*[[:space:]]+(ud2|brk)}}
 // CHECK-LABEL: {{^}}main:
 extern "C" NOINLINE int guarded(int Value) {
   if (Value == -1)

@@ -16,8 +16,13 @@ static void fiber() {
 
 // With an empty window, and a frame pointer that is near enough for an entry.
 __attribute__((naked)) static void start(void *, void (*)()) {
+#ifdef __x86_64__
   __asm__("mov %rdi, %rsp; mov %rdi, %rbp; xor %r14d, %r14d; xor %r15d, %r15d;"
           "jmp *%rsi");
+#else
+  __asm__("ldr x30, [x0], #8; mov sp, x0; mov x29, x0; mov x27, xzr; mov x28, "
+          "xzr; br x1");
+#endif
 }
 
 int main(int argc, char **argv) {

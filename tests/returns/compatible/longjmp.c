@@ -6,7 +6,15 @@
 
 static jmp_buf plain;
 static sigjmp_buf with_mask;
+
+// Clang has these only for x86-64.
+#ifdef __x86_64__
 static void *builtin[5];
+#else
+static jmp_buf builtin;
+#define __builtin_setjmp _setjmp
+#define __builtin_longjmp _longjmp
+#endif
 
 static void leave_handler(int number) { siglongjmp(with_mask, number); }
 

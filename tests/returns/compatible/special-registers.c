@@ -1,4 +1,5 @@
 // r10 and r11, which the MAC routine uses, may carry values or be preserved.
+// REQUIRES: x86_64
 // RUN: NO_AUDIT=1 each-level runs %t %s
 #include "testing.h"
 

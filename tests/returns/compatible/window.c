@@ -22,18 +22,21 @@ static long is_jumped_to(long value) {
 }
 
 static long clobbers(long value) {
-  register long kept __asm__("r14") = value;
-  __asm__ volatile("mov $-1, %%r15" : "+r"(kept) : : "r15");
+  register long kept __asm__(WINDOW_OLDER) = value;
+  register long other __asm__(WINDOW_NEWEST) = -1;
+  __asm__ volatile("" : "+r"(kept) : "r"(other));
   return nest(3, plain) * kept;
 }
 
-// Its arguments arrive in r12 to r15 first.
-__attribute__((preserve_none)) NOINLINE long bare(long a, long b, long c,
-                                                  long d) {
-  return nest(a, plain) + b + c * d;
+// Some of its arguments arrive in the window's registers.
+__attribute__((preserve_none)) NOINLINE long
+bare(long a, long b, long c, long d, long e, long f, long g, long h, long i) {
+  return nest(a, plain) + b + c * d + e * f - g + h * i;
 }
 
-static long calls_bare(long value) { return bare(value, 2, 3, 4) - 14; }
+static long calls_bare(long value) {
+  return bare(value, 2, 3, 4, 5, 6, 7, 8, 9) - 109;
+}
 
 NOINLINE static long sums(long levels, ...) {
   va_list list;
@@ -52,21 +55,33 @@ static long needs_all(long value) {
                    : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f),
                      "+r"(g), "+r"(h), "+r"(i), "+r"(j), "+r"(k), "+r"(l),
                      "+r"(m));
+#ifdef __aarch64__
+  __asm__ volatile("" ::: SCRATCH_REGISTERS);
+#endif
   return a * b * c * d * e * f * g * h * i * j * k * l * m;
 }
 
 NOINLINE static void call_with(long older, long newest, long levels,
                                long (*last)(long)) {
-  register long r14 __asm__("r14") = older, r15 __asm__("r15") = newest;
+  register long first __asm__(WINDOW_OLDER) = older,
+                      second __asm__(WINDOW_NEWEST) = newest;
   long result = 0;
+#ifdef __x86_64__
   __asm__ volatile("mov %%rsp, %%rbx; sub $128, %%rsp; and $-16, %%rsp;"
                    "call *%%rax; mov %%rbx, %%rsp"
-                   : "=a"(result), "+r"(r14), "+r"(r15), "+D"(levels),
+                   : "=a"(result), "+r"(first), "+r"(second), "+D"(levels),
                      "+S"(last)
                    : "a"(nest)
                    : "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "xmm0",
                      "xmm14", "xmm15", "cc", "memory");
-  EXPECT(result == 1 && r14 == older && r15 == newest);
+#else
+  __asm__ volatile("mov x0, %3; mov x1, %4; blr %5; mov %0, x0"
+                   : "=r"(result), "+r"(first), "+r"(second)
+                   : "r"(levels), "r"(last), "r"(nest)
+                   : SCRATCH_REGISTERS, VECTOR_REGISTERS, "x30", "cc",
+                     "memory");
+#endif
+  EXPECT(result == 1 && first == older && second == newest);
 }
 
 int main(void) {

@@ -9,7 +9,7 @@
 
 static void overwrite(int number, siginfo_t *info, void *context) {
   if (number == info->si_signo && corrupting)
-    ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] = (greg_t)marker;
+    SAVED_PC(context) = (long)marker;
 }
 
 int main(void) {

@@ -23,7 +23,7 @@ NOINLINE void aborting(void) {
 }
 
 NOINLINE void with_assembly(void) {
-  __asm__ volatile("jmp 1f; call abort@PLT; 1:");
+  __asm__ volatile(ASM_JUMP "1f;" ASM_CALL "abort; 1:");
   CORRUPT();
   pthread_exit(NULL);
 }
@@ -31,7 +31,7 @@ NOINLINE void with_assembly(void) {
 int main(int argc, char **argv) {
   EXPECT(argc == 2);
   struct sigaction action = {.sa_handler = end_thread};
-  EXPECT(sigaction(SIGILL, &action, NULL) == 0);
+  EXPECT(sigaction(TRAP_SIGNAL, &action, NULL) == 0);
   EXPECT(sigaction(SIGABRT, &action, NULL) == 0);
   char way = argv[1][0];
   call_victim(way == 's' ? interrupted : way == 'n' ? aborting : with_assembly);

@@ -1,4 +1,4 @@
-// Limit: a frame with alloca or extra alignment is found through rbp alone. If
+// Limit: a frame with alloca or extra alignment is found through its frame pointer alone. If
 // a callee saves that unchecked, it can be aimed at another valid frame, and the
 // function returns as that one would.
 // RUN: hauberk-cc -O2 -fno-stack-protector %s -o %t && diverted %t

@@ -1,12 +1,12 @@
 // Each function gets the cheapest method that is enough for it.
-// RUN: hauberk-cc -fhauberk=returns -O2 -fno-pic -S %s -o - | FileCheck %s
+// RUN: hauberk-cc -fhauberk=returns -O2 -fno-pic -S %s -o - | FileCheck %s --check-prefixes=CHECK,$PROCESSOR
 
 void callee(void);
 _Noreturn void abort(void), stop(void);
 
 // CHECK-LABEL: {{^}}only_reads:
-// CHECK-NOT: (%rsp)
-// CHECK: retq
+// CHECK-NOT: sp
+// CHECK: ret
 int only_reads(const int *p) { return *p; }
 
 // CHECK-LABEL: {{^}}only_aborts:
@@ -18,7 +18,7 @@ void only_aborts(int *p) {
 
 // It commits for an unwinder, and has nowhere to check.
 // CHECK-LABEL: {{^}}never_returns:
-// CHECK: callq __hauberk_spill
+// CHECK: {{callq|bl}} __hauberk_spill
 // CHECK-NOT: __hauberk_fill
 // CHECK: .cfi_personality 27, __hauberk_personality.
 void never_returns(void) {
@@ -27,16 +27,17 @@ void never_returns(void) {
 }
 
 // CHECK-LABEL: {{^}}leaf:
-// CHECK: movq (%rsp), %r11
-// CHECK-NEXT: movl $1, (%rdi)
-// CHECK-NEXT: cmpq %r11, (%rsp)
-// CHECK-NEXT: jne
-// CHECK-NOT: %r14
+// x86_64: movq (%rsp), %r11
+// x86_64-NEXT: movl $1, (%rdi)
+// x86_64-NEXT: cmpq %r11, (%rsp)
+// x86_64-NEXT: jne
+// aarch64-NOT: x30
+// CHECK-NOT: {{%r14|x27}}
 void leaf(int *p) { *p = 1; }
 
 // A call that neither comes back nor unwinds, and a tail call, leave it a leaf.
 // CHECK-LABEL: {{^}}asserts_then_jumps:
-// CHECK-NOT: %r14
+// CHECK-NOT: {{%r14|x27}}
 void asserts_then_jumps(int *p) {
   if (!p)
     abort();
@@ -46,9 +47,9 @@ void asserts_then_jumps(int *p) {
 
 // Only the path that may throw commits.
 // CHECK-LABEL: {{^}}sometimes_throws:
-// CHECK-NOT: %r14
-// CHECK: retq
-// CHECK: callq __hauberk_spill
+// CHECK-NOT: {{%r14|x27}}
+// CHECK: ret
+// CHECK: {{callq|bl}} __hauberk_spill
 // CHECK-NOT: __hauberk_fill
 void sometimes_throws(int *p) {
   if (!p)
@@ -58,8 +59,8 @@ void sometimes_throws(int *p) {
 
 // However many such paths there are.
 // CHECK-LABEL: {{^}}often_throws:
-// CHECK-NOT: testq %r14
-// CHECK: retq
+// CHECK-NOT: {{testq %r14|cbn?z x27}}
+// CHECK: ret
 #define TEST(N)                                                                \
   if (p[N]) {                                                                  \
     p[0] = N;                                                                  \
@@ -73,11 +74,11 @@ void often_throws(volatile int *p) {
 }
 
 // CHECK-LABEL: {{^}}sometimes_calls:
-// CHECK-NOT: testq %r14
-// CHECK: cmpl $0, (%rdi)
-// CHECK: testq %r14, %r14
-// CHECK: callq callee
-// CHECK: cmpq %r15,
+// CHECK-NOT: {{testq %r14|cbn?z x27}}
+// CHECK: {{cmpl \$0, \(%rdi\)|ldr w.*, \[x0\]}}
+// CHECK: {{testq %r14|cbn?z x27}}
+// CHECK: {{callq|bl}} callee
+// CHECK: {{cmpq %r15,|cmp x.*, x28}}
 void sometimes_calls(int *p) {
   if (*p)
     callee();
@@ -86,9 +87,9 @@ void sometimes_calls(int *p) {
 
 // However many calls there are, it commits once and checks once.
 // CHECK-LABEL: {{^}}always_calls:
-// CHECK: callq __hauberk_spill
+// CHECK: {{callq|bl}} __hauberk_spill
 // CHECK-NOT: __hauberk_spill
-// CHECK: callq __hauberk_fill
+// CHECK: {{callq|bl}} __hauberk_fill
 // CHECK-NOT: {{__hauberk_(spill|fill)}}
 // CHECK: .Lfunc_end
 void always_calls(int *p) {
@@ -101,9 +102,9 @@ void always_calls(int *p) {
 
 // Error paths that end in one call commit in one place.
 // CHECK-LABEL: {{^}}shared_error_path:
-// CHECK: callq __hauberk_spill
+// CHECK: {{callq|bl}} __hauberk_spill
 // CHECK-NOT: __hauberk_spill
-// CHECK: callq __hauberk_fill
+// CHECK: {{callq|bl}} __hauberk_fill
 // CHECK-NOT: {{__hauberk_(spill|fill)}}
 // CHECK: .Lfunc_end
 int shared_error_path(volatile int *p) {
@@ -119,9 +120,12 @@ int shared_error_path(volatile int *p) {
 
 // Only a tag ties a variable frame to its place, so it does not try the window.
 // CHECK-LABEL: {{^}}variable:
-// CHECK-NOT: testq %r14
-// CHECK: callq __hauberk_spill_frame
-// CHECK: callq __hauberk_fill_frame
+// CHECK-NOT: {{testq %r14|cbn?z x27}}
+// x86_64: callq __hauberk_spill_frame
+// x86_64: callq __hauberk_fill_frame
+// aarch64: bl __hauberk_spill
+// aarch64-NEXT: mov x28, x15
+// aarch64: bl __hauberk_fill
 void variable(int size) {
   volatile char array[size];
   callee();
@@ -130,7 +134,7 @@ void variable(int size) {
 
 // Nor does an interpreter, whose callees then start with an empty one.
 // CHECK-LABEL: {{^}}interprets:
-// CHECK-NOT: testq %r14
+// CHECK-NOT: {{testq %r14|cbn?z x27}}
 // CHECK: .Lfunc_end
 #define STEP p[1] += p[2] * p[3], callee();
 #define FOURFOLD(code) code code code code

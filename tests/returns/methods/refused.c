@@ -1,7 +1,7 @@
 // What cannot be protected is an error, with a way out.
 // RUN: not hauberk-cc -c %s -o %t.o 2>&1 | FileCheck %s
 // RUN: hauberk-cc -DEXEMPT -c %s -o %t.o
-// CHECK: error: hauberk cannot protect the return address: {{.*}}without SSE2; {{.*}}HAUBERK_EXEMPT("returns")
+// CHECK: error: hauberk cannot protect the return address: {{.*}}without {{SSE2|.*vector registers.*|NEON}}; {{.*}}HAUBERK_EXEMPT("returns")
 // CHECK: error: hauberk cannot protect the return address: {{.*}}frame of 2 GiB or more
 
 #include <hauberk.h>
@@ -9,7 +9,7 @@
 #ifdef EXEMPT
 HAUBERK_EXEMPT("returns")
 #endif
-__attribute__((target("general-regs-only"))) void without_sse(int *p) {
+__attribute__((target("general-regs-only"))) void without_vectors(int *p) {
   *p = 1;
 }
 

@@ -19,16 +19,16 @@ __attribute__((visibility("hidden"))) NOINLINE void decoy_personality(void) {
 }
 
 __attribute__((naked, noinline)) static void decoy(void) {
-  __asm__(".cfi_personality 0x1b, decoy_personality; nop; ud2");
+  __asm__(".cfi_personality 0x1b, decoy_personality; nop;" ASM_TRAP);
 }
 
 NOINLINE void *victim(void *how) {
   if (strcmp(how, "exit") == 0) {
-    *return_slot() = (char *)decoy + 1;
+    *return_slot() = (char *)decoy + NOP_SIZE;
     pthread_exit(NULL);
   }
   pthread_cancel(pthread_self());
-  *return_slot() = (char *)decoy + 1;
+  *return_slot() = (char *)decoy + NOP_SIZE;
   for (;;)
     pause();
 }

@@ -1,4 +1,4 @@
-// RUN: CASES="$(echo {0..9}{0,1})" each-level stops %t %s
+// RUN: CASES="$(echo {0..7}{0,1} %if x86_64 %{ {8,9}{0,1} %})" each-level stops %t %s
 #include "conventions.h"
 #include "testing.h"
 

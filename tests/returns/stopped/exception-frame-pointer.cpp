@@ -1,4 +1,4 @@
-// The unwinder finds a frame through rbp, which a callee may have saved
+// The unwinder finds a frame through its frame pointer, which a callee may have saved
 // unchecked. Aimed at an outer frame of the same function, it would skip the
 // handler in between.
 // RUN: env FRAMES=-fno-omit-frame-pointer NO_AUDIT=1 each-level stops %t %s

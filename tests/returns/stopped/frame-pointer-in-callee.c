@@ -1,4 +1,4 @@
-// With rbp aimed at another valid frame, the check must not look there.
+// With the frame pointer aimed at another valid frame, the check must not look there.
 // RUN: FRAMES=-fno-omit-frame-pointer each-level stops %t %s
 #include "saved_frame_pointer.h"
 

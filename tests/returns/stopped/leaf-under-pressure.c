@@ -5,14 +5,9 @@
 #include "testing.h"
 
 NOINLINE void victim(void) {
-  __asm__ volatile("" ::
-                       : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10",
-                         "r11");
+  __asm__ volatile("" ::: SCRATCH_REGISTERS);
 #ifdef NO_VECTORS
-  __asm__ volatile("" ::
-                       : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6",
-                         "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",
-                         "xmm13", "xmm14", "xmm15");
+  __asm__ volatile("" ::: VECTOR_REGISTERS);
 #endif
   *return_slot() = (void *)marker;
 }

@@ -1,5 +1,7 @@
 // The slot is reached through a pointer, so that the function needs a frame on
 // one path only. It is overwritten before, inside or after that frame.
+// On arm64 there is no slot outside the frame. See ../aarch64/frames.c.
+// REQUIRES: x86_64
 // RUN: CASES='00 02 10 11 12' each-level stops %t %s
 #include "testing.h"
 

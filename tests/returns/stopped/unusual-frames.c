@@ -23,7 +23,7 @@ NOINLINE void aligned_victim(void) {
 NOINLINE void varargs_victim(int count, ...) {
   va_list list;
   va_start(list, count);
-  overwrite(return_slot(), list);
+  overwrite(return_slot(), &list);
   va_end(list);
 }
 
@@ -37,7 +37,7 @@ NOINLINE void setjmp_victim(void) {
 
 NOINLINE void asm_goto_victim(void) {
   *return_slot() = (void *)marker;
-  __asm__ goto("jmp %l0" : : : : out);
+  __asm__ goto(ASM_JUMP "%l0" : : : : out);
   abort();
 out:;
 }

@@ -8,7 +8,7 @@
 
 NOINLINE void victim(void) {
   long result = SYS_getpid;
-  __asm__ volatile("syscall" : "+a"(result) : : "rcx", "r11");
+  INLINE_SYSTEM_CALL(result);
   CORRUPT();
   pthread_exit(NULL);
 }

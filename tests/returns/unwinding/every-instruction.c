@@ -1,12 +1,10 @@
-// A profiler may stop anywhere. The trap flag stops after every instruction, the
+// A profiler may stop anywhere. This stops after every instruction, the
 // key page's too, and from each the unwinder must find its way back.
 // RUN: each-level runs %t %s -lgcc_s
-#include "testing.h"
+#include "stepping.h"
 
-#include <signal.h>
 #include <unwind.h>
 
-enum { TRAP_FLAG = 1 << 8 };
 static volatile int stepping, steps, found;
 
 NOINLINE int leaf(volatile int *value) { return ++*value; }
@@ -47,10 +45,9 @@ static void step(int number) {
 
 int main(void) {
   struct sigaction action = {.sa_handler = step};
-  EXPECT(sigaction(SIGTRAP, &action, NULL) == 0);
-  __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | TRAP_FLAG);
+  START_STEPPING(&action);
   traced();
-  __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~TRAP_FLAG);
+  STOP_STEPPING();
   EXPECT(steps > 50);
   return 0;
 }

@@ -1,23 +1,22 @@
 // A signal handler may throw, or cancel its thread, wherever the signal lands.
-// The trap flag stops after every instruction, and from each a search for a
+// This stops after every instruction, and from each a search for a
 // handler runs the personality routine of every frame. None may raise the alarm.
 // RUN: each-level runs %t %s -lgcc_s
-// RUN: for option in -fbasic-block-sections=all -fhauberk-recover -fno-plt -fPIC -Oz \
-// RUN:     -mstackrealign -pg\ -mfentry -fstack-protector-all -fsanitize=kcfi -lunwind \
+// RUN: for option in -fhauberk-recover -fno-plt -fPIC -Oz \
+// RUN:     -mstackrealign -fstack-protector-all -fsanitize=kcfi -lunwind \
+// RUN:     %if x86_64 %{ -fbasic-block-sections=all -pg\ -mfentry %} %else %{ -mbranch-protection=standard -pg %} \
 // RUN:     -fhauberk=max; do \
 // RUN:   echo $option; rm -rf %t.d; mkdir %t.d; cd %t.d; \
 // RUN:   hauberk-cc -fhauberk-verify -O2 $option %s -lgcc_s -o program || exit; \
 // RUN:   ./program 2>errors && count 0 <errors || exit; \
 // RUN: done
-#include "testing.h"
+#include "stepping.h"
 
 #include <alloca.h>
 #include <setjmp.h>
-#include <signal.h>
 #include <unwind.h>
 
-enum { TRAP_FLAG = 1 << 8 };
-static volatile int stepping, steps;
+static volatile int stepping, steps, jumping;
 static jmp_buf back;
 _Thread_local int per_thread;
 
@@ -65,6 +64,7 @@ NOINLINE long variable(int size) {
 
 // It calls longjmp without having committed.
 NOINLINE void jump_if(volatile int *condition) {
+  jumping = *condition;
   if (*condition)
     longjmp(back, 1);
   *condition = 1;
@@ -84,23 +84,38 @@ NOINLINE void traced(void) {
   stepping = 0;
 }
 
+static inline _Unwind_Reason_Code go_on(struct _Unwind_Context *frame,
+                                        void *unused) {
+  (void)frame, (void)unused;
+  return _URC_NO_REASON;
+}
+
 static void step(int number) {
   if (!stepping || number != SIGTRAP)
     return;
+#ifdef __aarch64__
+  // The unwind table of glibc's longjmp leads to a mangled address.
+  extern const char etext[];
+  if (jumping && stepper.pc > (uintptr_t)etext)
+    return;
+#endif
   struct _Unwind_Exception foreign = {0};
-  // The libunwind of nongnu.org loses its way inside glibc's longjmp.
+  _Unwind_Reason_Code reason = _Unwind_RaiseException(&foreign);
+  // The libunwind of nongnu.org loses its way inside glibc's longjmp. On arm64,
+  // libgcc's result is garbage (GCC bug 114843), so a backtrace must get there.
   extern int unw_backtrace(void **, int) __attribute__((weak));
-  EXPECT(_Unwind_RaiseException(&foreign) == _URC_END_OF_STACK ||
-         unw_backtrace);
+#ifdef __aarch64__
+  reason = _Unwind_Backtrace(go_on, NULL);
+#endif
+  EXPECT(reason == _URC_END_OF_STACK || unw_backtrace);
   ++steps;
 }
 
 int main(void) {
   struct sigaction action = {.sa_handler = step};
-  EXPECT(sigaction(SIGTRAP, &action, NULL) == 0);
-  __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | TRAP_FLAG);
+  START_STEPPING(&action);
   traced();
-  __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~TRAP_FLAG);
+  STOP_STEPPING();
   EXPECT(steps > 200);
   return 0;
 }

@@ -1,4 +1,4 @@
-// REQUIRES: perf
+// REQUIRES: perf, !qemu-user
 // RUN: hauberk-cc -O2 -g -fno-omit-frame-pointer %s -o %t
 // RUN: for method in fp dwarf; do \
 // RUN:   perf record -q -N -e cpu-clock:u -F 500 --call-graph $method -o %t.data %t || exit; \

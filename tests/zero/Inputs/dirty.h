@@ -16,8 +16,13 @@ __attribute__((unused)) static volatile int no = 0, yes = 1, five = 5;
 
 // All that lies below its return address.
 __attribute__((naked, unused)) static void dirty_stack(int pattern) {
+#ifdef __x86_64__
   __asm__("mov %edi, %eax; mov $16384, %ecx; mov %rsp, %rdi; sub %rcx, %rdi;"
           "rep stosb; ret");
+#else
+  __asm__("mov x1, sp; sub x2, x1, #16384; 1: strb w0, [x2], #1; cmp x2, x1; "
+          "b.ne 1b; ret");
+#endif
 }
 
 // The tests turn off glibc's thread cache, which would pass M_PERTURB by.

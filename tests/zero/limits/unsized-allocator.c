@@ -1,7 +1,7 @@
 // A wrapper of malloc that has no malloc_usable_size must be rebuilt for realloc's new tail to be zeroed.
 // RUN: hauberk-cc -O2 %s -o %t
-// RUN: hauberk-cc -O2 -DWRAPPER -shared -fPIC %s -o %t.so && env LD_PRELOAD=%t.so %t | grep -x 'tail 0'
-// RUN: hauberk-cc -O2 -DWRAPPER -shared -fPIC -fhauberk=none %s -o %t.so && env LD_PRELOAD=%t.so %t | grep -x 'tail 65'
+// RUN: hauberk-cc -O2 -DWRAPPER -shared -fPIC %s -o %t.so && preloaded %t.so %t | grep -x 'tail 0'
+// RUN: hauberk-cc -O2 -DWRAPPER -shared -fPIC -fhauberk=none %s -o %t.so && preloaded %t.so %t | grep -x 'tail 65'
 #include "testing.h"
 
 #include <malloc.h>

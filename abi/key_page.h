@@ -10,13 +10,6 @@
 // this symbol.
 #define FORMAT_SYMBOL "__hauberk_needs_runtime_of_format_2"
 
-// The anchor's mapping is followed by private memory: the read-only list of the
-// modules that stay loaded, and the tag store.
-#define MODULES_OFFSET 8192
-#define MODULES_SIZE 8192
-#define STORE_OFFSET 16384
-#define STORE_SIZE 348160
-
 // A hidden key lies in one of 2^32 pages.
 #define HIDING_PLACE_BITS 32
 

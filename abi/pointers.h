@@ -62,9 +62,9 @@
 #define NAME_HASH_BASIS 0x811c9dc5
 #define NAME_HASH_PRIME 0x01000193
 
-// The first word of __hauberk_state points to a table of bytes, whose bits say
-// where a tag is worth looking for. It is indexed by a shifted number, modulo
-// its size.
+// The first word of __hauberk_short_cuts points to a table of bytes, whose bits
+// say where a tag is worth looking for. It is indexed by a shifted number,
+// modulo its size.
 #define HINTS_SIZE 65536
 // Whether any value of this page has been signed.
 #define HINT_SIGNED_PAGE 1

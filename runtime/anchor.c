@@ -91,7 +91,8 @@ ALIGNS_STACK static void refuse_newcomer(void) {
 static bool is_key_page(const struct mapping *mapping, uintptr_t unused) {
   (void)unused;
   return mapping->permissions[2] == 'x' &&
-         same_text(mapping->path, "/memfd:" KEY_PAGE_NAME " (deleted)");
+         (same_text(mapping->path, "/memfd:" KEY_PAGE_NAME " (deleted)") ||
+          starts_with(mapping->path, "/memfd:" KEY_PAGE_NAME "-"));
 }
 
 // When patchelf moves the dynamic section, it fills the old one with letters.

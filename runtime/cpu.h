@@ -16,23 +16,17 @@
 extern const uint8_t __hauberk_key_page[];
 extern const uint8_t __hauberk_round_keys[ROUND_KEYS_SIZE];
 
-// A template whose routines jump to those at the anchor.
-extern const uint8_t __hauberk_template_jumps[TEMPLATE_SIZE];
+// Maps the process's key page at `anchor`, in the best form that the processor
+// allows, or refuses to start. `may_call_libc` is false while libc may not be
+// relocated.
+void __hauberk_cpu_make_anchor(uintptr_t anchor, bool may_call_libc);
 
-// The template of what a hidden key's page holds.
-extern const uint8_t __hauberk_template_secret[SECRET_SIZE];
+// Maps a page that does the anchor's work, for a module that cannot map that
+// one a second time. Returns its address.
+uintptr_t __hauberk_cpu_make_stand_in(uintptr_t anchor);
 
-// The template of the key page for this processor, or null if it has no AES.
-const uint8_t *__hauberk_cpu_template(bool for_hidden_key);
-
-// A hidden key is reached through the *base*: a register that new threads
-// inherit, and that neither a call nor a signal saves in memory.
-// `capabilities` is the kernel's AT_HWCAP2.
-bool __hauberk_cpu_has_base(uint64_t capabilities);
-bool __hauberk_cpu_base_is_free(void);
-// Does nothing, and fails, if the page's address is 0. It leaves no copy of
-// that in any other register.
-bool __hauberk_cpu_set_base(const volatile uintptr_t *page);
+// Lets the processor run code that has just been written.
+static inline void publish_code(const volatile uint8_t *code, size_t size);
 
 // Asks a module's key page for the anchor: 0 if that module has not started.
 uintptr_t __hauberk_cpu_anchor(const uint8_t *page);
@@ -47,7 +41,7 @@ void __hauberk_cpu_fill_in(volatile uint8_t *code, const uint8_t *template,
 static inline uintptr_t ask_valgrind(uintptr_t request, uintptr_t a,
                                      uintptr_t b);
 
-// The MAC of a value and what it is bound to, which is below 2^63.
+// The MAC of a value and what it is bound to: a label and an address.
 static inline uint64_t __hauberk_cpu_tag(uint64_t value, uint64_t bound);
 
 // Whether an entry of the tag store holds that MAC. The MAC stays in a
@@ -59,6 +53,8 @@ static inline bool __hauberk_cpu_is_tag(uint64_t entry, uint64_t value,
 static inline void __hauberk_cpu_copy_tag(uint64_t value, uintptr_t to,
                                           uintptr_t from);
 
+// Only a processor that can make several MACs at once has batches.
+#ifdef BATCH_ROOM
 // Pointers that are being moved, with their entries in the tag store.
 struct batch {
   uint64_t values[BATCH_ROOM], slots[BATCH_ROOM], entries[BATCH_ROOM];
@@ -70,6 +66,7 @@ struct batch {
 // registers.
 bool __hauberk_cpu_retag(struct batch *, size_t count, uintptr_t distance);
 bool __hauberk_cpu_has_wide_aes(void);
+#endif
 
 // The MAC of a word and of one or more further words.
 uint64_t __hauberk_cpu_seal(uint64_t word, const void *blocks, size_t size);

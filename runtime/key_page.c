@@ -1,6 +1,6 @@
-// The key exists only as immediates in code that is mapped PROT_EXEC alone,
-// which Linux makes unreadable with a protection key. Where it has none, the
-// code holds no key, and loads one that is hidden (hidden_key.c).
+// The routines of the key page depend on the processor, and may have the key in
+// their immediates. They are then mapped PROT_EXEC alone. The processor's
+// key_form.c chooses among its forms.
 //
 // The code is written through one mapping of a memfd and run through another,
 // as PR_SET_MDWE demands. The mapping is shared, so mremap can duplicate it for
@@ -8,9 +8,7 @@
 
 #include "key_page.h"
 
-#include "arch_keys.h"
 #include "draw.h"
-#include "hidden_key.h"
 #include "message.h"
 #include "system.h"
 
@@ -18,8 +16,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-
-enum { WORD = sizeof(uint64_t) };
 
 // What is mapped at the anchor.
 struct pages {
@@ -68,13 +64,10 @@ static struct draft start_draft(const char *name, const uint8_t *template,
   return (struct draft){pages, file};
 }
 
-// Valgrind must read code to run it.
-static int code_access(void) {
-  return PROT_EXEC | (is_valgrind() ? PROT_READ : 0);
-}
-
-static void finish_draft(struct draft draft) {
-  int access = code_access();
+static void finish_draft(struct draft draft, bool is_readable) {
+  // Valgrind must read code to run it.
+  int access = PROT_EXEC | (is_readable || is_valgrind() ? PROT_READ : 0);
+  publish_code(draft.pages->code, TEMPLATE_SIZE);
   if (draft.file < 0) {
     checked(SYSCALL(SYS_mprotect, draft.pages, KEY_PAGE_SIZE, access));
   } else {
@@ -90,35 +83,23 @@ static void finish_draft(struct draft draft) {
   SYSCALL(SYS_madvise, draft.pages, KEY_PAGE_SIZE, MADV_DONTDUMP);
 }
 
-static void make_anchor(uintptr_t anchor, bool for_hidden_key) {
-  const uint8_t *template = __hauberk_cpu_template(for_hidden_key);
-  if (!template)
-    __hauberk_refuse("this processor has no AES instructions; enable them in "
-                     "the firmware or the virtual machine, or build with "
-                     "-fno-hauberk=returns,pointers",
-                     0);
-  struct draft draft = start_draft(KEY_PAGE_NAME, template, (void *)anchor);
-  if (!for_hidden_key)
-    __hauberk_draw_key(draft.pages->code, template, TEMPLATE_SIZE);
-  __hauberk_cpu_fill_in(draft.pages->code, template, TEMPLATE_SIZE,
+uintptr_t __hauberk_map_form(struct form form, uintptr_t anchor, void *place) {
+  struct draft draft = start_draft(form.name, form.template, place);
+  if (form.has_key)
+    __hauberk_draw_key(draft.pages->code, form.template, TEMPLATE_SIZE);
+  __hauberk_cpu_fill_in(draft.pages->code, form.template, TEMPLATE_SIZE,
                         PLACEHOLDER_ANCHOR, (const uint8_t *)&anchor);
-  finish_draft(draft);
+  finish_draft(draft, form.is_readable);
+  return (uintptr_t)draft.pages;
 }
 
 uintptr_t __hauberk_create_key_page(bool may_call_libc) {
   uintptr_t anchor =
-      SPARE_SIZE +
-      checked(SYSCALL(SYS_mmap, 0, SPARE_SIZE + STORE_OFFSET + STORE_SIZE,
-                      PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
-                      0));
-  // Only a finished page shows whether the kernel had a protection key left for
-  // it. If not, that page and its key are dropped unused.
-  if (has_protection_keys()) {
-    make_anchor(anchor, false);
-    if (__hauberk_key_is_execute_only(anchor))
-      return anchor;
-  }
-  make_anchor(anchor, __hauberk_hide_key(anchor, may_call_libc));
+      ROOM_BEFORE_ANCHOR +
+      checked(
+          SYSCALL(SYS_mmap, 0, ROOM_BEFORE_ANCHOR + STORE_OFFSET + STORE_SIZE,
+                  PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  __hauberk_cpu_make_anchor(anchor, may_call_libc);
   return anchor;
 }
 
@@ -132,25 +113,20 @@ void __hauberk_attach_key_page(uintptr_t anchor) {
   if (remap_into_module(anchor, 0) >= 0)
     return;
   // Valgrind and emulators cannot duplicate a mapping.
-  struct draft draft =
-      start_draft("hauberk-jumps", __hauberk_template_jumps, NULL);
-  __hauberk_cpu_fill_in(draft.pages->code, __hauberk_template_jumps,
-                        TEMPLATE_SIZE, PLACEHOLDER_ANCHOR,
-                        (const uint8_t *)&anchor);
-  finish_draft(draft);
-  checked(remap_into_module((uintptr_t)draft.pages, KEY_PAGE_SIZE));
-  SYSCALL(SYS_munmap, draft.pages->round_keys, ROUND_KEYS_SIZE);
+  uintptr_t stand_in = __hauberk_cpu_make_stand_in(anchor);
+  checked(remap_into_module(stand_in, KEY_PAGE_SIZE));
+  SYSCALL(SYS_munmap, stand_in + KEY_PAGE_SIZE, ROUND_KEYS_SIZE);
 }
 
 void __hauberk_protect_key_page(void) {
   // A sandbox may forbid this call, so it is made only where it does any good.
   if (!__hauberk_key_is_execute_only((uintptr_t)__hauberk_key_page) &&
       __hauberk_key_is_execute_only(__hauberk_cpu_anchor(__hauberk_key_page)))
-    checked(SYSCALL(SYS_mprotect, __hauberk_key_page, KEY_PAGE_SIZE,
-                    code_access()));
+    checked(
+        SYSCALL(SYS_mprotect, __hauberk_key_page, KEY_PAGE_SIZE, PROT_EXEC));
 }
 
 bool __hauberk_key_is_execute_only(uintptr_t anchor) {
-  // The end of the page holds no key.
-  return !is_readable(anchor + KEY_PAGE_SIZE - WORD);
+  // No key follows the routines.
+  return !is_readable(anchor + TEMPLATE_SIZE);
 }

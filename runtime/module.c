@@ -18,8 +18,6 @@
 extern const Elf64_Ehdr __ehdr_start
     __attribute__((weak, visibility("hidden")));
 
-enum { PAGE = KEY_PAGE_SIZE };
-
 struct lasting_module {
   uintptr_t start, size;
   struct module module;
@@ -115,7 +113,8 @@ size_t __hauberk_symbol_count(const struct module *module) {
 }
 
 uint32_t __hauberk_fingerprint(const struct module *module) {
-  uint32_t hash = NAME_HASH_BASIS ^ (uint32_t)(module->base / PAGE);
+  uint32_t hash =
+      NAME_HASH_BASIS ^ (uint32_t)(module->base / SMALLEST_PAGE_SIZE);
   for (unsigned i = 0; i < module->count; ++i)
     hash = (hash ^ (uint32_t)module->segments[i].p_memsz) * NAME_HASH_PRIME;
   return hash;
@@ -123,13 +122,13 @@ uint32_t __hauberk_fingerprint(const struct module *module) {
 
 static uintptr_t first_page(const struct module *module,
                             const Elf64_Phdr *segment) {
-  return __builtin_align_down(module->base + segment->p_vaddr, PAGE);
+  return __builtin_align_down(module->base + segment->p_vaddr, page_size());
 }
 
 static uintptr_t end_of_pages(const struct module *module,
                               const Elf64_Phdr *segment) {
   return __builtin_align_up(module->base + segment->p_vaddr + segment->p_memsz,
-                            PAGE);
+                            page_size());
 }
 
 // Whether a segment with all of these flags has a part in the address's page.
@@ -333,7 +332,7 @@ void __hauberk_list_modules(uintptr_t anchor) {
     __hauberk_choose_by_environment(&list->destination);
     list->abilities = state->abilities;
     list->is_filled = true;
-    for (size_t at = 0; at < MODULES_SIZE; at += PAGE)
+    for (size_t at = 0; at < MODULES_SIZE; at += KEY_PAGE_SIZE)
       __hauberk_freeze((const char *)list + at);
   }
   state->lasting_modules = list;

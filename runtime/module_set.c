@@ -28,11 +28,11 @@ static bool is_real(const struct module *module) {
       continue;
     uintptr_t start = module->base + segment->p_vaddr;
     const Elf64_Ehdr *header = (const void *)start;
-    return start % KEY_PAGE_SIZE == 0 &&
+    return start % SMALLEST_PAGE_SIZE == 0 &&
            starts_with((const char *)header->e_ident, ELFMAG) &&
            !overwrites((uintptr_t)&header->e_ident[EI_ABIVERSION]) &&
            header->e_phnum == module->count &&
-           (header->e_phoff >= KEY_PAGE_SIZE ||
+           (header->e_phoff >= SMALLEST_PAGE_SIZE ||
             start + header->e_phoff == (uintptr_t)module->segments);
   }
   return false;

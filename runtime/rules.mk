@@ -4,8 +4,9 @@ ARCH_FOLDER := arch/$(ARCH)
 ARCH_OBJ := $(OBJ)/$(ARCH)
 ARCH_LIB := $(LIB)/$(ARCH)
 ARCHIVE := $(ARCH_LIB)/libhauberk_rt.a
-# The next two files set ARCH_FLAGS, and add sources to each guard-NAME.
+# The next two files set ARCH_FLAGS, may name a section for the code, and add sources to each guard-NAME.
 ARCH_FLAGS :=
+RUNTIME_SECTION :=
 $(foreach name,$(filter guard-%,$(.VARIABLES)),$(eval $(name) :=))
 include runtime/$(ARCH_FOLDER)/build.mk runtime/$(LIBC_FOLDER)/build.mk
 
@@ -26,7 +27,7 @@ RUNTIME_RULES := runtime/build.mk runtime/rules.mk runtime/$(ARCH_FOLDER)/build.
 # Or make would take a list of dependencies for a program, and link it from a note.
 $(ARCH_OBJ)/notes/%.d: ;
 $(ARCH_OBJ)/notes/%.o: private OBJECT_FLAGS := $(RUNTIME_FLAGS)
-$(ARCH_OBJ)/notes/%.o: $(firstword $(wildcard runtime/$(ARCH_FOLDER)/guards/note.S) runtime/guards/note.S) $(RUNTIME_RULES)
+$(ARCH_OBJ)/notes/%.o: runtime/guards/note.S $(RUNTIME_RULES)
 	$(compile-runtime) -DANNEX_NAME='"$*"'
 
 $(ARCH_OBJ)/runtime/%.o: private OBJECT_FLAGS := $(RUNTIME_FLAGS)
@@ -34,13 +35,14 @@ $(ARCH_OBJ)/runtime/%.o: runtime/% $(RUNTIME_RULES)
 	$(compile-runtime)
 
 # Each hardened module has a copy of the runtime, most of which runs only at start-up or for a report.
-RARELY_RUN := anchor delivery destination hidden_key key_page locate log_file maps message module module_set \
-	start violation $(addprefix $(ARCH_FOLDER)/,cpu tripwire) $(addprefix pointers/,graph open_types sharing sweep)
+RARELY_RUN := anchor delivery destination key_page locate log_file maps message module module_set \
+	start violation $(addprefix $(ARCH_FOLDER)/,cpu hidden_key key_form tripwire) $(addprefix pointers/,graph open_types sharing sweep)
 $(RARELY_RUN:%=$(ARCH_OBJ)/runtime/%.c.o): private OBJECT_FLAGS := $(RUNTIME_FLAGS) -Os
 
 # One object, so that any use brings in the start-up code and the note, and the code is contiguous.
+$(ARCH_OBJ)/runtime/hauberk.o: private SECTION := $(RUNTIME_SECTION)
 $(ARCH_OBJ)/runtime/hauberk.o: runtime/runtime.ld $(RUNTIME_SOURCES:%=$(ARCH_OBJ)/%.o)
-	$(join-runtime)
+	$(join-runtime)$(if $(SECTION), && $(LLVM)/bin/llvm-objcopy --rename-section .text.hauberk=$(SECTION) $@)
 
 # The heap's jitter calls libc, so it is a member of its own. That puts it outside the runtime's
 # code, among the program's, and it is hardened like that. Strict rules leave its copies alone.
@@ -70,4 +72,4 @@ $(ARCHIVE): $(ARCH_OBJ)/runtime/hauberk.o $(RUNTIME_OPTIONS:%=$(ARCH_OBJ)/%.o) $
 
 native: $(ARCHIVE)
 
-include runtime/guards/build.mk runtime/cookies/build.mk
+include $(if $(wildcard runtime/$(ARCH_FOLDER)/guards),runtime/guards/build.mk) runtime/cookies/build.mk

@@ -35,12 +35,10 @@ static void attach(bool early) {
   uintptr_t anchor = __hauberk_find_anchor(early);
   if (!anchor)
     anchor = __hauberk_create_key_page(__hauberk_may_call_libc(early));
-  if (!__hauberk_allows_readable_key && !__hauberk_key_is_execute_only(anchor))
-    __hauberk_refuse(
-        "the key would not be execute-only, as no memory "
-        "protection key is available; see `hauberk doctor`, or build without "
-        "-fhauberk-require-execute-only",
-        0);
+  if (!__hauberk_allows_readable_key)
+    __hauberk_refuse_readable_key(anchor);
+  __hauberk_state.page_size = find_page_size();
+  __hauberk_state.own_code = (struct code_range){0, INTPTR_MAX};
   __hauberk_attach_store(anchor);
   __hauberk_attach_key_page(anchor);
 }

@@ -11,11 +11,16 @@
 
 #pragma GCC visibility push(hidden)
 
-struct __attribute__((aligned(KEY_PAGE_SIZE))) state {
-  // Short cuts into the store, for the assembly and for hardened code. Before
-  // the runtime starts they find nothing.
+// Ways into the store, for the assembly and for hardened code. Before the
+// runtime starts they find nothing.
+struct short_cuts {
   const void *hints, *buckets;
   atomic_size_t bucket_mask;
+};
+
+struct __attribute__((aligned(KEY_PAGE_SIZE))) state {
+  // Their place, unless state.c gives them another.
+  struct short_cuts room_for_short_cuts;
   // Values in these need no search to be known as code. Until start-up is over,
   // the first holds every value.
   struct code_range own_code, program_code;
@@ -32,10 +37,18 @@ struct __attribute__((aligned(KEY_PAGE_SIZE))) state {
   size_t loader_clue;
   // malloc_usable_size, if it belongs to this module's realloc.
   size_t (*usable_size)(void *);
+  size_t page_size;
   struct destination destination;
 };
 
 extern struct state __hauberk_state;
+extern struct short_cuts __hauberk_short_cuts;
+
+// The kernel's. It is known once the module has its key.
+static inline size_t page_size(void) {
+  return KEY_PAGE_SIZE == SMALLEST_PAGE_SIZE ? SMALLEST_PAGE_SIZE
+                                             : __hauberk_state.page_size;
+}
 
 // Runs once relocation is over. Does nothing after its first time.
 void __hauberk_start(void);

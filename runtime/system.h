@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #define INLINED static inline __attribute__((always_inline))
@@ -68,6 +69,20 @@ static inline bool is_readable(uintptr_t address) {
 static inline bool overwrites(uintptr_t address) {
   return !SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, 0, address,
                   sizeof(signal_set));
+}
+
+// mprotect refuses an address inside a page, even if it is to change no bytes.
+static inline size_t find_page_size(void) {
+  size_t size = SMALLEST_PAGE_SIZE;
+  while (size < KEY_PAGE_SIZE &&
+         SYSCALL(SYS_mprotect, size, 0, PROT_READ) == -EINVAL)
+    size *= 2;
+  return size;
+}
+
+// An address without the bits that the processor ignores.
+static inline uintptr_t untagged(uintptr_t address) {
+  return address & UINTPTR_MAX >> (64 - SIGNIFICANT_BITS);
 }
 
 // For a large variable. It follows the small ones, which then share a page that

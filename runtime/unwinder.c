@@ -30,9 +30,15 @@ struct libgcc_context {
   bool by_value[LIBGCC_COLUMNS];
 };
 
-// Both libunwinds have an address where these flags are.
+// Both libunwinds have an address where these flags are, or else in the column
+// that libgcc leaves blank.
 static bool is_from_libgcc(const struct libgcc_context *context) {
-  return (context->flags & ~LIBGCC_SIGNAL_FRAME) == LIBGCC_EXTENDED &&
+#ifdef LIBGCC_BLANK_COLUMN
+  if (context->saved_at[LIBGCC_BLANK_COLUMN])
+    return false;
+#endif
+  return (context->flags & ~(LIBGCC_SIGNAL_FRAME | LIBGCC_OWN_FLAGS)) ==
+             LIBGCC_EXTENDED &&
          context->version == 0;
 }
 

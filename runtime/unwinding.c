@@ -15,8 +15,8 @@ static uintptr_t word_at(uintptr_t address) {
 }
 
 // Whether the window's newest entry is that of this frame. `base` is its frame
-// pointer, or 0. As in a pop, any word may be one: a fiber's first function
-// often has 0 or a poison for its return address.
+// pointer if entries cover that, or 0. As in a pop, any word may be one: a
+// fiber's first function often has 0 or a poison for its return address.
 static bool has_entry(uintptr_t newest, uintptr_t slot, uintptr_t base) {
   if (!base)
     return word_at(slot) == newest;
@@ -35,11 +35,12 @@ static bool is_sound(const struct frame_shape *shape,
   uintptr_t slot = base + shape->slot, area = base + shape->area;
   bool has_window = !(shape->flags & SHAPE_NO_WINDOW);
   uintptr_t newest = has_window ? frame->newest : 0;
+  uintptr_t covered = framed && COVERS_FRAME_POINTER ? base : 0;
   // The unwinder will take the caller's window from the area.
-  if (has_window && has_entry(newest, slot, framed ? base : 0))
+  if (has_window && has_entry(newest, slot, covered))
     return word_at(area + AREA_NEWEST) == frame->older &&
            !word_at(area + AREA_OLDER);
-  return __hauberk_cpu_would_fill(slot, area, newest, framed ? base : 0);
+  return __hauberk_cpu_would_fill(slot, area, newest, covered);
 }
 
 void __hauberk_check_unwinding(const struct frame_shape *shape,

@@ -6,6 +6,9 @@
 // The largest size of a page.
 #define KEY_PAGE_SIZE 65536
 
+// Follows the name of the page's memfd if its routines use `pacga`.
+#define PACGA_SUFFIX "-pacga"
+
 // Where each routine starts, and where they end.
 #define ROUTINE_SPILL 0
 #define ROUTINE_FILL 512

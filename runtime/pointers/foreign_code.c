@@ -31,8 +31,10 @@ bool __hauberk_is_foreign_code(uint64_t value) {
   return true;
 }
 
+// A jump ignores the same bits of an address as a load.
 bool __hauberk_points_to_code(uint64_t value) {
   struct module module;
+  value = untagged(value);
   return can_be_mapped(value) &&
          (is_in_anchor(value) || __hauberk_find_code(value, &module));
 }
@@ -42,6 +44,8 @@ static bool is_within(uint64_t value, const struct code_range *range) {
 }
 
 bool __hauberk_may_become_code(uint64_t value) {
+  value = untagged(value);
+  the_store(); // the ranges are empty until the runtime starts
   if (!can_be_mapped(value) || is_within(value, &__hauberk_state.own_code) ||
       is_within(value, &__hauberk_state.program_code) ||
       __hauberk_recall(value, fact(FACT_CODE, 0)))

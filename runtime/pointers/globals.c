@@ -36,7 +36,7 @@ static bool is_target(const union row *row) {
 
 // A thread may load a writable global's first value while another replaces it.
 static void sign_first_value(uint64_t value, uintptr_t slot, unsigned site) {
-  if (site & SITE_SHARED && (value || LABEL_KIND(site) == POINTER_ADJUSTMENT))
+  if (site & SITE_SHARED && (value || has_tag_for_zero(site)))
     __hauberk_remember(value, binding(slot, site));
   __hauberk_write_tag(value, slot, site & LABEL_MASK);
 }

@@ -14,12 +14,13 @@ enum {
   CHOICE_LABEL = MAKE_LABEL(POINTER_FACT, 1),
   FILTER_LABEL = MAKE_LABEL(POINTER_FACT, 2),
   FILTER_BITS = ENTRY_MAC_SHIFT,
-  CHOICE_BITS = 64 / HISTORY_WORDS,
+  CHOICE_BITS = MAC_BITS / HISTORY_WORDS,
 };
 
 static uint64_t choices_for(uint64_t value, uintptr_t slot, uint64_t label) {
   return __hauberk_cpu_tag(value ^ label << ADDRESS_BITS,
-                           binding(slot, CHOICE_LABEL));
+                           binding(slot, CHOICE_LABEL)) >>
+         (64 - MAC_BITS);
 }
 
 static uint64_t chosen_bit(uint64_t choices, int part) {

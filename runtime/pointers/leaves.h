@@ -43,7 +43,7 @@ struct leaf {
 };
 
 INLINED uint64_t key_of(int plane, uintptr_t slot) {
-  return (uint64_t)plane << PLANE_SHIFT | slot >> REGION_SHIFT;
+  return (uint64_t)plane << PLANE_SHIFT | untagged(slot) >> REGION_SHIFT;
 }
 
 // Other planes keep out of the way of the pointers of the same memory.

@@ -11,12 +11,6 @@
 #include "pointers/tags.h"
 #include "pointers/walk.h"
 
-enum {
-  LONG_COPY = 8 << 10,
-  // Once a copy has so many pointers, saving the vector registers pays.
-  MANY = BATCH_ROOM - PIECE_WORDS,
-};
-
 struct move {
   struct walk walk;
   // From a slot to its new address, and to where its value is now.
@@ -86,6 +80,13 @@ static __attribute__((noinline)) bool move_pieces(struct move *move,
   return true;
 }
 
+#ifdef BATCH_ROOM
+enum {
+  LONG_COPY = 8 << 10,
+  // Once a copy has so many pointers, saving the vector registers pays.
+  MANY = BATCH_ROOM - PIECE_WORDS,
+};
+
 static __attribute__((noinline)) size_t gather(struct move *move,
                                                struct batch *batch) {
   struct group so_far = {the_store(),  move->to_value, 0,
@@ -110,13 +111,52 @@ static bool move_batches(uintptr_t argument) {
   return true;
 }
 
+static void move_all(struct move *move, size_t size) {
+  bool may_batch = size >= LONG_COPY && __hauberk_state.abilities.can_retag;
+  if (move_pieces(move, may_batch ? MANY : SIZE_MAX))
+    __hauberk_cpu_with_vectors(move_batches, (uintptr_t)move);
+}
+
+// No slot can be at these addresses, so the tags are of no use to anyone.
+static bool retags_rightly(uintptr_t unused) {
+  enum { LABEL = MAKE_LABEL(POINTER_FUNCTION, 1) };
+  (void)unused;
+  struct batch batch;
+  for (size_t i = 0; i < BATCH_STEP; ++i) {
+    batch.values[i] = batch.slots[i] = i;
+    batch.entries[i] = pointer_entry(i, i, LABEL);
+  }
+  bool is_right = __hauberk_cpu_retag(&batch, BATCH_STEP, WORD);
+  for (size_t i = 0; i < BATCH_STEP; ++i)
+    is_right &= batch.values[i] == pointer_entry(i, i + WORD, LABEL);
+  return is_right;
+}
+
+// An emulator may offer the instructions, and get them wrong.
+void __hauberk_try_retagging(void) {
+  __hauberk_state.abilities.can_retag =
+      __hauberk_cpu_has_wide_aes() &&
+      __hauberk_cpu_with_vectors(retags_rightly, 0);
+}
+#else
+static void move_all(struct move *move, size_t size) {
+  (void)size;
+  move_pieces(move, SIZE_MAX);
+}
+
+void __hauberk_try_retagging(void) {}
+#endif
+
+// Whether a copy from the lowest byte up would overwrite its own source.
+INLINED bool overlaps(size_t size, uintptr_t to, uintptr_t from) {
+  return untagged(to - from) < size;
+}
+
 static __attribute__((noinline)) void
 move_by_walk(size_t size, uintptr_t to, uintptr_t from, uintptr_t values) {
-  struct move move = {start_walk(from, size, to - from < size), to - from,
-                      values - from};
-  bool may_batch = size >= LONG_COPY && __hauberk_state.abilities.can_retag;
-  if (move_pieces(&move, may_batch ? MANY : SIZE_MAX))
-    __hauberk_cpu_with_vectors(move_batches, (uintptr_t)&move);
+  struct move move = {start_walk(from, size, overlaps(size, to, from)),
+                      to - from, values - from};
+  move_all(&move, size);
 }
 
 // Most copies hold no pointer, and differ in size and alignment. So a short one
@@ -149,10 +189,10 @@ INLINED uint64_t words_with_entries(uintptr_t from, size_t size) {
 
 INLINED void carry(size_t size, uintptr_t to, uintptr_t from,
                    uintptr_t values) {
-  if (to == from || !can_hold_pointer(from, size))
+  if (!untagged(to - from) || !can_hold_pointer(from, size))
     return;
   uint64_t words = words_with_entries(from, size);
-  if (words == (uint64_t)NEEDS_WALK || (words && to - from < size))
+  if (words == (uint64_t)NEEDS_WALK || (words && overlaps(size, to, from)))
     return move_by_walk(size, to, from, values);
   for (; words; words &= words - 1) {
     size_t bit = __builtin_ctzll(words);
@@ -169,26 +209,4 @@ void __hauberk_move_tags(size_t size, uintptr_t to, uintptr_t from) {
 
 void __hauberk_follow_move(size_t size, uintptr_t to, uintptr_t from) {
   carry(size, to, from, to);
-}
-
-// No slot can be at these addresses, so the tags are of no use to anyone.
-static bool retags_rightly(uintptr_t unused) {
-  enum { LABEL = MAKE_LABEL(POINTER_FUNCTION, 1) };
-  (void)unused;
-  struct batch batch;
-  for (size_t i = 0; i < BATCH_STEP; ++i) {
-    batch.values[i] = batch.slots[i] = i;
-    batch.entries[i] = pointer_entry(i, i, LABEL);
-  }
-  bool is_right = __hauberk_cpu_retag(&batch, BATCH_STEP, WORD);
-  for (size_t i = 0; i < BATCH_STEP; ++i)
-    is_right &= batch.values[i] == pointer_entry(i, i + WORD, LABEL);
-  return is_right;
-}
-
-// An emulator may offer the instructions, and get them wrong.
-void __hauberk_try_retagging(void) {
-  __hauberk_state.abilities.can_retag =
-      __hauberk_cpu_has_wide_aes() &&
-      __hauberk_cpu_with_vectors(retags_rightly, 0);
 }

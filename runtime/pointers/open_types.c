@@ -30,13 +30,15 @@ struct member __hauberk_member_for(const struct module *module) {
   return member;
 }
 
-static struct member member_for(const struct module *module, size_t position) {
+static void enter(struct member *into, const struct module *module,
+                  size_t position) {
   struct member member = __hauberk_member_for(module);
   // Before this module has started, nothing tells those from the later ones.
   member.is_lasting =
       !__hauberk_count_lasting() || __hauberk_is_lasting(module);
   member.is_program = member.is_lasting && !position;
-  return member;
+  // An assignment may become a call of memcpy.
+  __builtin_memcpy_inline(into, &member, sizeof member);
 }
 
 static bool is_known_open(uint32_t node) {
@@ -75,7 +77,7 @@ static bool survey_once(const struct module_set *set, uintptr_t for_unloading) {
   size_t count = __hauberk_read_modules(set, modules);
   bool is_needed = !for_unloading;
   for (size_t i = 0; i < count; ++i) {
-    members[i] = member_for(&modules[i], i);
+    enter(&members[i], &modules[i], i);
     is_needed |= !members[i].words && !members[i].is_lasting;
   }
   if (is_needed) {

@@ -12,7 +12,7 @@
 
 enum {
   SLAB_BYTES = 256 << 10,
-  HEADER_BYTES = 4096,
+  HEADER_BYTES = SMALLEST_PAGE_SIZE,
   BLOCKS_BYTES = SLAB_BYTES - HEADER_BYTES - BLOCK_MARGIN,
   WORD_BITS = 64,
   // A search of all slabs must be worth this many blocks for each.
@@ -147,7 +147,8 @@ static void discard_if_empty(struct slab *slab) {
   // After a failure the pages may be gone, so the blocks stay taken.
   if (taken == WORDS &&
       entry_fits(slab->tag, (uintptr_t)slab, fact(FACT_SLAB, 0)) &&
-      map_at(slab->blocks, SLAB_BYTES - HEADER_BYTES, MAP_FIXED) < 0)
+      map_at((char *)slab + page_size(), SLAB_BYTES - page_size(), MAP_FIXED) <
+          0)
     return;
 #pragma nounroll
   while (taken)

@@ -207,7 +207,7 @@ static __attribute__((noinline)) void *resize_among_threads(struct call call,
 }
 
 static bool may_have_tags(void *block, size_t size) {
-  const _Atomic uint8_t *hints = __hauberk_state.hints;
+  const _Atomic uint8_t *hints = __hauberk_short_cuts.hints;
   return block &&
          (size > 1 << TAGGED_LINES_SHIFT ||
           hints[((uintptr_t)block >> TAGGED_LINES_SHIFT) % HINTS_SIZE] &

@@ -43,9 +43,10 @@ static bool fits_weaker_check(uint64_t value, uint64_t site) {
   case POINTER_ADJUSTMENT:
     return value + LARGEST_ADJUSTMENT < 2UL * LARGEST_ADJUSTMENT;
   case POINTER_MEMBER:
-    // An odd one is no address, but an offset in the vtable.
-    if (value % 2)
-      return value % WORD == 1 && value < LONGEST_VTABLE;
+    // A small one is no address, but an offset in the vtable, with its mark.
+    if (value % 2 || value < LONGEST_VTABLE)
+      return value % WORD == !ADJUSTMENT_MARKS_VIRTUAL &&
+             value < LONGEST_VTABLE;
     break;
   default:
     break;
@@ -107,7 +108,7 @@ static bool is_valid_anywhere(uint64_t value, unsigned found, uint64_t site) {
 static bool is_plainly_valid(uint64_t value, unsigned found, uint64_t site) {
   return found == (site & LABEL_MASK) ||
          (LABEL_KIND(site) <= POINTER_MEMBER &&
-          (!value ||
+          ((!value && !has_tag_for_zero(site)) ||
            (found == outside_label(site) && !__hauberk_points_to_code(value))));
 }
 
@@ -120,10 +121,12 @@ static bool is_acceptable(uint64_t value, unsigned found, uint64_t site) {
 }
 
 static bool is_valid(uint64_t value, uintptr_t slot, uint64_t site) {
+  // The value may be newer than what this thread has seen of the store.
+  atomic_thread_fence(memory_order_acquire);
   if (has_passed_weaker_check(value, site))
     return true;
   unsigned found = __hauberk_find_label(value, slot);
-  if (!found && !(slot >> ADDRESS_BITS)) {
+  if (!found && !(untagged(slot) >> ADDRESS_BITS)) {
     if (__hauberk_recall(value, binding(slot, site)) ||
         was_in_slot(value, slot, site & LABEL_MASK))
       return true;
@@ -173,8 +176,7 @@ uint64_t __hauberk_answer_again(uint64_t value, uint64_t earlier, uint64_t site,
 
 void __hauberk_lend_value(uint64_t value, uintptr_t unused, unsigned label) {
   (void)unused;
-  if (value ? value != (uint64_t)INVALID_POINTER
-            : LABEL_KIND(label) == POINTER_ADJUSTMENT)
+  if (value ? value != (uint64_t)INVALID_POINTER : has_tag_for_zero(label))
     __hauberk_remember(value,
                        fact(FACT_LENT, __hauberk_label_for(value, label)));
 }

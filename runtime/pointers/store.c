@@ -12,6 +12,15 @@
 // Each part is made when it is first written, and an entry never moves. Readers
 // need no lock, and writers only a compare-and-swap, which a signal or a fork
 // may interrupt anywhere. sweep.c frees the leaves of pages that are unmapped.
+//
+// Where memory is weakly ordered, each part is complete before an atomic
+// operation with release semantics links it in. C follows the links by
+// acquiring loads. The assembly computes each address from the last load, and
+// the first from the slot's, which orders those loads too. So a thread finds a
+// slot's tag whenever it could rely on the slot's value. Only a shared slot may
+// be loaded with no such order. Its writer has a fence between the tag and the
+// pointer (tags.c), and a check that has failed looks again after another
+// (rules.c).
 
 #include "pointers/leaves.h"
 
@@ -32,10 +41,12 @@ _Static_assert(CHUNK_BYTES >= SMALLEST_BLOCK &&
 
 void __hauberk_attach_store(uintptr_t anchor) {
   struct store *store = (struct store *)(anchor + STORE_OFFSET);
+  atomic_thread_fence(memory_order_release);
   __hauberk_state.store = store;
-  __hauberk_state.hints = (const void *)store->hints;
-  __hauberk_state.buckets = (const void *)store->buckets;
-  atomic_store(&__hauberk_state.bucket_mask, (BUCKETS - 1UL) * WORD);
+  __hauberk_state.room_for_short_cuts.hints = (const void *)store->hints;
+  __hauberk_short_cuts.hints = (const void *)store->hints;
+  __hauberk_short_cuts.buckets = (const void *)store->buckets;
+  atomic_store(&__hauberk_short_cuts.bucket_mask, (BUCKETS - 1UL) * WORD);
 }
 
 static void *new_block(struct pool *pool, size_t size) {
@@ -55,9 +66,10 @@ static struct leaf *new_leaf(struct store *store) {
 
 static struct region *make_region(struct store *store, int plane,
                                   uintptr_t slot) {
-  if (slot >> ADDRESS_BITS)
+  if (untagged(slot) >> ADDRESS_BITS)
     __hauberk_give_up(
-        "a code pointer is stored above 128 TiB, where it can have no "
+        "a code pointer is stored above " ADDRESS_LIMIT
+        ", where it can have no "
         "tag; map that memory lower, or build with -fno-hauberk=pointers");
   struct region *fresh = __hauberk_map(sizeof *fresh), *found = NULL;
   fresh->key = key_of(plane, slot);

@@ -31,8 +31,8 @@ struct leaf *__hauberk_keep_leaf(leaf_link *link) {
 
 // Any other error, such as a sandbox's, keeps the tags. Valgrind would crash.
 static bool is_unmapped(uintptr_t page) {
-  return !is_valgrind() &&
-         SYSCALL(SYS_mremap, page, LEAF_BYTES, LEAF_BYTES, 0) == -EFAULT;
+  return !is_valgrind() && SYSCALL(SYS_mremap, page & -page_size(), LEAF_BYTES,
+                                   LEAF_BYTES, 0) == -EFAULT;
 }
 
 static void free_leaf(struct store *store, struct leaf *leaf) {
@@ -112,10 +112,10 @@ void __hauberk_sweep_some(void) {
 // The other planes are left to the search above.
 void __hauberk_unmapped(void *start, size_t size) {
   struct store *store = the_store();
-  uintptr_t lowest = (uintptr_t)start & -LEAF_BYTES;
+  uintptr_t lowest = untagged((uintptr_t)start) & -LEAF_BYTES;
   if (!size || (lowest | size) >> ADDRESS_BITS || store->is_rescuing)
     return;
-  uintptr_t highest = (uintptr_t)start + size - 1, page = lowest;
+  uintptr_t highest = untagged((uintptr_t)start) + size - 1, page = lowest;
   struct region *region = seek_page(store, &page, lowest, highest, false);
   if (!region || !is_unmapped(page))
     return;

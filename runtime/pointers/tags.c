@@ -19,16 +19,18 @@ unsigned __hauberk_label_for(uint64_t value, unsigned label) {
 
 // An invalid pointer to a member function may be passed on while it points to
 // no code. If it is odd, a call would take it for an offset into the vtable.
+// Where the other word has that mark, any value could be taken for one.
 static bool leads_out_of_vtable(uint64_t value, unsigned label) {
-  return LABEL_KIND(label) == POINTER_MEMBER && value % 2 &&
-         value > LAST_VTABLE_OFFSET;
+  return LABEL_KIND(label) == POINTER_MEMBER && value > LAST_VTABLE_OFFSET &&
+         (ADJUSTMENT_MARKS_VIRTUAL ? !__hauberk_points_to_code(value)
+                                   : value % 2);
 }
 
 void __hauberk_write_tag(uint64_t value, uintptr_t slot, uint64_t site) {
   unsigned label = __hauberk_label_for(value, site & LABEL_MASK);
   bool erases = value ? !label || value == (uint64_t)INVALID_POINTER ||
                             leads_out_of_vtable(value, site & LABEL_MASK)
-                      : LABEL_KIND(label) != POINTER_ADJUSTMENT;
+                      : !has_tag_for_zero(label);
   entry *place = erases ? __hauberk_find_entry(POINTER_PLANE, slot)
                         : __hauberk_make_entry(POINTER_PLANE, slot);
   if (!place)
@@ -45,6 +47,8 @@ void __hauberk_write_tag(uint64_t value, uintptr_t slot, uint64_t site) {
   }
   atomic_store_explicit(place, erases ? 0 : pointer_entry(value, slot, label),
                         memory_order_release);
+  // Even a relaxed store of the pointer is then seen after all of this.
+  atomic_thread_fence(memory_order_release);
 }
 
 // The rare cases of __hauberk_copy.

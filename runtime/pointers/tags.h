@@ -5,12 +5,20 @@
 
 #include "cpu.h"
 #include "pointers/store.h"
+#include "system.h"
 
 #pragma GCC visibility push(hidden)
 
-// The second word of a MAC's input. `slot` is below 2^47.
+// The second word of a MAC's input. `slot` has at most ADDRESS_BITS, and
+// any bits that the processor ignores.
 static inline uint64_t binding(uintptr_t slot, uint64_t label) {
-  return slot | (label & LABEL_MASK) << ADDRESS_BITS;
+  return untagged(slot) | (label & LABEL_MASK) << ADDRESS_BITS;
+}
+
+// Whether 0 is more than a null pointer, and so needs a tag.
+static inline bool has_tag_for_zero(uint64_t label) {
+  return LABEL_KIND(label) == POINTER_ADJUSTMENT ||
+         (ADJUSTMENT_MARKS_VIRTUAL && LABEL_KIND(label) == POINTER_MEMBER);
 }
 
 static inline bool entry_fits(uint64_t entry, uint64_t value, uint64_t bound) {

@@ -17,7 +17,8 @@ struct walk {
 };
 
 INLINED bool can_hold_pointer(uintptr_t start, size_t size) {
-  return size >= WORD && !((start | size | (start + size)) >> ADDRESS_BITS);
+  return size >= WORD &&
+         !((untagged(start | (start + size)) | size) >> ADDRESS_BITS);
 }
 
 // The range must be able to hold a pointer.

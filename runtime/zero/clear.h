@@ -17,7 +17,7 @@
 #endif
 #define APART ZERO_LINKAGE __attribute__((noinline))
 
-enum { PAGE = 4096 };
+enum { PAGE = SMALLEST_PAGE_SIZE };
 
 INLINED bool is_clean(const char *from, const char *to) {
   typedef uint64_t __attribute__((vector_size(16), aligned(1), may_alias)) pair;

@@ -42,9 +42,9 @@ static Value *onlyIf(Builder &B, Value *Condition, bool Unlikely,
 
 /// Looks a number up in the runtime's table of hints.
 static Value *hint(Builder &B, Value *Number, unsigned Shift, uint8_t Bit) {
-  GlobalVariable *State = &runtimeVariable(B.module(), "__hauberk_state");
+  GlobalVariable *Hints = &runtimeVariable(B.module(), "__hauberk_short_cuts");
   Value *Index = B.CreateAnd(B.CreateLShr(Number, Shift), HINTS_SIZE - 1);
-  Value *Place = B.CreatePtrAdd(B.CreateLoad(B.getPtrTy(), State), Index);
+  Value *Place = B.CreatePtrAdd(B.CreateLoad(B.getPtrTy(), Hints), Index);
   return B.CreateIsNotNull(
       B.CreateAnd(B.CreateLoad(B.getInt8Ty(), Place), Bit));
 }

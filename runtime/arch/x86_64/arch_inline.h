@@ -37,6 +37,11 @@ static inline void __hauberk_cpu_copy_tag(uint64_t value, uintptr_t to,
                    : "r9", "r10", "cc", "memory");
 }
 
+// The processor keeps its caches of code and of data in step.
+static inline void publish_code(const volatile uint8_t *code, size_t size) {
+  (void)code, (void)size;
+}
+
 static inline uintptr_t ask_valgrind(uintptr_t request, uintptr_t a,
                                      uintptr_t b) {
   uintptr_t words[6] = {request, a, b}, answer = 0;

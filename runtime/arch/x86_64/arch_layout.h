@@ -4,6 +4,22 @@
 
 #include "abi/x86_64/layout.h"
 
+#define ADDRESS_LIMIT "128 TiB"
+// The bits of an address that the processor does not ignore.
+#define SIGNIFICANT_BITS 64
+// So many of the top bits of a MAC are hard to guess.
+#define MAC_BITS 64
+// Which word of a pointer to a member function says that it is virtual.
+#define ADJUSTMENT_MARKS_VIRTUAL 0
+// Whether an entry of the window and a tag cover the caller's frame pointer.
+#define COVERS_FRAME_POINTER 1
+
+#define MODULES_SIZE 8192
+// A hidden key needs this room before the anchor. Its spare copy has the second
+// page.
+#define ROOM_BEFORE_ANCHOR (2L * KEY_PAGE_SIZE)
+#define SPARE_FROM_STORE (-STORE_OFFSET - KEY_PAGE_SIZE)
+
 // Placeholders for 64-bit immediates in a template of the key page. The low six
 // bytes name a list of words, the next is an index, and the top byte is XORed
 // into that word.
@@ -33,6 +49,7 @@
 #define DWARF_OLDER 14
 #define DWARF_NEWEST 15
 #define LIBGCC_COLUMNS 18
+#define LIBGCC_OWN_FLAGS 0
 
 // Of each of the guard's ways into a signal's handler.
 #define ENTRY_POINT_SIZE 16

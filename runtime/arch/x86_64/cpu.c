@@ -2,6 +2,7 @@
 
 #include "cpu.h"
 
+#include "hidden_key.h"
 #include "state.h"
 
 #include <asm/hwcap2.h>

@@ -1,24 +1,11 @@
 // What the assembly files share.
 
-#include "layout.h"
+#include "assembly.inc"
 
 #include <cet.h>
 
-.macro SYMBOL name, type
-  .globl \name
-  .hidden \name
-  .type \name, \type
-\name:
-.endm
-
-.macro FUNCTION name
-SYMBOL \name, @function
-  .cfi_startproc
-.endm
-
-.macro END name
-  .cfi_endproc
-  .size \name, . - \name
+.macro TRAP
+  int3
 .endm
 
 .macro ENTER_FRAME
@@ -61,23 +48,9 @@ SYMBOL \name, @function
   .quad 0
 .endm
 
-// Starts a note, up to its version and the distance to address 0, by which a
-// reader turns the other distances into addresses. `end` is the label after it.
-.macro NOTE type, end
-  .section NOTE_SECTION, "a", @note
-  .balign 4
-  .long 2f - 1f, \end - 3f, \type
-1:
-  .asciz NOTE_NAME
-2:
-  .balign 4
-3:
-  .long KEY_PAGE_VERSION
+.macro ADDRESS_ZERO
   ADDRESS 0
 .endm
-
-// What the MAC of a fact is bound to. Its low half is free for a detail.
-#define FACT(number) (MAKE_LABEL(POINTER_FACT, 0) << ADDRESS_BITS) + (number << 32)
 
 // The routines that have a detour, in the order of their jumps.
 #define DETOURED spill, spill_frame, fill, fill_frame, mac_pointer, mac_entry, mac_blocks
@@ -89,5 +62,3 @@ SYMBOL \name, @function
   movabs $\address, %r11
   ret
 .endm
-
-  .section .note.GNU-stack, "", @progbits

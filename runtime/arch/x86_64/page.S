@@ -56,20 +56,7 @@ ROUTINE __hauberk_mac_batch, ROUTINE_MAC_BATCH, TEMPLATE_SIZE
   .org __hauberk_key_page + KEY_PAGE_SIZE, 0xcc
   .cfi_endproc
 
-// The AES-128 key schedule of the all-zero key, rounds 1 to 10. Round 0 is that
-// key itself, and adds nothing.
-SYMBOL __hauberk_round_keys, @object
-  .octa 0x63636362636363626363636263636362
-  .octa 0xaafbfbf9c998989baafbfbf9c998989b
-  .octa 0x99ac0f0b3357f4f2facf6c6950349790
-  .octa 0x2bee917eb2429e7581156a877bda06ee
-  .octa 0x90924bf3bb7cda8d093e44f8882b2e7f
-  .octa 0xa79bb46a3709ff998c752514854b61ec
-  .octa 0x9bf01bc63c6bafac0b62503587177521
-  .octa 0x9ffa1d51040a06973861a93b3303f90e
-  .octa 0x4149664cdeb37b1ddab97d8ae2d8d4b1
-  .octa 0x8e188f6fcf51e92311e2923ecb5befb4
-  .size __hauberk_round_keys, ROUND_KEYS_SIZE
+#include "round_keys.inc"
 
   .cfi_startproc
 // The key page is shared, so it finds a module's own code only at a fixed
@@ -89,47 +76,8 @@ SYMBOL __hauberk_round_keys, @object
   .endr
   .cfi_endproc
 
-  .section .text.hauberk.end, "ax", @progbits
-.Lcode_end:
-  int3
-
-  // The flags of the compiler's rows, for the one that globals.c adds. mold would
-  // otherwise make two sections, and only one would be read.
-  .section POINTERS_SECTION, "awo", @progbits, __hauberk_key_page
-
-  // So that each module has a type graph, and never takes a library's for its own.
-  .section GRAPH_SECTION, "aR", @progbits
-  .balign 4
-  .long 0
-  .hidden __start_hauberk_types, __stop_hauberk_types
-
-  // With the flags of the compiler's records, so that all join in one section.
-  .section RECORD_SECTION, "aM", @progbits, RECORD_SIZE
-  .balign 4
-.Lmarker_record:
-  .byte RECORD_VERSION, 0, 0, 0
-  .long __hauberk_key_page - ., 0, RECORD_MARKER
-
-NOTE NOTE_TYPE_RUNTIME, .Lnote_end
-  ADDRESS __hauberk_key_page
-  ADDRESS .Lmarker_record
-  ADDRESS __hauberk_fail_return
-  ADDRESS __hauberk_fail_frame
-  ADDRESS __hauberk_recover_return
-  ADDRESS __hauberk_recover_frame
-  ADDRESS .Lcode_end
-  ADDRESS __hauberk_preserving_start
-  ADDRESS __hauberk_preserving_end
-  ADDRESS __hauberk_fail_pointer
-  ADDRESS __start_hauberk_types
-  ADDRESS __stop_hauberk_types
-.Lnote_end:
+#include "landmarks.inc"
 
 // Room for tripwire.c.
 NOTE NOTE_TYPE_BLANK, .Lblank_end
 .Lblank_end:
-
-  // Before the program's own constructors, which may start threads or a sandbox.
-  .section .init_array.00000, "aw", @init_array
-  .balign 8
-  .quad __hauberk_start

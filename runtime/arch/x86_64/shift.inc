@@ -7,6 +7,7 @@
 // through another about once in 128 steps. The generator is chosen by the stack's
 // address, so threads seldom share one. If they do they may repeat a draw.
 
+#define GENERATORS_ALIGNMENT 1 << CACHE_LINE_BITS
 #define SMALL_STACK_BITS 16
 #define MULTIPLIER -0x61c8864b // near the golden ratio's, and 5 modulo 8
 
@@ -42,10 +43,3 @@ SYMBOL __hauberk_draw_shift, @function
   movd %xmm15, %r11d
   jmp 1b
   .size __hauberk_draw_shift, . - __hauberk_draw_shift
-
-  .pushsection .bss
-  .balign 1 << CACHE_LINE_BITS
-SYMBOL __hauberk_shift_generators, @object
-  .zero 1 << (SHIFT_GENERATOR_BITS + CACHE_LINE_BITS)
-  .size __hauberk_shift_generators, . - __hauberk_shift_generators
-  .popsection

@@ -27,6 +27,11 @@ INLINED bool rounds_like_libc(void) {
 // flags.
 enum { IS_MAPPED = 2, HEADER_FLAGS = 7 };
 
+// With memory tagging, a block's own pointer cannot read its header.
+INLINED bool has_readable_header(const char *block) {
+  return untagged((uintptr_t)block) == (uintptr_t)block;
+}
+
 INLINED size_t header_of(const char *block) {
   // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): glibc's header
   return ((const size_t *)block)[-1];
@@ -34,6 +39,8 @@ INLINED size_t header_of(const char *block) {
 
 // What malloc_usable_size would say, but with no call. 0 if that must be asked.
 INLINED size_t evident_size(const char *block) {
+  if (!has_readable_header(block))
+    return 0;
   size_t header = header_of(block);
   return header & IS_MAPPED ? 0 : (header & ~HEADER_FLAGS) - sizeof header;
 }
@@ -45,7 +52,7 @@ INLINED size_t evident_size(const char *block) {
 // MiB.
 INLINED bool is_fresh_mapping(char *block, size_t from) {
   enum { MOST_CACHED = 4 << 20 };
-  if (!(header_of(block) & IS_MAPPED))
+  if (!has_readable_header(block) || !(header_of(block) & IS_MAPPED))
     return false;
   size_t size = malloc_usable_size(block);
   bool may_be_cached =

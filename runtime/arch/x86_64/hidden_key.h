@@ -9,8 +9,22 @@
 
 #pragma GCC visibility push(hidden)
 
-// The room that a hidden key needs before the anchor.
-enum { SPARE_SIZE = 2 * KEY_PAGE_SIZE };
+enum { SPARE_SIZE = ROOM_BEFORE_ANCHOR };
+
+// The template of what a hidden key's page holds.
+extern const uint8_t __hauberk_template_secret[SECRET_SIZE];
+
+// The template of the key page for this processor, or null if it has no AES.
+const uint8_t *__hauberk_cpu_template(bool for_hidden_key);
+
+// A hidden key is reached through the *base*: a register that new threads
+// inherit, and that neither a call nor a signal saves in memory.
+// `capabilities` is the kernel's AT_HWCAP2.
+bool __hauberk_cpu_has_base(uint64_t capabilities);
+bool __hauberk_cpu_base_is_free(void);
+// Does nothing, and fails, if the page's address is 0. It leaves no copy of
+// that in any other register.
+bool __hauberk_cpu_set_base(const volatile uintptr_t *page);
 
 // Draws a key, hides it, and points this thread's base at it. Fails if there is
 // no base register, or the thread uses it. Signals must be blocked.

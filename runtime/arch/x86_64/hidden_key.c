@@ -1,6 +1,6 @@
 // Without a protection key, a load can read whatever can be run. So the key
 // goes into a page of its own at a random address, which only the base register
-// holds (cpu.h). An intruder who reads memory finds no pointer to it, and a
+// holds. An intruder who reads memory finds no pointer to it, and a
 // wrong guess at its address faults.
 //
 // Each routine first makes sure that the base is ours. It is not in a thread

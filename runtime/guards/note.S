@@ -5,13 +5,13 @@
 
   .section .text.hauberk.start, "ax", @progbits
 .Lcode_start:
-  int3
+  TRAP
   .section .text.hauberk.jumps_start, "ax", @progbits
 .Ljumps_start:
-  int3
+  TRAP
   .section .text.hauberk.end, "ax", @progbits
 .Lcode_end:
-  int3
+  TRAP
 
 NOTE NOTE_TYPE_GUARD, .Lnote_end
   ADDRESS .Lcode_start

@@ -26,10 +26,14 @@ WARNINGS = -Wall -Wextra $(WERROR)
 
 # The plugin and the planner have the `baseline` protection, like the programs that they compile.
 # Their asserts are on, unless CPPFLAGS has -DNDEBUG. The user's flags come last, and so win.
+BRANCH_MARKS_x86_64 := -fcf-protection
+BRANCH_MARKS_aarch64 := -mbranch-protection=standard
 OWN_FORTIFY := $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CXXFLAGS)),,-D_FORTIFY_SOURCE=3)
-OWN_CXXFLAGS := -O1 -fstack-protector-strong -fstack-clash-protection -fcf-protection $(OWN_FORTIFY) \
+OWN_CXXFLAGS := -O1 -fstack-protector-strong -fstack-clash-protection $(BRANCH_MARKS_$(HOST_ARCH)) $(OWN_FORTIFY) \
 	$(CPPFLAGS) $(CXXFLAGS)
-OWN_LDFLAGS := -fuse-ld=lld -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS)
+# RELRO must end at the largest page that the processor has.
+PAGES_aarch64 := -Wl,-z,common-page-size=65536
+OWN_LDFLAGS := -fuse-ld=lld -Wl,-z,relro,-z,now,-z,noexecstack $(PAGES_$(HOST_ARCH)) $(LDFLAGS)
 
 # Cargo runs its own jobs.
 RUST_FLAGS := $(strip $(RUSTFLAGS) $(addprefix -Clink-arg=,$(LDFLAGS)))

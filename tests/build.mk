@@ -1,6 +1,7 @@
 # The tiers of tests. See docs/design.md.
 
 .PHONY: test test-quick test-rust test-lit test-program test-thorough test-glibc test-hosts test-ship security-table
+.PHONY: test-arm64-host
 
 # The time that `make test` may take from a fresh clone, on two cores, once its packages are there.
 TEST_MINUTES := 12
@@ -41,6 +42,9 @@ test-hosts: all set-up-tests
 test-ship: all
 	@tests/ship/slow/debian-package
 	@tests/ship/slow/from-clone
+
+test-arm64-host: set-up-tests
+	@tests/ship/slow/arm64-host
 
 security-table: all set-up-tests
 	@scripts/security_table.py --write

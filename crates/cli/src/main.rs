@@ -12,6 +12,7 @@ mod sign;
 mod stale;
 
 use clap::Parser;
+use hauberk_elf::rewritable::check_host;
 use hauberk_host::{ending, memory};
 use std::io;
 use std::process::ExitCode;
@@ -63,14 +64,14 @@ fn main() -> ExitCode {
     ending::guard();
     let outcome = match Command::parse() {
         Command::Doctor(args) => doctor::run(&args),
-        Command::Run(args) => run::run(args),
+        Command::Run(args) => check_host("run").and_then(|()| run::run(args)),
         Command::Stale(args) => stale::run(&args),
         Command::Audit(args) => audit::run(args),
         Command::Lint(args) => lint::run(&args).map_err(memory::suspect),
         Command::Keygen(args) => sign::keygen(&args),
-        Command::Sign(args) => sign::sign(&args),
-        Command::Verify(args) => sign::verify(&args),
-        Command::Diversify(args) => diversify::run(&args),
+        Command::Sign(args) => check_host("sign").and_then(|()| sign::sign(&args)),
+        Command::Verify(args) => check_host("verify").and_then(|()| sign::verify(&args)),
+        Command::Diversify(args) => check_host("diversify").and_then(|()| diversify::run(&args)),
         Command::Bench(args) => bench::run(&args).map_err(memory::suspect),
         Command::Kernel(command) => kernel::run(command).map_err(memory::suspect),
         Command::Manuals(args) => manuals::run(&args),

@@ -1,9 +1,11 @@
 //! Finds out whether this machine can build and run hardened programs, and what it can enforce.
 
+mod key_page;
+#[cfg_attr(target_arch = "aarch64", path = "aarch64/mod.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "x86_64/mod.rs")]
 mod machine;
 mod probe;
 mod tools;
-mod x86_64;
 
 use serde::Serialize;
 

@@ -8,7 +8,7 @@ use std::ffi::c_void;
 use std::io::{Error, Result};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 /// A page that is mapped `PROT_EXEC` alone, as the key's is.
 pub struct Code(*mut c_void);
@@ -60,21 +60,7 @@ pub fn can_duplicate_mappings() -> bool {
     }
 }
 
-/// A kernel with filters gets as far as reading the null one that it is offered.
-pub fn seccomp_filters() -> Result<()> {
-    let mode = libc::c_ulong::from(libc::SECCOMP_MODE_FILTER);
-    // SAFETY: with no filter to install, the call can only fail.
-    unsafe { libc::prctl(libc::PR_SET_SECCOMP, mode, null::<c_void>()) };
-    expect_bad_address()
-}
-
-pub fn is_filtered() -> bool {
-    // SAFETY: the call only answers a question.
-    let mode = unsafe { libc::prctl(libc::PR_GET_SECCOMP) };
-    mode > 0 || (mode < 0 && Error::last_os_error().raw_os_error() != Some(libc::EINVAL))
-}
-
-fn expect_bad_address() -> Result<()> {
+pub fn expect_bad_address() -> Result<()> {
     match Error::last_os_error() {
         error if error.raw_os_error() == Some(libc::EFAULT) => Ok(()),
         error => Err(error),

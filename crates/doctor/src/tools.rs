@@ -1,6 +1,6 @@
 //! Whether the driver will find what it needs.
 
-use crate::{Check, Status};
+use crate::{Check, Found, Status, warning};
 use hauberk_driver::Processor;
 use hauberk_driver::toolchain::{Clang, Install, Problem};
 use std::path::PathBuf;
@@ -10,6 +10,11 @@ pub fn checks() -> anyhow::Result<Vec<Check>> {
     let clang = Clang::find();
     // lld is looked for beside clang, so without clang there is nothing to say of it.
     let lld = clang.as_ref().ok().map(Clang::lld);
+    // Nor is there of a cross build, which the planner has to plan too.
+    let others = Processor::ALL.into_iter().filter(|it| !it.is_host());
+    let ready = clang.as_ref().ok().filter(|_| install.planner().is_ok());
+    let crossing = others.filter_map(|other| Some(cross_build(other, &install, ready?)));
+    let crossing = Vec::from_iter(crossing.map(|found| Check::new("cross", found)));
     let clang = clang.map(|clang| clang.path);
 
     let mut checks = vec![check("clang", clang, Status::Error)];
@@ -20,7 +25,20 @@ pub fn checks() -> anyhow::Result<Vec<Check>> {
         check("runtime", install.runtime(Processor::host()), Status::Error),
         check("header", install.header(), Status::Warning),
     ]);
+    checks.extend(crossing);
     Ok(checks)
+}
+
+fn cross_build(other: &Processor, install: &Install, clang: &Clang) -> Found {
+    let flag = format!("--target={}", other.triple());
+    match hauberk_driver::try_cross_build(other, install, clang) {
+        Ok(None) => Ok(format!("{flag} builds C and C++ for {}", other.title)),
+        Ok(Some(it)) => warning(&format!("{flag} is not ready: {}", it.cause), &it.remedy),
+        Err(error) => warning(
+            &format!("cannot tell whether {flag} is ready: {error:#}"),
+            "let the planner and clang run, as any build must",
+        ),
+    }
 }
 
 fn check(name: &'static str, found: Result<PathBuf, Problem>, if_missing: Status) -> Check {

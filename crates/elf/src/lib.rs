@@ -13,6 +13,7 @@ mod names;
 mod notes;
 mod placed;
 mod records;
+pub mod rewritable;
 mod runtime;
 mod shares;
 mod x86_64;

@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use crate::program::Command;
-use crate::x86_64::{hauberk_tagged_call, hauberk_tagged_site};
+use crate::site::{hauberk_tagged_call, tagged_site};
 use crate::{inherited, process, sandbox};
 use anyhow::{Result, anyhow};
 use hauberk_host::ending;
@@ -31,8 +31,7 @@ struct Tagged(c_long, u64);
 
 impl Tagged {
     fn new(key: &Key, number: c_long) -> Tagged {
-        let site = &raw const hauberk_tagged_site as u64;
-        let claim = Claim::new(number as u32, site, Default::default());
+        let claim = Claim::new(number as u32, tagged_site(), Default::default());
         Tagged(number, claim.expect("the site is aligned").tag(key))
     }
 

@@ -31,13 +31,15 @@ mod reached;
 mod reporter;
 mod sandbox;
 mod scan;
+#[cfg_attr(target_arch = "x86_64", path = "x86_64/mod.rs")]
+#[cfg_attr(not(target_arch = "x86_64"), path = "no_site.rs")]
+mod site;
 mod stale;
 mod stream;
 mod traced;
 mod user;
 mod view;
 mod violation;
-mod x86_64;
 
 pub use copies::SignedCopy;
 pub use kernel::kernel_verifies;
@@ -195,6 +197,7 @@ pub fn run(
         .transpose()?;
     let mut warnings = Vec::from_iter(sandbox::check_reports(options)?);
     let is_silent = options.on_violation == OnViolation::Silent || !warnings.is_empty();
+    warnings.extend(scan::passed_over(&options.include)?);
     // Where the kernel refuses new code, the rules serve only to tell of it.
     let has_rules = !(options.allow_jit || is_silent && kernel_refuses_new_code());
     let rules = has_rules.then(new_code::rules).unwrap_or_default();

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 /// `$ORIGIN/../lib` finds none. So if an installed program misses one, that folder is searched too.
 /// The caller must have only one thread.
 pub fn by(cache: &Cache, program: &Path, is_installed: bool) -> Result<Vec<Module>> {
+    hauberk_elf::rewritable::check_file(program)?;
     let (modules, is_whole) = search(cache, program)?;
     if is_whole || !is_installed {
         return Ok(modules);

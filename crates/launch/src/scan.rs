@@ -2,6 +2,7 @@
 
 use crate::cache::{Cache, Stamp};
 use anyhow::{Context, Result};
+use hauberk_elf::rewritable;
 use hauberk_host::files::shown;
 use hauberk_host::loader::{self, is_native};
 use hauberk_host::root::Root;
@@ -59,11 +60,25 @@ pub fn included(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
+    files_below(path, is_native)
+}
+
+/// A warning for each file that [`included`] passes over because it is for arm64.
+pub fn passed_over(roots: &[PathBuf]) -> Result<Vec<String>> {
+    let mut files = Vec::new();
+    for folder in roots.iter().filter(|it| it.is_dir()) {
+        files.extend(files_below(folder, rewritable::is_arm64)?);
+    }
+    let warn = |file: &PathBuf| format!("{} {}", shown(file), rewritable::IS_ARM64);
+    Ok(files.iter().map(warn).collect())
+}
+
+fn files_below(path: &Path, is_wanted: fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let entries = WalkDir::new(path).sort_by_file_name().into_iter();
     let entries = entries.collect::<Result<Vec<_>, _>>();
     let entries = entries.with_context(|| format!("cannot list {}", shown(path)))?;
     let paths = entries.into_iter().map(DirEntry::into_path);
-    Ok(paths.filter(|path| is_native(path)).collect())
+    Ok(paths.filter(|path| is_wanted(path)).collect())
 }
 
 #[derive(Default, Serialize, Deserialize)]

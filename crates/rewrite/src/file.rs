@@ -33,6 +33,7 @@ impl<'data> File<'data> {
             "larger than the limit of {} GiB; strip its debugging information",
             SIZE_LIMIT >> 30
         );
+        hauberk_elf::rewritable::check(bytes)?;
         let image = Image::parse_loaded(bytes)?;
         check_segments(&image)?;
         let unwind = Unwind::read(&image)?;

@@ -23,6 +23,7 @@ pub fn write(
     options: &Options,
     mut adapt: impl FnMut(&Path, Vec<u8>) -> Result<Vec<u8>>,
 ) -> Result<Vec<Coverage>> {
+    (roots.iter()).try_for_each(|root| hauberk_elf::rewritable::check_file(root))?;
     let modules = loader::closure(roots)?;
     let old = own_files(folder, &modules)?;
     let mut options = options.clone();

@@ -5,7 +5,7 @@ use crate::gates::Plan;
 use crate::manifest::{self, Entry, Manifest, Sealed};
 use crate::{Facts, Format, Options, prepare, unsigned_form};
 use anyhow::{Context, Result, ensure};
-use hauberk_elf::Image;
+use hauberk_elf::{Image, rewritable};
 use hauberk_host::files::{self, shown};
 use hauberk_host::root::Root;
 use hauberk_host::{loader, replace, workers};
@@ -68,6 +68,10 @@ pub fn sign(top: &Path, excluded: &[PathBuf], key: &Key, options: &Options) -> R
 
     let mut report = Report::default();
     let found = find(top, &manifest, &mut report);
+    // A root for x86-64 may hold a cross compiler's libraries. One with nothing else is refused.
+    if found.is_empty() {
+        (report.skipped.iter()).try_for_each(|it| rewritable::check_file(&it.0))?;
+    }
     let facts = workers::map(&found, |names| Ok(examine(&top.join(&names[0]))))?;
     let plan = Plan::new(&options.listed, facts.iter().flatten());
     let jobs = Vec::from_iter(found.iter().zip(&facts));
@@ -109,6 +113,9 @@ pub(crate) fn find(top: &Path, manifest: &Manifest, report: &mut Report) -> Vec<
                 files::open(&path)?;
             }
             if !(file.is_dir() || file.is_file() && loader::is_native(&path)) {
+                if file.is_file() && rewritable::is_arm64(&path) {
+                    report.skipped.push((path.clone(), rewritable::IS_ARM64));
+                }
                 return Ok(());
             }
             if !is_top && replace::is_mount(&path) {

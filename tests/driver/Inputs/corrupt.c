@@ -6,7 +6,10 @@
 extern "C" void corrupt(void);
 #endif
 
-__attribute__((force_align_arg_pointer)) static void diverted(void) {
+#ifdef __x86_64__
+__attribute__((force_align_arg_pointer))
+#endif
+static void diverted(void) {
   static const char message[] = "diverted\n";
   _exit(write(STDOUT_FILENO, message, sizeof message - 1) < 0);
 }

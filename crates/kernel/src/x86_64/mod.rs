@@ -1,18 +1,22 @@
 //! An emulated x86 guest reads the host's time-stamp counter. On a busy host it fails to measure its
 //! rate, counts timer interrupts instead, and so loses most of its time. So it is told the rate.
 
+#[cfg(target_arch = "x86_64")]
 use std::time::{Duration, Instant};
 
 /// Linux patches its code through a breakpoint. Before 8.1, QEMU may run one that another
 /// processor has just removed.
 pub const STALE_BREAKPOINT: &str = "Oops: int3:";
 
-const INTERVAL: Duration = Duration::from_millis(10);
-/// A reading that took longer was interrupted.
-const LONGEST_READING: Duration = Duration::from_micros(20);
-const TRIES: usize = 100;
-
+/// Another host has no such counter, so there the guest measures for itself.
+#[cfg(not(target_arch = "x86_64"))]
 pub fn clock_parameters() -> String {
+    String::new()
+}
+
+#[cfg(target_arch = "x86_64")]
+pub fn clock_parameters() -> String {
+    const INTERVAL: Duration = Duration::from_millis(10);
     let (start, first) = reading();
     std::thread::sleep(INTERVAL);
     let (end, last) = reading();
@@ -20,8 +24,12 @@ pub fn clock_parameters() -> String {
     format!("tsc=reliable tsc_early_khz={kilohertz:.0}")
 }
 
+#[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 fn reading() -> (Instant, u64) {
+    /// A reading that took longer was interrupted.
+    const LONGEST_READING: Duration = Duration::from_micros(20);
+    const TRIES: usize = 100;
     // SAFETY: Every x86-64 processor has the instruction, and it touches no memory.
     let read = || (Instant::now(), unsafe { std::arch::x86_64::_rdtsc() });
     let mut readings = std::iter::repeat_with(read).take(TRIES);

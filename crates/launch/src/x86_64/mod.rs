@@ -23,6 +23,10 @@ std::arch::global_asm!(
 
 unsafe extern "C" {
     pub fn hauberk_tagged_call(a: usize, b: usize, c: usize, number: c_long, tag: u64) -> isize;
-    /// The address after the instruction.
-    pub static hauberk_tagged_site: u8;
+    static hauberk_tagged_site: u8;
+}
+
+/// The address after the instruction.
+pub fn tagged_site() -> u64 {
+    &raw const hauberk_tagged_site as u64
 }

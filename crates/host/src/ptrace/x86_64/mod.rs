@@ -7,18 +7,52 @@ use std::io;
 /// `int3`
 pub const BREAKPOINT: &[u8] = &[0xcc];
 
+// The crate `libc` has these three only where the host is x86-64.
+const PTRACE_GETREGS: libc::c_uint = 12;
+const PTRACE_SETREGS: libc::c_uint = 13;
+
+/// `struct user_regs_struct`
 #[derive(Clone, Copy)]
-pub struct Registers(libc::user_regs_struct);
+#[repr(C)]
+struct Saved {
+    _callee_saved: [u64; 6],
+    r11: u64,
+    r10: u64,
+    r9: u64,
+    r8: u64,
+    rax: u64,
+    _rcx: u64,
+    rdx: u64,
+    rsi: u64,
+    rdi: u64,
+    orig_rax: u64,
+    rip: u64,
+    _cs_and_flags: [u64; 2],
+    rsp: u64,
+    _segments: [u64; 7],
+}
+
+#[cfg(target_arch = "x86_64")]
+const _: () = {
+    use libc::user_regs_struct as Libcs;
+    use std::mem::offset_of;
+    assert!(size_of::<Saved>() == size_of::<Libcs>());
+    assert!(offset_of!(Saved, r11) == offset_of!(Libcs, r11));
+    assert!(offset_of!(Saved, rsp) == offset_of!(Libcs, rsp));
+};
+
+#[derive(Clone, Copy)]
+pub struct Registers(Saved);
 
 impl Registers {
     pub fn of(thread: Tid) -> io::Result<Registers> {
         // SAFETY: That is the request's type.
-        unsafe { fetch(libc::PTRACE_GETREGS, thread, 0) }.map(Registers)
+        unsafe { fetch(PTRACE_GETREGS, thread, 0) }.map(Registers)
     }
 
     pub fn store(&self, thread: Tid) -> io::Result<()> {
         // SAFETY: That is the request's type.
-        unsafe { give(libc::PTRACE_SETREGS, thread, 0, &self.0) }
+        unsafe { give(PTRACE_SETREGS, thread, 0, &self.0) }
     }
 
     /// The address after the instruction.

@@ -73,9 +73,9 @@ uint64_t __hauberk_cpu_seal(uint64_t word, const void *blocks, size_t size);
 bool __hauberk_cpu_is_seal(uint64_t candidate, uint64_t word,
                            const void *blocks, size_t size);
 
-// Whether there are vector registers beyond those of every such processor. It
-// is slow in a virtual machine.
-bool __hauberk_cpu_has_wide_vectors(void);
+// A bit for each kind of vector registers beyond those of every such processor.
+// It is slow in a virtual machine.
+uint8_t __hauberk_cpu_wide_vectors(void);
 
 // Keeps the vector registers across a function that calls libc.
 bool __hauberk_cpu_with_vectors(bool (*function)(uintptr_t),

@@ -26,7 +26,7 @@ struct code_range {
 
 // What the processor can do.
 struct abilities {
-  bool has_wide_vectors;
+  uint8_t wide_vectors;
   bool can_retag;
 };
 

@@ -51,7 +51,7 @@ static void learn_abilities(uintptr_t anchor) {
     __hauberk_state.abilities = *known;
     return;
   }
-  __hauberk_state.abilities.has_wide_vectors = __hauberk_cpu_has_wide_vectors();
+  __hauberk_state.abilities.wide_vectors = __hauberk_cpu_wide_vectors();
   __hauberk_try_retagging();
 }
 

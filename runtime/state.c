@@ -9,8 +9,8 @@ _Static_assert(offsetof(struct short_cuts, buckets) == STATE_BUCKETS &&
                        STATE_BUCKET_MASK &&
                    offsetof(struct state, own_code) == STATE_OWN_CODE &&
                    offsetof(struct state, program_code) == STATE_PROGRAM_CODE &&
-                   offsetof(struct state, abilities.has_wide_vectors) ==
-                       STATE_HAS_WIDE_VECTORS &&
+                   offsetof(struct state, abilities.wide_vectors) ==
+                       STATE_WIDE_VECTORS &&
                    offsetof(struct state, started) == STATE_STARTED &&
                    offsetof(struct state, store) == STATE_STORE &&
                    offsetof(struct state, lent_sites) == STATE_LENT_SITES,

@@ -43,7 +43,6 @@ void __hauberk_attach_store(uintptr_t anchor) {
   struct store *store = (struct store *)(anchor + STORE_OFFSET);
   atomic_thread_fence(memory_order_release);
   __hauberk_state.store = store;
-  __hauberk_state.room_for_short_cuts.hints = (const void *)store->hints;
   __hauberk_short_cuts.hints = (const void *)store->hints;
   __hauberk_short_cuts.buckets = (const void *)store->buckets;
   atomic_store(&__hauberk_short_cuts.bucket_mask, (BUCKETS - 1UL) * WORD);

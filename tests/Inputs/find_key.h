@@ -21,6 +21,17 @@ static inline uint8_t code_byte(uint64_t at) {
   return byte;
 }
 
+#ifdef __aarch64__
+// Only the AES form has one.
+static inline void read_key(void) {
+  EXPECT(!uses_pacga());
+  own_memory = open("/proc/self/mem", O_RDONLY);
+  for (int word = 0; word < KEY_WORDS; ++word)
+    for (int i = 0; i < KEY_BYTES; ++i)
+      inverted[word][i] = ~key_byte(word, i, code_byte);
+  close(own_memory);
+}
+#else
 static inline void read_key(void) {
   own_memory = open("/proc/self/mem", O_RDONLY);
   uint8_t start[8] = {0};
@@ -40,6 +51,7 @@ static inline void read_key(void) {
   memcpy(inverted[KEY_WORDS], &rotated, KEY_BYTES);
   close(own_memory);
 }
+#endif
 
 static inline int holds_key(const volatile void *start, size_t size,
                             size_t step) {

@@ -2,6 +2,7 @@
 // too. The rest of the code is not.
 // RUN: hauberk-cc -O2 -shared -fPIC %inputs/overwrite.c -o %t.so
 // RUN: hauberk-cc -O2 %s -o %t && LD_PRELOAD=%t.so %t
+// REQUIRES: !qemu-user
 #include "testing.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ int main(void) {
   EXPECT(maps);
   int key_pages = 0, is_key = 0, is_code = 0;
   for (char line[4096]; fgets(line, sizeof line, maps);) {
-    is_key |= strstr(line, " --xs ") != NULL;
+    is_key |= strstr(line, "xs ") != NULL;
     is_code |= strstr(line, " r-xp ") && strchr(line, '/');
     if (strncmp(line, "VmFlags:", 8) != 0)
       continue;

@@ -9,9 +9,8 @@
 #include <sys/wait.h>
 
 int main(int argc, char **argv) {
-  static const uint64_t slot = 1;
   pid_t child = fork();
-  printf("%lx\n", tag_of_return(&slot));
+  printf("%lx\n", sample_tag());
   fflush(stdout);
   if (child == 0)
     return 0;

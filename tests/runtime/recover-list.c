@@ -50,7 +50,11 @@ NOINLINE static void overwrite_pointer(void) {
 
 // A buffer gets the program counter of another one.
 NOINLINE static void overwrite_jump(void) {
+#ifdef __x86_64__
   enum { PROGRAM_COUNTER = 7 };
+#else
+  enum { PROGRAM_COUNTER = 11 };
+#endif
   static jmp_buf other, buffer;
   if (setjmp(other))
     marker();

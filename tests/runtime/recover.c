@@ -17,7 +17,11 @@
 // Sends a return on to where it was meant to go, as a tracer's hook does.
 __attribute__((used, visibility("hidden"))) void *volatile original;
 __attribute__((naked)) static void detour(void) {
+#ifdef __x86_64__
   __asm__("jmp *original(%rip)");
+#else
+  __asm__("adrp x16, original; ldr x16, [x16, :lo12:original]; br x16");
+#endif
 }
 
 NOINLINE double leaf(double value) {

@@ -1,14 +1,14 @@
 // One line, then SIGABRT, whatever the program did to that signal; no exit
 // handler runs.
 // RUN: hauberk-cc -O2 -g %s -o %t
-// RUN: for how in handler ignored masked; do stopped %t $how | FileCheck %s || exit; done
+// RUN: for how in handler ignored masked; do stopped %t $how | grep -v ^qemu: | FileCheck %s || exit; done
 // CHECK-NOT: {{.}}
-// CHECK: {{^}}hauberk: corrupt return address in victim at {{.*}}report.c.tmp+0x{{[0-9a-f]+$}}
+// CHECK: {{^}}hauberk: corrupt return address {{(or frame pointer )?}}in victim at {{.*}}report.c.tmp+0x{{[0-9a-f]+$}}
 // CHECK-NOT: {{.}}
 
 // The address leads to the function in the source, also from a stripped copy.
 // RUN: llvm-strip %t -o %t.stripped
-// RUN: llvm-symbolizer -e %t $(stopped %t.stripped none | sed 's/.*+//') | grep -x victim
+// RUN: llvm-symbolizer -e %t $(stopped %t.stripped none | sed -n 's/.*+//p') | grep -x victim
 
 // A name cannot break the line or reach the terminal.
 // RUN: odd=$(printf '%t.\033[2J\tx') && cp %t "$odd" && stopped "$odd" none | grep -F '.?[2J?x+0x'

@@ -36,8 +36,8 @@
 // That the return address is signed.
 #define LIBGCC_OWN_FLAGS (1UL << 61)
 
-// The field of ID_AA64PFR0_EL1 for SVE. Each field has four bits.
-#define FEATURE_SVE 32
-#define FEATURE_BITS 4
+// The bits of the kinds of wide vectors.
+#define WIDE_SVE_BIT 0
+#define WIDE_SME_BIT 1
 
 #endif

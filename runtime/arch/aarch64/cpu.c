@@ -6,7 +6,9 @@
 #include "instructions.h"
 #include "start.h"
 
-bool __hauberk_cpu_has_wide_vectors(void) { return has_sve(); }
+uint8_t __hauberk_cpu_wide_vectors(void) {
+  return has_sve() << WIDE_SVE_BIT | has_sme() << WIDE_SME_BIT;
+}
 
 uintptr_t __hauberk_cpu_anchor(const uint8_t *page) {
   register uintptr_t anchor __asm__("x15");

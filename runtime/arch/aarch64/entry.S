@@ -67,41 +67,58 @@ END __hauberk_start_early
   \op {v28.2d, v29.2d, v30.2d, v31.2d}, [x16]
 .endm
 
-#define SAVED_STATUS 16
+.macro SAVE_WIDE_VECTORS
+  addvl sp, sp, #-SVE_HALF_ROOM
+  addvl sp, sp, #-SVE_HALF_ROOM
+  EACH_VECTOR str
+.endm
+
+// A function of libc must not run in streaming mode, which has its own vectors.
+#define SAVED_CALL 16
+#define SAVED_STATUS 32
+#define STREAMING_BIT 0
 FUNCTION __hauberk_cpu_with_vectors
-  ENTER_FRAME 32
-  mov x17, x0
-  mov x0, x1
-  mrs x1, fpsr
-  str x1, [x29, #SAVED_STATUS]
+  ENTER_FRAME 48
+  stp x0, x1, [x29, #SAVED_CALL]
+  mrs x0, fpsr
+  str x0, [x29, #SAVED_STATUS]
   adrp x16, __hauberk_state
-  ldrb w1, [x16, #STATE_HAS_WIDE_VECTORS]
-  ldrb w2, [x16, #STATE_STARTED]
-  orr w2, w2, w1
-  cbnz w2, 1f
-  mrs x1, id_aa64pfr0_el1
-  ubfx x1, x1, #FEATURE_SVE, #FEATURE_BITS
+  ldrb w0, [x16, #STATE_WIDE_VECTORS]
+  ldrb w1, [x16, #STATE_STARTED]
+  orr w1, w1, w0
+  cbnz w1, 1f
+  bl __hauberk_cpu_wide_vectors
 1:
-  cbnz w1, 2f
+  mov w1, w0
+  ldp x17, x0, [x29, #SAVED_CALL]
+  tbz w1, #WIDE_SME_BIT, 2f
+  mrs x2, svcr
+  tbz x2, #STREAMING_BIT, 2f
+  SAVE_WIDE_VECTORS
+  smstop sm
+  blr x17
+  smstart sm
+  b 4f
+2:
+  tbnz w1, #WIDE_SVE_BIT, 3f
   sub sp, sp, #NARROW_ROOM
   EACH_NARROW_VECTOR st1
   blr x17
   EACH_NARROW_VECTOR ld1
-  b 3f
-2:
-  addvl sp, sp, #-SVE_HALF_ROOM
-  addvl sp, sp, #-SVE_HALF_ROOM
-  EACH_VECTOR str
+  b 5f
+3:
+  SAVE_WIDE_VECTORS
   rdffr p0.b
   str p0, [sp, #FFR_AT, mul vl]
   blr x17
   ldr p0, [sp, #FFR_AT, mul vl]
   wrffr p0.b
+4:
   EACH_VECTOR ldr
-3:
+5:
   ldr x1, [x29, #SAVED_STATUS]
   msr fpsr, x1
   mov sp, x29
-  LEAVE_FRAME 32
+  LEAVE_FRAME 48
   ret
 END __hauberk_cpu_with_vectors

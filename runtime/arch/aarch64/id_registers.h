@@ -14,7 +14,8 @@
   })
 
 static inline bool has_feature(uint64_t fields, int lowest_bit) {
-  return (fields >> lowest_bit) % (1 << FEATURE_BITS);
+  enum { FIELD_MASK = 15 };
+  return fields >> lowest_bit & FIELD_MASK;
 }
 
 static inline bool has_aes(void) {
@@ -33,7 +34,13 @@ static inline bool has_pacga(void) {
 }
 
 static inline bool has_sve(void) {
-  return has_feature(READ_ID("id_aa64pfr0_el1"), FEATURE_SVE);
+  enum { SVE = 32 };
+  return has_feature(READ_ID("id_aa64pfr0_el1"), SVE);
+}
+
+static inline bool has_sme(void) {
+  enum { SME = 24 };
+  return !is_valgrind() && has_feature(READ_ID("id_aa64pfr1_el1"), SME);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #include "assembly.inc"
 
   // Code uses each of these only where the processor is known to have it.
-  .arch armv8-a+fp+simd+aes+pauth+sve
+  .arch armv8-a+fp+simd+aes+pauth+sve+sme
 
 // What holds of all the assembly: each indirect branch leads to a `bti`, a
 // return address is signed while it is in memory, and each return goes to the

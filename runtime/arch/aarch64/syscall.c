@@ -28,11 +28,12 @@ static bool make(uintptr_t address) {
   return true;
 }
 
-// The kernel discards the state of SVE, which our caller may be keeping.
+// The kernel discards the state of SVE, and ends SME's streaming mode. Our
+// caller may be keeping either.
 long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
                        long f) {
   struct call call = {number, {a, b, c, d, e, f}, 0};
-  if (&__hauberk_state && __hauberk_state.abilities.has_wide_vectors)
+  if (&__hauberk_state && __hauberk_state.abilities.wide_vectors)
     __hauberk_cpu_with_vectors(make, (uintptr_t)&call);
   else
     make((uintptr_t)&call);

@@ -37,12 +37,12 @@ static bool avx_is_on(unsigned features) {
   return has_all(enabled, XCR0_SSE | XCR0_AVX);
 }
 
-bool __hauberk_cpu_has_wide_vectors(void) { return avx_is_on(features()); }
+uint8_t __hauberk_cpu_wide_vectors(void) { return avx_is_on(features()); }
 
 bool __hauberk_cpu_has_wide_aes(void) {
   enum { EXTENDED_FEATURES = 7 };
   unsigned eax, ebx, ecx, edx;
-  return __hauberk_state.abilities.has_wide_vectors &&
+  return __hauberk_state.abilities.wide_vectors &&
          __get_cpuid_count(EXTENDED_FEATURES, 0, &eax, &ebx, &ecx, &edx) &&
          (ebx & bit_AVX2) && (ecx & bit_VAES);
 }

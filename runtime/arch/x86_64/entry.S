@@ -60,10 +60,10 @@ FUNCTION __hauberk_cpu_with_vectors
   mov %rsi, %r12
   and $-64, %rsp
   sub $XSAVE_SIZE, %rsp
-  movzbl __hauberk_state + STATE_HAS_WIDE_VECTORS(%rip), %eax
+  movzbl __hauberk_state + STATE_WIDE_VECTORS(%rip), %eax
   test %al, %al
   jnz 3f
-  call __hauberk_cpu_has_wide_vectors
+  call __hauberk_cpu_wide_vectors
 3:
   mov %r12, %rdi
   test %al, %al

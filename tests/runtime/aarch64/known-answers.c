@@ -1,0 +1,134 @@
+// The tags are those of docs/arm64-formats.md, in the form that the processor calls for. The AES
+// that computes them here is first held to a published answer.
+// RUN: hauberk-cc -O2 -march=armv8-a+aes %s -o %t && %t
+// RUN: %if qemu-user %{ QEMU_CPU=cortex-a53 %t && QEMU_CPU=max,sve=off %t %}
+#include "key_page.h"
+#include "testing.h"
+
+#include <arm_neon.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+
+typedef uint64x2_t block;
+
+static block pointer_key, spill_key, word_key;
+
+static block round_key(size_t round) {
+  return vld1q_u64((const uint64_t *)(key_anchor() + LARGEST_PAGE) + 2 * round);
+}
+
+static block rounds(block state, size_t count) {
+  for (size_t round = 0; round < count; ++round) {
+    uint8x16_t shifted = vaeseq_u8((uint8x16_t)state, vdupq_n_u8(0));
+    state =
+        (block)(round < 9 ? vaesmcq_u8(shifted) : shifted) ^ round_key(round);
+  }
+  return state;
+}
+
+static uint64_t even_mansour(block input) {
+  return (rounds(input ^ pointer_key, 10) ^ pointer_key)[0];
+}
+
+static uint8_t code_byte(uint64_t at) { return key_anchor()[at]; }
+
+static void read_key(void) {
+  EXPECT(mprotect((void *)key_anchor(), 1, PROT_READ | PROT_EXEC) == 0);
+  uint64_t words[KEY_WORDS] = {0};
+  for (int word = 0; word < KEY_WORDS; ++word) {
+    for (int i = 0; i < 8; ++i)
+      words[word] |= (uint64_t)key_byte(word, i, code_byte) << 8 * i;
+    for (int other = 0; other < word; ++other)
+      EXPECT(words[other] != words[word]);
+  }
+  pointer_key = vld1q_u64(words);
+  spill_key = vld1q_u64(words + 2);
+  word_key = vld1q_u64(words + 4);
+}
+
+// In the top half.
+__attribute__((target("pauth"))) static uint64_t pacga(uint64_t a, uint64_t b) {
+  __asm__ volatile("pacga %0, %0, %1" : "+r"(a) : "r"(b));
+  return a;
+}
+
+static uint64_t wide(uint64_t word, uint64_t label, uint64_t end) {
+  return pacga(word, end + (label << 48)) |
+         pacga(word, end + ((label + 1) << 48)) >> 32;
+}
+
+static uint64_t spill_tag(uint64_t address, const struct area *area) {
+  if (uses_pacga()) {
+    uint64_t place = (uint64_t)area | UINT64_C(0xff80) << 48;
+    uint64_t link = pacga(area->older, pacga(address, place));
+    return place ^ pacga(area->newest, link ^ place) >> 32;
+  }
+  block state = rounds(spill_key ^ (block){address, (uint64_t)area}, 4);
+  state ^= (block){area->older, area->newest};
+  return (rounds(state, 10) ^ pointer_key)[0] | UINT64_C(1) << 55;
+}
+
+static void check_window(const uint64_t *words) {
+  uint64_t address = words[0];
+  struct area area = {0, words[1], words[2]};
+  uint64_t tag = spill_tag(address, &area);
+  EXPECT(tag_of_spill(address, &area) == tag && tag >> 55 & 1);
+  EXPECT(fills(address, &area, 0) && !fills(address ^ 4, &area, 0));
+  struct area elsewhere = area;
+  EXPECT(!fills(address, &elsewhere, 0));
+  // A chained tag counts, and the area's only where there is none.
+  EXPECT(!fills(address, &area, tag ^ 1));
+  area.tag = 0;
+  EXPECT(!fills(address, &area, 0) && fills(address, &area, tag));
+  area.older ^= 1;
+  EXPECT(!fills(address, &area, tag));
+  area.older ^= 1;
+  area.newest ^= 1;
+  EXPECT(!fills(address, &area, tag));
+}
+
+static void check_pointer(uint64_t value, uint64_t bound) {
+  uint64_t tag =
+      uses_pacga() ? pacga(value, bound) : even_mansour((block){value, bound});
+  EXPECT(tag_of_pointer(value, bound) == tag);
+  EXPECT(fits_entry(tag ^ 1 << 18, value, bound));
+  EXPECT(!fits_entry(tag ^ 1 << 19, value, bound));
+  EXPECT(!fits_entry(tag ^ UINT64_C(1) << 63, value, bound));
+}
+
+static uint64_t seal(uint64_t first, const uint64_t *words, uint64_t count) {
+  if (uses_pacga()) {
+    uint64_t sum = wide(first, 0xc004, 0);
+    for (uint64_t i = 0; i < count; ++i)
+      sum ^= wide(words[i], 0xc004, 8 * (i + 1));
+    return wide(sum, 0xc006, 0);
+  }
+  block sum = {first, 0};
+  for (uint64_t i = 0; i < count; ++i)
+    sum ^= rounds(word_key ^ (block){words[i], 8 * (i + 1)}, 10);
+  return even_mansour(sum);
+}
+
+int main(void) {
+  // AES-128 of the zero block under the zero key: H in the GCM specification's first test case.
+  block published = rounds((block){0, 0}, 10);
+  EXPECT(
+      memcmp(&published,
+             "\x66\xe9\x4b\xd4\xef\x8a\x2c\x3b\x88\x4c\xfa\x59\xca\x34\x2b\x2e",
+             16) == 0);
+  if (!uses_pacga())
+    read_key();
+
+  enum { WORDS = 64 };
+  static uint64_t words[WORDS] = {0, UINT64_MAX};
+  for (int i = 2; i < WORDS; ++i)
+    EXPECT(getrandom(&words[i], sizeof words[i], 0) == sizeof words[i]);
+  for (uint64_t i = 0; i + 3 <= WORDS; ++i) {
+    check_window(&words[i]);
+    check_pointer(words[i], words[i + 1]);
+    EXPECT(tag_of_blocks(words[i], words, 8 * (i + 1)) ==
+           seal(words[i], words, i + 1));
+  }
+  return 0;
+}

@@ -22,6 +22,10 @@ inline constexpr llvm::StringLiteral ExemptByListAnnotation =
 inline constexpr llvm::StringLiteral ProtectByListAnnotation =
     "hauberk.protect.ignorelist:";
 
+/// Of a record that arrives as a pointer to the caller's copy. Its size and its
+/// alignment follow.
+inline constexpr llvm::StringLiteral ByValueAnnotation = "hauberk.by-value:";
+
 /// The name of a carrier, and then of metadata, in a module whose source our
 /// front end has seen.
 inline constexpr llvm::StringLiteral FromSource = "hauberk.from-source";

@@ -2,6 +2,7 @@
 
 #include "cookies/Locals.h"
 
+#include "common/Annotations.h"
 #include "common/IR.h"
 #include "common/Options.h"
 #include "common/Step.h"
@@ -53,6 +54,9 @@ static bool giveLevels(Module &M) {
       F.addFnAttr(StrictAttribute);
     addLinkGuard(M);
   }
+  for (Function &F : M)
+    copyRecordsOfCaller(F);
+  dropUnusedAnnotationTexts(M);
   return true;
 }
 

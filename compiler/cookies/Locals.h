@@ -44,6 +44,10 @@ struct Shadow {
 
 llvm::SmallVector<Shadow, 0> shadowStructures(llvm::Function &F);
 
+/// Copies the records that arrive as pointers into the caller's frame. It runs
+/// before the optimiser, which removes the copies that it can.
+void copyRecordsOfCaller(llvm::Function &F);
+
 /// Has the pointers and integers on the stack read once, at the entry. They
 /// then live in registers or in spill slots, which lie below the buffers.
 void shadowScalars(llvm::Function &F);

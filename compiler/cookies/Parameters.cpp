@@ -3,8 +3,12 @@
 
 #include "cookies/Locals.h"
 
+#include "common/Annotations.h"
 #include "common/IR.h"
 #include "target/Target.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -39,6 +43,40 @@ SmallVector<Shadow, 0> cookies::shadowStructures(Function &F) {
              F.getDataLayout().getTypeAllocSize(Local->getAllocatedType()))});
   }
   return Shadows;
+}
+
+/// As its members are reached, or else as a buffer.
+static Type *typeOfRecord(Argument &Parameter, uint64_t Size) {
+  const DataLayout &Layout = Parameter.getParent()->getDataLayout();
+  for (User *U : Parameter.users())
+    if (auto *Member = dyn_cast<GetElementPtrInst>(U);
+        Member &&
+        Layout.getTypeAllocSize(Member->getSourceElementType()) == Size)
+      return Member->getSourceElementType();
+  return ArrayType::get(Type::getInt8Ty(Parameter.getContext()), Size);
+}
+
+void cookies::copyRecordsOfCaller(Function &F) {
+  for (IntrinsicInst *Note : allOf<IntrinsicInst>(F)) {
+    StringRef Text;
+    uint64_t Size = 0, Alignment = 0;
+    if (Note->getIntrinsicID() != Intrinsic::var_annotation ||
+        !getConstantStringInfo(Note->getArgOperand(1), Text) ||
+        !Text.consume_front(ByValueAnnotation) ||
+        Text.consumeInteger(10, Size) ||
+        Text.drop_front().getAsInteger(10, Alignment))
+      continue;
+    auto *Parameter = dyn_cast<Argument>(Note->getArgOperand(0));
+    Note->eraseFromParent();
+    if (!Parameter || levelOf(F) == Level::Off || needsParametersInPlace(F))
+      continue;
+    IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+    AllocaInst *Local = B.CreateAlloca(typeOfRecord(*Parameter, Size));
+    Local->setAlignment(Align(Alignment));
+    Parameter->replaceAllUsesWith(Local);
+    B.SetInsertPointPastAllocas(&F);
+    B.CreateMemCpy(Local, Local->getAlign(), Parameter, Align(1), Size);
+  }
 }
 
 void Shadow::undo() const {

@@ -77,7 +77,7 @@ bool jitter::makeFrameVariable(MachineFunction &MF) {
   const TargetSubtargetInfo &Target = MF.getSubtarget();
   bool Realigned = Target.getRegisterInfo()->hasStackRealignment(MF);
   if ((!Target.getFrameLowering()->hasFP(MF) && isTaken(MF, R.FramePointer)) ||
-      (Realigned && isTaken(MF, R.BasePointer)))
+      (Processor::of(MF).mayNeedBasePointer(MF) && isTaken(MF, R.BasePointer)))
     return false;
   // The reserved registers are fixed by now, and LLVM silently drops the
   // alignment unless the base pointer is among them.

@@ -169,6 +169,9 @@ public:
   virtual unsigned argumentRegisters() const = 0;
   /// The same for a function that may have another convention, or fewer.
   virtual unsigned argumentRegisters(const llvm::Function &F) const = 0;
+  /// The size above which a record is passed as a pointer to the caller's copy.
+  /// None if the call itself copies it.
+  virtual std::optional<unsigned> passesByPointerAbove() const = 0;
   virtual unsigned vaListSize() const = 0;
   virtual bool isInterruptHandler(const llvm::Function &F) const = 0;
   /// Whether a call of this symbol stands for an indirect call.
@@ -194,6 +197,8 @@ public:
                                     const Home &Slot) const = 0;
   /// Whether the frame's size may depend on that of the vector registers.
   virtual bool hasScalableFrame(const llvm::Function &F) const = 0;
+  /// Whether the frame may need the base pointer, once it is variable.
+  virtual bool mayNeedBasePointer(const llvm::MachineFunction &MF) const = 0;
   /// Whether this is a tail call that puts the return address elsewhere.
   virtual bool movesReturnAddress(const Instr &Exit) const = 0;
 

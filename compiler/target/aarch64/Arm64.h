@@ -7,6 +7,8 @@
 #include "target/Names.h"
 #include "target/Target.h"
 
+#include "llvm/CodeGen/MachineFrameInfo.h"
+
 namespace hauberk::aarch64 {
 
 const Names &names();
@@ -25,6 +27,7 @@ public:
   bool marksVirtualInAdjustment() const override { return true; }
   unsigned argumentRegisters() const override { return 8; }
   unsigned argumentRegisters(const llvm::Function &) const override;
+  std::optional<unsigned> passesByPointerAbove() const override { return 16; }
   unsigned vaListSize() const override { return 32; }
   bool isInterruptHandler(const llvm::Function &) const override {
     return false;
@@ -65,6 +68,11 @@ public:
   std::optional<int>
   returnAddressObject(llvm::MachineFunction &) const override {
     return std::nullopt;
+  }
+  /// LLVM also takes it for locals that are far from the frame pointer.
+  bool mayNeedBasePointer(const llvm::MachineFunction &MF) const override {
+    return MF.getFrameInfo().hasStackObjects() ||
+           hasScalableFrame(MF.getFunction());
   }
   bool movesReturnAddress(const Instr &) const override { return false; }
   const FrameEntries *frameEntries() const override { return nullptr; }

@@ -4,6 +4,7 @@
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -112,6 +113,10 @@ int64_t X86::framePointerDepth(const MachineFunction &MF,
   return int64_t(MF.getFrameInfo().getStackSize() +
                  (HasContext ? 2 * sizeof(uint64_t) : 0)) -
          Slot.Offset;
+}
+
+bool X86::mayNeedBasePointer(const MachineFunction &MF) const {
+  return MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF);
 }
 
 bool X86::movesReturnAddress(const MachineInstr &Exit) const {

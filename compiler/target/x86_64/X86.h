@@ -26,6 +26,7 @@ public:
   bool marksVirtualInAdjustment() const override { return false; }
   unsigned argumentRegisters() const override { return 6; }
   unsigned argumentRegisters(const llvm::Function &) const override;
+  std::optional<unsigned> passesByPointerAbove() const override { return {}; }
   unsigned vaListSize() const override { return 24; }
   bool isInterruptHandler(const llvm::Function &) const override;
   bool isIndirectThunk(Name) const override;
@@ -39,6 +40,7 @@ public:
   int64_t framePointerDepth(const llvm::MachineFunction &,
                             const Home &) const override;
   bool hasScalableFrame(const llvm::Function &) const override { return false; }
+  bool mayNeedBasePointer(const llvm::MachineFunction &) const override;
   bool movesReturnAddress(const Instr &) const override;
 
   // Instructions.cpp

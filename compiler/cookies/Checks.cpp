@@ -13,6 +13,7 @@
 #include "common/IR.h"
 #include "common/Record.h"
 #include "common/Step.h"
+#include "cookies/Locals.h"
 #include "cookies/Region.h"
 #include "target/Libc.h"
 
@@ -186,12 +187,11 @@ void Checker::run() {
 
   Slot = new AllocaInst(B.getPtrTy(), /*AddrSpace=*/0, "cookie",
                         F.getEntryBlock().begin());
+  cookies::placeAboveLocals(*Slot);
   for (BasicBlock *Block : Guarded.WaysIn) {
     B.SetInsertPoint(Block->getFirstNonPHIOrDbgOrAlloca());
     B.SetCurrentDebugLocation({});
-    // This stores it, and has frame lowering put its slot above all locals.
-    B.CreateIntrinsic(Intrinsic::stackprotector,
-                      {B.CreateIntToPtr(cookie(), B.getPtrTy()), Slot});
+    B.CreateStore(cookie(), Slot, /*isVolatile=*/true);
   }
   for (Instruction *Exit : Exits)
     check(*Exit);

@@ -28,6 +28,7 @@ using Kind = MachineFrameInfo::SSPLayoutKind;
 
 /// Holds the local's kind.
 static constexpr StringLiteral ExposedMetadata = "hauberk.exposed";
+static constexpr StringLiteral CookieMetadata = "hauberk.cookie";
 
 void cookies::planLayout(Function &F, const LocalSet &Exposed) {
   DenseMap<const AllocaInst *, Kind> Kinds;
@@ -50,6 +51,12 @@ void cookies::planLayout(Function &F, const LocalSet &Exposed) {
   }
 }
 
+/// llvm.stackprotector would do that too, but on some processors it stores the
+/// secret, whatever it is given.
+void cookies::placeAboveLocals(AllocaInst &Slot) {
+  Slot.setMetadata(CookieMetadata, MDNode::get(Slot.getContext(), {}));
+}
+
 bool cookies::isExposed(const AllocaInst *Local) {
   return Local->hasMetadata(ExposedMetadata);
 }
@@ -66,10 +73,14 @@ static bool orderFrame(MachineFunction &MF, const Settings &) {
   if (!MF.getFunction().hasFnAttribute(HasCookie))
     return false;
   MachineFrameInfo &Frame = MF.getFrameInfo();
-  for (int Object : seq(Frame.getObjectIndexEnd()))
-    if (const AllocaInst *Local = Frame.getObjectAllocation(Object);
-        Local && !Frame.isDeadObjectIndex(Object))
-      Frame.setObjectSSPLayout(Object, kindOf(*Local));
+  for (int Object : seq(Frame.getObjectIndexEnd())) {
+    const AllocaInst *Local = Frame.getObjectAllocation(Object);
+    if (!Local || Frame.isDeadObjectIndex(Object))
+      continue;
+    Frame.setObjectSSPLayout(Object, kindOf(*Local));
+    if (Local->hasMetadata(CookieMetadata) && !Local->use_empty())
+      Frame.setStackProtectorIndex(Object);
+  }
   return true;
 }
 

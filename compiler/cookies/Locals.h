@@ -29,7 +29,10 @@ LocalSet findExposed(llvm::Module &M,
 /// that cannot. It turns on the strong stack protector, whose order it takes.
 void planLayout(llvm::Function &F, const LocalSet &Exposed);
 
-/// Whether the local was so marked.
+/// Has the cookie's slot put where a canary would be.
+void placeAboveLocals(llvm::AllocaInst &Slot);
+
+/// Whether planLayout() has marked the local.
 bool isExposed(const llvm::AllocaInst *Local);
 
 /// A structure that was passed by value, and the local that stands for it.

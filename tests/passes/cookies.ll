@@ -8,7 +8,7 @@ target triple = "x86_64-unknown-linux-gnu"
 
 ; CHOICE: @overflows({{.*}}) #[[COOKIE:[0-9]+]]
 ; CHECKS-LABEL: @overflows(
-; CHECKS: call void @llvm.stackprotector(ptr {{.*}}, ptr %cookie)
+; CHECKS: store volatile i64 {{.*}}, ptr %cookie
 ; CHECKS: store volatile i8 1
 ; CHECKS: load volatile i64, ptr %cookie
 ; CHECKS: call void @__hauberk_fail_cookie()

@@ -3,7 +3,8 @@
 // RUN: clang -O2 -DCALLEE -c %S/passed-by-value.c -o %t.o
 // RUN: clang -O2 -fno-stack-protector %s %t.o -o %t.plain && diverted %t.plain
 // RUN: hauberk-cc -O2 -fhauberk=light %s %t.o -o %t
-// RUN: not --crash %t 2>&1 | grep 'stack smashing'
+// On arm64 that structure is a local, and gets a cookie.
+// RUN: not --crash %t 2>&1 | grep '%if aarch64 %{stack cookie%} %else %{stack smashing%}'
 #include "overflow.h"
 
 // With less alignment, clang would copy it to a local first.

@@ -1,12 +1,11 @@
 //! What a callee means to a proof: its part in a check, and whether it comes back.
 
 use crate::libc;
-use crate::machine::is_for_tickets;
 use crate::map::Region;
 use crate::scan::Traits;
 use crate::surroundings::Surroundings;
 use hauberk_code::{Callee, callee};
-use hauberk_elf::Method;
+use hauberk_elf::{Method, RuntimeNote};
 
 /// Library functions that end the process.
 const NEVER_RETURN_OR_THROW: &[&str] = &[
@@ -87,7 +86,7 @@ impl Surroundings<'_, '_> {
         for _ in 0..DEEPEST_TAIL_CALL {
             open.retain(|&index| {
                 let mut jumps = traits[index].jumps_out.iter();
-                let never = jumps.all(|jump| self.never_returns(callee(self.image, jump)));
+                let never = jumps.all(|jump| self.never_returns(callee(self.image, *jump)));
                 self.ends[index] |= never;
                 !never
             });
@@ -135,6 +134,12 @@ impl Surroundings<'_, '_> {
             Callee::Unknown => false,
         }
     }
+}
+
+/// Whether the routine at `address` is a form of `hold` or `recheck`.
+fn is_for_tickets(note: &RuntimeNote, address: u64) -> bool {
+    let name = note.pointer_routine_at(address).unwrap_or_default();
+    name.starts_with("hold") || name.starts_with("recheck")
 }
 
 fn is_listed(name: &[u8], lists: [&[&str]; 2]) -> bool {

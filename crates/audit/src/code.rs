@@ -1,17 +1,18 @@
 //! Reads the code of one file, and gives the verdicts that rest on it.
 
-use crate::machine::{Routines, toolchain};
+use crate::canary::Guards;
 use crate::map::{CodeMap, Region};
 use crate::parts::find_wholes;
+use crate::processor::{Processor, Routines};
 use crate::prove::Prover;
 use crate::report::{Check, Function, Kind, Status};
 use crate::scan::{Traits, scan};
 use crate::surroundings::Surroundings;
 use crate::verdicts::{self, Outcome, Subject};
-use crate::{CheckId, Checks, Rule};
+use crate::{CheckId, Checks, Rule, toolchain};
 use anyhow::Result;
 use hauberk_code::Unwind;
-use hauberk_elf::{Image, Method, Protection, RuntimeNote};
+use hauberk_elf::{Image, Machine, Method, Protection, RuntimeNote};
 use hauberk_sign::Site;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -24,24 +25,42 @@ pub fn audit(
     signed: Option<&[Site]>,
     wanted: Checks,
 ) -> Result<(Vec<Check>, Vec<Function>)> {
+    match image.machine() {
+        Machine::X86_64 => audit_as::<hauberk_isa::Instruction>(kind, image, signed, wanted),
+        Machine::Aarch64 => {
+            audit_as::<hauberk_isa::aarch64::Instruction>(kind, image, signed, wanted)
+        }
+    }
+}
+
+fn audit_as<I: Processor>(
+    kind: Kind,
+    image: &Image,
+    signed: Option<&[Site]>,
+    wanted: Checks,
+) -> Result<(Vec<Check>, Vec<Function>)> {
     let note = RuntimeNote::read(image)?;
     let note = note.as_ref();
     let unwind = Unwind::read(image)?;
-    let map = CodeMap::build(image, &unwind, note)?;
+    let map = CodeMap::build::<I>(image, &unwind, note)?;
     let has_pointers = |it: &Region| it.record().is_some_and(|it| it.has(Protection::Pointers));
     let is_outdated = note.is_some_and(|note| note.is_outdated());
     let proves_pointers = wanted.contains(CheckId::Pointers)
         && map.regions().iter().any(has_pointers)
         && !is_outdated;
-    let routines = proves_pointers.then(|| Routines::find(image, &map, note));
-    let mut traits = scan(image, &map, &unwind, routines.as_ref());
+    let routines = proves_pointers.then(|| I::Routines::find(image, &map, note));
+    let guard_word = I::Guards::find_word(image, &map);
+    let mut traits = scan::<I>(image, &map, &unwind, routines.as_ref(), &guard_word);
     let mut wholes = find_wholes(&map, &unwind, &traits);
 
     // A file that claims nothing is read only once.
     let claims =
         |(region, traits): (&Region, &Traits)| region.record().is_some() || traits.reads_guard;
-    let prover = (map.regions().iter().zip(&traits).any(claims))
-        .then(|| Prover::new(Surroundings::new(image, &map, &unwind, note, &traits)));
+    let prover = (map.regions().iter().zip(&traits).any(claims)).then(|| {
+        Prover::<I>::new(Surroundings::new::<I>(
+            image, &map, &unwind, note, &traits, guard_word,
+        ))
+    });
     // Only the proof of `returns` finds every part, so the other verdicts need it too.
     let returns = prover
         .as_ref()
@@ -62,7 +81,7 @@ pub fn audit(
         true => prove_guards(prover.as_ref(), &subject),
         false => Vec::new(),
     };
-    let own_code = (kind == Kind::StaticProgram).then(|| toolchain::own_code(image, &map));
+    let own_code = (kind == Kind::StaticProgram).then(|| toolchain::own_code::<I>(image, &map));
     let own_code = own_code.flatten().map_or(Vec::new(), Vec::from);
 
     let recorded = |id, protection| verdicts::recorded::judge(&subject, id, protection);
@@ -94,8 +113,8 @@ pub fn audit(
 }
 
 /// One outcome for each region. The further parts that the proofs find go into `wholes`.
-fn prove_returns(
-    prover: &Prover,
+fn prove_returns<I: Processor>(
+    prover: &Prover<I>,
     map: &CodeMap,
     wholes: &mut BTreeMap<usize, usize>,
 ) -> Vec<Outcome> {
@@ -131,7 +150,11 @@ fn prove_returns(
 }
 
 /// One outcome for each region.
-fn prove_pointers(prover: &Prover, routines: &Routines, subject: &Subject) -> Vec<Outcome> {
+fn prove_pointers<I: Processor>(
+    prover: &Prover<I>,
+    routines: &I::Routines,
+    subject: &Subject,
+) -> Vec<Outcome> {
     let parts = further_parts(subject);
     let prove = |(index, region): (usize, &Region)| match region.record() {
         None => Status::NoRecord.into(),
@@ -165,7 +188,10 @@ fn further_parts(subject: &Subject) -> BTreeMap<usize, Vec<Range<u64>>> {
     parts
 }
 
-fn prove_guards(prover: Option<&Prover>, subject: &Subject) -> Vec<Option<Outcome>> {
+fn prove_guards<I: Processor>(
+    prover: Option<&Prover<I>>,
+    subject: &Subject,
+) -> Vec<Option<Outcome>> {
     let regions = subject.map.regions();
     let parts = further_parts(subject);
     let prove = |(index, region): (usize, &Region)| {

@@ -1,12 +1,12 @@
 //! The calls of the C library that bear on FORTIFY, and those that report a canary.
 
+use crate::frame::Watch;
 use crate::libc::{ALWAYS, SOMETIMES, UNBOUNDED};
-use crate::machine::Watch;
 use crate::map::CodeMap;
 use hauberk_code::plt_entries;
 use hauberk_elf::Image;
 use hauberk_elf::abi::{FAIL_COOKIE_SYMBOL, RECOVER_COOKIE_SYMBOL};
-use hauberk_isa::{Decoded, Instruction, Link};
+use hauberk_isa::{Decoded, Link};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
@@ -89,7 +89,7 @@ impl Library {
         Self(places)
     }
 
-    pub fn note(&self, call: &Instruction, watch: &Watch, calls: &mut Calls) {
+    pub fn note<I: Decoded>(&self, call: &I, watch: &impl Watch<I>, calls: &mut Calls) {
         match self
             .0
             .get(&call.target())

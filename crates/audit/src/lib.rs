@@ -1,24 +1,31 @@
 //! Tells which protections one file has, function by function (`docs/audit-checks.md`).
 //!
 //! `map` divides the code among its owners, `scan` reads each function once, `prove` proves those
-//! that claim something, and `verdicts` adds them up. Behind them stand `machine` and `libc`.
+//! that claim something, and `verdicts` adds them up. Behind them stand `processor` and `libc`.
 //! `open_types` tells which checks of code pointers are weaker, which depends on other
 //! files too. Nothing here is shared with the compiler: the two agree only through `docs/formats.md`.
 
+mod aarch64;
 mod callees;
+mod canary;
 mod checks;
 mod code;
 mod fortify;
+mod frame;
 mod glibc;
 mod map;
 mod open_types;
 mod parts;
+mod processor;
 mod prove;
 mod quiet;
 mod report;
+mod returns;
 mod rules;
 mod scan;
+mod shapes;
 mod surroundings;
+mod toolchain;
 mod verdicts;
 mod x86_64;
 
@@ -28,10 +35,10 @@ pub use report::{Check, Cover, Evidence, Finding, Function, Kind, Owner, Report,
 pub use rules::{Level, Rule};
 
 use anyhow::{Result, bail};
-use hauberk_elf::{Headers, Image, PlacedObject, Record};
+use glibc as libc;
+use hauberk_elf::{Headers, Image, Machine, PlacedObject, Record};
 use object::{Object, ObjectSection};
 use verdicts::headers;
-use {glibc as libc, x86_64 as machine};
 
 /// What to find out about a file.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,7 +52,7 @@ impl Options {
     /// Whether [`audit_headers`] is enough for a file with these headers.
     pub fn is_content_with(self, headers: &Headers) -> bool {
         let is_object = headers.kind == hauberk_elf::Kind::Object;
-        !headers.is_native || !(self.checks.reads_code() || is_object)
+        headers.machine.is_none() || !(self.checks.reads_code() || is_object)
     }
 }
 
@@ -62,10 +69,13 @@ pub fn audit(data: &[u8], options: Options) -> Result<Report> {
         placed = PlacedObject::new(data)?;
         (Image::of_object(&placed)?, None, Some(placed.is_fixed))
     } else {
-        unsigned = hauberk_sign::proven_unsigned_form(data)?;
+        unsigned = match headers.machine {
+            Some(Machine::X86_64) => hauberk_sign::proven_unsigned_form(data)?,
+            _ => None,
+        };
         let bytes = unsigned.as_ref().map_or(data, |(bytes, _)| bytes);
         let sites = unsigned.as_ref().map(|(_, sites)| &sites[..]);
-        (Image::parse_loaded(bytes)?, sites, None)
+        (Image::parse_loaded_for(&Machine::ALL, bytes)?, sites, None)
     };
     let (mut checks, functions) = match options.checks.reads_code() {
         true if has_stale_records(&image) => {

@@ -1,13 +1,15 @@
 //! Accounts for every byte of code: whose it is, and which function it belongs to.
 
-use crate::machine::{call_targets, toolchain, unwinding};
 use crate::parts::is_name_of_part;
+use crate::processor::Processor;
+use crate::{shapes, toolchain};
 use anyhow::{Context, Result, ensure};
-use hauberk_code::{Unwind, decode, divide};
+use hauberk_code::{Code, Unwind, divide};
 use hauberk_elf::{Annex, Image, Record, RuntimeNote, Symbol};
-use hauberk_isa::{Decoded, Flow, Instruction, Link};
+use hauberk_isa::{Flow, Link};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::ops::Range;
 
 /// Sections that only the linker and the C library's start files fill.
@@ -55,12 +57,15 @@ pub struct CodeMap<'data> {
 }
 
 impl<'data> CodeMap<'data> {
-    pub fn build(
+    pub fn build<I: Processor>(
         image: &Image<'data>,
         unwind: &Unwind,
         note: Option<&RuntimeNote>,
     ) -> Result<Self> {
-        let mut claims = Claims::default();
+        let mut claims = Claims::<I> {
+            regions: BTreeMap::new(),
+            code: PhantomData,
+        };
         let annexes = Annex::read_all(image)?;
         for record in Record::read_all(image)? {
             claims.add_record(image, record)?;
@@ -75,14 +80,14 @@ impl<'data> CodeMap<'data> {
             .filter_map(|name| image.section_named(name));
         for code in sections
             .map(|section| section.range())
-            .chain(toolchain::gcc_start_file(image))
+            .chain(I::gcc_start_file(image))
         {
             claims.claim(image, code, &Origin::Toolchain);
         }
 
         // The unwind tables come before the symbols, since they outlive `strip`.
         for code in unwind.ranges() {
-            let shape = note.and_then(|note| unwinding::thunk_shape(image, note, &code));
+            let shape = note.and_then(|note| shapes::thunk_shape::<I>(image, note, &code));
             let origin = shape.map_or(Origin::Unrecorded, |_| Origin::Runtime);
             claims.claim(image, code, &origin);
         }
@@ -95,7 +100,7 @@ impl<'data> CodeMap<'data> {
         claims.claim_rest(image);
 
         let mut regions: Vec<Region> = claims.regions.into_values().collect();
-        toolchain::relabel(image, regions.iter_mut());
+        toolchain::relabel::<I>(image, regions.iter_mut());
         Ok(Self {
             starts: regions.iter().map(|region| region.code.start).collect(),
             regions,
@@ -143,12 +148,12 @@ impl<'data> CodeMap<'data> {
 }
 
 /// The regions so far. The first claim to a byte wins.
-#[derive(Default)]
-struct Claims {
+struct Claims<I> {
+    code: PhantomData<I>,
     regions: BTreeMap<u64, Region>,
 }
 
-impl Claims {
+impl<I: Processor> Claims<I> {
     fn add_record(&mut self, image: &Image, record: Record) -> Result<()> {
         let code = record.code.clone();
         // A body that is only `unreachable` has no code.
@@ -180,11 +185,13 @@ impl Claims {
     fn claim_rest(&mut self, image: &Image) {
         let sections = image.sections().iter().filter(|section| section.executable);
         let gaps: Vec<_> = sections.flat_map(|it| self.gaps(it.range())).collect();
-        let calls = gaps.iter().flat_map(|gap| call_targets(image, gap));
+        let calls = gaps
+            .iter()
+            .flat_map(|gap| I::call_targets(image, gap.clone()));
         let mut cuts: Vec<u64> = calls.chain([image.entry()]).collect();
         cuts.sort_unstable();
         for piece in gaps.into_iter().flat_map(|gap| divide(gap, &cuts)) {
-            let free = piece.start + padding_length(image, &piece)..piece.end;
+            let free = piece.start + padding_length::<I>(image, &piece)..piece.end;
             self.insert(free, &Origin::Unrecorded);
         }
     }
@@ -196,7 +203,7 @@ impl Claims {
         }
         for mut free in self.gaps(code.clone()) {
             // A function may itself begin with no-ops.
-            let padding = padding_length(image, &free);
+            let padding = padding_length::<I>(image, &free);
             if free != code || padding == free.end - free.start {
                 free.start += padding;
             }
@@ -231,14 +238,14 @@ impl Claims {
 }
 
 /// How many bytes at the start of `code` only fill the space between functions.
-fn padding_length(image: &Image, code: &Range<u64>) -> u64 {
+fn padding_length<I: Code>(image: &Image, code: &Range<u64>) -> u64 {
     let mut start = code.start;
     while start < code.end {
-        if image.bytes_from(start).first() == Some(&0) {
-            start += 1;
+        if image.bytes_from(start).starts_with(I::ZEROS) {
+            start += I::ZEROS.len() as u64;
             continue;
         }
-        match decode(image, &(start..code.end)).next() {
+        match I::read(image, start..code.end).next() {
             Some(filler) if filler.is_padding() => start = filler.end(),
             // gold jumps over a long run of no-ops.
             Some(jump) if is_jump_over_padding(image, &jump, code.end) => start = jump.target(),
@@ -248,10 +255,10 @@ fn padding_length(image: &Image, code: &Range<u64>) -> u64 {
     start - code.start
 }
 
-fn is_jump_over_padding(image: &Image, jump: &Instruction, end: u64) -> bool {
+fn is_jump_over_padding<I: Code>(image: &Image, jump: &I, end: u64) -> bool {
     let skipped = jump.end()..jump.target();
     (jump.flow(), jump.link()) == (Flow::Jump, Link::Branch)
         && !skipped.is_empty()
         && skipped.end <= end
-        && decode(image, &skipped).all(|filler| filler.is_padding())
+        && I::read(image, skipped).all(|filler| filler.is_padding())
 }

@@ -3,7 +3,6 @@
 use crate::map::{CodeMap, Origin};
 use crate::scan::Traits;
 use hauberk_code::Unwind;
-use hauberk_isa::Decoded;
 use std::collections::BTreeMap;
 
 /// What compilers append to a function's name to name a further part of it.
@@ -32,7 +31,7 @@ pub fn find_wholes(map: &CodeMap, unwind: &Unwind, traits: &[Traits]) -> BTreeMa
             .jumps_out
             .iter()
             .filter(|_| traits.undecodable.is_none());
-        let targets = jumps.filter_map(Decoded::jump_target);
+        let targets = jumps.filter_map(|jump| jump.target);
         targets.filter_map(move |target| {
             let to = map.index_at(target)?;
             Some((from, to, target != regions[to].code.start))

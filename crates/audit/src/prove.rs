@@ -5,15 +5,18 @@
 //! again without the returns that the whole file speaks against. A proof that needs any other call
 //! not to return is undecided.
 
-use crate::machine::{Assumptions, Guard, Paths, Pointers, Routines};
+use crate::canary::Guard;
 use crate::map::Region;
 use crate::parts::is_name_of_part;
+use crate::processor::{Processor, Routines};
+use crate::returns::{Assumptions, Paths};
 use crate::rules::{Fault, Rule};
 use crate::surroundings::Surroundings;
 use hauberk_code::{Callee, Function, callee};
 use hauberk_elf::Record;
-use hauberk_isa::{Decoded, Flow};
+use hauberk_isa::Flow;
 use std::collections::HashSet;
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -24,14 +27,16 @@ pub struct Proof {
     pub recovers: Result<bool, Fault>,
 }
 
-pub struct Prover<'a, 'data> {
+pub struct Prover<'a, 'data, I> {
+    code: PhantomData<I>,
     file: Surroundings<'a, 'data>,
     evidently_never_return: OnceLock<HashSet<Callee<'data>>>,
 }
 
-impl<'a, 'data> Prover<'a, 'data> {
+impl<'a, 'data, I: Processor> Prover<'a, 'data, I> {
     pub fn new(file: Surroundings<'a, 'data>) -> Self {
         Self {
+            code: PhantomData,
             file,
             evidently_never_return: OnceLock::new(),
         }
@@ -44,7 +49,7 @@ impl<'a, 'data> Prover<'a, 'data> {
             |code: &Range<u64>| self.file.survey.unwind.personality(code.start).is_some();
         let attempt = |split| {
             let fits = |part: &_| split && has_entry(part) == has_entry(&record.code);
-            let body = self.file.function(&record.code, &[], fits);
+            let body = self.file.function::<I>(&record.code, &[], fits);
             Proof {
                 further_parts: body
                     .as_ref()
@@ -87,28 +92,19 @@ impl<'a, 'data> Prover<'a, 'data> {
     /// Proves that no code pointer of a function, which lies in `parts`, can be changed in memory.
     pub fn prove_pointers(
         &self,
-        routines: &Routines,
+        routines: &I::Routines,
         record: &Record,
         parts: &[Range<u64>],
         is_anothers: &dyn Fn(u64) -> bool,
     ) -> Result<bool, Fault> {
         let body = self.body_with(&record.code, parts)?;
         self.whichever_return(
-            |never_returns| {
-                Pointers::prove(
-                    &self.file,
-                    routines,
-                    &body,
-                    record,
-                    is_anothers,
-                    never_returns,
-                )
-            },
+            |never_returns| routines.prove(&self.file, &body, record, is_anothers, never_returns),
             |_| None,
         )
     }
 
-    fn body_with(&self, code: &Range<u64>, parts: &[Range<u64>]) -> Result<Function, Fault> {
+    fn body_with(&self, code: &Range<u64>, parts: &[Range<u64>]) -> Result<Function<I>, Fault> {
         let unwind = self.file.survey.unwind;
         let is_sure = |part: &Range<u64>| {
             parts.contains(part)
@@ -122,7 +118,7 @@ impl<'a, 'data> Prover<'a, 'data> {
         self.file.function(code, parts, is_sure)
     }
 
-    fn prove_body(&self, body: &Function, record: &Record) -> Result<bool, Fault> {
+    fn prove_body(&self, body: &Function<I>, record: &Record) -> Result<bool, Fault> {
         let attempt = |never_returns: &dyn Fn(Callee) -> bool, callees_pop| {
             let assumptions = Assumptions {
                 never_returns,
@@ -159,7 +155,9 @@ impl<'a, 'data> Prover<'a, 'data> {
             let mut last = HashSet::new();
             let mut returning = HashSet::from([Callee::Unknown]);
             let records = self.file.map.regions().iter().filter_map(Region::record);
-            for body in records.filter_map(|it| self.file.function(&it.code, &[], |_| false).ok()) {
+            for body in
+                records.filter_map(|it| self.file.function::<I>(&it.code, &[], |_| false).ok())
+            {
                 let all = body.instructions.iter().enumerate();
                 for (index, call) in all.filter(|(_, call)| call.is_call()) {
                     let callee = callee(self.file.image, call);

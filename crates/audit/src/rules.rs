@@ -1,7 +1,7 @@
 //! The catalogue of findings. `docs/audit-checks.md` lists the same.
 
 use crate::report::{Finding, named};
-use crate::{libc, machine};
+use crate::{libc, x86_64};
 
 named!(Level {
     /// Something lacks a protection.
@@ -115,7 +115,7 @@ rules! {
         "sign it with `hauberk sign`, or start it with `hauberk run`";
     UnsignedSite = "unsigned-site", Error, "a system call site is signed for no call",
         "name its calls with `hauberk sign --allow`, or waive it if it must not run";
-    LegacySite = "legacy-site", Error, machine::LEGACY_SITE, machine::NATIVE_SITE;
+    LegacySite = "legacy-site", Error, x86_64::LEGACY_SITE, x86_64::NATIVE_SITE;
     OpenSite = "open-site", Note, "the number of a system call is chosen at run time",
         "see with `hauberk sign --sites` which calls it is signed for";
 
@@ -152,7 +152,7 @@ rules! {
     NoBranchTrackingMark = "no-ibt-mark", Error, "it is not marked for branch tracking", MARK;
     CetInactive = "cet-inactive", Error, "this machine has no shadow stacks",
         "run it on Linux 6.6 or later with a processor that has them, or use `returns`";
-    OtherMachine = "other-machine", Warning, machine::OTHER_MACHINE,
+    OtherMachine = "other-machine", Warning, "its code is not for x86-64 or arm64",
         "ask for --checks headers, which serve every machine";
     NotCompiled = "not-compiled", Warning, "it has no machine code until it is linked",
         "audit the linked file";

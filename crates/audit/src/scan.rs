@@ -1,11 +1,13 @@
 //! What one reading of a function, from top to bottom, shows.
 
+use crate::canary::Guards;
 use crate::fortify::{Calls, Library};
-use crate::machine::{Frame, Routines, Uses, Watch, reads_guard};
+use crate::frame::{Frame, Watch};
 use crate::map::{CodeMap, Region};
-use hauberk_code::{Unwind, decode};
+use crate::processor::{Processor, Routines, Uses};
+use hauberk_code::{Branch, Unwind};
 use hauberk_elf::Image;
-use hauberk_isa::{Decoded, Flow, Instruction, Link};
+use hauberk_isa::{Flow, Link};
 use rayon::prelude::*;
 
 #[derive(Clone, Default)]
@@ -13,13 +15,13 @@ pub struct Traits {
     /// It has a return, or may have one for all that can be told.
     pub returns: bool,
     /// The branches that leave it, and the jumps through a slot.
-    pub jumps_out: Vec<Instruction>,
+    pub jumps_out: Vec<Branch>,
     pub jumps_indirectly: bool,
     /// Where its direct calls go.
     pub calls: Vec<u64>,
     /// Where it first holds something that is no instruction.
     pub undecodable: Option<u64>,
-    /// It reads the thread's canary.
+    /// It reads the guard word.
     pub reads_guard: bool,
     /// It uses a frame that other code has built, so a canary is the concern of that code.
     pub is_in_frame: bool,
@@ -50,15 +52,16 @@ impl Traits {
 }
 
 /// The traits of each region. Its code pointers are looked at only with `routines`.
-pub fn scan(
+pub fn scan<I: Processor>(
     image: &Image,
     map: &CodeMap,
     unwind: &Unwind,
-    routines: Option<&Routines>,
+    routines: Option<&I::Routines>,
+    guard_word: &[u64],
 ) -> Vec<Traits> {
     let library = Library::find(image, map);
     let read = |region: &Region| {
-        let mut traits = read(image, &library, routines, region);
+        let mut traits = read::<I>(image, &library, routines, guard_word, region);
         let matters = traits.reads_guard || traits.frame.exposed.is_some();
         traits.is_in_frame = matters && unwind.begins_in_frame(region.code.start);
         traits
@@ -66,11 +69,17 @@ pub fn scan(
     map.regions().par_iter().map(read).collect()
 }
 
-fn read(image: &Image, library: &Library, routines: Option<&Routines>, region: &Region) -> Traits {
+fn read<I: Processor>(
+    image: &Image,
+    library: &Library,
+    routines: Option<&I::Routines>,
+    guard_word: &[u64],
+    region: &Region,
+) -> Traits {
     let mut traits = Traits::default();
-    let mut watch = Watch::new(region.code.start);
+    let mut watch = I::Watch::new(region.code.start);
     let mut runs_off_the_end = false;
-    for step in decode(image, &region.code) {
+    for step in I::read(image, region.code.clone()) {
         let (flow, mut leaves) = (step.flow(), false);
         if let Some(routines) = routines {
             routines.note(image, &region.code, &step, &mut traits.pointers);
@@ -98,15 +107,15 @@ fn read(image: &Image, library: &Library, routines: Option<&Routines>, region: &
             _ => {}
         }
         if leaves {
-            traits.jumps_out.push(step);
+            traits.jumps_out.push((&step).into());
             library.note(&step, &watch, &mut traits.library);
         }
-        traits.reads_guard |= reads_guard(&step);
+        traits.reads_guard |= I::Guards::reads_word(&step, guard_word);
         watch.step(&step, leaves);
         // The code may be a kernel's.
         runs_off_the_end = flow.falls_through() && flow != Flow::Call || flow == Flow::Halt;
     }
     traits.returns |= runs_off_the_end;
-    traits.frame = watch.frame;
+    traits.frame = watch.frame();
     traits
 }

@@ -5,12 +5,11 @@
 
 use crate::map::{CodeMap, Origin, Region};
 use crate::parts::is_name_of_part;
+use crate::processor::Processor;
 use crate::rules::{Fault, Rule};
 use crate::scan::Traits;
-use hauberk_code::{Encoding, Function, Starts, Survey, Unwind, decode, possible_tables};
+use hauberk_code::{Code, Encoding, Function, Starts, Survey, Unwind};
 use hauberk_elf::{Image, RuntimeNote};
-use hauberk_isa::Decoded;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -22,31 +21,26 @@ pub struct Surroundings<'a, 'data> {
     pub survey: Survey<'a, 'data>,
     /// For each region, whether it never returns.
     pub ends: Vec<bool>,
+    /// The addresses by which code names the guard word, if it is a global.
+    pub guard_word: Vec<u64>,
     called: FxHashSet<u64>,
     /// Every address that some code names. Few files need it.
     named: OnceLock<Starts>,
 }
 
 impl<'a, 'data> Surroundings<'a, 'data> {
-    pub fn new(
+    pub fn new<I: Processor>(
         image: &'a Image<'data>,
         map: &'a CodeMap<'data>,
         unwind: &'a Unwind<'data>,
         note: Option<&'a RuntimeNote>,
         traits: &[Traits],
+        guard_word: Vec<u64>,
     ) -> Self {
-        // A split function may name a table in one part, and jump through it in the next.
-        let jumps_indirectly = |to| {
-            map.index_at(to)
-                .is_some_and(|it| traits[it].jumps_indirectly)
-        };
-        let jumping = (map.regions().par_iter().zip(traits)).filter(|(_, it)| {
-            let mut next = it.jumps_out.iter().filter_map(Decoded::jump_target);
-            it.jumps_indirectly || next.any(jumps_indirectly)
-        });
-        let tables = jumping.flat_map_iter(|(region, _)| tables_of(image, map, region));
-        let (tables, code_pointers) =
-            rayon::join(|| Starts(tables.collect()), || image.code_pointers());
+        let (tables, code_pointers) = rayon::join(
+            || Starts(I::table_starts(image, map, traits).into_iter().collect()),
+            || image.code_pointers(),
+        );
         let mut file = Self {
             image,
             map,
@@ -57,6 +51,7 @@ impl<'a, 'data> Surroundings<'a, 'data> {
                 tables,
                 code_pointers,
             },
+            guard_word,
             ends: Vec::new(),
             called: traits.iter().flat_map(|it| &it.calls).copied().collect(),
             named: OnceLock::new(),
@@ -67,12 +62,12 @@ impl<'a, 'data> Surroundings<'a, 'data> {
 
     /// Reads `code` with the `further` parts, and with any other that may be one and `fits`. To take
     /// another function for a part is safe: its ways out then have to be proved too.
-    pub fn function(
+    pub fn function<I: Code>(
         &self,
         code: &Range<u64>,
         further: &[Range<u64>],
         fits: impl Fn(&Range<u64>) -> bool,
-    ) -> Result<Function, Fault> {
+    ) -> Result<Function<I>, Fault> {
         let part_at = |address| {
             let Region { code, origin } = self.map.region_at(address)?;
             let may_be_part = *origin == Origin::Unrecorded
@@ -84,10 +79,11 @@ impl<'a, 'data> Surroundings<'a, 'data> {
     }
 
     /// The places in `function` that a table of distances from `label` names.
-    pub fn labels_from(&self, function: &Function, table: u64, label: u64) -> Vec<u64> {
+    pub fn labels_from<I: Code>(&self, function: &Function<I>, table: u64, label: u64) -> Vec<u64> {
         // Any small number would pass for an entry, so the table ends where other data is named.
         let named = self.named.get_or_init(|| {
-            let code = (self.map.regions().iter()).flat_map(|it| decode(self.image, &it.code));
+            let code =
+                (self.map.regions().iter()).flat_map(|it| I::read(self.image, it.code.clone()));
             Starts(code.filter_map(|step| step.named_address()).collect())
         });
         let size = Encoding::Relative.entry_size();
@@ -95,22 +91,4 @@ impl<'a, 'data> Surroundings<'a, 'data> {
         let is_label = |&to: &u64| function.instructions.index_of(to).is_some();
         targets.take_while(is_label).collect()
     }
-}
-
-fn tables_of(image: &Image, map: &CodeMap, region: &Region) -> Vec<u64> {
-    let is_own = |target: u64| {
-        (region.code.start..=region.code.end).contains(&target)
-            || map.region_at(target).is_some_and(|part| {
-                part.origin == Origin::Unrecorded || region.origin == Origin::Unrecorded
-            })
-    };
-    // A `switch` indexes a table of pointers in place. Other code may name any entry of one.
-    let tables = decode(image, &region.code).flat_map(|step| {
-        let is_indexed = step.accesses_word() && step.operand_target().is_none();
-        (possible_tables(image, std::iter::once(step)))
-            .filter(move |&(_, how)| how != Encoding::Absolute || is_indexed)
-    });
-    tables
-        .filter_map(|(table, how)| is_own(how.targets(image, table).next()?).then_some(table))
-        .collect()
 }

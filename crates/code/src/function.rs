@@ -1,6 +1,6 @@
 //! One function with all its parts, and every place in it that control may be sent to.
 
-use crate::{CallSite, Encoding, Listing, Starts, Unwind, decode, within};
+use crate::{CallSite, Code, Encoding, Listing, Starts, Unwind, within};
 use anyhow::Result;
 use hauberk_elf::Image;
 use hauberk_isa::{Decoded, Flow, Instruction};
@@ -18,34 +18,33 @@ pub struct Survey<'a, 'data> {
 }
 
 /// Each address of data that `code` names, with each encoding that the table of a `switch` could have.
-pub fn possible_tables(
+pub fn possible_tables<I: Code>(
     image: &Image,
-    code: impl Iterator<Item = Instruction>,
+    code: impl Iterator<Item = I>,
 ) -> impl Iterator<Item = (u64, Encoding)> {
     let is_data = |&address: &u64| image.section_at(address).is_some_and(|it| !it.executable);
     // An object may yet be linked at a fixed address.
-    let address = |it: Instruction| match image.is_object() {
+    let address = |it: I| match image.is_object() {
         true => it.named_address(),
         false => taken_address(image, &it),
     };
     let named = code.filter_map(address).filter(is_data);
-    named.flat_map(|table| [(table, Encoding::Relative), (table, Encoding::Absolute)])
+    named.flat_map(|table| I::TABLES.iter().map(move |&how| (table, how)))
 }
 
 /// The address that an instruction takes. In position-independent code, a plain number is none.
-pub fn taken_address(image: &Image, instruction: &Instruction) -> Option<u64> {
+pub fn taken_address(image: &Image, instruction: &impl Decoded) -> Option<u64> {
     match image.is_fixed() {
         true => instruction.named_address(),
         false => instruction.operand_target(),
     }
 }
 
-#[derive(Default)]
-pub struct Function {
+pub struct Function<I = Instruction> {
     pub entry: u64,
     /// The part that holds the entry comes first.
     pub parts: Vec<Range<u64>>,
-    pub instructions: Listing,
+    pub instructions: Listing<I>,
     pub has_indirect_jump: bool,
     /// The targets of what may be a jump table, by its address.
     pub tables: BTreeMap<u64, (Encoding, BTreeSet<u64>)>,
@@ -62,7 +61,7 @@ pub struct Function {
 /// Gives the code around an address, if that is to be taken for a further part.
 type PartAt<'a> = &'a dyn Fn(u64) -> Option<Range<u64>>;
 
-impl Function {
+impl<I: Code> Function<I> {
     /// Reads `code`, the `further` parts, and those that they lead to. The error is the start of a
     /// part whose exception table is corrupt.
     pub fn read(
@@ -73,7 +72,15 @@ impl Function {
     ) -> Result<Self, u64> {
         let mut it = Self {
             entry: code.start,
-            ..Self::default()
+            parts: Vec::new(),
+            instructions: Listing::default(),
+            has_indirect_jump: false,
+            tables: BTreeMap::new(),
+            labels: BTreeSet::new(),
+            landing_pads: BTreeSet::new(),
+            targets: FxHashSet::default(),
+            call_sites: Vec::new(),
+            pushed_arguments: Vec::new(),
         };
         let mut pending = [further, std::slice::from_ref(code)].concat();
         // A table may be named in one part, and jumped through in another.
@@ -93,6 +100,7 @@ impl Function {
             it.instructions.0.sort_by_key(Decoded::address);
         }
         it.call_sites.sort_by_key(|site| site.code.start);
+        I::follow(&mut it, file);
         it.find_targets(file);
         Ok(it)
     }
@@ -111,7 +119,7 @@ impl Function {
     }
 
     /// What would run after the instruction at `index`, past any alignment.
-    pub fn sequel(&self, index: usize) -> Option<&Instruction> {
+    pub fn sequel(&self, index: usize) -> Option<&I> {
         let mut later = (index..).map_while(|index| self.instructions.after(index));
         later.find(|next| next.flow() != Flow::Nop || self.is_target(next.address()))
     }
@@ -122,7 +130,7 @@ impl Function {
     }
 
     /// Where an exception in `call` lands, and how many bytes of arguments are popped on the way.
-    pub fn landing(&self, call: &Instruction) -> Option<(u64, u64)> {
+    pub fn landing(&self, call: &I) -> Option<(u64, u64)> {
         let at = call.end() - 1;
         let after = self.call_sites.partition_point(|it| it.code.start <= at);
         let site = (self.call_sites[..after].last()).filter(|it| it.code.contains(&at))?;
@@ -140,7 +148,7 @@ impl Function {
 
         let mut reached: Vec<u64> = sites.iter().map(|site| site.landing_pad).collect();
         self.landing_pads.extend(&reached);
-        for instruction in decode(file.image, part) {
+        for instruction in I::read(file.image, part.clone()) {
             reached.extend(instruction.jump_target());
             self.has_indirect_jump |= instruction.flow() == Flow::IndirectJump;
             self.instructions.0.push(instruction);
@@ -151,7 +159,7 @@ impl Function {
     }
 
     /// Where the tables that `code` may name would lead, in this function or in a further part.
-    fn possible_cases(&self, file: &Survey, code: &[Instruction], part_at: PartAt) -> Vec<u64> {
+    fn possible_cases(&self, file: &Survey, code: &[I], part_at: PartAt) -> Vec<u64> {
         let is_near = |&to: &u64| self.contains(to) || self.is_end(to) || part_at(to).is_some();
         possible_tables(file.image, code.iter().copied())
             .flat_map(|(table, how)| {

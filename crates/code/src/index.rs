@@ -5,7 +5,7 @@
 
 use crate::{Encoding, Starts, decode, divide, within};
 use hauberk_elf::Image;
-use hauberk_isa::{Decoded, Flow, Instruction, LONGEST_INSTRUCTION, Link};
+use hauberk_isa::{Decoded, Flow, Instruction, LONGEST_INSTRUCTION, Link, Operands};
 use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;
 use std::ops::Range;

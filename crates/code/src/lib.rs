@@ -5,7 +5,12 @@
 //! On those rest two answers to where control goes. Where it *may* go: `function` tells that for one
 //! function, and `index`, backwards, for a whole file. Where it *does* go: `trace` proves that.
 //! What to do when the two differ is each tool's own policy.
+//!
+//! A processor's instructions are `code`. Where a type does not name them, they are x86-64's, as the
+//! tools that rewrite files need; `index` and `trace` serve only those.
 
+pub mod aarch64;
+mod code;
 mod exceptions;
 mod function;
 mod index;
@@ -14,16 +19,19 @@ mod plt;
 mod tables;
 mod trace;
 mod unwind;
+mod x86_64;
 
+pub use code::Code;
 pub use exceptions::{CallSite, ExceptionTable, Handlers};
 pub use function::{Function, Survey, possible_tables, taken_address};
 pub use gimli::Pointer;
 pub use index::{Edge, Edges, Index};
-pub use listing::{Listing, decode};
-pub use plt::{Callee, callee, plt_entries, slot_of};
+pub use listing::Listing;
+pub use plt::{Branch, Callee, callee, plt_entries, slot_of};
 pub use tables::{Encoding, Starts};
 pub use trace::Graph;
-pub use unwind::{FRAME_AT_ENTRY, Unwind};
+pub use unwind::Unwind;
+pub use x86_64::{FRAME_AT_ENTRY, decode};
 
 use std::ops::Range;
 

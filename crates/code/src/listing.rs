@@ -1,33 +1,28 @@
 //! The instructions of one function, and how control runs on through them.
 
-use hauberk_elf::Image;
 use hauberk_isa::{Decoded, Flow, Instruction};
 use rustc_hash::FxHashSet;
-use std::ops::{Deref, Range};
-
-/// The instructions of `code`, one after another. There are none if it is no code.
-#[inline]
-pub fn decode<'data>(
-    image: &Image<'data>,
-    code: &Range<u64>,
-) -> impl Iterator<Item = Instruction> + use<'data> {
-    hauberk_isa::decode(image.code(code).unwrap_or_default(), code.start)
-}
+use std::ops::Deref;
 
 /// Instructions, sorted by address.
-#[derive(Default)]
-pub struct Listing(pub Vec<Instruction>);
+pub struct Listing<I = Instruction>(pub Vec<I>);
 
-impl Deref for Listing {
-    type Target = [Instruction];
+impl<I> Default for Listing<I> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<I> Deref for Listing<I> {
+    type Target = [I];
 
     #[inline]
-    fn deref(&self) -> &[Instruction] {
+    fn deref(&self) -> &[I] {
         &self.0
     }
 }
 
-impl Listing {
+impl<I: Decoded> Listing<I> {
     #[inline]
     pub fn index_of(&self, address: u64) -> Option<usize> {
         // Most branches between functions go to the first.
@@ -37,7 +32,7 @@ impl Listing {
 
     /// The instruction that lies directly after the one at `index`.
     #[inline]
-    pub fn after(&self, index: usize) -> Option<&Instruction> {
+    pub fn after(&self, index: usize) -> Option<&I> {
         (self.get(index + 1)).filter(|next| next.address() == self[index].end())
     }
 
@@ -62,7 +57,7 @@ impl Listing {
     /// For each instruction, whether control comes to it: it `is_entered`, or such a one runs into it.
     pub fn reached(&self, is_entered: impl Fn(usize) -> bool) -> Vec<bool> {
         let mut is_run_into = false;
-        let reach = |(index, instruction): (usize, &Instruction)| {
+        let reach = |(index, instruction): (usize, &I)| {
             let is_reached = is_run_into || is_entered(index);
             is_run_into = is_reached && instruction.falls_through();
             is_reached
@@ -72,8 +67,7 @@ impl Listing {
 
     /// The first code that is not `reached`. It is dead, or data, or a case of an unknown table.
     pub fn orphan(&self, reached: &[bool]) -> Option<u64> {
-        let is_filler =
-            |it: &Instruction| it.is_padding() || matches!(it.flow(), Flow::Trap | Flow::Halt);
+        let is_filler = |it: &I| it.is_padding() || matches!(it.flow(), Flow::Trap | Flow::Halt);
         let mut all = self.iter().zip(reached);
         all.find_map(|(it, reached)| (!reached && !is_filler(it)).then(|| it.address()))
     }

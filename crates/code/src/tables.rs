@@ -15,6 +15,13 @@ pub enum Encoding {
     Relative,
     /// Distances from a label, as in `goto *(&&label + table[index])`.
     FromLabel { label: u64, size: usize },
+    /// The same, in units of `1 << shift` bytes.
+    Scaled {
+        label: u64,
+        size: usize,
+        shift: u8,
+        is_signed: bool,
+    },
 }
 
 impl Encoding {
@@ -22,7 +29,7 @@ impl Encoding {
         match self {
             Self::Absolute => size_of::<u64>(),
             Self::Relative => size_of::<i32>(),
-            Self::FromLabel { size, .. } => size,
+            Self::FromLabel { size, .. } | Self::Scaled { size, .. } => size,
         }
     }
 
@@ -35,6 +42,19 @@ impl Encoding {
             Self::Absolute => image.pointer_at(table + (index * size) as u64),
             Self::Relative => Some(table.wrapping_add_signed(signed(entry))),
             Self::FromLabel { label, .. } => Some(label.wrapping_add_signed(signed(entry))),
+            Self::Scaled {
+                label,
+                shift,
+                is_signed,
+                ..
+            } => {
+                let kept = if is_signed {
+                    u64::MAX
+                } else {
+                    u64::MAX >> (u64::BITS - size as u32 * u8::BITS)
+                };
+                Some(label.wrapping_add((signed(entry) as u64 & kept) << shift))
+            }
         })
     }
 }

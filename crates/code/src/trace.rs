@@ -5,7 +5,7 @@
 //! ```
 
 use crate::Listing;
-use hauberk_isa::{Decoded, Flow, Link, Registers, Uses, Value};
+use hauberk_isa::{Decoded, Flow, Link, Operands, Registers, Uses, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// One function's flow of control, as far as it is known.

@@ -1,5 +1,6 @@
 //! The unwind tables: where functions lie, and where their exceptions land.
 
+use crate::code::frame_at_entry;
 use crate::exceptions::{CallSite, ExceptionTable};
 use anyhow::{Context, Result};
 use gimli::{
@@ -7,8 +8,7 @@ use gimli::{
     FrameDescriptionEntry, LittleEndian, Pointer, UnwindContext, UnwindExpression, UnwindSection,
     UnwindTableRow,
 };
-use hauberk_elf::Image;
-use hauberk_isa::dwarf;
+use hauberk_elf::{Image, Machine};
 use object::LittleEndian as LE;
 use object::elf::PT_GNU_EH_FRAME;
 use object::read::elf::ProgramHeader;
@@ -17,15 +17,10 @@ use std::ops::Range;
 pub(crate) type Bytes<'data> = EndianSlice<'data, LittleEndian>;
 type Entry<'data> = FrameDescriptionEntry<Bytes<'data>>;
 
-/// Where the frame is at a function's first instruction.
-pub const FRAME_AT_ENTRY: CfaRule<usize> = CfaRule::RegisterAndOffset {
-    register: dwarf::STACK_POINTER,
-    offset: dwarf::ENTRY_DEPTH as i64,
-};
-
 /// The contents of `.eh_frame`.
 pub struct Unwind<'data> {
     section: EhFrame<Bytes<'data>>,
+    at_entry: CfaRule<usize>,
     address: u64,
     bases: BaseAddresses,
     /// Sorted by address.
@@ -41,11 +36,15 @@ impl<'data> Unwind<'data> {
             .map(|section| (section.address, section.bytes))
             .or_else(|| find_by_header(image))
             .unwrap_or_default();
-        Self::parse(bytes, address)
+        Self::parse(image.machine(), bytes, address)
     }
 
-    pub fn parse(bytes: &'data [u8], address: u64) -> Result<Self> {
-        let section = EhFrame::new(bytes, LittleEndian);
+    pub fn parse(machine: Machine, bytes: &'data [u8], address: u64) -> Result<Self> {
+        let mut section = EhFrame::new(bytes, LittleEndian);
+        if machine == Machine::Aarch64 {
+            // Its rules tell where the return address is signed.
+            section.set_vendor(gimli::Vendor::AArch64);
+        }
         let bases = BaseAddresses::default().set_eh_frame(address);
         let mut entries = read_entries(&section, &bases).context("corrupt .eh_frame")?;
         entries.sort_by_key(Entry::initial_address);
@@ -53,6 +52,7 @@ impl<'data> Unwind<'data> {
         tables.sort_unstable();
         Ok(Self {
             section,
+            at_entry: frame_at_entry(machine),
             address,
             bases,
             entries,
@@ -154,7 +154,7 @@ impl<'data> Unwind<'data> {
             )
         };
         let (mut frames, mut remembered) = (Vec::new(), Vec::new());
-        let mut now = (dwarf::STACK_POINTER, 0, None);
+        let mut now = (gimli::Register(0), 0, None);
         for mut steps in [
             common.instructions(section, bases),
             entry.instructions(section, bases),
@@ -189,7 +189,7 @@ impl<'data> Unwind<'data> {
         };
         let mut context = UnwindContext::new();
         let row = entry.unwind_info_for_address(&self.section, &self.bases, &mut context, start);
-        row.is_ok_and(|row| *row.cfa() != FRAME_AT_ENTRY)
+        row.is_ok_and(|row| *row.cfa() != self.at_entry)
     }
 
     /// The bytes of an expression in a rule.

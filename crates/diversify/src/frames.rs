@@ -155,7 +155,9 @@ pub fn write(file: &File, plan: &Plan, address: u64) -> Result<[Vec<u8>; 3]> {
     entries.extend(TERMINATOR);
     entries.resize(entries.len().next_multiple_of(8), 0);
     distance(plan.code.text.start, base + entries.len() as u64)?;
-    let list = Unwind::parse(&entries, base)?.index().collect();
+    let list = Unwind::parse(hauberk_elf::Machine::X86_64, &entries, base)?
+        .index()
+        .collect();
     let index = search_table(base + entries.len() as u64, base, list)?;
     Ok([exception_tables, entries, index])
 }

@@ -7,7 +7,7 @@
 use crate::slots::Slots;
 use crate::units::{Code, Unit};
 use hauberk_code::{Encoding, Graph, Starts};
-use hauberk_isa::{Decoded, Flow, Instruction, Link};
+use hauberk_isa::{Decoded, Flow, Instruction, Link, Operands};
 use hauberk_rewrite::File;
 
 pub const ENTRY_SIZE: u64 = Encoding::Relative.entry_size() as u64;

@@ -1,6 +1,6 @@
 //! What a file's headers ask of the loader. They are read for any machine, and without the rest of the file.
 
-use crate::{machine, notes};
+use crate::{Machine, notes, x86_64};
 use anyhow::{Context, Result, bail, ensure};
 use object::read::elf::{Dyn, FileHeader, NoteIterator, ProgramHeader, SectionHeader};
 use object::{Endianness, FileKind, ReadRef, elf};
@@ -33,10 +33,10 @@ pub enum Kind {
 #[derive(Clone, Debug, Default)]
 pub struct Headers {
     pub kind: Kind,
-    /// Whether its code is for a processor that Hauberk knows, with 64-bit pointers.
-    pub is_native: bool,
-    /// Whether its processor has the two marks below.
-    pub has_marks: bool,
+    /// Its processor, if Hauberk knows that, and the code has 64-bit pointers.
+    pub machine: Option<Machine>,
+    /// The processor whose marks, the two below, it may have.
+    pub marks_of: Option<Machine>,
     /// A program that needs no dynamic loader.
     pub is_static: bool,
     /// Some data becomes read-only after relocation.
@@ -47,9 +47,9 @@ pub struct Headers {
     pub writable_code: bool,
     /// The loader writes to the code, to relocate it.
     pub text_relocations: bool,
-    /// Marked as fit for shadow stacks.
+    /// Marked as fit for shadow stacks: SHSTK, or GCS.
     pub shadow_stack: bool,
-    /// Marked as fit for indirect branch tracking.
+    /// Marked as fit for indirect branch tracking: IBT, or BTI.
     pub branch_tracking: bool,
     /// Each entry of `DT_RPATH` and `DT_RUNPATH`, and each library that is named by a path.
     pub search_paths: Vec<Vec<u8>>,
@@ -92,10 +92,10 @@ impl<'data, Elf: FileHeader<Endian = Endianness>, R: ReadRef<'data>> Reader<'dat
     fn read(&self) -> Result<Headers> {
         let machine = self.header.e_machine(self.endian);
         let mut headers = Headers {
-            is_native: machine == machine::MACHINE
-                && self.header.is_class_64()
-                && self.header.is_little_endian(),
-            has_marks: machine::MACHINES_WITH_MARKS.contains(&machine),
+            machine: Machine::numbered(machine)
+                .filter(|_| self.header.is_class_64() && self.header.is_little_endian()),
+            marks_of: Machine::numbered(machine)
+                .or((machine == x86_64::OLDER_MACHINE).then_some(Machine::X86_64)),
             ..Headers::default()
         };
         match self.header.e_type(self.endian) {
@@ -250,6 +250,9 @@ impl<'data, Elf: FileHeader<Endian = Endianness>, R: ReadRef<'data>> Reader<'dat
     }
 
     fn read_marks(&self, bytes: &[u8], alignment: u64, headers: &mut Headers) {
+        let Some(numbers) = headers.marks_of.map(Machine::numbers) else {
+            return;
+        };
         let lists = notes(self.endian, bytes, alignment)
             .filter(|it| it.name == elf::ELF_NOTE_GNU && it.kind == elf::NT_GNU_PROPERTY_TYPE_0);
         for list in lists {
@@ -258,10 +261,10 @@ impl<'data, Elf: FileHeader<Endian = Endianness>, R: ReadRef<'data>> Reader<'dat
             let notes = notes.into_iter().flatten().map_while(Result::ok);
             let properties = notes.filter_map(|note| note.gnu_properties(self.endian));
             for property in properties.flat_map(|list| list.map_while(Result::ok)) {
-                if headers.has_marks && property.pr_type() == machine::MARKS {
+                if property.pr_type() == numbers.marks {
                     let features = property.data_u32(self.endian).unwrap_or(0);
-                    headers.shadow_stack = features & machine::SHADOW_STACK != 0;
-                    headers.branch_tracking = features & machine::BRANCH_TRACKING != 0;
+                    headers.shadow_stack = features & numbers.shadow_stack != 0;
+                    headers.branch_tracking = features & numbers.branch_tracking != 0;
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! A linked file as it lies in memory: sections, symbols and what the loader fills in.
 
 use crate::placed::{PlacedObject, SLOTS, place_of_symbol, slot_of_symbol};
-use crate::{Relocation, field, machine};
+use crate::{Machine, Relocation, aarch64, field};
 use anyhow::{Context, Result, bail, ensure};
 use object::read::elf::{Dyn, ElfFile64, FileHeader, ProgramHeader, SectionHeader};
 use object::{
@@ -55,6 +55,9 @@ pub struct Import<'data> {
 /// A linked program or shared object.
 pub struct Image<'data> {
     pub(crate) file: ElfFile64<'data, LE>,
+    machine: Machine,
+    /// Where mapping symbols say that data lies among the code, sorted.
+    data_in_code: Vec<Range<u64>>,
     sections: Vec<Section<'data>>,
     relative: HashMap<u64, u64>,
     imports: HashMap<u64, Import<'data>>,
@@ -63,9 +66,16 @@ pub struct Image<'data> {
 }
 
 impl<'data> Image<'data> {
+    /// Takes only a file for the processor whose files are rewritten.
     pub fn parse(data: &'data [u8]) -> Result<Self> {
-        let file = open(data)?;
+        Self::parse_for(&[Machine::X86_64], data)
+    }
+
+    fn parse_for(machines: &[Machine], data: &'data [u8]) -> Result<Self> {
+        let (file, machine) = open(machines, data)?;
         let mut image = Self {
+            machine,
+            data_in_code: Vec::new(),
             sections: read_sections(&file)?,
             relative: HashMap::default(),
             imports: HashMap::default(),
@@ -73,13 +83,19 @@ impl<'data> Image<'data> {
             file,
         };
         image.read_relocations();
+        image.read_mapping_symbols();
         Ok(image)
     }
 
     /// As [`parse`](Self::parse), but where the file has no section headers, each loaded segment
     /// stands in as a nameless section.
     pub fn parse_loaded(data: &'data [u8]) -> Result<Self> {
-        let mut image = Self::parse(data)?;
+        Self::parse_loaded_for(&[Machine::X86_64], data)
+    }
+
+    /// The same for a file that may be for any of the `machines`.
+    pub fn parse_loaded_for(machines: &[Machine], data: &'data [u8]) -> Result<Self> {
+        let mut image = Self::parse_for(machines, data)?;
         if image.sections.is_empty() {
             image.sections = sections_from_segments(&image.file)?;
         }
@@ -95,13 +111,22 @@ impl<'data> Image<'data> {
             };
             [place_of_symbol, slot_of_symbol].map(|place| (place(symbol.index()), import))
         };
-        Ok(Self {
+        let mut image = Self {
+            machine: object.machine,
+            data_in_code: Vec::new(),
             sections: read_sections(&file)?,
             relative: HashMap::default(),
             imports: file.symbols().flat_map(import).collect(),
             relro: SLOTS,
             file,
-        })
+        };
+        image.read_mapping_symbols();
+        Ok(image)
+    }
+
+    #[inline]
+    pub fn machine(&self) -> Machine {
+        self.machine
     }
 
     pub fn is_object(&self) -> bool {
@@ -145,6 +170,15 @@ impl<'data> Image<'data> {
 
     pub fn is_code(&self, address: u64) -> bool {
         self.section_at(address).is_some_and(|it| it.executable)
+    }
+
+    /// Whether the assembler has marked this place in the code as data. Only arm64's does that.
+    #[inline]
+    pub fn is_marked_as_data(&self, address: u64) -> bool {
+        let after = self.data_in_code.partition_point(|it| it.start <= address);
+        self.data_in_code[..after]
+            .last()
+            .is_some_and(|it| it.contains(&address))
     }
 
     /// Whether the program cannot write these bytes once it has started.
@@ -212,15 +246,19 @@ impl<'data> Image<'data> {
 
     /// Every aligned word of data that looks like an address of code, sorted.
     pub fn code_pointers(&self) -> Vec<u64> {
+        let mut pointers = Vec::from_iter(self.pointers_in_data().filter(|&it| self.is_code(it)));
+        pointers.sort_unstable();
+        pointers.dedup();
+        pointers
+    }
+
+    /// Every aligned word of data that may be an address.
+    pub fn pointers_in_data(&self) -> impl Iterator<Item = u64> {
         let holds_data = |it: &&Section| {
             let is_table = matches!(it.kind, elf::SHT_RELA | elf::SHT_DYNSYM);
             !is_table && (!it.executable || it.name.is_empty())
         };
-        let mut pointers =
-            Vec::from_iter(self.pointers_in(holds_data).filter(|&it| self.is_code(it)));
-        pointers.sort_unstable();
-        pointers.dedup();
-        pointers
+        self.pointers_in(holds_data)
     }
 
     fn pointers_in(&self, is_wanted: fn(&&Section) -> bool) -> impl Iterator<Item = u64> {
@@ -264,6 +302,30 @@ impl<'data> Image<'data> {
             })
     }
 
+    fn read_mapping_symbols(&mut self) {
+        if self.machine != Machine::Aarch64 {
+            return;
+        }
+        let nameless = self
+            .file
+            .symbols()
+            .filter(|it| it.size() == 0 && self.is_code(it.address()));
+        let mut marks = Vec::from_iter(nameless.filter_map(|symbol| {
+            // The mark of an empty section may have the address of the code after it.
+            let home = self.file.section_by_index(symbol.section_index()?).ok()?;
+            let is_data = aarch64::marks_data(symbol.name_bytes().ok()?)?;
+            (home.kind() == object::SectionKind::Text).then_some((symbol.address(), !is_data))
+        }));
+        marks.sort_unstable();
+        let ends = marks.iter().skip(1).map(|it| it.0).chain([u64::MAX]);
+        let data = marks.iter().zip(ends).filter(|((_, is_code), _)| !is_code);
+        self.data_in_code = data
+            .filter_map(|(&(start, _), end)| {
+                Some(start..end.min(self.section_at(start)?.range().end))
+            })
+            .collect();
+    }
+
     fn read_relocations(&mut self) {
         let symbols = self.file.dynamic_symbol_table();
         for (slot, relocation) in self.file.dynamic_relocations().into_iter().flatten() {
@@ -278,7 +340,7 @@ impl<'data> Image<'data> {
                     self.imports.insert(slot, import);
                 }
             } else if matches!(relocation.flags(), RelocationFlags::Elf { r_type }
-                if machine::relocation(r_type) == Relocation::Relative)
+                if (self.machine.numbers().relocation)(r_type) == Relocation::Relative)
             {
                 self.relative.insert(slot, addend);
             }
@@ -293,7 +355,7 @@ fn relro_of(file: &ElfFile64<LE>) -> Option<Range<u64>> {
     Some(start..start.checked_add(segment.p_memsz(LE))?)
 }
 
-fn open(data: &[u8]) -> Result<ElfFile64<'_, LE>> {
+fn open<'data>(machines: &[Machine], data: &'data [u8]) -> Result<(ElfFile64<'data, LE>, Machine)> {
     ensure!(
         !data.starts_with(ARCHIVE_MAGIC),
         "an archive, not a linked program or shared object"
@@ -303,10 +365,13 @@ fn open(data: &[u8]) -> Result<ElfFile64<'_, LE>> {
         data.len() >= size_of::<elf::FileHeader64<LE>>(),
         "truncated ELF file"
     );
-    let header = elf::FileHeader64::<LE>::parse(data)
+    let names = || Vec::from_iter(machines.iter().map(|it| it.name())).join(" or ");
+    let (header, machine) = elf::FileHeader64::<LE>::parse(data)
         .ok()
-        .filter(|header| header.is_little_endian() && header.e_machine(LE) == machine::MACHINE)
-        .with_context(|| format!("not an {} ELF file", machine::NAME))?;
+        .filter(|header| header.is_little_endian())
+        .and_then(|header| Some((header, Machine::numbered(header.e_machine(LE))?)))
+        .filter(|(_, machine)| machines.contains(machine))
+        .with_context(|| format!("not an {} ELF file", names()))?;
     match header.e_type(LE) {
         elf::ET_EXEC | elf::ET_DYN => {}
         elf::ET_REL => bail!("a relocatable object, not a linked program or shared object"),
@@ -317,7 +382,7 @@ fn open(data: &[u8]) -> Result<ElfFile64<'_, LE>> {
         (file.elf_program_headers().iter()).all(|segment| segment.data(LE, data).is_ok()),
         "truncated or corrupt ELF file: a segment lies outside it"
     );
-    Ok(file)
+    Ok((file, machine))
 }
 
 fn read_sections<'data>(file: &ElfFile64<'data, LE>) -> Result<Vec<Section<'data>>> {

@@ -2,6 +2,7 @@
 //!
 //! Every file is untrusted: a malformed one gives an error, never a panic.
 
+mod aarch64;
 mod formats;
 mod graph;
 mod guards;
@@ -9,6 +10,7 @@ mod headers;
 mod image;
 mod inputs;
 mod linkage;
+mod machine;
 mod names;
 mod notes;
 mod placed;
@@ -25,32 +27,16 @@ pub use hauberk_abi::{self as abi, Method, Protection, RowKind};
 pub use headers::{Headers, Kind};
 pub use image::{Image, Import, Section, Symbol};
 pub use linkage::{GlobalSymbol, Linkage};
-pub use machine::relocation;
+pub use machine::{Machine, Relocation};
 pub use names::{demangle, escape, unfortified};
 pub use notes::{NOTE_NAME, Note, find_note, notes};
-pub use placed::{OBJECT_BASE, PlacedObject};
+pub use placed::PlacedObject;
 pub use records::Record;
 pub use runtime::{Annex, RuntimeNote};
 pub use shares::{SharedSymbols, has_type_graph};
 
-pub use machine::{MACHINE, NAME as MACHINE_NAME};
-use x86_64 as machine;
-
-/// What a relocation puts into its field, and the field's size.
-#[derive(PartialEq)]
-pub enum Relocation {
-    /// What the function at the addend returns.
-    Resolved,
-    /// From the GOT, in 64 bits.
-    DistanceFromTable,
-    /// The addend, from wherever the file is loaded.
-    Relative,
-    Address(usize),
-    Distance(usize),
-    /// To the symbol's slot in the GOT.
-    DistanceToSlot(usize),
-    Other,
-}
+/// Of the processor whose files are rewritten, signed and launched.
+pub use x86_64::{MACHINE, NAME as MACHINE_NAME, relocation};
 
 /// The address that a signed 32-bit offset names, when it is stored at `field`.
 fn follow_offset(field: u64, offset: [u8; 4]) -> u64 {

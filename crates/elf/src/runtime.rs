@@ -1,7 +1,7 @@
 //! The runtime's note, which says where the runtime's routines are.
 
 use crate::notes::own_notes;
-use crate::{Image, abi, field, follow_offset, machine};
+use crate::{Image, Machine, abi, field, follow_offset, x86_64};
 use anyhow::{Context, Result, bail, ensure};
 use object::Object;
 use std::ops::Range;
@@ -9,10 +9,11 @@ use std::ops::Range;
 const TOO_SHORT: &str = "the runtime's note is too short";
 
 /// Where a [placed object](crate::PlacedObject) finds the runtime, of which it knows only names.
-pub(crate) const OBJECT_RUNTIME: Range<u64> = 0x7000_0000..0x7000_1000;
+pub(crate) const OBJECT_RUNTIME: Range<u64> = 0x4eff_0000..0x4f00_0000;
 const IN_OBJECT: RuntimeNote = {
     let start = OBJECT_RUNTIME.start;
     RuntimeNote {
+        machine: Machine::X86_64,
         version: abi::KEY_PAGE_VERSION,
         code: OBJECT_RUNTIME,
         spill: [start + 1, start + 2],
@@ -27,10 +28,11 @@ const IN_OBJECT: RuntimeNote = {
 };
 
 /// The address that such an object gives to an undefined symbol of the runtime.
-pub(crate) fn routine_in_object(name: &[u8]) -> Option<u64> {
+pub(crate) fn routine_in_object(machine: Machine, name: &[u8]) -> Option<u64> {
     let note = IN_OBJECT;
     let name = name.strip_prefix(abi::RUNTIME_PREFIX.as_bytes())?;
-    if let Some(place) = machine::place_of_pointer_routine(name) {
+    let mut placed = machine.numbers().pointer_routines.iter();
+    if let Some(&(_, place)) = placed.find(|it| it.0.as_bytes() == name) {
         return Some(note.pointer_routines.start + u64::from(place));
     }
     Some(match name {
@@ -55,6 +57,7 @@ pub(crate) fn routine_in_object(name: &[u8]) -> Option<u64> {
 /// The addresses of the runtime in one module.
 #[derive(Clone, Debug)]
 pub struct RuntimeNote {
+    machine: Machine,
     /// Of the note and the key page. An object has that of the runtime which it asks for.
     pub version: u32,
     pub code: Range<u64>,
@@ -133,13 +136,22 @@ impl RuntimeNote {
             let is_current = image.file.symbol_by_name(abi::FORMAT_SYMBOL).is_some();
             let version = if is_current { IN_OBJECT.version } else { 1 };
             return Ok(Some(Self {
+                machine: image.machine(),
                 version,
                 ..IN_OBJECT
             }));
         }
         let note = own_notes(image.file.data(), abi::NOTE_TYPE_RUNTIME).next();
-        note.map(|(bytes, address)| Self::from_note(bytes, address))
+        note.map(|(bytes, address)| Self::from_note(image.machine(), bytes, address))
             .transpose()
+    }
+
+    /// The name of the routine for code pointers that starts at `address`, if it has a fixed place.
+    pub fn pointer_routine_at(&self, address: u64) -> Option<&'static str> {
+        let is_placed = self.pointer_routines.contains(&address) && !self.is_outdated();
+        let place = is_placed.then(|| address - self.pointer_routines.start)?;
+        let mut all = self.machine.numbers().pointer_routines.iter();
+        Some(all.find(|it| place == it.1.into())?.0)
     }
 
     /// Whether an earlier Hauberk made the file.
@@ -147,7 +159,7 @@ impl RuntimeNote {
         self.version < abi::KEY_PAGE_VERSION
     }
 
-    fn from_note(bytes: &[u8], address: u64) -> Result<Self> {
+    fn from_note(machine: Machine, bytes: &[u8], address: u64) -> Result<Self> {
         let (version, addresses) = decode(bytes, address)?;
         let (&key_page, rest) = addresses.split_first().context(TOO_SHORT)?;
         // From version 2 on, the marker record comes next. Only the runtime needs it.
@@ -164,16 +176,18 @@ impl RuntimeNote {
             fail_pointer,
         ] = named;
         let at = |offset: u32| key_page.wrapping_add(offset.into());
-        let spill_frame = match version {
-            1 => machine::ROUTINE_MAC_FRAME_1,
-            _ => machine::ROUTINE_SPILL_FRAME,
+        let numbers = machine.numbers();
+        let spill = match version {
+            1 => x86_64::FIRST_SPILL,
+            _ => numbers.spill,
         };
         let note = Self {
+            machine,
             version,
             code: key_page..last.wrapping_add(1),
-            spill: [machine::ROUTINE_SPILL, spill_frame].map(at),
-            fill: [machine::ROUTINE_FILL, machine::ROUTINE_FILL_FRAME].map(at),
-            draw_shift: at(machine::ROUTINE_DRAW_SHIFT),
+            spill: spill.map(at),
+            fill: numbers.fill.map(at),
+            draw_shift: at(numbers.draw_shift),
             fail: [fail_return, fail_frame],
             recover: [recover_return, recover_frame],
             pointer_routines: routines_start..routines_end,

@@ -1,12 +1,12 @@
 //! For a link that has both hardened and unhardened code: tells the two apart, and makes the object
 //! that lists the symbols which they share.
 
+use crate::Machine;
 use crate::RowKind;
 use crate::graph::{self, Node, symbol_node};
 use crate::inputs::{self, Data, Input, Sections};
 use crate::linkage::globals;
-use crate::machine;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use object::read::elf::SectionHeader;
 use object::{
     BinaryFormat, Endianness, FileFlags, LittleEndian as LE, SectionFlags, SectionKind,
@@ -73,26 +73,11 @@ impl SharedSymbols {
         if self.0.is_empty() {
             return Ok(None);
         }
-        // An object with no code may have every mark.
-        let (architecture, property, marks) = match processor {
-            "aarch64" => {
-                const GUARDED_CONTROL_STACK: u32 = 1 << 2;
-                let marks = elf::GNU_PROPERTY_AARCH64_FEATURE_1_BTI
-                    | elf::GNU_PROPERTY_AARCH64_FEATURE_1_PAC
-                    | GUARDED_CONTROL_STACK;
-                (
-                    object::Architecture::Aarch64,
-                    elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND,
-                    marks,
-                )
-            }
-            _ => (
-                machine::ARCHITECTURE,
-                machine::MARKS,
-                machine::BRANCH_TRACKING | machine::SHADOW_STACK,
-            ),
-        };
-        let mut object = write::Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
+        let machine =
+            Machine::named(processor).with_context(|| format!("unknown processor {processor}"))?;
+        let numbers = machine.numbers();
+        let mut object =
+            write::Object::new(BinaryFormat::Elf, numbers.architecture, Endianness::Little);
         // Without this, GNU's linkers do not take the flag that retains a section.
         object.flags = FileFlags::Elf {
             os_abi: elf::ELFOSABI_GNU,
@@ -107,7 +92,8 @@ impl SharedSymbols {
             sh_flags: (elf::SHF_ALLOC | elf::SHF_GNU_RETAIN).into(),
         };
         object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
-        object.add_elf_gnu_property_u32(property, marks);
+        // An object with no code may have every mark.
+        object.add_elf_gnu_property_u32(numbers.marks, numbers.all_marks);
         Ok(Some(object.write()?))
     }
 }

@@ -70,7 +70,7 @@ pub enum Access {
 }
 
 /// A processor's `Instruction` implements this.
-pub trait Decoded {
+pub trait Decoded: Copy {
     fn address(&self) -> u64;
     fn end(&self) -> u64;
     fn flow(&self) -> Flow;
@@ -80,24 +80,10 @@ pub trait Decoded {
     fn target(&self) -> u64;
     /// The address that an operand spells out, if it may be one.
     fn named_address(&self) -> Option<u64>;
-    /// The constant part of a memory operand's address.
-    fn displacement(&self) -> Option<u64>;
-    /// An immediate that is wide enough to be an address.
-    fn wide_immediate(&self) -> Option<u64>;
     /// Whether its memory operand has the size of a pointer.
     fn accesses_word(&self) -> bool;
-    /// The general register that it writes or branches through, if it names one.
-    fn register(&self) -> Registers;
-    /// Whether it only loads or copies, into its [`register`](Self::register).
-    fn is_move(&self) -> bool;
-    fn value(&self) -> Value;
-    /// The highest index that it would let through, were it the bounds check of a `switch`.
-    fn bound(&self) -> Option<u64>;
     /// For a branch on equality, whether equal values make it jump.
     fn jumps_if_equal(&self) -> Option<bool>;
-    /// As sets, of which [`crate::STATUS_FLAGS`] is the whole.
-    fn flags_read(&self) -> u32;
-    fn flags_written(&self) -> u32;
 
     fn size(&self) -> u32 {
         self.end().wrapping_sub(self.address()) as u32
@@ -136,4 +122,22 @@ pub trait Decoded {
     fn operand_target(&self) -> Option<u64> {
         matches!(self.link(), Link::Address | Link::Memory).then(|| self.target())
     }
+}
+
+/// What the tools that rewrite files ask besides.
+pub trait Operands: Decoded {
+    /// The constant part of a memory operand's address.
+    fn displacement(&self) -> Option<u64>;
+    /// An immediate that is wide enough to be an address.
+    fn wide_immediate(&self) -> Option<u64>;
+    /// The general register that it writes or branches through, if it names one.
+    fn register(&self) -> Registers;
+    /// Whether it only loads or copies, into its [`register`](Self::register).
+    fn is_move(&self) -> bool;
+    fn value(&self) -> Value;
+    /// The highest index that it would let through, were it the bounds check of a `switch`.
+    fn bound(&self) -> Option<u64>;
+    /// As sets, of which [`crate::STATUS_FLAGS`] is the whole.
+    fn flags_read(&self) -> u32;
+    fn flags_written(&self) -> u32;
 }

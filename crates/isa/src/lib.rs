@@ -1,6 +1,8 @@
-//! What depends on the processor. Each processor has a module, and general code reaches it through
-//! the neutral names at the top of this crate.
+//! What depends on the processor. Each processor has a module, whose instructions are [`Decoded`]: that
+//! is all that the code which reads any processor's files asks of them. The other names at the top of this
+//! crate are for the tools that rewrite files, and stand for x86-64's.
 
+pub mod aarch64;
 pub mod calls;
 mod effect;
 mod instruction;
@@ -8,7 +10,7 @@ mod step;
 pub mod x86_64;
 
 pub use effect::{Action, Effect, Memory, Operand};
-pub use instruction::{Access, Decoded, Flow, Link, Value};
+pub use instruction::{Access, Decoded, Flow, Link, Operands, Value};
 pub use step::Step;
 pub use x86_64::decoding::{Instruction, LONGEST_INSTRUCTION, decode, link_field};
 pub use x86_64::effects::{effect, ignores};

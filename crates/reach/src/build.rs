@@ -11,7 +11,7 @@ use crate::{ANY_CALL, cells, libc};
 use anyhow::Result;
 use hauberk_code::{Encoding, Starts, decode, divide};
 use hauberk_elf::{Image, Section};
-use hauberk_isa::{Decoded, Flow, Link};
+use hauberk_isa::{Decoded, Flow, Link, Operands};
 use hauberk_rewrite::{File, Program};
 use object::{Object, ObjectSymbol};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -3,7 +3,7 @@
 
 use crate::file::File;
 use hauberk_code::{Edge, Index, decode, within};
-use hauberk_isa::{Decoded, Flow, Instruction, number_field};
+use hauberk_isa::{Decoded, Flow, Instruction, Operands, number_field};
 use object::{Object, ObjectSymbol};
 use std::ops::{Deref, Range};
 

@@ -1,7 +1,9 @@
 //! Whether the code after a site still needs a register, or the flags.
 
 use crate::sites::{Program, Site};
-use hauberk_isa::{ARGUMENT_REGISTERS, Access, Decoded, Flow, Register, STATUS_FLAGS, Uses};
+use hauberk_isa::{
+    ARGUMENT_REGISTERS, Access, Decoded, Flow, Operands, Register, STATUS_FLAGS, Uses,
+};
 use std::collections::HashSet;
 
 /// Steps after which a resource counts as live.

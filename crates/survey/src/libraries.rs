@@ -1,7 +1,8 @@
 //! Finds all that a file may load as it starts.
 
 use crate::Problem;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use hauberk_elf::Machine;
 use hauberk_host::files::shown;
 use hauberk_host::loader::{self, Search};
 use hauberk_host::root::Root;
@@ -14,7 +15,7 @@ pub struct Loader {
     root: Root,
     /// Without links.
     top: PathBuf,
-    search: Search,
+    searches: [(Machine, Search); Machine::ALL.len()],
     preloads: Vec<PathBuf>,
     /// The libraries that were said to be missing.
     missed: HashSet<String>,
@@ -35,7 +36,7 @@ impl Loader {
         let root = folder.map_or(Root::HOST, Root::at);
         Ok(Self {
             top: (top.canonicalize()).with_context(|| format!("--root {}", shown(top)))?,
-            search: Search::new(root.clone()),
+            searches: Machine::ALL.map(|it| (it, Search::of(it, root.clone()))),
             preloads: loader::preloads(&root, b""),
             root,
             missed: HashSet::new(),
@@ -46,7 +47,10 @@ impl Loader {
     pub fn prefer<'a>(&mut self, path: &Path, names: impl Iterator<Item = &'a [u8]>) {
         if let Ok(inside) = self.inside(path) {
             let entry = |name| (OsStr::from_bytes(name).into(), inside.clone());
-            self.search.preferred.extend(names.map(entry));
+            let entries = Vec::from_iter(names.map(entry));
+            for (_, search) in &mut self.searches {
+                search.preferred.extend(entries.clone());
+            }
         }
     }
 
@@ -59,17 +63,22 @@ impl Loader {
     }
 
     /// What the file at `path` loads. Each problem is told only once.
-    pub fn follow(&mut self, path: &Path, is_native: bool) -> (Found, Vec<Problem>) {
+    pub fn follow(&mut self, path: &Path, machine: Option<Machine>) -> (Found, Vec<Problem>) {
         let mut found = Found::default();
         let mut find = || {
-            ensure!(
-                is_native,
-                "{}: libraries are found only for {}; name their folder",
-                shown(path),
-                hauberk_elf::MACHINE_NAME
-            );
+            let own = self
+                .searches
+                .iter()
+                .position(|it| Some(it.0) == machine)
+                .with_context(|| {
+                    format!(
+                        "{}: libraries are found only for {}; name their folder",
+                        shown(path),
+                        Machine::names()
+                    )
+                })?;
             let starts = [&[self.inside(path)?], &self.preloads[..]].concat();
-            let (modules, obstacles) = self.search.walk(&starts)?;
+            let (modules, obstacles) = self.searches[own].1.walk(&starts)?;
             for module in &modules[1..] {
                 let list = match module.is_alternative {
                     true => &mut found.builds,

@@ -33,7 +33,7 @@ pub struct Source {
 pub struct Loaded {
     pub entries: Vec<Entry>,
     /// Its path, if it may load libraries, and whether it is for this processor.
-    pub dynamic: Option<(PathBuf, bool)>,
+    pub dynamic: Option<(PathBuf, Option<hauberk_elf::Machine>)>,
     /// Of an ELF file with `pointers`, were it alone. Its report does not have this yet.
     pub share: Option<Share>,
 }
@@ -93,7 +93,7 @@ fn load(source: &Source, options: Options, hasher: Hasher) -> Result<Loaded> {
             }
         };
         let is_dynamic = matches!(report.kind, Kind::Program | Kind::SharedObject);
-        loaded.dynamic = is_dynamic.then(|| (path.clone(), headers.is_native));
+        loaded.dynamic = is_dynamic.then(|| (path.clone(), headers.machine));
         loaded
             .entries
             .push(Ok(Subject::of_file(path, sha256, report)));

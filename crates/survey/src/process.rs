@@ -253,7 +253,10 @@ impl Process {
 }
 
 fn examine(process: u32, mapping: &Mapping, bytes: &[u8]) -> Facts {
-    let (Ok(headers), Ok(image)) = (Headers::read(bytes), Image::parse(bytes)) else {
+    let (Ok(headers), Ok(image)) = (
+        Headers::read(bytes),
+        Image::parse_loaded_for(&hauberk_elf::Machine::ALL, bytes),
+    ) else {
         return Facts::default();
     };
     let note = RuntimeNote::read(&image).ok().flatten();

@@ -91,8 +91,8 @@ impl Queue {
     fn complete(&mut self, source: &Source, mut loaded: Loaded) -> Vec<Entry> {
         (self.audited).extend((!loaded.entries.is_empty()).then_some(source.id));
         let mut share = self.shares.known(source.id, source.is_library);
-        if let (Some(loader), Some((path, is_native))) = (&mut self.loader, loaded.dynamic) {
-            let (found, problems) = loader.follow(&path, is_native);
+        if let (Some(loader), Some((path, machine))) = (&mut self.loader, loaded.dynamic) {
+            let (found, problems) = loader.follow(&path, machine);
             if share.is_none() && self.options.checks.contains(CheckId::Pointers) {
                 share = self.shares.with_libraries(&path, &found.loaded);
             }

@@ -65,8 +65,8 @@ impl Shares {
             loader.prefer(path, module.aliases());
         }
         let (mut entries, mut libraries) = (Vec::new(), Vec::new());
-        for (path, ..) in &files {
-            let (found, problems) = loader.follow(path, true);
+        for (path, _, module) in &files {
+            let (found, problems) = loader.follow(path, Some(module.machine));
             libraries.extend(found.loaded);
             entries.extend(problems.into_iter().map(Err::<_, Problem>));
         }

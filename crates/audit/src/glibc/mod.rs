@@ -5,6 +5,8 @@ use hauberk_elf::{abi, symbol_node};
 
 /// The routine that calls `main`.
 pub const START_UP: &[u8] = b"__libc_start_main";
+/// The secret of the canaries, on a processor whose threads have no copy of it.
+pub const GUARD_WORD: &str = "__stack_chk_guard";
 pub const NEVER_RETURN_OR_THROW: &[&str] = &[
     "__assert_perror_fail",
     "__chk_fail",

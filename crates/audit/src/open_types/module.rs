@@ -20,6 +20,7 @@ pub struct Module {
     /// Safe to print.
     pub name: String,
     pub kind: Kind,
+    pub machine: hauberk_elf::Machine,
     /// Its process has it from the start, even if no other module needs it.
     pub is_initial: bool,
     /// What another module may call it: the name of its file, and its `DT_SONAME`.
@@ -55,7 +56,7 @@ impl Module {
             placed = PlacedObject::new(data)?;
             Image::of_object(&placed)?
         } else {
-            Image::parse_loaded(data)?
+            Image::parse_loaded_for(&hauberk_elf::Machine::ALL, data)?
         };
         let linkage = Linkage::read(&image);
         let rows = Row::read_all(&image)?;
@@ -71,6 +72,7 @@ impl Module {
         Ok(Self {
             name,
             kind,
+            machine: image.machine(),
             is_initial: false,
             aliases: aliases.map(Box::from).collect(),
             needed: linkage.needed.iter().copied().flat_map(last_part).collect(),

@@ -65,7 +65,9 @@ pub fn nx(headers: &Headers) -> Check {
 pub fn cet(headers: &Headers, has_shadow_stacks: bool) -> Check {
     let id = CheckId::Cet;
     let (verdict, summary) = match (headers.shadow_stack, headers.branch_tracking) {
-        _ if !headers.has_marks => return met(id, Verdict::NotNeeded, crate::machine::NO_MARKS),
+        _ if headers.marks_of != Some(hauberk_elf::Machine::X86_64) => {
+            return met(id, Verdict::NotNeeded, crate::x86_64::NO_MARKS);
+        }
         (true, true) if has_shadow_stacks => {
             (Verdict::Yes, "marked; --pid tells whether it is active")
         }

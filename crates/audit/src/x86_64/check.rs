@@ -1,9 +1,10 @@
 //! What the steps of a check prove: comparing, branching on the result and recovering.
 
-use super::state::{Clearance, Flag, FramePointer, RETURN_SLOT, State, Value};
+use super::state::{Flag, FramePointer, RETURN_SLOT, State, Value};
 use super::step::{cell, operand};
 use super::window::{rely_on_frame_pointer, trust_entry, trust_fill};
 use crate::callees::Role;
+use crate::returns::Clearance;
 use crate::rules::Rule;
 use iced_x86::Register::{RBP, RSP};
 use iced_x86::{Instruction, Mnemonic, OpKind, Register};

@@ -1,10 +1,9 @@
-//! How a function grows its frame, and whether it lets out an address in it.
-//!
-//! This follows the order of the code, not the paths through it, which suits what compilers write.
+//! Reads how a function uses its frame.
 
 use super::stack_growth;
-use hauberk_isa::Decoded;
+use crate::frame::{self, Frame};
 use hauberk_isa::x86_64::bit;
+use hauberk_isa::{Decoded, Operands};
 use iced_x86::Mnemonic::{Add, And, Bt, Cmp, Inc, Lea, Leave, Mov, Or, Pop, Push, Sub, Test, Xor};
 use iced_x86::Register::{R10, R13, RAX, RBP, RCX, RDI, RSP};
 use iced_x86::{ConditionCode, FlowControl, Instruction, OpKind, Register};
@@ -16,41 +15,12 @@ const ARGUMENTS: u16 = 0x03c6;
 const CALLEE_SAVED: u16 = 0xf028;
 const MOST_PARAMETERS: usize = 12;
 
-/// Each address is that of the first instruction that shows it.
-#[derive(Clone, Copy, Default)]
-pub struct Frame {
-    /// It passes or stores the address of a local, or goes through a local by an index or a pointer.
-    pub exposed: Option<u64>,
-    /// It passes the address of what seems to be a parameter.
-    pub exposed_parameter: Option<u64>,
-    /// It grows by more than a page, or in a loop, and touches nothing on the way.
-    pub leap: Option<u64>,
-    /// It grows by a variable amount.
-    pub variable: Option<u64>,
-    /// It grows by a page, and touches that.
-    pub probes: bool,
-    /// It does so in a loop, or has a routine do it.
-    pub probes_in_loop: bool,
-    pub has_tail_call: bool,
-}
-
-impl Frame {
-    pub fn absorb(&mut self, part: Self) {
-        self.exposed = self.exposed.or(part.exposed);
-        self.leap = self.leap.or(part.leap);
-        self.variable = self.variable.or(part.variable);
-        self.probes |= part.probes;
-        self.probes_in_loop |= part.probes_in_loop;
-        self.has_tail_call |= part.has_tail_call;
-    }
-}
-
 /// A place in the frame, as an operand spells it.
 type Slot = (Register, i64);
 
 #[derive(Default)]
 pub struct Watch {
-    pub frame: Frame,
+    frame: Frame,
     /// The registers, apart from rsp, that hold an address in the frame.
     addresses: u16,
     /// For each of them, what it points at.
@@ -80,8 +50,8 @@ pub struct Watch {
     is_torn_down: bool,
 }
 
-impl Watch {
-    pub fn new(start: u64) -> Self {
+impl frame::Watch<Instruction> for Watch {
+    fn new(start: u64) -> Self {
         Self {
             incoming: ARGUMENTS,
             stretch: (start, None),
@@ -89,13 +59,15 @@ impl Watch {
         }
     }
 
-    /// Whether a call would get an object of fixed size in the frame as its first argument.
-    pub fn passes_local_first(&self) -> bool {
+    fn frame(self) -> Frame {
+        self.frame
+    }
+
+    fn passes_local_first(&self) -> bool {
         self.addresses & bit(RDI) != 0 && self.frame.variable.is_none()
     }
 
-    /// `leaves` says that this is a jump that may lead out of the function.
-    pub fn step(&mut self, step: &Instruction, leaves: bool) {
+    fn step(&mut self, step: &Instruction, leaves: bool) {
         if step.ip() == self.carried.0 {
             self.addresses |= self.carried.1;
         }
@@ -130,7 +102,9 @@ impl Watch {
             _ => {}
         }
     }
+}
 
+impl Watch {
     fn touch(&mut self, step: &Instruction) {
         let is_probe = matches!(step.mnemonic(), Or | Xor | Mov | Cmp)
             && step.try_immediate(1).is_ok_and(|it| it == 0);
@@ -312,7 +286,7 @@ fn descent(step: &Instruction) -> i64 {
     }
 }
 
-/// Whether this is a step of an epilogue, if nothing but a jump follows.
+/// Whether this is a step of an epilogue.
 pub fn tears_down(step: &Instruction) -> bool {
     match step.mnemonic() {
         Pop | Leave => true,
@@ -322,7 +296,6 @@ pub fn tears_down(step: &Instruction) -> bool {
     }
 }
 
-/// Whether the jump at `index` has just loaded a stack pointer: it leaves, but is no return.
 pub fn is_builtin_longjmp(code: &[Instruction], index: usize) -> bool {
     /// How many instructions without effect `diversify` may put between two others.
     const MOST_FILLERS: usize = 3;

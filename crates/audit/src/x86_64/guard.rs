@@ -1,51 +1,31 @@
-//! Proves that a path that has stored a canary or a cookie checks it before it leaves.
-//!
-//! Both come from the thread's guard word. A path stores a value that it made from that word, later
-//! compares another such value, and branches to a report if the two differ. A path that stores none
-//! needs no check: compilers keep the guard out of the parts of a function that use no buffer.
+//! Follows the values that are made from the thread's guard word.
 
-use super::frame::{is_builtin_longjmp, tears_down};
-use crate::callees::Role;
-use crate::fortify::{RECOVER, REPORT};
-use crate::rules::{Fault, Rule};
-use crate::surroundings::Surroundings;
-use hauberk_code::{Callee, Function, callee};
+use super::frame::tears_down;
+use crate::canary::{self, Phase};
+use crate::map::CodeMap;
+use hauberk_code::Function;
+use hauberk_elf::Image;
+use hauberk_isa::Decoded;
 use hauberk_isa::x86_64::bit;
-use hauberk_isa::{Decoded, Flow};
 use iced_x86::Mnemonic::{Cmp, Imul, Lea, Mov, Movsxd, Sub, Test, Xchg, Xor};
 use iced_x86::Register::{FS, GS, RBP, RSP};
 use iced_x86::{FlowControl, Instruction, OpKind, Register, RflagsBits};
-use rustc_hash::FxHashSet;
-use std::cell::OnceCell;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BTreeSet;
 
 /// Where a thread has the guard word, from fs, or from gs in a kernel.
 const GUARD_AT: u64 = 0x28;
 /// No jump lies further from the load of its table's entry, in instructions.
 const LONGEST_DISPATCH: usize = 32;
-/// A compiler's code has a few kinds of path through each instruction.
-const MOST_VISITS: usize = 16;
 
-pub fn reads_guard(step: &Instruction) -> bool {
+fn reads_guard(step: &Instruction) -> bool {
     matches!(step.segment_prefix(), FS | GS)
         && step.memory_displacement64() == GUARD_AT
         && step.memory_base() == Register::None
         && step.op1_kind() == OpKind::Memory
 }
 
-/// Of doubtful paths, those in a later one are followed first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Phase {
-    Unset,
-    Checked,
-    Set,
-    /// On the side of a check that was taken because the values differ.
-    Failing,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Path {
-    phase: Phase,
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Guards {
     /// The registers that hold a value that was made from the guard word.
     guards: u16,
     /// Those that hold a multiple of the stack pointer, from which a cookie is made.
@@ -54,22 +34,22 @@ struct Path {
     has_compared: bool,
 }
 
-impl Path {
-    fn new(phase: Phase) -> Self {
-        Self {
-            phase,
-            guards: 0,
-            salted: 0,
-            has_compared: false,
-        }
+impl canary::Guards<Instruction> for Guards {
+    fn find_word(_: &Image, _: &CodeMap) -> Vec<u64> {
+        Vec::new()
     }
 
-    fn step(&mut self, step: &Instruction) {
+    #[inline]
+    fn reads_word(step: &Instruction, _: &[u64]) -> bool {
+        reads_guard(step)
+    }
+
+    fn step(&mut self, phase: &mut Phase, step: &Instruction, _: &[u64]) {
         // Giving back a variable-length array has a check of its own, but the function goes on.
         let source = step.op1_register();
         let restores = step.op0_register() == RSP && step.mnemonic() == Mov;
-        if self.phase == Phase::Checked && restores && source != RBP && source != RSP {
-            self.phase = Phase::Set;
+        if *phase == Phase::Checked && restores && source != RBP && source != RSP {
+            *phase = Phase::Set;
         }
         let is_idle = self.guards | self.salted == 0 && !self.has_compared;
         if is_idle && !reads_guard(step) && step.mnemonic() != Imul {
@@ -94,8 +74,8 @@ impl Path {
             Mov if step.op0_kind() == OpKind::Memory => {
                 // A new thread's control block gets a copy, too.
                 let is_copy = step.memory_displacement64() == GUARD_AT && step.memory_base() != RSP;
-                if from_guard && !is_copy && self.phase != Phase::Failing {
-                    self.phase = Phase::Set;
+                if from_guard && !is_copy && *phase != Phase::Failing {
+                    *phase = Phase::Set;
                 }
                 self.guards &= !bit(source);
                 false
@@ -108,226 +88,20 @@ impl Path {
         };
         self.guards = self.guards & !target | if keeps { target } else { 0 };
     }
-}
 
-pub struct Guard<'a, 'data> {
-    file: &'a Surroundings<'a, 'data>,
-    body: &'a Function,
-    seen: FxHashSet<(usize, Path)>,
-    /// For each instruction that begins a block, the phases in which it was entered, as a set.
-    phases: Vec<u8>,
-    is_target: Vec<bool>,
-    cut_off: OnceCell<FxHashSet<u64>>,
-    pending: Vec<(usize, Path)>,
-    /// Steps that may never be taken: through a table, or from a call into a block with other ways in.
-    /// Each has its phase, whether it is the only way into its target, its start and its target.
-    doubtful: BinaryHeap<(Phase, bool, usize, usize)>,
-    stores: bool,
-    recovers: bool,
-    undecided: Option<Fault>,
-}
-
-impl<'a, 'data> Guard<'a, 'data> {
-    /// Tells whether some check goes on after a violation. `never_returns` is asked of a call that
-    /// runs into a block which other paths enter in another phase. If it may return, the proof is
-    /// undecided, unless `all_return`.
-    pub fn prove(
-        file: &'a Surroundings<'a, 'data>,
-        body: &'a Function,
-        never_returns: &dyn Fn(Callee) -> bool,
-        all_return: bool,
-    ) -> Result<bool, Fault> {
-        let mut is_target = vec![false; body.instructions.len()];
-        for index in (body.targets.iter().chain(&body.labels))
-            .filter_map(|&to| body.instructions.index_of(to))
-        {
-            is_target[index] = true;
-        }
-        let mut guard = Self {
-            file,
-            body,
-            seen: FxHashSet::default(),
-            phases: vec![0; is_target.len()],
-            is_target,
-            cut_off: OnceCell::new(),
-            pending: Vec::new(),
-            doubtful: BinaryHeap::new(),
-            stores: false,
-            recovers: false,
-            undecided: None,
-        };
-        guard.enter_at(body.entry, Path::new(Phase::Unset));
-        loop {
-            while let Some((index, path)) = guard.pending.pop() {
-                if guard.seen.len() > MOST_VISITS * body.instructions.len() {
-                    return Err(Rule::TooComplex.at(body.entry));
-                }
-                guard.run_block(index, path)?;
-            }
-            let Some((phase, _, call, next)) = guard.doubtful.pop() else {
-                break;
-            };
-            let call = &body.instructions[call];
-            if guard.phases[next] == 0 || guard.phases[next] & 1 << phase as u8 != 0 {
-                guard.enter(next, Path::new(phase));
-            } else if phase == Phase::Set
-                && call.is_call()
-                && !never_returns(callee(file.image, call))
-            {
-                if all_return {
-                    guard.enter(next, Path::new(phase));
-                } else {
-                    (guard.undecided).get_or_insert(Rule::CallMayReturn.at(call.ip()));
-                }
-            }
-        }
-        match guard.undecided {
-            Some(fault) => Err(fault),
-            None if guard.stores => Ok(guard.recovers),
-            None => Err(Rule::NeverSet.at(body.entry)),
-        }
+    fn at_block(self) -> Self {
+        Self { salted: 0, ..self }
     }
 
-    fn enter(&mut self, index: usize, path: Path) {
-        let path = Path { salted: 0, ..path };
-        self.phases[index] |= 1 << path.phase as u8;
-        if self.seen.insert((index, path)) {
-            self.pending.push((index, path));
-        }
+    fn jumps_if_sound(self, branch: &Instruction) -> Option<bool> {
+        branch.jumps_if_equal().filter(|_| self.has_compared)
     }
 
-    fn enter_at(&mut self, address: u64, path: Path) {
-        match self.body.instructions.index_of(address) {
-            Some(index) => self.enter(index, path),
-            // glibc jumps over a `lock` prefix while there is only one thread.
-            None => match self.body.instructions.index_of(address.wrapping_sub(1)) {
-                Some(index) if self.body.instructions[index].has_lock_prefix() => {
-                    self.enter(index, path)
-                }
-                _ => _ = self.undecided.get_or_insert(Rule::Undecodable.at(address)),
-            },
-        }
+    fn tears_down(step: &Instruction) -> bool {
+        tears_down(step)
     }
 
-    fn run_block(&mut self, first: usize, mut path: Path) -> Result<(), Fault> {
-        let body = self.body;
-        let mut is_torn_down = false;
-        for (index, step) in body.instructions.iter().enumerate().skip(first) {
-            let located = |rule: Rule| rule.at(step.ip());
-            let was_torn_down = std::mem::take(&mut is_torn_down);
-            let goes_on = match step.flow() {
-                Flow::Next | Flow::Nop | Flow::Landing | Flow::Halt => {
-                    path.step(step);
-                    self.stores |= path.phase == Phase::Set;
-                    is_torn_down = was_torn_down || tears_down(step);
-                    Ok(true)
-                }
-                Flow::SystemCall | Flow::LegacySystemCall => Ok(true),
-                Flow::Invalid => Err(Rule::Undecodable),
-                Flow::Call => self.call(index, &mut path),
-                Flow::Return => leave(path),
-                Flow::Jump => self.jump(step, path, was_torn_down),
-                Flow::IndirectJump => self.dispatch(index, path, was_torn_down),
-                Flow::JumpIf | Flow::OddJump => self.branch(step, &mut path, was_torn_down),
-                Flow::Trap => dead_end(path),
-                Flow::Breakpoint => dead_end(path).map(|_| !body.ends_block(index)),
-            };
-            if !goes_on.map_err(located)? {
-                break;
-            }
-            if body.instructions.after(index).is_none() {
-                return dead_end(path).map(drop).map_err(located);
-            }
-            if self.is_target[index + 1] {
-                self.enter(index + 1, path);
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn branch(
-        &mut self,
-        step: &Instruction,
-        path: &mut Path,
-        is_torn_down: bool,
-    ) -> Result<bool, Rule> {
-        dead_end(*path)?;
-        let mut taken = *path;
-        if let Some(if_equal) = step.jumps_if_equal().filter(|_| path.has_compared) {
-            if path.phase == Phase::Unset {
-                return Err(Rule::NeverSet);
-            }
-            let side = |is_equal| match is_equal {
-                true => Path::new(Phase::Checked),
-                false => Path::new(Phase::Failing),
-            };
-            (taken, *path) = (side(if_equal), side(!if_equal));
-        }
-        self.jump(step, taken, is_torn_down).map(|_| true)
-    }
-
-    fn jump(&mut self, step: &Instruction, path: Path, is_torn_down: bool) -> Result<bool, Rule> {
-        let target = step.target();
-        let calls_itself = target == self.body.entry && path.phase == Phase::Checked;
-        if self.body.contains(target) && !calls_itself {
-            self.enter_at(target, path);
-            return Ok(false);
-        }
-        // A branch that cannot be taken may name an empty block at the very end.
-        if self.body.is_end(target) && path.phase == Phase::Set {
-            return Ok(false);
-        }
-        let callee = callee(self.file.image, step);
-        if self.file.never_returns(callee) || self.file.role(callee) == Role::Fail {
-            return Ok(false);
-        }
-        // With the frame still up, this is no tail call.
-        if path.phase == Phase::Set && !is_torn_down && matches!(callee, Callee::Local(_)) {
-            self.undecided
-                .get_or_insert(Rule::UnknownJump.at(step.ip()));
-            return Ok(false);
-        }
-        leave(path)
-    }
-
-    fn dispatch(&mut self, index: usize, path: Path, is_torn_down: bool) -> Result<bool, Rule> {
-        dead_end(path)?;
-        let body = self.body;
-        let step = &body.instructions[index];
-        let mut targets = BTreeSet::new();
-        if let Some(table) = self.table_of(index) {
-            targets.extend(table);
-        } else if is_builtin_longjmp(&body.instructions, index) {
-            return Ok(false);
-        } else if step.is_ip_rel_memory_operand() || is_torn_down && body.labels.is_empty() {
-            return match self.file.never_returns(callee(self.file.image, step)) {
-                true => Ok(false),
-                false => leave(path),
-            };
-        } else if path.phase == Phase::Set {
-            targets.extend(body.tables.values().flat_map(|(_, targets)| targets));
-            targets.extend(&body.labels);
-            if targets.is_empty() {
-                (self.undecided).get_or_insert(Rule::UnknownJump.at(step.ip()));
-            }
-        } else if path.phase == Phase::Unset && !is_torn_down {
-            targets.extend(&body.labels);
-        }
-        // A case that cannot happen has an empty block, and so seems to lead to the next.
-        let cases = targets
-            .into_iter()
-            .filter_map(|to| body.instructions.index_of(to));
-        let cut_off = self.cut_off.get_or_init(|| body.instructions.cut_off());
-        let is_only_way = |case: usize| cut_off.contains(&body.instructions[case].address());
-        self.doubtful
-            .extend(cases.map(|case| (path.phase, is_only_way(case), index, case)));
-        Ok(false)
-    }
-
-    /// The targets of the jump at `index`, if the code before it names its table.
-    fn table_of(&self, index: usize) -> Option<&'a BTreeSet<u64>> {
-        let body = self.body;
+    fn table_of(body: &Function, index: usize) -> Option<&BTreeSet<u64>> {
         let named = |step: &Instruction| Some(&body.tables.get(&step.named_address()?)?.1);
         let goes_on = |&at: &usize| body.instructions[at].flow_control() == FlowControl::Next;
         let block = (index.saturating_sub(LONGEST_DISPATCH)..index)
@@ -347,68 +121,13 @@ impl<'a, 'data> Guard<'a, 'data> {
         })
     }
 
-    fn call(&mut self, index: usize, path: &mut Path) -> Result<bool, Rule> {
-        let body = self.body;
-        let step = &body.instructions[index];
-        let callee = callee(self.file.image, step);
-        let role = self.file.role(callee);
-        let never_returns = self.file.never_returns(callee) || role == Role::Fail;
-        let next = body.sequel(index).map(Instruction::ip);
-        let may_end = body.ends_block(index);
-        if path.phase == Phase::Failing {
-            let recovers = match callee {
-                Callee::Local(at) => self.file.map.is_in_annex(at) && !never_returns,
-                callee => callee == Callee::Import(RECOVER),
-            };
-            if !recovers {
-                // A C library's own report may trap, and then have a return that is never reached.
-                let is_report = |at| self.file.map.name_at(at) == Some(REPORT);
-                let traps = (body.sequel(index))
-                    .is_some_and(|next| matches!(next.flow(), Flow::Trap | Flow::Invalid));
-                let ends = never_returns
-                    || match callee {
-                        Callee::Local(at) => may_end || is_report(at) || traps,
-                        callee => may_end && callee == Callee::Unknown,
-                    };
-                return ends.then_some(false).ok_or(Rule::UnreportedFailure);
-            }
-            self.recovers = true;
-            *path = Path::new(Phase::Checked);
-            return Ok(true);
-        }
-        *path = Path::new(path.phase);
-        if role != Role::Ordinary {
-            return Ok(!never_returns);
-        }
-        if let Some((pad, _)) = body
-            .landing(step)
-            .filter(|_| !self.file.never_throws(callee))
-        {
-            self.enter_at(pad, *path);
-        }
-        match next.and_then(|next| body.instructions.index_of(next)) {
-            Some(next) if !never_returns && may_end => {
-                if !body.landing_pads.contains(&body.instructions[next].ip()) {
-                    self.doubtful.push((path.phase, false, index, next));
-                }
-                Ok(false)
-            }
-            next => Ok(next.is_some() && !never_returns),
-        }
-    }
-}
-
-fn leave(path: Path) -> Result<bool, Rule> {
-    match path.phase {
-        Phase::Set => Err(Rule::UncheckedExit),
-        _ => dead_end(path),
-    }
-}
-
-/// The path goes no further, which the failing side of a check may not do without a report.
-fn dead_end(path: Path) -> Result<bool, Rule> {
-    match path.phase {
-        Phase::Failing => Err(Rule::UnreportedFailure),
-        _ => Ok(false),
+    fn entered_at(body: &Function, address: u64) -> Option<usize> {
+        let code = &body.instructions;
+        // glibc jumps over a `lock` prefix while there is only one thread.
+        let locked = || {
+            code.index_of(address.wrapping_sub(1))
+                .filter(|&it| code[it].has_lock_prefix())
+        };
+        code.index_of(address).or_else(locked)
     }
 }

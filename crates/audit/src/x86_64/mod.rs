@@ -1,51 +1,78 @@
-//! The proofs, and all else that is specific to x86-64.
+//! All that is specific to x86-64.
 //!
-//! `frame` follows how a function uses its stack, and `guard` proves a canary or a cookie.
+//! `frame` follows how a function uses its stack, and `guard` what it makes of the guard word.
 //!
-//! `flow` proves `returns` for one function. It carries a `state` along every path, with `step` giving
-//! the effect of one instruction, and `check` that of a call and the meaning of the steps of a check.
-//! `window` has the steps that use the window. `unwinding` proves what an unwinder would check at each call.
+//! `returns` has the `state` for the proof of that protection, with `step` giving the effect of one
+//! instruction, and `check` that of a call and the meaning of the steps of a check. `window` has the steps
+//! that use the window, and `unwinding` what an unwinder would check at each call.
 //!
 //! `pointers` proves that protection, with a state of its own.
 //!
 //! All proofs go on past a `hlt`, since the code may be a kernel's.
 
 mod check;
-mod flow;
 mod frame;
 mod guard;
 mod pointers;
+mod returns;
 mod state;
 mod step;
-pub mod toolchain;
-pub mod unwinding;
+mod tables;
+mod toolchain;
+mod unwinding;
 mod window;
 
-pub use flow::{Assumptions, Paths};
-pub use frame::{Frame, Watch};
-pub use guard::{Guard, reads_guard};
-pub use pointers::{Pointers, Routines, Uses, is_for_tickets};
-
+use crate::map::CodeMap;
+use crate::processor::Processor;
+use crate::scan::Traits;
 use hauberk_code::decode;
 use hauberk_elf::Image;
 use hauberk_isa::Decoded;
 use iced_x86::{Instruction, Mnemonic, Register};
 use std::ops::Range;
 
-pub const OTHER_MACHINE: &str = "its code is not for x86-64";
 pub const NO_MARKS: &str = "only x86 has it";
 pub const LEGACY_SITE: &str = "int 0x80 and sysenter cannot be signed";
 pub const NATIVE_SITE: &str = "use the syscall instruction";
 
-/// Where the direct calls in `code` go. That within a retpoline, before its `pause`, is none.
-pub fn call_targets<'data>(
-    image: &Image<'data>,
-    code: &Range<u64>,
-) -> impl Iterator<Item = u64> + use<'data> {
-    let following = decode(image, code).skip(1).chain([Instruction::default()]);
-    (decode(image, code).zip(following))
-        .filter(|(call, next)| call.is_call() && next.mnemonic() != Mnemonic::Pause)
-        .filter_map(|(call, _)| call.direct_target())
+impl Processor for Instruction {
+    type Path = state::State;
+    type Guards = guard::Guards;
+    type Watch = frame::Watch;
+    type Routines = pointers::Routines;
+
+    /// The call within a retpoline, before its `pause`, is none.
+    fn call_targets(image: &Image, code: Range<u64>) -> Vec<u64> {
+        let following = decode(image, &code).skip(1).chain([Self::default()]);
+        (decode(image, &code).zip(following))
+            .filter(|(call, next)| call.is_call() && next.mnemonic() != Mnemonic::Pause)
+            .filter_map(|(call, _)| call.direct_target())
+            .collect()
+    }
+
+    fn table_starts(image: &Image, map: &CodeMap, traits: &[Traits]) -> Vec<u64> {
+        tables::starts(image, map, traits)
+    }
+
+    fn shape_address(steps: &[Self]) -> Option<u64> {
+        unwinding::shape_address(steps)
+    }
+
+    fn gcc_start_file(image: &Image) -> Option<Range<u64>> {
+        toolchain::gcc_start_file(image)
+    }
+
+    fn is_toolchains(image: &Image, code: &Range<u64>, follows_entry: bool) -> bool {
+        toolchain::is_toolchains(image, code, follows_entry)
+    }
+
+    fn main_in_start(_: &Image, steps: &[Self]) -> Option<u64> {
+        toolchain::main_in_start(steps)
+    }
+
+    fn is_builtin_longjmp(code: &[Self], index: usize) -> bool {
+        frame::is_builtin_longjmp(code, index)
+    }
 }
 
 /// By how many bytes a `push` or a `sub` grows the stack.

@@ -4,6 +4,7 @@
 //! never a register. So a value is trusted while it stays in a register, and in memory only until
 //! the next such call or store.
 
+use crate::returns::Clearance;
 use crate::rules::Rule;
 use iced_x86::Register;
 
@@ -118,15 +119,6 @@ pub enum Flag {
     FrameInPlace,
     /// Set if rsp is at this offset, as at the end of a loop of stack probes.
     StackAt(i64),
-}
-
-/// Whether a path may leave the function now. Greater is worse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Clearance {
-    Checked,
-    /// It has not stored or called since the entry.
-    Quiet,
-    Denied(Rule),
 }
 
 /// A callee may save rbp unchecked, and give back one that points to another frame.

@@ -3,8 +3,9 @@
 //! A function that has pushed and one that has spilled have the same state, `Older` and `Newest`,
 //! so the code in between is followed only once.
 
-use super::state::{Clearance, Flag, FramePointer, RETURN_SLOT, State, Value};
+use super::state::{Flag, FramePointer, RETURN_SLOT, State, Value};
 use super::step::operand;
+use crate::returns::Clearance;
 use crate::rules::Rule;
 use hauberk_elf::abi::{AREA_NEWEST, ENTRY_DISTANCE_BITS};
 use iced_x86::Register::{R10, R11, R14, R15, R15W, RBP, RSP, ZMM15};

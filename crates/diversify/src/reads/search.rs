@@ -3,7 +3,9 @@
 use super::fact::{Fact, Value};
 use super::{Findings, NEARBY, Point, Survey};
 use hauberk_code::{Callee, callee};
-use hauberk_isa::{Action, Decoded, Effect, Flow, Instruction, Memory, Operand, Register, Uses};
+use hauberk_isa::{
+    Action, Decoded, Effect, Flow, Instruction, Memory, Operand, Operands, Register, Uses,
+};
 use hauberk_isa::{EQUALITY_FLAGS, PARAMETER_REGISTERS, PUSHED_BY_CALL, RESULT_REGISTER};
 use hauberk_isa::{STACK_POINTER, effect, ignores, is_preserved, is_vector};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,43 +1,35 @@
 //! x86-64's numbers in ELF files.
 
-use crate::Relocation;
+use crate::machine::{Numbers, Relocation, pointer_routines};
+use hauberk_abi::x86_64 as layout;
 use object::{Architecture, elf};
-
-pub(crate) use hauberk_abi::x86_64::{
-    ROUTINE_DRAW_SHIFT, ROUTINE_FILL, ROUTINE_FILL_FRAME, ROUTINE_MAC_FRAME_1, ROUTINE_SPILL,
-    ROUTINE_SPILL_FRAME,
-};
 
 pub const NAME: &str = "x86-64";
 pub const MACHINE: u16 = elf::EM_X86_64;
-pub const ARCHITECTURE: Architecture = Architecture::X86_64;
+/// Its 32-bit predecessor, which has the same marks.
+pub(crate) const OLDER_MACHINE: u16 = elf::EM_386;
+/// In a file of the first release.
+pub(crate) const FIRST_SPILL: [u32; 2] = [layout::ROUTINE_SPILL, layout::ROUTINE_MAC_FRAME_1];
 
-/// The property that marks a file as fit for the processor's checks of control flow, and its bits.
-pub const MARKS: u32 = elf::GNU_PROPERTY_X86_FEATURE_1_AND;
-pub const SHADOW_STACK: u32 = elf::GNU_PROPERTY_X86_FEATURE_1_SHSTK;
-pub const BRANCH_TRACKING: u32 = elf::GNU_PROPERTY_X86_FEATURE_1_IBT;
-pub const MACHINES_WITH_MARKS: [u16; 2] = [MACHINE, elf::EM_386];
-
-/// Where the routine of that name lies among those for code pointers.
-pub fn place_of_pointer_routine(name: &[u8]) -> Option<u32> {
-    use hauberk_abi::x86_64::*;
-    Some(match name {
-        b"check" => POINTERS_CHECK,
-        b"accept" => POINTERS_ACCEPT,
-        b"label" => POINTERS_LABEL,
-        b"sign" => POINTERS_SIGN,
-        b"lend" => POINTERS_LEND,
-        b"hold" => POINTERS_HOLD,
-        b"hold_keeping_flags" => POINTERS_HOLD_KEEPING_FLAGS,
-        b"recheck" => POINTERS_RECHECK,
-        b"recheck_keeping_flags" => POINTERS_RECHECK_KEEPING_FLAGS,
-        b"recheck_recovering" => POINTERS_RECHECK_RECOVERING,
-        b"bad_use" => POINTERS_BAD_USE,
-        b"bad_escape" => POINTERS_BAD_ESCAPE,
-        b"builtin_longjmp" => POINTERS_BUILTIN_LONGJMP,
-        _ => return None,
-    })
-}
+pub(crate) static NUMBERS: Numbers = Numbers {
+    name: NAME,
+    name_in_triple: "x86_64",
+    machine: MACHINE,
+    architecture: Architecture::X86_64,
+    marks: elf::GNU_PROPERTY_X86_FEATURE_1_AND,
+    shadow_stack: elf::GNU_PROPERTY_X86_FEATURE_1_SHSTK,
+    branch_tracking: elf::GNU_PROPERTY_X86_FEATURE_1_IBT,
+    all_marks: elf::GNU_PROPERTY_X86_FEATURE_1_SHSTK | elf::GNU_PROPERTY_X86_FEATURE_1_IBT,
+    spill: [layout::ROUTINE_SPILL, layout::ROUTINE_SPILL_FRAME],
+    fill: [layout::ROUTINE_FILL, layout::ROUTINE_FILL_FRAME],
+    draw_shift: layout::ROUTINE_DRAW_SHIFT,
+    pointer_routines: pointer_routines!(
+        layout,
+        ("builtin_longjmp", layout::POINTERS_BUILTIN_LONGJMP)
+    ),
+    relocation,
+    object_base: 0x1000_0000,
+};
 
 pub fn relocation(r_type: u32) -> Relocation {
     match r_type {

@@ -6,13 +6,13 @@
 mod glibc;
 mod needs;
 
-pub use glibc::{LAST_FOLDERS, build_folders, name_in_folder, preloads};
+pub use glibc::{LAST_FOLDERS, name_in_folder, preloads};
 pub use needs::Needs;
 
 use crate::files::{self, shown};
 use crate::root::Root;
 use anyhow::{Context, Result, anyhow, ensure};
-use hauberk_elf::Image;
+use hauberk_elf::{Image, Machine};
 use object::read::elf::FileHeader;
 use object::{LittleEndian as LE, elf};
 use serde::{Deserialize, Serialize};
@@ -49,6 +49,7 @@ pub struct Obstacle {
 
 /// The loader of one root file system. It reads each file only once.
 pub struct Search {
+    machine: Machine,
     root: Root,
     search_path: OsString,
     system: Vec<PathBuf>,
@@ -65,23 +66,42 @@ pub fn closure(roots: &[PathBuf]) -> Result<Vec<Module>> {
     (obstacles.into_iter().next()).map_or(Ok(modules), |obstacle| Err(obstacle.error))
 }
 
-/// Whether a file starts like a program or library for this processor. The loader passes over others.
+/// The processor whose programs are signed and launched.
+const LAUNCHED: Machine = Machine::X86_64;
+
+/// The subfolders of a folder in which the loader of such a program may find builds.
+pub fn build_folders(root: &Root, folder: &Path) -> Vec<PathBuf> {
+    glibc::build_folders(LAUNCHED, root, folder)
+}
+
+/// Whether a file starts like such a program, or a library for it.
 pub fn is_native(path: &Path) -> bool {
+    is_for(LAUNCHED, path)
+}
+
+/// The loader passes over other files.
+fn is_for(machine: Machine, path: &Path) -> bool {
     let mut head = [0; size_of::<elf::FileHeader64<LE>>()];
     files::open(path).is_ok_and(|mut file| file.read_exact(&mut head).is_ok())
         && elf::FileHeader64::<LE>::parse(&head[..]).is_ok_and(|header| {
-            header.e_machine(LE) == hauberk_elf::MACHINE
+            Machine::numbered(header.e_machine(LE)) == Some(machine)
                 && [elf::ET_EXEC, elf::ET_DYN].contains(&header.e_type(LE))
         })
 }
 
 impl Search {
-    /// `LD_LIBRARY_PATH` counts only in this machine's own root.
+    /// For the programs that are signed and launched.
     pub fn new(root: Root) -> Self {
+        Self::of(LAUNCHED, root)
+    }
+
+    /// `LD_LIBRARY_PATH` counts only in this machine's own root.
+    pub fn of(machine: Machine, root: Root) -> Self {
         let list = std::env::var_os(SEARCH_PATH).filter(|_| root.is_host());
         Self {
             search_path: list.unwrap_or_default(),
-            system: glibc::system_folders(&root),
+            system: glibc::system_folders(machine, &root),
+            machine,
             root,
             known: HashMap::new(),
             searched: HashMap::new(),
@@ -97,13 +117,21 @@ impl Search {
             add(&mut modules, start)?;
         }
         let mut system = self.system.clone();
+        if self.machine != LAUNCHED {
+            system.push(glibc::in_cross_root(self.machine, "lib".as_ref()));
+        }
         let (mut is_musl, mut from_environment) = (false, Vec::new());
 
         let mut next = 0;
         while let Some(module) = modules.get(next) {
             let (path, mut rpath) = (module.path.clone(), module.inherited.clone());
             let needs = self.needs(&path).with_context(|| shown(&path))?;
-            if let Some(loader) = needs.loader.filter(|_| next == 0) {
+            if let Some(mut loader) = needs.loader.filter(|_| next == 0) {
+                // A cross compiler's libraries stand in for those of the machine that is to run it.
+                let cross = glibc::in_cross_root(self.machine, &loader);
+                if self.machine != LAUNCHED && !self.has(&loader) && self.has(&cross) {
+                    loader = cross;
+                }
                 let real = (self.root.canonicalize(&loader))
                     .with_context(|| format!("the loader {} is missing", shown(&loader)))?;
                 system.insert(0, files::folder_of(&real).to_owned());
@@ -116,10 +144,10 @@ impl Search {
             let real = real.transpose().with_context(|| shown(&path))?;
             let origin = files::folder_of(real.as_ref().unwrap_or(&path));
             if next == 0 {
-                from_environment = glibc::folders(&self.search_path, origin);
+                from_environment = glibc::folders(self.machine, &self.search_path, origin);
             }
-            rpath.splice(..0, glibc::folders(&needs.rpath, origin));
-            let runpath = glibc::folders(&needs.runpath, origin);
+            rpath.splice(..0, glibc::folders(self.machine, &needs.rpath, origin));
+            let runpath = glibc::folders(self.machine, &needs.runpath, origin);
             let own = glibc::order(&rpath, &from_environment, &runpath);
             for name in needs.libraries.iter().chain(&needs.optional) {
                 // musl's loader is its libc.
@@ -173,7 +201,7 @@ impl Search {
 
     /// Where `dlopen` may find a library of that name, for a caller that lies in `folder`.
     pub fn library(&mut self, name: &OsStr, folder: &Path) -> Option<PathBuf> {
-        let mut own = glibc::folders(&self.search_path, folder);
+        let mut own = glibc::folders(self.machine, &self.search_path, folder);
         own.push(folder.to_owned());
         let found = self.find(name, &own, &self.system.clone());
         found.into_iter().next().map(|(_, path)| path)
@@ -201,7 +229,7 @@ impl Search {
         for group in own.chunks(1).chain([system]) {
             for folder in group {
                 let builds = (self.searched.entry(folder.clone()))
-                    .or_insert_with(|| build_folders(&self.root, folder));
+                    .or_insert_with(|| glibc::build_folders(self.machine, &self.root, folder));
                 let names = builds.iter().map(|below| below.join(name));
                 found.extend(names.map(|name| (name.clone(), folder.join(name))));
             }
@@ -216,14 +244,16 @@ impl Search {
     }
 
     fn has(&self, path: &Path) -> bool {
-        self.root.locate(path).is_ok_and(|path| is_native(&path))
+        self.root
+            .locate(path)
+            .is_ok_and(|path| is_for(self.machine, &path))
     }
 
     fn needs(&mut self, path: &Path) -> Result<Needs> {
         if !self.known.contains_key(path) {
             let (bytes, _) = files::read(&self.root.locate(path)?)?;
             // This says what is wrong with a file that is not for this machine.
-            Image::parse_loaded(&bytes)?;
+            Image::parse_loaded_for(&[self.machine], &bytes)?;
             self.known.insert(path.into(), Needs::read(&bytes)?);
         }
         Ok(self.known[path].clone())

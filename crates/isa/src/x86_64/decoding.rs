@@ -1,7 +1,7 @@
 //! Reads instructions, and sorts them into the neutral kinds.
 
 use super::registers::{Registers, bit};
-use crate::{Decoded, Flow, Link, Value};
+use crate::{Decoded, Flow, Link, Operands, Value};
 use iced_x86::{Code, ConditionCode, ConstantOffsets, Decoder, DecoderOptions};
 use iced_x86::{FlowControl, Mnemonic, OpKind, Register};
 
@@ -103,6 +103,18 @@ impl Decoded for Instruction {
         self.displacement().filter(|_| has_no_base).or_else(moved)
     }
 
+    fn accesses_word(&self) -> bool {
+        self.memory_size().size() == size_of::<u64>()
+    }
+
+    #[inline]
+    fn jumps_if_equal(&self) -> Option<bool> {
+        let mnemonic = self.mnemonic();
+        matches!(mnemonic, Mnemonic::Je | Mnemonic::Jne).then_some(mnemonic == Mnemonic::Je)
+    }
+}
+
+impl Operands for Instruction {
     #[inline]
     fn displacement(&self) -> Option<u64> {
         let has_memory = self.op_kinds().any(|kind| kind == OpKind::Memory);
@@ -114,10 +126,6 @@ impl Decoded for Instruction {
         let last = self.op_count().checked_sub(1)?;
         let kind = self.op_kind(last);
         matches!(kind, Immediate32 | Immediate32to64 | Immediate64).then(|| self.immediate(last))
-    }
-
-    fn accesses_word(&self) -> bool {
-        self.memory_size().size() == size_of::<u64>()
     }
 
     #[inline]
@@ -158,12 +166,6 @@ impl Decoded for Instruction {
         let last = is_check.then(|| self.try_immediate(1).ok())??;
         // The operand may be a byte, and the constant is sign-extended.
         Some(u32::try_from(last).unwrap_or((last as u8).into()).into())
-    }
-
-    #[inline]
-    fn jumps_if_equal(&self) -> Option<bool> {
-        let mnemonic = self.mnemonic();
-        matches!(mnemonic, Mnemonic::Je | Mnemonic::Jne).then_some(mnemonic == Mnemonic::Je)
     }
 
     fn flags_read(&self) -> u32 {

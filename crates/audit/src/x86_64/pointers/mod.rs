@@ -13,7 +13,7 @@ mod step;
 mod tables;
 mod value;
 
-pub use routines::{Routines, Uses, is_for_tickets};
+pub use routines::Routines;
 
 use crate::callees::Role;
 use crate::rules::{Fault, Rule};

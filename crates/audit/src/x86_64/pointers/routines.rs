@@ -1,9 +1,13 @@
 //! Tells the callees apart that take or keep trusted values, and finds the claims.
 
+use super::Pointers;
 use crate::map::CodeMap;
-use hauberk_code::{Callee, callee, decode};
+use crate::processor::{self, Uses};
+use crate::rules::Fault;
+use crate::surroundings::Surroundings;
+use hauberk_code::{Callee, Function, callee, decode};
 use hauberk_elf::abi::x86_64 as layout;
-use hauberk_elf::{Image, RuntimeNote, abi};
+use hauberk_elf::{Image, Record, RuntimeNote, abi};
 use hauberk_isa::{Decoded, Flow};
 use iced_x86::Mnemonic::{Call, Jmp, Lfence, Mov, Pause, Ret};
 use iced_x86::{Code, Instruction, Register};
@@ -70,40 +74,7 @@ pub struct Routines {
     known: FxHashMap<u64, Routine>,
 }
 
-/// What one reading of a function shows of its code pointers.
-#[derive(Clone, Copy, Default)]
-pub struct Uses {
-    /// It has an instruction that needs a trusted value, or that checks one.
-    pub needs_proof: bool,
-    /// How many of its claims are of tables, and of pointers that arrive in memory.
-    pub tables: u64,
-    pub arrivals: u64,
-}
-
-impl Uses {
-    pub fn absorb(&mut self, part: Self) {
-        self.needs_proof |= part.needs_proof;
-        self.tables += part.tables;
-        self.arrivals += part.arrivals;
-    }
-}
-
 impl Routines {
-    pub fn find(image: &Image, map: &CodeMap, note: Option<&RuntimeNote>) -> Self {
-        let mut known = FxHashMap::default();
-        if let Some(note) = note {
-            let start = note.pointer_routines.start;
-            known.extend(PLACES.map(|(at, routine)| (start.wrapping_add(at.into()), routine)));
-            let codes = map.regions().iter().map(|region| &region.code);
-            let short = codes.filter(|code| code.end - code.start <= LONGEST_THUNK);
-            known.extend(short.filter_map(|code| {
-                let steps = decode(image, code).filter(|it| !it.is_idle() && !it.is_padding());
-                Some((code.start, Routine::Thunk(thunk(&Vec::from_iter(steps))?)))
-            }));
-        }
-        Self { known }
-    }
-
     pub fn of(&self, note: Option<&RuntimeNote>, callee: Callee) -> Option<Routine> {
         match callee {
             Callee::Local(at) => self.known.get(&at).copied().or_else(|| {
@@ -126,16 +97,37 @@ impl Routines {
             Callee::Unknown => None,
         }
     }
+}
 
-    /// Takes in one instruction of the function at `code`.
-    #[inline]
-    pub fn note(
+impl processor::Routines<Instruction> for Routines {
+    fn find(image: &Image, map: &CodeMap, note: Option<&RuntimeNote>) -> Self {
+        let mut known = FxHashMap::default();
+        if let Some(note) = note {
+            let start = note.pointer_routines.start;
+            known.extend(PLACES.map(|(at, routine)| (start.wrapping_add(at.into()), routine)));
+            let codes = map.regions().iter().map(|region| &region.code);
+            let short = codes.filter(|code| code.end - code.start <= LONGEST_THUNK);
+            known.extend(short.filter_map(|code| {
+                let steps = decode(image, code).filter(|it| !it.is_idle() && !it.is_padding());
+                Some((code.start, Routine::Thunk(thunk(&Vec::from_iter(steps))?)))
+            }));
+        }
+        Self { known }
+    }
+
+    fn prove(
         &self,
-        image: &Image,
-        code: &Range<u64>,
-        instruction: &Instruction,
-        uses: &mut Uses,
-    ) {
+        file: &Surroundings,
+        body: &Function,
+        record: &Record,
+        is_anothers: &dyn Fn(u64) -> bool,
+        never_returns: &dyn Fn(Callee) -> bool,
+    ) -> Result<bool, Fault> {
+        Pointers::prove(file, self, body, record, is_anothers, never_returns)
+    }
+
+    #[inline]
+    fn note(&self, image: &Image, code: &Range<u64>, instruction: &Instruction, uses: &mut Uses) {
         match instruction.flow() {
             Flow::Nop => {
                 let claim = claim(instruction).map(|(claim, _)| claim);
@@ -156,15 +148,6 @@ impl Routines {
             _ => {}
         }
     }
-}
-
-/// Whether the routine at `address` is a form of `hold` or `recheck`.
-pub fn is_for_tickets(note: &RuntimeNote, address: u64) -> bool {
-    let place = address.wrapping_sub(note.pointer_routines.start);
-    let is_it = |&(at, routine): &(u32, Routine)| {
-        place == at.into() && matches!(routine, Routine::Hold { .. } | Routine::Recheck { .. })
-    };
-    note.pointer_routines.contains(&address) && !note.is_outdated() && PLACES.iter().any(is_it)
 }
 
 /// The number of a claim, and the register that it is about.

@@ -1,16 +1,17 @@
 //! Where glibc's loader looks for libraries.
 
+mod aarch64;
 mod x86_64;
 
 pub use x86_64::LAST_FOLDERS;
 
 use crate::files;
 use crate::root::Root;
+use hauberk_elf::Machine;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use x86_64::{LEGACY_BUILDS, LIB};
 
 /// What `ldconfig` makes of the configuration. It changes whenever a library is installed.
 pub const INDEX: &str = "/etc/ld.so.cache";
@@ -20,22 +21,46 @@ const CONFIGURATION: &str = "/etc/ld.so.conf";
 const PRELOADS: &str = "/etc/ld.so.preload";
 const DEEPEST_INCLUDE: usize = 4;
 
+/// What differs between the loaders for two processors.
+struct BuiltIn {
+    /// What `$LIB` stands for in Debian, and elsewhere.
+    lib: [&'static str; 2],
+    /// The folders that are searched last: Debian's, and then the usual ones.
+    last_folders: &'static [&'static str],
+    /// Up to glibc 2.36, builds may also lie in any of these folders, nested in this order.
+    legacy_builds: &'static [&'static str],
+    /// Where Debian's packages for cross compilers put the loader and the libraries.
+    cross_root: &'static str,
+}
+
+fn built_in(machine: Machine) -> BuiltIn {
+    match machine {
+        Machine::X86_64 => x86_64::BUILT_IN,
+        Machine::Aarch64 => aarch64::BUILT_IN,
+    }
+}
+
+/// Where a machine of another kind may have the file that a program asks for by `path`.
+pub fn in_cross_root(machine: Machine, path: &Path) -> PathBuf {
+    Path::new(built_in(machine).cross_root).join(path.strip_prefix("/").unwrap_or(path))
+}
+
 /// The folders that come before the system's. `rpath` has those of a file and of all that led to it.
 pub fn order(rpath: &[PathBuf], from_environment: &[PathBuf], runpath: &[PathBuf]) -> Vec<PathBuf> {
     let first = if runpath.is_empty() { rpath } else { &[] };
     [first, from_environment, runpath].concat()
 }
 
-pub fn system_folders(root: &Root) -> Vec<PathBuf> {
+pub fn system_folders(machine: Machine, root: &Root) -> Vec<PathBuf> {
     let mut folders = configured(root, Path::new(CONFIGURATION), 0);
-    folders.extend(LAST_FOLDERS.map(PathBuf::from));
+    folders.extend(built_in(machine).last_folders.iter().map(PathBuf::from));
     folders
 }
 
 /// The subfolders of a folder in which the loader may find builds for particular processors.
-pub fn build_folders(root: &Root, folder: &Path) -> Vec<PathBuf> {
+pub fn build_folders(machine: Machine, root: &Root, folder: &Path) -> Vec<PathBuf> {
     let mut nested = vec![PathBuf::new()];
-    for name in LEGACY_BUILDS {
+    for name in built_in(machine).legacy_builds {
         let exists = |it: &PathBuf| root.locate(&folder.join(it)).is_ok_and(|it| it.is_dir());
         let deeper = nested.iter().map(|outer| outer.join(name)).filter(exists);
         nested.extend(Vec::from_iter(deeper));
@@ -67,7 +92,7 @@ pub fn preloads(root: &Root, variable: &[u8]) -> Vec<PathBuf> {
 }
 
 /// The folders of a search path, which may name `$ORIGIN` and `$LIB`. An empty one is the current folder.
-pub fn folders(list: &OsStr, origin: &Path) -> Vec<PathBuf> {
+pub fn folders(machine: Machine, list: &OsStr, origin: &Path) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     for folder in (list.as_bytes().split(|&byte| byte == b':')).filter(|_| !list.is_empty()) {
         let folder = if folder.is_empty() { b"." } else { folder };
@@ -75,7 +100,7 @@ pub fn folders(list: &OsStr, origin: &Path) -> Vec<PathBuf> {
         let start = rest.map_or(&[][..], |_| origin.as_os_str().as_bytes());
         let folder = PathBuf::from(OsString::from_vec([start, rest.unwrap_or(folder)].concat()));
         let is_lib = |part: &OsStr| part == "$LIB" || part == "${LIB}";
-        folders.extend(LIB.map(OsStr::new).map(|lib| {
+        folders.extend(built_in(machine).lib.map(OsStr::new).map(|lib| {
             PathBuf::from_iter(folder.iter().map(|it| if is_lib(it) { lib } else { it }))
         }));
     }

@@ -1,35 +1,109 @@
-//! Carries a [`State`] along every path of one function, until it learns nothing new.
+//! Proves `returns` for one function: carries a processor's [`Path`] along every way through it, until
+//! that learns nothing new.
 //!
-//! A path may leave when five things hold:
-//! 1. Its clearance allows it: a check has passed, and it has not called or stored through a
-//!    pointer since. In a `no-write` function, or ahead of a `mac` function's prologue, it is
-//!    enough to have done nothing: no store, call or loop.
-//! 2. The top of the stack holds the return address that it was entered with.
-//! 3. rbp holds the caller's frame pointer, if the record says that this is covered.
-//! 4. The window is as the caller left it, and has not been in memory unchecked.
-//! 5. It is not on the failing side of a check. That side leads straight to a report.
+//! The path says whether it may leave. The failing side of a check never may: it leads straight to a
+//! report.
 
-use super::check::{recover, return_from, suppose};
-use super::frame::is_builtin_longjmp;
-use super::stack_growth;
-use super::state::{Clearance, RETURN_SLOT, State, Value, WORD};
-use super::step::{displaced, operand, step};
-use super::unwinding::{Personality, prove_call};
-use super::window;
 use crate::callees::Role;
+use crate::processor::Processor;
 use crate::quiet::QuietPaths;
 use crate::rules::{Fault, Rule};
+use crate::shapes::{Personality, Shape, prove_call};
 use crate::surroundings::Surroundings;
 use hauberk_code::{Callee, Encoding, Function, callee, taken_address};
 use hauberk_elf::{Method, Record};
-use hauberk_isa::{Decoded, Flow, Instruction};
-use iced_x86::InstructionInfoFactory;
-use iced_x86::Register::{R11, RBP, RSP};
+use hauberk_isa::{Flow, Link};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// More kinds of path than this never meet in a compiler's output.
 const MOST_PATH_KINDS: usize = 32;
+
+/// Whether the return address on the stack may be used now. Greater is worse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Clearance {
+    Checked,
+    /// It has not stored or called since the entry.
+    Quiet,
+    Denied(Rule),
+}
+
+impl Clearance {
+    /// That of a return address which has just been stored.
+    pub fn unchecked(record: &Record) -> Self {
+        match record.method {
+            Method::NoWrite | Method::Mac => Self::Quiet,
+            _ => Self::Denied(Rule::UncheckedExit),
+        }
+    }
+}
+
+/// The finding for a way out that has no clearance.
+pub fn denial(record: &Record, rule: Rule) -> Rule {
+    match record.method {
+        Method::NoWrite => Rule::DoesWrite,
+        _ => rule,
+    }
+}
+
+/// What is known of where an indirect branch goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Destination {
+    Unknown,
+    Constant(u64),
+    /// This address plus an unknown amount, as in `goto *(&&label + offset)`.
+    Near(u64),
+    /// `base` plus an entry of `table`, which holds differences of labels.
+    Label {
+        table: u64,
+        base: u64,
+    },
+    /// A target of the jump table at this address, if that is known.
+    Case(Option<u64>),
+}
+
+/// What is known at one point of a function, on some paths to it.
+pub trait Path<I>: Clone {
+    /// What it needs to read an instruction.
+    type Tools;
+    /// Whether the processor has `__builtin_setjmp`.
+    const RESUMES_AT_LABELS: bool;
+
+    fn tools() -> Self::Tools;
+    fn at_entry(record: &Record) -> Self;
+    fn clearance(&self) -> Clearance;
+    /// Whether it is on the failing side of a check.
+    fn is_failing(&self) -> bool;
+    fn has_committed(&self) -> bool;
+    /// How far the stack pointer lies above its place at the entry, if that is known.
+    fn height(&self) -> Option<i64>;
+    /// Only paths of one kind are joined.
+    fn is_of_kind(&self, other: &Self) -> bool;
+    /// Keeps only what also holds in `other`, and tells whether that is less.
+    fn join(&mut self, other: &Self) -> bool;
+    /// Runs what is no call, and tells whether that relies on a [quiet](Clearance::Quiet) path.
+    fn step(
+        &mut self,
+        instruction: &I,
+        body: &Function<I>,
+        tools: &mut Self::Tools,
+    ) -> Result<bool, Rule>;
+    /// Narrows it to one side of a conditional branch, if there is such a side.
+    fn suppose(&mut self, branch: &I, is_taken: bool) -> bool;
+    fn destination(&self, branch: &I) -> Destination;
+    /// Whether it may return or make a tail call, and if so whether that relies on a quiet path.
+    fn leave(&self, exit: &I, record: &Record) -> Result<bool, Rule>;
+    /// Runs a call that comes back.
+    fn call(&mut self, role: Role, record: &Record) -> Result<(), Rule>;
+    /// A callee or an unwinder has moved the stack pointer up.
+    fn pop(&mut self, bytes: i64);
+    /// By how many bytes an instruction grows the stack.
+    fn growth(instruction: &I) -> i64;
+    /// The number in an instruction, if it is a note on the call before it.
+    fn note_in(instruction: &I) -> Option<i64>;
+    /// Whether the runtime would find the slot and the area, with `pushed` bytes of arguments.
+    fn fits(&self, shape: Shape, pushed: i64) -> bool;
+}
 
 /// What the machine code does not say about calls, and an attempt at a proof supposes.
 #[derive(Clone, Copy)]
@@ -40,16 +114,16 @@ pub struct Assumptions<'a> {
     pub callees_pop: bool,
 }
 
-pub struct Paths<'a, 'data> {
+pub struct Paths<'a, 'data, I: Processor> {
     file: &'a Surroundings<'a, 'data>,
-    body: &'a Function,
+    body: &'a Function<I>,
     record: &'a Record,
     assumptions: Assumptions<'a>,
     /// One for each part.
     personalities: Vec<Personality>,
-    decoder: InstructionInfoFactory,
+    tools: <I::Path as Path<I>>::Tools,
     /// For the first instruction of each block, one state for each kind of path.
-    states: FxHashMap<usize, Vec<State>>,
+    states: FxHashMap<usize, Vec<I::Path>>,
     pending: BTreeSet<(usize, usize)>,
     block: usize,
     quiet: QuietPaths,
@@ -60,11 +134,11 @@ pub struct Paths<'a, 'data> {
     unwinding: Option<Fault>,
 }
 
-impl<'a, 'data> Paths<'a, 'data> {
+impl<'a, 'data, I: Processor> Paths<'a, 'data, I> {
     /// Proves the record's claim, and tells whether some check goes on after a violation.
     pub fn prove(
         file: &'a Surroundings<'a, 'data>,
-        body: &'a Function,
+        body: &'a Function<I>,
         record: &'a Record,
         assumptions: Assumptions<'a>,
     ) -> Result<bool, Fault> {
@@ -74,9 +148,9 @@ impl<'a, 'data> Paths<'a, 'data> {
             record,
             assumptions,
             personalities: (body.parts.iter())
-                .map(|part| Personality::of(file, part.start))
+                .map(|part| Personality::of::<I>(file, part.start))
                 .collect(),
-            decoder: InstructionInfoFactory::new(),
+            tools: I::Path::tools(),
             states: FxHashMap::default(),
             pending: BTreeSet::new(),
             block: usize::MAX,
@@ -85,18 +159,13 @@ impl<'a, 'data> Paths<'a, 'data> {
             guessed: false,
             unwinding: None,
         };
-        let clearance = match record.method {
-            Method::NoWrite | Method::Mac => Clearance::Quiet,
-            _ => Clearance::Denied(Rule::UncheckedExit),
-        };
-        (flow.enter(body.entry, &State::at_entry(clearance)))
-            .map_err(|rule| rule.at(body.entry))?;
+        (flow.enter(body.entry, &I::Path::at_entry(record))).map_err(|rule| rule.at(body.entry))?;
         while let Some((block, kind)) = flow.pending.pop_first() {
             flow.block = block;
             flow.run_block(flow.states[&block][kind].clone())?;
         }
         if let Some(address) = flow.quiet.exit_after_loop() {
-            return Err(flow.denial(Rule::UncheckedExit).at(address));
+            return Err(denial(record, Rule::UncheckedExit).at(address));
         }
         // Code that nothing is known to reach is dead, unless a jump was misread.
         match flow.guessed.then(|| flow.orphan()).flatten() {
@@ -121,16 +190,18 @@ impl<'a, 'data> Paths<'a, 'data> {
         }
     }
 
-    fn run_block(&mut self, mut state: State) -> Result<(), Fault> {
+    fn run_block(&mut self, mut state: I::Path) -> Result<(), Fault> {
         let body = self.body;
         for (index, instruction) in body.instructions.iter().enumerate().skip(self.block) {
-            let located = |rule: Rule| rule.at(instruction.ip());
+            let located = |rule: Rule| rule.at(instruction.address());
             if !self.run(index, &mut state).map_err(located)? {
                 break;
             }
             match body.instructions.after(index) {
-                Some(next) if body.is_target(next.ip()) || instruction.flow() == Flow::Halt => {
-                    return self.enter(next.ip(), &state).map_err(located);
+                Some(next)
+                    if body.is_target(next.address()) || instruction.flow() == Flow::Halt =>
+                {
+                    return self.enter(next.address(), &state).map_err(located);
                 }
                 Some(_) => {}
                 None => return dead_end(&state).map(drop).map_err(located),
@@ -140,7 +211,7 @@ impl<'a, 'data> Paths<'a, 'data> {
     }
 
     /// Runs one instruction, and tells whether the next one follows.
-    fn run(&mut self, index: usize, state: &mut State) -> Result<bool, Rule> {
+    fn run(&mut self, index: usize, state: &mut I::Path) -> Result<bool, Rule> {
         let instruction = &self.body.instructions[index];
         match instruction.flow() {
             Flow::Invalid => Err(Rule::Undecodable),
@@ -153,19 +224,21 @@ impl<'a, 'data> Paths<'a, 'data> {
             // At the end of a block, it is a trap.
             Flow::Breakpoint => dead_end(state).map(|_| !self.body.ends_block(index)),
             _ => {
-                step(state, instruction, &mut self.decoder)?;
+                if state.step(instruction, self.body, &mut self.tools)? {
+                    self.quiet.add_exit(self.block, instruction.address());
+                }
                 self.resume_at_label(instruction, state).map(|()| true)
             }
         }
     }
 
-    fn enter(&mut self, address: u64, state: &State) -> Result<(), Rule> {
+    fn enter(&mut self, address: u64, state: &I::Path) -> Result<(), Rule> {
         let block = self
             .body
             .instructions
             .index_of(address)
             .ok_or(Rule::Undecodable)?;
-        if state.clearance == Clearance::Quiet {
+        if state.clearance() == Clearance::Quiet {
             self.quiet.add_edge(self.block, block);
         }
         let states = self.states.entry(block).or_default();
@@ -182,53 +255,30 @@ impl<'a, 'data> Paths<'a, 'data> {
         Ok(())
     }
 
-    fn leave(&mut self, instruction: &Instruction, state: &State) -> Result<(), Rule> {
+    fn leave(&mut self, instruction: &I, state: &I::Path) -> Result<(), Rule> {
         dead_end(state)?;
         if self.record.method == Method::NoReturn {
             return Err(Rule::DoesReturn);
         }
-        if let Clearance::Denied(rule) = state.clearance {
-            return Err(self.denial(rule));
-        }
-        let Value::Stack(top) = state.get(RSP) else {
-            return Err(Rule::StackLost);
-        };
-        if state.load(top) != Value::ReturnAddress {
-            return Err(Rule::WrongSlot);
-        }
-        if self.record.frame_pointer && state.get(RBP) != Value::CallerFrame {
-            return Err(Rule::FrameUnchecked);
-        }
-        if self.record.keeps_window() && !window::is_callers(state) {
-            return Err(Rule::WindowLost);
-        }
-        if state.clearance == Clearance::Quiet {
-            self.quiet.add_exit(self.block, instruction.ip());
+        if state.leave(instruction, self.record)? {
+            self.quiet.add_exit(self.block, instruction.address());
         }
         Ok(())
     }
 
-    fn denial(&self, rule: Rule) -> Rule {
-        match self.record.method {
-            Method::NoWrite => Rule::DoesWrite,
-            _ => rule,
-        }
-    }
-
-    fn branch(&mut self, instruction: &Instruction, state: &mut State) -> Result<bool, Rule> {
+    fn branch(&mut self, instruction: &I, state: &mut I::Path) -> Result<bool, Rule> {
         dead_end(state)?;
-        let taken_if_zero = instruction.jumps_if_equal();
-        step(state, instruction, &mut self.decoder)?;
+        state.step(instruction, self.body, &mut self.tools)?;
         let mut taken = state.clone();
-        if taken_if_zero.is_none_or(|zero| suppose(&mut taken, zero)) {
+        if taken.suppose(instruction, true) {
             self.jump(instruction, &taken)?;
         }
-        Ok(taken_if_zero.is_none_or(|zero| suppose(state, !zero)))
+        Ok(state.suppose(instruction, false))
     }
 
-    fn jump(&mut self, instruction: &Instruction, state: &State) -> Result<(), Rule> {
+    fn jump(&mut self, instruction: &I, state: &I::Path) -> Result<(), Rule> {
         let target = instruction.target();
-        let calls_itself = target == self.body.entry && state.clearance == Clearance::Checked;
+        let calls_itself = target == self.body.entry && state.clearance() == Clearance::Checked;
         if self.body.contains(target) && !calls_itself {
             return self.enter(target, state);
         }
@@ -244,60 +294,60 @@ impl<'a, 'data> Paths<'a, 'data> {
         self.leave(instruction, state)
     }
 
-    fn jump_indirectly(&mut self, index: usize, state: &State) -> Result<(), Rule> {
+    fn jump_indirectly(&mut self, index: usize, state: &I::Path) -> Result<(), Rule> {
         dead_end(state)?;
         let body = self.body;
         let instruction = &body.instructions[index];
-        let target = operand(state, instruction, 0);
+        let target = state.destination(instruction);
         let is_certain = match target {
-            Value::Target(table) => table.is_some_and(|table| body.tables.contains_key(&table)),
+            Destination::Case(table) => table.is_some_and(|table| body.tables.contains_key(&table)),
             // Only a tail call has a check before it.
-            _ => state.clearance == Clearance::Checked,
+            _ => state.clearance() == Clearance::Checked,
         };
         self.guessed |= !is_certain || !body.labels.is_empty();
         let mut targets = Vec::new();
         match target {
-            Value::Constant(label) if body.labels.contains(&label) => targets.push(label),
-            Value::Near(label) if body.labels.contains(&label) => targets.extend(&body.labels),
-            Value::Label { table, base } if body.instructions.index_of(base).is_some() => {
+            Destination::Constant(label) if body.labels.contains(&label) => targets.push(label),
+            Destination::Near(label) if body.labels.contains(&label) => {
+                targets.extend(&body.labels)
+            }
+            Destination::Label { table, base } if body.instructions.index_of(base).is_some() => {
                 targets.extend(self.file.labels_from(body, table, base));
                 targets.extend(body.labels.iter().chain([&base]));
             }
-            Value::Target(Some(table)) if body.tables.contains_key(&table) => {
+            Destination::Case(Some(table)) if body.tables.contains_key(&table) => {
                 targets.extend(&body.tables[&table].1);
             }
             // A relative table of which the address was lost, say in a spill.
-            Value::Target(None)
-                if !body.tables.is_empty() && state.get(RSP) != Value::Stack(RETURN_SLOT) =>
-            {
+            Destination::Case(None) if !body.tables.is_empty() && state.height() != Some(0) => {
                 let relative = body
                     .tables
                     .values()
-                    .filter(|(how, _)| *how == Encoding::Relative);
+                    .filter(|(how, _)| *how != Encoding::Absolute);
                 targets.extend(
                     relative
                         .flat_map(|(_, targets)| targets)
                         .chain(&body.labels),
                 );
             }
-            _ if is_builtin_longjmp(&body.instructions, index) => {}
+            _ if I::is_builtin_longjmp(&body.instructions, index) => {}
             _ if self
                 .file
                 .never_returns(callee(self.file.image, instruction)) => {}
             _ => {
                 // A computed goto, or a tail call. With the frame still up, it is not the latter.
-                let frame_is_up = !matches!(state.get(RSP), Value::Stack(RETURN_SLOT..));
+                let frame_is_up = !matches!(state.height(), Some(0..));
                 let stays_inside = frame_is_up && !body.labels.is_empty();
                 if !stays_inside {
                     let may_stay =
-                        frame_is_up || !body.labels.is_empty() || target == Value::Target(None);
+                        frame_is_up || !body.labels.is_empty() || target == Destination::Case(None);
                     let left = self.leave(instruction, state);
                     left.map_err(|rule| if may_stay { Rule::UnknownJump } else { rule })?;
                 }
-                if stays_inside || state.clearance != Clearance::Checked {
+                if stays_inside || state.clearance() != Clearance::Checked {
                     targets.extend(&body.labels);
                 }
-                if target == Value::Target(None) {
+                if target == Destination::Case(None) {
                     targets.extend(body.tables.values().flat_map(|(_, targets)| targets));
                 }
             }
@@ -308,14 +358,14 @@ impl<'a, 'data> Paths<'a, 'data> {
     }
 
     /// `__builtin_setjmp` takes the address of a block that another function will jump to.
-    fn resume_at_label(&mut self, instruction: &Instruction, state: &State) -> Result<(), Rule> {
+    fn resume_at_label(&mut self, instruction: &I, state: &I::Path) -> Result<(), Rule> {
         let body = self.body;
-        if body.labels.is_empty() {
+        if body.labels.is_empty() || !I::Path::RESUMES_AT_LABELS {
             return Ok(());
         }
         let is_resumed = |label: &u64| {
             body.labels.contains(label)
-                && *label != instruction.ip()
+                && *label != instruction.address()
                 && !body.targets.contains(label)
                 && !body.has_indirect_jump
         };
@@ -323,67 +373,49 @@ impl<'a, 'data> Paths<'a, 'data> {
             return Ok(());
         };
         let mut resumed = state.clone();
-        return_from(Role::Ordinary, &mut resumed);
+        resumed.call(Role::Ordinary, self.record)?;
         self.enter(label, &resumed)
     }
 
-    fn call(&mut self, index: usize, state: &mut State) -> Result<bool, Rule> {
+    fn call(&mut self, index: usize, state: &mut I::Path) -> Result<bool, Rule> {
         let instruction = &self.body.instructions[index];
-        let callee = match operand(state, instruction, 0) {
-            Value::Constant(address) if instruction.register() != 0 => Callee::Local(address),
+        let callee = match state.destination(instruction) {
+            Destination::Constant(address) if instruction.link() == Link::None => {
+                Callee::Local(address)
+            }
             _ => callee(self.file.image, instruction),
         };
         let role = self.file.role(callee);
         match role {
             Role::Fail => return Ok(false),
-            Role::Recover => {
-                self.recovers = true;
-                recover(state);
-            }
-            _ if state.failing => return Err(Rule::UnreportedFailure),
-            Role::Spill { with_frame } => {
-                let frame = window::frame_covered(state, with_frame)?;
-                return_from(role, state);
-                window::spill(state, frame, self.record.keeps_window())?;
-            }
-            Role::Fill { with_frame } => {
-                let frame = window::frame_covered(state, with_frame)?;
-                return_from(role, state);
-                window::fill(state, frame);
-            }
-            Role::Shift => return_from(role, state),
+            Role::Recover => self.recovers = true,
+            _ if state.is_failing() => return Err(Rule::UnreportedFailure),
             Role::FailPointer => return Ok(false),
-            Role::Pointer | Role::Ticket => {
-                if let (Role::Ticket, Value::Stack(ticket)) = (role, state.get(R11)) {
-                    state.store(ticket, WORD, Value::Unknown);
-                }
-                return_from(role, state);
-                state.end_quiet();
-            }
             Role::Ordinary => return self.call_ordinary(index, callee, state),
+            _ => {}
         }
-        Ok(true)
+        state.call(role, self.record).map(|()| true)
     }
 
     fn call_ordinary(
         &mut self,
         index: usize,
         callee: Callee,
-        state: &mut State,
+        state: &mut I::Path,
     ) -> Result<bool, Rule> {
         let body = self.body;
-        let address = body.instructions[index].ip();
+        let address = body.instructions[index].address();
         let part = body.parts.iter().position(|part| part.contains(&address));
         let personality = part.map_or(Personality::Impassable, |part| self.personalities[part]);
         match prove_call(personality, state, body.instructions.after(index)) {
             Ok(recovers) => self.recovers |= recovers,
             Err(rule) => _ = self.unwinding.get_or_insert(rule.at(address)),
         }
-        return_from(Role::Ordinary, state);
+        state.call(Role::Ordinary, self.record)?;
         if let Some((pad, pushed)) = body.landing(&body.instructions[index]) {
             if !self.file.never_throws(callee) {
                 let mut thrown = state.clone();
-                thrown.set(RSP, displaced(state.get(RSP), pushed as i64));
+                thrown.pop(pushed as i64);
                 self.enter(pad, &thrown)?;
             }
         }
@@ -391,17 +423,17 @@ impl<'a, 'data> Paths<'a, 'data> {
             return Ok(false);
         };
         if self.assumptions.callees_pop {
-            state.set(RSP, displaced(state.get(RSP), stack_growth(next)));
+            state.pop(I::Path::growth(next));
         }
         Ok(!(self.file.never_returns(callee)
-            || body.landing_pads.contains(&next.ip())
-            || body.is_target(next.ip()) && (self.assumptions.never_returns)(callee)))
+            || body.landing_pads.contains(&next.address())
+            || body.is_target(next.address()) && (self.assumptions.never_returns)(callee)))
     }
 }
 
 /// The path goes no further, which the failing side of a check may not do without a report.
-fn dead_end(state: &State) -> Result<bool, Rule> {
-    match state.failing {
+fn dead_end<I>(state: &impl Path<I>) -> Result<bool, Rule> {
+    match state.is_failing() {
         true => Err(Rule::UnreportedFailure),
         false => Ok(false),
     }

@@ -72,4 +72,4 @@ $(ARCHIVE): $(ARCH_OBJ)/runtime/hauberk.o $(RUNTIME_OPTIONS:%=$(ARCH_OBJ)/%.o) $
 
 native: $(ARCHIVE)
 
-include $(if $(wildcard runtime/$(ARCH_FOLDER)/guards),runtime/guards/build.mk) runtime/cookies/build.mk
+include runtime/guards/build.mk runtime/cookies/build.mk

@@ -20,6 +20,9 @@
 #define LIBC_JUMP_MEMBER "__saved_mask"
 #define LIBC_CONTEXT_RECORD "mcontext_t"
 #define LIBC_CONTEXT_MEMBER "__reserved1"
+// On arm64 a context has this member instead, and the origin so far into it.
+#define LIBC_RECORDS_MEMBER "__reserved"
+#define LIBC_RECORDS_ORIGIN 4072
 
 // By these the runtime finds the sites that libc lends it (abi/lent_sites.h).
 // Every glibc has them, and no program has a reason to use or define them.

@@ -2,8 +2,8 @@
 
 GUARDS := start signals signal-stacks longjmp setcontext cleanup
 guard-start += guards/start.c guards/waivers.c
-guard-signals += guards/handlers.c guards/threads.c
-guard-signal-stacks += guards/signal_stacks.c guards/stack_memory.c
+guard-signals += guards/handlers.c guards/returning.c guards/threads.c
+guard-signal-stacks += guards/signal_stacks.c
 guard-longjmp += guards/longjmp.c
 guard-setcontext += guards/setcontext.c
 

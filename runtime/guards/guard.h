@@ -120,8 +120,9 @@ EACH_GUARDED(DECLARE_NEXT)
 
 // Declares guard_NAME. It is weak, so a program's own function of that name
 // wins.
-#define DECLARE_GUARD(name)                                                    \
-  __attribute__((weak, visibility(GUARD_VISIBILITY))) __typeof__(name)         \
+#define DECLARE_GUARD(name) DECLARE_GUARD_AS(__typeof__(name), name)
+#define DECLARE_GUARD_AS(type, name)                                           \
+  __attribute__((weak, visibility(GUARD_VISIBILITY))) type                     \
       guard_##name __asm__(GUARD_PREFIX #name)
 
 #endif

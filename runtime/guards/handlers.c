@@ -7,6 +7,7 @@
 
 #include "guards/signals.h"
 
+#include "guards/arch_guards.h"
 #include "pointers/tags.h"
 #include "system.h"
 
@@ -31,6 +32,12 @@ handler_word __hauberk_handler_of(unsigned route, uintptr_t next) {
   if (!__hauberk_recall(word, fact(FACT_HANDLER, number)))
     __hauberk_guard_alarm("signal handler", "signals", next);
   return word;
+}
+
+void __hauberk_forward_signal(int number, siginfo_t *info, void *context,
+                              unsigned column) {
+  ((void (*)(int, siginfo_t *, void *))address_of(
+      __hauberk_handler_of(number | column, CALLER)))(number, info, context);
 }
 
 static bool is_entry(sighandler_t handler) {

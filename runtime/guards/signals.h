@@ -9,6 +9,7 @@
 // The entry points lie in a row. They differ only in the column of the table of
 // handlers that they stand for.
 #define ENTRY_POINTS 32
+#define ENTRY_POINT_SIZE 16
 // A route is a signal's number, and above it the column.
 #define ROUTE_COLUMN_SHIFT 8
 
@@ -52,6 +53,11 @@ static inline int signal_of(unsigned route) {
 
 // The program's handler, checked. `next` is the place to report.
 handler_word __hauberk_handler_of(unsigned route, uintptr_t next);
+
+// An entry point goes on here if a program has called it. `column` is shifted
+// as in a route.
+void __hauberk_forward_signal(int number, siginfo_t *info, void *context,
+                              unsigned column);
 
 // Takes over a handler that has reached the kernel in another way. Returns
 // whether the signal has one.

@@ -2,8 +2,7 @@
 
 #include "guards/guard.h"
 
-#include "arch_keys.h"
-#include "key_page.h"
+#include "guards/arch_guards.h"
 #include "message.h"
 #include "options.h"
 #include "sandbox.h"
@@ -11,7 +10,6 @@
 #include "system.h"
 
 #include <dlfcn.h>
-#include <stdarg.h>
 #include <sys/prctl.h>
 
 _Static_assert(offsetof(struct guard_state, stack_key_bits) ==
@@ -79,12 +77,8 @@ void __hauberk_start_guards(void) {
   state->misses_jumps = is_missed("_setjmp", __hauberk__setjmp);
   state->misses_contexts = is_missed("getcontext", __hauberk_getcontext);
   state->thread_size = find_thread_size();
-  uintptr_t anchor = __hauberk_cpu_anchor(__hauberk_key_page);
-  if (state->takes_signals && __hauberk_key_is_execute_only(anchor) &&
-      has_protection_keys()) {
-    state->page_key_bits = bits_that_hide(anchor);
-    state->saved_keys_offset = saved_keys_offset();
-  }
+  if (state->takes_signals)
+    find_protection_keys(state);
   if (is_linked((void *)__hauberk_start_signal_stacks))
     __hauberk_start_signal_stacks(state);
   state->started = true;
@@ -104,21 +98,23 @@ __attribute__((section(".preinit_array"),
 // The program is about to install a seccomp filter, or may be.
 static void expect_filter(void) { __hauberk_set_waiver(WAIVER_FILTERED, true); }
 
-DECLARE_GUARD(prctl);
-int guard_prctl(int option, ...) {
+// The kernel takes five arguments, whatever the option.
+typedef int full_prctl(int, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+DECLARE_GUARD_AS(full_prctl, prctl);
+int guard_prctl(int option, uintptr_t first, uintptr_t second, uintptr_t third,
+                uintptr_t fourth) {
   __hauberk_start_guards();
-  unsigned long words[4];
-  va_list list;
-  va_start(list, option);
-  for (int i = 0; i < 4; ++i)
-    words[i] = va_arg(list, unsigned long);
-  va_end(list);
   if (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP) {
     __hauberk_expect_sandbox();
     expect_filter();
   }
   // Servers ask for core files again once they have changed their user.
-  if (option == PR_SET_DUMPABLE && words[0] == 1 && !__hauberk_is_dumpable)
-    words[0] = 0;
-  return NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
+  if (option == PR_SET_DUMPABLE && first == 1 && !__hauberk_is_dumpable)
+    first = 0;
+  if (!spare_our_key(option, &first))
+    return 0;
+  // The call may change the key with which this function signs its return.
+  __attribute__((musttail)) return ((full_prctl *)NEXT(prctl))(
+      option, first, second, third, fourth);
 }

@@ -58,16 +58,21 @@ QualType Layouts::storedType(const ValueDecl &D) const {
              : T;
 }
 
-static bool holdsOrigin(const FieldDecl &Field) {
+/// Where a member of a jmp_buf or a ucontext_t has the origin, if it does.
+static std::optional<uint64_t> originIn(const FieldDecl &Field) {
   auto Is = [&](StringRef Record, StringRef Member) {
     return Field.getName() == Member && nameOf(*Field.getParent()) == Record;
   };
-  return Is(LIBC_JUMP_RECORD, LIBC_JUMP_MEMBER) ||
-         Is(LIBC_CONTEXT_RECORD, LIBC_CONTEXT_MEMBER);
+  if (Is(LIBC_JUMP_RECORD, LIBC_JUMP_MEMBER) ||
+      Is(LIBC_CONTEXT_RECORD, LIBC_CONTEXT_MEMBER))
+    return WordSize;
+  if (Is(LIBC_CONTEXT_RECORD, LIBC_RECORDS_MEMBER))
+    return LIBC_RECORDS_ORIGIN;
+  return std::nullopt;
 }
 
 unsigned Layouts::contentsOf(const FieldDecl &Field) {
-  if (holdsOrigin(Field))
+  if (originIn(Field))
     return Origin;
   return isRawStorage(Field) ? Code : contentsOf(storedType(Field));
 }
@@ -195,8 +200,8 @@ void Layouts::add(Slots &Out, QualType T, uint64_t Offset, const Place &P) {
 
 void Layouts::add(Slots &Out, const FieldDecl &Field, uint64_t RecordOffset,
                   const Place &Outer) {
-  if (holdsOrigin(Field)) {
-    Out.emplace_back().Offset = RecordOffset + offsetOf(Field) + WordSize;
+  if (std::optional<uint64_t> Within = originIn(Field)) {
+    Out.emplace_back().Offset = RecordOffset + offsetOf(Field) + *Within;
   } else if (isRawStorage(Field)) {
     Slot &S = Out.emplace_back();
     S.Offset = RecordOffset + offsetOf(Field);

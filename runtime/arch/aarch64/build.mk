@@ -4,3 +4,4 @@
 ARCH_FLAGS := -mbranch-protection=standard -mno-outline-atomics -ffixed-x27 -ffixed-x28
 # Inside .text, the key page's alignment would also pad the start of that section.
 RUNTIME_SECTION := .hauberk.runtime
+guard-signals += $(addprefix $(ARCH_FOLDER)/guards/,frames.c seals.c signal_entry.S)

@@ -40,6 +40,11 @@ static inline bool is_blr(uint32_t instruction) {
   return (instruction & 0xfffffc1f) == 0xd63f0000;
 }
 
+// blraa and its kin.
+static inline bool is_authenticating_blr(uint32_t instruction) {
+  return (instruction & 0xfefff800) == 0xd63f0800;
+}
+
 static inline bool is_adrp(uint32_t instruction) {
   return (instruction & 0x9f000000) == 0x90000000;
 }

@@ -51,10 +51,4 @@
 #define LIBGCC_COLUMNS 18
 #define LIBGCC_OWN_FLAGS 0
 
-// Of each of the guard's ways into a signal's handler.
-#define ENTRY_POINT_SIZE 16
-// A flag of an action that the kernel keeps, and that means nothing here:
-// SA_EXPOSE_TAGBITS.
-#define SPARE_ACTION_FLAG 0x800U
-
 #endif

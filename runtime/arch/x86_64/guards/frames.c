@@ -2,6 +2,7 @@
 
 #include "guards/frames.h"
 
+#include "guards/routines.h"
 #include "lent_sites.h"
 #include "pointers/store.h"
 #include "system.h"
@@ -23,19 +24,6 @@ _Static_assert(offsetof(ucontext_t, uc_mcontext.gregs) == CONTEXT_REGISTERS &&
                "the assembly must find the fields");
 
 enum { RED_ZONE = 128, XSAVE_ALIGNMENT = 64, XMM15 = 15 };
-
-// Each mapping of the key page is followed by the round keys. The loader's list
-// of modules would not do: it is writable, and lacks one that is being loaded.
-static bool is_in_key_page(uintptr_t address) {
-  uintptr_t keys = (address & -KEY_PAGE_SIZE) + KEY_PAGE_SIZE;
-  if (address % KEY_PAGE_SIZE >= TEMPLATE_SIZE || !is_readable(keys))
-    return false;
-  for (size_t at = 0; at < ROUND_KEYS_SIZE; at += sizeof(any_word))
-    if (*(const any_word *)(keys + at) !=
-        *(const any_word *)(__hauberk_round_keys + at))
-      return false;
-  return true;
-}
 
 // The routine for batches has the key in many registers, and its caller has
 // another way. So it is made to fail, with all of them wiped.
@@ -166,11 +154,4 @@ void __hauberk_receive_signal(struct frame *frame, unsigned route,
   if (is_protected(frame) || is_misplaced(frame, arrival->handler))
     arrival->frame = move_out(frame, arrival->handler);
   arrival->seal = __hauberk_seal_frame(frame, route, arrival);
-}
-
-// `column` is shifted as in a route.
-void __hauberk_forward_signal(int number, siginfo_t *info, void *context,
-                              unsigned column) {
-  ((void (*)(int, siginfo_t *, void *))address_of(
-      __hauberk_handler_of(number | column, CALLER)))(number, info, context);
 }

@@ -1,32 +1,18 @@
-// What the guards' assembly shares.
+// What the guards' assembly shares on x86-64.
 
-#include "guards/guard.h"
-#include "guards/origins.h"
-#include "macros.inc"
+#include "guards/forms.inc"
+
+.macro LANDING_PAD
+  endbr64
+.endm
 
 #ifdef INTERPOSED
 
-.set .Lnext_offset, 0
-#define NUMBER_NEXT(name)                                                      \
-  .set .Lnext_##name, .Lnext_offset;                                           \
-  .set .Lnext_offset, .Lnext_offset + 8;
-EACH_GUARDED(NUMBER_NEXT)
-
-.macro GUARD name
-  .weak \name
-  .type \name, @function
-\name:
-SYMBOL __hauberk_\name, @notype
-  .cfi_startproc
-  endbr64
+.macro START_UNLESS_FOUND name
   cmpq $0, __hauberk_next + .Lnext_\name(%rip)
   jne 1f
   call start_guards
 1:
-.endm
-
-.macro END_GUARD name
-  END \name
 .endm
 
 .macro TO_NEXT how, name
@@ -42,20 +28,6 @@ start_guards:
   .cfi_endproc
 
 #else
-
-.macro GUARD name
-  .weak __wrap_\name
-  .hidden __wrap_\name
-  .type __wrap_\name, @function
-__wrap_\name:
-SYMBOL __hauberk_\name, @notype
-  .cfi_startproc
-  endbr64
-.endm
-
-.macro END_GUARD name
-  END __wrap_\name
-.endm
 
 .macro TO_NEXT how, name
   \how *__real_\name@GOTPCREL(%rip)

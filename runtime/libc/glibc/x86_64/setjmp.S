@@ -5,9 +5,6 @@
 #include "libc_resumption.h"
 
 #define JUMP_BUFFER_SIZE 200
-// A second argument of __sigsetjmp that libc takes for 0. The guard of a
-// hardened program knows a library's probe by it, and makes no seal.
-#define PROBE 0x626f725000000000
 
   .text
 .irp name, setjmp, _setjmp, __sigsetjmp
@@ -37,7 +34,7 @@ END_GUARD \name
 .endm
 
 // Has libc fill a buffer. rax: the secret that it has used. rdx: 0 if the
-// buffer is as libc_resumption.h says.
+// buffer is as libc_registers.h says.
 FUNCTION __hauberk_probe_setjmp
   sub $JUMP_BUFFER_SIZE, %rsp
   .cfi_adjust_cfa_offset JUMP_BUFFER_SIZE

@@ -1,6 +1,6 @@
-// What setjmp and getcontext save, and where its seal goes.
-#ifndef HAUBERK_LIBC_RESUMPTION_H
-#define HAUBERK_LIBC_RESUMPTION_H
+// Where glibc keeps the registers of x86-64: a part of libc_resumption.h.
+#ifndef HAUBERK_LIBC_REGISTERS_H
+#define HAUBERK_LIBC_REGISTERS_H
 
 // The words of a jmp_buf on x86-64. No function reads them out. The frame
 // pointer, the stack pointer and the program counter are XORed with a secret,
@@ -15,7 +15,6 @@
 #define GLIBC_JUMP_R15 5
 #define GLIBC_JUMP_RSP 6
 #define GLIBC_JUMP_PC 7
-#define GLIBC_JUMP_ROTATION 17
 
 // The offset of a word that glibc leaves alone, in a jmp_buf and in the shorter
 // buffer of pthread_cleanup_push. The seal lies there, since programs copy
@@ -36,16 +35,6 @@
 
 #ifndef __ASSEMBLER__
 
-#include "cpu.h"
-#include "violation.h"
-
-#include <setjmp.h>
-#include <ucontext.h>
-
-#pragma GCC visibility push(hidden)
-extern const char __hauberk_coroutine_entry[], __hauberk_cleanup_entry[];
-#pragma GCC visibility pop
-
 // What a seal covers besides the program counter. guards/origins.h explains the
 // last word.
 struct __attribute__((aligned(16))) resumption {
@@ -56,32 +45,16 @@ static inline uintptr_t stack_pointer_of(const struct resumption *saved) {
   return saved->rsp;
 }
 
-// `filler` is an address just after some of the code that the context was
-// filled for.
-struct __attribute__((may_alias)) context_words {
-  uint64_t seal, origin, filler, is_signals;
-};
 _Static_assert(offsetof(ucontext_t, uc_mcontext.__reserved1) ==
                    GLIBC_CONTEXT_SPARE,
                "the assembly must find the seal");
 
-static inline struct context_words *words_in(const ucontext_t *context) {
-  return (struct context_words *)context->uc_mcontext.__reserved1;
-}
-
-struct sealed_context {
-  struct resumption registers;
-  uint64_t filler, is_signals;
-};
-
-static inline struct sealed_context sealed_in(const ucontext_t *context) {
+static inline struct resumption registers_in(const ucontext_t *context,
+                                             uintptr_t origin) {
   const greg_t *saved = context->uc_mcontext.gregs;
-  const struct context_words *words = words_in(context);
-  return (struct sealed_context){
-      {saved[REG_RBX], saved[REG_RBP], saved[REG_R12], saved[REG_R13],
-       saved[REG_R14], saved[REG_R15], saved[REG_RSP], words->origin},
-      words->filler,
-      words->is_signals};
+  return (struct resumption){saved[REG_RBX], saved[REG_RBP], saved[REG_R12],
+                             saved[REG_R13], saved[REG_R14], saved[REG_R15],
+                             saved[REG_RSP], origin};
 }
 
 // The place to which it leads. For a coroutine that has yet to start, a MAC of
@@ -121,14 +94,10 @@ struct probe {
 };
 __attribute__((visibility("hidden"))) struct probe __hauberk_probe_setjmp(void);
 
-// Asked anew for each jump. Before glibc 2.44 the secret is writable, and the
-// check must see the buffer as libc is about to.
 static inline uint64_t libcs_secret(void) {
   struct probe probe = __hauberk_probe_setjmp();
   if (probe.differences)
-    __hauberk_give_up("longjmp cannot be guarded, as this C library fills a "
-                      "jmp_buf in an unknown way; link with a newer Hauberk, "
-                      "or with -fno-hauberk-guard=longjmp");
+    refuse_unknown_buffer();
   return probe.secret;
 }
 
@@ -150,17 +119,6 @@ static inline uintptr_t read_jump_buffer(const jmp_buf buffer,
                                .rsp = demangle(words[GLIBC_JUMP_RSP], secret),
                                .origin = (uintptr_t)buffer};
   return demangle(words[GLIBC_JUMP_PC], secret);
-}
-
-static inline bool has_seal(const jmp_buf buffer, uintptr_t place,
-                            const struct resumption *saved) {
-  return __hauberk_cpu_is_seal(
-      *(const uint64_t *)((const char *)buffer + GLIBC_JUMP_SPARE), place,
-      saved, sizeof *saved);
-}
-
-static inline const uint64_t *origin_in(const jmp_buf buffer) {
-  return (const uint64_t *)((const char *)buffer + GLIBC_JUMP_ORIGIN);
 }
 
 // A buffer for the same frame that leads to the guard's entry (cleanup.S).

@@ -3,7 +3,8 @@
 use crate::canary::Guards;
 use crate::map::{CodeMap, Region};
 use crate::parts::find_wholes;
-use crate::processor::{Processor, Routines};
+use crate::pointers::Routines;
+use crate::processor::Processor;
 use crate::prove::Prover;
 use crate::report::{Check, Function, Kind, Status};
 use crate::scan::{Traits, scan};
@@ -48,7 +49,7 @@ fn audit_as<I: Processor>(
     let proves_pointers = wanted.contains(CheckId::Pointers)
         && map.regions().iter().any(has_pointers)
         && !is_outdated;
-    let routines = proves_pointers.then(|| I::Routines::find(image, &map, note));
+    let routines = proves_pointers.then(|| Routines::find::<I>(image, &map, note));
     let guard_word = I::Guards::find_word(image, &map);
     let mut traits = scan::<I>(image, &map, &unwind, routines.as_ref(), &guard_word);
     let mut wholes = find_wholes(&map, &unwind, &traits);
@@ -152,7 +153,7 @@ fn prove_returns<I: Processor>(
 /// One outcome for each region.
 fn prove_pointers<I: Processor>(
     prover: &Prover<I>,
-    routines: &I::Routines,
+    routines: &Routines,
     subject: &Subject,
 ) -> Vec<Outcome> {
     let parts = further_parts(subject);

@@ -16,6 +16,7 @@ mod glibc;
 mod map;
 mod open_types;
 mod parts;
+mod pointers;
 mod processor;
 mod prove;
 mod quiet;

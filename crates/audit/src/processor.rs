@@ -3,20 +3,17 @@
 use crate::canary::Guards;
 use crate::frame::Watch;
 use crate::map::CodeMap;
+use crate::pointers::Steps;
 use crate::returns::Path;
-use crate::rules::Fault;
 use crate::scan::Traits;
-use crate::surroundings::Surroundings;
-use hauberk_code::{Callee, Code, Function};
-use hauberk_elf::{Image, Record, RuntimeNote};
+use hauberk_elf::Image;
 use std::ops::Range;
 
 /// A processor's `Instruction` implements this, in that processor's folder.
-pub trait Processor: Code {
+pub trait Processor: Steps {
     type Path: Path<Self>;
     type Guards: Guards<Self>;
     type Watch: Watch<Self>;
-    type Routines: Routines<Self>;
 
     /// Where the direct calls in `code` go.
     fn call_targets(image: &Image, code: Range<u64>) -> Vec<u64> {
@@ -43,43 +40,5 @@ pub trait Processor: Code {
     /// Whether the jump at `index` has just loaded a stack pointer: it leaves, but is no return.
     fn is_builtin_longjmp(_code: &[Self], _index: usize) -> bool {
         false
-    }
-}
-
-/// The runtime's routines for code pointers in one file, and the proof of `pointers`.
-pub trait Routines<I>: Sync {
-    fn find(image: &Image, map: &CodeMap, note: Option<&RuntimeNote>) -> Self;
-
-    /// Takes in one instruction of the function at `code`.
-    fn note(&self, image: &Image, code: &Range<u64>, instruction: &I, uses: &mut Uses);
-
-    /// Tells whether some check goes on after a violation. Data that looks like a table may have
-    /// brought code into `body` that `is_anothers`. `never_returns` is asked of a call that runs into
-    /// a block with other ways in.
-    fn prove(
-        &self,
-        file: &Surroundings,
-        body: &Function<I>,
-        record: &Record,
-        is_anothers: &dyn Fn(u64) -> bool,
-        never_returns: &dyn Fn(Callee) -> bool,
-    ) -> Result<bool, Fault>;
-}
-
-/// What one reading of a function shows of its code pointers.
-#[derive(Clone, Copy, Default)]
-pub struct Uses {
-    /// It has an instruction that needs a trusted value, or that checks one.
-    pub needs_proof: bool,
-    /// How many of its claims are of tables, and of pointers that arrive in memory.
-    pub tables: u64,
-    pub arrivals: u64,
-}
-
-impl Uses {
-    pub fn absorb(&mut self, part: Self) {
-        self.needs_proof |= part.needs_proof;
-        self.tables += part.tables;
-        self.arrivals += part.arrivals;
     }
 }

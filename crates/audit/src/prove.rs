@@ -8,7 +8,8 @@
 use crate::canary::Guard;
 use crate::map::Region;
 use crate::parts::is_name_of_part;
-use crate::processor::{Processor, Routines};
+use crate::pointers::{Pointers, Routines};
+use crate::processor::Processor;
 use crate::returns::{Assumptions, Paths};
 use crate::rules::{Fault, Rule};
 use crate::surroundings::Surroundings;
@@ -92,14 +93,23 @@ impl<'a, 'data, I: Processor> Prover<'a, 'data, I> {
     /// Proves that no code pointer of a function, which lies in `parts`, can be changed in memory.
     pub fn prove_pointers(
         &self,
-        routines: &I::Routines,
+        routines: &Routines,
         record: &Record,
         parts: &[Range<u64>],
         is_anothers: &dyn Fn(u64) -> bool,
     ) -> Result<bool, Fault> {
         let body = self.body_with(&record.code, parts)?;
         self.whichever_return(
-            |never_returns| routines.prove(&self.file, &body, record, is_anothers, never_returns),
+            |never_returns| {
+                Pointers::prove(
+                    &self.file,
+                    routines,
+                    &body,
+                    record,
+                    is_anothers,
+                    never_returns,
+                )
+            },
             |_| None,
         )
     }

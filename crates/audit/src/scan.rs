@@ -4,7 +4,8 @@ use crate::canary::Guards;
 use crate::fortify::{Calls, Library};
 use crate::frame::{Frame, Watch};
 use crate::map::{CodeMap, Region};
-use crate::processor::{Processor, Routines, Uses};
+use crate::pointers::{Routines, Uses};
+use crate::processor::Processor;
 use hauberk_code::{Branch, Unwind};
 use hauberk_elf::Image;
 use hauberk_isa::{Flow, Link};
@@ -56,7 +57,7 @@ pub fn scan<I: Processor>(
     image: &Image,
     map: &CodeMap,
     unwind: &Unwind,
-    routines: Option<&I::Routines>,
+    routines: Option<&Routines>,
     guard_word: &[u64],
 ) -> Vec<Traits> {
     let library = Library::find(image, map);
@@ -72,7 +73,7 @@ pub fn scan<I: Processor>(
 fn read<I: Processor>(
     image: &Image,
     library: &Library,
-    routines: Option<&I::Routines>,
+    routines: Option<&Routines>,
     guard_word: &[u64],
     region: &Region,
 ) -> Traits {

@@ -146,12 +146,17 @@ impl RuntimeNote {
             .transpose()
     }
 
+    /// The routines for code pointers that have fixed places, by their names.
+    pub fn placed_pointer_routines(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        let all = self.machine.numbers().pointer_routines.iter();
+        all.map(|&(name, place)| (name, self.pointer_routines.start.wrapping_add(place.into())))
+    }
+
     /// The name of the routine for code pointers that starts at `address`, if it has a fixed place.
     pub fn pointer_routine_at(&self, address: u64) -> Option<&'static str> {
         let is_placed = self.pointer_routines.contains(&address) && !self.is_outdated();
-        let place = is_placed.then(|| address - self.pointer_routines.start)?;
-        let mut all = self.machine.numbers().pointer_routines.iter();
-        Some(all.find(|it| place == it.1.into())?.0)
+        let mut all = is_placed.then(|| self.placed_pointer_routines())?;
+        Some(all.find(|it| it.1 == address)?.0)
     }
 
     /// Whether an earlier Hauberk made the file.

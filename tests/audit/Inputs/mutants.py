@@ -8,19 +8,26 @@ function that was changed. It knows the checks from objdump's listing, and not f
 
 import functools
 import json
+import os
 import re
+import runpy
 import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
-ANSWERING = r"call.*<__hauberk_(check|accept|label|recheck\w*)>"
+ANSWERING = r"(?:call|bl)\s.*<__hauberk_(check|accept|label|recheck\w*)>"
 FOREIGN = 1 << 16
+# Knows the instructions of a check, and how to change them.
+CODE = Path(__file__).parent / os.environ["PROCESSOR"] / "mutations.py"
+code = SimpleNamespace(**runpy.run_path(CODE))
 
 
 class Step(NamedTuple):
+    address: int
     offset: int
     code: bytes
     text: str
@@ -41,23 +48,8 @@ def functions(path):
     for start, offset, body in re.findall(pattern, listing, re.MULTILINE):
         shift = int(offset, 16) - int(start, 16)
         lines = re.findall(r"^ *(\w+):\t([^\t\n]+)\t(.*)$", body, re.MULTILINE)
-        yield int(start, 16), [Step(int(a, 16) + shift, bytes.fromhex(b), c) for a, b, c in lines]
-
-
-def removed(step):
-    return b"\x90" * len(step.code)
-
-
-def inverted(step):
-    at = int(step.code[0] == 0x0F)
-    return step.code[:at] + bytes([step.code[at] ^ 1]) + step.code[at + 1 :]
-
-
-def with_number(step, change):
-    """The number is the last part of each instruction that this is asked of."""
-    size = 4 if len(step.code) > 4 or step.text == "site" else 1
-    number = change(int.from_bytes(step.code[-size:], "little")) % (1 << 8 * size)
-    return step.code[:-size] + number.to_bytes(size, "little")
+        places = [(int(at, 16), code.parse(digits), text) for at, digits, text in lines]
+        yield int(start, 16), [Step(at, at + shift, *rest) for at, *rest in places]
 
 
 @functools.cache
@@ -67,48 +59,47 @@ def section(path, name):
     return int(found[1], 16), int(found[2], 16)
 
 
-def taken_by(step):
-    return int(re.search(r"# (\w+)", step.text)[1], 16)
-
-
-def sites(step, has_foreign_sites, path):
-    """For the step that takes the address of a check's site."""
-    yield "no site", step, removed(step)
-    distance = section(path, ".data")[0] - taken_by(step)
-    yield "site in writable memory", step, with_number(step, lambda it: it + distance)
+def sites(before, has_foreign_sites, path):
+    """`before` goes back from the call of a check."""
+    step, site = code.site(before)
+    yield "no site", step, code.removed(step)
+    yield "site in writable memory", step, code.moved(step, section(path, ".data")[0] - site)
     if not has_foreign_sites:
         address, offset = section(path, ".rodata")
-        offset += taken_by(step) - address
-        site = Step(offset, Path(path).read_bytes()[offset : offset + 4], "site")
-        yield "foreign site", site, with_number(site, lambda it: it | FOREIGN)
+        offset += site - address
+        old = Path(path).read_bytes()[offset : offset + 4]
+        new = int.from_bytes(old, "little") | FOREIGN
+        yield "foreign site", Step(site, offset, old, "site"), new.to_bytes(len(old), "little")
 
 
 def mutants(steps, has_foreign_sites, path):
     for at, step in enumerate(steps):
-        before, after = steps[max(at - 6, 0) : at][::-1], steps[at + 1 : at + 3]
+        before, after = steps[max(at - 8, 0) : at][::-1], steps[at + 1 : at + 4]
         if routine := re.match(ANSWERING, step.text):
-            yield f"no {routine[1]}", step, removed(step)
-        if "<__hauberk_check>" in step.text:
-            yield from sites(before[0], has_foreign_sites, path)
+            yield f"no {routine[1]}", step, code.removed(step)
+        if re.match(code.GIVES_TRUST, step.text):
+            yield "no claim", step, code.removed(step)
+        elif "<__hauberk_check>" in step.text:
+            yield from sites(before, has_foreign_sites, path)
         elif "<__hauberk_recheck" in step.text:
-            yield "no salt", before[0], removed(before[0])
-            yield "no ticket", before[1], removed(before[1])
-        elif re.match(r"and +\$", step.text) and re.match(r"mov.*,8\),", after[-1].text):
-            yield "no mask", step, removed(step)
-            yield "wide mask", step, with_number(step, lambda _: -1)
-        elif re.match(r"movslq.*,4\),|jmp +\*0x\w+\(,", step.text):
+            yield "no salt", before[0], code.removed(before[0])
+            yield "no ticket", before[1], code.removed(before[1])
+        elif code.is_mask(step, after):
+            yield "no mask", step, code.removed(step)
+            yield "wide mask", step, code.widened(step)
+        elif code.reads_jump_table(step, after):
             yield from bounds(before)
 
 
 def bounds(before):
     """A second comparison makes the first one needless, so only a lone one counts."""
-    branches = [at for at, step in enumerate(before[:-1]) if step.text.startswith("ja ")]
-    if len(branches) == 1 and re.match(r"cmp +\$", before[branches[0] + 1].text):
+    branches = [at for at, step in enumerate(before[:-1]) if re.match(code.IF_ABOVE, step.text)]
+    if len(branches) == 1 and re.match(code.COMPARISON, before[branches[0] + 1].text):
         branch, comparison = before[branches[0] : branches[0] + 2]
-        yield "no bound", branch, removed(branch)
-        yield "bound inverted", branch, inverted(branch)
-        yield "no comparison", comparison, removed(comparison)
-        yield "bound too high", comparison, with_number(comparison, lambda it: it + 1)
+        yield "no bound", branch, code.removed(branch)
+        yield "bound inverted", branch, code.inverted(branch)
+        yield "no comparison", comparison, code.removed(comparison)
+        yield "bound too high", comparison, code.raised(comparison)
 
 
 def addresses(report, is_wanted):
@@ -127,9 +118,9 @@ def main(path, least):
         for start, steps in functions(path):
             if start not in hardened:
                 continue
-            for kind, step, code in mutants(steps, start in foreign, path):
+            for kind, step, new in mutants(steps, start in foreign, path):
                 copy = Path(folder, str(len(made)))
-                copy.write_bytes(data[: step.offset] + code + data[step.offset + len(code) :])
+                copy.write_bytes(data[: step.offset] + new + data[step.offset + len(new) :])
                 made[str(copy)] = start, kind, step
         for report in audit(folder):
             start, kind, step = made[report["path"]]

@@ -6,7 +6,7 @@
 //! instruction, and `check` that of a call and the meaning of the steps of a check. `unwinding` has what
 //! an unwinder would check at each call.
 //!
-//! `pointers` proves that protection, with a state of its own.
+//! `pointers` has the steps for the proof of that protection.
 
 mod check;
 mod frame;
@@ -33,7 +33,6 @@ impl Processor for Instruction {
     type Path = state::State;
     type Guards = guard::Guards;
     type Watch = frame::Watch;
-    type Routines = pointers::Routines;
 
     /// Any byte would pass for an entry, so a table ends wherever other data is named.
     fn table_starts(image: &Image, map: &CodeMap, _: &[Traits]) -> Vec<u64> {

@@ -6,7 +6,7 @@
 //! instruction, and `check` that of a call and the meaning of the steps of a check. `window` has the steps
 //! that use the window, and `unwinding` what an unwinder would check at each call.
 //!
-//! `pointers` proves that protection, with a state of its own.
+//! `pointers` has the steps for the proof of that protection.
 //!
 //! All proofs go on past a `hlt`, since the code may be a kernel's.
 
@@ -39,7 +39,6 @@ impl Processor for Instruction {
     type Path = state::State;
     type Guards = guard::Guards;
     type Watch = frame::Watch;
-    type Routines = pointers::Routines;
 
     /// The call within a retpoline, before its `pause`, is none.
     fn call_targets(image: &Image, code: Range<u64>) -> Vec<u64> {

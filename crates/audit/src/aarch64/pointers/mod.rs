@@ -1,33 +1,161 @@
-//! Proves `pointers` for one function.
+//! arm64's part in the proof of [`pointers`](crate::pointers). `step` gives the effect of one
+//! instruction, and `arithmetic` the results of those that compute.
 
-use crate::map::CodeMap;
-use crate::processor::{self, Uses};
-use crate::rules::{Fault, Rule};
-use crate::surroundings::Surroundings;
-use hauberk_code::{Callee, Function};
-use hauberk_elf::{Image, Record, RuntimeNote};
-use hauberk_isa::aarch64::Instruction;
-use std::ops::Range;
+mod arithmetic;
+mod step;
 
-pub struct Routines;
+use crate::pointers::span::Span;
+use crate::pointers::state::{self, Flags, Part};
+use crate::pointers::value::{HALF_WORD, Trust, Value, WORD};
+use crate::pointers::{Followed, Machine, Roles, Steps};
+use hauberk_isa::aarch64::{
+    Condition, Instruction, LR, Operation, Operator, Register, SP, Term, Test, ZERO, v, x,
+};
 
-impl processor::Routines<Instruction> for Routines {
-    fn find(_: &Image, _: &CodeMap, _: Option<&RuntimeNote>) -> Self {
-        Self
+type State = state::State<Register>;
+
+const SCRATCH: &[Register] = &[x(14), x(15), x(16), x(17), LR, v(30), v(31)];
+
+/// How many bytes of its registers an instruction works on.
+fn width(is_wide: bool) -> u8 {
+    if is_wide { WORD } else { HALF_WORD }
+}
+
+fn low(register: Register, size: u8) -> Option<Part> {
+    register.part().map(|it| it.at_most(size))
+}
+
+impl Followed for Register {
+    type Each<T: Copy> = [T; Self::COUNT];
+
+    const STACK_POINTER: Part = Part {
+        number: SP.index() as u8,
+        size: WORD,
+    };
+    const ROLES: Roles<Self> = Roles {
+        value: x(12),
+        slot: x(13),
+        site: x(11),
+        operand: x(15),
+        salt: x(14),
+        scratch: SCRATCH,
+        scratch_of_recovery: SCRATCH,
+        window: [x(27), x(28)],
+        results: [x(0), x(1)],
+    };
+
+    fn each<T: Copy>(same: T) -> Self::Each<T> {
+        [same; Self::COUNT]
     }
 
-    fn note(&self, _: &Image, _: &Range<u64>, _: &Instruction, uses: &mut Uses) {
-        uses.needs_proof = true;
+    fn part(self) -> Option<Part> {
+        let number = self.index() as u8;
+        (self != ZERO).then_some(Part { number, size: WORD })
     }
 
-    fn prove(
-        &self,
-        _: &Surroundings,
-        body: &Function<Instruction>,
-        _: &Record,
-        _: &dyn Fn(u64) -> bool,
-        _: &dyn Fn(Callee) -> bool,
-    ) -> Result<bool, Fault> {
-        Err(Rule::TooComplex.at(body.entry))
+    fn whole(self) -> Option<Part> {
+        self.part()
+    }
+
+    fn unfollowed(self) -> Value {
+        NULL
+    }
+}
+
+const NULL: Value = Value::new(Trust::ReadOnly).within(Span::of(0));
+
+impl Steps for Instruction {
+    type Register = Register;
+    type Decoder = ();
+
+    const BRANCHES_THROUGH_MEMORY: bool = false;
+
+    fn decoder() {}
+
+    fn step(&self, machine: &mut Machine<Self>, state: &mut State) {
+        machine.step(state, self.operation);
+    }
+
+    fn destination(&self, _: &mut Machine<Self>, state: &State) -> Value {
+        match self.operation {
+            Operation::CallTo(register) | Operation::JumpTo(register) => state.get(register),
+            _ => Value::COMPUTED,
+        }
+    }
+
+    fn suppose(&self, state: &mut State, is_taken: bool) {
+        let null = match self.operation {
+            Operation::JumpIf(Test::Flags(condition), _) => {
+                match (
+                    if is_taken {
+                        condition
+                    } else {
+                        condition.opposite()
+                    },
+                    state.flags,
+                ) {
+                    (Condition::LowerOrSame, _) => return state.suppose_lower(true),
+                    (Condition::Lower, _) => return state.suppose_lower(false),
+                    (Condition::Equal, Flags::Compared(part, 0)) => Some(part),
+                    _ => None,
+                }
+            }
+            Operation::JumpIf(
+                Test::Zero {
+                    register,
+                    if_zero,
+                    is_wide,
+                },
+                _,
+            ) if if_zero == is_taken => low(register, width(is_wide)),
+            _ => None,
+        };
+        // A compiler does not clear a register that it has just found to be null.
+        let is_whole = |part: &Part| {
+            let value = state.value_in(Part {
+                size: WORD,
+                ..*part
+            });
+            value.require().is_err() && value.span.fits(part.size)
+        };
+        if let Some(part) = null.filter(is_whole) {
+            state.vouch(Part { size: WORD, ..part }, NULL);
+        }
+    }
+
+    fn as_claim(&self) -> Option<(u32, Register)> {
+        match self.operation {
+            Operation::Compute {
+                how: Operator::Or,
+                to: ZERO,
+                left,
+                right:
+                    Term::Scaled {
+                        register: ZERO,
+                        shift,
+                        ..
+                    },
+                is_wide: true,
+                ..
+            } => Some((shift.into(), left)),
+            _ => None,
+        }
+    }
+
+    /// One against straight-line speculation, which has barriers after its jump.
+    fn thunk(steps: &[Self]) -> Option<Part> {
+        match Vec::from_iter(steps.iter().map(|it| it.operation))[..] {
+            [
+                Operation::Copy {
+                    to,
+                    from,
+                    is_wide: true,
+                },
+                Operation::JumpTo(through),
+                Operation::Other { .. },
+                ..,
+            ] if to == through => from.part(),
+            _ => None,
+        }
     }
 }

@@ -4,32 +4,21 @@
 //! instruction, the decoder tells which registers it writes, and those lose all trust.
 
 use super::super::step::{enters_kernel, is_move, is_zeroing};
-use super::span::{Span, highest};
-use super::state::{Flags, Part, State};
-use super::tables::Tables;
-use super::value::{HALF_WORD, Trust, Value, WORD};
-use crate::rules::Rule;
+use super::State;
+use crate::pointers::span::{Span, highest};
+use crate::pointers::state::Flags;
+use crate::pointers::value::{HALF_WORD, Trust, Value, WORD};
+use crate::pointers::{Followed, Machine};
 use hauberk_isa::x86_64::writes;
 use iced_x86::Register::{EAX, R11, RAX, RBP, RBX, RCX, RIP};
 use iced_x86::{
-    ConditionCode, Instruction, InstructionInfoFactory, InstructionInfoOptions, Mnemonic, OpAccess,
-    OpKind, Register,
+    ConditionCode, Instruction, InstructionInfoOptions, Mnemonic, OpAccess, OpKind, Register,
 };
 
 /// What a function may find its frame by, other than the stack pointer.
 const FRAME_BASES: [Register; 2] = [RBP, RBX];
 
-pub struct Machine<'a, 'data> {
-    pub tables: Tables<'a, 'data>,
-    decoder: InstructionInfoFactory,
-}
-
-impl<'a, 'data> Machine<'a, 'data> {
-    pub fn new(tables: Tables<'a, 'data>) -> Self {
-        let decoder = InstructionInfoFactory::new();
-        Self { tables, decoder }
-    }
-
+impl Machine<'_, '_, Instruction> {
     pub fn step(&mut self, state: &mut State, instruction: &Instruction) {
         let to = instruction.op0_register();
         if instruction.rflags_modified() != 0 {
@@ -45,7 +34,7 @@ impl<'a, 'data> Machine<'a, 'data> {
             Mnemonic::Pop if to.is_gpr64() => state.set(to, Value::LOADED),
             Mnemonic::Cdqe => {
                 let value = self.tables.extend(state.get(EAX), HALF_WORD);
-                state.copy(RAX, value, Part::of(EAX));
+                state.copy(RAX, value, EAX.part());
             }
             Mnemonic::Xchg if to.is_gpr64() && instruction.op1_register().is_gpr64() => {
                 let other = instruction.op1_register();
@@ -53,7 +42,10 @@ impl<'a, 'data> Machine<'a, 'data> {
                 state.set(to, values.1);
                 state.set(other, values.0);
             }
-            _ => match Part::of(to).and_then(|to| self.result(state, instruction, to.size)) {
+            _ => match to
+                .part()
+                .and_then(|to| self.result(state, instruction, to.size))
+            {
                 Some(value) => self.write(state, instruction, value),
                 None => self.forget(state, instruction),
             },
@@ -78,14 +70,12 @@ impl<'a, 'data> Machine<'a, 'data> {
             return Value::LOADED.cut(size);
         }
         let address = self.address(state, instruction);
-        let value = self.tables.load(address, size);
-        let is_table = || {
-            let is_constant = |it: Value| it.trust == Trust::ReadOnly && it.span.first != 0;
-            base == Register::None || is_constant(state.get(base))
-        };
-        match value == Value::LOADED.cut(size) && index != Register::None && is_table() {
-            true => Value::lacking(Rule::UnboundedTable).cut(size),
-            false => value,
+        match index {
+            Register::None => self.tables.load(address, size),
+            _ => {
+                let base = (base != Register::None).then(|| state.get(base));
+                self.tables.load_indexed(address, base, size)
+            }
         }
     }
 
@@ -100,9 +90,7 @@ impl<'a, 'data> Machine<'a, 'data> {
         }
         match (address, instruction.memory_displacement64()) {
             (Some(address), 0) if base != RIP => address,
-            (Some(address), offset) => self
-                .tables
-                .sum(address, Value::TRUSTED.within(Span::of(offset))),
+            (Some(address), offset) => self.tables.displaced(address, offset),
             (None, address) => self.tables.constant(address),
         }
     }
@@ -123,7 +111,6 @@ impl<'a, 'data> Machine<'a, 'data> {
         let number = || constant(state, instruction, last);
         let count = || Some(number()? as u32 % (u8::BITS * u32::from(size.max(HALF_WORD))));
         let index = |span| Value::COMPUTED.within(span);
-        let offset = |number| Value::TRUSTED.within(Span::of(number));
         Some(match mnemonic {
             Lea => {
                 let address = self.address(state, instruction);
@@ -146,9 +133,9 @@ impl<'a, 'data> Machine<'a, 'data> {
                 let other = self.operand(state, instruction, 1);
                 self.tables.sum(own, other)
             }
-            Sub => self.tables.sum(own, offset(number()?.wrapping_neg())),
-            Inc => self.tables.sum(own, offset(1)),
-            Dec => self.tables.sum(own, offset(u64::MAX)),
+            Sub => self.tables.displaced(own, number()?.wrapping_neg()),
+            Inc => self.tables.displaced(own, 1),
+            Dec => self.tables.displaced(own, u64::MAX),
             // A compiler makes a choice without a branch from a mask of all ones or none.
             Sbb if instruction.op1_register() == instruction.op0_register() => index(Span::MASK),
             Sbb => index(
@@ -169,33 +156,28 @@ impl<'a, 'data> Machine<'a, 'data> {
             Neg => index(own.span.map(u64::wrapping_neg)?),
             Not => index(own.span.map(|it| !it)?),
             Xor => index(number().and_then(|bits| own.span.map(|it| it ^ bits))?),
-            Or | And
-                if size == WORD
-                    && [own.span, self.operand(state, instruction, 1).span]
-                        .contains(&Span::MASK) =>
-            {
-                let other = self.operand(state, instruction, 1);
-                let kept = if own.span == Span::MASK { other } else { own };
-                let fixed = if mnemonic == Or { u64::MAX } else { 0 };
-                kept.join(self.tables.constant(fixed), false)
-            }
             Or => {
-                let other = self.operand(state, instruction, 1).span;
-                let (choice, bits) = if other.constant().is_some() {
-                    (own.span, other)
-                } else {
-                    (other, own.span)
-                };
-                index(
-                    bits.constant()
-                        .and_then(|bits| choice.map(|it| it | bits))?,
-                )
+                let other = self.operand(state, instruction, 1);
+                match self
+                    .tables
+                    .blend([own, other], u64::MAX)
+                    .filter(|_| size == WORD)
+                {
+                    Some(choice) => choice,
+                    None => index(own.span.combine(other.span, |left, right| left | right)?),
+                }
             }
-            And => index(match (number(), own.span.constant()) {
-                (Some(mask), _) => own.span.masked(mask & highest(size)),
-                (_, Some(mask)) => self.operand(state, instruction, 1).span.masked(mask),
-                _ => Span::up_to(own.span.last),
-            }),
+            And => {
+                let other = self.operand(state, instruction, 1);
+                let choice = self.tables.blend([own, other], 0).filter(|_| size == WORD);
+                choice.unwrap_or_else(|| {
+                    index(match (number(), own.span.constant()) {
+                        (Some(mask), _) => own.span.masked(mask & highest(size)),
+                        (_, Some(mask)) => other.span.masked(mask),
+                        _ => Span::up_to(own.span.last),
+                    })
+                })
+            }
             Shl => own.times(1 << count()?),
             Shr => index(own.span.shifted_right(count()?)),
             Imul if last == 2 => self.operand(state, instruction, 1).times(number()?),
@@ -216,21 +198,15 @@ impl<'a, 'data> Machine<'a, 'data> {
         let to = instruction.op0_register();
         let size = to.size().min(WORD.into()) as u8;
         let value = value.cut(size);
-        let value = match value.span.constant() {
-            _ if size < HALF_WORD => state.get(to.full_register()).with_low(size, value.span),
-            Some(number) if value.trust > Trust::Trusted => self.tables.constant(number),
-            // To pick one of two constants is no more than to pick the side of a branch.
-            None if value.trust > Trust::Trusted && value.span.is_choice() => Value {
-                trust: Trust::Trusted,
-                ..value
-            },
-            _ => value,
+        let value = match size < HALF_WORD {
+            true => state.get(to.full_register()).with_low(size, value.span),
+            false => self.tables.settled(value),
         };
         let extends = matches!(
             instruction.mnemonic(),
             Mnemonic::Movzx | Mnemonic::Movsx | Mnemonic::Movsxd
         );
-        let source = Part::of(instruction.op1_register());
+        let source = instruction.op1_register().part();
         state.copy(
             to,
             value,
@@ -254,9 +230,7 @@ impl<'a, 'data> Machine<'a, 'data> {
         }
         if enters_kernel(instruction) {
             state.flags = Flags::Unknown;
-            for register in [RAX, RCX, R11] {
-                state.set(register, Value::COMPUTED);
-            }
+            state.lose(&[RAX, RCX, R11]);
         }
         // The decoder does not list the registers that these load.
         if instruction.is_save_restore_instruction() {
@@ -287,7 +261,10 @@ fn side_known_null(state: &State, instruction: &Instruction) -> Option<usize> {
         ConditionCode::ne => 0,
         _ => return None,
     };
-    let part = Part::of(instruction.op_register(side)).filter(|it| it.size == WORD)?;
+    let part = instruction
+        .op_register(side)
+        .part()
+        .filter(|it| it.size == WORD)?;
     (state.flags == Flags::Compared(part, 0)).then_some(side as usize)
 }
 
@@ -295,10 +272,10 @@ fn comparison(state: &State, instruction: &Instruction) -> Option<Flags> {
     if instruction.mnemonic() == Mnemonic::Test
         && instruction.op0_register() == instruction.op1_register()
     {
-        return Some(Flags::Compared(Part::of(instruction.op0_register())?, 0));
+        return Some(Flags::Compared(instruction.op0_register().part()?, 0));
     }
     let compares = matches!(instruction.mnemonic(), Mnemonic::Cmp | Mnemonic::Sub);
-    let part = Part::of(instruction.op0_register()).filter(|_| compares)?;
+    let part = instruction.op0_register().part().filter(|_| compares)?;
     let limit = constant(state, instruction, 1)?;
     Some(Flags::Compared(part, limit & highest(part.size)))
 }

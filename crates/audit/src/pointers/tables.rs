@@ -4,7 +4,7 @@ use super::span::Span;
 use super::value::{Trust, Value, WORD};
 use crate::rules::Rule;
 use crate::surroundings::Surroundings;
-use hauberk_code::{Encoding, Function};
+use hauberk_code::{Code, Encoding, Function};
 use hauberk_elf::abi::INVALID_POINTER;
 use rustc_hash::FxHashMap;
 
@@ -25,18 +25,20 @@ struct Table {
     is_whole: bool,
     /// What was added to it.
     base: Option<u64>,
+    /// How far it was shifted left before that.
+    shift: u8,
 }
 
-pub struct Tables<'a, 'data> {
+pub struct Tables<'a, 'data, I> {
     file: &'a Surroundings<'a, 'data>,
-    body: &'a Function,
+    body: &'a Function<I>,
     values: FxHashMap<Table, Value>,
     /// By id, each with the places in this function that it leads to.
     all: Vec<(Table, Vec<u64>)>,
 }
 
-impl<'a, 'data> Tables<'a, 'data> {
-    pub fn new(file: &'a Surroundings<'a, 'data>, body: &'a Function) -> Self {
+impl<'a, 'data, I: Code> Tables<'a, 'data, I> {
+    pub fn new(file: &'a Surroundings<'a, 'data>, body: &'a Function<I>) -> Self {
         Self {
             file,
             body,
@@ -58,6 +60,16 @@ impl<'a, 'data> Tables<'a, 'data> {
         }
     }
 
+    /// As [`load`](Self::load), by an index from a `base`, or from a constant.
+    pub fn load_indexed(&mut self, address: Value, base: Option<Value>, size: u8) -> Value {
+        let value = self.load(address, size);
+        let is_table = base.is_none_or(|it| it.trust == Trust::ReadOnly && it.span.first != 0);
+        match is_table && value == Value::LOADED.cut(size) {
+            true => Value::lacking(Rule::UnboundedTable).cut(size),
+            false => value,
+        }
+    }
+
     /// The `size` bytes at `address`, extended with zeros.
     pub fn load(&mut self, address: Value, size: u8) -> Value {
         let image = self.file.image;
@@ -73,6 +85,7 @@ impl<'a, 'data> Tables<'a, 'data> {
                     size,
                     is_whole: size == WORD,
                     base: None,
+                    shift: 0,
                 });
             }
         }
@@ -129,6 +142,44 @@ impl<'a, 'data> Tables<'a, 'data> {
         sum.span.constant().map_or(sum, |it| self.constant(it))
     }
 
+    /// The sum of `base` and of `other` shifted left. That may be an entry which counts instructions.
+    pub fn scaled_sum(&mut self, base: Value, other: Value, shift: u8) -> Value {
+        let label = base.span.constant().filter(|&it| self.body.contains(it));
+        match self.table_of(other) {
+            Some(table) if label.is_some() && table.size < WORD => self.entry(Table {
+                base: label,
+                shift,
+                ..table
+            }),
+            _ => self.sum(base, other.times(1 << shift)),
+        }
+    }
+
+    /// `value` with a constant added.
+    pub fn displaced(&mut self, value: Value, distance: u64) -> Value {
+        self.sum(value, Value::offset(distance))
+    }
+
+    /// What an instruction leaves, with the trust that its numbers alone earn.
+    pub fn settled(&self, value: Value) -> Value {
+        match value.span.constant() {
+            Some(number) if value.trust > Trust::Trusted => self.constant(number),
+            // To pick one of two constants is no more than to pick the side of a branch.
+            None if value.trust > Trust::Trusted && value.span.is_choice() => Value {
+                trust: Trust::Trusted,
+                ..value
+            },
+            _ => value,
+        }
+    }
+
+    /// If one of the `operands` is a mask of all ones or none: the other, or else the `fixed` number.
+    /// So a compiler makes a choice without a branch.
+    pub fn blend(&self, operands: [Value; 2], fixed: u64) -> Option<Value> {
+        let mask = operands.iter().position(|it| it.span == Span::MASK)?;
+        Some(operands[1 - mask].join(self.constant(fixed), false))
+    }
+
     /// The places in this function to which a jump to `target` may go.
     pub fn targets(&self, target: Value) -> Vec<u64> {
         let body = self.body;
@@ -155,8 +206,9 @@ impl<'a, 'data> Tables<'a, 'data> {
         if let Some(&value) = self.values.get(&table) {
             return value;
         }
-        let labels = table.is_whole.then(|| self.labels_of(table)).flatten();
-        let size = if table.is_whole { WORD } else { table.size };
+        let is_word = table.is_whole || table.base.is_some();
+        let labels = is_word.then(|| self.labels_of(table)).flatten();
+        let size = if is_word { WORD } else { table.size };
         let mut value = match labels {
             Some(_) => Value::TRUSTED,
             None => Value::lacking(Rule::UnboundedTable).cut(size),
@@ -178,7 +230,13 @@ impl<'a, 'data> Tables<'a, 'data> {
         for place in table.places.numbers() {
             let target = match table.base {
                 Some(label) => {
-                    (Encoding::FromLabel { label, size }.targets(image, place)).next()?
+                    let how = Encoding::Scaled {
+                        label,
+                        size,
+                        shift: table.shift,
+                        is_signed: table.is_whole,
+                    };
+                    how.targets(image, place).next()?
                 }
                 None if table.size < WORD => return None,
                 // Another module's function.

@@ -56,7 +56,12 @@ impl Value {
         Self::new(Trust::Lacking(rule))
     }
 
-    pub fn within(self, span: Span) -> Self {
+    /// A constant that is only ever added to an address, or used as a mask.
+    pub const fn offset(number: u64) -> Self {
+        Self::TRUSTED.within(Span::of(number))
+    }
+
+    pub const fn within(self, span: Span) -> Self {
         Self { span, ..self }
     }
 

@@ -1,11 +1,11 @@
 //! What the runtime's routines ask of their operands, and what their answers are worth.
 
 use super::routines::Routine;
-use super::state::{Flags, Part, State};
-use super::value::{Trust, Value, WORD};
+use super::state::{Flags, State};
+use super::steps::{Followed, Roles};
+use super::value::{HALF_WORD, Trust, Value, WORD};
 use crate::rules::Rule;
 use hauberk_elf::{Image, abi};
-use iced_x86::Register::{self, R8, R9, R10, R10D, R11, R14, R15, RAX, XMM15};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What the calls of one function have shown so far. Each is known by its instruction's index.
@@ -30,34 +30,40 @@ struct Ticket {
 impl Calls {
     /// Runs the call at `index` of `block`. A path that rechecks what nothing is yet known to hold
     /// waits, and for that the answer is false.
-    pub fn run(
+    pub fn run<R: Followed>(
         &mut self,
         image: &Image,
         routine: Routine,
         (block, index): (usize, usize),
-        state: &mut State,
+        state: &mut State<R>,
     ) -> Result<bool, Rule> {
-        let value = Part::of(RAX).expect("it is a general register");
+        let Roles {
+            value,
+            slot,
+            site,
+            operand,
+            ..
+        } = R::ROLES;
         let (mut flags, mut answer) = (Flags::Unknown, None);
         match routine {
             Routine::Check => {
-                let site = site_at(image, immediate(state, R11)?)?;
-                state.set(R9, Value::COMPUTED);
-                answer = Some(self.answer_at(index, site)?);
+                let expected = site_at(image, immediate(state.get(operand))?)?;
+                state.set(site, Value::COMPUTED);
+                answer = Some(self.answer_at(index, expected)?);
             }
             Routine::Accept => {
-                let site = immediate(state, R9)?;
-                state.get(R8).require()?;
-                answer = Some(self.answer_at(index, site)?);
+                let expected = immediate(state.get(site))?;
+                state.get(slot).require()?;
+                answer = Some(self.answer_at(index, expected)?);
             }
             Routine::Label => {
-                state.set(R9, Value::COMPUTED);
+                state.set(site, Value::COMPUTED);
                 answer = Some(Value::TRUSTED);
             }
-            Routine::Sign if immediate(state, R9) == Ok(0) => {}
-            Routine::Sign | Routine::Lend => state.get(RAX).require()?,
+            Routine::Sign if immediate(state.get(site)) == Ok(0) => {}
+            Routine::Sign | Routine::Lend => state.get(value).require()?,
             Routine::Hold { keeps_flags } => {
-                let given = state.get(RAX);
+                let given = state.get(value);
                 let ticket = self.tickets.entry(salt(state)?).or_default();
                 let held = Some(ticket.held.map_or(given, |held| held.join(given, true)));
                 if std::mem::replace(&mut ticket.held, held) != held {
@@ -74,12 +80,12 @@ impl Calls {
                 let Some(held) = ticket.held else {
                     return Ok(false);
                 };
-                state.vouch(value, held);
+                state.vouch(value.part().expect("it is a general register"), held);
                 self.recovers |= recovers;
                 flags = if keeps_flags { state.flags } else { flags };
             }
             Routine::BadUse | Routine::BadEscape => {
-                self.recovers |= immediate(state, R9)? != 0;
+                self.recovers |= immediate(state.get(site))? != 0;
                 // In recover mode, what was reported is used as if it had passed.
                 let is_use = routine == Routine::BadUse;
                 answer = Some(Value::new(if is_use {
@@ -88,19 +94,14 @@ impl Calls {
                     Trust::Trusted
                 }));
             }
-            Routine::Other => state.set(R9, Value::COMPUTED),
-            Routine::Window => {
-                state.set(R14, Value::COMPUTED);
-                state.set(R15, Value::COMPUTED);
-            }
+            Routine::Other => state.set(site, Value::COMPUTED),
+            Routine::Window => state.lose(&R::ROLES.window),
             Routine::Thunk(_) => {}
         }
         state.flags = flags;
-        for register in [R10, R11, XMM15] {
-            state.set(register, Value::COMPUTED);
-        }
+        state.lose(R::ROLES.scratch);
         if let Some(answer) = answer {
-            state.set(RAX, answer);
+            state.set(value, answer);
         }
         Ok(true)
     }
@@ -129,14 +130,15 @@ impl Calls {
     }
 }
 
-fn immediate(state: &State, register: Register) -> Result<u64, Rule> {
-    state.get(register).span.constant().ok_or(Rule::WrongSite)
+fn immediate(value: Value) -> Result<u64, Rule> {
+    value.span.constant().ok_or(Rule::WrongSite)
 }
 
 /// A greater one would make the ticket a pointer's tag, or the same as that of another salt.
-fn salt(state: &State) -> Result<u64, Rule> {
-    match (state.get(R11).trust, immediate(state, R10D)?) {
-        (Trust::Frame, salt) if salt >> abi::LABEL_TYPE_BITS == 0 => Ok(salt),
+fn salt<R: Followed>(state: &State<R>) -> Result<u64, Rule> {
+    let salt = immediate(state.get(R::ROLES.salt).cut(HALF_WORD))?;
+    match state.get(R::ROLES.operand).trust {
+        Trust::Frame if salt >> abi::LABEL_TYPE_BITS == 0 => Ok(salt),
         _ => Err(Rule::WrongSite),
     }
 }

@@ -56,6 +56,14 @@ impl Span {
         (self.is_choice()).then(|| Self::either(change(self.first), change(self.last)))
     }
 
+    /// With each number of a choice changed by a constant, whichever of the two spans that is.
+    pub fn combine(self, other: Self, change: impl Fn(u64, u64) -> u64) -> Option<Self> {
+        match other.constant() {
+            Some(right) => self.map(|left| change(left, right)),
+            None => (self.constant()).and_then(|left| other.map(|right| change(left, right))),
+        }
+    }
+
     pub fn numbers(self) -> impl Iterator<Item = u64> {
         (self.first..=self.last).step_by(self.step.max(1) as usize)
     }

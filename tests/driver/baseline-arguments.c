@@ -1,4 +1,6 @@
 // Room for a large argument is probed where it is made outside the prologue.
+// On arm64 it is part of the frame.
+// REQUIRES: x86_64
 // RUN: for flags in -DALLOCA -fhauberk=max '-Os -DPUSHES'; do \
 // RUN:   hauberk-cc -O2 -fhauberk-verify $flags %s -o %t && %t && %t guard | grep -x 'stopped at the guard' && \
 // RUN:   hauberk audit --require stack-clash,returns %t || exit; \

@@ -1,5 +1,6 @@
 // Inline assembly may clobber the frame pointer, whether the frame has locals or
 // not. Clang's own stack-clash probes get one of the two wrong.
+// REQUIRES: x86_64
 // RUN: for with in baseline default; do \
 // RUN:   hauberk-cc -O2 -fhauberk=$with -fhauberk-verify -fno-omit-frame-pointer -w %s -o %t && %t || exit; \
 // RUN: done

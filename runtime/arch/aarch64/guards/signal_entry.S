@@ -112,7 +112,7 @@ SYMBOL __hauberk_signal_run, @notype
   // used. Unwinders count on one entry there for each frame.
   mov x16, #1
   hint #40 // chkfeat x16
-  tbnz x16, #0, __hauberk_signal_return
+  tbnz x16, #0, .Lsignal_return // mold 1.10 has no relocation for tbnz
   sysl xzr, #3, c7, c7, #1 // gcspopm
 END __hauberk_signal_entered
 
@@ -126,6 +126,7 @@ END __hauberk_signal_entered
 // To an unwinder this is the kernel's own frame. The program counter has a column
 // of its own, as the interrupted code may still need x30.
 FUNCTION __hauberk_signal_return
+.Lsignal_return:
   .cfi_signal_frame
   .cfi_return_column DWARF_PC
   .cfi_escape DW_CFA_def_cfa_expression, 4, IN_FRAME(FRAME_SP), DW_OP_deref

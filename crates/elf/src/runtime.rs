@@ -11,18 +11,21 @@ const TOO_SHORT: &str = "the runtime's note is too short";
 /// Where a [placed object](crate::PlacedObject) finds the runtime, of which it knows only names.
 pub(crate) const OBJECT_RUNTIME: Range<u64> = 0x4eff_0000..0x4f00_0000;
 const IN_OBJECT: RuntimeNote = {
-    let start = OBJECT_RUNTIME.start;
+    /// On arm64, a call can name only a multiple of four.
+    const fn place(number: u64) -> u64 {
+        OBJECT_RUNTIME.start + 4 * number
+    }
     RuntimeNote {
         machine: Machine::X86_64,
         version: abi::KEY_PAGE_VERSION,
         code: OBJECT_RUNTIME,
-        spill: [start + 1, start + 2],
-        fill: [start + 3, start + 4],
-        draw_shift: start + 5,
-        fail: [start + 6; 2],
-        recover: [start + 7; 2],
-        fail_pointer: start + 8,
-        pointer_routines: start + 16..OBJECT_RUNTIME.end,
+        spill: [place(1), place(2)],
+        fill: [place(3), place(4)],
+        draw_shift: place(5),
+        fail: [place(6); 2],
+        recover: [place(7); 2],
+        fail_pointer: place(8),
+        pointer_routines: place(16)..OBJECT_RUNTIME.end,
         graph: 0..0,
     }
 };

@@ -85,7 +85,7 @@ CASE(computed_pointer_wide_mask, "ldr w8,[x0]; sbfx x8,x8,#3,#2; and x12,x1,x8;"
 CASE(unchecked_pointer_masked, LOAD "csetm x8,eq; and x12,x12,x8;" USE)
 
 CASE(sound_pair_of_virtuals, VTABLE "ldp x8,x9,[x12,#16]!;" CLAIM(1, "x8") "blr x9")
-CASE(sound_held_by_frame, FUNCTION "sub x15,x29,#8; mov w14,#1;" ROUTINE(hold) OUT "mov x15,x19; mov w14,#1;" ROUTINE(recheck) USE)
+CASE(sound_held_by_frame, "mov x29,sp;" FUNCTION "sub x15,x29,#8; mov w14,#1;" ROUTINE(hold) OUT "mov x15,x19; mov w14,#1;" ROUTINE(recheck) USE)
 CASE(wrong_site_ticket_by_other, FUNCTION KEEP(1) "add x15,x21,#8; mov w14,#1;" ROUTINE(recheck) USE)
 
 CASE(sound_switch_of_halves, INDEX BOUND(2) BASE SWITCH("ldrh w11,[x9,x12,lsl #1]", 2, ".short") END)
@@ -95,5 +95,5 @@ CASE(sound_switch_on_half, LOAD BOUND(2) BASE SWITCH("ldrb w11,[x9,w12,uxtw]", 2
 CASE(unbounded_table_signed, INDEX "cmp w12,#2; b.gt 7f;" BASE DISPATCH END)
 CASE(unbounded_table_other_flags, INDEX "cmp w12,#2; fcmp d0,d1; b.hi 7f;" BASE DISPATCH END)
 CASE(unbounded_table_advanced, INDEX BOUND(2) "ldrb w8,[x12],#1;" BASE DISPATCH END)
-CASE(held_across_call_label, "adr x20,1f;" OUT INDEX BOUND(0) BASE "ldrb w11,[x9,x12]; add x10,x20,x11,lsl #2; br x10;"
+CASE(unbounded_table_label_after_call, "adr x20,1f;" OUT INDEX BOUND(0) BASE "ldrb w11,[x9,x12]; add x10,x20,x11,lsl #2; br x10;"
      ".pushsection .rodata; 8: .byte 0; .popsection; 1:" END)

@@ -20,7 +20,7 @@
 // What is mapped at the anchor.
 struct pages {
   uint8_t code[KEY_PAGE_SIZE];
-  uint8_t round_keys[ROUND_KEYS_SIZE];
+  uint8_t round_keys[KEY_PAGE_SIZE];
 };
 
 // Pages that are still writable.
@@ -78,8 +78,8 @@ static void finish_draft(struct draft draft, bool is_readable) {
                     MAP_SHARED | MAP_FIXED, draft.file, 0));
     SYSCALL(SYS_close, draft.file);
   }
-  checked(SYSCALL(SYS_mprotect, draft.pages->round_keys, ROUND_KEYS_SIZE,
-                  PROT_READ));
+  checked(
+      SYSCALL(SYS_mprotect, draft.pages->round_keys, KEY_PAGE_SIZE, PROT_READ));
   SYSCALL(SYS_madvise, draft.pages, KEY_PAGE_SIZE, MADV_DONTDUMP);
 }
 
@@ -115,7 +115,7 @@ void __hauberk_attach_key_page(uintptr_t anchor) {
   // Valgrind and emulators cannot duplicate a mapping.
   uintptr_t stand_in = __hauberk_cpu_make_stand_in(anchor);
   checked(remap_into_module(stand_in, KEY_PAGE_SIZE));
-  SYSCALL(SYS_munmap, stand_in + KEY_PAGE_SIZE, ROUND_KEYS_SIZE);
+  SYSCALL(SYS_munmap, stand_in + KEY_PAGE_SIZE, KEY_PAGE_SIZE);
 }
 
 void __hauberk_protect_key_page(void) {

@@ -111,8 +111,10 @@
   RESTORE_REGISTERS
 .endm
 
+// The local label is for tbz and tbnz, whose relocation mold 1.10 lacks.
 .macro WRAP name, function, result=15
 FUNCTION \name
+.L\name:
   CALL_C \function, \result
   ret
 END \name
@@ -267,7 +269,7 @@ FUNCTION __hauberk_sign
   LOAD_SHORT_CUT x16
   ubfx x14, x12, #SIGNED_PAGES_SHIFT, #HINT_BITS
   ldrb w14, [x16, x14]
-  tbz w14, #0, __hauberk_sign_slowly
+  tbz w14, #0, .L__hauberk_sign_slowly
 .Lwrite_tag:
   tst x13, #7
   b.ne __hauberk_sign_slowly
@@ -363,7 +365,7 @@ END __hauberk_copy
   HINTS_OF_LINE \address
   ubfx x15, \address, #QUARTER_SHIFT, #TAGGED_LINES_SHIFT - QUARTER_SHIFT
   lsr w14, w14, w15
-  tbnz w14, #FIRST_QUARTER_BIT, __hauberk_move_slowly
+  tbnz w14, #FIRST_QUARTER_BIT, .L__hauberk_move_slowly
 .endm
 
 // x12: a size. x13: where to. x11: where from. Most copies hold no pointer. For a

@@ -6,7 +6,6 @@
 #include "testing.h"
 
 #include <arm_neon.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 
@@ -113,10 +112,8 @@ static uint64_t seal(uint64_t first, const uint64_t *words, uint64_t count) {
 int main(void) {
   // AES-128 of the zero block under the zero key: H in the GCM specification's first test case.
   block published = rounds((block){0, 0}, 10);
-  EXPECT(
-      memcmp(&published,
-             "\x66\xe9\x4b\xd4\xef\x8a\x2c\x3b\x88\x4c\xfa\x59\xca\x34\x2b\x2e",
-             16) == 0);
+  EXPECT(__builtin_bswap64(published[0]) == 0x66e94bd4ef8a2c3b &&
+         __builtin_bswap64(published[1]) == 0x884cfa59ca342b2e);
   if (!uses_pacga())
     read_key();
 

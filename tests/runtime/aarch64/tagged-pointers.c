@@ -43,7 +43,9 @@ NOINLINE static void copy_one(struct row *to, const struct row *from) {
   *to = *from;
 }
 
+#ifdef THREADS
 static void *idle(void *argument) { return argument; }
+#endif
 
 static void move_around(struct row *first, struct row *second, int size) {
   fill(tagged(first, 0x80), size);

@@ -2,6 +2,7 @@
 
 use crate::report::named;
 use anyhow::{Error, Result, bail};
+use hauberk_elf::Machine;
 use std::str::FromStr;
 
 named!(CheckId {
@@ -20,6 +21,9 @@ named!(CheckId {
     StackClash = "stack-clash",
     Fortify = "fortify",
     Cet = "cet",
+    PacRet = "pac-ret",
+    Bti = "bti",
+    Gcs = "gcs",
     Rpath = "rpath",
     SecretKey = "secret-key",
     KeyPage = "key-page",
@@ -41,7 +45,7 @@ impl Checks {
     /// Those that read no code.
     pub const HEADERS: Self = {
         use CheckId::*;
-        Self::of(&[Pie, Relro, Nx, Cet, Rpath])
+        Self::of(&[Pie, Relro, Nx, Cet, Gcs, Rpath])
     };
     /// Those of a file, as opposed to a process or a kernel.
     pub const FILE: Self = Self((2 << CheckId::Rpath as u32) - 1);
@@ -91,6 +95,21 @@ impl Checks {
             Self::NONE => self.without(Self::of(&[CheckId::SecretKey])),
             _ => self,
         }
+    }
+
+    /// Those of these checks that ask for another processor's own protections than `machine`'s.
+    pub fn foreign_to(self, machine: Option<Machine>) -> Self {
+        use CheckId::*;
+        Self(self.0 & match machine {
+            Some(Machine::Aarch64) => Self::of(&[Cet]).0,
+            Some(Machine::X86_64) => Self::of(&[PacRet, Bti, Gcs]).0,
+            None => Self::of(&[Cet, PacRet, Bti, Gcs]).0,
+        })
+    }
+
+    /// Whether it has those of every processor, as a group does. Then a report leaves out the others'.
+    pub fn spans_machines(self) -> bool {
+        self.contains(CheckId::Cet) && self.contains(CheckId::Gcs)
     }
 
     /// Whether some check of a file in this set needs more than its headers.

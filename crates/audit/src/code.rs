@@ -13,7 +13,7 @@ use crate::verdicts::{self, Outcome, Subject};
 use crate::{CheckId, Checks, Rule, toolchain};
 use anyhow::Result;
 use hauberk_code::Unwind;
-use hauberk_elf::{Image, Machine, Method, Protection, RuntimeNote};
+use hauberk_elf::{Headers, Image, Machine, Method, Protection, RuntimeNote};
 use hauberk_sign::Site;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -23,13 +23,14 @@ use std::ops::Range;
 pub fn audit(
     kind: Kind,
     image: &Image,
+ headers: &Headers,
     signed: Option<&[Site]>,
     wanted: Checks,
 ) -> Result<(Vec<Check>, Vec<Function>)> {
     match image.machine() {
-        Machine::X86_64 => audit_as::<hauberk_isa::Instruction>(kind, image, signed, wanted),
+        Machine::X86_64 => audit_as::<hauberk_isa::Instruction>(kind, image, headers, signed, wanted),
         Machine::Aarch64 => {
-            audit_as::<hauberk_isa::aarch64::Instruction>(kind, image, signed, wanted)
+            audit_as::<hauberk_isa::aarch64::Instruction>(kind, image, headers, signed, wanted)
         }
     }
 }
@@ -37,12 +38,14 @@ pub fn audit(
 fn audit_as<I: Processor>(
     kind: Kind,
     image: &Image,
+ headers: &Headers,
     signed: Option<&[Site]>,
     wanted: Checks,
 ) -> Result<(Vec<Check>, Vec<Function>)> {
     let note = RuntimeNote::read(image)?;
     let note = note.as_ref();
-    let unwind = Unwind::read(image)?;
+    let mut copy = Vec::new();
+    let unwind = Unwind::read_with(image, &mut copy)?;
     let map = CodeMap::build::<I>(image, &unwind, note)?;
     let has_pointers = |it: &Region| it.record().is_some_and(|it| it.has(Protection::Pointers));
     let is_outdated = note.is_some_and(|note| note.is_outdated());
@@ -101,9 +104,11 @@ fn audit_as<I: Processor>(
         CheckId::Zero => Some(recorded(id, Protection::Zero)),
         CheckId::Diversify => Some(recorded(id, Protection::Diversify)),
         CheckId::Cookies => Some(verdicts::guards::cookies(&subject, &guards)),
-        CheckId::SignedCalls => Some(verdicts::signed::judge(&subject, signed)),
+        CheckId::SignedCalls => Some(verdicts::signed::judge(&subject, image, signed)),
         CheckId::Canary => Some(verdicts::guards::canary(&subject, &guards, &own_code)),
         CheckId::StackClash => Some(verdicts::stack_clash::judge(&subject)),
+        CheckId::PacRet => Some(verdicts::signed_returns::judge(&subject)),
+        CheckId::Bti => Some(verdicts::landing_pads::judge::<I>(&subject, image, headers.branch_tracking)),
         CheckId::Fortify => Some(verdicts::fortify::judge(&subject, image)),
         _ => None,
     };

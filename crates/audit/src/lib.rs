@@ -53,7 +53,19 @@ impl Options {
     /// Whether [`audit_headers`] is enough for a file with these headers.
     pub fn is_content_with(self, headers: &Headers) -> bool {
         let is_object = headers.kind == hauberk_elf::Kind::Object;
-        headers.machine.is_none() || !(self.checks.reads_code() || is_object)
+        headers.machine.is_none() || !(self.own(headers).checks.reads_code() || is_object)
+    }
+
+    /// Without the checks of other processors' own protections.
+    fn own(self, headers: &Headers) -> Self {
+        let checks = self.checks.without(self.checks.foreign_to(headers.marks_of));
+        Self { checks, ..self }
+    }
+
+    /// The verdicts on those, where they were asked for by name.
+    fn foreign(self, headers: &Headers) -> impl Iterator<Item = Check> {
+        let foreign = self.checks.foreign_to(headers.marks_of).iter();
+        foreign.filter(move |_| !self.checks.spans_machines()).map(Check::of_other_machine)
     }
 }
 
@@ -64,6 +76,7 @@ pub fn audit(data: &[u8], options: Options) -> Result<Report> {
     if options.is_content_with(&headers) {
         return audit_headers(&headers, options);
     }
+    let (foreign, options) = (options.foreign(&headers), options.own(&headers));
     // A signed file is audited as what it was made from, once its stubs are shown to stand for that.
     let (placed, unsigned);
     let (image, signed, is_fixed) = if kind == Kind::Object {
@@ -83,13 +96,13 @@ pub fn audit(data: &[u8], options: Options) -> Result<Report> {
             let of_code = options.checks.without(Checks::HEADERS);
             (unknown(of_code, Rule::RecordsStale).collect(), Vec::new())
         }
-        true => code::audit(kind, &image, signed, options.checks)?,
+        true => code::audit(kind, &image, &headers, signed, options.checks)?,
         false => Default::default(),
     };
     if has_only_gcc_bytecode(&image) {
         return Ok(not_compiled(kind, options));
     }
-    checks.extend(header_checks(&headers, is_fixed, options));
+    checks.extend(header_checks(&headers, is_fixed, options).chain(foreign));
     checks.sort_by_key(|check| check.id);
     Ok(Report {
         kind,
@@ -100,7 +113,8 @@ pub fn audit(data: &[u8], options: Options) -> Result<Report> {
 
 /// The checks that need the code come out as unknown.
 pub fn audit_headers(headers: &Headers, options: Options) -> Result<Report> {
-    let mut checks = Vec::from_iter(header_checks(headers, None, options));
+    let (foreign, options) = (options.foreign(headers), options.own(headers));
+    let mut checks = Vec::from_iter(header_checks(headers, None, options).chain(foreign));
     let of_code = options.checks.without(Checks::HEADERS);
     checks.extend(unknown(of_code, Rule::OtherMachine));
     checks.sort_by_key(|check| check.id);
@@ -109,7 +123,12 @@ pub fn audit_headers(headers: &Headers, options: Options) -> Result<Report> {
 
 /// The report on an input of link-time optimisation.
 pub fn not_compiled(kind: Kind, options: Options) -> Report {
-    Report::new(kind, unknown(options.checks, Rule::NotCompiled))
+    let mut checks = options.checks;
+    if checks.spans_machines() {
+        // Its processor is not known, and one line is enough to say that the marks are not.
+        checks = checks.without(checks.foreign_to(Some(Machine::X86_64)));
+    }
+    Report::new(kind, unknown(checks, Rule::NotCompiled))
 }
 
 fn unknown(checks: Checks, rule: Rule) -> impl Iterator<Item = Check> {
@@ -142,6 +161,7 @@ fn header_checks(
         CheckId::Relro => Some(headers::relro(headers)),
         CheckId::Nx => Some(headers::nx(headers)),
         CheckId::Cet => Some(headers::cet(headers, options.has_shadow_stacks)),
+        CheckId::Gcs => Some(headers::gcs(headers)),
         CheckId::Rpath => Some(headers::rpath(headers)),
         _ => None,
     })

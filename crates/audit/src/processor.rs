@@ -37,6 +37,11 @@ pub trait Processor: Steps {
     /// The address of `main`, from the instructions of `_start` up to its call.
     fn main_in_start(image: &Image, steps: &[Self]) -> Option<u64>;
 
+    /// Whether an indirect call may arrive at it, in a file that is marked for that check.
+    fn is_pad_for_calls(&self) -> bool {
+        self.flow() == hauberk_isa::Flow::Landing
+    }
+
     /// Whether the jump at `index` has just loaded a stack pointer: it leaves, but is no return.
     fn is_builtin_longjmp(_code: &[Self], _index: usize) -> bool {
         false

@@ -27,6 +27,7 @@ macro_rules! rules {
 
 const REBUILD: &str = "build it again; if the finding stays, report it as a bug of the compiler";
 const MARK: &str = "compile every object with -fcf-protection";
+const PROTECT_BRANCHES: &str = "compile every object with -mbranch-protection=standard";
 const READ: &str = "read the code at that address";
 
 rules! {
@@ -115,6 +116,8 @@ rules! {
         "sign it with `hauberk sign`, or start it with `hauberk run`";
     UnsignedSite = "unsigned-site", Error, "a system call site is signed for no call",
         "name its calls with `hauberk sign --allow`, or waive it if it must not run";
+    NotSignable = "not-signable", Error, "the file makes system calls, and only one for x86-64 can be signed",
+        "do not require signed-calls of it";
     LegacySite = "legacy-site", Error, x86_64::LEGACY_SITE, x86_64::NATIVE_SITE;
     OpenSite = "open-site", Note, "the number of a system call is chosen at run time",
         "see with `hauberk sign --sites` which calls it is signed for";
@@ -134,7 +137,7 @@ rules! {
 
     NoCanary = "no-canary", Error, "it lets out the address of a local, and has no canary",
         "compile with -fstack-protector-strong";
-    OtherGuard = "other-guard", Warning, "it seems to have a canary, but not from the thread's guard word",
+    OtherGuard = "other-guard", Warning, "it seems to have a canary, but not from the C library's guard word",
         "read its code, or compile without the options -mstack-protector-guard";
     ExposedParameter = "exposed-parameter", Note,
         "it lets out what seems to be a parameter's address, for which GCC adds no canary",
@@ -152,6 +155,13 @@ rules! {
     NoBranchTrackingMark = "no-ibt-mark", Error, "it is not marked for branch tracking", MARK;
     CetInactive = "cet-inactive", Error, "this machine has no shadow stacks",
         "run it on Linux 6.6 or later with a processor that has them, or use `returns`";
+    UnsignedReturn = "unsigned-return", Error, "a return address is saved without a signature", PROTECT_BRANCHES;
+    UnauthenticatedReturn = "unauthenticated-return", Error,
+        "it signs its return address, but does not authenticate it", READ;
+    NoBtiMark = "no-bti-mark", Error, "it is not marked for branch target identification", PROTECT_BRANCHES;
+    NoLandingPad = "no-landing-pad", Error, "it may be called through a pointer, and has no landing pad",
+        "compile it with -mbranch-protection=standard, or begin its assembly with `bti c`";
+    NoGcsMark = "no-gcs-mark", Error, "it is not marked for a guarded control stack", PROTECT_BRANCHES;
     OtherMachine = "other-machine", Warning, "its code is not for x86-64 or arm64",
         "ask for --checks headers, which serve every machine";
     NotCompiled = "not-compiled", Warning, "it has no machine code until it is linked",
@@ -162,7 +172,7 @@ rules! {
     HiddenKey = "hidden-key", Error, "its key is hidden, but not in execute-only memory",
         "run it where `hauberk doctor` finds protection keys, or require only `secret-key`";
     ReadableKey = "readable-key", Error, "a key page can be read",
-        "run it where `hauberk doctor` finds protection keys, or finds that the key can be hidden";
+        "run it where `hauberk doctor` finds protection keys or pointer authentication, or finds that the key can be hidden";
     NoVerifier = "no-verifier", Error, "nothing verifies the signatures of its system calls",
         "start it with `hauberk run`";
     VerifierUnmarked = "verifier-unmarked", Warning,
@@ -179,6 +189,7 @@ rules! {
         "audit as root, or restart the process if the file was replaced";
     ShadowStackOff = "shadow-stack-off", Error, "the process runs without a shadow stack",
         libc::ACTIVATE_SHADOW_STACK;
+    GcsOff = "gcs-off", Error, "the process runs without a guarded control stack", libc::ACTIVATE_GUARDED_STACK;
     WritableMapping = "writable-mapping", Error, "a mapping is both writable and executable",
         "link with -z noexecstack, or have the code generator switch between the two";
 

@@ -31,12 +31,19 @@ pub struct Unwind<'data> {
 
 impl<'data> Unwind<'data> {
     pub fn read(image: &Image<'data>) -> Result<Self> {
-        let (address, bytes) = image
-            .section_named(".eh_frame")
-            .map(|section| (section.address, section.bytes))
-            .or_else(|| find_by_header(image))
-            .unwrap_or_default();
+        let (address, bytes) = find(image);
         Self::parse(image.machine(), bytes, address)
+    }
+
+    /// The same for a file that may have entries which gimli does not know. It then reads a `copy`.
+    pub fn read_with(image: &Image<'data>, copy: &'data mut Vec<u8>) -> Result<Self> {
+        let (address, bytes) = find(image);
+        if image.machine() != Machine::Aarch64 {
+            return Self::parse(image.machine(), bytes, address);
+        }
+        copy.extend(bytes);
+        crate::aarch64::make_entries_plain(copy);
+        Self::parse(image.machine(), copy, address)
     }
 
     pub fn parse(machine: Machine, bytes: &'data [u8], address: u64) -> Result<Self> {
@@ -217,6 +224,13 @@ impl<'data> Unwind<'data> {
             .binary_search_by_key(&start, Entry::initial_address);
         index.ok().map(|index| &self.entries[index])
     }
+}
+
+fn find<'data>(image: &Image<'data>) -> (u64, &'data [u8]) {
+    let section = image.section_named(".eh_frame");
+    (section.map(|section| (section.address, section.bytes)))
+        .or_else(|| find_by_header(image))
+        .unwrap_or_default()
 }
 
 /// Finds the entries as an unwinder does, without section headers.

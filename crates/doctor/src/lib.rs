@@ -33,6 +33,13 @@ pub struct Check {
 /// What a probe has found: all is well, or else the status, the finding and the remedy.
 type Found = Result<String, (Status, String, String)>;
 
+/// Whether a page that may only be executed cannot be read.
+pub fn has_execute_only_memory() -> bool {
+    let is_readable = probe::Code::anonymous().and_then(|code| code.is_readable());
+    // An emulator keeps the kernel from reading such a page, but not the program.
+    is_readable.is_ok_and(|it| !it) && probe::can_duplicate_mappings()
+}
+
 fn warning(finding: &str, remedy: &str) -> Found {
     Err((Status::Warning, finding.into(), remedy.into()))
 }

@@ -5,6 +5,7 @@
 //! each report against the `policy` and the `baseline`, and one of the `formats` writes it out or
 //! spools it at once, so that memory follows the largest file. The `terms` head the report.
 
+mod aarch64;
 mod baseline;
 mod folder;
 pub mod formats;

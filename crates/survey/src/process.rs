@@ -1,13 +1,13 @@
 //! Audits a live process from /proc. It does not stop the process, and of its memory reads only libc's gates.
 
 use crate::verifier::{self, Tags};
-use crate::{Entry, Plan, Problem, Subject, key, lent, load, shares, system_check, x86_64};
+use crate::{Entry, Plan, Problem, Subject, aarch64, key, lent, load, shares, system_check, x86_64};
 use anyhow::{Context, Result, ensure};
 use hauberk_audit::{
     Check, CheckId, Checks, Evidence, Finding, Kind, Options, Report, Rule, Setting, Share, Verdict,
 };
 use hauberk_elf::abi::KEY_PAGE_PREFIX;
-use hauberk_elf::{Headers, Image, Record, RuntimeNote};
+use hauberk_elf::{Headers, Image, Machine, Record, RuntimeNote};
 use hauberk_host::files::{self, shown};
 use hauberk_host::loader;
 use hauberk_host::maps::{self, Mapping};
@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 pub const CHECKS: Checks = {
     use CheckId::*;
-    Checks::of(&[Nx, Cet, SecretKey, KeyPage, Verifier, Libraries])
+    Checks::of(&[Nx, Cet, Gcs, SecretKey, KeyPage, Verifier, Libraries])
 };
 
 pub const PAGE: u64 = 4096;
@@ -34,6 +34,7 @@ struct Module {
 
 #[derive(Default)]
 struct Facts {
+    machine: Option<Machine>,
     is_program: bool,
     is_hardened: bool,
     /// It holds a C library.
@@ -87,11 +88,15 @@ pub fn audit(
         .then(|| process.shares(&name))
         .flatten()
         .unzip();
+    let machine = facts(&modules).find_map(|it| it.machine).or(Machine::named(std::env::consts::ARCH));
+    let foreign = options.checks.foreign_to(machine);
     let judge = |id| match id {
+        _ if foreign.contains(id) => (CHECKS.contains(id) && !options.checks.spans_machines()).then(|| Check::of_other_machine(id)),
         CheckId::Pointers => all.as_ref().map(|share| judge_share(share, &modules)),
         CheckId::Nx => Some(process.nx()),
-        CheckId::Cet => Some(process.cet(&modules)),
-        CheckId::SecretKey | CheckId::KeyPage => Some(process.key(id, &modules)),
+        CheckId::Cet => Some(shadow_stack(id, x86_64::has_shadow_stack(process.id), Rule::ShadowStackOff, &modules)),
+CheckId::Gcs => Some(shadow_stack(id, aarch64::has_shadow_stack(&process.folder), Rule::GcsOff, &modules)),
+        CheckId::SecretKey | CheckId::KeyPage => Some(process.key(id, machine, &modules)),
         CheckId::Verifier => {
             let signed = facts(&modules).filter_map(|facts| facts.tags.as_ref());
             Some(verifier::judge(process.id, &Vec::from_iter(signed)))
@@ -226,36 +231,39 @@ impl Process {
         system_check(CheckId::Nx, verdict, &summary).with(findings)
     }
 
-    fn cet(&self, modules: &[Module]) -> Check {
-        let id = CheckId::Cet;
-        if x86_64::has_shadow_stack(self.id) {
-            return system_check(id, Verdict::Yes, "has a shadow stack");
-        }
-        let mut check = Check::of_rule(id, Evidence::System, Verdict::No, Rule::ShadowStackOff);
-        if facts(modules).any(|facts| facts.is_program && facts.is_marked) {
-            check.summary = "marked, not active".into();
-        }
-        check
-    }
-
-    fn key(&self, id: CheckId, modules: &[Module]) -> Check {
+    fn key(&self, id: CheckId, machine: Option<Machine>, modules: &[Module]) -> Check {
         let places = Vec::from_iter(facts(modules).filter_map(|facts| facts.key_page));
         // Until the runtime has started, a module's place for the page is still a part of its file.
         // The public round keys follow it, from the same memfd.
         let code = self.mappings.iter().filter(|it| it.is_executable);
         let pages = Vec::from_iter(code.filter(|mapping| {
-            facts(modules).any(|it| it.key_page_name.as_ref() == Some(&mapping.name))
+            facts(modules).any(|it| it.key_page_name.as_ref() == Some(&mapping.name)) || aarch64::is_pacga_page(mapping)
                 || (mapping.inode == 0 || !mapping.is_private)
                     && places.iter().any(|at| mapping.addresses.contains(at))
         }));
-        key::judge(id, &pages, &self.mappings, self.has_details)
+        match machine {
+            Some(Machine::Aarch64) => aarch64::judge_key(id, &pages, hauberk_doctor::has_execute_only_memory),
+            _ => key::judge(id, &pages, &self.mappings, self.has_details),
+        }
     }
+}
+
+/// `rule` is the finding if it is not active.
+fn shadow_stack(id: CheckId, is_active: bool, rule: Rule, modules: &[Module]) -> Check {
+    if is_active {
+        return system_check(id, Verdict::Yes, "has a shadow stack");
+    }
+    let mut check = Check::of_rule(id, Evidence::System, Verdict::No, rule);
+    if facts(modules).any(|facts| facts.is_program && facts.is_marked) {
+        check.summary = "marked, not active".into();
+    }
+    check
 }
 
 fn examine(process: u32, mapping: &Mapping, bytes: &[u8]) -> Facts {
     let (Ok(headers), Ok(image)) = (
         Headers::read(bytes),
-        Image::parse_loaded_for(&hauberk_elf::Machine::ALL, bytes),
+        Image::parse_loaded_for(&Machine::ALL, bytes),
     ) else {
         return Facts::default();
     };
@@ -263,6 +271,7 @@ fn examine(process: u32, mapping: &Mapping, bytes: &[u8]) -> Facts {
     let name = |note: &RuntimeNote| format!("/memfd:{KEY_PAGE_PREFIX}{} (deleted)", note.version);
     let key_page = || Some(note.as_ref()?.code.start.wrapping_add(mapping.bias(bytes)?));
     Facts {
+ machine: headers.machine,
         is_program: headers.kind != hauberk_elf::Kind::SharedObject,
         is_hardened: Record::read_all(&image).is_ok_and(|records| !records.is_empty()),
         is_static: headers.is_static,

@@ -25,7 +25,7 @@ use crate::scan::Traits;
 use hauberk_code::Code;
 use hauberk_elf::Image;
 use hauberk_isa::Decoded;
-use hauberk_isa::aarch64::Instruction;
+use hauberk_isa::aarch64::{Instruction, Operation};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -57,6 +57,10 @@ impl Processor for Instruction {
 
     fn is_toolchains(image: &Image, code: &Range<u64>, _: bool) -> bool {
         toolchain::is_toolchains(image, code)
+    }
+
+    fn is_pad_for_calls(&self) -> bool {
+        matches!(self.operation, Operation::Landing { calls: true, .. } | Operation::Sign { lands: true })
     }
 
     fn main_in_start(image: &Image, steps: &[Self]) -> Option<u64> {

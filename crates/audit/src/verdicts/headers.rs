@@ -65,9 +65,6 @@ pub fn nx(headers: &Headers) -> Check {
 pub fn cet(headers: &Headers, has_shadow_stacks: bool) -> Check {
     let id = CheckId::Cet;
     let (verdict, summary) = match (headers.shadow_stack, headers.branch_tracking) {
-        _ if headers.marks_of != Some(hauberk_elf::Machine::X86_64) => {
-            return met(id, Verdict::NotNeeded, crate::x86_64::NO_MARKS);
-        }
         (true, true) if has_shadow_stacks => {
             (Verdict::Yes, "marked; --pid tells whether it is active")
         }
@@ -84,6 +81,21 @@ pub fn cet(headers: &Headers, has_shadow_stacks: bool) -> Check {
         .with((!headers.shadow_stack).then_some(Rule::NoShadowStackMark))
         .with((!headers.branch_tracking).then_some(Rule::NoBranchTrackingMark))
         .with((headers.shadow_stack && !has_shadow_stacks).then_some(Rule::CetInactive))
+}
+
+pub fn gcs(headers: &Headers) -> Check {
+    match headers.shadow_stack {
+        true => met(CheckId::Gcs, Verdict::Yes, "marked; --pid tells whether it is active"),
+        false => met(CheckId::Gcs, Verdict::No, "not marked").with([Rule::NoGcsMark]),
+    }
+}
+
+impl Check {
+    /// Of a protection that only another processor has.
+    pub fn of_other_machine(id: CheckId) -> Self {
+        let owner = if id == CheckId::Cet { "x86" } else { "arm64" };
+        met(id, Verdict::NotNeeded, &format!("only {owner} has it"))
+    }
 }
 
 pub fn rpath(headers: &Headers) -> Check {

@@ -3,11 +3,12 @@
 use super::Subject;
 use crate::report::{Check, Evidence, Finding, Status, Verdict};
 use crate::{CheckId, Kind, Rule};
+use hauberk_elf::{Image, Machine};
 use hauberk_sign::Site;
 use std::collections::HashMap;
 
 /// `signed` is `None` for a file that is not signed.
-pub fn judge(subject: &Subject, signed: Option<&[Site]>) -> Check {
+pub fn judge(subject: &Subject, image: &Image, signed: Option<&[Site]>) -> Check {
     let id = CheckId::SignedCalls;
     if subject.kind == Kind::Object {
         return Check::new(
@@ -73,6 +74,9 @@ pub fn judge(subject: &Subject, signed: Option<&[Site]>) -> Check {
         0 => "makes no system call of its own".into(),
         _ => format!("{covered} of {sites} sites are signed"),
     };
+    if image.machine() != Machine::X86_64 && !check.verdict.is_met() {
+        check.findings = vec![Rule::NotSignable.into()];
+    }
     if signed.is_some() {
         (check.notes).push("`hauberk verify` holds the tags against the key".into());
     }

@@ -31,7 +31,6 @@ use hauberk_isa::Decoded;
 use iced_x86::{Instruction, Mnemonic, Register};
 use std::ops::Range;
 
-pub const NO_MARKS: &str = "only x86 has it";
 pub const LEGACY_SITE: &str = "int 0x80 and sysenter cannot be signed";
 pub const NATIVE_SITE: &str = "use the syscall instruction";
 

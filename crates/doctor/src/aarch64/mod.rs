@@ -1,7 +1,7 @@
 //! What an arm64 processor and its kernel offer, and which form of the key the runtime takes for that.
 //! The conditions are those of runtime/arch/aarch64/key_form.c.
 
-use crate::{Check, Found, fault, key_page, probe, warning};
+use crate::{Check, Found, fault, key_page, warning};
 use hauberk_abi::aarch64::KEY_PAGE_SIZE;
 use rustix::param::{linux_hwcap, page_size};
 
@@ -11,9 +11,7 @@ const GET_AUTHENTICATION: &str =
 pub fn checks() -> Vec<Check> {
     let has = |feature| linux_hwcap().0 as libc::c_ulong & feature != 0;
     let (has_authentication, has_aes) = (has(libc::HWCAP_PACG), has(libc::HWCAP_AES));
-    let is_readable = probe::Code::anonymous().and_then(|code| code.is_readable());
-    // An emulator keeps the kernel from reading such a page, but not the program.
-    let has_execute_only = is_readable.is_ok_and(|it| !it) && probe::can_duplicate_mappings();
+    let has_execute_only = crate::has_execute_only_memory();
     // What a feature's absence means depends on the others, so only `key` judges.
     let tell = |name, is_present, feature| {
         let verb = if is_present { "has" } else { "lacks" };

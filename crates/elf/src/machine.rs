@@ -25,6 +25,8 @@ pub(crate) struct Numbers {
     pub spill: [u32; 2],
     pub fill: [u32; 2],
     pub draw_shift: u32,
+    /// Of the trap that ends the code which a note names.
+    pub trap_size: u64,
     /// Where each routine for code pointers lies among them, by its name.
     pub pointer_routines: &'static [(&'static str, u32)],
     pub relocation: fn(u32) -> Relocation,

@@ -119,7 +119,7 @@ impl Annex {
             let name = bytes.iter().skip(NAME_AT).take_while(|&&byte| byte != 0);
             let (_, addresses) = decode(bytes, address)?;
             let &[start, last, leaving] = addresses.first_chunk().context(TOO_SHORT)?;
-            let end = last.wrapping_add(1);
+            let end = last.wrapping_add(image.machine().numbers().trap_size);
             Ok(Self {
                 code: start..end,
                 leaving: leaving..end,
@@ -192,7 +192,7 @@ impl RuntimeNote {
         let note = Self {
             machine,
             version,
-            code: key_page..last.wrapping_add(1),
+            code: key_page..last.wrapping_add(numbers.trap_size),
             spill: spill.map(at),
             fill: numbers.fill.map(at),
             draw_shift: at(numbers.draw_shift),

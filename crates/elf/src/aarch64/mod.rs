@@ -24,6 +24,7 @@ pub(crate) static NUMBERS: Numbers = Numbers {
     spill: [layout::ROUTINE_SPILL; 2],
     fill: [layout::ROUTINE_FILL; 2],
     draw_shift: layout::ROUTINE_DRAW_SHIFT,
+    trap_size: 4,
     pointer_routines: pointer_routines!(layout),
     relocation,
     object_base: 0x4900_0000,

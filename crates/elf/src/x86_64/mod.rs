@@ -23,6 +23,7 @@ pub(crate) static NUMBERS: Numbers = Numbers {
     spill: [layout::ROUTINE_SPILL, layout::ROUTINE_SPILL_FRAME],
     fill: [layout::ROUTINE_FILL, layout::ROUTINE_FILL_FRAME],
     draw_shift: layout::ROUTINE_DRAW_SHIFT,
+    trap_size: 1,
     pointer_routines: pointer_routines!(
         layout,
         ("builtin_longjmp", layout::POINTERS_BUILTIN_LONGJMP)

@@ -131,6 +131,9 @@ static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
                              TargetPassConfig *Config) {
   // The machine passes know the code of one selector of instructions.
   Target.setGlobalISel(false);
+  // An outlined piece has no record, and its caller's return address may wait
+  // in memory unchecked. The pass would also part our steps from the printer.
+  Target.setMachineOutliner(false);
   // A link that does not optimise has yet to lower `zero`. The optimiser and
   // FORTIFY have used what they know of the allocators that `jitter` replaces,
   // and no claim of `pointers` hides their addresses yet.

@@ -7,6 +7,7 @@
 
 #include "llvm/CodeGen/AsmPrinter.h"
 #include "llvm/CodeGen/AsmPrinterHandler.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/LegacyPassManagers.h"
 
 namespace hauberk {
@@ -26,16 +27,22 @@ public:
     MachineFunctionPass::getAnalysisUsage(AU);
   }
 
-  bool runOnMachineFunction(llvm::MachineFunction &) override {
+  bool runOnMachineFunction(llvm::MachineFunction &MF) override {
     if (std::exchange(IsDone, true))
       return false;
     auto &Manager =
         static_cast<llvm::FPPassManager &>(getResolver()->getPMDataManager());
     for (unsigned I = 0; I < Manager.getNumContainedPasses(); ++I)
       if (auto *Printer =
-              dynamic_cast<llvm::AsmPrinter *>(Manager.getContainedPass(I)))
+              dynamic_cast<llvm::AsmPrinter *>(Manager.getContainedPass(I))) {
         Printer->addAsmPrinterHandler(
             std::make_unique<Writer>(*Printer, getAnalysis<Needs>()...));
+        return false;
+      }
+    if (llvm::TargetPassConfig::willCompleteCodeGenPipeline())
+      MF.getFunction().getContext().emitError(
+          "hauberk: an option has added a pass over the whole module to code "
+          "generation, which leaves the protections incomplete; remove it");
     return false;
   }
 

@@ -79,8 +79,6 @@ static bool usesScalableVectors(const Function &F) {
 }
 
 void Arm64::prepareFrame(Function &F) const {
-  // An outlined piece would save the link register unchecked.
-  F.addFnAttr("nooutline");
   if (usesScalableVectors(F)) {
     F.addFnAttr(ScalableAttribute);
     F.addFnAttr("frame-pointer", "all");
@@ -152,6 +150,25 @@ static bool isNeedless(const MachineInstr &MI) {
                       MI.getOperand(0).getReg().asMCReg());
 }
 
+/// A pair's offset reaches 504 bytes. LLVM lets it wrap where a convention saves
+/// more than that, so such a pair becomes two instructions.
+static void splitIfFar(MachineInstr &MI) {
+  constexpr unsigned Base = 2, Offset = 3, OffsetBits = 7;
+  bool Stores = MI.getOpcode() == OPCODE("STPXi");
+  if ((!Stores && MI.getOpcode() != OPCODE("LDPXi")) ||
+      !MI.getOperand(Offset).isImm() ||
+      isInt<OffsetBits>(MI.getOperand(Offset).getImm()))
+    return;
+  Cursor Code(MI);
+  Code.Flags = MI.getFlags();
+  for (unsigned Half : {0, 1})
+    Code.add(Stores ? OPCODE("STRXui") : OPCODE("LDRXui"))
+        .add(MI.getOperand(Half))
+        .add(MI.getOperand(Base))
+        .addImm(MI.getOperand(Offset).getImm() + Half);
+  MI.eraseFromParent();
+}
+
 int64_t Arm64::finishArea(MachineFunction &MF) const {
   std::optional<int64_t> Slot = placeOf(MF, registers().Link),
                          Area = placeOf(MF, REGISTER("X17"));
@@ -161,6 +178,8 @@ int64_t Arm64::finishArea(MachineFunction &MF) const {
     for (MachineInstr &MI : make_early_inc_range(B))
       if (isNeedless(MI) || isWindowsUse(MI))
         MI.eraseFromParent();
+      else
+        splitIfFar(MI);
   for (CalleeSavedInfo &Saved : MF.getFrameInfo().getCalleeSavedInfo())
     if (Saved.getReg() == REGISTER("X16") || Saved.getReg() == REGISTER("X17"))
       Saved.setRestored(false);

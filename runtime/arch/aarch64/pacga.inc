@@ -3,8 +3,8 @@
 // the second word are a label, which keeps the uses apart.
 
 // No pointer has these labels, nor that of SPILL_MARK.
-#define WORD_LABEL MAKE_LABEL(POINTER_FACT, 4)
-#define SUM_LABEL MAKE_LABEL(POINTER_FACT, 6)
+#define START_LABEL MAKE_LABEL(POINTER_FACT, 4)
+#define END_LABEL MAKE_LABEL(POINTER_FACT, 6)
 
 // A chain, whose inner links stay secret. The last link takes the area again, so
 // that a collision in the others is of no use at another place.
@@ -21,28 +21,38 @@
   pacga x15, x12, x15
 .endm
 
-// XORs 64 bits for x12 into `sum`: half for the label in x14, and half for the next.
-.macro ADD_WIDE_MAC sum
+// Starts the chains in x16 and x17 from x12: one for the label in x14, and one for
+// the next label.
+.macro START_CHAINS
   pacga x16, x12, x14
-  eor \sum, \sum, x16
-  eor x14, x14, #1 << ADDRESS_BITS
-  pacga x16, x12, x14
-  eor \sum, \sum, x16, lsr #32
+  orr x14, x14, #1 << ADDRESS_BITS
+  pacga x17, x12, x14
 .endm
 
-// A sum of only 32 bits would collide among the seals that one process makes.
+.macro EXTEND_CHAINS word
+  pacga x16, \word, x16
+  pacga x17, \word, x17
+.endm
+
+// There are two chains, since one alone would collide among the seals that a process
+// makes. They take the words from the last to the first.
 .macro SEAL_PACGA
-  mov x17, #0
-  mov x14, #WORD_LABEL << ADDRESS_BITS
-  ADD_WIDE_MAC x17
-1:
   mov x14, x15
-  movk x14, #WORD_LABEL, lsl #ADDRESS_BITS
-  sub x15, x15, #8
-  ldr x12, [x11, x15]
-  ADD_WIDE_MAC x17
-  cbnz x15, 1b
-  mov x12, x17
-  mov x14, #SUM_LABEL << ADDRESS_BITS
-  ADD_WIDE_MAC x15
+  movk x14, #START_LABEL, lsl #ADDRESS_BITS
+  START_CHAINS
+  add x15, x11, x15
+  tbz x14, #3, 1f
+  ldr x12, [x15, #-8]!
+  b 2f
+1:
+  ldp x12, x14, [x15, #-16]!
+  EXTEND_CHAINS x14
+2:
+  EXTEND_CHAINS x12
+  cmp x15, x11
+  b.hi 1b
+  orr x12, x16, x17, lsr #32
+  mov x14, #END_LABEL << ADDRESS_BITS
+  START_CHAINS
+  orr x15, x16, x17, lsr #32
 .endm

@@ -52,9 +52,12 @@ __attribute__((target("pauth"))) static uint64_t pacga(uint64_t a, uint64_t b) {
   return a;
 }
 
-static uint64_t wide(uint64_t word, uint64_t label, uint64_t end) {
-  return pacga(word, end + (label << 48)) |
-         pacga(word, end + ((label + 1) << 48)) >> 32;
+static uint64_t chain(uint64_t label, uint64_t first, const uint64_t *words,
+                      uint64_t count) {
+  uint64_t link = pacga(first, 8 * count + (label << 48));
+  while (count--)
+    link = pacga(words[count], link);
+  return link;
 }
 
 static uint64_t spill_tag(uint64_t address, const struct area *area) {
@@ -98,10 +101,9 @@ static void check_pointer(uint64_t value, uint64_t bound) {
 
 static uint64_t seal(uint64_t first, const uint64_t *words, uint64_t count) {
   if (uses_pacga()) {
-    uint64_t sum = wide(first, 0xc004, 0);
-    for (uint64_t i = 0; i < count; ++i)
-      sum ^= wide(words[i], 0xc004, 8 * (i + 1));
-    return wide(sum, 0xc006, 0);
+    uint64_t both = chain(0xc004, first, words, count) |
+                    chain(0xc005, first, words, count) >> 32;
+    return chain(0xc006, both, NULL, 0) | chain(0xc007, both, NULL, 0) >> 32;
   }
   block sum = {first, 0};
   for (uint64_t i = 0; i < count; ++i)

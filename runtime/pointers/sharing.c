@@ -6,6 +6,7 @@
 
 #include "abi/type_graph.h"
 #include "libc_facts.h"
+#include "notes.h"
 #include "system.h"
 
 struct symbols {
@@ -167,6 +168,26 @@ static void share_spelt_names(const struct graph *graph, const char *text,
   }
 }
 
+// Some linkers put constants into one segment with the headers and the code,
+// and so with the key page, which may be unreadable.
+static void share_constants(const struct graph *graph,
+                            const struct module *module,
+                            const Elf64_Phdr *segment) {
+  if (segment->p_flags != PF_R &&
+      (segment->p_flags != (PF_R | PF_X) || segment->p_offset))
+    return;
+  uintptr_t start = module->base + segment->p_vaddr;
+  uintptr_t end = start + segment->p_filesz;
+  const struct runtime_note *note =
+      (const void *)__hauberk_find_note(module, NOTE_TYPE_RUNTIME);
+  uintptr_t key_page = note ? noted_address(module, note, note->key_page) : 0;
+  if (start <= key_page && key_page < end) {
+    share_spelt_names(graph, (const char *)start, key_page - start);
+    start = key_page + KEY_PAGE_SIZE;
+  }
+  share_spelt_names(graph, (const char *)start, end - start);
+}
+
 static bool is_libcs_plugin(const struct member *member) {
   const char *file = __hauberk_file_name(&member->module);
   return starts_with(file, LIBC_NAME_SERVICE_PREFIX) ||
@@ -195,9 +216,7 @@ void __hauberk_find_lookups(const struct graph *graph) {
     const struct module *module = &member->module;
     for (const Elf64_Phdr *segment = module->segments;
          segment < module->segments + module->count; ++segment)
-      if (segment->p_type == PT_LOAD && segment->p_flags == PF_R)
-        share_spelt_names(graph,
-                          (const char *)(module->base + segment->p_vaddr),
-                          segment->p_filesz);
+      if (segment->p_type == PT_LOAD)
+        share_constants(graph, module, segment);
   }
 }

@@ -100,11 +100,14 @@ impl Checks {
     /// Those of these checks that ask for another processor's own protections than `machine`'s.
     pub fn foreign_to(self, machine: Option<Machine>) -> Self {
         use CheckId::*;
-        Self(self.0 & match machine {
-            Some(Machine::Aarch64) => Self::of(&[Cet]).0,
-            Some(Machine::X86_64) => Self::of(&[PacRet, Bti, Gcs]).0,
-            None => Self::of(&[Cet, PacRet, Bti, Gcs]).0,
-        })
+        Self(
+            self.0
+                & match machine {
+                    Some(Machine::Aarch64) => Self::of(&[Cet]).0,
+                    Some(Machine::X86_64) => Self::of(&[PacRet, Bti, Gcs]).0,
+                    None => Self::of(&[Cet, PacRet, Bti, Gcs]).0,
+                },
+        )
     }
 
     /// Whether it has those of every processor, as a group does. Then a report leaves out the others'.

@@ -23,12 +23,14 @@ use std::ops::Range;
 pub fn audit(
     kind: Kind,
     image: &Image,
- headers: &Headers,
+    headers: &Headers,
     signed: Option<&[Site]>,
     wanted: Checks,
 ) -> Result<(Vec<Check>, Vec<Function>)> {
     match image.machine() {
-        Machine::X86_64 => audit_as::<hauberk_isa::Instruction>(kind, image, headers, signed, wanted),
+        Machine::X86_64 => {
+            audit_as::<hauberk_isa::Instruction>(kind, image, headers, signed, wanted)
+        }
         Machine::Aarch64 => {
             audit_as::<hauberk_isa::aarch64::Instruction>(kind, image, headers, signed, wanted)
         }
@@ -38,7 +40,7 @@ pub fn audit(
 fn audit_as<I: Processor>(
     kind: Kind,
     image: &Image,
- headers: &Headers,
+    headers: &Headers,
     signed: Option<&[Site]>,
     wanted: Checks,
 ) -> Result<(Vec<Check>, Vec<Function>)> {
@@ -108,7 +110,11 @@ fn audit_as<I: Processor>(
         CheckId::Canary => Some(verdicts::guards::canary(&subject, &guards, &own_code)),
         CheckId::StackClash => Some(verdicts::stack_clash::judge(&subject)),
         CheckId::PacRet => Some(verdicts::signed_returns::judge(&subject)),
-        CheckId::Bti => Some(verdicts::landing_pads::judge::<I>(&subject, image, headers.branch_tracking)),
+        CheckId::Bti => Some(verdicts::landing_pads::judge::<I>(
+            &subject,
+            image,
+            headers.branch_tracking,
+        )),
         CheckId::Fortify => Some(verdicts::fortify::judge(&subject, image)),
         _ => None,
     };

@@ -58,14 +58,18 @@ impl Options {
 
     /// Without the checks of other processors' own protections.
     fn own(self, headers: &Headers) -> Self {
-        let checks = self.checks.without(self.checks.foreign_to(headers.marks_of));
+        let checks = self
+            .checks
+            .without(self.checks.foreign_to(headers.marks_of));
         Self { checks, ..self }
     }
 
     /// The verdicts on those, where they were asked for by name.
     fn foreign(self, headers: &Headers) -> impl Iterator<Item = Check> {
         let foreign = self.checks.foreign_to(headers.marks_of).iter();
-        foreign.filter(move |_| !self.checks.spans_machines()).map(Check::of_other_machine)
+        foreign
+            .filter(move |_| !self.checks.spans_machines())
+            .map(Check::of_other_machine)
     }
 }
 

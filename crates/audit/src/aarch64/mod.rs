@@ -60,7 +60,10 @@ impl Processor for Instruction {
     }
 
     fn is_pad_for_calls(&self) -> bool {
-        matches!(self.operation, Operation::Landing { calls: true, .. } | Operation::Sign { lands: true })
+        matches!(
+            self.operation,
+            Operation::Landing { calls: true, .. } | Operation::Sign { lands: true }
+        )
     }
 
     fn main_in_start(image: &Image, steps: &[Self]) -> Option<u64> {

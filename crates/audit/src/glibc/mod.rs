@@ -16,7 +16,8 @@ pub const NEVER_RETURN_OR_THROW: &[&str] = &[
 pub const NEVER_RETURN: &[&str] = &["__pthread_unwind_next"];
 pub const ACTIVATE_SHADOW_STACK: &str =
     "mark every module, and start it with GLIBC_TUNABLES=glibc.cpu.hwcaps=SHSTK";
-pub const ACTIVATE_GUARDED_STACK: &str = "mark every module, and start it with GLIBC_TUNABLES=glibc.cpu.aarch64_gcs=1";
+pub const ACTIVATE_GUARDED_STACK: &str =
+    "mark every module, and start it with GLIBC_TUNABLES=glibc.cpu.aarch64_gcs=1";
 
 /// What the stubs in `libc_nonshared.a`, such as `atexit`, jump to.
 pub const STUB_TARGETS: [&[u8]; 3] = [

@@ -157,11 +157,16 @@ impl Tally {
     }
 }
 
-/// Each whole run of letters, digits and `_` that a zero byte ends, in the segments that are only readable.
+/// Each whole run of letters, digits and `_` that a zero byte ends, in the segments that are only readable,
+/// and in one that has the headers, the code and the constants together.
 fn spelled_names(image: &Image) -> FxHashSet<Node> {
     let file = image.file();
     let segments = (file.elf_program_headers().iter())
-        .filter(|it| it.p_type(LE) == elf::PT_LOAD && it.p_flags(LE) == elf::PF_R)
+        .filter(|it| it.p_type(LE) == elf::PT_LOAD)
+        .filter(|it| {
+            let is_joint = it.p_flags(LE) == elf::PF_R | elf::PF_X && it.p_offset(LE) == 0;
+            it.p_flags(LE) == elf::PF_R || is_joint
+        })
         .filter_map(|segment| segment.data(LE, file.data()).ok());
     let is_end = |byte: &u8| !byte.is_ascii_alphanumeric() && *byte != b'_';
     let runs = segments.flat_map(|bytes| bytes.split_inclusive(is_end));

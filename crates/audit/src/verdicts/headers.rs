@@ -85,7 +85,11 @@ pub fn cet(headers: &Headers, has_shadow_stacks: bool) -> Check {
 
 pub fn gcs(headers: &Headers) -> Check {
     match headers.shadow_stack {
-        true => met(CheckId::Gcs, Verdict::Yes, "marked; --pid tells whether it is active"),
+        true => met(
+            CheckId::Gcs,
+            Verdict::Yes,
+            "marked; --pid tells whether it is active",
+        ),
         false => met(CheckId::Gcs, Verdict::No, "not marked").with([Rule::NoGcsMark]),
     }
 }

@@ -13,7 +13,11 @@ use rustc_hash::FxHashSet;
 
 pub fn judge<I: Processor>(subject: &Subject, image: &Image, is_marked: bool) -> Check {
     let regions = subject.map.regions();
-    let has_pad = |index: usize| I::read(image, regions[index].code.clone()).next().is_some_and(|it| it.is_pad_for_calls());
+    let has_pad = |index: usize| {
+        I::read(image, regions[index].code.clone())
+            .next()
+            .is_some_and(|it| it.is_pad_for_calls())
+    };
     let taken = taken::<I>(subject, image);
     let mut check = subject.tally(CheckId::Bti, Evidence::Code, |index, _| {
         let start = regions[index].code.start;
@@ -26,7 +30,8 @@ pub fn judge<I: Processor>(subject: &Subject, image: &Image, is_marked: bool) ->
     let having = check.count(&[Status::Verified]);
     let needing = check.total() - check.count(&[Status::NotNeeded]);
     let mark = if is_marked { "marked" } else { "not marked" };
-    check.summary = format!("{mark}; landing pads in {having} of the {needing} functions that need one");
+    check.summary =
+        format!("{mark}; landing pads in {having} of the {needing} functions that need one");
     match (is_marked, check.verdict) {
         (true, Verdict::NotNeeded) => check.verdict = Verdict::Yes,
         (true, _) => {}
@@ -44,12 +49,22 @@ pub fn judge<I: Processor>(subject: &Subject, image: &Image, is_marked: bool) ->
 
 /// The addresses that data holds, that code takes, or that other files may ask for.
 fn taken<I: Processor>(subject: &Subject, image: &Image) -> FxHashSet<u64> {
-    let code = (subject.map.regions().par_iter()).flat_map_iter(|it| I::read(image, it.code.clone()));
-    let named = code.filter(|it| it.link() == Link::Address).map(|it| it.target());
+    let code =
+        (subject.map.regions().par_iter()).flat_map_iter(|it| I::read(image, it.code.clone()));
+    let named = code
+        .filter(|it| it.link() == Link::Address)
+        .map(|it| it.target());
     let mut taken: FxHashSet<u64> = named.filter(|&it| image.is_code(it)).collect();
     taken.extend(image.code_pointers());
-    let in_object = image.file().symbols().filter(|it| image.is_object() && it.is_global());
+    let in_object = image
+        .file()
+        .symbols()
+        .filter(|it| image.is_object() && it.is_global());
     let exports = image.file().dynamic_symbols().chain(in_object);
-    taken.extend(exports.filter(|it| it.kind() == object::SymbolKind::Text).map(|it| it.address()));
+    taken.extend(
+        exports
+            .filter(|it| it.kind() == object::SymbolKind::Text)
+            .map(|it| it.address()),
+    );
     taken
 }

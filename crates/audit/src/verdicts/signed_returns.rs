@@ -11,7 +11,9 @@ pub fn judge(subject: &Subject) -> Check {
         match (frame.saves_return, frame.signs_return, traits.has_way_out()) {
             (None, ..) | (_, false, false) => Status::NotNeeded.into(),
             (Some(at), false, _) => subject.lacking(index, Rule::UnsignedReturn.at(at)),
-            (Some(at), _, true) if !frame.authenticates_return => Outcome::broken(Rule::UnauthenticatedReturn.at(at)),
+            (Some(at), _, true) if !frame.authenticates_return => {
+                Outcome::broken(Rule::UnauthenticatedReturn.at(at))
+            }
             _ => Status::Verified.into(),
         }
     });

@@ -30,7 +30,8 @@ pub struct Frame {
     pub has_tail_call: bool,
     /// It stores a return address that came in a register.
     pub saves_return: Option<u64>,
-    /// It has the processor sign that, and authenticate it.
+    /// It loads that again, has the processor sign it, and has it authenticated.
+    pub reloads_return: bool,
     pub signs_return: bool,
     pub authenticates_return: bool,
 }
@@ -44,6 +45,7 @@ impl Frame {
         self.probes_in_loop |= part.probes_in_loop;
         self.has_tail_call |= part.has_tail_call;
         self.saves_return = self.saves_return.or(part.saves_return);
+        self.reloads_return |= part.reloads_return;
         self.signs_return |= part.signs_return;
         self.authenticates_return |= part.authenticates_return;
     }

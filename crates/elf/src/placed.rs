@@ -73,7 +73,10 @@ impl PlacedObject {
                     .wrapping_add(symbol.st_value(LE)),
                 None if symbol.is_absolute(LE) => symbol.st_value(LE),
                 None => (symbols.symbol_name(LE, symbol).ok())
-                    .and_then(|name| routine_in_object(machine, name))
+                    .and_then(|name| match (machine, name) {
+                        (Machine::Aarch64, b"_GLOBAL_OFFSET_TABLE_") => Some(SLOTS.start),
+                        _ => routine_in_object(machine, name),
+                    })
                     .unwrap_or(place_of_symbol(index)),
             };
             let at = offset_of((&raw const *symbol).cast()) + offset_of!(elf::Sym64<LE>, st_value);

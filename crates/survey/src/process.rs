@@ -1,7 +1,9 @@
 //! Audits a live process from /proc. It does not stop the process, and of its memory reads only libc's gates.
 
 use crate::verifier::{self, Tags};
-use crate::{Entry, Plan, Problem, Subject, aarch64, key, lent, load, shares, system_check, x86_64};
+use crate::{
+    Entry, Plan, Problem, Subject, aarch64, key, lent, load, shares, system_check, x86_64,
+};
 use anyhow::{Context, Result, ensure};
 use hauberk_audit::{
     Check, CheckId, Checks, Evidence, Finding, Kind, Options, Report, Rule, Setting, Share, Verdict,
@@ -88,14 +90,27 @@ pub fn audit(
         .then(|| process.shares(&name))
         .flatten()
         .unzip();
-    let machine = facts(&modules).find_map(|it| it.machine).or(Machine::named(std::env::consts::ARCH));
+    let machine = facts(&modules)
+        .find_map(|it| it.machine)
+        .or(Machine::named(std::env::consts::ARCH));
     let foreign = options.checks.foreign_to(machine);
     let judge = |id| match id {
-        _ if foreign.contains(id) => (CHECKS.contains(id) && !options.checks.spans_machines()).then(|| Check::of_other_machine(id)),
+        _ if foreign.contains(id) => (CHECKS.contains(id) && !options.checks.spans_machines())
+            .then(|| Check::of_other_machine(id)),
         CheckId::Pointers => all.as_ref().map(|share| judge_share(share, &modules)),
         CheckId::Nx => Some(process.nx()),
-        CheckId::Cet => Some(shadow_stack(id, x86_64::has_shadow_stack(process.id), Rule::ShadowStackOff, &modules)),
-CheckId::Gcs => Some(shadow_stack(id, aarch64::has_shadow_stack(&process.folder), Rule::GcsOff, &modules)),
+        CheckId::Cet => Some(shadow_stack(
+            id,
+            x86_64::has_shadow_stack(process.id),
+            Rule::ShadowStackOff,
+            &modules,
+        )),
+        CheckId::Gcs => Some(shadow_stack(
+            id,
+            aarch64::has_shadow_stack(&process.folder),
+            Rule::GcsOff,
+            &modules,
+        )),
         CheckId::SecretKey | CheckId::KeyPage => Some(process.key(id, machine, &modules)),
         CheckId::Verifier => {
             let signed = facts(&modules).filter_map(|facts| facts.tags.as_ref());
@@ -237,12 +252,15 @@ impl Process {
         // The public round keys follow it, from the same memfd.
         let code = self.mappings.iter().filter(|it| it.is_executable);
         let pages = Vec::from_iter(code.filter(|mapping| {
-            facts(modules).any(|it| it.key_page_name.as_ref() == Some(&mapping.name)) || aarch64::is_pacga_page(mapping)
+            facts(modules).any(|it| it.key_page_name.as_ref() == Some(&mapping.name))
+                || aarch64::is_pacga_page(mapping)
                 || (mapping.inode == 0 || !mapping.is_private)
                     && places.iter().any(|at| mapping.addresses.contains(at))
         }));
         match machine {
-            Some(Machine::Aarch64) => aarch64::judge_key(id, &pages, hauberk_doctor::has_execute_only_memory),
+            Some(Machine::Aarch64) => {
+                aarch64::judge_key(id, &pages, hauberk_doctor::has_execute_only_memory)
+            }
             _ => key::judge(id, &pages, &self.mappings, self.has_details),
         }
     }
@@ -271,7 +289,7 @@ fn examine(process: u32, mapping: &Mapping, bytes: &[u8]) -> Facts {
     let name = |note: &RuntimeNote| format!("/memfd:{KEY_PAGE_PREFIX}{} (deleted)", note.version);
     let key_page = || Some(note.as_ref()?.code.start.wrapping_add(mapping.bias(bytes)?));
     Facts {
- machine: headers.machine,
+        machine: headers.machine,
         is_program: headers.kind != hauberk_elf::Kind::SharedObject,
         is_hardened: Record::read_all(&image).is_ok_and(|records| !records.is_empty()),
         is_static: headers.is_static,

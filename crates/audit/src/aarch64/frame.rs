@@ -86,7 +86,9 @@ impl frame::Watch<Instruction> for Watch {
         }
         self.is_torn_down |= tears_down(step);
         match operation {
-            Operation::Load { to, memory, .. } => self.access(step, memory, [to, ZERO], false),
+            Operation::Load {
+                to, second, memory, ..
+            } => self.access(step, memory, [to, second.unwrap_or(ZERO)], false),
             Operation::Store {
                 from,
                 second,
@@ -241,6 +243,7 @@ impl Watch {
             self.bases |= memory.base.bit();
         }
         if !stores {
+            self.frame.reloads_return |= registers.contains(&LR) && place.is_some();
             return;
         }
         if registers.contains(&LR) && place.is_some() && !self.has_called {

@@ -38,7 +38,8 @@ pub fn judge<I: Processor>(subject: &Subject, image: &Image, is_marked: bool) ->
         // Without the mark, the processor asks for no pad.
         (false, _) => {
             check.verdict = Verdict::No;
-            if having == 0 {
+            // If only a few functions lack one, they show which object has cost the file its mark.
+            if having <= needing / 2 {
                 check.findings.clear();
             }
             check.findings.insert(0, Rule::NoBtiMark.into());

@@ -8,7 +8,11 @@ use crate::{CheckId, Rule};
 pub fn judge(subject: &Subject) -> Check {
     let mut check = subject.tally(CheckId::PacRet, Evidence::Code, |index, _| {
         let (traits, frame) = (&subject.traits[index], &subject.traits[index].frame);
-        match (frame.saves_return, frame.signs_return, traits.has_way_out()) {
+        match (
+            frame.saves_return,
+            frame.signs_return,
+            frame.reloads_return && traits.has_way_out(),
+        ) {
             (None, ..) | (_, false, false) => Status::NotNeeded.into(),
             (Some(at), false, _) => subject.lacking(index, Rule::UnsignedReturn.at(at)),
             (Some(at), _, true) if !frame.authenticates_return => {

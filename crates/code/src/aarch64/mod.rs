@@ -30,12 +30,17 @@ pub(crate) fn make_entries_plain(mut entries: &mut [u8]) {
     /// After the identifier 0 and the version.
     const LETTERS_AT: usize = 5;
     while let Some((length, rest)) = entries.split_first_chunk_mut() {
-        let Some((entry, rest)) = rest.split_at_mut_checked(u32::from_le_bytes(*length) as usize).filter(|it| !it.0.is_empty()) else {
+        let Some((entry, rest)) = rest
+            .split_at_mut_checked(u32::from_le_bytes(*length) as usize)
+            .filter(|it| !it.0.is_empty())
+        else {
             return;
         };
         if entry.starts_with(&0u32.to_le_bytes()) {
             let letters = entry.iter_mut().skip(LETTERS_AT).take_while(|it| **it != 0);
-            letters.filter(|it| b"BG".contains(it)).for_each(|it| *it = b'S');
+            letters
+                .filter(|it| b"BG".contains(it))
+                .for_each(|it| *it = b'S');
         }
         entries = rest;
     }

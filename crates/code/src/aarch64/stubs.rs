@@ -116,7 +116,7 @@ pub fn is_stub(image: &Image, code: &Range<u64>) -> bool {
                 .is_some_and(|it| it.operation == Operation::Jump(at))
         })
     };
-    let (mut resumes, mut is_found) = (code.start, false);
+    let (mut resumes, mut is_found, mut is_group) = (code.start, false, false);
     for step in words(image, code.clone()) {
         if step.address < resumes || step.is_padding() {
             continue;
@@ -124,8 +124,14 @@ pub fn is_stub(image: &Image, code: &Range<u64>) -> bool {
         let mut rest = words(image, step.address..code.end);
         resumes = match step.operation {
             // GNU's linker jumps over each group of stubs.
-            Operation::Jump(target) if step.address == code.start && target >= code.end => continue,
-            _ if is_patch(step.address) => step.end() + INSTRUCTION_SIZE,
+            Operation::Jump(target) if step.address == code.start && target >= code.end => {
+                is_group = true;
+                continue;
+            }
+            // It may then have found a way to do without a patch that it has made.
+            _ if is_patch(step.address) || is_group && patch(image, step.address).is_some() => {
+                step.end() + INSTRUCTION_SIZE
+            }
             _ if is_linkers(&step) && veneer(image, step.address).is_some() => {
                 let has_literal = matches!(step.operation, Operation::Load { .. });
                 match rest.find(|it| it.flow() == Flow::IndirectJump) {

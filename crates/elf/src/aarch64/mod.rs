@@ -1,6 +1,7 @@
 //! arm64's numbers in ELF files.
 
 use crate::machine::{Numbers, Relocation, pointer_routines};
+use crate::placed::SLOTS;
 use hauberk_abi::aarch64 as layout;
 use object::{Architecture, elf};
 
@@ -48,6 +49,8 @@ enum Part {
     Pages,
     /// The offset in the page, in units of `1 << scale` bytes.
     Offset { scale: u32 },
+    /// The offset of a slot from the page at which the GOT starts.
+    InTable,
     /// Of `movz` and `movk`: this one of four.
     Quarter(u32),
 }
@@ -97,6 +100,7 @@ fn relocation(r_type: u32) -> Relocation {
         elf::R_AARCH64_LD64_GOT_LO12_NC
         | elf::R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC
         | elf::R_AARCH64_TLSDESC_LD64_LO12 => of_slot(offset(3)),
+        elf::R_AARCH64_LD64_GOTPAGE_LO15 => of_slot(Part::InTable),
         elf::R_AARCH64_TLSDESC_ADD_LO12 => of_slot(offset(0)),
         _ => Relocation::Other,
     }
@@ -135,6 +139,12 @@ impl Field {
                 10,
                 PAGE_BITS,
                 (address as i64 & ((1 << PAGE_BITS) - 1)) >> scale,
+            ),
+            Part::InTable => put(
+                word,
+                10,
+                PAGE_BITS,
+                address.wrapping_sub(SLOTS.start) as i64 >> 3,
             ),
             Part::Quarter(number) => {
                 put(word, 5, u16::BITS, address as i64 >> (number * u16::BITS))

@@ -17,14 +17,28 @@ pub fn is_pacga_page(page: &Mapping) -> bool {
 pub fn judge_key(id: CheckId, pages: &[&Mapping], has_execute_only: impl Fn() -> bool) -> Check {
     let mut with_key = pages.iter().filter(|page| !is_pacga_page(page)).peekable();
     let (verdict, summary) = match with_key.peek() {
-        _ if pages.is_empty() => return Check::of_rule(id, Evidence::System, Verdict::No, Rule::NoKeyPage),
-        None => (Verdict::Yes, "tags come from pacga, so the key is in no memory".into()),
-        Some(page) if page.is_readable && !page.name.to_string_lossy().contains(KEY_PAGE_PREFIX) => {
-            (Verdict::Unknown, "without memfd_create, the mappings do not show the form of the key".into())
+        _ if pages.is_empty() => {
+            return Check::of_rule(id, Evidence::System, Verdict::No, Rule::NoKeyPage);
         }
-        Some(_) if pages.iter().all(|page| !page.is_readable) && has_execute_only() => {
-            (Verdict::Yes, format!("tags come from AES; {0} of {0} key pages are execute-only", pages.len()))
+        None => (
+            Verdict::Yes,
+            "tags come from pacga, so the key is in no memory".into(),
+        ),
+        Some(page)
+            if page.is_readable && !page.name.to_string_lossy().contains(KEY_PAGE_PREFIX) =>
+        {
+            (
+                Verdict::Unknown,
+                "without memfd_create, the mappings do not show the form of the key".into(),
+            )
         }
+        Some(_) if pages.iter().all(|page| !page.is_readable) && has_execute_only() => (
+            Verdict::Yes,
+            format!(
+                "tags come from AES; {0} of {0} key pages are execute-only",
+                pages.len()
+            ),
+        ),
         Some(_) => {
             let summary = "tags come from AES, and a key page can be read";
             return system_check(id, Verdict::No, summary).with([Rule::ReadableKey]);
@@ -37,7 +51,9 @@ pub fn judge_key(id: CheckId, pages: &[&Mapping], has_execute_only: impl Fn() ->
 pub fn has_shadow_stack(folder: &Path) -> bool {
     let details = std::fs::read(folder.join("smaps")).unwrap_or_default();
     let details = String::from_utf8_lossy(&details);
-    let mut flags = details.lines().filter_map(|line| line.strip_prefix("VmFlags:"));
+    let mut flags = details
+        .lines()
+        .filter_map(|line| line.strip_prefix("VmFlags:"));
     flags.any(|all| all.split(' ').any(|flag| flag == "ss"))
 }
 
@@ -48,7 +64,12 @@ mod tests {
     #[test]
     fn the_form_of_the_key_is_told_from_its_mapping() {
         for (rights, name, has_execute_only, verdict) in [
-            ("r-xs", "/memfd:hauberk-key-2-pacga (deleted)", false, Verdict::Yes),
+            (
+                "r-xs",
+                "/memfd:hauberk-key-2-pacga (deleted)",
+                false,
+                Verdict::Yes,
+            ),
             ("--xs", "/memfd:hauberk-key-2 (deleted)", true, Verdict::Yes),
             ("--xs", "/memfd:hauberk-key-2 (deleted)", false, Verdict::No),
             ("r-xs", "/memfd:hauberk-key-2 (deleted)", true, Verdict::No),

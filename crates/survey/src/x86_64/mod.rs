@@ -6,9 +6,9 @@ use std::io;
 /// A machine of another kind says nothing against the one that will run a file.
 pub fn machine_has_shadow_stacks() -> bool {
     use io::BufRead;
-if !cfg!(target_arch = "x86_64") {
-return true;
-}
+    if !cfg!(target_arch = "x86_64") {
+        return true;
+    }
     let processors = std::fs::File::open("/proc/cpuinfo").map(io::BufReader::new);
     let mut lines = processors
         .into_iter()

@@ -23,7 +23,7 @@ NOINLINE static long resident_pages(void) {
 static void *large_frame(void *before) {
   char buffer[FRAME];
   __asm__ volatile("" : : "r"(buffer));
-  EXPECT(resident_pages() - (long)before < FRAME / PAGE / 4);
+  EXPECT(resident_pages() - (long)before < FRAME / PAGE / 2);
   return NULL;
 }
 

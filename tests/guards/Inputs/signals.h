@@ -2,13 +2,10 @@
 #ifndef SIGNALS_H
 #define SIGNALS_H
 
+#include "contexts.h"
 #include "transfer.h"
 
 #include <pthread.h>
-#include <setjmp.h>
-#include <signal.h>
-#include <stdint.h>
-#include <ucontext.h>
 
 static inline void *idle(void *argument) { return argument; }
 
@@ -28,10 +25,6 @@ static inline void handle(int number, full_handler *handler, int flags) {
   EXPECT(sigaction(number, &action, NULL) == 0);
 }
 
-static inline greg_t *registers_of(void *context) {
-  return ((ucontext_t *)context)->uc_mcontext.gregs;
-}
-
 // Makes a coroutine on the one stack that there is for it.
 NOINLINE static void make_coroutine(ucontext_t *made, void (*function)(void),
                                     ucontext_t *link) {
@@ -40,15 +33,6 @@ NOINLINE static void make_coroutine(ucontext_t *made, void (*function)(void),
   made->uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
   made->uc_link = link;
   makecontext(made, function, 0);
-}
-
-// As glibc hides a word in a jmp_buf. Its frame pointer there shows how.
-NOINLINE static long mangled(uintptr_t word) {
-  enum { RBP = 1, ROTATION = 17 };
-  jmp_buf known;
-  _setjmp(known);
-  word ^= (uintptr_t)__builtin_frame_address(0);
-  return known->__jmpbuf[RBP] ^ (long)__builtin_rotateleft64(word, ROTATION);
 }
 
 #endif

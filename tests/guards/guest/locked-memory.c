@@ -1,4 +1,5 @@
 // Signal stacks do not use up the memory that a program may lock.
+// REQUIRES: !qemu-user
 // RUN: CASES='future current' each-link runs %t %s
 #include "signals.h"
 

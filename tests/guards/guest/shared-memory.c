@@ -1,5 +1,6 @@
 // A child that shares its parent's memory has handlers and an alternate stack
 // of its own, however many such children there are.
+// REQUIRES: !qemu-user
 // RUN: CASES='vfork clone' each-link runs %t %s
 #include "signals.h"
 

@@ -1,6 +1,7 @@
 // The guards make no system call but those of the table in docs/guards.md. Each
 // case allows what libc needs for it, and in a hardened build its row of that
 // table. The last case shows that the filter kills.
+// REQUIRES: !qemu-user
 // RUN: CASES='jump context signal edit installers alternate ids cancel thread hidden noticed' \
 // RUN:   each-link runs %t %s
 // RUN: not --crash %t other
@@ -20,7 +21,7 @@ __attribute__((weak)) extern const char __hauberk_guards[];
 #define FOR_THREADS                                                            \
   FOR_EXITING, SYS_clone3, SYS_clone, SYS_rseq, SYS_set_robust_list, SYS_brk
 
-enum { STACK_SIZE = 256 << 10, UD2_SIZE = 2 };
+enum { STACK_SIZE = 256 << 10, UNDEFINED_SIZE = 2 };
 _Alignas(64) static char stack[STACK_SIZE];
 static volatile int count;
 
@@ -59,15 +60,15 @@ static void signal_(void) {
 }
 
 static void emulate(int number, siginfo_t *info, void *context) {
-  registers_of(context)[REG_RIP] += number == info->si_signo ? UD2_SIZE : 0;
-  registers_of(context)[REG_RAX] = (greg_t)puts;
+  registers_of(context)[PC] += number == info->si_signo ? UNDEFINED_SIZE : 0;
+  registers_of(context)[RESULT] = (greg_t)puts;
 }
 
 static void edit(void) {
   handle(SIGILL, emulate, SA_SIGINFO);
   ALLOW_ONLY(BY_RAW_CALL, SYS_rt_sigreturn, OURS(SYS_rt_sigprocmask));
-  void *value = stdout;
-  __asm__ volatile("ud2" : "+a"(value));
+  register void *value __asm__(RESULT_REGISTER) = stdout;
+  __asm__ volatile(ASM_UNDEFINED : "+r"(value));
   EXPECT(value == (void *)puts);
 }
 

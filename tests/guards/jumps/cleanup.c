@@ -13,9 +13,8 @@ static sem_t ready;
 static void tidy(void *unused) { OPAQUE(unused); }
 
 NOINLINE static void end_thread(void *buffer) {
-  enum { PC = 7 };
   if (corrupting)
-    ((volatile long *)buffer)[PC] = mangled((uintptr_t)marker);
+    ((volatile long *)buffer)[JUMP_PC] = mangled((uintptr_t)marker);
   if (how == 'p')
     pthread_cancel(pthread_self());
   sem_post(&ready);

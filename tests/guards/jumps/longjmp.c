@@ -1,7 +1,8 @@
 // Each word that longjmp restores is checked first, under each of its names.
 // RUN: export CORRUPT='jump buffer'
 // RUN: CASES='l _ s c' each-link stops %t %s
-// RUN: for word in 0 1 2 3 4 5 6 7; do stopped %t l$word | grep ' in victim' || exit; done
+// RUN: for word in %if x86_64 %{ {0..7} %} %else %{ {0..21} %}; do \
+// RUN:   stopped %t l$word | grep ' in victim' || exit; done
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=longjmp %s -o %t && diverted %t l
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -fhauberk-recover %s -o %t && diverted %t l
 #include "signals.h"
@@ -9,12 +10,12 @@
 #include <setjmp.h>
 
 _Noreturn void __longjmp_chk(jmp_buf, int);
-enum { PC = 7 };
 static sigjmp_buf buffer;
 
 NOINLINE static void victim(const char *how) {
   if (corrupting)
-    buffer->__jmpbuf[how[1] ? how[1] - '0' : PC] = mangled((uintptr_t)marker);
+    buffer->__jmpbuf[how[1] ? strtol(how + 1, NULL, 10) : JUMP_PC] =
+        mangled((uintptr_t)marker);
   if (*how == 'l')
     longjmp(buffer, 1);
   if (*how == '_')

@@ -9,7 +9,7 @@ static const char *how;
 
 static void victim(void) {
   if (corrupting)
-    registers_of(&context)[REG_RIP] = (greg_t)marker;
+    registers_of(&context)[PC] = (greg_t)marker;
   how[1] == 's' ? setcontext(&context) : swapcontext(&other, &context);
 }
 

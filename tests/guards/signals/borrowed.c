@@ -4,35 +4,42 @@
 // RUN: CORRUPT='signal context' LEVELS=1 CASES='editing same' each-link stops %t %s
 #include "signals.h"
 
-static struct delivery {
-  ucontext_t context;
-  char beside[360];
-} kept;
+static ucontext_t kept;
+// What the guard keeps there, and how far from the context.
+#ifdef __x86_64__
+static char beside[360];
+#define BESIDE_AT ((long)sizeof(ucontext_t))
+#else
+static char beside[816];
+#define BESIDE_AT (-(long)(sizeof(siginfo_t) + sizeof beside))
+#endif
 static char how;
 static volatile int signals;
 
-static void handler(int number, siginfo_t *info, void *context) {
+static void handler(int number, siginfo_t *info, void *argument) {
   (void)number, (void)info;
-  struct delivery *delivery = context;
+  char *context = FIND_CONTEXT(argument), *place = context + BESIDE_AT;
   if (!signals++) {
-    transfer(&kept, delivery, sizeof kept);
+    transfer(&kept, context, sizeof kept);
+    transfer(beside, place, sizeof beside);
     return;
   }
-  // Without the guard, the kernel has the vector registers there.
-  transfer(delivery->beside, kept.beside, sizeof kept.beside);
+  // Without the guard, the vector registers are there, or the handler's frame.
+  if (place > (char *)__builtin_frame_address(0))
+    transfer(place, beside, sizeof beside);
   if (how == 's')
     transfer(registers_of(context), registers_of(&kept), sizeof(gregset_t));
   else
-    registers_of(context)[REG_RIP] = (greg_t)marker;
+    registers_of(context)[PC] = (greg_t)marker;
 }
 
 int main(int argc, char **argv) {
   how = *argv[argc - 1];
   handle(SIGTRAP, handler, how == 'e' ? SA_SIGINFO : 0);
-  __asm__ volatile("int3" ::: "memory");
+  RAISE_TRAP();
   if (signals > 1)
     marker();
   handle(SIGTRAP, handler, 0);
-  __asm__ volatile("int3" ::: "memory");
+  RAISE_TRAP();
   return 1;
 }

@@ -5,20 +5,21 @@
 
 #include <sys/mman.h>
 
-enum { UD2_SIZE = 2, PAGE = 4096, NEAR = 16 };
+enum { PAGE = 4096, NEAR = 16 };
 __attribute__((weak)) extern const char __hauberk_key_page[];
 extern const char __executable_start[], _end[];
 static uintptr_t replacement;
 
 static void emulate(int number, siginfo_t *info, void *context) {
-  registers_of(context)[REG_RIP] += number == info->si_signo ? UD2_SIZE : 0;
-  registers_of(context)[REG_RAX] = (greg_t)replacement;
+  registers_of(context)[PC] += number == info->si_signo ? UNDEFINED_SIZE : 0;
+  registers_of(context)[RESULT] = (greg_t)replacement;
 }
 
 static void replace(uintptr_t before, uintptr_t after) {
   replacement = after;
-  __asm__ volatile("ud2" : "+a"(before) : : "memory");
-  EXPECT(before == after);
+  register uintptr_t value __asm__(RESULT_REGISTER) = before;
+  __asm__ volatile(ASM_UNDEFINED : "+r"(value) : : "memory");
+  EXPECT(value == after);
 }
 
 int main(void) {

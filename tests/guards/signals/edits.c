@@ -1,28 +1,29 @@
 // A handler with SA_SIGINFO may edit its context.
 // RUN: each-link runs %t %s
-// RUN: hauberk-cc -O2 -D_GNU_SOURCE %s -o %t && qemu-x86_64 %t | diff %t.expected -
+// RUN: %if x86_64 %{ hauberk-cc -O2 -D_GNU_SOURCE %s -o %t && qemu-x86_64 %t | diff %t.expected - %}
 #include "signals.h"
 
 #include <stddef.h>
 #include <string.h>
 
-enum { UD2_SIZE = 2, ANSWER = 42, STACK_WORDS = 8192 };
+enum { ANSWER = 42, STACK_WORDS = 8192 };
 static ucontext_t home;
 
 static void emulate(int number, siginfo_t *info, void *context) {
   greg_t *saved = registers_of(context);
-  saved[REG_RIP] += number == info->si_signo ? UD2_SIZE : 0;
-  saved[REG_RAX] = ANSWER;
-  saved[REG_RDX] = (greg_t)nothing;
-  ((ucontext_t *)context)->uc_mcontext.fpregs->_xmm[0].element[0] = ANSWER;
+  saved[PC] += number == info->si_signo ? UNDEFINED_SIZE : 0;
+  saved[RESULT] = ANSWER;
+  saved[SECOND_RESULT] = (greg_t)nothing;
+  set_vector(context, 0, ANSWER);
   sigaddset(&((ucontext_t *)context)->uc_sigmask, SIGHUP);
 }
 
 NOINLINE static void emulated(void) {
-  long result = 0;
-  void *function = NULL;
-  register int vector __asm__("xmm0") = 0;
-  __asm__ volatile("ud2" : "+a"(result), "+d"(function), "+x"(vector));
+  register long result __asm__(RESULT_REGISTER) = 0;
+  register void *function __asm__(SECOND_RESULT_REGISTER) = NULL;
+  register int vector __asm__(FIRST_VECTOR) = 0;
+  __asm__ volatile(ASM_UNDEFINED
+                   : "+r"(result), "+r"(function), VECTOR_OPERAND(vector));
   EXPECT(result == ANSWER && vector == ANSWER && function == (void *)nothing);
 }
 
@@ -34,9 +35,9 @@ static void elsewhere(long argument) {
 static void redirect(int number, siginfo_t *info, void *context) {
   _Alignas(16) static uint64_t stack[STACK_WORDS];
   greg_t *saved = registers_of(context);
-  saved[REG_RSP] = (greg_t)&stack[STACK_WORDS - 1];
-  saved[REG_RIP] = (greg_t)elsewhere;
-  saved[REG_RDI] = info->si_signo;
+  saved[SP] = (greg_t)&stack[STACK_WORDS] - PUSHED_BY_CALL;
+  saved[PC] = (greg_t)elsewhere;
+  saved[ARGUMENT] = info->si_signo;
   if (number == SIGUSR2)
     setcontext(context);
 }
@@ -44,8 +45,8 @@ static void redirect(int number, siginfo_t *info, void *context) {
 // As a scheduler does.
 static void resume_copy(int number, siginfo_t *info, void *context) {
   static ucontext_t copy;
-  memcpy(&copy, context, offsetof(ucontext_t, uc_sigmask) + sizeof(long));
-  registers_of(&copy)[REG_RAX] = number - info->si_signo;
+  memcpy(&copy, context, KERNELS_CONTEXT_SIZE);
+  registers_of(&copy)[RESULT] = number - info->si_signo;
   setcontext(&copy);
 }
 

@@ -1,12 +1,15 @@
 // After 100,000 timer signals in threads that do little but call, no handler has
 // seen the key and no readable memory holds it. Two timers fall together, so
 // signals nest too.
-// RUN: hauberk-cc -O2 -D_GNU_SOURCE %s -o %t && %t 100000 > %t.out
+// REQUIRES: !pauth
+// The emulator gets fewer, and must be told to take them at any instruction.
+// RUN: export QEMU_SINGLESTEP=1 QEMU_ONE_INSN_PER_TB=1
+// RUN: hauberk-cc -O2 -D_GNU_SOURCE %s -o %t && %t %if qemu-user %{ 2000 %} %else %{ 100000 %} > %t.out
 // RUN: grep -x 'in contexts: 0, in memory: 0' %t.out
-// RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=signal-stacks %s -o %t
-// RUN: %t 20000 | grep -x 'in contexts: 0, in memory: 0'
+// RUN: %if x86_64 %{ hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=signal-stacks %s -o %t && \
+// RUN:   %t 20000 | grep -x 'in contexts: 0, in memory: 0' %}
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=signals %s -o %t
-// RUN: %t 20000 | grep -x 'in contexts: 1, in memory: 1'
+// RUN: %t %if qemu-user %{ 2000 %} %else %{ 20000 %} | grep -x 'in contexts: 1, in memory: 1'
 #include "find_key.h"
 #include "signals.h"
 
@@ -25,17 +28,19 @@ NOINLINE static int descend(int depth) {
 }
 
 static void tick(int number, siginfo_t *info, void *context) {
-  const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
-  uintptr_t page = machine->gregs[REG_RIP] & -PAGE;
-  // Inside the page these two hold the key mixed with other words.
-  static const struct _libc_xmmreg zero;
-  if (page == (uintptr_t)__hauberk_key_page) {
+  const greg_t *saved = registers_of(context);
+  // Inside the page these hold the key mixed with other words.
+  if ((saved[PC] & -PAGE) == (greg_t)__hauberk_key_page) {
+    const uint64_t *vector = vector_of(context, MIXED_VECTOR);
     ++in_key_page;
-    in_contexts |= machine->gregs[REG_R10] ||
-                   memcmp(&machine->fpregs->_xmm[15], &zero, sizeof zero) != 0;
+    in_contexts |= vector[0] || vector[1];
+#ifdef __x86_64__
+    in_contexts |= saved[MIXED] != 0;
+#endif
   }
-  in_contexts |= holds_key(machine->gregs, sizeof machine->gregs, 8) ||
-                 holds_key(machine->fpregs, sizeof *machine->fpregs, 8);
+  in_contexts |=
+      holds_key(saved, sizeof(gregset_t), 8) ||
+      holds_key(vector_of(context, 0), VECTORS * sizeof(__int128), 8);
   signals += number == info->si_signo;
   descend(4);
   __atomic_sub_fetch(&pending, 1, __ATOMIC_RELAXED);

@@ -1,6 +1,6 @@
 // Another thread that watches a thread's stacks does not see the key in the moment
 // before the guard takes it out of a frame. Without signal stacks it does.
-// REQUIRES: signal-stacks
+// REQUIRES: x86_64, signal-stacks
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE %s -o %t && %t 30000 | grep -x hidden
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=signal-stacks %s -o %t
 // QEMU takes no interrupt in the middle of a routine, so there the control shows
@@ -20,7 +20,7 @@ static char *_Atomic place;
 
 static void tick(int number, siginfo_t *info, void *context) {
   signals += number == info->si_signo;
-  place = (char *)&registers_of(context)[REG_R10];
+  place = (char *)&registers_of(context)[MIXED];
 }
 
 static void *watch(void *unused) {

@@ -28,16 +28,14 @@ int main(int argc, char **argv) {
   getcontext(&task);
   sigsetjmp(way_out, 1);
   if (!steps++) {
-    __asm__ volatile("int3" ::: "rax", "r10", "r11", "memory");
+    RAISE_TRAP();
     if (steps++ > 1)
       marker();
   }
   ucontext_t *target = how == 'b' ? &task : seen;
-  // setcontext wants these as getcontext leaves them.
-  kept.uc_mcontext.fpregs = &target->__fpregs_mem;
-  kept.__fpregs_mem = task.__fpregs_mem;
+  borrow_vectors(&kept, target, &task);
   if (how != 'u' && how != 'b')
-    registers_of(&kept)[REG_RIP] = (greg_t)marker;
+    registers_of(&kept)[PC] = (greg_t)marker;
   transfer(target, &kept, sizeof kept);
   setcontext(target);
   return 1;

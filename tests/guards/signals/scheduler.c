@@ -3,7 +3,6 @@
 // RUN: CASES='swap jump leave copy' each-link runs %t %s
 #include "signals.h"
 
-enum { UD2_SIZE = 2 };
 static ucontext_t scheduler, waiting, copy, *left;
 static char how;
 
@@ -21,7 +20,7 @@ static void skip(int number, siginfo_t *info, void *context) {
     swapcontext(&waiting, &scheduler);
   else if (!setjmp(own))
     longjmp(own, 1);
-  registers_of(context)[REG_RIP] += UD2_SIZE;
+  registers_of(context)[PC] += UNDEFINED_SIZE;
   setcontext(context);
 }
 
@@ -34,8 +33,10 @@ static void keep(int number, siginfo_t *info, void *context) {
 }
 
 // setcontext does not restore all registers.
-NOINLINE static void fault(void) { __asm__ volatile("ud2" ::: "memory"); }
-NOINLINE static void trap(void) { __asm__ volatile("int3" ::: "memory"); }
+NOINLINE static void fault(void) {
+  __asm__ volatile(ASM_UNDEFINED ::: RAISE_CLOBBERS);
+}
+NOINLINE static void trap(void) { RAISE_TRAP(); }
 
 int main(int argc, char **argv) {
   static volatile int rounds;
@@ -45,9 +46,8 @@ int main(int argc, char **argv) {
   handle(SIGTRAP, keep, SA_SIGINFO);
   if (how == 'c') {
     getcontext(&waiting);
-    __asm__ volatile("int3" ::: "rax", "r10", "r11", "memory");
-    copy.uc_mcontext.fpregs = waiting.uc_mcontext.fpregs;
-    copy.__fpregs_mem = waiting.__fpregs_mem;
+    RAISE_TRAP();
+    borrow_vectors(&copy, &copy, &waiting);
     if (!rounds++)
       setcontext(&copy);
   } else {

@@ -21,7 +21,7 @@ __attribute__((weak)) extern const char __hauberk_guards[];
 #define FOR_THREADS                                                            \
   FOR_EXITING, SYS_clone3, SYS_clone, SYS_rseq, SYS_set_robust_list, SYS_brk
 
-enum { STACK_SIZE = 256 << 10, UNDEFINED_SIZE = 2 };
+enum { STACK_SIZE = 256 << 10 };
 _Alignas(64) static char stack[STACK_SIZE];
 static volatile int count;
 

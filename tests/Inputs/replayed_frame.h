@@ -14,7 +14,7 @@ NOINLINE static void victim(void) {
   opaque_call();
   if (calls++ == 0) {
     __asm__ volatile(ASM_READ_SP : "=r"(first));
-    last = return_slot();
+    last = END_OF_FRAME() - 1;
     for (word = 0; word <= last - first; ++word)
       saved[word] = first[word];
   } else if (corrupting) {
@@ -22,5 +22,6 @@ NOINLINE static void victim(void) {
       first[word] = saved[word];
   }
 }
+#define victim() (FILL_WINDOW_IF_ASKED(), victim())
 
 #endif

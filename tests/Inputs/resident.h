@@ -21,6 +21,15 @@ static inline long status_bytes(const char *field) {
 }
 
 static inline long resident_bytes(void) { return status_bytes("RssAnon:"); }
-static inline long peak_bytes(void) { return status_bytes("VmHWM:"); }
+
+// An emulator's own memory does not count.
+static long emulators_bytes;
+__attribute__((constructor)) static void measure_emulator(void) {
+  emulators_bytes = getenv("QEMU_CPU") ? status_bytes("VmHWM:") : 0;
+}
+
+static inline long peak_bytes(void) {
+  return status_bytes("VmHWM:") - emulators_bytes;
+}
 
 #endif

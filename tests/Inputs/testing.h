@@ -23,6 +23,16 @@ extern "C"
 #endif
     void *volatile *return_slot(void) __asm__("llvm.addressofreturnaddress.p0");
 
+// The word above the current function's frame, where arguments on the stack start.
+#ifdef __x86_64__
+#define END_OF_FRAME() (return_slot() + 1)
+#else
+#ifdef __cplusplus
+extern "C"
+#endif
+    void *volatile *END_OF_FRAME(void) __asm__("llvm.sponentry.p0");
+#endif
+
 // The slot of the caller's frame pointer.
 #define frame_slot() ((void *volatile *)__builtin_frame_address(0))
 

@@ -10,7 +10,7 @@ static volatile int calls;
 NOINLINE static void save_then_restore(void *volatile *last) {
   static void *saved[64];
   void **copy = saved;
-  for (void *volatile *word = return_slot() + 1; word <= last; ++word, ++copy) {
+  for (void *volatile *word = END_OF_FRAME(); word <= last; ++word, ++copy) {
     if (calls == 0)
       *copy = *word;
     else
@@ -21,9 +21,10 @@ NOINLINE static void save_then_restore(void *volatile *last) {
 
 NOINLINE static int victim(void) {
   SPILL_IF_ASKED();
-  save_then_restore(return_slot());
+  save_then_restore(END_OF_FRAME() - 1);
   return OPAQUE(1);
 }
+#define victim() (FILL_WINDOW_IF_ASKED(), victim())
 
 // The second frame lies `distance` bytes below the first.
 NOINLINE static int transplant(size_t distance) {

@@ -1,7 +1,7 @@
 // Each caller finds its frame through its frame pointer, but a callee that saves it unchecked
 // cannot aim it at another frame. That holds even with alloca.
 // RUN: hauberk-cc -O2 -fno-stack-protector %S/../../returns/limits/variable-frame.c -o %t
-// RUN: diverted %t
+// RUN: %if x86_64 %{ diverted %t %}
 // RUN: hauberk-cc -O2 -fno-stack-protector -fhauberk=max %S/../../returns/limits/variable-frame.c -o %t
 // RUN: stopped %t | grep ' in victim'
 

@@ -1,4 +1,5 @@
 // The tags fit in the 8 MiB that a process may lock by default.
+// REQUIRES: !qemu-user
 // RUN: hauberk-cc -O2 %s -o %t && %t current && %t future
 #include "handlers.h"
 

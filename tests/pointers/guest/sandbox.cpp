@@ -1,5 +1,6 @@
 // After start-up, pointers need no system call but those of malloc. A violation
 // is still reported, though with no function's name, as that takes a file.
+// REQUIRES: !qemu-user
 // RUN: hauberk-c++ -O2 %s -o %t && %t && %t threads
 // RUN: hauberk-c++ -O2 -static %s -o %t.static && %t.static
 // RUN: stopped %t corrupt | grep 'pointer .*at .*sandbox.cpp.tmp+0x'

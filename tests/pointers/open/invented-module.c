@@ -1,7 +1,7 @@
 // The loader's list is writable. A module that an intruder adds to it opens no
 // type, though the same module does once it is really loaded.
 // RUN: echo 'void enrol(void *); void use(void) { enrol(0); }' > %t.c
-// RUN: clang -fPIC -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro %t.c -o %t.so
+// RUN: clang -fPIC -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096 %t.c -o %t.so
 // RUN: hauberk-cc -O2 -rdynamic %s -o %t
 // RUN: diverted %t %t.so && stopped %t %t.so invented
 #include "handlers.h"

@@ -1,7 +1,7 @@
 // Growing a block in small steps takes work in proportion to its size, with one
 // thread or more. So does growing a small block to a huge one, in a heap that is
 // full of tags. The work is counted in instructions.
-// REQUIRES: thorough
+// REQUIRES: thorough, !qemu-user
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -pthread %s -o %t
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -pthread -no-pie -fno-pic -fuse-ld=mold %s -o %t.fixed
 // RUN: work() { valgrind --tool=callgrind --callgrind-out-file=/dev/null "$@" 2>&1 | sed -n 's/.*Collected : //p'; }

@@ -1,7 +1,7 @@
 // Copies of any size, alignment and overlap carry each valid tag, and make no
 // invalid pointer valid. Signals land in them meanwhile.
 // RUN: hauberk-cc -O2 %s -o %t && %t 3000
-// RUN: for cpu in Westmere max; do QUIET=1 qemu-x86_64 -cpu $cpu %t 100 || exit; done
+// RUN: %if x86_64 %{ for cpu in Westmere max; do QUIET=1 qemu-x86_64 -cpu $cpu %t 100 || exit; done %}
 // RUN: for count in 4 4000 "4 down"; do stopped %t 0 $count || exit; done
 // RUN: clang -O2 %s -o %t.plain && diverted %t.plain 0 4000
 #include "handlers.h"

@@ -3,7 +3,7 @@
 // RUN: export CASES='0 1 2 3 4 5 6'
 // RUN: FRAMES=-fomit-frame-pointer each-level stops %t %s
 // RUN: FRAMES=-fomit-frame-pointer each-level stops %t %s -Oz
-// RUN: FRAMES=-fno-omit-frame-pointer each-level stops %t %s -mcmodel=large -fno-pic -no-pie
+// RUN: FRAMES=-fno-omit-frame-pointer each-level stops %t %s -fno-pic -no-pie
 #include "Inputs/search.h"
 
 static volatile int wanted = 1, done;

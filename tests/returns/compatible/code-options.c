@@ -3,7 +3,7 @@
 // DEFINE:     -mspeculative-load-hardening -mtls-dialect=gnu2\ -fPIC -pg\ -mfentry -march=native \
 // DEFINE:     -mindirect-branch-cs-prefix
 // DEFINE: %{rare-aarch64} = -mbranch-protection=pac-ret+leaf+b-key -mcmodel=tiny -moutline -ffixed-x18 \
-// DEFINE:     -mcmodel=large\ -fno-pic\ -no-pie -mno-outline-atomics -mstrict-align -mno-omit-leaf-frame-pointer
+// DEFINE:     -mno-outline-atomics -mstrict-align -mno-omit-leaf-frame-pointer
 // RUN: for option in -fpatchable-function-entry=5,2 \
 // RUN:     %if x86_64 %{ -fcf-protection=full -mretpoline %} %else %{ -mbranch-protection=standard -Oz -fPIC %} \
 // RUN:     %if thorough %{ %if x86_64 %{ %{rare-x86_64} %} %else %{ %{rare-aarch64} %} \

@@ -16,6 +16,6 @@ NOINLINE static void victim(int levels, int target) {
 int main(void) {
   SPILL();
   signal(SIGSEGV, on_fault);
-  victim(OPAQUE(2), OPAQUE(0));
+  victim(OPAQUE(PUSHES_AFTER_SPILL), OPAQUE(0));
   return 1;
 }

@@ -1,7 +1,10 @@
 // Limit: a frame with alloca or extra alignment is found through its frame pointer alone. If
 // a callee saves that unchecked, it can be aimed at another valid frame, and the
 // function returns as that one would.
-// RUN: hauberk-cc -O2 -fno-stack-protector %s -o %t && diverted %t
+// On arm64 its tag stays in a register, as with `jitter`.
+// RUN: clang -O2 %s -o %t && diverted %t
+// RUN: hauberk-cc -O2 -fno-stack-protector %s -o %t
+// RUN: %if x86_64 %{ diverted %t %} %else %{ stopped %t | grep ' in victim' %}
 #include "saved_frame_pointer.h"
 
 #include <alloca.h>

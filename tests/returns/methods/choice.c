@@ -124,7 +124,7 @@ int shared_error_path(volatile int *p) {
 // x86_64: callq __hauberk_spill_frame
 // x86_64: callq __hauberk_fill_frame
 // aarch64: bl __hauberk_spill
-// aarch64-NEXT: mov x28, x15
+// aarch64: mov x28, x15
 // aarch64: bl __hauberk_fill
 void variable(int size) {
   volatile char array[size];

@@ -9,7 +9,12 @@
 #ifdef EXEMPT
 HAUBERK_EXEMPT("returns")
 #endif
-__attribute__((target("general-regs-only"))) void without_vectors(int *p) {
+#ifdef __x86_64__
+__attribute__((target("general-regs-only")))
+#else
+__attribute__((target("+nofp")))
+#endif
+void without_vectors(int *p) {
   *p = 1;
 }
 

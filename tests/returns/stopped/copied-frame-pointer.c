@@ -11,6 +11,11 @@ NOINLINE int victim(void *other_frame) {
   return OPAQUE(1);
 }
 
+// On arm64 it is the caller that notices, and is named in the report.
+#ifdef __aarch64__
+#define caller caller_of_victim
+#endif
+
 NOINLINE int caller(void *other_frame) {
   void *volatile variable_frame = alloca(OPAQUE(16));
   (void)variable_frame;

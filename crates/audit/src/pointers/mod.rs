@@ -85,7 +85,7 @@ impl<'a, 'data, I: Steps> Pointers<'a, 'data, I> {
         proof.follow(body.entry, Value::TRUSTED)?;
         // What no known path reaches, such as the label of `__builtin_setjmp`, starts with nothing.
         for (index, instruction) in code.iter().enumerate() {
-            let is_filler = instruction.is_padding() && claim(instruction).is_none();
+            let is_filler = instruction.is_filler() && claim(instruction).is_none();
             let is_left =
                 !proof.is_reached[index] && !is_filler && instruction.flow() != Flow::Trap;
             if is_left && !is_anothers(instruction.address()) {
@@ -161,9 +161,9 @@ impl<'a, 'data, I: Steps> Pointers<'a, 'data, I> {
             Flow::Jump | Flow::IndirectJump => return self.jump(index, state).map(|()| false),
             Flow::JumpIf => {
                 let mut taken = state.clone();
-                instruction.suppose(&mut taken, true);
+                instruction.suppose(&self.machine, &mut taken, true);
                 self.jump(index, &mut taken)?;
-                instruction.suppose(state, false);
+                instruction.suppose(&self.machine, state, false);
             }
             Flow::OddJump => {
                 instruction.step(&mut self.machine, state);

@@ -58,7 +58,11 @@ pub trait Steps: Code {
     /// Where an indirect call or jump goes.
     fn destination(&self, machine: &mut Machine<Self>, state: &State<Self::Register>) -> Value;
     /// Narrows `state` to one side of a conditional branch.
-    fn suppose(&self, state: &mut State<Self::Register>, is_taken: bool);
+    fn suppose(&self, machine: &Machine<Self>, state: &mut State<Self::Register>, is_taken: bool);
+    /// Whether it may lie between blocks, where no path leads.
+    fn is_filler(&self) -> bool {
+        self.is_padding()
+    }
     /// If it has the form of a claim: its number, and the register that it is about.
     fn as_claim(&self) -> Option<(u32, Self::Register)>;
     /// The register through which a function of these `steps` only stands in for a branch.

@@ -8,6 +8,7 @@ use crate::pointers::span::Span;
 use crate::pointers::state::{self, Flags, Part};
 use crate::pointers::value::{HALF_WORD, Trust, Value, WORD};
 use crate::pointers::{Followed, Machine, Roles, Steps};
+use hauberk_isa::Decoded;
 use hauberk_isa::aarch64::{
     Condition, Instruction, LR, Operation, Operator, Register, SP, Term, Test, ZERO, v, x,
 };
@@ -58,11 +59,9 @@ impl Followed for Register {
     }
 
     fn unfollowed(self) -> Value {
-        NULL
+        Value::new(Trust::ReadOnly).within(Span::of(0))
     }
 }
-
-const NULL: Value = Value::new(Trust::ReadOnly).within(Span::of(0));
 
 impl Steps for Instruction {
     type Register = Register;
@@ -83,21 +82,18 @@ impl Steps for Instruction {
         }
     }
 
-    fn suppose(&self, state: &mut State, is_taken: bool) {
-        let null = match self.operation {
+    fn suppose(&self, machine: &Machine<Self>, state: &mut State, is_taken: bool) {
+        let equal = match self.operation {
             Operation::JumpIf(Test::Flags(condition), _) => {
-                match (
-                    if is_taken {
-                        condition
-                    } else {
-                        condition.opposite()
-                    },
-                    state.flags,
-                ) {
-                    (Condition::LowerOrSame, _) => return state.suppose_lower(true),
-                    (Condition::Lower, _) => return state.suppose_lower(false),
-                    (Condition::Equal, Flags::Compared(part, 0)) => Some(part),
-                    _ => None,
+                match if is_taken {
+                    condition
+                } else {
+                    condition.opposite()
+                } {
+                    Condition::LowerOrSame => return state.suppose_lower(true),
+                    Condition::Lower => return state.suppose_lower(false),
+                    Condition::Equal => state.flags,
+                    _ => return,
                 }
             }
             Operation::JumpIf(
@@ -107,20 +103,18 @@ impl Steps for Instruction {
                     is_wide,
                 },
                 _,
-            ) if if_zero == is_taken => low(register, width(is_wide)),
-            _ => None,
+            ) if if_zero == is_taken => {
+                low(register, width(is_wide)).map_or(Flags::Unknown, |it| Flags::Compared(it, 0))
+            }
+            _ => return,
         };
-        // A compiler does not clear a register that it has just found to be null.
-        let is_whole = |part: &Part| {
-            let value = state.value_in(Part {
-                size: WORD,
-                ..*part
-            });
-            value.require().is_err() && value.span.fits(part.size)
-        };
-        if let Some(part) = null.filter(is_whole) {
-            state.vouch(Part { size: WORD, ..part }, NULL);
+        if let Some((whole, number)) = found_equal(state, equal) {
+            state.vouch(whole, machine.tables.constant(number));
         }
+    }
+
+    fn is_filler(&self) -> bool {
+        self.is_padding() || is_barrier(self.operation)
     }
 
     fn as_claim(&self) -> Option<(u32, Register)> {
@@ -142,7 +136,7 @@ impl Steps for Instruction {
         }
     }
 
-    /// One against straight-line speculation, which has barriers after its jump.
+    /// One against straight-line speculation.
     fn thunk(steps: &[Self]) -> Option<Part> {
         match Vec::from_iter(steps.iter().map(|it| it.operation))[..] {
             [
@@ -152,10 +146,34 @@ impl Steps for Instruction {
                     is_wide: true,
                 },
                 Operation::JumpTo(through),
-                Operation::Other { .. },
+                next,
                 ..,
-            ] if to == through => from.part(),
+            ] if to == through && is_barrier(next) => from.part(),
             _ => None,
         }
     }
+}
+
+/// `-mharden-sls` puts one after each jump.
+fn is_barrier(operation: Operation) -> bool {
+    matches!(
+        operation,
+        Operation::Other {
+            writes: 0,
+            stores: None,
+            reads_memory: false,
+            ..
+        }
+    )
+}
+
+/// The untrusted register that is a constant where the `flags` say "equal", and that constant. A compiler
+/// then takes the one for the other, as in `data ? function : NULL`.
+fn found_equal(state: &State, flags: Flags) -> Option<(Part, u64)> {
+    let Flags::Compared(part, number) = flags else {
+        return None;
+    };
+    let whole = Part { size: WORD, ..part };
+    let value = state.value_in(whole);
+    (value.require().is_err() && value.span.fits(part.size)).then_some((whole, number))
 }

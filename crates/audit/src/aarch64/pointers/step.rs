@@ -3,7 +3,7 @@
 //! Copies, loads, choices, sums and the arithmetic of an index are followed exactly. Of any other
 //! instruction, the decoder tells which registers it writes, and those lose all trust.
 
-use super::{NULL, State, low, width};
+use super::{State, found_equal, low, width};
 use crate::pointers::span::highest;
 use crate::pointers::state::{Flags, Part};
 use crate::pointers::value::{Trust, Value, WORD};
@@ -139,9 +139,13 @@ impl Machine<'_, '_, Instruction> {
                 increments,
                 is_wide,
             } => {
-                let side = |register, condition| match is_null_if(state, register, condition) {
-                    true => NULL,
-                    false => state.get(register),
+                let side = |register: Register, condition| match found_equal(state, state.flags) {
+                    Some((whole, number))
+                        if condition == Condition::Equal && register.part() == Some(whole) =>
+                    {
+                        self.tables.constant(number)
+                    }
+                    _ => state.get(register),
                 };
                 let (first, mut second) =
                     (side(first, condition), side(second, condition.opposite()));
@@ -192,7 +196,7 @@ impl Machine<'_, '_, Instruction> {
 
     fn comparison(&mut self, state: &State, operation: Operation) -> Option<Flags> {
         let Operation::Compute {
-            how: Operator::Subtract,
+            how,
             left,
             right,
             is_wide,
@@ -202,8 +206,16 @@ impl Machine<'_, '_, Instruction> {
             return None;
         };
         let size = width(is_wide);
-        let limit = self.term(state, right, size).span.constant()?;
-        Some(Flags::Compared(low(left, size)?, limit & highest(size)))
+        let limit = match (
+            how,
+            self.term(state, right, size).span.constant()? & highest(size),
+        ) {
+            (Operator::Subtract, number) => number,
+            // To add 0 sets the carry otherwise than to subtract it.
+            (Operator::Add, number @ 1..) => number.wrapping_neg() & highest(size),
+            _ => return None,
+        };
+        Some(Flags::Compared(low(left, size)?, limit))
     }
 }
 
@@ -233,10 +245,4 @@ fn source(operation: Operation) -> Option<Part> {
         } => low(from, bytes(u32::from(last_bit) + 1)?),
         _ => None,
     }
-}
-
-/// Whether `register` is null where the `condition` holds. So a compiler writes `data ? function : NULL`.
-fn is_null_if(state: &State, register: Register, condition: Condition) -> bool {
-    condition == Condition::Equal
-        && (register.part()).is_some_and(|it| state.flags == Flags::Compared(it, 0))
 }

@@ -77,7 +77,7 @@ impl Steps for Instruction {
         machine.operand(state, self, 0)
     }
 
-    fn suppose(&self, state: &mut State, is_taken: bool) {
+    fn suppose(&self, _: &Machine<Self>, state: &mut State, is_taken: bool) {
         use ConditionCode::{a, ae, b, be};
         match (self.condition_code(), is_taken) {
             (be, true) | (a, false) => state.suppose_lower(true),

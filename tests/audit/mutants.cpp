@@ -6,6 +6,13 @@
 // RUN:   %{mutate} || exit; done %}
 
 #define APART __attribute__((noinline))
+#define CASE(number)                                                           \
+  case number:                                                                 \
+    return sink * (number) + work(N + number)
+#define THREE_CASES(first)                                                     \
+  CASE(first);                                                                 \
+  CASE(first + 1);                                                             \
+  CASE(first + 2)
 
 using Hook = int (*)(int);
 volatile int sink;
@@ -56,6 +63,18 @@ template <int N> struct Uses {
     }
   }
 
+  // For arm64, LLVM makes a table only of many cases, and this has one bound.
+  APART static int pick(int n) {
+    switch (n) {
+      THREE_CASES(0);
+      THREE_CASES(3);
+      THREE_CASES(6);
+      THREE_CASES(9);
+      THREE_CASES(12);
+    }
+    __builtin_unreachable();
+  }
+
   APART static int interpret(const unsigned *code) {
     static void *const labels[] = {&&add, &&call, &&end};
     int sum = N;
@@ -76,7 +95,7 @@ template <int N> struct Uses {
     unsigned code[] = {0, static_cast<unsigned>(n), 2};
     first.copy(second);
     return first.call(n) + first.tail(n) + first.dispatch(square) +
-           hold(second.leave(), n) + choose(n) + interpret(code);
+           hold(second.leave(), n) + choose(n) + pick(n) + interpret(code);
   }
 };
 

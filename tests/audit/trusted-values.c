@@ -6,7 +6,7 @@
 // RUN: hauberk-cc -shared -s %t.o -o %t.so
 // RUN: for file in %t.o %t.so; do \
 // RUN:   hauberk audit --checks pointers --functions --format json $file > %t.json && \
-// RUN:   jq -e '.files[0] | (.checks.pointers.findings | \
+// RUN:   jq -e '.files[0] | (.checks.pointers.findings | map(select(.id != "no-record")) | \
 // RUN:       map({key: .function.name, value: (.id | gsub("-"; "_"))}) | from_entries) as $found | \
 // RUN:     [.functions[] | select(.owner == "hauberk") | .name] | length > 50 and \
 // RUN:     all(. as $name | startswith($found[$name] // "sound") or error($name))' %t.json && \

@@ -6,11 +6,9 @@ use crate::map::CodeMap;
 use hauberk_code::{Branch, Callee, callee};
 use hauberk_elf::{Image, RuntimeNote, abi};
 use hauberk_isa::Flow;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
-
-/// No thunk is longer, in bytes.
-const LONGEST_THUNK: u64 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Routine {
@@ -98,16 +96,9 @@ impl Routines {
                     known.insert(rest, Routine::named(name));
                 }
             }
-            let codes = map.regions().iter().map(|region| &region.code);
-            let short = codes.filter(|code| code.end - code.start <= LONGEST_THUNK);
-            known.extend(short.filter_map(|code| {
-                let steps =
-                    I::read(image, code.clone()).filter(|it| !it.is_idle() && !it.is_padding());
-                Some((
-                    code.start,
-                    Routine::Thunk(I::thunk(&Vec::from_iter(steps))?),
-                ))
-            }));
+            let thunks =
+                (map.regions().par_iter()).flat_map_iter(|region| I::thunks(image, region));
+            known.par_extend(thunks.map(|(start, register)| (start, Routine::Thunk(register))));
         }
         Self { known }
     }

@@ -3,7 +3,9 @@
 use super::state::{Part, State};
 use super::tables::Tables;
 use super::value::Value;
+use crate::map::Region;
 use hauberk_code::Code;
+use hauberk_elf::Image;
 
 /// A processor's `Register` implements this.
 pub trait Followed: Copy + 'static {
@@ -65,9 +67,9 @@ pub trait Steps: Code {
     }
     /// If it has the form of a claim: its number, and the register that it is about.
     fn as_claim(&self) -> Option<(u32, Self::Register)>;
-    /// The register through which a function of these `steps` only stands in for a branch.
-    fn thunk(steps: &[Self]) -> Option<Part>;
-    /// The same for one that the program brings itself, by its name.
+    /// The routines in `region` that only stand in for a branch through a register, each with that.
+    fn thunks(image: &Image, region: &Region) -> Vec<(u64, Part)>;
+    /// The register of one that the program brings itself, by its name.
     fn imported_thunk(_name: &[u8]) -> Option<Part> {
         None
     }

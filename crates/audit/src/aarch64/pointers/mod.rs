@@ -4,10 +4,13 @@
 mod arithmetic;
 mod step;
 
+use crate::map::Region;
 use crate::pointers::span::Span;
 use crate::pointers::state::{self, Flags, Part};
 use crate::pointers::value::{HALF_WORD, Trust, Value, WORD};
 use crate::pointers::{Followed, Machine, Roles, Steps};
+use hauberk_code::Code;
+use hauberk_elf::Image;
 use hauberk_isa::Decoded;
 use hauberk_isa::aarch64::{
     Condition, Instruction, LR, Operation, Operator, Register, SP, Term, Test, ZERO, v, x,
@@ -136,21 +139,26 @@ impl Steps for Instruction {
         }
     }
 
-    /// One against straight-line speculation.
-    fn thunk(steps: &[Self]) -> Option<Part> {
-        match Vec::from_iter(steps.iter().map(|it| it.operation))[..] {
-            [
+    /// Those against straight-line speculation. In a stripped file, nothing parts them.
+    fn thunks(image: &Image, region: &Region) -> Vec<(u64, Part)> {
+        if region.record().is_some() {
+            return Vec::new();
+        }
+        let steps = Vec::from_iter(Self::read(image, region.code.clone()));
+        let thunk = |steps: &[Self]| match (steps[0].operation, steps[1].operation) {
+            (
                 Operation::Copy {
                     to,
                     from,
                     is_wide: true,
                 },
                 Operation::JumpTo(through),
-                next,
-                ..,
-            ] if to == through && is_barrier(next) => from.part(),
+            ) if to == through && is_barrier(steps[2].operation) => {
+                Some((steps[0].address, from.part()?))
+            }
             _ => None,
-        }
+        };
+        steps.windows(3).filter_map(thunk).collect()
     }
 }
 

@@ -2,9 +2,13 @@
 
 mod step;
 
+use crate::map::Region;
 use crate::pointers::state::{self, Part};
 use crate::pointers::value::{Value, WORD};
 use crate::pointers::{Followed, Machine, Roles, Steps};
+use hauberk_code::decode;
+use hauberk_elf::Image;
+use hauberk_isa::Decoded;
 use iced_x86::Mnemonic::{Call, Jmp, Lfence, Mov, Pause, Ret};
 use iced_x86::Register::{R8, R9, R10, R11, R14, R15, RAX, RDX, RSP, XMM15};
 use iced_x86::{Code, ConditionCode, Instruction, InstructionInfoFactory, Register};
@@ -13,6 +17,8 @@ type State = state::State<Register>;
 
 const GENERAL_REGISTERS: usize = 16;
 const REGISTERS: usize = GENERAL_REGISTERS + 32;
+/// No thunk is longer, in bytes.
+const LONGEST_THUNK: u64 = 32;
 /// With the register's name after it, a thunk that the program brings itself.
 const EXTERNAL_THUNK: &[u8] = b"__x86_indirect_thunk_";
 
@@ -94,14 +100,12 @@ impl Steps for Instruction {
             .then(|| (self.memory_displacement32(), register))
     }
 
-    /// A retpoline, or a thunk against load value injection.
-    fn thunk(steps: &[Self]) -> Option<Part> {
-        let register = match Vec::from_iter(steps.iter().map(Self::mnemonic))[..] {
-            [Call, Pause, Lfence, Jmp, Mov, Ret] => steps[4].op1_register(),
-            [Lfence, Jmp] => steps[1].op0_register(),
-            _ => return None,
-        };
-        register.part().filter(|_| register.is_gpr64())
+    fn thunks(image: &Image, Region { code, .. }: &Region) -> Vec<(u64, Part)> {
+        if code.end - code.start > LONGEST_THUNK {
+            return Vec::new();
+        }
+        let steps = decode(image, code).filter(|it| !it.is_idle() && !it.is_padding());
+        Vec::from_iter(thunk(&Vec::from_iter(steps)).map(|register| (code.start, register)))
     }
 
     fn imported_thunk(name: &[u8]) -> Option<Part> {
@@ -109,4 +113,14 @@ impl Steps for Instruction {
         let is_named = |it: &Register| name.eq_ignore_ascii_case(format!("{it:?}").as_bytes());
         Register::values().find(is_named)?.part()
     }
+}
+
+/// The register through which a retpoline, or a thunk against load value injection, jumps.
+fn thunk(steps: &[Instruction]) -> Option<Part> {
+    let register = match Vec::from_iter(steps.iter().map(Instruction::mnemonic))[..] {
+        [Call, Pause, Lfence, Jmp, Mov, Ret] => steps[4].op1_register(),
+        [Lfence, Jmp] => steps[1].op0_register(),
+        _ => return None,
+    };
+    register.part().filter(|_| register.is_gpr64())
 }

@@ -1,4 +1,6 @@
 // Code for the kernel has no libc, routines or records, and its totals can be asked for.
+// Only x86-64 has this code model.
+// REQUIRES: x86_64
 // RUN: hauberk-cc -fhauberk=zero -O2 -fno-pic -mcmodel=kernel -c %s -o %t.o -Rpass-analysis=hauberk-zero 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=KERNEL
 // RUN: llvm-readelf -Ss %t.o | not grep -i hauberk

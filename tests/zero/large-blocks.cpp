@@ -2,13 +2,13 @@
 // a filter that kills for madvise or for asking about limits lets it happen.
 // RUN: for flags in %if thorough %{ -O0 '-O2 -static' '-O2 -fhauberk=max' '-O2 -fno-pic -no-pie' %} -O2; do \
 // RUN:   hauberk-c++ $flags %s -o %t && hauberk-c++ $flags -DOWN_NEW %s -o %t.own && %t.own new && \
-// RUN:   for case in heap perturbed stack; do %t $case filtered || exit 1; done || exit 1; done
+// RUN:   for case in heap perturbed stack; do %t $case %if !qemu-user %{ filtered %} || exit 1; done || exit 1; done
 // RUN: for library in libjemalloc.so.2 libtcmalloc_minimal.so.4; do \
 // RUN:   preloaded "$library" %t heap 2>&1 | count 0 || exit 1; done
 // RUN: env GLIBC_TUNABLES=glibc.malloc.tcache_max=4194304:glibc.malloc.mmap_threshold=131072 %t new
 //
 // Valgrind takes no offence at the reading.
-// RUN: hauberk-c++ -O2 -fhauberk=zero %s -o %t && valgrind -q --error-exitcode=1 %t new
+// RUN: %if !qemu-user %{ hauberk-c++ -O2 -fhauberk=zero %s -o %t && valgrind -q --error-exitcode=1 %t new %}
 //
 // RUN: hauberk-c++ -O2 -fhauberk=none -DOWN_NEW %s -o %t
 // RUN: for case in heap perturbed stack new; do not %t $case 2>&1 | grep isZero || exit 1; done

@@ -1,4 +1,5 @@
 // Pages that a program never touches take no memory, with any allocator, and still read as zero.
+// REQUIRES: !qemu-user
 // RUN: hauberk-c++ -O2 %s -o %t && hauberk-c++ -O0 -fhauberk=max -fhauberk-verify %s -o %t.max
 // RUN: for case in fresh reused frame variable; do \
 // RUN:   for library in '' libjemalloc.so.2 libtcmalloc_minimal.so.4; do \

@@ -1,7 +1,9 @@
 // A buffer that is passed by value lies in the caller's frame, where the
 // callee's canary would not see it overflow. The callee uses a copy.
 // RUN: each-level stops %t %s
-// RUN: clang -O2 -fstack-protector-strong %s -o %t && diverted %t
+// On arm64 the caller has a canary for it, which is checked only later.
+// RUN: clang -O2 -fstack-protector-strong %s -o %t
+// RUN: %if x86_64 %{ diverted %t %} %else %{ not --crash %t 2>&1 | grep 'stack smashing' %}
 #include "overflow.h"
 
 struct name {

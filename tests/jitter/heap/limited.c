@@ -1,4 +1,5 @@
 // Under a limit on address space, one thread's spares do not starve another.
+// REQUIRES: !qemu-user
 // RUN: hauberk-cc -O2 -fhauberk=max %s -o %t && prlimit --as=2147483648 %t
 #include "testing.h"
 

@@ -1,6 +1,7 @@
 // The return address stays, and the saved frame pointer becomes a true one from
 // another frame, so that the caller returns in that frame's place.
-// RUN: FRAMES=-fno-omit-frame-pointer each-level stops %t %s
+// On arm64 the caller would miss its canary first.
+// RUN: FRAMES=-fno-omit-frame-pointer each-level stops %t %s %if aarch64 %{ -fno-stack-protector %}
 #include "testing.h"
 
 #include <alloca.h>

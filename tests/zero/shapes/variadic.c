@@ -1,4 +1,6 @@
 // A padded struct is passed through `...`, in registers that held more.
+// On arm64 the registers hold its image in memory, with the padding.
+// REQUIRES: x86_64
 // RUN: env LEVELS=-O2 %zero/shape %t %s
 
 #include "shape.h"

@@ -56,7 +56,8 @@ pub fn is_toolchains(image: &Image, code: &Range<u64>) -> bool {
     let follows_entry =
         code.start > entry && code.end - entry <= START_FILE_SIZE && is_start(image);
     let is_known = match Vec::from_iter(steps.iter().map(|it| it.operation))[..] {
-        _ if code.start == entry => is_start(image) && !steps.is_empty(),
+        // In a library, mold takes the first code for the entry.
+        _ if code.start == entry && is_start(image) => !steps.is_empty(),
         [Jump(_) | Return { .. }] | [Jump(_), Return { .. }] if follows_entry => true,
         // `call_weak_fn`, which `_init` calls.
         [.., JumpIf(Test::Zero { .. }, _), _, Return { .. }]

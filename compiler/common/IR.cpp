@@ -143,3 +143,13 @@ std::string hauberk::readableName(StringRef Symbol) {
              ? Name
              : Symbol.str();
 }
+
+unsigned hauberk::wordsOf(const Argument &Parameter) {
+  Type *Whole = Parameter.getType();
+  Type *Part = Whole->isArrayTy() ? Whole->getArrayElementType() : Whole;
+  if (!Part->isIntOrPtrTy() || Parameter.hasByValAttr())
+    return 0;
+  return divideCeil(
+      Parameter.getParent()->getDataLayout().getTypeStoreSize(Whole),
+      sizeof(uint64_t));
+}

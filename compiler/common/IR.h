@@ -72,6 +72,10 @@ void addLinkGuard(llvm::Module &M);
 /// A C++ name without its parameters, or else the symbol.
 std::string readableName(llvm::StringRef Symbol);
 
+/// How many general registers a parameter takes, if any are left. A record in
+/// two of them may be an array.
+unsigned wordsOf(const llvm::Argument &Parameter);
+
 } // namespace hauberk
 
 #endif

@@ -88,32 +88,38 @@ void Shadow::undo() const {
 /// How many words surely arrive in general registers.
 static unsigned registersOf(const Function &F) {
   return is_contained({CallingConv::C, CallingConv::Fast}, F.getCallingConv())
-             ? Processor::of(F).argumentRegisters()
+             ? Processor::of(F).argumentRegisters(F)
              : 0;
 }
 
 /// Code generation takes a parameter's slot for constant, and loads from it
 /// whenever that suits.
-static void readOnce(IRBuilder<> &B, Argument &Parameter) {
-  SmallVector<Use *> Uses(make_pointer_range(Parameter.uses()));
-  Type *Own = Parameter.getType();
+static Value *readOnce(IRBuilder<> &B, Value *V) {
+  Type *Own = V->getType();
+  if (Own->isArrayTy()) {
+    Value *Copy = PoisonValue::get(Own);
+    for (unsigned Index : seq<unsigned>(Own->getArrayNumElements()))
+      Copy = B.CreateInsertValue(
+          Copy, readOnce(B, B.CreateExtractValue(V, Index)), Index);
+    return Copy;
+  }
   Type *Word = Own->isPointerTy() ? Own : B.getIntNTy(WordBits);
-  Value *Copy =
-      B.CreateTrunc(opaqueCopy(B, B.CreateZExt(&Parameter, Word)), Own);
-  for (Use *U : Uses)
-    U->set(Copy);
+  return B.CreateTrunc(opaqueCopy(B, B.CreateZExt(V, Word)), Own);
 }
 
 void cookies::shadowScalars(Function &F) {
   IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
   uint64_t Words = 0;
   for (Argument &Parameter : F.args()) {
-    if (!Parameter.getType()->isIntOrPtrTy() || Parameter.hasByValAttr())
+    unsigned Own = wordsOf(Parameter);
+    Words += Own;
+    if (!Own || Words <= registersOf(F) || Parameter.use_empty() ||
+        (Own > 1 && !Parameter.getType()->isArrayTy()) ||
+        Parameter.hasSwiftErrorAttr())
       continue;
-    uint64_t Bits = F.getDataLayout().getTypeSizeInBits(Parameter.getType());
-    Words += divideCeil(Bits, WordBits);
-    if (Words > registersOf(F) && Bits <= WordBits && !Parameter.use_empty() &&
-        !Parameter.hasSwiftErrorAttr())
-      readOnce(B, Parameter);
+    SmallVector<Use *> Uses(make_pointer_range(Parameter.uses()));
+    Value *Copy = readOnce(B, &Parameter);
+    for (Use *U : Uses)
+      U->set(Copy);
   }
 }

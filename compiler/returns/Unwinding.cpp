@@ -1,5 +1,6 @@
 #include "returns/Unwinding.h"
 
+#include "common/IR.h"
 #include "common/Record.h"
 #include "returns/Paths.h"
 #include "returns/Plan.h"
@@ -83,11 +84,21 @@ static bool calleePops(const MachineInstr &Call, const TargetInstrInfo &TII) {
          End->getOperand(PoppedOperand).getImm() != 0;
 }
 
-static int32_t noteFor(MachineInstr &Call) {
+/// A callee of such a convention may do so even with no argument to pop.
+static bool guaranteesTailCalls(CallingConv::ID Convention) {
+  return Convention == CallingConv::Tail ||
+         Convention == CallingConv::SwiftTail;
+}
+
+static int32_t noteFor(MachineInstr &Call, bool MayCallSuch) {
   const MachineFunction &MF = *Call.getMF();
   const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
   const TargetFrameLowering &Lowering = *MF.getSubtarget().getFrameLowering();
-  if (calleePops(Call, TII))
+  const Function *Callee =
+      MayCallSuch ? MF.getFunction().getParent()->getFunction(calleeOf(Call))
+                  : nullptr;
+  if (calleePops(Call, TII) ||
+      (Callee ? guaranteesTailCalls(Callee->getCallingConv()) : MayCallSuch))
     return CALL_UNCHECKED;
   // Then the frame has room for all arguments, or nothing is found through the
   // stack pointer.
@@ -99,9 +110,13 @@ static int32_t noteFor(MachineInstr &Call) {
 }
 
 void hauberk::findStackArguments(MachineFunction &MF, Unwinding &U) {
+  bool MayCallSuch =
+      any_of(allOf<CallBase>(MF.getFunction()), [](const CallBase *Call) {
+        return guaranteesTailCalls(Call->getCallingConv());
+      });
   for (MachineBasicBlock &B : MF)
     for (MachineInstr &Call : make_filter_range(B, isCall)) {
-      int32_t Note = noteFor(Call);
+      int32_t Note = noteFor(Call, MayCallSuch);
       if (!Note)
         continue;
       if (!Call.getPostInstrSymbol())

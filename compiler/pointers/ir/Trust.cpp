@@ -34,7 +34,6 @@ private:
   Value *claim(Builder &B, Value *V, unsigned Kind);
   Value *claimLeaving(Builder &B, Value *V);
   void claimLeaving(Use &Operand);
-  void claimResult(ReturnInst &Return);
 
   Function &F;
   const Processor &CPU;
@@ -54,9 +53,7 @@ Value *Sources::claim(Builder &B, Value *V, unsigned Kind) {
 bool Sources::isOnStack(const Argument &A) const {
   unsigned Words = 0;
   for (const Argument &Each : ArrayRef<Argument>(F.arg_begin(), &A + 1))
-    if (Each.getType()->isIntOrPtrTy() && !Each.hasByValAttr())
-      Words += divideCeil(F.getDataLayout().getTypeStoreSize(Each.getType()),
-                          WordSize);
+    Words += wordsOf(Each);
   return Words > CPU.argumentRegisters(F);
 }
 
@@ -123,10 +120,13 @@ void Sources::keepConstants(PHINode &Phi) {
 }
 
 void Sources::follow(Value *V) {
-  if (auto *A = dyn_cast<Argument>(V); A && isOnStack(*A)) {
-    SmallVector<Use *> Uses(make_pointer_range(A->uses()));
+  auto *Part = dyn_cast<ExtractValueInst>(V);
+  auto *A = dyn_cast<Argument>(Part ? Part->getAggregateOperand() : V);
+  if (A && isOnStack(*A)) {
+    SmallVector<Use *> Uses(make_pointer_range(V->uses()));
     Builder B(&*F.front().getFirstNonPHIOrDbgOrAlloca());
-    Value *Claimed = claim(B, A, CLAIM_ARRIVED);
+    Value *Claimed = claim(
+        B, Part ? B.CreateExtractValue(A, Part->getIndices()) : A, CLAIM_ARRIVED);
     for (Use *U : Uses)
       if (!isa<AllocaInst>(U->getUser()))
         U->set(Claimed);
@@ -209,11 +209,25 @@ Value *Sources::claimLeaving(Builder &B, Value *V) {
   return claim(B, V, CLAIM_LEAVES);
 }
 
+/// A record in registers is an aggregate, of which each word counts alone.
 void Sources::claimLeaving(Use &Operand) {
-  if (!isLeaving(Operand))
+  Value *Whole = Operand;
+  Type *T = Whole->getType();
+  if (!T->isAggregateType() && !isLeaving(Whole))
     return;
   Builder B(cast<Instruction>(Operand.getUser()));
-  Operand.set(claimLeaving(B, Operand));
+  if (!T->isAggregateType())
+    return Operand.set(claimLeaving(B, Whole));
+  uint64_t Count =
+      T->isArrayTy() ? T->getArrayNumElements() : T->getStructNumElements();
+  for (unsigned Index = 0; Index < Count; ++Index) {
+    Value *Known = FindInsertedValue(Whole, Index);
+    Value *Part = Known ? Known : B.CreateExtractValue(Whole, Index);
+    if (isLeaving(Part))
+      Operand.set(B.CreateInsertValue(Operand, claimLeaving(B, Part), Index));
+    else if (!Known)
+      RecursivelyDeleteTriviallyDeadInstructions(Part);
+  }
 }
 
 /// A claim would keep a last call from being a tail call.
@@ -227,25 +241,6 @@ static bool comesFromLastCall(ReturnInst &Return) {
         primitiveOf(&I) != Primitive::Leaving)
       return &I == V && isa<CallBase>(V) && !primitiveOf(V);
   return false;
-}
-
-void Sources::claimResult(ReturnInst &Return) {
-  Value *Result = Return.getReturnValue();
-  if (!Result || comesFromLastCall(Return))
-    return;
-  auto *Record = dyn_cast<StructType>(Result->getType());
-  if (!Record)
-    return claimLeaving(Return.getOperandUse(0));
-  Builder B(&Return);
-  for (unsigned Index = 0; Index < Record->getNumElements(); ++Index) {
-    Value *Known = FindInsertedValue(Result, Index);
-    Value *Part = Known ? Known : B.CreateExtractValue(Result, Index);
-    if (isLeaving(Part))
-      Return.setOperand(0, B.CreateInsertValue(Return.getReturnValue(),
-                                               claimLeaving(B, Part), Index));
-    else if (!Known)
-      RecursivelyDeleteTriviallyDeadInstructions(Part);
-  }
 }
 
 void Sources::addNeeds(CallBase &Call) {
@@ -286,10 +281,12 @@ bool Sources::run() {
       for (Use &Argument : Call->args())
         claimLeaving(Argument);
   for (ReturnInst *Return : allOf<ReturnInst>(F))
-    if (!Return->getParent()->getTerminatingMustTailCall())
-      claimResult(*Return);
+    if (!Return->getParent()->getTerminatingMustTailCall() &&
+        Return->getReturnValue() && !comesFromLastCall(*Return))
+      claimLeaving(Return->getOperandUse(0));
   for (StoreInst *Store : allOf<StoreInst>(F))
     if (mayHandOver(Store) &&
+        Store->getValueOperand()->getType()->isIntOrPtrTy() &&
         !allSources(Store->getValueOperand(), IsaPred<Constant>))
       claimLeaving(Store->getOperandUse(0));
   for (size_t Next = 0; Next < Needed.size(); ++Next)

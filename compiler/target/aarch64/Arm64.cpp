@@ -57,15 +57,12 @@ MCRegister Arm64::whole(MCRegister Part, const TargetRegisterInfo &Info) const {
   return Part;
 }
 
-/// A record in registers is an array in IR. One that does not fit leaves the
-/// rest of them unused.
+/// A number of 128 bits may skip a register, to start at an even one.
 unsigned Arm64::argumentRegisters(const Function &F) const {
-  unsigned Left = argumentRegisters();
-  for (const Argument &Each : F.args())
-    if (Type *Passed = Each.getType();
-        Passed->isArrayTy() || Passed->isIntegerTy(128))
-      Left -= std::min(Left, 2U);
-  return Left;
+  auto Wide = unsigned(count_if(F.args(), [](const Argument &Each) {
+    return Each.getType()->isIntegerTy(128);
+  }));
+  return argumentRegisters() - std::min(Wide, argumentRegisters());
 }
 
 bool Arm64::namesCallOrStack(StringRef Assembly) const {

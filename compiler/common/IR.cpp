@@ -129,6 +129,10 @@ void hauberk::copyBaseline(Function &F, const Function &Model) {
   for (Attribute Baseline :
        {Model.getFnAttribute("probe-stack"),
         Model.getFnAttribute("frame-pointer"),
+        Model.getFnAttribute("branch-target-enforcement"),
+        Model.getFnAttribute("guarded-control-stack"),
+        Model.getFnAttribute("sign-return-address"),
+        Model.getFnAttribute("sign-return-address-key"),
         Model.getFnAttribute(Attribute::StackProtect),
         Model.getFnAttribute(Attribute::StackProtectReq),
         Model.getFnAttribute(Attribute::StackProtectStrong)})

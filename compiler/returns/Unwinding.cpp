@@ -21,15 +21,30 @@ static bool isCall(const MachineInstr &MI) {
          !MI.isReturn(MachineInstr::IgnoreBundle);
 }
 
-/// Empty unless the call names it, as its target or as a slot of the GOT.
-static StringRef calleeOf(const MachineInstr &Call) {
-  for (const MachineOperand &Operand : Call.explicit_operands()) {
+static StringRef functionIn(const MachineInstr &MI) {
+  for (const MachineOperand &Operand : MI.explicit_operands()) {
     if (Operand.isSymbol())
       return Operand.getSymbolName();
     if (Operand.isGlobal() && isa<Function>(Operand.getGlobal()))
       return Operand.getGlobal()->getName();
   }
   return {};
+}
+
+/// Empty unless the call names it, as its target or as a slot of the GOT, or
+/// the load of its target does, earlier in the block.
+static StringRef calleeOf(const MachineInstr &Call) {
+  if (StringRef Name = functionIn(Call); !Name.empty())
+    return Name;
+  if (!Call.getNumOperands() || !Call.getOperand(0).isReg() || Call.mayLoad())
+    return {};
+  const TargetRegisterInfo *TRI =
+      Call.getMF()->getSubtarget().getRegisterInfo();
+  const MachineInstr *Load = Call.getPrevNode();
+  while (Load && !Load->modifiesRegister(Call.getOperand(0).getReg(), TRI))
+    Load = Load->getPrevNode();
+  return Load && !Load->isCall() && !Load->isInlineAsm() ? functionIn(*Load)
+                                                         : StringRef();
 }
 
 /// The callee ends the process or jumps away. `nounwind` says less: all of C
@@ -97,7 +112,9 @@ static int32_t noteFor(MachineInstr &Call, bool MayCallSuch) {
   const Function *Callee =
       MayCallSuch ? MF.getFunction().getParent()->getFunction(calleeOf(Call))
                   : nullptr;
-  if (calleePops(Call, TII) ||
+  // A later pass may part a call from the load that names its callee.
+  bool HidesEnd = functionIn(Call).empty() && neverUnwinds(Call);
+  if (calleePops(Call, TII) || HidesEnd ||
       (Callee ? guaranteesTailCalls(Callee->getCallingConv()) : MayCallSuch))
     return CALL_UNCHECKED;
   // Then the frame has room for all arguments, or nothing is found through the

@@ -125,8 +125,9 @@ void Sources::follow(Value *V) {
   if (A && isOnStack(*A)) {
     SmallVector<Use *> Uses(make_pointer_range(V->uses()));
     Builder B(&*F.front().getFirstNonPHIOrDbgOrAlloca());
-    Value *Claimed = claim(
-        B, Part ? B.CreateExtractValue(A, Part->getIndices()) : A, CLAIM_ARRIVED);
+    Value *Claimed =
+        claim(B, Part ? B.CreateExtractValue(A, Part->getIndices()) : A,
+              CLAIM_ARRIVED);
     for (Use *U : Uses)
       if (!isa<AllocaInst>(U->getUser()))
         U->set(Claimed);

@@ -1,7 +1,7 @@
 //! What a function can read from read-only memory: constants, and the entries of tables.
 
 use super::span::Span;
-use super::value::{Trust, Value, WORD};
+use super::value::{Inside, Trust, Value, WORD};
 use crate::rules::Rule;
 use crate::surroundings::Surroundings;
 use hauberk_code::{Code, Encoding, Function};
@@ -55,7 +55,7 @@ impl<'a, 'data, I: Code> Tables<'a, 'data, I> {
             Trust::Trusted
         };
         Value {
-            is_inside: self.is_label(number),
+            inside: self.inside(self.is_label(number).then_some(number).as_slice()),
             ..Value::new(trust).within(Span::of(number))
         }
     }
@@ -94,7 +94,10 @@ impl<'a, 'data, I: Code> Tables<'a, 'data, I> {
                 Value::lacking(Rule::WritableTable)
             }
             Trust::ReadOnly | Trust::Vtable if width > 0 => Value {
-                is_inside: address.trust == Trust::ReadOnly && !self.body.labels.is_empty(),
+                inside: match address.trust == Trust::ReadOnly && !self.body.labels.is_empty() {
+                    true => Inside::LabelsAndCases,
+                    false => Inside::Nowhere,
+                },
                 ..Value::TRUSTED
             },
             _ => Value::LOADED,
@@ -187,7 +190,10 @@ impl<'a, 'data, I: Code> Tables<'a, 'data, I> {
         match (target.span.constant(), target.table) {
             (Some(address), _) => Vec::from_iter(self.is_label(address).then_some(address)),
             (_, Some(TableId(id))) => self.all[id as usize].1.clone(),
-            _ if target.is_inside => body.labels.iter().chain(cases()).copied().collect(),
+            _ if target.inside == Inside::Labels => body.labels.iter().copied().collect(),
+            _ if target.inside == Inside::LabelsAndCases => {
+                body.labels.iter().chain(cases()).copied().collect()
+            }
             // A tail call. No check passes a label.
             _ => Vec::new(),
         }
@@ -202,6 +208,15 @@ impl<'a, 'data, I: Code> Tables<'a, 'data, I> {
         address != self.body.entry && self.body.contains(address)
     }
 
+    /// What holds all these `places` of the function.
+    fn inside(&self, places: &[u64]) -> Inside {
+        match places {
+            [] => Inside::Nowhere,
+            _ if places.iter().all(|it| self.body.labels.contains(it)) => Inside::Labels,
+            _ => Inside::LabelsAndCases,
+        }
+    }
+
     fn entry(&mut self, table: Table) -> Value {
         if let Some(&value) = self.values.get(&table) {
             return value;
@@ -214,7 +229,7 @@ impl<'a, 'data, I: Code> Tables<'a, 'data, I> {
             None => Value::lacking(Rule::UnboundedTable).cut(size),
         };
         let labels = labels.unwrap_or_default();
-        value.is_inside = !labels.is_empty();
+        value.inside = self.inside(&labels);
         value.table = Some(TableId(self.all.len() as u32));
         self.all.push((table, labels));
         self.values.insert(table, value);

@@ -20,6 +20,15 @@ pub enum Trust {
     Lacking(Rule),
 }
 
+/// Where in this function a value may point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Inside {
+    Nowhere,
+    /// Those whose address is taken.
+    Labels,
+    LabelsAndCases,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {
     pub trust: Trust,
@@ -28,8 +37,7 @@ pub struct Value {
     pub low: Option<(u8, u32)>,
     /// The table of which it is an entry.
     pub table: Option<TableId>,
-    /// It may be a label of this function.
-    pub is_inside: bool,
+    pub inside: Inside,
     /// Unless it is trusted, it is a negated byte: null, or no address of a program. A spilled `bool`
     /// chooses between 0 and -1 in that way.
     pub is_nowhere: bool,
@@ -47,7 +55,7 @@ impl Value {
             span: Span::ALL,
             low: None,
             table: None,
-            is_inside: false,
+            inside: Inside::Nowhere,
             is_nowhere: false,
         }
     }
@@ -123,7 +131,10 @@ impl Value {
             _ => most.max(Trust::Trusted),
         };
         Self {
-            is_inside: self.is_inside || other.is_inside,
+            inside: match self.inside.max(other.inside) {
+                Inside::Nowhere => Inside::Nowhere,
+                _ => Inside::LabelsAndCases,
+            },
             ..Self::new(trust).within(self.span.plus(other.span))
         }
     }
@@ -152,7 +163,7 @@ impl Value {
             table: self.table.filter(|_| self.table == other.table),
             is_nowhere: (self.is_nowhere || other.is_nowhere)
                 && self.require().and(other.require()).is_ok(),
-            is_inside: self.is_inside || other.is_inside,
+            inside: self.inside.max(other.inside),
         }
     }
 }

@@ -45,6 +45,9 @@ struct Column {
 /// A profile for each workload.
 type Counts = BTreeMap<String, Profile>;
 
+/// In the two seconds of this workload, an emulated server does little but its handshakes.
+const LEFT_OUT: &str = "https-page";
+
 const ARM64: &str = "--target=aarch64-linux-gnu -fuse-ld=lld";
 /// With SVE, the counts of glibc's copies would depend on the length of a vector.
 const PLAIN_ARM64: Column = Column {
@@ -128,7 +131,7 @@ fn main() -> Result<()> {
             let build = program.build(&compiler, &[], &progress)?;
             progress(&format!("counting {} ({})", recipe.name, column.name));
             let mut counts = Counts::new();
-            for workload in recipe.workloads() {
+            for workload in recipe.workloads().filter(|it| it.name != LEFT_OUT) {
                 let profile = counter.count(&recipe, &build, workload, column.emulator);
                 let failed = || format!("the workload `{}` failed", workload.name);
                 counts.insert(workload.name.clone(), profile.with_context(failed)?);

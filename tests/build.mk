@@ -39,6 +39,11 @@ HOST_TESTS ?= $(addprefix tests/run/,new-code.c process-one.c service.c key.c)
 test-hosts: all set-up-tests
 	@for linux in $(LINUXES); do LINUX=$$linux scripts/test-hosts $(HOST_TESTS) || exit; done
 
+.PHONY: test-arm64-guest
+test-arm64-guest: all set-up-tests
+	@scripts/set-up kernel-arm64
+	@tests/guest/run $(PAGES)
+
 test-ship: all
 	@tests/ship/slow/debian-package
 	@tests/ship/slow/from-clone

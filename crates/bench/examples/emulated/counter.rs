@@ -11,6 +11,7 @@ use hauberk_recipe::build::Build;
 use hauberk_recipe::compiler::CLANG;
 use hauberk_recipe::{Recipe, Workload};
 use std::collections::BTreeMap;
+use std::ffi::CStr;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
@@ -98,7 +99,7 @@ fn difference(folder: &Path, requests: f64) -> Result<Profile> {
         let (new, name) = new.split_first_chunk().context("a record is cut short")?;
         let count = u64::from_ne_bytes(*new) - u64::from_ne_bytes(*old);
         if count > 0 {
-            let name = String::from_utf8_lossy(name).trim_end_matches('\0').into();
+            let name = CStr::from_bytes_until_nul(name)?.to_string_lossy().into();
             *profile.entry(name).or_default() += count as f64 / requests;
         }
     }

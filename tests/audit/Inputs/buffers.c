@@ -14,7 +14,7 @@ KEPT int needs_canary(const char *format, int number) {
 }
 
 KEPT int needs_probes(const char *format) {
-  char text[20000];
+  char text[200000];
   return snprintf(text, sizeof text, format, 1) + puts(text);
 }
 

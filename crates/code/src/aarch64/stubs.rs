@@ -10,6 +10,7 @@ use std::ops::Range;
 
 /// No stub has more instructions.
 const LONGEST_STUB: u64 = 6;
+const NEAR: u64 = 1 << 20;
 /// A branch reaches twice as far, so a file that is smaller has none.
 const NO_VENEERS: u64 = 64 << 20;
 
@@ -38,7 +39,11 @@ pub fn slot_of_entry(image: &Image, code: Range<u64>) -> Option<u64> {
 fn veneer(image: &Image, start: u64) -> Option<u64> {
     let first = words(image, room(image, start)).find(|it| !it.is_idle())?;
     match first.operation {
-        Operation::Jump(target) => return Some(target),
+        // A short one goes far, or brings a landing pad. Other code that only jumps on may be a routine.
+        Operation::Jump(target) => {
+            let has_pad = words(image, room(image, start)).next()?.flow() == Flow::Landing;
+            return (has_pad || target.abs_diff(start) > NEAR).then_some(target);
+        }
         _ if is_linkers(&first) => {}
         _ => return None,
     }
@@ -63,8 +68,7 @@ fn veneer(image: &Image, start: u64) -> Option<u64> {
     None
 }
 
-/// Where a branch to `target` arrives. A function that only jumps on looks like a short veneer, and is
-/// as good as one.
+/// Where a branch to `target` arrives.
 pub fn past_veneer(image: &Image, target: u64) -> u64 {
     let mut ends = image.sections().iter().map(Section::range);
     let first = ends.next().map_or(0, |it| it.start);
@@ -124,7 +128,7 @@ pub fn is_stub(image: &Image, code: &Range<u64>) -> bool {
         let mut rest = words(image, step.address..code.end);
         resumes = match step.operation {
             // GNU's linker jumps over each group of stubs.
-            Operation::Jump(target) if step.address == code.start && target >= code.end => {
+            Operation::Jump(target) if step.address == code.start && target > step.address => {
                 is_group = true;
                 continue;
             }
@@ -144,5 +148,10 @@ pub fn is_stub(image: &Image, code: &Range<u64>) -> bool {
         };
         is_found = true;
     }
+    // Each stub of a group may have a symbol, which leaves that jump by itself.
+    let next = words(image, room(image, code.end)).next();
     is_found
+        || is_group
+            && (is_patch(code.end)
+                || next.is_some_and(|it| is_linkers(&it)) && veneer(image, code.end).is_some())
 }

@@ -98,6 +98,10 @@ impl<'data> Image<'data> {
         let mut image = Self::parse_for(machines, data)?;
         if image.sections.is_empty() {
             image.sections = sections_from_segments(&image.file)?;
+            // There the guard word of the canaries is an import.
+            if image.machine == Machine::Aarch64 {
+                image.imports = image.loaded_imports().collect();
+            }
         }
         Ok(image)
     }

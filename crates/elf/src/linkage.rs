@@ -1,7 +1,7 @@
 //! The names by which a file is joined to others: its global symbols, and the libraries that it needs.
 
-use crate::Image;
-use object::read::elf::{GnuHashTable, HashTable, ProgramHeader, Sym};
+use crate::{Image, Import};
+use object::read::elf::{GnuHashTable, HashTable, ProgramHeader, Rela, Sym};
 use object::{LittleEndian as LE, StringTable, elf, pod};
 
 type Header = elf::FileHeader64<LE>;
@@ -78,14 +78,8 @@ impl<'data> Image<'data> {
         (self.dynamic_values(tag).next()).map_or(&[], |address| self.bytes_from(address))
     }
 
-    /// No entry gives their number. GNU's hash table tells it only if the file exports something,
-    /// but each import has a relocation.
-    fn loaded_symbols(&self) -> &'data [elf::Sym64<LE>] {
-        let plain = HashTable::<Header>::parse(LE, self.table(elf::DT_HASH)).ok();
-        let gnu = GnuHashTable::<Header>::parse(LE, self.table(elf::DT_GNU_HASH)).ok();
-        let hashed = (plain.map(|table| table.symbol_table_length()))
-            .or_else(|| gnu?.symbol_table_length(LE));
-        let relocations = |(table, size)| -> Option<&[elf::Rela64<LE>]> {
+    fn loaded_relocations(&self) -> impl Iterator<Item = &'data elf::Rela64<LE>> {
+        let relocations = |(table, size)| -> Option<&'data [elf::Rela64<LE>]> {
             let bytes = self
                 .table(table)
                 .get(..self.dynamic_values(size).next()? as usize)?;
@@ -95,7 +89,35 @@ impl<'data> Image<'data> {
             (elf::DT_RELA, elf::DT_RELASZ),
             (elf::DT_JMPREL, elf::DT_PLTRELSZ),
         ];
-        let relocated = (tables.into_iter().filter_map(relocations).flatten())
+        tables.into_iter().filter_map(relocations).flatten()
+    }
+
+    /// With their slots, in a file without section headers.
+    pub(crate) fn loaded_imports(&self) -> impl Iterator<Item = (u64, Import<'data>)> {
+        let (symbols, text) = (self.loaded_symbols(), self.table(elf::DT_STRTAB));
+        let strings = StringTable::new(text, 0, text.len() as u64);
+        self.loaded_relocations().filter_map(move |relocation| {
+            let symbol = symbols.get(relocation.symbol(LE, false)?.0)?;
+            let address = symbol
+                .st_value(LE)
+                .wrapping_add_signed(relocation.r_addend(LE));
+            let import = Import {
+                name: symbol.name(LE, strings).ok()?,
+                definition: symbol.is_definition(LE).then_some(address),
+            };
+            Some((relocation.r_offset(LE), import))
+        })
+    }
+
+    /// No entry gives their number. GNU's hash table tells it only if the file exports something,
+    /// but each import has a relocation.
+    fn loaded_symbols(&self) -> &'data [elf::Sym64<LE>] {
+        let plain = HashTable::<Header>::parse(LE, self.table(elf::DT_HASH)).ok();
+        let gnu = GnuHashTable::<Header>::parse(LE, self.table(elf::DT_GNU_HASH)).ok();
+        let hashed = (plain.map(|table| table.symbol_table_length()))
+            .or_else(|| gnu?.symbol_table_length(LE));
+        let relocated = self
+            .loaded_relocations()
             .map(|relocation| relocation.r_sym(LE, false).saturating_add(1));
         let count = relocated.chain(hashed).max().unwrap_or(0);
         pod::slice_from_bytes(self.table(elf::DT_SYMTAB), count as usize).map_or(&[], |it| it.0)

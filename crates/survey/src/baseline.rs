@@ -176,7 +176,10 @@ impl Account {
     /// Whether it is known. Each occurrence in the baseline excuses one.
     pub(crate) fn take(&mut self, subject: &Subject, id: CheckId, finding: &Finding) -> bool {
         // The guards come with the key, and the other checks tell if that was lost.
-        if (id, finding.rule) == (CheckId::Guards, Rule::Absent) {
+        // No signature can be lost where none can be made.
+        if (id, finding.rule) == (CheckId::Guards, Rule::Absent)
+            || finding.rule == Rule::NotSignable
+        {
             return true;
         }
         // Both checks of the key tell of the same gaps, and a hidden key is the lesser one.

@@ -13,6 +13,7 @@ const GAP: i64 = 64 << 10;
 const SMALLEST_STEP: i64 = 4 << 10;
 /// An eighth of the largest scalable vector.
 const LARGEST_EIGHTH: i64 = 32;
+const SMALLEST_IN_REGISTER: u64 = 256;
 const ARGUMENTS: Registers = span(x(0), x(7));
 const MOST_PARAMETERS: usize = 12;
 
@@ -43,6 +44,8 @@ pub struct Watch {
     registers: [Held; SP.index()],
     /// Those whose address has only been made to reach a distant part of the frame.
     bases: Registers,
+    /// Where the latest jump leads, and the arguments that it takes there.
+    carried: (u64, [Held; ARGUMENTS.count_ones() as usize]),
     /// The places in which what the caller passed was stored.
     parameters: Vec<i64>,
     /// The stack pointer, and where it was before an epilogue that other code may follow.
@@ -71,6 +74,14 @@ impl frame::Watch<Instruction> for Watch {
 
     fn step(&mut self, step: &Instruction, leaves: bool) {
         let operation = step.operation;
+        if step.address == self.carried.0 {
+            for (register, held) in each(ARGUMENTS)
+                .zip(self.carried.1)
+                .filter(|it| it.1.is_address())
+            {
+                self.set(register, held);
+            }
+        }
         self.frame.signs_return |= matches!(operation, Operation::Sign { .. });
         self.frame.authenticates_return |= matches!(
             operation,
@@ -144,6 +155,10 @@ impl Watch {
     fn term(&self, term: Term) -> Held {
         match (term, term.register().map(|it| self.get(it))) {
             (Term::Constant(number), _) => Held::Number(number),
+            // A number that would fit into the instruction is where a counter starts.
+            (_, Some(Held::Number(number))) if number.unsigned_abs() < SMALLEST_IN_REGISTER => {
+                Held::Other
+            }
             (Term::Scaled { shift, .. }, Some(Held::Number(number))) => {
                 Held::Number(number << shift)
             }
@@ -235,7 +250,7 @@ impl Watch {
         if memory.base == SP {
             self.grow(step, -i64::from(memory.advance));
             self.top = self.top.wrapping_add(memory.advance.into());
-            let is_probe = registers == [ZERO; 2] || self.probe_step.0 && !stores;
+            let is_probe = registers == [ZERO; 2];
             self.probe_step = (self.probe_step.0 && is_probe, is_probe);
             self.frame.probes |= self.probe_step == (true, true);
             (self.untouched, self.stretch) = (0, (step.end(), None));
@@ -255,7 +270,8 @@ impl Watch {
         );
         let is_indexed =
             place.is_none() && (base.is_address() || self.term(memory.offset).is_address());
-        if is_indexed && base != Held::Lowered {
+        let walks = memory.base != SP && memory.advance > 0 && base.is_address();
+        if (is_indexed || walks) && base != Held::Lowered {
             self.frame.exposed.get_or_insert(here);
         }
         let is_incoming =
@@ -306,6 +322,16 @@ impl Watch {
             self.probe_step == (true, false) && flow == Flow::JumpIf,
             false,
         );
+        if flow == Flow::Jump {
+            let held = |it: Register| {
+                if self.bases & it.bit() == 0 {
+                    self.get(it)
+                } else {
+                    Held::Other
+                }
+            };
+            self.carried = (step.target(), std::array::from_fn(|it| held(x(it as u32))));
+        }
         if flow != Flow::JumpIf {
             each(!PRESERVED).for_each(|it| self.set(it, Held::Other));
             self.stretch = (step.end(), None);
@@ -329,10 +355,8 @@ impl Watch {
                 if !(is_absolute && self.frame.probes_in_loop) {
                     self.grow(step, growth);
                 }
-                self.probe_step = (
-                    (SMALLEST_STEP..=GAP).contains(&growth) && growth.count_ones() == 1,
-                    false,
-                );
+                self.probe_step.0 =
+                    (SMALLEST_STEP..=GAP).contains(&growth) && growth.count_ones() == 1;
             }
             Held::Lowered => {
                 self.frame.variable.get_or_insert(step.address);

@@ -81,7 +81,6 @@ impl canary::Guards<Instruction> for Guards {
                 if stored != 0 && *phase != Phase::Failing {
                     *phase = Phase::Set;
                 }
-                self.guards &= !stored;
             }
             Operation::Compute {
                 how,

@@ -15,22 +15,14 @@
 // CHECK: unchecked-pointer: 1
 // CHECK-NEXT: split{{.*}}: unchecked-pointer
 
-#include "testing.h"
-
 #include <stdio.h>
-
-#ifdef __x86_64__
-#define CALL_THROUGH_MEMORY "call *(%rbx)"
-#else
-#define CALL_THROUGH_MEMORY "ldr x8, [x19]; blr x8"
-#endif
 
 int (*callback)(const char *) = puts;
 
 __attribute__((noinline)) int split(int which) {
   if (which > 1) {
 #ifdef UNCHECKED
-    __asm__ volatile(CALL_THROUGH_MEMORY);
+    __asm__ volatile("call *(%rbx)");
 #endif
     callback("cold");
   }
@@ -42,8 +34,8 @@ __attribute__((noinline)) int switches(int which) {
 #ifdef DECOY
   __asm__ volatile(".pushsection .data.rel.ro;"
                    ".balign 8; 1: .quad split.cold, 0; .popsection;"
-                   ASM_ADDRESS("1b")
-                   : "=r"((void *){0}));
+                   "lea 1b(%%rip), %%rax" ::
+                       : "rax");
 #endif
   // NOLINTNEXTLINE(bugprone-switch-missing-default-case): it only needs a table
   switch (which) {

@@ -23,7 +23,12 @@ PROCESSORS = {"x86_64", "aarch64"}
 PROCESSOR = os.environ.get("PROCESSOR") or platform.machine()
 CROSS = platform.machine() != PROCESSOR
 X86_EXTENSIONS = {"avx", "avx2", "avx512f", "vaes", "fsgsbase"}
-ARM_EXTENSIONS = {"pauth": ("AT_HWCAP", 31), "sve": ("AT_HWCAP", 22), "bti": ("AT_HWCAP2", 17)}
+ARM_EXTENSIONS = {
+    "pauth": ("AT_HWCAP", 31),
+    "sve": ("AT_HWCAP", 22),
+    "bti": ("AT_HWCAP2", 17),
+    "gcs": ("AT_HWCAP", 32),
+}
 CHOICES = PROCESSORS | X86_EXTENSIONS | set(ARM_EXTENSIONS) | {"qemu-user"}
 IN_A_GUEST = {"ospke", "signal-stacks"}
 HIDE_PROC = "--mount mount -t tmpfs none /proc"

@@ -70,11 +70,10 @@ void __hauberk_begin_handler(struct frame *shown, struct frame *frame,
     __hauberk_open_context(&shown->context, handler);
 }
 
-// Returns the frame for sigreturn.
+// All signals are blocked. Returns the frame for sigreturn.
 struct frame *__hauberk_end_handler(struct frame *shown, uint64_t seal,
                                     handler_word handler, unsigned route,
                                     bool may_edit) {
-  block_all_signals();
   if (is_linked((void *)__hauberk_close_context))
     __hauberk_close_context(&shown->context);
   struct snapshot before = *snapshot_below(shown), after;

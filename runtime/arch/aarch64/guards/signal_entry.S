@@ -8,7 +8,7 @@
 
 #define SET_MASK 2
 #define CONDITION_FLAGS 0xf0000000
-#define DWARF_PC 32
+#define PC_COLUMN 16
 #define DWARF_FIRST_VECTOR 64
 
 // x1: the new set. x2: where the old one goes, or 0.
@@ -118,24 +118,23 @@ END __hauberk_signal_entered
 
 #define DW_CFA_def_cfa_expression 0x0f
 #define DW_CFA_expression 0x10
-#define DW_CFA_val_expression 0x16
 #define DW_OP_deref 0x06
 // DW_OP_breg31 and an offset of two bytes.
 #define IN_FRAME(offset) 0x8f, ((SNAPSHOT_SIZE + (offset)) & 0x7f) | 0x80, (SNAPSHOT_SIZE + (offset)) >> 7
 
-// To an unwinder this is the kernel's own frame. The program counter has a column
-// of its own, as the interrupted code may still need x30.
+// To an unwinder this is the kernel's own frame. The interrupted code may still need
+// x30, and unwinders agree on no column for the program counter. So that takes x16's.
 FUNCTION __hauberk_signal_return
 .Lsignal_return:
   .cfi_signal_frame
-  .cfi_return_column DWARF_PC
+  .cfi_return_column PC_COLUMN
   .cfi_escape DW_CFA_def_cfa_expression, 4, IN_FRAME(FRAME_SP), DW_OP_deref
-  .cfi_escape DW_CFA_val_expression, DWARF_PC, 4, IN_FRAME(FRAME_PC), DW_OP_deref
   .set .Lnumber, 0
   .rept 31
     .cfi_escape DW_CFA_expression, .Lnumber, 3, IN_FRAME(FRAME_REGISTER(.Lnumber))
     .set .Lnumber, .Lnumber + 1
   .endr
+  .cfi_escape DW_CFA_expression, PC_COLUMN, 3, IN_FRAME(FRAME_PC)
   .irp number, 8, 9, 10, 11, 12, 13, 14, 15
     .cfi_escape DW_CFA_expression, DWARF_FIRST_VECTOR + \number, 3, IN_FRAME(FRAME_VECTOR(\number))
   .endr
@@ -151,6 +150,9 @@ FUNCTION __hauberk_signal_return
   blr x16
   mov w4, #1
 2:
+  LOAD_ADDRESS x1, all_signals
+  mov x2, #0
+  SET_BLOCKED
   add x0, sp, #SNAPSHOT_SIZE
   mov x1, x19
   mov x2, x20

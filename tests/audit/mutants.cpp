@@ -40,6 +40,12 @@ template <int N> struct Uses {
     return shape.area(N) + (shape.*member)(N);
   }
 
+  // The last argument lies on the stack.
+  APART static int many(int a, int b, int c, int d, int e, int f, int g, int h,
+                        Hook hook) {
+    return hook(a + b + c + d + e + f + g + h) + N;
+  }
+
   APART static int hold(Hook hook, int n) {
     for (int i = 0; i < n; ++i)
       sink = hook(work(i + N));
@@ -94,6 +100,7 @@ template <int N> struct Uses {
     Square<N> square;
     unsigned code[] = {0, static_cast<unsigned>(n), 2};
     first.copy(second);
+    sink = many(n, sink, sink, sink, sink, sink, sink, sink, first.leave());
     return first.call(n) + first.tail(n) + first.dispatch(square) +
            hold(second.leave(), n) + choose(n) + pick(n) + interpret(code);
   }

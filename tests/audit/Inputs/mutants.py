@@ -19,8 +19,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
-ANSWERING = r"(?:call|bl)\s.*<__hauberk_(check|accept|label|recheck\w*)>"
+ANSWERING = r"(?:call|bl)\s.*<__hauberk_(accept|label|recheck\w*)>"
 FOREIGN = 1 << 16
+TYPE_BITS, KINDS = 13, 0b111
 # Knows the instructions of a check, and how to change them.
 CODE = Path(__file__).parent / os.environ["PROCESSOR"] / "mutations.py"
 code = SimpleNamespace(**runpy.run_path(CODE))
@@ -59,17 +60,24 @@ def section(path, name):
     return int(found[1], 16), int(found[2], 16)
 
 
-def sites(before, has_foreign_sites, path):
-    """`before` goes back from the call of a check."""
-    step, site = code.site(before)
+def site_of(before, path):
+    """The first half of a check's site. `before` goes back from the call."""
+    _, site = code.site(before)
+    address, offset = section(path, ".rodata")
+    offset += site - address
+    return Step(site, offset, Path(path).read_bytes()[offset : offset + 4], "site")
+
+
+def checks(call, before, has_foreign_sites, path):
+    (step, _), site = code.site(before), site_of(before, path)
+    number = int.from_bytes(site.code, "little")
+    if number >> TYPE_BITS & KINDS not in code.UNPROVED_KINDS:
+        yield "no check", call, code.removed(call)
     yield "no site", step, code.removed(step)
-    yield "site in writable memory", step, code.moved(step, section(path, ".data")[0] - site)
+    distance = section(path, ".data")[0] - site.address
+    yield "site in writable memory", step, code.moved(step, distance)
     if not has_foreign_sites:
-        address, offset = section(path, ".rodata")
-        offset += site - address
-        old = Path(path).read_bytes()[offset : offset + 4]
-        new = int.from_bytes(old, "little") | FOREIGN
-        yield "foreign site", Step(site, offset, old, "site"), new.to_bytes(len(old), "little")
+        yield "foreign site", site, (number | FOREIGN).to_bytes(len(site.code), "little")
 
 
 def mutants(steps, has_foreign_sites, path):
@@ -80,10 +88,11 @@ def mutants(steps, has_foreign_sites, path):
         if re.match(code.GIVES_TRUST, step.text):
             yield "no claim", step, code.removed(step)
         elif "<__hauberk_check>" in step.text:
-            yield from sites(before, has_foreign_sites, path)
+            yield from checks(step, before, has_foreign_sites, path)
         elif "<__hauberk_recheck" in step.text:
-            yield "no salt", before[0], code.removed(before[0])
-            yield "no ticket", before[1], code.removed(before[1])
+            for kind, pattern in ("no salt", code.SALT), ("no ticket", code.TICKET):
+                setter = next(it for it in before if re.match(pattern, it.text))
+                yield kind, setter, code.removed(setter)
         elif code.is_mask(step, after):
             yield "no mask", step, code.removed(step)
             yield "wide mask", step, code.widened(step)

@@ -4,6 +4,10 @@ import re
 
 IF_ABOVE = r"b\.hi\s"
 COMPARISON = r"cmp\s+\w+, #"
+SALT = r"mov\s+w14,"
+TICKET = r"(add|sub|mov)\s+x15,"
+# No target is computed from the adjustment of a member pointer.
+UNPROVED_KINDS = (3,)
 # The claims of a table, and of a pointer that arrives in memory.
 GIVES_TRUST = r"orr\s+xzr, \w+, xzr, lsl #[23]"
 

@@ -4,6 +4,9 @@ import re
 
 IF_ABOVE = r"ja "
 COMPARISON = r"cmp +\$"
+SALT = r"mov +\$\w+,%r10d"
+TICKET = r"(lea|mov) .*,%r11"
+UNPROVED_KINDS = ()
 # The claims of a table, and of a pointer that arrives in memory.
 GIVES_TRUST = r"nopq +0x[23]\("
 

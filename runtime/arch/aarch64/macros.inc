@@ -73,10 +73,16 @@
   \op x16, x17, [sp, #SAVED(16)]
 .endm
 
-// Leaves the return address in x30, without its signature, and changes x16.
+#define SAVED_NUMBERS 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17
+
+// Leaves the return address in x30, without its signature, and changes x16. Unwinders
+// must know of these registers, since a caller may keep its return address in one.
 .macro SAVE_REGISTERS
   ENTER_FRAME SAVED_SIZE
   EACH_SAVED_PAIR stp
+  .irp number, SAVED_NUMBERS
+    .cfi_offset \number, SAVED(\number) - SAVED_SIZE
+  .endr
   mrs x16, nzcv
   stp x18, x16, [sp, #SAVED(18)]
   xpaclri
@@ -86,6 +92,9 @@
   ldp x18, x16, [sp, #SAVED(18)]
   msr nzcv, x16
   EACH_SAVED_PAIR ldp
+  .irp number, SAVED_NUMBERS
+    .cfi_restore \number
+  .endr
   LEAVE_FRAME SAVED_SIZE
 .endm
 

@@ -2,10 +2,11 @@
 
 use crate::{Code, aarch64, x86_64};
 use hauberk_elf::{Image, Import, Machine, Section};
+use hauberk_isa::aarch64::Instruction as Arm;
 use hauberk_isa::{Decoded, Instruction};
 
-/// No entry has more bytes.
-const LONGEST_ENTRY: u64 = 32;
+/// No entry has more instructions.
+const LONGEST_ENTRY: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee<'data> {
@@ -69,7 +70,7 @@ pub fn plt_entries(image: &Image) -> impl Iterator<Item = (u64, u64)> {
     let sections = image.sections().iter().filter(is_plt);
     let places = sections.flat_map(|plt| match image.machine() {
         Machine::X86_64 => starts::<Instruction>(image, plt),
-        Machine::Aarch64 => starts::<hauberk_isa::aarch64::Instruction>(image, plt),
+        Machine::Aarch64 => starts::<Arm>(image, plt),
     });
     places.filter_map(|entry| Some((entry, slot_of_entry(image, entry)?)))
 }
@@ -80,9 +81,11 @@ fn is_plt(section: &&Section) -> bool {
 
 fn slot_of_entry(image: &Image, entry: u64) -> Option<u64> {
     let plt = image.section_at(entry).filter(is_plt)?;
-    let code = entry..plt.range().end.min(entry.saturating_add(LONGEST_ENTRY));
+    let code = entry..plt.range().end;
     match image.machine() {
-        Machine::X86_64 => x86_64::slot_of_entry(image, code),
-        Machine::Aarch64 => aarch64::slot_of_entry(image, code),
+        Machine::X86_64 => {
+            x86_64::slot_of_entry(Instruction::read(image, code).take(LONGEST_ENTRY))
+        }
+        Machine::Aarch64 => aarch64::slot_of_entry(Arm::read(image, code).take(LONGEST_ENTRY)),
     }
 }

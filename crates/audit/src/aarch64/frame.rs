@@ -2,8 +2,8 @@
 
 use crate::frame::{self, Frame};
 use hauberk_isa::aarch64::{
-    FP, Instruction, LR, Memory, Operation, Operator, PRESERVED, Register, Registers, SP, Term,
-    ZERO, each, span, x,
+    FP, GENERAL, Instruction, LR, Memory, Operation, Operator, PRESERVED, Register, Registers, SP,
+    Term, ZERO, each, span, x,
 };
 use hauberk_isa::{Decoded, Flow};
 
@@ -48,9 +48,10 @@ pub struct Watch {
     carried: (u64, [Held; ARGUMENTS.count_ones() as usize]),
     /// The places in which what the caller passed was stored.
     parameters: Vec<i64>,
-    /// The stack pointer, and where it was before an epilogue that other code may follow.
+    /// The stack pointer.
     top: i64,
-    body_top: i64,
+    /// That and the registers, as they were before an epilogue that other code may follow.
+    body: (i64, [Held; SP.index()]),
     has_called: bool,
     frame_pointer: Option<i64>,
     /// By how much the stack has grown since it was last touched.
@@ -305,8 +306,10 @@ impl Watch {
         if step.is_call() {
             self.expose(ARGUMENTS & !self.bases, step.address);
             self.has_called = true;
-        } else {
-            self.frame.probes_in_loop |= self.probe_step == (true, true);
+        } else if self.probe_step == (true, true)
+            && step.jump_target().is_some_and(|it| it < step.address)
+        {
+            (self.frame.probes, self.frame.probes_in_loop) = (true, true);
         }
         if let (start, Some(growth)) = self.stretch {
             if step
@@ -318,10 +321,7 @@ impl Watch {
         }
         self.frame.has_tail_call |= leaves && self.is_torn_down;
         // Clang's loop leaves between its growth and its probe.
-        self.probe_step = (
-            self.probe_step == (true, false) && flow == Flow::JumpIf,
-            false,
-        );
+        self.probe_step = (self.probe_step.0 && flow == Flow::JumpIf, false);
         if flow == Flow::Jump {
             let held = |it: Register| {
                 if self.bases & it.bit() == 0 {
@@ -337,9 +337,12 @@ impl Watch {
             self.stretch = (step.end(), None);
         }
         match flow.falls_through() {
-            true if !self.is_torn_down => self.body_top = self.top,
+            true if !self.is_torn_down => self.body = (self.top, self.registers),
             true => {}
-            false if self.is_torn_down => self.top = self.body_top,
+            false if self.is_torn_down => {
+                self.top = self.body.0;
+                each(PRESERVED & GENERAL).for_each(|it| self.set(it, self.body.1[it.index()]));
+            }
             false => {}
         }
         (self.untouched, self.is_torn_down) = (0, false);

@@ -5,7 +5,8 @@ use hauberk_code::Code;
 use hauberk_code::aarch64::{address_in_slot, is_stub};
 use hauberk_elf::Image;
 use hauberk_isa::aarch64::Operation::{
-    Compute, Copy, Jump, JumpIf, Load, Locate, Other, Page, Return, Set,
+    Barrier, Compute, Copy, Filler, Jump, JumpIf, JumpTo, Load, Locate, Nop, Other, Page, Return,
+    Set,
 };
 use hauberk_isa::aarch64::{FP, INSTRUCTION_SIZE, Instruction, LR, Test, x};
 use hauberk_isa::{Decoded, Flow, Link};
@@ -88,7 +89,26 @@ pub fn is_toolchains(image: &Image, code: &Range<u64>) -> bool {
         }
         _ => false,
     };
-    is_known || is_stub(image, code)
+    is_known || is_stub(image, code) || holds_thunks(image, code)
+}
+
+/// Whether it has only what `-mharden-sls=blr` calls in place of a register: a copy, a jump and barriers.
+fn holds_thunks(image: &Image, code: &Range<u64>) -> bool {
+    let mut steps = Instruction::read(image, code.clone())
+        .map(|it| it.operation)
+        .filter(|it| !matches!(it, Nop | Filler))
+        .peekable();
+    loop {
+        match (steps.next(), steps.next(), steps.next()) {
+            (Some(Copy { to, .. }), Some(JumpTo(through)), Some(Barrier)) if to == through => {
+                _ = steps.next_if_eq(&Barrier)
+            }
+            _ => return false,
+        }
+        if steps.peek().is_none() {
+            return true;
+        }
+    }
 }
 
 /// Whether the entry is the C library's, which begins by ending the chain of frames.

@@ -27,7 +27,9 @@ pub fn judge(subject: &Subject) -> Check {
         Verdict::NotNeeded => "no function saves its return address".into(),
         _ => format!("in {having} of the {needing} functions that save their return address"),
     };
-    if check.verdict == Verdict::No {
+    if check.count(&[Status::Verified, Status::Failed]) == 0 && check.count(&[Status::Missing]) > 0
+    {
+        check.verdict = Verdict::No;
         check.findings = vec![Rule::UnsignedReturn.into()];
     }
     check

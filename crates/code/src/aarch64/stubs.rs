@@ -28,11 +28,13 @@ fn is_linkers(step: &Instruction) -> bool {
             && step.operation.writes() & !VENEER_REGISTERS == 0
 }
 
-/// The slot that the entry of the PLT at the start of `code` jumps through. It may begin with a landing
-/// pad, and may authenticate what it has loaded.
-pub fn slot_of_entry(image: &Image, code: Range<u64>) -> Option<u64> {
-    let mut steps = Instruction::read(image, code).take_while(is_linkers);
-    steps.find(|it| it.link() == Link::Memory)?.operand_target()
+/// The slot that an entry of the PLT jumps through. It may begin with a landing pad, and may
+/// authenticate what it has loaded.
+pub fn slot_of_entry(steps: impl Iterator<Item = Instruction>) -> Option<u64> {
+    steps
+        .take_while(is_linkers)
+        .find(|it| it.link() == Link::Memory)?
+        .operand_target()
 }
 
 /// Where the veneer at `start` leads, if there is one.

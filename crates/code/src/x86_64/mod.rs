@@ -31,9 +31,7 @@ impl Code for Instruction {
     }
 }
 
-/// The slot that the entry of the PLT at the start of `code` jumps through.
-pub(crate) fn slot_of_entry(image: &Image, code: Range<u64>) -> Option<u64> {
-    decode(image, &code)
-        .find(|it| !leads_into_slot(it))?
-        .operand_target()
+/// The slot that an entry of the PLT jumps through.
+pub(crate) fn slot_of_entry(mut steps: impl Iterator<Item = Instruction>) -> Option<u64> {
+    steps.find(|it| !leads_into_slot(it))?.operand_target()
 }

@@ -45,6 +45,8 @@ pub fn branch(word: Word, address: u64) -> Option<Operation> {
             authenticates: true,
         },
         _ if word.is(0xffff_f01f, 0xd503_201f) => hint(word.bits(5, 7)),
+        // `dsb`, `dmb`, `isb` and `sb`
+        _ if word.is(0xffff_f09f, 0xd503_309f) => Operation::Barrier,
         _ if word.is(0xffe0_001f, 0xd400_0001) => Operation::SystemCall,
         _ if word.is(0xffe0_001f, 0xd420_0000) && FOR_DEBUGGERS.contains(&word.bits(5, 16)) => {
             Operation::Breakpoint

@@ -75,6 +75,7 @@ impl Decoded for Instruction {
     fn flow(&self) -> Flow {
         match self.operation {
             Operation::Nop
+            | Operation::Barrier
             | Operation::Set { to: ZERO, .. }
             | Operation::Compute {
                 to: ZERO,

@@ -9,6 +9,8 @@ use super::{LR, Register, Registers};
 pub enum Operation {
     /// With every hint that changes no register.
     Nop,
+    /// It only waits for other instructions. `-mharden-sls` puts one after each jump and return.
+    Barrier,
     /// `bti`
     Landing {
         calls: bool,

@@ -40,9 +40,9 @@ pub fn describe(word: Word) -> Operation {
         writes,
         stores,
         reads_memory: (is_access || has_address) && !only_reads,
-        sets_flags: is_system && it.mnemonic != "dmb"
+        sets_flags: is_system
             || is_scalable && makes_predicate
-            || matches!(it.class, Class::IC_SYSTEM | Class::AARCH64_MISC) && it.mnemonic != "dmb"
+            || matches!(it.class, Class::IC_SYSTEM | Class::AARCH64_MISC)
             || SETTING_FLAGS
                 .iter()
                 .any(|start| it.mnemonic.starts_with(start)),

@@ -11,7 +11,6 @@ use crate::pointers::value::{HALF_WORD, Trust, Value, WORD};
 use crate::pointers::{Followed, Machine, Roles, Steps};
 use hauberk_code::Code;
 use hauberk_elf::Image;
-use hauberk_isa::Decoded;
 use hauberk_isa::aarch64::{
     Condition, Instruction, LR, Operation, Operator, Register, SP, Term, Test, ZERO, v, x,
 };
@@ -116,10 +115,6 @@ impl Steps for Instruction {
         }
     }
 
-    fn is_filler(&self) -> bool {
-        self.is_padding() || is_barrier(self.operation)
-    }
-
     fn as_claim(&self) -> Option<(u32, Register)> {
         match self.operation {
             Operation::Compute {
@@ -153,26 +148,13 @@ impl Steps for Instruction {
                     is_wide: true,
                 },
                 Operation::JumpTo(through),
-            ) if to == through && is_barrier(steps[2].operation) => {
+            ) if to == through && steps[2].operation == Operation::Barrier => {
                 Some((steps[0].address, from.part()?))
             }
             _ => None,
         };
         steps.windows(3).filter_map(thunk).collect()
     }
-}
-
-/// `-mharden-sls` puts one after each jump.
-fn is_barrier(operation: Operation) -> bool {
-    matches!(
-        operation,
-        Operation::Other {
-            writes: 0,
-            stores: None,
-            reads_memory: false,
-            ..
-        }
-    )
 }
 
 /// The untrusted register that is a constant where the `flags` say "equal", and that constant. A compiler

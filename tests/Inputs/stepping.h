@@ -86,6 +86,17 @@ static inline int emulate(uint32_t code, mcontext_t *state) {
   return 1;
 }
 
+// A trap between an exclusive load and its store would make the store fail for
+// ever. So they become ldar and stlr, and the store succeeds.
+static inline uint32_t without_monitor(uint32_t code, mcontext_t *state) {
+  enum { IS_LOAD = 1 << 22, ORDERED = 1 << 23 | 31 << 16 | 1 << 15 };
+  if ((code & 0x3fa00000) != 0x08000000)
+    return code;
+  if (!(code & IS_LOAD))
+    state->regs[code >> 16 & 31] = 0;
+  return code | ORDERED;
+}
+
 static void on_trap(int number, siginfo_t *info, void *context) {
   mcontext_t *state = &((ucontext_t *)context)->uc_mcontext;
   if (state->pc == (uintptr_t)(stepper.copy + 1))
@@ -99,7 +110,7 @@ static void on_trap(int number, siginfo_t *info, void *context) {
     if (!stepper.is_on)
       return;
   } while (emulate(instruction_at(state->pc), state));
-  stepper.copy[0] = instruction_at(state->pc);
+  stepper.copy[0] = without_monitor(instruction_at(state->pc), state);
   stepper.copy[1] = 0xd4200000; // brk #0
   __builtin___clear_cache((char *)stepper.copy, (char *)(stepper.copy + 2));
   stepper.next = state->pc + 4;

@@ -5,6 +5,10 @@
 // The stack is always aligned.
 #define ALIGNS_STACK
 
+// Calls a function that makes a system call.
+__attribute__((visibility("hidden"))) void
+__hauberk_enter_kernel(bool (*function)(uintptr_t), uintptr_t argument);
+
 // A veneer may change the first two. The routines also change v30 and v31,
 // which the runtime's own code never uses.
 #define CHANGED_BY_CALL "x16", "x17", "x30", "cc", "memory"

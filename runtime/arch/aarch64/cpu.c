@@ -5,9 +5,19 @@
 #include "id_registers.h"
 #include "instructions.h"
 #include "start.h"
+#include "state.h"
 
 uint8_t __hauberk_cpu_wide_vectors(void) {
   return has_sve() << WIDE_SVE_BIT | has_sme() << WIDE_SME_BIT;
+}
+
+// The kernel discards the state of SVE, and ends SME's streaming mode. The
+// caller of a routine may be keeping either.
+void __hauberk_enter_kernel(bool (*function)(uintptr_t), uintptr_t argument) {
+  if (__hauberk_state.abilities.wide_vectors)
+    __hauberk_cpu_with_vectors(function, argument);
+  else
+    function(argument);
 }
 
 uintptr_t __hauberk_cpu_anchor(const uint8_t *page) {

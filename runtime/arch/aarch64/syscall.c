@@ -1,11 +1,6 @@
 // The one part of cpu.h that needs no key.
 
 #include "cpu.h"
-#include "state.h"
-
-// The reports of `cookies` may be linked without these.
-#pragma weak __hauberk_state
-#pragma weak __hauberk_cpu_with_vectors
 
 struct call {
   long number, arguments[6], result;
@@ -28,14 +23,16 @@ static bool make(uintptr_t address) {
   return true;
 }
 
-// The kernel discards the state of SVE, and ends SME's streaming mode. Our
-// caller may be keeping either.
+// The runtime's own takes the place of this one, which serves the reports of
+// `cookies`.
+__attribute__((weak)) void __hauberk_enter_kernel(bool (*function)(uintptr_t),
+                                                  uintptr_t argument) {
+  function(argument);
+}
+
 long __hauberk_syscall(long number, long a, long b, long c, long d, long e,
                        long f) {
   struct call call = {number, {a, b, c, d, e, f}, 0};
-  if (&__hauberk_state && __hauberk_state.abilities.wide_vectors)
-    __hauberk_cpu_with_vectors(make, (uintptr_t)&call);
-  else
-    make((uintptr_t)&call);
+  __hauberk_enter_kernel(make, (uintptr_t)&call);
   return call.result;
 }

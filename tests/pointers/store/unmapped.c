@@ -49,7 +49,8 @@ static void churn(char how) {
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1,
                 0) == middle);
   }
-  EXPECT(peak_bytes() < 15L * MIB);
+  // Each of those keeps the tags of a whole page of the kernel's.
+  EXPECT(peak_bytes() < 15L * MIB + 2L * ROUNDS * (getpagesize() - PAGE));
 }
 
 static void *remap_often(void *number) {
@@ -70,7 +71,9 @@ int main(int argc, char **argv) {
   if (how == 'a') {
     long before = resident_bytes();
     munmap((void *)fill(map(64L * MIB), 64L * MIB), 64L * MIB);
-    EXPECT(resident_bytes() - before < 3L * MIB);
+    // Each of some 300 slabs keeps its first page.
+    EXPECT(resident_bytes() - before <
+           3L * MIB + 350L * (getpagesize() - PAGE));
   } else if (how == 't') {
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; ++i)

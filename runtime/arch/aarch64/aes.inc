@@ -1,11 +1,11 @@
-// The MACs of a processor with only AES: a part of mac.S. They are those of x86-64,
-// but a label leaves no bit for a kind, so each kind starts from a key of its own.
+// The MACs of a processor with only AES: a part of mac.S. A label leaves no bit for
+// a kind of MAC, so each kind starts from a key of its own.
 // v30 is the state, and v31 what the next round adds to it first.
 
 // The index of each key's low word.
 #define POINTER_KEY 0
 #define SPILL_KEY 2
-#define WORD_KEY 4
+#define SEAL_KEY 4
 
 .macro LOAD_KEY_WORD to, index
   LOAD_WORD \to, (PLACEHOLDER_KEY + ((\index) << PLACEHOLDER_INDEX_SHIFT))
@@ -24,12 +24,17 @@
   ldr q31, .Lpage + KEY_PAGE_SIZE + 16 * \round
 .endm
 
-// Each leaves its own round key in v31, yet to be added.
-.macro ROUNDS numbers:vararg
-  .irp round, \numbers
-    aese v30.16b, v31.16b
-    aesmc v30.16b, v30.16b
-    LOAD_ROUND_KEY \round
+.macro ROUND
+  aese v30.16b, v31.16b
+  aesmc v30.16b, v30.16b
+.endm
+
+// What lies between two blocks in the Pelican MAC: four rounds with no keys.
+.macro FOUR_ROUNDS
+  ROUND
+  movi v31.2d, #0
+  .rept 3
+    ROUND
   .endr
 .endm
 
@@ -38,7 +43,10 @@
 .endm
 
 .macro PERMUTE
-  ROUNDS 0, 1, 2, 3, 4, 5, 6, 7, 8
+  .irp round, 0, 1, 2, 3, 4, 5, 6, 7, 8
+    ROUND
+    LOAD_ROUND_KEY \round
+  .endr
   aese v30.16b, v31.16b
   LOAD_ROUND_KEY 9
   ADD_V31
@@ -55,11 +63,9 @@
   movi v31.2d, #0
 .endm
 
-// As in the Pelican MAC, only four rounds lie between the two blocks.
 .macro SPILL_TAG_AES newest
   FIRST_BLOCK x15, x14, SPILL_KEY, x15
-  ROUNDS 0, 1, 2, 3
-  ADD_V31
+  FOUR_ROUNDS
   fmov d31, x27
   mov v31.d[1], \newest
   LAST_BLOCK
@@ -71,21 +77,19 @@
   LAST_BLOCK
 .endm
 
-// Each word has a block of its own, so that none waits for another. x12 and x17
-// collect their sum.
+// It takes the words from the last to the first. An odd one has a block to itself.
 .macro SEAL_AES
-  mov x17, #0
+  FIRST_BLOCK x12, x15, SEAL_KEY, x16
+  FOUR_ROUNDS
+  add x14, x11, x15
+  tbz x15, #3, 1f
+  ldr d31, [x14, #-8]!
+  b 2f
 1:
-  sub x14, x15, #8
-  ldr x16, [x11, x14]
-  FIRST_BLOCK x16, x15, WORD_KEY, x16
-  PERMUTE
-  fmov x16, d30
-  eor x12, x12, x16
-  mov x16, v30.d[1]
-  eor x17, x17, x16
-  mov x15, x14
-  cbnz x15, 1b
-  FIRST_BLOCK x12, x17, POINTER_KEY, x15
+  ldr q31, [x14, #-16]!
+2:
+  FOUR_ROUNDS
+  cmp x14, x11
+  b.hi 1b
   LAST_BLOCK
 .endm

@@ -11,23 +11,31 @@
 
 typedef uint64x2_t block;
 
-static block pointer_key, spill_key, word_key;
+static block pointer_key, spill_key, seal_key;
 
 static block round_key(size_t round) {
   return vld1q_u64((const uint64_t *)(key_anchor() + LARGEST_PAGE) + 2 * round);
 }
 
-static block rounds(block state, size_t count) {
-  for (size_t round = 0; round < count; ++round) {
-    uint8x16_t shifted = vaeseq_u8((uint8x16_t)state, vdupq_n_u8(0));
-    state =
-        (block)(round < 9 ? vaesmcq_u8(shifted) : shifted) ^ round_key(round);
-  }
+static block one_round(block state, int mixes) {
+  uint8x16_t shifted = vaeseq_u8((uint8x16_t)state, vdupq_n_u8(0));
+  return (block)(mixes ? vaesmcq_u8(shifted) : shifted);
+}
+
+static block aes_with_zero_key(block state) {
+  for (size_t round = 0; round < 10; ++round)
+    state = one_round(state, round < 9) ^ round_key(round);
   return state;
 }
 
-static uint64_t even_mansour(block input) {
-  return (rounds(input ^ pointer_key, 10) ^ pointer_key)[0];
+static block four_rounds(block state) {
+  for (int round = 0; round < 4; ++round)
+    state = one_round(state, 1);
+  return state;
+}
+
+static uint64_t finish(block state) {
+  return (aes_with_zero_key(state) ^ pointer_key)[0];
 }
 
 static uint8_t code_byte(uint64_t at) { return key_anchor()[at]; }
@@ -43,7 +51,7 @@ static void read_key(void) {
   }
   pointer_key = vld1q_u64(words);
   spill_key = vld1q_u64(words + 2);
-  word_key = vld1q_u64(words + 4);
+  seal_key = vld1q_u64(words + 4);
 }
 
 // In the top half.
@@ -66,9 +74,9 @@ static uint64_t spill_tag(uint64_t address, const struct area *area) {
     uint64_t link = pacga(area->older, pacga(address, place));
     return place ^ pacga(area->newest, link ^ place) >> 32;
   }
-  block state = rounds(spill_key ^ (block){address, (uint64_t)area}, 4);
+  block state = four_rounds(spill_key ^ (block){address, (uint64_t)area});
   state ^= (block){area->older, area->newest};
-  return (rounds(state, 10) ^ pointer_key)[0] | UINT64_C(1) << 55;
+  return finish(state) | UINT64_C(1) << 55;
 }
 
 static void check_window(const uint64_t *words) {
@@ -91,8 +99,8 @@ static void check_window(const uint64_t *words) {
 }
 
 static void check_pointer(uint64_t value, uint64_t bound) {
-  uint64_t tag =
-      uses_pacga() ? pacga(value, bound) : even_mansour((block){value, bound});
+  uint64_t tag = uses_pacga() ? pacga(value, bound)
+                              : finish(pointer_key ^ (block){value, bound});
   EXPECT(tag_of_pointer(value, bound) == tag);
   EXPECT(fits_entry(tag ^ 1 << 18, value, bound));
   EXPECT(!fits_entry(tag ^ 1 << 19, value, bound));
@@ -105,15 +113,17 @@ static uint64_t seal(uint64_t first, const uint64_t *words, uint64_t count) {
                     chain(0xc005, first, words, count) >> 32;
     return chain(0xc006, both, NULL, 0) | chain(0xc007, both, NULL, 0) >> 32;
   }
-  block sum = {first, 0};
-  for (uint64_t i = 0; i < count; ++i)
-    sum ^= rounds(word_key ^ (block){words[i], 8 * (i + 1)}, 10);
-  return even_mansour(sum);
+  block state = four_rounds(seal_key ^ (block){first, 8 * count});
+  if (count % 2)
+    state = four_rounds(state ^ (block){words[--count], 0});
+  for (; count; count -= 2)
+    state = four_rounds(state ^ vld1q_u64(&words[count - 2]));
+  return finish(state);
 }
 
 int main(void) {
   // AES-128 of the zero block under the zero key: H in the GCM specification's first test case.
-  block published = rounds((block){0, 0}, 10);
+  block published = aes_with_zero_key((block){0, 0});
   EXPECT(__builtin_bswap64(published[0]) == 0x66e94bd4ef8a2c3b &&
          __builtin_bswap64(published[1]) == 0x884cfa59ca342b2e);
   if (!uses_pacga())

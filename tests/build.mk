@@ -16,8 +16,10 @@ test: set-up-tests
 test-quick: test-rust test-program
 	@$(MAKE) test-lit
 
+# These crates sign and check the system calls of an x86-64 host.
+UNTESTED_ON_aarch64 := $(addprefix --exclude=hauberk-,launch sign trace)
 test-rust: all set-up-tests
-	$(CARGO) test --release --locked --quiet
+	$(CARGO) test --release --locked --quiet --workspace $(UNTESTED_ON_$(HOST_ARCH))
 
 test-program: all set-up-tests
 	@$(call need,corpus/lua.toml)

@@ -2,6 +2,7 @@
 
 .PHONY: test test-quick test-rust test-lit test-program test-thorough test-glibc test-hosts test-ship security-table
 .PHONY: test-arm64-host
+.PHONY: test-arm64 test-arm64-quick test-arm64-once
 
 # The time that `make test` may take from a fresh clone, on two cores, once its packages are there.
 TEST_MINUTES := 12
@@ -15,6 +16,7 @@ test: set-up-tests
 
 test-quick: test-rust test-program
 	@$(MAKE) test-lit
+	@$(MAKE) test-arm64-quick
 
 # These crates sign and check the system calls of an x86-64 host.
 UNTESTED_ON_aarch64 := $(addprefix --exclude=hauberk-,launch sign trace)
@@ -30,6 +32,30 @@ test-lit: all set-up-tests
 
 test-thorough: all set-up-tests
 	THOROUGH=1 scripts/run-lit tests
+
+# $(call arm64-lit,WHAT-TO-DO-WITHOUT) runs lit tests under the emulator. On arm64 itself, test-lit has run them.
+arm64-lit = $(if $(filter aarch64,$(shell uname -m)),@:,PROCESSOR=aarch64 WITHOUT='$1 $(WITHOUT)' scripts/run-lit)
+# These meet each protection.
+QUICK_ARM64_TESTS := $(addprefix tests/,returns/stopped/window.c returns/stopped/exception.cpp \
+	returns/compatible/signals.c pointers/stopped/held.c pointers/stopped/vtables.cpp pointers/aarch64/tagged.c \
+	cookies/stopped/buffers.c jitter/stack/frame-pointer.c zero/shapes/each-round.c diversify/same-results.test \
+	guards/jumps/longjmp.c guards/signals/context.c)
+# These depend on the form of the key, or on what only the newer processor has.
+KEYS_TESTS = $(shell grep -rlE '(REQUIRES:.*|%if !?)\b(pauth|sve|bti)\b' tests/*/ --exclude-dir=Inputs)
+
+test-arm64-quick: all set-up-tests
+	$(call arm64-lit) $(QUICK_ARM64_TESTS)
+	$(call arm64-lit,pauth) $(QUICK_ARM64_TESTS)
+
+test-arm64-once: all set-up-tests
+	$(call arm64-lit) --order=lexical --num-shards=2 --run-shard=1 tests
+	$(call arm64-lit,pauth) --order=lexical --num-shards=2 --run-shard=2 tests
+	$(call arm64-lit) $(KEYS_TESTS)
+	$(call arm64-lit,pauth) $(KEYS_TESTS)
+
+test-arm64: all set-up-tests
+	$(call arm64-lit) tests
+	$(call arm64-lit,pauth) tests
 
 RELEASES ?= bookworm trixie sid experimental
 test-glibc: all set-up-tests
@@ -55,3 +81,4 @@ test-arm64-host: set-up-tests
 
 security-table: all set-up-tests
 	@scripts/security_table.py --write
+	@PROCESSOR=aarch64 scripts/on-arm64 scripts/security_table.py --write

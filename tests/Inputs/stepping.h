@@ -76,7 +76,6 @@ static inline int emulate(uint32_t code, mcontext_t *state) {
     state->regs[number] = adr_result(code, pc);
     is_taken = 0;
   } else {
-    EXPECT((code & 0x3b000000) != 0x18000000); // a load of a literal
     EXPECT((code & 0xfe000000) != 0xd6000000); // a branch that authenticates
     return 0;
   }
@@ -97,6 +96,17 @@ static inline uint32_t without_monitor(uint32_t code, mcontext_t *state) {
   return code | ORDERED;
 }
 
+// A load of a literal finds it behind the copy.
+static inline uint32_t with_literal_moved(uint32_t code, uint64_t pc) {
+  enum { LITERAL = 4, WORDS = 4 };
+  if ((code & 0x3b000000) != 0x18000000)
+    return code;
+  for (long i = 0; i < WORDS; ++i)
+    stepper.copy[LITERAL + i] =
+        instruction_at(pc + 4 * (signed_field(code, 5, 19) + i));
+  return (code & ~(0x7ffffU << 5)) | LITERAL << 5;
+}
+
 static void on_trap(int number, siginfo_t *info, void *context) {
   mcontext_t *state = &((ucontext_t *)context)->uc_mcontext;
   if (state->pc == (uintptr_t)(stepper.copy + 1))
@@ -110,7 +120,8 @@ static void on_trap(int number, siginfo_t *info, void *context) {
     if (!stepper.is_on)
       return;
   } while (emulate(instruction_at(state->pc), state));
-  stepper.copy[0] = without_monitor(instruction_at(state->pc), state);
+  uint32_t code = without_monitor(instruction_at(state->pc), state);
+  stepper.copy[0] = with_literal_moved(code, state->pc);
   stepper.copy[1] = 0xd4200000; // brk #0
   __builtin___clear_cache((char *)stepper.copy, (char *)(stepper.copy + 2));
   stepper.next = state->pc + 4;

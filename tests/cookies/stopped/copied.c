@@ -32,6 +32,9 @@ FRAME(sibling)
 FRAME(victim)
 
 int main(int argc, char **argv) {
+  // Where buffers have a stack of their own, this lies above them.
+  char room[64];
+  OPAQUE(&room[0]);
   same_address = argv[argc - 1][0] == 's';
   if (same_address)
     sibling();

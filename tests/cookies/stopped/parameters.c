@@ -3,6 +3,7 @@
 // RUN: CASES='structure pointer' each-level stops %t %s
 // RUN: clang -O2 -fstack-protector-all %s -o %t && diverted %t structure && diverted %t pointer
 // RUN: hauberk-cc -O2 -fhauberk=max %s -o %t && stopped %t structure && stopped %t pointer
+#include "../../pointers/Inputs/intruder.h"
 #include "overflow.h"
 
 typedef void (*action)(void);
@@ -15,7 +16,7 @@ static void *volatile *callers_return;
 
 NOINLINE int victim_structure(struct job job) {
   char text[32];
-  overflow_with(text, callers_return, (void *)marker);
+  overflow_with(text, callers_return, (void *)ADDRESS_OF(marker));
   job.run();
   return OPAQUE(0);
 }
@@ -23,7 +24,7 @@ NOINLINE int victim_structure(struct job job) {
 NOINLINE int victim_pointer(long a, long b, long c, long d, long e, long f,
                             long g, long h, action ninth) {
   char text[32];
-  overflow_with(text, callers_return, (void *)marker);
+  overflow_with(text, callers_return, (void *)ADDRESS_OF(marker));
   if (OPAQUE(a + b + c + d + e + f + g + h))
     ninth();
   return OPAQUE(0);

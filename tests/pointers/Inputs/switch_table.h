@@ -5,7 +5,8 @@
 #include "intruder.h"
 
 // On arm64 an entry reaches only the next KiB. So the function with the switch,
-// and after it the one to be reached, are marked with this.
+// and after it the one to be reached, are marked with this. LTO orders them by
+// name.
 #define NEAR_SWITCH __attribute__((section(".text.switch"))) NOINLINE
 
 // On arm64 a switch gets a table only with this many cases more.

@@ -25,7 +25,7 @@ NOINLINE int next(void) {
   return OPAQUE(3);
 }
 
-NEAR_SWITCH unsigned scan(int count) {
+NEAR_SWITCH static unsigned scan(int count) {
   unsigned sum = 0;
   while (count--)
     switch (next()) {
@@ -62,12 +62,11 @@ NOINLINE unsigned repeat(int count) {
   return sum;
 }
 
-NEAR_SWITCH ANY_STACK_ALIGNMENT static void beyond_switch(void) { marker(); }
+NEAR_SWITCH ANY_STACK_ALIGNMENT static void way_out(void) { marker(); }
 
 int main(int count, char **words) {
   table = find_switch(ADDRESS_OF(scan));
-  int entry =
-      entry_for(table, (uintptr_t)fake_table, ADDRESS_OF(beyond_switch));
+  int entry = entry_for(table, (uintptr_t)fake_table, ADDRESS_OF(way_out));
   for (int index = 0; index < 8; ++index)
     poke((char *)fake_table + index * table.entry_size, entry);
   which = words[1][0];

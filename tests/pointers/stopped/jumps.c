@@ -60,7 +60,7 @@ NEAR_SWITCH static int victim_switch(void) {
   }
 }
 
-NEAR_SWITCH ANY_STACK_ALIGNMENT static void beyond_switch(void) { marker(); }
+NEAR_SWITCH ANY_STACK_ALIGNMENT static void way_out(void) { marker(); }
 
 // Clang has these only for x86-64.
 #ifdef __x86_64__
@@ -94,7 +94,7 @@ int main(int count, char **words) {
     return victim_indexed(OPAQUE(&opcodes[0]));
   case 's': {
     struct switch_table table = find_switch(ADDRESS_OF(victim_switch));
-    poke(&planted, entry_for(table, table.start, ADDRESS_OF(beyond_switch)));
+    poke(&planted, entry_for(table, table.start, ADDRESS_OF(way_out)));
     if (corrupting)
       kind = ((uintptr_t)&planted - table.start) / table.entry_size;
     return victim_switch();

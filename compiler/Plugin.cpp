@@ -15,6 +15,7 @@
 #include "llvm/Target/TargetMachine.h"
 
 #include <dlfcn.h>
+#include <mutex>
 
 using namespace llvm;
 using namespace hauberk;
@@ -127,10 +128,24 @@ static const PassInfo &codeGenPass(StringRef Name) {
   return *Found;
 }
 
+/// The machine passes know the code of LLVM's older selectors of instructions.
+/// Where GlobalISel has replaced the quick one of those, that one has fallen
+/// behind: it passes the arguments of `preserve_none` in the wrong registers.
+static void avoidGlobalISel(TargetMachine &Target) {
+  if (!Target.Options.EnableGlobalISel)
+    return;
+  Target.setGlobalISel(false);
+  static std::once_flag Once;
+  std::call_once(Once, [] {
+    cl::Option *Quick = cl::getRegisteredOptions().lookup("fast-isel");
+    if (Quick && !Quick->getNumOccurrences())
+      Quick->addOccurrence(/*pos=*/0, "fast-isel", "false");
+  });
+}
+
 static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
                              TargetPassConfig *Config) {
-  // The machine passes know the code of one selector of instructions.
-  Target.setGlobalISel(false);
+  avoidGlobalISel(Target);
   // An outlined piece has no record, and its caller's return address may wait
   // in memory unchecked. The pass would also part our steps from the printer.
   Target.setMachineOutliner(false);
@@ -138,8 +153,8 @@ static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
   // FORTIFY have used what they know of the allocators that `jitter` replaces,
   // and no claim of `pointers` hides their addresses yet.
   for (StringRef Name :
-       {"hauberk-remove-link-guard", "hauberk-zero-lower",
-        "hauberk-jitter-heap", "hauberk-pointers-lower",
+       {"hauberk-pointers-keep-globals-apart", "hauberk-remove-link-guard",
+        "hauberk-zero-lower", "hauberk-jitter-heap", "hauberk-pointers-lower",
         "hauberk-cookies-choose", "hauberk-diversify-functions",
         "hauberk-returns-prepare"})
     PM.add(codeGenPass(Name).createPass());

@@ -50,8 +50,8 @@ static Type *typeOfRecord(Argument &Parameter, uint64_t Size) {
   const DataLayout &Layout = Parameter.getParent()->getDataLayout();
   for (User *U : Parameter.users())
     if (auto *Member = dyn_cast<GetElementPtrInst>(U);
-        Member &&
-        Layout.getTypeAllocSize(Member->getSourceElementType()) == Size)
+        Member && Layout.getTypeAllocSize(Member->getSourceElementType()) ==
+                      TypeSize::getFixed(Size))
       return Member->getSourceElementType();
   return ArrayType::get(Type::getInt8Ty(Parameter.getContext()), Size);
 }

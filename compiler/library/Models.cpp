@@ -83,11 +83,16 @@ const Model *library::libcModel(StringRef Symbol) {
   return latest(shipped()[Symbol]);
 }
 
+static const Model *libcModel(StringRef Symbol, const Module &M) {
+  const Model *Own = latest(shippedOnlyFor(M.getTargetTriple())[Symbol]);
+  return Own ? Own : libcModel(Symbol);
+}
+
 const Model *Models::named(StringRef Symbol) const {
   const Model *Found = latest(Attached[Symbol]);
   if (M.getCodeModel() == CodeModel::Kernel)
     return Found && Found->IsUsers ? Found : nullptr;
-  return Found ? Found : libcModel(Symbol);
+  return Found ? Found : ::libcModel(Symbol, M);
 }
 
 bool Models::isAllocator(const Function &F) const {
@@ -126,7 +131,7 @@ static const Function *calleeOf(const CallBase &Call) {
 }
 
 bool library::isLibcs(const CallBase &Call, const Model &Known) {
-  return &Known == libcModel(plainName(*calleeOf(Call)));
+  return &Known == ::libcModel(plainName(*calleeOf(Call)), *Call.getModule());
 }
 
 static Shape::Kind kindOf(const Type *T) {

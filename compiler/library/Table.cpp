@@ -15,6 +15,9 @@ static cl::list<std::string> Paths("hauberk-zero-models",
 static constexpr char LibcText[] = {
 #embed "abi/glibc/libc.models"
 };
+static constexpr char X86Text[] = {
+#embed "abi/glibc/x86_64/libc-x86_64.models"
+};
 static constexpr char LibrariesText[] = {
 #embed "abi/libraries.models"
 };
@@ -92,16 +95,24 @@ ArrayRef<Model> Table::operator[](StringRef Name) const {
   return Found == Lines.end() ? ArrayRef<Model>() : Found->second;
 }
 
+static Table builtIn(ArrayRef<StringRef> Texts) {
+  Table All;
+  for (StringRef Text : Texts)
+    if (Error Problem = All.add("built-in", Text, /*IsUsers=*/false))
+      reportFatalInternalError(std::move(Problem));
+  return All;
+}
+
 const Table &library::shipped() {
-  static const Table Shipped = [] {
-    Table All;
-    for (StringRef Text : {StringRef(LibcText, sizeof(LibcText)),
-                           StringRef(LibrariesText, sizeof(LibrariesText))})
-      if (Error Problem = All.add("built-in", Text, /*IsUsers=*/false))
-        reportFatalInternalError(std::move(Problem));
-    return All;
-  }();
+  static const Table Shipped =
+      builtIn({StringRef(LibcText, sizeof(LibcText)),
+               StringRef(LibrariesText, sizeof(LibrariesText))});
   return Shipped;
+}
+
+const Table &library::shippedOnlyFor(const Triple &Target) {
+  static const Table None, X86 = builtIn(StringRef(X86Text, sizeof(X86Text)));
+  return Target.isX86_64() ? X86 : None;
 }
 
 const UserFiles &library::userFiles() {

@@ -8,6 +8,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Error.h"
 
+#include "llvm/TargetParser/Triple.h"
 #include <vector>
 
 namespace hauberk::library {
@@ -29,6 +30,8 @@ private:
 
 /// libc.models and libraries.models.
 const Table &shipped();
+/// The lines that replace some of those on this processor.
+const Table &shippedOnlyFor(const llvm::Triple &Target);
 
 /// The files on the command line, which are read once: one may be a pipe.
 struct UserFiles {

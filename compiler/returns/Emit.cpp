@@ -288,7 +288,8 @@ static bool emitPlan(MachineFunction &MF, Settings S, CurrentPlan &Current) {
   S.Method = P.Method;
   S.CoversFramePointer = P.CoversFramePointer
                              ? P.Method != METHOD_NO_WRITE
-                             : P.HasFramePointer && !P.Commits.empty();
+                             : P.HasFramePointer && !P.Commits.empty() &&
+                                   (P.Chains || !hasUnknownDepth(MF));
   S.LacksWindow = P.LacksWindow;
   S.attachTo(MF.getFunction());
   return true;

@@ -209,12 +209,18 @@ bool Planner::findPoints() {
 }
 
 void Planner::chooseWindow() {
-  const Settings S = Settings::of(MF.getFunction());
+  Settings S = Settings::of(MF.getFunction());
   Result.Use = windowOf(MF);
   // No callee vouches for the frame pointer, by which such a frame is found.
   bool NeedsAnchor = !CPU.frameEntries() && hasUnknownDepth(MF);
   Result.Chains =
       (S.Requested & Jitter || NeedsAnchor) && Result.Use < Window::Owned;
+  // With no such tag, only a stack pointer that stays can vouch for it.
+  if (!CPU.frameEntries() && !Result.Chains && S.OnlyShiftVaries) {
+    S.ShiftsStack = false;
+    S.ExemptByAttribute |= Jitter; // so that its record tells
+    S.attachTo(MF.getFunction());
+  }
   Result.Shifts = S.ShiftsStack;
 }
 

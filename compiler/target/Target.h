@@ -289,7 +289,7 @@ public:
                             Random &Dice) const = 0;
   /// Whether the instruction has to stay right behind what precedes it.
   virtual bool clingsToPrevious(const Instr &MI) const = 0;
-  /// In bytes. It is a guess where LLVM knows it only after emitting.
+  /// How many bytes it counts for in the gap between two fillers.
   virtual unsigned estimateSize(const Instr &MI) const = 0;
   /// Takes another encoding of the same instruction, if there is one.
   virtual void reencode(Instr &MI) const = 0;

@@ -1,6 +1,7 @@
 // The sizes that libc.models gives are those of this libc.
 // RUN: hauberk-cc -Werror -I%zero %s -o %t && %t | while read -r name size; do \
-// RUN:   grep -qE "(^| )$name[ (].*writes p (result \* )?$size( |$)" %root/abi/glibc/libc.models || exit 1; done
+// RUN:   cat %root/abi/glibc/libc.models %if x86_64 %{ %root/abi/glibc/x86_64/*.models %} | grep -E "^(\w+ )*$name[ (]" | \
+// RUN:   tail -1 | grep -E "writes p (result \* )?$size( |$)" || exit 1; done
 
 #include <stdio.h>
 #include <sys/epoll.h>
@@ -15,7 +16,8 @@ int main(void) {
   SIZE("stat", struct stat);
   SIZE("fstat", struct stat);
   SIZE("fstatat", struct stat);
-  SIZE("epoll_wait", struct epoll_event);
+  if (sizeof(struct epoll_event) == sizeof(uint32_t) + sizeof(epoll_data_t))
+    SIZE("epoll_wait", struct epoll_event);
   SIZE("time", time_t);
   SIZE("gettimeofday", struct timeval);
   SIZE("clock_gettime", struct timespec);

@@ -214,10 +214,7 @@ std::pair<Value *, Value *> Builder::checkMember(Value *Pointer,
   Value *IsBad = failed(Second);
   if (Processor::of(*this).marksVirtualInAdjustment()) {
     // An offset of 0 needs its tag, and is a null pointer without.
-    Value *LeavesVtable =
-        CreateAnd(CreateTrunc(Second, getInt1Ty()),
-                  CreateICmpUGT(First, getInt64(LAST_VTABLE_OFFSET)));
-    IsBad = CreateOr({IsBad, failed(First), LeavesVtable});
+    IsBad = CreateOr(IsBad, failed(First));
     First = CreateSelect(IsBad, getInt64(0), First);
   }
   Value *Spoils = CreateAnd(IsBad, CreateIsNotNull(Pointer));

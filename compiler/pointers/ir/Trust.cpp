@@ -11,6 +11,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -77,21 +78,54 @@ static bool isTable(Value *Address, SmallPtrSetImpl<Value *> &Seen,
   });
 }
 
+/// LLVM turns a choice between 0 and 1 into the `bool` that makes it, which in
+/// memory can be any byte.
+static bool narrowBoolean(LoadInst &Load) {
+  const MDNode *Range = Load.getMetadata(LLVMContext::MD_range);
+  if (!Range || getConstantRangeFromMetadata(*Range).getActiveBits() != 1)
+    return false;
+  Load.setMetadata(LLVMContext::MD_range, nullptr);
+  SmallVector<Use *> Uses(make_pointer_range(Load.uses()));
+  Builder B = Builder::after(&Load);
+  Value *Bit = B.CreateZExt(B.CreateIsNotNull(&Load), Load.getType());
+  for (Use *U : Uses)
+    U->set(Bit);
+  return true;
+}
+
+/// Where the adjustment says that a member is virtual, a change of that bit
+/// would make an offset of a function's address. This one faults instead.
+static void boundOffset(Use &Offset) {
+  constexpr uint64_t Nowhere = UINT64_C(1) << 55;
+  Builder B(cast<Instruction>(Offset.getUser()));
+  if (!isa<Constant>(Offset) && Offset->getType() == B.getInt64Ty())
+    Offset.set(
+        B.CreateSelect(B.CreateICmpULE(Offset, B.getInt64(LAST_VTABLE_OFFSET)),
+                       Offset, B.getInt64(Nowhere)));
+}
+
 void Sources::followLoad(LoadInst &Load) {
   if (indexedTable(Load))
     return FromTables.push_back(&Load);
+  Changed |= narrowBoolean(Load);
   // A member function pointer is an offset into the vtable.
-  SmallVector<Value *> Offsets;
+  SmallVector<Use *> Offsets;
   Use *Base = &Load.getOperandUse(LoadInst::getPointerOperandIndex());
   while (auto *Step = dyn_cast<GetElementPtrInst>(Base->get())) {
-    append_range(Offsets, Step->indices());
+    append_range(Offsets, make_pointer_range(Step->indices()));
     Base = &Step->getOperandUse(GetElementPtrInst::getPointerOperandIndex());
   }
   SmallPtrSet<Value *, 8> Seen;
   bool IsPlain = true;
   if (!isTable(Base->get(), Seen, IsPlain))
     return;
-  Needed.insert_range(Offsets);
+  for (Use *Offset : Offsets) {
+    Needed.insert(*Offset);
+    if (IsPlain && CPU.marksVirtualInAdjustment()) {
+      boundOffset(*Offset);
+      Changed = true;
+    }
+  }
   Needed.insert(Base->get());
   if (!IsPlain) {
     Builder B(cast<Instruction>(Base->getUser()));

@@ -160,10 +160,13 @@ static Value *trustLoad(LoadInst &Load) {
     return B.as(Load.getType(), B.arrived(&Load));
   // Without optimisation, a member pointer would pass through its temporary.
   // A claim lets the audit follow its adjustment too, which no branch uses.
+  std::optional<Marker> Address = markerOf(Load.getPointerOperand());
   auto Word = [&](unsigned Index) {
-    Value *Stored = storedWitness(Load, Index);
-    return Stored ? B.leaving(Stored)
-                  : B.arrived(B.CreateExtractValue(&Load, Index));
+    if (Value *Stored = storedWitness(Load, Index))
+      return B.leaving(Stored);
+    Value *Arrived = B.arrived(B.CreateExtractValue(&Load, Index));
+    return Address && Address->Operation == Op::Leaves ? B.leaving(Arrived)
+                                                       : Arrived;
   };
   return pairOf(B, Load.getType(), {Word(0), Word(1)});
 }

@@ -89,7 +89,8 @@ public:
   // Fillers.cpp
   void insertFiller(const Cursor &, DeadRegisters, Random &) const override;
   bool clingsToPrevious(const Instr &) const override;
-  unsigned estimateSize(const Instr &) const override { return 4; }
+  /// More than its four, since few instructions have a second encoding.
+  unsigned estimateSize(const Instr &) const override { return 6; }
   void reencode(Instr &) const override;
 
 private:

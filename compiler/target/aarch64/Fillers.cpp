@@ -30,7 +30,7 @@ void Arm64::insertFiller(const Cursor &Code, DeadRegisters Dead,
     Add(Dice.pick(Silent), Dead.pick(Fillable, Dice));
   else if (Dead.Flags && !Dice.oneIn(4))
     Add(Dice.pick(Comparing), REGISTER("WZR"));
-  else if (Dice.oneIn(2))
+  else if (Dice.oneIn(4))
     Code.add(OPCODE("HINT")).addImm(0);
   else
     Add(Dice.pick(Silent), REGISTER("WZR"));

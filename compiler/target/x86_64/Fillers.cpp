@@ -14,6 +14,7 @@ bool X86::clingsToPrevious(const MachineInstr &MI) const {
   return MI.getOpcode() == OPCODE("ENDBR64") || MI.isConditionalBranch();
 }
 
+/// A guess: LLVM knows the size only once it has been emitted.
 unsigned X86::estimateSize(const MachineInstr &MI) const {
   constexpr unsigned Short = 2, Usual = 3, Word = 4;
   if (MI.isCall())

@@ -15,10 +15,10 @@ Collector::Collector(Analysis &Whole, View &V, Value &Root, bool IsParameter)
   Found.Root = &Root;
   Found.IsParameter = IsParameter;
   if (auto *Local = dyn_cast<AllocaInst>(&Root)) {
-    Found.Size = V.Scalars.getMulExpr(
-        V.length(Local->getArraySize(), Local),
-        V.number(int64_t(Local->getDataLayout().getTypeAllocSize(
-            Local->getAllocatedType()))));
+    Found.Size =
+        V.Scalars.getMulExpr(V.length(Local->getArraySize(), Local),
+                             V.size(Local->getDataLayout().getTypeAllocSize(
+                                 Local->getAllocatedType())));
   }
   for (User *U : Root.users())
     if (auto *Fill = dyn_cast<CallInst>(U); !IsParameter && isBlockFill(U))
@@ -26,7 +26,7 @@ Collector::Collector(Analysis &Whole, View &V, Value &Root, bool IsParameter)
 }
 
 const SCEV *Collector::sizeOf(Type *T) {
-  return V.number(int64_t(V.function().getDataLayout().getTypeStoreSize(T)));
+  return V.size(V.function().getDataLayout().getTypeStoreSize(T));
 }
 
 Event &Collector::add(Event E) {

@@ -153,9 +153,9 @@ Analysis::Fate Analysis::fateOf(View &V, Value &First, bool IsParameter) {
       if (auto *Store = dyn_cast<StoreInst>(I)) {
         if (U.getOperandNo() == StoreInst::getPointerOperandIndex())
           continue;
-        uint64_t Size = I->getDataLayout().getTypeStoreSize(U->getType());
-        std::vector<Exposure> Later = followCopy(
-            V, *Store, Store->getPointerOperand(), V.number(int64_t(Size)));
+        TypeSize Size = I->getDataLayout().getTypeStoreSize(U->getType());
+        std::vector<Exposure> Later =
+            followCopy(V, *Store, Store->getPointerOperand(), V.size(Size));
         if (!Later.empty())
           return {keep(Later.front())};
       } else if (auto *Call = dyn_cast<CallBase>(I)) {

@@ -99,6 +99,10 @@ std::optional<int64_t> zero::constantOf(const SCEV *S) {
   return std::nullopt;
 }
 
+const SCEV *View::size(TypeSize Bytes) {
+  return Scalars.getSizeOfExpr(number(0)->getType(), Bytes);
+}
+
 const SCEV *View::number(int64_t Value) {
   return Scalars.getConstant(APInt(Bits, Value, /*isSigned=*/true));
 }

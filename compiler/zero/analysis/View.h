@@ -55,6 +55,8 @@ public:
   bool spend(size_t Steps) { return (Budget -= int64_t(Steps)) > 0; }
 
   const llvm::SCEV *number(int64_t Value);
+  /// That of a scalable vector is no constant.
+  const llvm::SCEV *size(llvm::TypeSize Bytes);
   /// An unsigned integer, as `At` sees it.
   const llvm::SCEV *length(llvm::Value *V, const llvm::Instruction *At);
   /// Null unless `Pointer` is certain to be derived from `Root`.

@@ -101,8 +101,9 @@ static void widenVariadic(CallBase &Call) {
   for (Use &Part :
        drop_begin(Call.args(), Call.getFunctionType()->getNumParams())) {
     Type *Narrow = Part->getType();
-    unsigned Bits = Narrow->getPrimitiveSizeInBits();
-    if (!Bits || Bits >= WordBits || isa<IntrinsicInst>(Call) ||
+    unsigned Bits = Narrow->getPrimitiveSizeInBits().getKnownMinValue();
+    if (!Bits || Bits >= WordBits || Narrow->isScalableTy() ||
+        isa<IntrinsicInst>(Call) ||
         Call.paramHasAttr(Part.getOperandNo(), Attribute::NoUndef))
       continue;
     IRBuilder<> B(&Call);

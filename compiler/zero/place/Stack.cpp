@@ -149,21 +149,23 @@ void Placer::placeLocal(Value &Object, Local &Known) {
     return;
   }
   const DataLayout &Sizes = F.getDataLayout();
-  uint64_t Size = Sizes.getTypeAllocSize(Element);
-  if (!Size || Known.Births.empty())
+  TypeSize Size = Sizes.getTypeAllocSize(Element);
+  if (Size.isZero() || Known.Births.empty())
     return;
   bool IsAlloca = Variable && Variable->isArrayAllocation();
   if (!Known.Declared)
     Known.Declared = Known.Births.front()->getDebugLoc();
-  CallInst *Site =
-      Made.add(!Known.Subject.empty() ? Known.Subject
-               : IsAlloca ? "a block on the stack"
-                          : "a stack object of " + utostr(Size) + " bytes",
-               Known.Declared);
+  CallInst *Site = Made.add(!Known.Subject.empty() ? Known.Subject
+                            : IsAlloca             ? "a block on the stack"
+                            : Size.isScalable()
+                                ? "a scalable vector"
+                                : "a stack object of " +
+                                      utostr(Size.getFixedValue()) + " bytes",
+                            Known.Declared);
   for (Instruction *Birth : Known.Births) {
     IRBuilder<> B(Birth->getNextNode());
     B.SetCurrentDebugLocation(Birth->getDebugLoc());
-    Value *Length = B.getInt64(Size);
+    Value *Length = B.CreateTypeSize(B.getInt64Ty(), Size);
     if (IsAlloca)
       Length = B.CreateMul(
           B.CreateZExtOrTrunc(Variable->getArraySize(), B.getInt64Ty()),

@@ -9,7 +9,9 @@ use hauberk_isa::{Decoded, Flow};
 
 /// The gap below a stack is at least this large, whatever the size of a page. GCC probes in such steps.
 const GAP: i64 = 64 << 10;
-/// Clang probes in these.
+/// It does so this far above the stack pointer.
+const HIGHEST_PROBE: i64 = 1 << 10;
+/// Clang probes in these steps.
 const SMALLEST_STEP: i64 = 4 << 10;
 /// An eighth of the largest scalable vector.
 const LARGEST_EIGHTH: i64 = 32;
@@ -94,6 +96,8 @@ impl frame::Watch<Instruction> for Watch {
         );
         match step.flow() {
             Flow::Next | Flow::Landing | Flow::SystemCall => {}
+            // Without optimisation, each block ends with a jump.
+            Flow::Jump if !leaves && step.target() == step.end() => return,
             flow => return self.transfer(step, flow, leaves),
         }
         self.is_torn_down |= tears_down(step);
@@ -251,6 +255,8 @@ impl Watch {
         if memory.base == SP {
             self.grow(step, -i64::from(memory.advance));
             self.top = self.top.wrapping_add(memory.advance.into());
+            let height = place.map_or(0, |it| it.wrapping_sub(self.top));
+            self.touch(step, height.clamp(0, HIGHEST_PROBE));
             let is_probe = registers == [ZERO; 2];
             self.probe_step = (self.probe_step.0 && is_probe, is_probe);
             self.frame.probes |= self.probe_step == (true, true);
@@ -303,6 +309,7 @@ impl Watch {
     }
 
     fn transfer(&mut self, step: &Instruction, flow: Flow, leaves: bool) {
+        self.touch(step, 0);
         if step.is_call() {
             self.expose(ARGUMENTS & !self.bases, step.address);
             self.has_called = true;
@@ -376,8 +383,15 @@ impl Watch {
             _ => self.stretch = (step.end(), None),
         }
         self.untouched = self.untouched.saturating_add(growth).max(0);
-        if self.untouched > GAP {
-            self.frame.leap.get_or_insert(step.address);
+        self.touch(step, HIGHEST_PROBE);
+    }
+
+    /// Notes a leap, if even an access so far above the stack pointer would lie past the gap.
+    fn touch(&mut self, step: &Instruction, height: i64) {
+        if self.untouched - height > GAP {
+            self.frame
+                .leap
+                .get_or_insert(self.stretch.1.unwrap_or(step.address));
         }
     }
 }

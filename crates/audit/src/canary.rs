@@ -42,6 +42,10 @@ pub trait Guards<I>: Copy + Default + Eq + Hash {
     fn at_block(self) -> Self;
     /// If `branch` tests a comparison with a value from the guard word, whether equal values make it jump.
     fn jumps_if_sound(self, branch: &I) -> Option<bool>;
+    /// Whether `branch` may be one with which `returns` commits, as it does before a report that comes back.
+    fn may_commit(_branch: &I) -> bool {
+        false
+    }
     /// Whether this is a step of an epilogue, if nothing but a jump follows.
     fn tears_down(step: &I) -> bool;
     /// The targets of the jump at `index`, if the code before it names its table.
@@ -203,6 +207,9 @@ impl<'a, 'data, I: Processor> Guard<'a, 'data, I> {
         path: &mut Path<I::Guards>,
         is_torn_down: bool,
     ) -> Result<bool, Rule> {
+        if path.phase == Phase::Failing && I::Guards::may_commit(step) {
+            return self.jump(step, *path, is_torn_down).map(|_| true);
+        }
         dead_end(*path)?;
         let mut taken = *path;
         if let Some(if_equal) = path.guards.jumps_if_sound(step) {
@@ -289,7 +296,7 @@ impl<'a, 'data, I: Processor> Guard<'a, 'data, I> {
         let never_returns = self.file.never_returns(callee) || role == Role::Fail;
         let next = body.sequel(index).map(Decoded::address);
         let may_end = body.ends_block(index);
-        if path.phase == Phase::Failing {
+        if path.phase == Phase::Failing && !matches!(role, Role::Spill { .. } | Role::Shift) {
             let recovers = match callee {
                 Callee::Local(at) => self.file.map.is_in_annex(at) && !never_returns,
                 callee => callee == Callee::Import(RECOVER),

@@ -14,6 +14,9 @@ pub trait Code: Decoded + Send + Sync {
     /// As many zeros as the shortest instruction has bytes. Linkers fill gaps with them.
     const ZEROS: &[u8];
 
+    /// Whether the stack pointer may move for a call.
+    const PUSHES_ARGUMENTS: bool;
+
     /// The instructions of `code`, one after another. There are none if it is no code.
     fn read(image: &Image, code: Range<u64>) -> impl Iterator<Item = Self>;
 

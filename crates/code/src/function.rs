@@ -141,7 +141,7 @@ impl<I: Code> Function<I> {
     /// Returns the addresses that the part's jumps and exceptions send control to.
     fn add_part(&mut self, file: &Survey, part: &Range<u64>) -> Result<Vec<u64>> {
         let sites = file.unwind.call_sites(file.image, part.start)?;
-        if !sites.is_empty() {
+        if !sites.is_empty() && I::PUSHES_ARGUMENTS {
             (self.pushed_arguments).extend(file.unwind.pushed_arguments(part.start)?);
         }
         self.parts.push(part.clone());

@@ -118,8 +118,25 @@ impl canary::Guards<Instruction> for Guards {
                 },
                 _,
             ) => (self.differences & register.bit() != 0).then_some(if_zero),
+            Operation::JumpIf(
+                Test::Equal {
+                    registers,
+                    if_equal,
+                },
+                _,
+            ) => {
+                let [first, second] = registers.map(|it| self.guards & it.bit() != 0);
+                (first != second).then_some(if_equal)
+            }
             _ => branch.jumps_if_equal().filter(|_| self.has_compared),
         }
+    }
+
+    fn may_commit(branch: &Instruction) -> bool {
+        matches!(
+            branch.operation,
+            Operation::JumpIf(Test::Zero { is_wide: true, .. }, _)
+        )
     }
 
     fn tears_down(step: &Instruction) -> bool {

@@ -65,6 +65,7 @@ fn words(image: &Image, code: Range<u64>) -> impl Iterator<Item = Instruction> {
 impl Code for Instruction {
     const TABLES: &[Encoding] = &[];
     const ZEROS: &[u8] = &[0; INSTRUCTION_SIZE as usize];
+    const PUSHES_ARGUMENTS: bool = false;
 
     fn read(image: &Image, code: Range<u64>) -> impl Iterator<Item = Self> {
         let mut addresses = Addresses::default();

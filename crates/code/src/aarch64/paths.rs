@@ -84,6 +84,19 @@ impl Walk<'_, '_> {
                 self.doubtful
                     .extend(cases.into_iter().map(|case| (case, state.clone())));
             }
+            // Some forms of `pac-ret` name the instruction that signs. That is no label.
+            let named = step
+                .named_address()
+                .and_then(|it| self.function.instructions.index_of(it));
+            if named.is_some_and(|it| {
+                it != 0
+                    && matches!(
+                        self.function.instructions[it].operation,
+                        Operation::Sign { .. }
+                    )
+            }) {
+                step.named = (Link::None, 0);
+            }
             self.function.instructions.0[index] = step;
             compared = match step.operation {
                 Operation::Compute {

@@ -24,6 +24,7 @@ pub fn decode<'data>(
 impl Code for Instruction {
     const TABLES: &[Encoding] = &[Encoding::Relative, Encoding::Absolute];
     const ZEROS: &[u8] = &[0];
+    const PUSHES_ARGUMENTS: bool = true;
 
     #[inline]
     fn read(image: &Image, code: Range<u64>) -> impl Iterator<Item = Self> {

@@ -1,6 +1,6 @@
 //! Takes apart the branches, the traps and the hints.
 
-use super::fields::{D, N, Word};
+use super::fields::{D, M, N, Word};
 use super::{Condition, INSTRUCTION_SIZE, LR, Operation, Test, VENEER_REGISTERS};
 
 /// The numbers of `brk` that `__builtin_debugtrap` and its like use.
@@ -35,6 +35,16 @@ pub fn branch(word: Word, address: u64) -> Option<Operation> {
                     if_zero,
                 },
                 target(5, 14),
+            )
+        }
+        _ if word.is(0xffc0_c000, 0xf4c0_0000) => {
+            let (registers, if_equal) = ([register, word.or_zero(M)], !word.has(21));
+            Operation::JumpIf(
+                Test::Equal {
+                    registers,
+                    if_equal,
+                },
+                target(5, 9),
             )
         }
         _ if word.is(0x7e00_0000, 0x7400_0000) => Operation::JumpIf(Test::Other, target(5, 9)),

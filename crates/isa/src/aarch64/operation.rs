@@ -286,7 +286,12 @@ pub enum Test {
         bit: u8,
         if_zero: bool,
     },
-    /// It compares by itself, as `cbgt` does.
+    /// `cbeq` and `cbne`, on two whole registers.
+    Equal {
+        registers: [Register; 2],
+        if_equal: bool,
+    },
+    /// It compares in some other way by itself, as `cbgt` does.
     Other,
 }
 

@@ -150,10 +150,7 @@ fn run(args: &Args) -> Result<ExitCode> {
 fn start<'a>(args: &Args, progress: Progress<'a>) -> Result<Session<'a>> {
     let flags = split_flags(&args.flags)?;
     let plain = Variant::named("plain").with(&flags);
-    let mut hardened = Variant {
-        name: "hardened".to_owned(),
-        flags: vec!["-fhauberk-verify".to_owned()],
-    };
+    let mut hardened = Variant::verified();
     if let Some(linker) = &args.linker {
         let linker = std::path::absolute(linker)?;
         hardened

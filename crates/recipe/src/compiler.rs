@@ -57,6 +57,14 @@ impl Variant {
         Self { name, flags }
     }
 
+    /// The `default` preset as the corpus tests it. The verifier changes no code, so a count can share that build.
+    pub fn verified() -> Self {
+        Self {
+            name: "hardened".to_owned(),
+            flags: vec!["-fhauberk-verify".to_owned()],
+        }
+    }
+
     pub fn is_hardened(&self) -> bool {
         self.flags.iter().any(|flag| is_hauberk_flag(flag))
     }

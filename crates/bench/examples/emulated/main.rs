@@ -121,7 +121,11 @@ fn main() -> Result<()> {
         let folder = args.results.join(&recipe.name);
         fs::create_dir_all(&folder)?;
         for column in &COLUMNS {
-            let variant = Variant::named(column.variant).with(&split_flags(column.flags)?);
+            let variant = match column.variant {
+                "default" => Variant::verified(),
+                peer => Variant::named(peer),
+            };
+            let variant = variant.with(&split_flags(column.flags)?);
             let file = folder.join(format!("{}.json", column.name));
             let is_due = chosen.is_empty() && (variant.is_hardened() || !file.exists());
             if !is_due && !chosen.contains(&column.name) {

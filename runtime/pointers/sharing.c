@@ -181,7 +181,7 @@ static void share_constants(const struct graph *graph,
   const struct runtime_note *note =
       (const void *)__hauberk_find_note(module, NOTE_TYPE_RUNTIME);
   uintptr_t key_page = note ? noted_address(module, note, note->key_page) : 0;
-  if (start <= key_page && key_page < end) {
+  if (start < key_page && key_page < end) {
     share_spelt_names(graph, (const char *)start, key_page - start);
     start = key_page + KEY_PAGE_SIZE;
   }

@@ -44,6 +44,8 @@ CASE(sound_argument_or_null, LOAD "test %rax,%rax; cmovne %rsi,%rax; call *%rax"
 CASE(unchecked_pointer_not_null, LOAD "test %rax,%rax; cmovne %rax,%rsi; call *%rsi")
 CASE(unchecked_pointer_half_null, LOAD "test %eax,%eax; cmove %rax,%rsi; call *%rsi")
 CASE(unchecked_pointer_null_before, LOAD "test %rax,%rax; mov 8(%rdi),%rax; cmove %rax,%rsi; call *%rsi")
+CASE(sound_flag, "xor %eax,%eax; cmpb $0,(%rdi); setne %al; call *%rax")
+CASE(computed_pointer_flag_in_part, LOAD "cmpb $0,(%rdi); setne %al; call *%rax")
 CASE(sound_negated_byte, "movzbl (%rdi),%eax; neg %rax; call *%rax")
 CASE(computed_pointer_less_a_byte, "movzbl (%rdi),%eax; neg %rax; add %rsi,%rax; call *%rax")
 CASE(sound_chosen_by_mask, FUNCTION "cmpb $1,(%rsi); sbb %rcx,%rcx; or %rcx,%rax; call *%rax")

@@ -200,8 +200,9 @@ impl Machine<'_, '_, Instruction> {
         let value = value.cut(size);
         let value = match size < HALF_WORD {
             true => state.get(to.full_register()).with_low(size, value.span),
-            false => self.tables.settled(value),
+            false => value,
         };
+        let value = self.tables.settled(value);
         let extends = matches!(
             instruction.mnemonic(),
             Mnemonic::Movzx | Mnemonic::Movsx | Mnemonic::Movsxd

@@ -204,8 +204,8 @@ fn commit(state: &mut State) {
 
 /// Where the area is, if the prologue has stored the caller's window as one.
 pub fn area(state: &State) -> Option<i64> {
-    let area = state.saved_window[0]? - i64::from(AREA_OLDER);
-    (state.saved_window[1]? == area + i64::from(AREA_NEWEST)).then_some(area)
+    let area = state.saved_window[0]?.wrapping_sub(AREA_OLDER.into());
+    (state.saved_window[1]? == area.wrapping_add(AREA_NEWEST.into())).then_some(area)
 }
 
 /// How far the address of the area can be trusted that a spill or a fill is given now.

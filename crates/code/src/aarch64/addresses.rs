@@ -14,7 +14,7 @@ const WORD: u8 = size_of::<u64>() as u8;
 pub fn address_in_slot(image: &Image, slot: u64) -> Option<u64> {
     match image.import_at(slot) {
         _ if !image.wants_relro(slot) && !image.is_read_only(slot, WORD.into()) => None,
-        Some(import) => Some(import.definition.unwrap_or(slot + 1)),
+        Some(import) => Some(import.definition.unwrap_or(slot.wrapping_add(1))),
         None => image.pointer_at(slot),
     }
 }

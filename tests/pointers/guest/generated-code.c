@@ -3,10 +3,12 @@
 // stopped then too, and so is one into the key's page.
 // RUN: hauberk-cc -O2 -I%root/abi/$PROCESSOR -D_GNU_SOURCE -pthread %s -lffi -o %t
 // RUN: clang -O2 -D_GNU_SOURCE -pthread %s -lffi -o %t.plain
-// RUN: for when in usual full orphan; do \
+// RUN: for when in usual full %if !qemu-user %{ orphan %}; do \
 // RUN:   %t $when kinds && stopped %t $when argument && diverted %t.plain $when argument || exit; \
 // RUN: done
 // RUN: stopped %t usual key
+// The emulator crashes on a fatal signal once the main thread has gone.
+// RUN: %t orphan kinds && not --crash %t orphan argument 2>&1 | grep '^hauberk: corrupt'
 #include "handlers.h"
 #include "intruder.h"
 #include "key_page.h"

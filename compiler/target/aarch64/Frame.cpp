@@ -79,6 +79,12 @@ static bool usesScalableVectors(const Function &F) {
 }
 
 void Arm64::prepareFrame(Function &F) const {
+  // For -Oz, LLVM describes neither prologue nor epilogue. An unwinder that a
+  // signal starts there would find a wrong frame, and fail its check.
+  if (F.hasMinSize() && F.getUWTableKind() == UWTableKind::Async) {
+    F.removeFnAttr(Attribute::MinSize);
+    F.addFnAttr(Attribute::OptimizeForSize);
+  }
   if (usesScalableVectors(F)) {
     F.addFnAttr(ScalableAttribute);
     F.addFnAttr("frame-pointer", "all");

@@ -15,7 +15,8 @@ need = packages=$$($(CORPUS_RUNNER) --needs $1) && scripts/need-packages $$packa
 # Those whose recipes are ready for a cross build.
 CROSS_PROGRAMS := lua zlib sqlite yaml-cpp redis nginx
 CORPUS_IS_CROSS = $(filter-out $(shell uname -m),$(PROCESSOR))
-CORPUS_FLAGS = $(if $(CORPUS_IS_CROSS),--target=$(PROCESSOR)-linux-gnu -fuse-ld=lld )$(FLAGS)
+# arm64 computes a long double with libgcc's helpers, which are not hardened.
+CORPUS_FLAGS = $(if $(CORPUS_IS_CROSS),--target=$(PROCESSOR)-linux-gnu -fuse-ld=lld -shared-libgcc )$(FLAGS)
 CORPUS_SUITES = $(patsubst corpus/torture.toml,torture, $(patsubst %,corpus/%.toml, \
   $(call select,$(if $(CORPUS_IS_CROSS),$(CROSS_PROGRAMS),$(PROGRAMS)) torture)))
 # What builds programs for arm64, and runs them.

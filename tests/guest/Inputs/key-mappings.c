@@ -30,7 +30,8 @@ int main(int argc, char **argv) {
   int mappings = 0;
   char first_inode[32] = "", inode[32];
   for (char line[512]; fgets(line, sizeof line, maps);) {
-    if (!strstr(line, "/memfd:hauberk-key"))
+    // The public round keys lie further on in the same file.
+    if (!strstr(line, "/memfd:hauberk-key") || !strstr(line, "s 00000000 "))
       continue;
     fputs(line, stderr);
     void *start;

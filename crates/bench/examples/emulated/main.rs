@@ -48,7 +48,8 @@ type Counts = BTreeMap<String, Profile>;
 /// In the two seconds of this workload, an emulated server does little but its handshakes.
 const LEFT_OUT: &str = "https-page";
 
-const ARM64: &str = "--target=aarch64-linux-gnu -fuse-ld=lld";
+/// These are the flags of `make test-corpus PROCESSOR=aarch64`.
+const ARM64: &str = "--target=aarch64-linux-gnu -fuse-ld=lld -shared-libgcc";
 /// With SVE, the counts of glibc's copies would depend on the length of a vector.
 const PLAIN_ARM64: Column = Column {
     name: "arm64-plain",
@@ -73,7 +74,7 @@ const COLUMNS: [Column; 7] = [
     Column {
         name: "pac-ret",
         title: "`pac-ret`",
-        flags: "--target=aarch64-linux-gnu -fuse-ld=lld -mbranch-protection=pac-ret",
+        flags: "--target=aarch64-linux-gnu -fuse-ld=lld -shared-libgcc -mbranch-protection=pac-ret",
         ..ON_ARM64
     },
     Column {

@@ -27,7 +27,7 @@ static inline void interrupt_each_step(void (*run)(void)) {
 __attribute__((used)) static volatile struct {
   uint32_t *place;
   uint64_t instruction;
-  void *handler;
+  uintptr_t handler;
   uint64_t hits;
 } breakpoint;
 
@@ -45,7 +45,7 @@ static inline void set_instruction(uint32_t *place, uint32_t instruction) {
 }
 
 static inline void interrupt_each_step(void (*run)(void)) {
-  enum { SIZE = 4096, BRK = 0xd4200000 };
+  enum { SIZE = 4096, INSTRUCTIONS = SIZE / 4, BRK = 0xd4200000 };
   uint32_t *page = OPAQUE((uint32_t *)__hauberk_key_page);
   void *copy = mmap(NULL, LARGEST_PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -55,13 +55,13 @@ static inline void interrupt_each_step(void (*run)(void)) {
   EXPECT(mremap(copy, LARGEST_PAGE, LARGEST_PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
                 page) == page);
 
-  void *action[4], *with_gate[4];
+  uintptr_t action[4], with_gate[4];
   EXPECT(syscall(SYS_rt_sigaction, SIGTRAP, NULL, action, 8) == 0);
   transfer(with_gate, action, sizeof action);
-  with_gate[0] = (void *)gate;
+  with_gate[0] = (uintptr_t)gate;
   breakpoint.handler = action[0];
   EXPECT(syscall(SYS_rt_sigaction, SIGTRAP, with_gate, NULL, 8) == 0);
-  for (uint32_t *place = page; place < page + SIZE / sizeof *page; ++place) {
+  for (uint32_t *place = page; place < page + INSTRUCTIONS; ++place) {
     if (!*place)
       continue;
     breakpoint.place = place;

@@ -1,7 +1,9 @@
 // To other code the window is two callee-saved registers, whatever they hold: after a return, a
 // longjmp and a callback, and through functions that need them for themselves.
 // RUN: each-level runs %t %s
-// RUN: env WITH=max AUDITED=returns,pointers,jitter FRAMES=-fno-omit-frame-pointer each-level runs %t %s
+// On arm64, those functions do not shift.
+// RUN: env %if x86_64 %{ AUDITED=returns,pointers,jitter %} %else %{ AUDITED=returns,pointers %} \
+// RUN:   WITH=max FRAMES=-fno-omit-frame-pointer each-level runs %t %s
 #include "window.h"
 
 #include <setjmp.h>

@@ -257,10 +257,14 @@ impl<'a, 'data, I: Code> Tables<'a, 'data, I> {
                 // Another module's function.
                 None => image.pointer_at(place).unwrap_or(0),
             };
-            if self.is_label(target) || body.is_end(target) && table.base.is_some() {
-                if place != table.places.first && self.file.survey.tables.0.contains(&place) {
-                    return None;
-                }
+            let is_case = self.is_label(target) || body.is_end(target) && table.base.is_some();
+            if (is_case || !labels.is_empty())
+                && place != table.places.first
+                && self.file.survey.tables.0.contains(&place)
+            {
+                return None;
+            }
+            if is_case {
                 labels.extend(self.is_label(target).then_some(target));
             } else if table.base.is_some() || !self.is_code_pointer(target) {
                 return None;

@@ -93,6 +93,19 @@ pub fn with_constant(word: Word, address: u64) -> Option<Operation> {
                 _ => return None,
             }
         }
+        0b111
+            if word.is(0x6020_0000, 0)
+                && word.has(22) == is_wide
+                && word.bits(10, 6) < width(word) =>
+        {
+            Operation::Extract {
+                to,
+                high: word.or_zero(N),
+                low: word.or_zero(M),
+                shift: word.bits(10, 6) as u8,
+                is_wide,
+            }
+        }
         0b110 if !word.has(29) && word.has(22) == is_wide => {
             let (rotation, last_bit) = (word.bits(16, 6), word.bits(10, 6));
             (rotation.max(last_bit) < width(word)).then_some(Operation::Field {

@@ -77,6 +77,14 @@ pub enum Operation {
         is_signed: bool,
         is_wide: bool,
     },
+    /// `extr`, and so `ror` by a constant: a register's worth of the bits of two, from the `shift` on.
+    Extract {
+        to: Register,
+        high: Register,
+        low: Register,
+        shift: u8,
+        is_wide: bool,
+    },
     /// `csel`. `csinv`, `csinc` and `csneg` invert or increment the `second`, or do both.
     Select {
         to: Register,
@@ -314,6 +322,7 @@ impl Operation {
             | Self::Compute { to, .. }
             | Self::Multiply { to, .. }
             | Self::Field { to, .. }
+            | Self::Extract { to, .. }
             | Self::Select { to, .. }
             | Self::AddScalable { to, .. } => to.bit(),
             Self::Load {

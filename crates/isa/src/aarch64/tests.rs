@@ -17,6 +17,7 @@ fn what_is_taken_apart_exists_and_writes_its_first_operand() {
             | Operation::Compute { to, .. }
             | Operation::Multiply { to, .. }
             | Operation::Field { to, .. }
+            | Operation::Extract { to, .. }
             | Operation::Select { to, .. }
             | Operation::Load { to, .. }
             | Operation::Store { from: to, .. } => to,

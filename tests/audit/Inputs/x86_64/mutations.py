@@ -39,7 +39,8 @@ def moved(step, distance):
 
 
 def raised(comparison):
-    return moved(comparison, 1)
+    """The next word may be a null, which leads nowhere."""
+    return moved(comparison, 2)
 
 
 def widened(mask):

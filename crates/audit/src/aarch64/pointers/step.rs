@@ -159,6 +159,25 @@ impl Machine<'_, '_, Instruction> {
                     [first, second].map(|it| self.tables.settled(it.cut(width(is_wide))));
                 (to, first.join(second, false), is_wide)
             }
+            // A pointer in a packed record arrives in two registers.
+            Operation::Extract {
+                to,
+                high,
+                low,
+                is_wide: true,
+                ..
+            } => {
+                let either = state.get(high).join(state.get(low), false);
+                let joined = Value::new(either.trust.max(Trust::Trusted));
+                (
+                    to,
+                    Value {
+                        inside: either.inside,
+                        ..joined
+                    },
+                    true,
+                )
+            }
             Operation::AddScalable { to, .. } => (to, Value::COMPUTED, true),
             _ => return None,
         };

@@ -29,6 +29,8 @@ __asm__(EACH_NEEDED(MAKE_WEAK));
 
 // A program's own allocator may lack these. In a static link they would then
 // bring in libc's as well.
+// Where the canary's secret is a variable, it is libc's too.
+__asm__(MAKE_WEAK(__stack_chk_guard));
 #pragma weak aligned_alloc
 #pragma weak memalign
 #pragma weak posix_memalign

@@ -1,7 +1,7 @@
 // The tags of memory that is unmapped are given back, whoever unmaps it. Those of
 // other memory stay, while other threads map the same pages again.
 // RUN: hauberk-cc -O2 -pthread %s -o %t
-// RUN: for how in munmap system-call free at-once threads; do %t $how || exit; done
+// RUN: for how in munmap system-call free %if !qemu-user %{ at-once %} threads; do %t $how || exit; done
 #include "handlers.h"
 #include "resident.h"
 

@@ -40,6 +40,10 @@ pub trait Guards<I>: Copy + Default + Eq + Hash {
     fn step(&mut self, phase: &mut Phase, step: &I, word: &[u64]);
     /// What is kept of it where a block begins.
     fn at_block(self) -> Self;
+    /// What is kept of it at a call of one of the runtime's routines.
+    fn past_routine(self) -> Self {
+        Self::default()
+    }
     /// If `branch` tests a comparison with a value from the guard word, whether equal values make it jump.
     fn jumps_if_sound(self, branch: &I) -> Option<bool>;
     /// Whether `branch` may be one with which `returns` commits, as it does before a report that comes back.
@@ -317,10 +321,11 @@ impl<'a, 'data, I: Processor> Guard<'a, 'data, I> {
             *path = Path::new(Phase::Checked);
             return Ok(true);
         }
-        *path = Path::new(path.phase);
         if role != Role::Ordinary {
+            path.guards = path.guards.past_routine();
             return Ok(!never_returns);
         }
+        *path = Path::new(path.phase);
         if let Some((pad, _)) = body
             .landing(step)
             .filter(|_| !self.file.never_throws(callee))

@@ -2,12 +2,12 @@
 // canaries of clang and GCC.
 //
 // RUN: %fresh
-// DEFINE: %{build} = -O2 -I%S/../Inputs -shared -fPIC %s -o file
+// DEFINE: %{build} = -O2 -shared -fPIC %s -o file
 // DEFINE: %{steps} = 'ldr\sx\d+, \[x\d+(, #\d{3,})?\]|^cmp\sx|^subs|fail'
 // RUN: hauberk-cc -fhauberk=cookies %{build} && spoil-steps.py file cookies %{steps}
 // RUN: hauberk-cc -fhauberk=baseline %{build} && spoil-steps.py file canary %{steps}
 // RUN: gcc -fstack-protector-strong %{build} && spoil-steps.py file canary '^subs|bl.*fail'
-#include "copies.h"
+#include "../Inputs/copies.h"
 
 int use(void *);
 

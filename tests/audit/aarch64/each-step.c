@@ -2,11 +2,11 @@
 //
 // RUN: %fresh
 // RUN: for flags in '' -fhauberk=returns,jitter '-fomit-frame-pointer -mbranch-protection=standard'; do \
-// RUN:   hauberk-cc -O2 $flags -I%S/../Inputs -shared -fPIC %s -o file && \
+// RUN:   hauberk-cc -O2 $flags -shared -fPIC %s -o file && \
 // RUN:   spoil-steps.py file returns \
 // RUN:     '^(?!ldp|stp\sx29|str\sx30|ldr\sx30, \[sp\],|sub\ssp).*(x27|x28|x30|x14|x15|hauberk_(spill|fill|fail))|cmp\ssp, x29' || exit; \
 // RUN: done
-#include "copies.h"
+#include "../Inputs/copies.h"
 
 int use(void *);
 

@@ -28,6 +28,7 @@ int variable(long size) {
   return use(fixed) + 1;
 }
 
+#ifdef __ARM_FEATURE_SVE
 int scalable(const int *in) {
   svint32_t lanes = svld1(svptrue_b32(), in);
   return use(&lanes) + 1;
@@ -37,3 +38,4 @@ svint32_t saves_vectors(svint32_t lanes, void *given) {
   use(given);
   return lanes;
 }
+#endif

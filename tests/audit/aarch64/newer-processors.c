@@ -16,7 +16,7 @@ int guarded(int count) {
   return count > 9 ? use(text) + 1 : text[count / 2];
 }
 
-int interprets(const char *code, int *out) {
+int interprets(const unsigned char *code, int *out) {
   static const void *const labels[] = {&&call, &&add, &&end};
   goto *labels[*code++];
 call:

@@ -27,7 +27,7 @@
 
 #define CASE(n)                                                                \
   case n:                                                                      \
-    out[n] = out[n + 1] * n;                                                   \
+    out[n] = out[(n) + 1] * (n);                                               \
     GAP break;
 
 int use(void *);
@@ -36,9 +36,10 @@ int choose(int *out, int choice) {
   char text[32];
   use(text);
   switch (choice) {
-    CASE(0) CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7)
-    CASE(8) CASE(9) CASE(10) CASE(11) CASE(12)
-  case 13:
+    CASE(0)
+  CASE(1)
+  CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10)
+      CASE(11) CASE(12) case 13:
     __asm__ volatile("// here");
     break;
   default:

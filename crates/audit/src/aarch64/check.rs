@@ -23,7 +23,7 @@ const SECOND: Register = x(14);
 const BY_CALL: Registers = VENEER_REGISTERS | LR.bit();
 /// What any routine may change, and what one for code pointers may.
 const BY_ROUTINE: Registers = BY_CALL | span(SECOND, MAIN) | span(v(30), v(31));
-const BY_POINTER_ROUTINE: Registers = BY_ROUTINE | x(11).bit() | x(12).bit();
+pub const BY_POINTER_ROUTINE: Registers = BY_ROUTINE | x(11).bit() | x(12).bit();
 
 /// What the zero flag will mean after `operation`. A comparison that looks like a check, but is
 /// none, is remembered as the likely reason why the path has no clearance.

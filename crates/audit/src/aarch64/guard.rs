@@ -1,5 +1,6 @@
 //! Follows the values that are made from the guard word, which is a global here.
 
+use super::check::BY_POINTER_ROUTINE;
 use super::frame::tears_down;
 use crate::canary::{self, Phase};
 use crate::libc::GUARD_WORD;
@@ -106,6 +107,14 @@ impl canary::Guards<Instruction> for Guards {
 
     fn at_block(self) -> Self {
         Self { salted: 0, ..self }
+    }
+
+    /// A function that calls nothing else may load the word only once.
+    fn past_routine(self) -> Self {
+        Self {
+            guards: self.guards & !BY_POINTER_ROUTINE,
+            ..Self::default()
+        }
     }
 
     fn jumps_if_sound(self, branch: &Instruction) -> Option<bool> {

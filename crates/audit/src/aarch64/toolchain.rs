@@ -1,14 +1,15 @@
 //! The shapes of the toolchain's code.
 
+use crate::libc::READ_FEATURES;
 use crate::toolchain::{LONGEST_ROUTINE, ends_stub, routine};
-use hauberk_code::Code;
 use hauberk_code::aarch64::{address_in_slot, is_stub};
+use hauberk_code::{Callee, Code, callee};
 use hauberk_elf::Image;
 use hauberk_isa::aarch64::Operation::{
     Barrier, Compute, Copy, Filler, Jump, JumpIf, JumpTo, Load, Locate, Nop, Other, Page, Return,
     Set,
 };
-use hauberk_isa::aarch64::{FP, INSTRUCTION_SIZE, Instruction, LR, Test, x};
+use hauberk_isa::aarch64::{FP, INSTRUCTION_SIZE, Instruction, LR, Operation, PRESERVED, Test, x};
 use hauberk_isa::{Decoded, Flow, Link};
 use std::ops::Range;
 
@@ -89,7 +90,55 @@ pub fn is_toolchains(image: &Image, code: &Range<u64>) -> bool {
         }
         _ => false,
     };
-    is_known || is_stub(image, code) || holds_thunks(image, code)
+    is_known || is_for_atomics(image, &steps) || is_stub(image, code) || holds_thunks(image, code)
+}
+
+/// Whether it is one of the atomic operations that compilers call in libgcc, or the constructor that sets
+/// the flag by which they choose their instructions. The operations keep x30 where it is, and call nothing.
+fn is_for_atomics(image: &Image, steps: &[Instruction]) -> bool {
+    /// Of `HWCAP_ATOMICS`.
+    const FEATURE_BIT: u8 = 8;
+    let is_inside = |to: u64| steps.iter().any(|it| it.address == to);
+    let is_plain = |it: &Instruction| {
+        it.flow() != Flow::IndirectJump && it.jump_target().is_none_or(is_inside)
+    };
+    let has = |wanted: &dyn Fn(Operation) -> bool| steps.iter().any(|it| wanted(it.operation));
+    let mut calls = steps.iter().filter(|it| it.is_call());
+    steps.iter().all(is_plain)
+        && match (
+            steps.get(1..3).map(|it| [it[0].operation, it[1].operation]),
+            calls.next(),
+        ) {
+            (
+                Some(
+                    [
+                        Load { to, size: 1, .. },
+                        JumpIf(Test::Zero { register, .. }, _),
+                    ],
+                ),
+                None,
+            ) => {
+                to == x(16)
+                    && register == to
+                    && !has(&|it| it.writes() & (PRESERVED | LR.bit()) != 0)
+            }
+            (_, Some(call)) => {
+                matches!(callee(image, call), Callee::Import(name) if READ_FEATURES.contains(&name))
+                    && calls.next().is_none()
+                    && has(&|it| {
+                        matches!(
+                            it,
+                            Operation::Field {
+                                rotation: FEATURE_BIT,
+                                last_bit: FEATURE_BIT,
+                                ..
+                            }
+                        )
+                    })
+                    && has(&|it| matches!(it, Operation::Store { size: 1, .. }))
+            }
+            _ => false,
+        }
 }
 
 /// Whether it has only what `-mharden-sls=blr` calls in place of a register: a copy, a jump and barriers.

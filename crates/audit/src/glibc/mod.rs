@@ -19,6 +19,9 @@ pub const ACTIVATE_SHADOW_STACK: &str =
 pub const ACTIVATE_GUARDED_STACK: &str =
     "mark every module, and start it with GLIBC_TUNABLES=glibc.cpu.aarch64_gcs=1";
 
+/// What libgcc and compiler-rt call to learn the features of the processor.
+pub const READ_FEATURES: [&[u8]; 2] = [b"__getauxval", b"getauxval"];
+
 /// What the stubs in `libc_nonshared.a`, such as `atexit`, jump to.
 pub const STUB_TARGETS: [&[u8]; 3] = [
     b"__cxa_atexit",

@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Usage: spoil-steps.py FILE CHECK PATTERN
 
-Makes mutants of an arm64 file that has many copies of each function, named NAME_0, NAME_1 and so on.
-A *step* is an instruction that matches the pattern, or the conditional branch after a comparison that
-does. Each step is removed from one copy, and each branch is inverted in another. The audit must then
-fault exactly the copies that were changed.
+Makes mutants of an arm64 file that has many copies of each function, named NAME_0, NAME_1 and so
+on. A *step* is an instruction that matches the pattern, or the conditional branch after a
+comparison that does. Each step is removed from one copy, and each branch is inverted in another.
+The audit must then fault exactly the copies that were changed.
 """
 
 import json
@@ -26,7 +26,8 @@ def mutations(body):
     """Each is a description, the address of an instruction, and its new word."""
     has_compared = False
     lines = re.findall(r"^ *(\w+):\t(\w+) \t(.*)$", body, re.MULTILINE)
-    for (address, digits, text), after in zip(lines, [it[2] for it in lines[1:]] + [""], strict=True):
+    following = [it[2] for it in lines[1:]] + [""]
+    for (address, digits, text), after in zip(lines, following, strict=True):
         is_branch = re.match(r"b\.|cbn?z", text)
         is_step = re.search(pattern, text) or (has_compared and text.startswith("b."))
         if re.match(r"cmp|subs|bl", text):

@@ -53,7 +53,8 @@
 // Makes the function save its caller's registers, which then lie in these words from its return slot.
 #define SAVE_REGISTERS()                                                       \
   __asm__ volatile("" ::: KEPT_REGISTERS, "rbp", WINDOW_OLDER, WINDOW_NEWEST)
-enum { SAVED_START = -6, SAVED_END = 0 };
+#define SAVED_START (-6)
+#define SAVED_END 0
 
 // Machine code: a function that returns its argument, one that returns 7, and a jump to the
 // address that follows the code.
@@ -109,7 +110,8 @@ enum { SAVED_START = -6, SAVED_END = 0 };
 
 #define SAVE_REGISTERS()                                                       \
   __asm__ volatile("" ::: KEPT_REGISTERS, WINDOW_OLDER, WINDOW_NEWEST)
-enum { SAVED_START = 1, SAVED_END = 13 };
+#define SAVED_START 1
+#define SAVED_END 13
 
 #define BYTES_OF(word)                                                         \
   (char)(word), (char)((word) >> 8), (char)((word) >> 16), (char)((word) >> 24)

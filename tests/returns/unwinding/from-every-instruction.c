@@ -84,11 +84,12 @@ NOINLINE void traced(void) {
   stepping = 0;
 }
 
-static inline _Unwind_Reason_Code go_on(struct _Unwind_Context *frame,
-                                        void *unused) {
+#ifdef __aarch64__
+static _Unwind_Reason_Code go_on(struct _Unwind_Context *frame, void *unused) {
   (void)frame, (void)unused;
   return _URC_NO_REASON;
 }
+#endif
 
 static void step(int number) {
   if (!stepping || number != SIGTRAP)

@@ -22,6 +22,9 @@
 
 // Hashes of types are never 0.
 #define ANY_VTABLE MAKE_LABEL(POINTER_VTABLE, 0)
+// Of the words of a constant member pointer whose type is not known.
+#define ANY_MEMBER MAKE_LABEL(POINTER_MEMBER, 0)
+#define ANY_ADJUSTMENT MAKE_LABEL(POINTER_ADJUSTMENT, 0)
 // Of the origin in a jmp_buf or a ucontext_t. Other data has its size for a
 // type.
 #define ORIGIN_LABEL MAKE_LABEL(POINTER_DATA, 0)

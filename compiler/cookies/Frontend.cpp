@@ -18,7 +18,9 @@ namespace {
 class RecordParameters : public ASTConsumer, DynamicRecursiveASTVisitor {
 public:
   explicit RecordParameters(int64_t LargestInRegisters)
-      : LargestInRegisters(LargestInRegisters) {}
+      : LargestInRegisters(LargestInRegisters) {
+    ShouldVisitImplicitCode = true; // a lambda's operator
+  }
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     for (Decl *D : Group)
@@ -29,7 +31,7 @@ public:
 private:
   bool VisitFunctionDecl(FunctionDecl *F) override {
     if (!F->doesThisDeclarationHaveABody() || F->isDependentContext() ||
-        F->isInvalidDecl())
+        F->isInvalidDecl() || !Seen.insert(F).second)
       return true;
     ASTContext &Context = F->getASTContext();
     for (ParmVarDecl *Parameter : F->parameters()) {
@@ -52,6 +54,7 @@ private:
   }
 
   const int64_t LargestInRegisters;
+  llvm::DenseSet<const FunctionDecl *> Seen;
 };
 
 } // namespace

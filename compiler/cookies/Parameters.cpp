@@ -76,6 +76,10 @@ void cookies::copyRecordsOfCaller(Function &F) {
     Parameter->replaceAllUsesWith(Local);
     B.SetInsertPointPastAllocas(&F);
     B.CreateMemCpy(Local, Local->getAlign(), Parameter, Align(1), Size);
+    // A thunk passes the record on, in a call that clang marks as touching no
+    // local.
+    for (CallInst *Call : allOf<CallInst>(F))
+      Call->setTailCall(false);
   }
 }
 

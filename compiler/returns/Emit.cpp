@@ -6,6 +6,7 @@
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/CodeGen/LivePhysRegs.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;
@@ -271,6 +272,8 @@ static bool emitPlan(MachineFunction &MF, Settings S, CurrentPlan &Current) {
     reserve(MF, CPU.registers().Older);
     reserve(MF, CPU.registers().Newest);
   }
+  for (MCRegister Each : Current.Kept)
+    reserve(MF, Each);
   for (Site &Each : concat<Site>(P.Commits, P.Checks))
     Each.Slot = CPU.slotAt(*Each.Marker).value_or(Each.Slot);
   // An address that stays in the link register needs no step.

@@ -343,6 +343,9 @@ static bool makePlan(MachineFunction &MF, const Settings &S,
     Current.Value.Method = *Reason;
   else
     Current.Value = Planner(MF).run();
+  if (Current.Value.Commits.empty())
+    for (MCRegister Each : Current.Kept)
+      Processor::of(MF).keepOutOfFrame(MF, Each);
   return true;
 }
 

@@ -162,7 +162,7 @@ frame_shape hauberk::findShape(const MachineFunction &MF, const Plan &P,
   if (!P.HasFramePointer)
     return Shape;
   Shape.flags |= SHAPE_FRAME_POINTER;
-  if (!hasUnknownDepth(MF) && !P.Shifts &&
+  if (!hasUnknownDepth(MF) && !MF.getFrameInfo().hasVarSizedObjects() &&
       !MF.getFrameInfo().hasOpaqueSPAdjustment()) {
     Shape.flags |= SHAPE_FIXED;
     Shape.depth = int32_t(Processor::of(MF).framePointerDepth(MF, Slot));

@@ -10,6 +10,7 @@
 #include "target/Target.h"
 
 #include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/IR/InlineAsm.h"
@@ -45,13 +46,23 @@ bool hauberk::preserves(const MachineFunction &MF, MCRegister R) {
   return false;
 }
 
+static bool hasWord(StringRef Text, StringRef Word) {
+  for (size_t At = 0; (At = Text.find_insensitive(Word, At)) != StringRef::npos;
+       ++At) {
+    StringRef Rest = Text.drop_front(At + Word.size());
+    if ((!At || !isAlnum(Text[At - 1])) && (Rest.empty() || !isDigit(Rest[0])))
+      return true;
+  }
+  return false;
+}
+
 bool hauberk::touches(const MachineInstr &MI, MCRegister R) {
   const TargetRegisterInfo &TRI = *MI.getMF()->getSubtarget().getRegisterInfo();
   if (MI.isDebugInstr())
     return false;
   auto IsNamed = [&](MCRegister Part) {
-    return StringRef(MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName())
-        .contains_insensitive(TRI.getName(Part));
+    return hasWord(MI.getOperand(InlineAsm::MIOp_AsmString).getSymbolName(),
+                   TRI.getName(Part));
   };
   if (MI.isInlineAsm() && any_of(TRI.subregs_inclusive(R), IsNamed))
     return true;

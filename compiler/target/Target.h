@@ -253,6 +253,8 @@ public:
   virtual void prepareFrame(llvm::Function &F) const = 0;
   virtual void requestArea(llvm::MachineFunction &MF) const = 0;
   virtual int64_t finishArea(llvm::MachineFunction &MF) const = 0;
+  /// In the place of an area: has frame lowering leave this register alone.
+  virtual void keepOutOfFrame(llvm::MachineFunction &MF, Reg R) const = 0;
 
   virtual const Syntax &syntax() const = 0;
   /// Calls a routine of `pointers` with up to four operands. It is inline

@@ -101,6 +101,9 @@ static bool is_valid_anywhere(uint64_t value, unsigned found, uint64_t site) {
         is_target(value, label)) ||
        (!(site & SITE_STRICT) && is_lent(value, LENT_AS_DATA))))
     return true;
+  if ((kind == POINTER_MEMBER || kind == POINTER_ADJUSTMENT) &&
+      is_lent(value, MAKE_LABEL(kind, 0)))
+    return true;
   return is_lent(value, label) ||
          (kind != POINTER_ADJUSTMENT && is_lent(value, LENT_FOR_ANY_USE));
 }

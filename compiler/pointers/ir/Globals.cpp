@@ -50,11 +50,21 @@ void pointers::addTarget(Value *Function, unsigned Label, StringRef Type,
            ConstantAsMetadata::get(ConstantInt::getBool(Context, IfFolded))}));
 }
 
+/// Clang gives any record a named type, unless it must pad it.
+static bool looksLikeMember(const Constant &C) {
+  auto *Pair = dyn_cast<StructType>(C.getType());
+  return Pair && Pair->isLiteral() && !Pair->isPacked() &&
+         Pair->getNumElements() == 2 &&
+         all_of(Pair->elements(), [](Type *T) { return T->isIntegerTy(64); });
+}
+
+/// Visits a whole before its parts.
 static void forEachConstant(Constant *C, uint64_t Offset,
                             const DataLayout &Layout,
                             function_ref<void(uint64_t, Constant *)> Visit) {
+  Visit(Offset, C);
   if (!isa<ConstantAggregate>(C))
-    return Visit(Offset, C);
+    return;
   auto *Record = dyn_cast<StructType>(C->getType());
   for (unsigned Index = 0; Index < C->getNumOperands(); ++Index) {
     auto *Part = cast<Constant>(C->getOperand(Index));
@@ -65,6 +75,19 @@ static void forEachConstant(Constant *C, uint64_t Offset,
                       : Index * Layout.getTypeAllocSize(Part->getType())),
         Layout, Visit);
   }
+}
+
+void pointers::forEachMemberWord(
+    GlobalVariable &Global,
+    function_ref<void(uint64_t, Constant *, unsigned)> Visit) {
+  forEachConstant(Global.getInitializer(), 0, Global.getDataLayout(),
+                  [&](uint64_t Offset, Constant *C) {
+                    if (!isa<ConstantStruct>(C) || !looksLikeMember(*C))
+                      return;
+                    Visit(Offset, C->getAggregateElement(0U), ANY_MEMBER);
+                    Visit(Offset + WordSize, C->getAggregateElement(1),
+                          ANY_ADJUSTMENT);
+                  });
 }
 
 static Constant *wordAt(GlobalVariable &Global, uint64_t Offset) {
@@ -99,7 +122,8 @@ static SmallVector<InitialWord> planWords(GlobalVariable &Global,
   SmallVector<uint64_t> Pointers, Nonzero;
   forEachConstant(Global.getInitializer(), 0, Global.getDataLayout(),
                   [&](uint64_t Offset, Constant *C) {
-                    if (isa<ConstantData>(C) && !isa<ConstantInt>(C))
+                    if (isa<ConstantAggregate>(C) ||
+                        (isa<ConstantData>(C) && !isa<ConstantInt>(C)))
                       return;
                     if (Info && !C->isNullValue()) {
                       Leaves[Offset] = C;
@@ -139,6 +163,13 @@ static SmallVector<InitialWord> planWords(GlobalVariable &Global,
     if (S.Relaxed)
       Words.push_back({S.Offset, INITIAL_LEND, S.label()});
   }
+  forEachMemberWord(Global, [&](uint64_t Offset, Constant *, unsigned Label) {
+    auto Holds = [&](const Slot &S) {
+      return !S.Site && Offset - S.Offset < S.Size;
+    };
+    if (!Typed.contains(Offset) && (!Info || any_of(Slots, Holds)))
+      Words.push_back({Offset, INITIAL_LEND, Label});
+  });
   for (uint64_t Offset : Pointers) {
     if (Typed.contains(Offset))
       continue;

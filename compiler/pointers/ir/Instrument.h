@@ -81,6 +81,13 @@ void lendInitialiser(llvm::GlobalVariable &Global);
 
 /// Where Globals.cpp leaves these for code generation.
 inline constexpr llvm::StringLiteral WordsMetadata = "hauberk.words";
+
+/// Visits each word of what looks like a pointer to a member function in a
+/// variable's first value, with the label that lends it as any type.
+void forEachMemberWord(
+    llvm::GlobalVariable &Global,
+    llvm::function_ref<void(uint64_t Offset, llvm::Constant *, unsigned Label)>
+        Visit);
 inline constexpr llvm::StringLiteral TargetsMetadata = "hauberk.targets";
 
 /// Turns those into rows. It runs after optimisation, so that a row keeps

@@ -78,6 +78,15 @@ static void protectGotos(Function &F, ArrayRef<IndirectBrInst *> Gotos) {
     return numberLabels(F, Gotos, Tables, Alarm);
   for (LoadInst *Load : Loads)
     Tables.replace(*Load, IsaPred<BlockAddress>);
+  // Where labels fill each table, no code leads to the alarm.
+  Alarm->removeDeadConstantUsers();
+  if (!Alarm->use_empty())
+    return;
+  BasicBlock *Unused = Alarm->getBasicBlock();
+  for (IndirectBrInst *Goto : Gotos)
+    Goto->removeDestination(Goto->getNumDestinations() - 1);
+  Alarm->destroyConstant();
+  Unused->eraseFromParent();
 }
 
 /// The runtime seals the buffer when it has been filled, and makes the jump.

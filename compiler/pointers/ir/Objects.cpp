@@ -92,6 +92,15 @@ static void lendUntyped(Builder &B, Value *Object, ArrayRef<Slot> Slots) {
       });
   };
   applyToSlots(B, {"lend", Lend}, Object, Slots);
+  std::vector<Slot> Leaves = Slots;
+  bool HasUnion = false;
+  forEachLeaf(Leaves, [&](Slot &S) { HasUnion |= !S.Site; });
+  auto *Whole =
+      dyn_cast<GlobalVariable>(getUnderlyingObject(withoutMarkers(Object)));
+  if (HasUnion && Whole && Whole->hasInitializer())
+    forEachMemberWord(*Whole, [&](uint64_t, Constant *Word, unsigned Label) {
+      B.lend(Word, Label);
+    });
 }
 
 void pointers::trust(Builder &B, Value *Object, ArrayRef<Slot> Slots) {

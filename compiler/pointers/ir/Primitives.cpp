@@ -212,12 +212,14 @@ std::pair<Value *, Value *> Builder::checkMember(Value *Pointer,
   Value *First = check(Pointer, Slot, Site);
   Value *Second = check(Adjustment, at(Slot, WordSize), adjustmentSite(Site));
   Value *IsBad = failed(Second);
+  Value *IsSet = CreateIsNotNull(Pointer);
   if (Processor::of(*this).marksVirtualInAdjustment()) {
-    // An offset of 0 needs its tag, and is a null pointer without.
+    // The first virtual function has the offset 0, which so needs a tag too.
+    IsSet = CreateOr(IsSet, CreateTrunc(Adjustment, getInt1Ty()));
     IsBad = CreateOr(IsBad, failed(First));
     First = CreateSelect(IsBad, getInt64(0), First);
   }
-  Value *Spoils = CreateAnd(IsBad, CreateIsNotNull(Pointer));
+  Value *Spoils = CreateAnd(IsBad, IsSet);
   return {CreateSelect(Spoils, invalid(), First),
           CreateSelect(IsBad, getInt64(0), Second)};
 }

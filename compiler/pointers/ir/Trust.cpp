@@ -167,6 +167,11 @@ void Sources::follow(Value *V) {
         U->set(Claimed);
   } else if (auto *Load = dyn_cast<LoadInst>(V)) {
     followLoad(*Load);
+  } else if (auto *Joined = dyn_cast<IntrinsicInst>(V);
+             Joined && is_contained({Intrinsic::fshl, Intrinsic::fshr},
+                                    Joined->getIntrinsicID())) {
+    // A packed record's pointer can lie in two of its words.
+    Needed.insert_range(Joined->args());
   } else if (isa<PHINode, SelectInst, CastInst, FreezeInst, BinaryOperator,
                  GetElementPtrInst>(V)) {
     for (Use &Operand :

@@ -79,6 +79,8 @@ void Search::start(MachineInstr &MI) {
 void Search::followWriter(MachineInstr &Writer, Location Where, Need As) {
   if (Location From = Flow.copiedBy(Writer))
     return need({&Writer, From}, As);
+  if (Flow.isConstant(Writer))
+    Result.Sources.insert(&Writer);
   if (Where.isStack())
     Result.Folded.insert(&Writer);
   // What a call or a routine answers is trusted, and a claim is a start.

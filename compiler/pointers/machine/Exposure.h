@@ -36,6 +36,8 @@ struct Exposure {
   /// The instructions that work on a trusted value in its spill slot. While
   /// there are any, the rest is incomplete.
   llvm::SmallSetVector<llvm::MachineInstr *, 4> Folded;
+  /// The instructions that make constants which must be trusted.
+  llvm::SmallPtrSet<llvm::MachineInstr *, 8> Sources;
 };
 
 Exposure findExposure(llvm::MachineFunction &MF, const Reads &Flow);

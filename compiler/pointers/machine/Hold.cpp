@@ -62,6 +62,7 @@ private:
   double frequencyOf(ArrayRef<MachineInstr *> Places) const;
   void callRoutine(const Cursor &Code, MCRegister Register, Ticket Held,
                    bool Holds);
+  void pin(MachineInstr &Constant);
   void remake(const Cursor &Code, MCRegister Register, MachineInstr &Constant);
   void repair(const Cursor &Code, const Action &How);
   void planRepair(Access Read, MachineInstr *Constant, Ticket Held);
@@ -167,6 +168,14 @@ void Holder::callRoutine(const Cursor &Code, MCRegister Register, Ticket Held,
   Room.giveBack(Code);
 }
 
+/// With a second result, LLVM does not remove it as a repetition. The earlier
+/// copy may have been in a register that a callee has saved.
+void Holder::pin(MachineInstr &Constant) {
+  MachineInstrBuilder(MF, Constant)
+      .addReg(Flow.whole(Constant.getOperand(0).getReg()),
+              RegState::ImplicitDefine);
+}
+
 void Holder::remake(const Cursor &Code, MCRegister Register,
                     MachineInstr &Constant) {
   ++NumRemade;
@@ -181,8 +190,7 @@ void Holder::remake(const Cursor &Code, MCRegister Register,
          Kind.getNumOperands() + Kind.implicit_defs().size())
     New.removeOperand(New.getNumOperands() - 1);
   New.setDebugLoc(Code.Location);
-  // With a second result, LLVM does not remove it as a repetition.
-  MachineInstrBuilder(MF, New).addReg(Register, RegState::ImplicitDefine);
+  pin(New);
 }
 
 void Holder::repair(const Cursor &Code, const Action &How) {
@@ -277,7 +285,12 @@ bool Holder::run() {
   repairRegisters();
   for (auto [MI, What] : HoldsBefore)
     callRoutine(Cursor(*MI), What.Register, What.Held, /*Holds=*/true);
-  return Changed || !Found.Webs.empty() || !Found.Constants.empty();
+  for (MachineInstr *Constant : Found.Sources)
+    if (is_contained(CPU.registers().General,
+                     Flow.whole(Constant->getOperand(0).getReg()).asMCReg()))
+      pin(*Constant);
+  return Changed || !Found.Webs.empty() || !Found.Sources.empty() ||
+         !Found.Constants.empty();
 }
 
 static bool holdPointers(MachineFunction &MF, const Settings &S,

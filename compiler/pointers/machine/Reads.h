@@ -39,6 +39,8 @@ public:
   /// What it copies whole, if it is a copy, a spill or a reload.
   Location copiedBy(const llvm::MachineInstr &MI) const;
 
+  bool isConstant(const llvm::MachineInstr &MI) const;
+
   Ways waysTo(Access Read) const;
   /// An instruction that makes the value anew, if that is one constant on all
   /// ways.
@@ -46,7 +48,6 @@ public:
 
 private:
   bool writes(const llvm::MachineInstr &MI, Location Where) const;
-  bool isConstant(const llvm::MachineInstr &MI) const;
 
   llvm::MachineFunction &MF;
   const Processor &CPU;

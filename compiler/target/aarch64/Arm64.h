@@ -84,6 +84,7 @@ public:
   void prepareFrame(llvm::Function &) const override;
   void requestArea(llvm::MachineFunction &) const override;
   int64_t finishArea(llvm::MachineFunction &) const override;
+  void keepOutOfFrame(llvm::MachineFunction &, Reg) const override;
   bool mendProbes(llvm::MachineFunction &) const override;
 
   // Fillers.cpp

@@ -98,9 +98,18 @@ static bool isWindowsUse(const MachineInstr &MI) {
 
 /// Frame lowering forgets which registers a plugin has reserved, and would take
 /// a saved one for scratch wherever it seems dead.
-static void keepLive(MachineFunction &MF, MCRegister R) {
+static void makeLiveIn(MachineFunction &MF, MCRegister R) {
   if (!MF.getRegInfo().isLiveIn(R))
     MF.getRegInfo().addLiveIn(R);
+  for (MachineBasicBlock &B : MF) {
+    B.addLiveIn(R);
+    B.sortUniqueLiveIns();
+  }
+}
+
+/// An area's markers and epilogues write the register, so it needs more uses.
+static void keepLive(MachineFunction &MF, MCRegister R) {
+  makeLiveIn(MF, R);
   for (MachineBasicBlock &B : MF) {
     for (MachineInstr &Marker : B)
       if (Marker.isFakeUse() && Marker.definesRegister(R, nullptr))
@@ -108,9 +117,16 @@ static void keepLive(MachineFunction &MF, MCRegister R) {
     Cursor(B, B.getFirstTerminator())
         .add(TargetOpcode::FAKE_USE)
         .addReg(R, RegState::Implicit);
-    B.addLiveIn(R);
-    B.sortUniqueLiveIns();
   }
+}
+
+/// For a large frame, LLVM saves one more register to have it for scratch.
+void Arm64::keepOutOfFrame(MachineFunction &MF, MCRegister R) const {
+  MF.getRegInfo().disableCalleeSavedRegister(R);
+  makeLiveIn(MF, R);
+  for (MachineBasicBlock &B : MF)
+    if (auto Last = B.getLastNonDebugInstr(); B.succ_empty() && Last != B.end())
+      MachineInstrBuilder(MF, &*Last).addReg(R, RegState::Implicit);
 }
 
 void Arm64::requestArea(MachineFunction &MF) const {
@@ -134,7 +150,7 @@ void Arm64::requestArea(MachineFunction &MF) const {
 /// Whether the instruction only serves the tag's place, or loads the window.
 static bool isNeedless(const MachineInstr &MI) {
   const MachineFunction &MF = *MI.getMF();
-  MCRegister X16 = REGISTER("X16");
+  MCRegister X16 = REGISTER("X16"), X17 = REGISTER("X17");
   if (MI.isCFIInstruction()) {
     const MCCFIInstruction &Rule =
         MF.getFrameInstructions()[MI.getOperand(0).getCFIIndex()];
@@ -144,20 +160,22 @@ static bool isNeedless(const MachineInstr &MI) {
     return is_contained(
                {MCCFIInstruction::OpOffset, MCCFIInstruction::OpRestore},
                Rule.getOperation()) &&
-           is_contained({Column(X16), Column(REGISTER("X17"))},
-                        Rule.getRegister());
+           is_contained({Column(X16), Column(X17)}, Rule.getRegister());
   }
+  // With padding for SME, the registers are not paired.
+  auto IsIn = [&](ArrayRef<MCRegister> Set) {
+    return is_contained(Set, MI.getOperand(0).getReg().asMCReg());
+  };
   if (MI.getFlag(MachineInstr::FrameSetup))
-    return MI.getOpcode() == OPCODE("STPXi") &&
-           MI.getOperand(0).getReg() == X16;
+    return is_contained({OPCODE("STPXi"), OPCODE("STRXui")}, MI.getOpcode()) &&
+           IsIn({X16, X17});
   return MI.getFlag(MachineInstr::FrameDestroy) &&
-         MI.getOpcode() == OPCODE("LDPXi") &&
-         is_contained({X16, REGISTER("X27")},
-                      MI.getOperand(0).getReg().asMCReg());
+         is_contained({OPCODE("LDPXi"), OPCODE("LDRXui")}, MI.getOpcode()) &&
+         IsIn({X16, X17, REGISTER("X27"), REGISTER("X28")});
 }
 
-/// A pair's offset reaches 504 bytes. LLVM lets it wrap where a convention saves
-/// more than that, so such a pair becomes two instructions.
+/// A pair's offset reaches 504 bytes. LLVM lets it wrap where a convention
+/// saves more than that, so such a pair becomes two instructions.
 static void splitIfFar(MachineInstr &MI) {
   constexpr unsigned Base = 2, Offset = 3, OffsetBits = 7;
   bool Stores = MI.getOpcode() == OPCODE("STPXi");

@@ -143,7 +143,7 @@ void Arm64::trap(MachineBasicBlock &B) const {
 }
 
 void Arm64::note(const Cursor &Code, int32_t Number) const {
-  assert(Number == CALL_UNCHECKED && "no argument is pushed");
+  assert(Number == CALL_UNCHECKED && "only a variable frame pushes arguments");
   Code.add(OPCODE("MOVNXi")).addDef(REGISTER("XZR")).addImm(~Number).addImm(0);
 }
 

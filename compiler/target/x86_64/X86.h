@@ -79,6 +79,7 @@ public:
   void prepareFrame(llvm::Function &) const override;
   void requestArea(llvm::MachineFunction &) const override;
   int64_t finishArea(llvm::MachineFunction &) const override;
+  void keepOutOfFrame(llvm::MachineFunction &, Reg) const override {}
 
   // Assembly.cpp
   const Syntax &syntax() const override;

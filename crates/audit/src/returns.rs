@@ -97,8 +97,8 @@ pub trait Path<I>: Clone {
     fn call(&mut self, role: Role, record: &Record) -> Result<(), Rule>;
     /// A callee or an unwinder has moved the stack pointer up.
     fn pop(&mut self, bytes: i64);
-    /// By how many bytes an instruction grows the stack.
-    fn growth(instruction: &I) -> i64;
+    /// The callee that has just returned may have popped its arguments. `next` follows the call.
+    fn suppose_pop(&mut self, next: &I);
     /// The number in an instruction, if it is a note on the call before it.
     fn note_in(instruction: &I) -> Option<i64>;
     /// Whether the runtime would find the slot and the area, with `pushed` bytes of arguments.
@@ -423,7 +423,7 @@ impl<'a, 'data, I: Processor> Paths<'a, 'data, I> {
             return Ok(false);
         };
         if self.assumptions.callees_pop {
-            state.pop(I::Path::growth(next));
+            state.suppose_pop(next);
         }
         Ok(!(self.file.never_returns(callee)
             || body.landing_pads.contains(&next.address())

@@ -28,6 +28,7 @@ macro_rules! rules {
 const REBUILD: &str = "build it again; if the finding stays, report it as a bug of the compiler";
 const MARK: &str = "compile every object with -fcf-protection";
 const PROTECT_BRANCHES: &str = "compile every object with -mbranch-protection=standard";
+const MARK_BRANCHES: &str = "compile every object with -mbranch-protection=standard; the C library's start files need the mark too, and Debian 12's lack it";
 const READ: &str = "read the code at that address";
 
 rules! {
@@ -158,10 +159,10 @@ rules! {
     UnsignedReturn = "unsigned-return", Error, "a return address is saved without a signature", PROTECT_BRANCHES;
     UnauthenticatedReturn = "unauthenticated-return", Error,
         "it signs its return address, but does not authenticate it", READ;
-    NoBtiMark = "no-bti-mark", Error, "it is not marked for branch target identification", PROTECT_BRANCHES;
+    NoBtiMark = "no-bti-mark", Error, "it is not marked for branch target identification", MARK_BRANCHES;
     NoLandingPad = "no-landing-pad", Error, "it may be called through a pointer, and has no landing pad",
         "compile it with -mbranch-protection=standard, or begin its assembly with a landing pad";
-    NoGcsMark = "no-gcs-mark", Error, "it is not marked for a guarded control stack", PROTECT_BRANCHES;
+    NoGcsMark = "no-gcs-mark", Error, "it is not marked for a guarded control stack", MARK_BRANCHES;
     OtherMachine = "other-machine", Warning, "its code is not for x86-64 or arm64",
         "ask for --checks headers, which serve every machine";
     NotCompiled = "not-compiled", Warning, "it has no machine code until it is linked",

@@ -29,6 +29,7 @@
   case n:                                                                      \
     out[n] = out[(n) + 1] * (n);                                               \
     GAP break;
+#define CASES(n) CASE(n) CASE((n) + 1) CASE((n) + 2) CASE((n) + 3)
 
 int use(void *);
 
@@ -36,10 +37,10 @@ int choose(int *out, int choice) {
   char text[32];
   use(text);
   switch (choice) {
-    CASE(0)
-  CASE(1)
-  CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10)
-      CASE(11) CASE(12) case 13:
+    CASES(0);
+    CASES(4);
+    CASES(8);
+  case 13:
     __asm__ volatile("// here");
     break;
   default:

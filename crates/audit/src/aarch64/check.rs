@@ -50,12 +50,15 @@ pub fn comparison(state: &mut State, operation: &Operation) -> Flag {
             (Value::ReturnAddress, Value::ReturnAddress) => return Flag::Copies,
             (_, Value::Constant(0)) => return is_zero(value),
             (Value::Stack(frame), Value::Stack(place))
-                if register == Some(FP) && frame.is_like(place) =>
+                if register == Some(FP)
+                    && (frame.is_like(place)
+                        || state.may_have_popped && frame.eighths == place.eighths) =>
             {
+                let popped = frame.offset.wrapping_sub(place.offset);
                 match place.doubt {
-                    Doubt::None => return Flag::FrameInPlace,
+                    Doubt::None => return Flag::FrameInPlace(popped),
                     // Only a frame that has spilled is shifted. Its tag is no return address, so it will need a fill.
-                    Doubt::Shifted if !state.may_lack_tag => return Flag::FrameInPlace,
+                    Doubt::Shifted if !state.may_lack_tag => return Flag::FrameInPlace(popped),
                     _ => {}
                 }
             }
@@ -125,7 +128,8 @@ fn learn(state: &mut State, flag: Flag, is_set: bool) -> bool {
         (Flag::StackAt(place), true) => state.set(SP, Value::Stack(place)),
         (Flag::Slot, true) => state.trust_slot(),
         (Flag::Room, true) => state.has_room = true,
-        (Flag::FrameInPlace, true) => {
+        (Flag::FrameInPlace(popped), true) => {
+            state.set(SP, state.get(SP).displaced(popped));
             trust_frame(state);
             if let Value::Stack(place) = state.get(SP) {
                 let is_shifted = place.doubt == Doubt::Shifted;

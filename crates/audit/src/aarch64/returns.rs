@@ -114,8 +114,9 @@ impl Path<Instruction> for State {
         self.set(SP, self.get(SP).displaced(bytes));
     }
 
-    fn growth(instruction: &Instruction) -> i64 {
-        (-instruction.operation.stack_change()).max(0)
+    fn suppose_pop(&mut self, next: &Instruction) {
+        self.pop((-next.operation.stack_change()).max(0));
+        self.may_have_popped = true;
     }
 
     fn note_in(instruction: &Instruction) -> Option<i64> {

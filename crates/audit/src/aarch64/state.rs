@@ -34,8 +34,8 @@ pub enum Flag {
     Room,
     /// Set if the return slot is as the newest entry says. Otherwise a fill may still accept it.
     Entry,
-    /// Set if x29 still points to this frame.
-    FrameInPlace,
+    /// Set if x29 still points to this frame. Then callees have popped so many bytes.
+    FrameInPlace(i64),
     /// Set if sp is here, as at the end of a loop of stack probes.
     StackAt(Place),
 }
@@ -59,6 +59,8 @@ pub struct State {
     pub committed: bool,
     /// The path may have spilled and not kept its tag. A fill then takes the tag that it finds.
     pub may_lack_tag: bool,
+    /// A callee may have moved sp by an amount that the code does not show. No intruder can choose that.
+    pub may_have_popped: bool,
     /// The older register of the caller's window is known to be empty.
     pub has_room: bool,
     /// Where the prologue has stored the caller's older and newest entries.
@@ -80,6 +82,7 @@ impl State {
             doubts_frame: false,
             committed: false,
             may_lack_tag: false,
+            may_have_popped: false,
             has_room: false,
             saved_window: [None; 2],
             failing: false,
@@ -224,7 +227,12 @@ impl State {
                 it.flag,
                 it.clearance,
                 it.saved_window,
-                [it.has_room, it.doubts_frame, it.may_lack_tag],
+                [
+                    it.has_room,
+                    it.doubts_frame,
+                    it.may_lack_tag,
+                    it.may_have_popped,
+                ],
             )
         };
         let before = rest(self);
@@ -238,6 +246,7 @@ impl State {
         }
         self.has_room &= other.has_room;
         self.doubts_frame |= other.doubts_frame;
+        self.may_have_popped |= other.may_have_popped;
         self.may_lack_tag |= other.may_lack_tag;
         changed || before != rest(self)
     }

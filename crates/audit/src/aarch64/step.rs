@@ -96,7 +96,7 @@ pub fn step(state: &mut State, instruction: &Instruction, body: &Function<Instru
     }
     state.flag = match (flag, state.flag) {
         (Some(flag), _) => flag,
-        (_, Flag::StackAt(_) | Flag::FrameInPlace) if written & (SP.bit() | FP.bit()) != 0 => {
+        (_, Flag::StackAt(_) | Flag::FrameInPlace(_)) if written & (SP.bit() | FP.bit()) != 0 => {
             Flag::Unknown
         }
         (_, flag) => flag,

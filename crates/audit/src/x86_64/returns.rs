@@ -132,8 +132,8 @@ impl Path<Instruction> for State {
         self.set(RSP, displaced(self.get(RSP), bytes));
     }
 
-    fn growth(instruction: &Instruction) -> i64 {
-        stack_growth(instruction)
+    fn suppose_pop(&mut self, next: &Instruction) {
+        self.pop(stack_growth(next));
     }
 
     fn note_in(instruction: &Instruction) -> Option<i64> {

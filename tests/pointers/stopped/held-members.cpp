@@ -10,7 +10,7 @@ struct Shape {
 };
 using Member = int (Shape::*)();
 
-static uintptr_t addressOf(Member Pointer) { return peek(&Pointer); }
+static uintptr_t addressOf(Member Pointer) noexcept { return peek(&Pointer); }
 static uintptr_t Good = addressOf(&Shape::area), Evil = addressOf(&Shape::evil);
 
 NOINLINE int call(Member Pointer) { return (Shape().*Pointer)(); }

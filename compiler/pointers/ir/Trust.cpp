@@ -183,6 +183,11 @@ void Sources::follow(Value *V) {
     }
     if (auto *Phi = dyn_cast<PHINode>(V))
       keepConstants(*Phi);
+    // LLVM makes arithmetic of a choice between two constants.
+    if (auto *Choice = dyn_cast<SelectInst>(V))
+      if (auto *Bit = dyn_cast<TruncInst>(Choice->getCondition()))
+        if (auto *Flag = dyn_cast<LoadInst>(Bit->getOperand(0)))
+          Changed |= narrowBoolean(*Flag);
   }
 }
 

@@ -45,9 +45,7 @@ public:
   Home save(const Cursor &, Reg) const override;
   void restore(const Cursor &, Reg, const Home &) const override;
   /// Only loads and stores work on memory.
-  bool unfold(Instr &, Reg, llvm::SmallVectorImpl<Instr *> &) const override {
-    return false;
-  }
+  bool unfold(Instr &, Reg, llvm::SmallVectorImpl<Instr *> &) const override;
   void jumpIfDiffers(const Cursor &, const Home &, Reg, Block &) const override;
   void jumpOnZero(const Cursor &, Reg, bool, Block &) const override;
   void jumpIfAbove(const Cursor &, Reg, int32_t, Block &) const override;

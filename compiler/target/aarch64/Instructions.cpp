@@ -98,6 +98,21 @@ void Arm64::restore(const Cursor &Code, MCRegister Whole,
       Register());
 }
 
+/// The allocator spills a null straight from the zero register.
+bool Arm64::unfold(MachineInstr &MI, MCRegister R,
+                   SmallVectorImpl<MachineInstr *> &Parts) const {
+  if (MI.getOpcode() != OPCODE("STRXui") ||
+      MI.getOperand(0).getReg() != REGISTER("XZR"))
+    return false;
+  MachineFunction &MF = *MI.getMF();
+  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+  Parts.push_back(
+      BuildMI(MF, MI.getDebugLoc(), TII.get(OPCODE("MOVi64imm")), R).addImm(0));
+  Parts.push_back(MF.CloneMachineInstr(&MI));
+  Parts.back()->getOperand(0).setReg(R);
+  return true;
+}
+
 void Arm64::jumpIfDiffers(const Cursor &Code, const Home &A, MCRegister B,
                           MachineBasicBlock &To) const {
   MCRegister Word = A.InMemory ? registers().Link : A.Base.getReg().asMCReg();

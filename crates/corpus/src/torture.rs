@@ -27,6 +27,8 @@ const UNPACK: &str = "tar -xf \"$PACKAGE\"/usr/src/gcc-12/gcc-12*.tar.xz --strip
 
 /// The folders with tests, and the flags that GCC's own harness adds in each.
 const FOLDERS: [(&str, &[&str]); 2] = [("", &[]), ("ieee/", &["-fno-inline"])];
+/// Clang finds its conversion undefined, and gives `main` no code. A plain build may fall into the next function and pass.
+const LEFT_OUT: &str = "20031003-1.c";
 /// Many tests are older than the rules that clang enforces by default.
 const DIALECT: [&str; 7] = [
     "-w",
@@ -125,7 +127,7 @@ fn find_cases(root: &Path, wanted: &Regex, processor: &str) -> Result<Vec<Case>>
             fs::read_dir(root.join(folder)).with_context(|| format!("no folder {folder}"))?
         {
             let name = format!("{folder}{}", entry?.file_name().to_string_lossy());
-            if !name.ends_with(".c") || !wanted.is_match(&name) {
+            if !name.ends_with(".c") || name == LEFT_OUT || !wanted.is_match(&name) {
                 continue;
             }
             let path = root.join(&name);

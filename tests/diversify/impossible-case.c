@@ -27,9 +27,17 @@ void choose(int which) {
 #define CASE(n)                                                                \
   case n:                                                                      \
     other(n), other(0);                                                        \
-    break;
-    CASE(6)
-    CASE(7) CASE(8) CASE(9) CASE(10) CASE(11) CASE(12) CASE(13) CASE(14) default
-        : __builtin_unreachable();
+    break
+    CASE(6);
+    CASE(7);
+    CASE(8);
+    CASE(9);
+    CASE(10);
+    CASE(11);
+    CASE(12);
+    CASE(13);
+    CASE(14);
+  default:
+    __builtin_unreachable();
   }
 }

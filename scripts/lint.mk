@@ -33,6 +33,7 @@ TIDY_FLAGS = --target=$(TIDY_ARCH)-linux-gnu -Wall -Wextra -D_GNU_SOURCE -Irunti
 # It has one body 64 times, which the path analyser need not explore deeply in each.
 build/tidy/tests/diversify/Inputs/many.%: TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=10000
 build/tidy/tests/returns/aarch64/sve.%: TIDY_FLAGS += -march=armv8.2-a+sve
+build/tidy/tests/audit/%: TIDY_FLAGS += -Itests/audit/Inputs/$(TIDY_ARCH)
 build/tidy/tests/cookies/%: TIDY_FLAGS += -Itests/cookies/Inputs
 build/tidy/tests/jitter/%: TIDY_FLAGS += $(includes-$(TIDY_ARCH)) -Itests/jitter/Inputs
 build/tidy/tests/run/%: TIDY_FLAGS += -Itests/run/Inputs

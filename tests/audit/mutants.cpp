@@ -8,11 +8,11 @@
 #define APART __attribute__((noinline))
 #define CASE(number)                                                           \
   case number:                                                                 \
-    return sink * (number) + work(N + number)
+    return sink * (number) + work(N + (number))
 #define THREE_CASES(first)                                                     \
   CASE(first);                                                                 \
-  CASE(first + 1);                                                             \
-  CASE(first + 2)
+  CASE((first) + 1);                                                           \
+  CASE((first) + 2)
 
 using Hook = int (*)(int);
 volatile int sink;
@@ -77,8 +77,9 @@ template <int N> struct Uses {
       THREE_CASES(6);
       THREE_CASES(9);
       THREE_CASES(12);
+    default:
+      __builtin_unreachable();
     }
-    __builtin_unreachable();
   }
 
   APART static int interpret(const unsigned *code) {

@@ -41,10 +41,9 @@ static void name_mapping(uintptr_t address, struct record *record) {
     return;
   char line[4200];
   while (fgets(line, sizeof line, maps)) {
-    uintptr_t start, end;
-    char *name = strrchr(line, '/');
-    if (name && sscanf(line, "%lx-%lx", &start, &end) == 2 &&
-        start <= address && address < end)
+    char *dash, *name = strrchr(line, '/');
+    uintptr_t start = strtoul(line, &dash, 16);
+    if (name && start <= address && address < strtoul(dash + 1, NULL, 16))
       snprintf(record->name, sizeof record->name, "[%s]",
                strtok(name + 1, " \n"));
   }

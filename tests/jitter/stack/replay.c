@@ -1,6 +1,9 @@
 // A frame that has spilled is put back, at its address, during the next call.
 // RUN: hauberk-cc -O2 -DSPILLS %s -o %t && %t | grep 'replays: all'
 // RUN: hauberk-cc -O2 -fhauberk=max -DSPILLS %s -o %t && %t | grep 'replays: few (0 of'
+//
+// On arm64 `trial` then fills the window itself, and so shifts nothing.
+// RUN: %if aarch64 %{ not hauberk audit --require jitter %t && hauberk-cc -O2 -fhauberk=max %s -o %t %}
 // RUN: hauberk audit --require max %t
 #include "replayed_frame.h"
 #include "shares.h"

@@ -6,6 +6,9 @@
 // The name of its memfd ends with the version.
 #define KEY_PAGE_PREFIX "hauberk-key-"
 #define KEY_PAGE_NAME KEY_PAGE_PREFIX "2"
+// On x86-64, its templates lie apart from other data. Their jumps would pass
+// for distances to the module's own code.
+#define TEMPLATES_SECTION ".hauberk.templates"
 // Each object and bitcode file of this version that needs the runtime refers to
 // this symbol.
 #define FORMAT_SYMBOL "__hauberk_needs_runtime_of_format_2"

@@ -7,7 +7,6 @@
 #include "common/Options.h"
 
 #include "clang/AST/Attr.h"
-#include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/Sema/ParsedAttr.h"
 #include "clang/Sema/Sema.h"
 
@@ -51,18 +50,9 @@ struct NoHauberkAttribute : ParsedAttrInfo {
   }
 };
 
-class SourceFileExemptions : public ASTConsumer, DynamicRecursiveASTVisitor {
+class SourceFileExemptions : public DeclarationVisitor {
 public:
-  explicit SourceFileExemptions(IgnoreList List) : List(std::move(List)) {
-    ShouldVisitImplicitCode = true;
-  }
-
-  /// Template instantiations come this way too.
-  bool HandleTopLevelDecl(DeclGroupRef Group) override {
-    for (Decl *D : Group)
-      TraverseDecl(D);
-    return true;
-  }
+  explicit SourceFileExemptions(IgnoreList List) : List(std::move(List)) {}
 
 private:
   bool VisitFunctionDecl(FunctionDecl *F) override {

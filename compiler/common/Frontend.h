@@ -5,6 +5,7 @@
 #define HAUBERK_COMMON_FRONTEND_H
 
 #include "clang/AST/ASTConsumer.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/Expr.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
@@ -34,6 +35,19 @@ struct ConsumerAction : clang::PluginASTAction {
 template <auto Create, bool IsAfterClang = false>
 using FrontendStep =
     clang::FrontendPluginRegistry::Add<ConsumerAction<Create, IsAfterClang>>;
+
+/// Visits each declaration before clang does. Instantiations of templates come
+/// this way too, and so does what is implicit, such as a lambda's operator.
+struct DeclarationVisitor : clang::ASTConsumer,
+                            clang::DynamicRecursiveASTVisitor {
+  DeclarationVisitor() { ShouldVisitImplicitCode = true; }
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef Group) override {
+    for (clang::Decl *D : Group)
+      TraverseDecl(D);
+    return true;
+  }
+};
 
 bool generatesCode(const clang::CompilerInstance &CI);
 

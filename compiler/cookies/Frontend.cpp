@@ -7,7 +7,6 @@
 #include "target/Target.h"
 
 #include "clang/AST/Attr.h"
-#include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/Basic/TargetInfo.h"
 
 using namespace clang;
@@ -15,18 +14,10 @@ using namespace hauberk;
 
 namespace {
 
-class RecordParameters : public ASTConsumer, DynamicRecursiveASTVisitor {
+class RecordParameters : public DeclarationVisitor {
 public:
   explicit RecordParameters(int64_t LargestInRegisters)
-      : LargestInRegisters(LargestInRegisters) {
-    ShouldVisitImplicitCode = true; // a lambda's operator
-  }
-
-  bool HandleTopLevelDecl(DeclGroupRef Group) override {
-    for (Decl *D : Group)
-      TraverseDecl(D);
-    return true;
-  }
+      : LargestInRegisters(LargestInRegisters) {}
 
 private:
   bool VisitFunctionDecl(FunctionDecl *F) override {

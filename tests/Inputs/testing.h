@@ -4,6 +4,7 @@
 
 #include "processor.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -55,6 +56,16 @@ __attribute__((constructor)) static void choose_run(void) {
 // A call that the optimiser must make, and knows nothing about.
 static inline void nothing(void) {}
 __attribute__((unused)) static void (*volatile opaque_call)(void) = nothing;
+
+// A function's address. A cast would give it a tag by value.
+#define ADDRESS_OF(function)                                                   \
+  __extension__({                                                              \
+    uintptr_t address;                                                         \
+    __asm__(ASM_ADDRESS(ASM_FUNCTION)                                          \
+            : "=r"(address)                                                    \
+            : FUNCTION_OPERAND(function));                                     \
+    address;                                                                   \
+  })
 
 // Hides a value from the optimiser.
 #define OPAQUE(value)                                                          \

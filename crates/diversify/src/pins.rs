@@ -16,13 +16,14 @@ const IN_DOUBT: Fate = Fate::Left(Reason::ReferredToInDoubt);
 const TIED: Fate = Fate::Left(Reason::TiedToNeighbour);
 const LONGEST_START_FILE: usize = 256;
 /// Sections whose distances to code are all known.
-const UNDERSTOOD: [&[u8]; 6] = [
+const UNDERSTOOD: [&[u8]; 7] = [
     b".eh_frame",
     b".eh_frame_hdr",
     b".sframe",
     b".gcc_except_table",
     hauberk_elf::abi::RECORD_SECTION.as_bytes(),
     hauberk_elf::abi::CHECKS_SECTION.as_bytes(),
+    hauberk_elf::abi::TEMPLATES_SECTION.as_bytes(),
 ];
 
 pub fn pin(

@@ -333,7 +333,7 @@ SYMBOL \name, @object
   .set .Lform, SPARE
   ROUTINES __hauberk_key_page, 0
 
-  .section .rodata
+  .section TEMPLATES_SECTION, "a", @progbits
 TEMPLATE __hauberk_template_sse, IMMEDIATE, 0
 TEMPLATE __hauberk_template_vex, IMMEDIATE, 1
 TEMPLATE __hauberk_template_hidden_sse, HIDDEN, 0

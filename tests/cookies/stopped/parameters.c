@@ -3,7 +3,6 @@
 // RUN: CASES='structure pointer' each-level stops %t %s
 // RUN: clang -O2 -fstack-protector-all %s -o %t && diverted %t structure && diverted %t pointer
 // RUN: hauberk-cc -O2 -fhauberk=max %s -o %t && stopped %t structure && stopped %t pointer
-#include "../../pointers/Inputs/intruder.h"
 #include "overflow.h"
 
 typedef void (*action)(void);

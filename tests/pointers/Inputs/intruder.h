@@ -19,16 +19,6 @@ NOINLINE static void poke(const volatile void *slot, uintptr_t value) {
     *(raw_word *)slot = value;
 }
 
-// A function's address. A cast would give it a tag by value.
-#define ADDRESS_OF(function)                                                   \
-  __extension__({                                                              \
-    uintptr_t address;                                                         \
-    __asm__(ASM_ADDRESS(ASM_FUNCTION)                                          \
-            : "=r"(address)                                                    \
-            : FUNCTION_OPERAND(function));                                     \
-    address;                                                                   \
-  })
-
 // Replaces a word among the registers that this call saves, and in the lowest
 // part of its caller's frame.
 NOINLINE static void replace_saved(uintptr_t old, uintptr_t value) {

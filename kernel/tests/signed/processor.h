@@ -1,0 +1,1 @@
+../../../tests/Inputs/processor.h

@@ -5,6 +5,18 @@
 using namespace llvm;
 using namespace hauberk;
 
+/// LLVM makes up a register for each high half, and takes that to live through
+/// a write to the low half.
+static void dropHighHalves(LivePhysRegs &Live, const MachineFunction &MF) {
+  SmallVector<MCRegister> Real;
+  for (MCRegister Each : Live)
+    if (!MF.getSubtarget().getRegisterInfo()->isArtificial(Each))
+      Real.push_back(Each);
+  Live.clear();
+  for (MCRegister Each : Real)
+    Live.addReg(Each);
+}
+
 Borrowed::Borrowed(const Cursor &Code)
     : Code(Code), CPU(Processor::of(*Code.Block->getParent())),
       Live(*Code.Block->getParent()->getSubtarget().getRegisterInfo()) {
@@ -12,6 +24,8 @@ Borrowed::Borrowed(const Cursor &Code)
   for (MachineInstr &MI : reverse(make_range(Code.At, Code.Block->end())))
     if (!MI.isDebugInstr())
       Live.stepBackward(MI);
+  if (CPU.registers().WritesAreWhole)
+    dropHighHalves(Live, *Code.Block->getParent());
 }
 
 bool Borrowed::isLive(MCRegister R) const {

@@ -36,6 +36,8 @@ struct Registers {
   llvm::SmallVector<llvm::MCRegister> General;
   /// Those that a filler may overwrite where they are dead.
   llvm::SmallVector<llvm::MCRegister> Fillable;
+  /// Whether each write to a register's low part clears the rest.
+  bool WritesAreWhole = false;
 
   /// Adds all that a routine destroys to an instruction's results, but for the
   /// flags. Nothing may read them, except `Result`.

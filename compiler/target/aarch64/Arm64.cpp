@@ -44,7 +44,8 @@ const Registers &Arm64::registers() const {
            "D4 D3 D2 D1 D0"),
       List("X0 X1 X2 X3 X4 X5 X6 X7 X8 X9 X10 X11 X12 X13 X14 X15 X16 X17 X18 "
            "X19 X20 X21 X22 X23 X24 X25 X26 X27 X28 FP LR"),
-      List("W0 W1 W2 W3 W8 W9 W10 W11")};
+      List("W0 W1 W2 W3 W8 W9 W10 W11"),
+      /*WritesAreWhole=*/true};
   return Table;
 }
 

@@ -6,8 +6,9 @@
 
 #include <alloca.h>
 
-enum { WORDS = 8192 };
-static void *fake_stack[WORDS];
+// A check may read the words above the frame's record.
+enum { WORDS = 8192, ABOVE = 32 };
+static void *fake_stack[WORDS + ABOVE];
 #define FAKE_FRAME ((void *)&fake_stack[WORDS - 2])
 
 NOINLINE void overwrite(void *volatile *slot) {

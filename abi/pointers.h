@@ -64,6 +64,10 @@
 // FNV-1a, for the names of types.
 #define NAME_HASH_BASIS 0x811c9dc5
 #define NAME_HASH_PRIME 0x01000193
+// Of `void (void)`, whose name is "v".
+#define CONSTRUCTOR_LABEL                                                      \
+  MAKE_LABEL(POINTER_FUNCTION,                                                 \
+             1 + (NAME_HASH_BASIS ^ 'v') * NAME_HASH_PRIME % LABEL_TYPE_MASK)
 
 // The first word of __hauberk_short_cuts points to a table of bytes, whose bits
 // say where a tag is worth looking for. It is indexed by a shifted number,

@@ -57,8 +57,8 @@ const void *__hauberk_segment_start(const struct module *module,
   return NULL;
 }
 
-// 0 if there is no entry with that tag.
-static uint64_t dynamic_value(const struct module *module, Elf64_Sxword tag) {
+uint64_t __hauberk_dynamic_value(const struct module *module,
+                                 Elf64_Sxword tag) {
   for (const Elf64_Dyn *entry = __hauberk_segment_start(module, PT_DYNAMIC);
        entry && entry->d_tag; ++entry)
     if (entry->d_tag == tag)
@@ -69,7 +69,7 @@ static uint64_t dynamic_value(const struct module *module, Elf64_Sxword tag) {
 // Some loaders add the base to some of the entries.
 const void *__hauberk_dynamic_table(const struct module *module,
                                     Elf64_Sxword tag) {
-  uint64_t address = dynamic_value(module, tag);
+  uint64_t address = __hauberk_dynamic_value(module, tag);
   if (address && !__hauberk_segment_of(module, PT_LOAD, address, 1))
     address += module->base;
   return (const void *)address;
@@ -79,7 +79,9 @@ const void *__hauberk_dynamic_table(const struct module *module,
 static size_t count_relocated(const struct module *module, Elf64_Sxword table,
                               Elf64_Sxword size, size_t least) {
   const Elf64_Rela *rows = __hauberk_dynamic_table(module, table);
-  for (size_t i = rows ? dynamic_value(module, size) / sizeof *rows : 0; i--;)
+  for (size_t i = rows ? __hauberk_dynamic_value(module, size) / sizeof *rows
+                       : 0;
+       i--;)
     if (ELF64_R_SYM(rows[i].r_info) >= least)
       least = ELF64_R_SYM(rows[i].r_info) + 1;
   return least;
@@ -258,7 +260,7 @@ const char *__hauberk_file_name(const struct module *module) {
 
 const char *__hauberk_own_name(const struct module *module) {
   const char *names = __hauberk_dynamic_table(module, DT_STRTAB);
-  return names ? names + dynamic_value(module, DT_SONAME) : "";
+  return names ? names + __hauberk_dynamic_value(module, DT_SONAME) : "";
 }
 
 static bool has_name(const struct module *module, const char *wanted) {

@@ -57,7 +57,9 @@ const Elf64_Phdr *__hauberk_segment_of(const struct module *, unsigned type,
 
 // Where the first segment of that type starts, or null.
 const void *__hauberk_segment_start(const struct module *, unsigned type);
-// What the dynamic entry with that tag points to, or null.
+// The value of the dynamic entry with that tag, or 0.
+uint64_t __hauberk_dynamic_value(const struct module *, Elf64_Sxword tag);
+// What that entry points to, or null.
 const void *__hauberk_dynamic_table(const struct module *, Elf64_Sxword tag);
 // How many dynamic symbols it has.
 size_t __hauberk_symbol_count(const struct module *);

@@ -36,7 +36,7 @@ $(ARCH_OBJ)/runtime/%.o: runtime/% $(RUNTIME_RULES)
 
 # Each hardened module has a copy of the runtime, most of which runs only at start-up or for a report.
 RARELY_RUN := anchor delivery destination key_page locate log_file maps message module module_set \
-	start violation $(addprefix $(ARCH_FOLDER)/,cpu hidden_key key_form tripwire) $(addprefix pointers/,graph open_types sharing sweep)
+	start violation $(addprefix $(ARCH_FOLDER)/,cpu hidden_key key_form tripwire) $(addprefix pointers/,constructors graph open_types sharing sweep)
 $(RARELY_RUN:%=$(ARCH_OBJ)/runtime/%.c.o): private OBJECT_FLAGS := $(RUNTIME_FLAGS) -Os
 
 # One object, so that any use brings in the start-up code and the note, and the code is contiguous.

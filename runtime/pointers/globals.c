@@ -1,5 +1,6 @@
 #include "pointers/globals.h"
 
+#include "pointers/constructors.h"
 #include "pointers/tags.h"
 
 struct initial_word {
@@ -73,6 +74,7 @@ void __hauberk_sign_globals(void) {
                                   : FACT_TARGET,
                               row->target.label));
   }
+  __hauberk_sign_constructors();
 }
 
 const char *__hauberk_type_of_target(uint64_t value) {

@@ -3,6 +3,7 @@
 // its short way does not lead to an answer.
 
 #include "pointers/alarm.h"
+#include "pointers/constructors.h"
 #include "pointers/foreign.h"
 #include "pointers/tags.h"
 
@@ -51,7 +52,9 @@ static bool fits_weaker_check(uint64_t value, uint64_t site) {
   default:
     break;
   }
-  return is_target(value, label) || __hauberk_is_foreign_code(value) ||
+  return is_target(value, label) ||
+         (label == CONSTRUCTOR_LABEL && __hauberk_is_constructor(value)) ||
+         __hauberk_is_foreign_code(value) ||
          ((site & (SITE_FOREIGN | SITE_STRICT)) == SITE_FOREIGN &&
           __hauberk_points_to_code(value) && is_read_as_data(value));
 }

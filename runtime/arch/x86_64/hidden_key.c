@@ -12,6 +12,7 @@
 #include "hidden_key.h"
 
 #include "draw.h"
+#include "initial_stack.h"
 #include "libc_process.h"
 #include "pointers/store.h"
 #include "system.h"
@@ -43,6 +44,10 @@ view_of(const volatile struct spare *spare) {
 
 // The kernel's AT_HWCAP2, or 0 if it cannot be had.
 static uint64_t capabilities(bool may_call_libc) {
+  for (const Elf64_auxv_t *entry = initial_auxiliary_vector();
+       entry && entry->a_type != AT_NULL; ++entry)
+    if (entry->a_type == AT_HWCAP2)
+      return entry->a_un.a_val;
   uint64_t known;
   if (ask_libc_for_capabilities(may_call_libc, &known))
     return known;

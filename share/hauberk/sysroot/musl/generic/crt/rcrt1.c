@@ -1,0 +1,4 @@
+// The entry of a static PIE.
+#include "entry.h"
+
+#include "../rcrt1.c"

@@ -1,0 +1,4 @@
+// The entry of the loader.
+#include "entry.h"
+
+#include "../dlstart.c"

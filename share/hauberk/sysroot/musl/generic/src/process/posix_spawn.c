@@ -1,0 +1,3 @@
+#include "typed_spawn.h"
+
+#include "../posix_spawn.c"

@@ -5,6 +5,7 @@
 
 #include "start.h"
 
+#include "libc_process.h"
 #include "maps.h"
 #include "message.h"
 #include "notes.h"
@@ -106,13 +107,17 @@ static bool needs_libraries(void) {
 
 // Early on, libc is usable only if the loader had to relocate it before us, and
 // has already filled in our pointer to it.
-bool __hauberk_may_call_libc(bool early) { return !early || needs_libraries(); }
+bool __hauberk_may_call_libc(bool early) {
+  return !early || needs_libraries() || is_libc_always_ready();
+}
 
 uintptr_t __hauberk_find_anchor(bool early) {
   __hauberk_check_placement();
   struct census census = {0};
   if (dl_iterate_phdr && __hauberk_may_call_libc(early))
     take_census(&census);
+  if (LIBC_LISTS_EVERY_KEY)
+    return census.anchor;
   // The program is never unloaded, so its tripwire serves for its libraries.
   if (_DYNAMIC && !census.has_program_started)
     __hauberk_lay_tripwire(&census.own, refuse_newcomer);

@@ -1,11 +1,12 @@
-# The runtime that is linked into hardened programs. rules.mk builds it for one processor, and is
-# read once for each.
+# The runtime that is linked into hardened programs. rules.mk builds it for one processor and C
+# library, and is read once for each pair.
 #
 # It runs before libc is ready and after memory is corrupt, so it is freestanding. It leaves the
 # vector registers alone, so that recover mode need not save them.
 
-LIBC := glibc
-LIBC_FOLDER := libc/$(LIBC)
+# Each C library, and what follows the processor's name in the folder of its runtime.
+LIBCS := glibc musl
+suffix-musl := -musl
 
 # The host's runtime is always built, and another processor's if clang finds its libc's headers.
 KNOWN_ARCHS := $(patsubst runtime/arch/%/build.mk,%,$(wildcard runtime/arch/*/build.mk))
@@ -27,9 +28,9 @@ join-runtime = $(QUIET)mkdir -p $(@D) && $(LLVM)/bin/ld.lld -r -T $^ -o $@
 # $(call annex-objects,NAME,SOURCES): what is linked apart from the runtime has a note of its own.
 annex-objects = $(patsubst %,$(ARCH_OBJ)/runtime/%.o,$2) $(ARCH_OBJ)/notes/$1.o
 
-$(foreach ARCH,$(RUNTIMES),$(eval include runtime/rules.mk))
+$(foreach ARCH,$(RUNTIMES),$(foreach C_LIBRARY,$(LIBCS),$(eval include runtime/rules.mk)))
 
 $(LIB)/include/hauberk.h: runtime/include/hauberk.h
 	$(QUIET)install -D -m 644 $< $@
 
--include $(shell find $(RUNTIMES:%=$(OBJ)/%) -name '*.d' 2>/dev/null)
+-include $(shell find $(RUNTIMES:%=$(OBJ)/%*) -name '*.d' 2>/dev/null)

@@ -9,7 +9,7 @@
 
 #ifndef __ASSEMBLER__
 
-#include "abi/glibc/names.h"
+#include "libc_facts.h"
 
 #include <stdint.h>
 
@@ -17,6 +17,7 @@
 // read-only from then on, which the GOT need not be.
 extern uintptr_t __hauberk_lent_sites __attribute__((visibility("hidden")));
 
+#ifdef LIBC_LENT_FIRST_SIGN
 // The loader fills these in without running any of libc. The signer hides the
 // first from a module that it signs, which so keeps to its own sites.
 extern const char lent_first_sign[] __asm__(LIBC_LENT_FIRST_SIGN)
@@ -32,6 +33,9 @@ static inline uintptr_t lent_sites(void) {
              ? start
              : NO_LENT_SITES;
 }
+#else
+static inline uintptr_t lent_sites(void) { return NO_LENT_SITES; }
+#endif
 
 // Call it before the module's state is frozen.
 static inline void settle_lent_sites(void) {

@@ -279,12 +279,13 @@ bool __hauberk_needs(const struct module *module,
   return false;
 }
 
-// The loader lists the program, the vDSO and what is preloaded, then all that
-// these need, and only then what dlopen has added.
+// The loader lists the program and what is preloaded, then all that these need,
+// and only then what dlopen has added.
 static size_t count_lasting(const struct lasting_modules *list) {
-  const char *first = list->rows[0].module.name;
-  bool is_programs_namespace = list->count && (!first || !*first);
-  size_t count = is_programs_namespace;
+  size_t count = list->count && is_program(&list->rows[0].module);
+  for (size_t row = 1; count && row < list->count; ++row)
+    if (came_unasked(&list->rows[row].module))
+      count = row + 1;
   for (size_t i = 0; i < count; ++i) {
     const struct module *module = &list->rows[i].module;
     const char *names = __hauberk_dynamic_table(module, DT_STRTAB);

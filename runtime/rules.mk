@@ -1,23 +1,26 @@
-# The runtime for the processor ARCH. These variables change with each processor, so no recipe may use them.
+# The runtime for the processor ARCH and for C_LIBRARY. These variables change with each pair, so no recipe may use them.
 
 ARCH_FOLDER := arch/$(ARCH)
-ARCH_OBJ := $(OBJ)/$(ARCH)
-ARCH_LIB := $(LIB)/$(ARCH)
+LIBC_FOLDER := libc/$(C_LIBRARY)
+RUNTIME := $(ARCH)$(suffix-$(C_LIBRARY))
+ARCH_OBJ := $(OBJ)/$(RUNTIME)
+ARCH_LIB := $(LIB)/$(RUNTIME)
 ARCHIVE := $(ARCH_LIB)/libhauberk_rt.a
-# The next two files set ARCH_FLAGS, may name a section for the code, and add sources to each guard-NAME.
+# The next two files set ARCH_FLAGS, may name a section for the code, list the GUARDS, and add sources to each guard-NAME.
 ARCH_FLAGS :=
 RUNTIME_SECTION :=
 $(foreach name,$(filter guard-%,$(.VARIABLES)),$(eval $(name) :=))
 include runtime/$(ARCH_FOLDER)/build.mk runtime/$(LIBC_FOLDER)/build.mk
 
 RUNTIME_INCLUDES := -I. -Iruntime $(addprefix -Iruntime/,$(ARCH_FOLDER) $(LIBC_FOLDER) $(LIBC_FOLDER)/$(ARCH))
+# glibc's headers serve musl too: see its libc_facts.h.
 ROUTINE_FLAGS := --target=$(ARCH)-linux-gnu -O2 -fPIC -fasynchronous-unwind-tables -D_GNU_SOURCE \
 	$(RUNTIME_INCLUDES) $(WARNINGS)
 RUNTIME_FLAGS := $(filter-out $(if $(filter $(HOST_ARCH),$(ARCH)),,$(HOSTS_OWN_FLAGS)),$(USERS_CFLAGS)) $(ROUTINE_FLAGS) \
 	-fno-plt -fvisibility=hidden -ffreestanding -fno-stack-protector -mgeneral-regs-only -fno-jump-tables $(ARCH_FLAGS)
 # For the linter.
-includes-$(ARCH) := $(RUNTIME_INCLUDES)
-flags-$(ARCH) := $(RUNTIME_FLAGS)
+includes-$(RUNTIME) := $(RUNTIME_INCLUDES)
+flags-$(RUNTIME) := $(RUNTIME_FLAGS)
 
 RUNTIME_OPTIONS := $(wildcard runtime/options/*.c)
 RUNTIME_SOURCES := $(wildcard runtime/*.c runtime/pointers/*.c runtime/$(ARCH_FOLDER)/*.[cS])

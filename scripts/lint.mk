@@ -45,7 +45,7 @@ build/tidy/tests/models/% build/tidy/tests/zero/limits/% build/tidy/tests/pointe
 	TIDY_FLAGS += $(patsubst -I%,-isystem%,$(shell pkg-config --cflags glib-2.0 apr-1 python3))
 build/tidy/crates/sign/agent/%: TIDY_FLAGS += -Iabi
 build/tidy/planner/%: TIDY_FLAGS = $(PLANNER_FLAGS)
-build/tidy/runtime/%: TIDY_FLAGS = $(flags-$(TIDY_ARCH)) $(if $(filter runtime/zero/%,$<),-fhosted)
+build/tidy/runtime/%: TIDY_FLAGS = $(flags-$(TIDY_ARCH)$(if $(findstring /musl/,$<),-musl)) $(if $(filter runtime/zero/%,$<),-fhosted)
 
 $(TIDY_UNITS:%=build/tidy/%.ok): build/tidy/%.ok: $$(sources-$$*) $(HEADERS) $(TIDY_CONFIGS) | set-up-tests
 	@$(LLVM)/bin/clang-tidy --quiet $< -- $(PLUGIN_FLAGS) $(call other-sources,$*)

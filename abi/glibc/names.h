@@ -8,11 +8,8 @@
 #define LIBC_UNWINDER_PREFIX "libgcc_s."
 #define LIBC_CONVERTER_SYMBOL "gconv"
 
-// How the C library and the C++ libraries call themselves. None of them has a
-// class without type information.
+// How the C library calls itself.
 #define LIBC_NAME_PREFIX "libc.so."
-#define GNU_CXX_NAME_PREFIX "libstdc++.so."
-#define LLVM_CXX_NAME_PREFIX "libc++.so."
 
 // The members of a jmp_buf and of a ucontext_t in whose second word the guards
 // keep the buffer's origin. That word has a tag, which a copy must carry.

@@ -1,6 +1,5 @@
 # The guards: one object for each, in each of the two forms that guard.h explains.
 
-GUARDS := start signals signal-stacks longjmp setcontext cleanup
 guard-start += guards/start.c guards/waivers.c
 guard-signals += guards/handlers.c guards/returning.c guards/threads.c
 guard-signal-stacks += guards/signal_stacks.c
@@ -21,4 +20,4 @@ $(foreach name,$(GUARDS), \
 native: $(GUARD_OBJECTS)
 
 # A library takes this guard only if it jumps.
-$(ARCHIVE): $(ARCH_LIB)/wrapped/longjmp.o
+$(ARCHIVE): $(filter %/wrapped/longjmp.o,$(GUARD_OBJECTS))

@@ -4,6 +4,7 @@
 #include "pointers/foreign.h"
 #include "pointers/graph.h"
 
+#include "abi/libraries.h"
 #include "libc_facts.h"
 #include "pointers/tags.h"
 #include "system.h"

@@ -189,10 +189,15 @@ static void share_constants(const struct graph *graph,
 }
 
 static bool is_libcs_plugin(const struct member *member) {
+#ifdef LIBC_NAME_SERVICE_PREFIX
   const char *file = __hauberk_file_name(&member->module);
   return starts_with(file, LIBC_NAME_SERVICE_PREFIX) ||
          starts_with(file, LIBC_UNWINDER_PREFIX) ||
          has_symbol(member, LIBC_CONVERTER_SYMBOL, true);
+#else
+  (void)member;
+  return false;
+#endif
 }
 
 static bool is_unhardened_plugin(const struct graph *graph,

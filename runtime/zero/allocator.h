@@ -6,18 +6,12 @@
 
 #include "libc_loader.h"
 #include "libc_malloc.h"
-#include "linkage.h"
 #include "zero/clear.h"
+#include "zero/definition.h"
 
 #include <malloc.h>
 #include <stdatomic.h>
 
-// A program's own allocator may lack these, and a freestanding program all of
-// libc. In a static link they must not bring in libc's allocator as well.
-#pragma weak calloc
-#pragma weak free
-#pragma weak malloc
-#pragma weak malloc_usable_size
 int jemalloc_control(const char *, void *, size_t *, void *, size_t)
     WEAK("mallctl");
 void *new_object(size_t) WEAK("_Znwm");
@@ -28,15 +22,6 @@ void *new_aligned_array(size_t, size_t) WEAK("_ZnamSt11align_val_t");
 enum { SEEN = 1, HAS_USABLE_SIZE = 2, IS_LIBCS = 4, IS_JEMALLOC = 8 };
 
 ZERO_LINKAGE _Atomic unsigned char __hauberk_zero_allocator;
-
-APART void *__hauberk_zero_linked(void *function) {
-  return linked_function(function);
-}
-
-INLINED void *definition(void *function) {
-  void *linked = __hauberk_zero_linked(function);
-  return linked ? linked : function;
-}
 
 // Unlike dladdr, it takes no lock that a constructor's caller may hold.
 APART loader_record __hauberk_zero_module(void *function) {
@@ -54,15 +39,11 @@ APART unsigned __hauberk_zero_examine(void) {
   loader_record home = __hauberk_zero_module((void *)malloc);
   bool is_apart =
       home && home != __hauberk_zero_module((void *)__hauberk_zero_module);
-  bool is_libcs = is_apart
-                      ? home == __hauberk_zero_module((void *)only_in_libc)
-                      : malloc && definition((void *)malloc) ==
-                                      definition((void *)static_libc_malloc);
+  bool is_libcs = is_apart ? home == __hauberk_zero_module((void *)only_in_libc)
+                           : is_linked_malloc_libcs();
   unsigned found = SEEN;
   // An old libc cannot tell modules apart.
-  bool is_known = home || is_libcs ||
-                  (malloc && definition((void *)malloc) ==
-                                 definition((void *)malloc_by_libcs_name));
+  bool is_known = home || is_libcs || is_linked_malloc_whole();
   if (malloc_usable_size && is_known &&
       home == __hauberk_zero_module((void *)malloc_usable_size))
     found |= HAS_USABLE_SIZE | (is_libcs && rounds_like_libc() ? IS_LIBCS : 0);

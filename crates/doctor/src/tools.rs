@@ -1,8 +1,8 @@
 //! Whether the driver will find what it needs.
 
 use crate::{Check, Found, Status, warning};
-use hauberk_driver::Processor;
 use hauberk_driver::toolchain::{Clang, Install, Problem};
+use hauberk_driver::{Libc, Processor};
 use std::path::PathBuf;
 
 pub fn checks() -> anyhow::Result<Vec<Check>> {
@@ -22,7 +22,11 @@ pub fn checks() -> anyhow::Result<Vec<Check>> {
     checks.extend([
         check("plugin", install.plugin(), Status::Error),
         check("planner", install.planner(), Status::Error),
-        check("runtime", install.runtime(Processor::host()), Status::Error),
+        check(
+            "runtime",
+            install.runtime(Processor::host(), Libc::GLIBC),
+            Status::Error,
+        ),
         check("header", install.header(), Status::Warning),
     ]);
     checks.extend(crossing);
@@ -30,7 +34,7 @@ pub fn checks() -> anyhow::Result<Vec<Check>> {
 }
 
 fn cross_build(other: &Processor, install: &Install, clang: &Clang) -> Found {
-    let flag = format!("--target={}", other.triple());
+    let flag = format!("--target={}", other.triple(Libc::GLIBC));
     match hauberk_driver::try_cross_build(other, install, clang) {
         Ok(None) => Ok(format!("{flag} builds C and C++ for {}", other.title)),
         Ok(Some(it)) => warning(&format!("{flag} is not ready: {}", it.cause), &it.remedy),

@@ -1,6 +1,5 @@
 //! The `baseline` protection. Its flags go before the user's, so that the user's win.
 
-use crate::glibc::FORTIFY;
 use crate::job::Job;
 use crate::protections::{BASELINE, COOKIES};
 use crate::settings::Settings;
@@ -15,10 +14,11 @@ pub fn compile_flags(job: &Job, settings: &Settings) -> Vec<OsString> {
     let mut flags = vec!["-fPIE", "-fstack-clash-protection"];
     if has_libc(job) {
         flags.push("-fstack-protector-strong");
-        if job.optimizes() && !job.sets_macro("_FORTIFY_SOURCE") {
+        let is_ours = |_: &_| job.optimizes() && !job.sets_macro("_FORTIFY_SOURCE");
+        if let Some(fortify) = job.libc.fortify.filter(is_ours) {
             // FORTIFY also marks `write` and its like `warn_unused_result`, which would break a
             // -Werror build that plain clang accepts.
-            flags.extend([FORTIFY, "-Wno-error=unused-result"]);
+            flags.extend([fortify, "-Wno-error=unused-result"]);
             // Its longjmp aborts programs that jump between stacks.
             flags.extend(["-Xclang", "-mllvm", "-Xclang", "-hauberk-plain-longjmp"]);
         }

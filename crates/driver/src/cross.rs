@@ -5,9 +5,11 @@
 
 use crate::args::joined;
 use crate::job::Job;
+use crate::libc::Libc;
+use crate::musl;
 use crate::processor::Processor;
 use crate::toolchain::{Clang, Install, LLVM_VERSION, Problem};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::Path;
 
 /// Where Debian's cross packages have GCC's libraries. Clang finds libc from there.
@@ -26,8 +28,10 @@ const TOOLCHAIN_OPTIONS: [&str; 4] = [
 
 /// Clang finds Debian's cross packages for only some spellings of a target. This flag serves the others.
 pub fn flag_for_spelling(job: &Job) -> Option<OsString> {
-    let processor = job.foreign_processor()?;
-    let triple = processor.triple();
+    let processor = job
+        .foreign_processor()
+        .filter(|_| job.libc == Libc::GLIBC)?;
+    let triple = processor.triple(Libc::GLIBC);
     let is_needed = job.plan.target != format!("{}-unknown-linux-gnu", processor.name)
         && !job.has(&TOOLCHAIN_OPTIONS)
         && Path::new(GCC_FOLDER).join(&triple).exists();
@@ -44,7 +48,7 @@ pub fn has_hosts_linker(job: &Job) -> bool {
 }
 
 pub fn no_linker(processor: &Processor) -> Problem {
-    let package = processor.triple().replace('_', "-");
+    let package = processor.triple(Libc::GLIBC).replace('_', "-");
     Problem {
         cause: format!("this machine's GNU ld cannot link for {}", processor.title),
         remedy: format!(
@@ -54,51 +58,41 @@ pub fn no_linker(processor: &Processor) -> Problem {
     }
 }
 
-/// Fails if the job needs a library of the other processor that clang has not found.
+/// Fails if the job needs a library of another target that clang has not found.
 pub fn check(job: &Job) -> Result<(), Problem> {
+    if let Some(processor) = job.processor.filter(|_| job.libc == Libc::MUSL) {
+        return musl::check(job, processor);
+    }
     let Some(processor) = job.foreign_processor() else {
         return Ok(());
-    };
-    let has_header = |name: &str| {
-        let mut folders = job.include_folders();
-        folders.any(|folder| Path::new(folder).join(name).exists())
     };
     // Clang names no such folder for preprocessed source, IR or -nostdinc.
     let reads_libc =
         job.compiler_has("-internal-externc-isystem") && !job.compiler_has("-ffreestanding");
-    let reads_libstdcxx = reads_libc
-        && job
-            .compiler_values("-x")
-            .any(|it| it == "c++" || it == "c++-header")
-        && !job.has(&["-nostdinc++", "-stdlib="]);
+    let reads_libstdcxx =
+        reads_libc && job.compiles_cxx() && !job.has(&["-nostdinc++", "-stdlib="]);
     // Clang leaves out the folder of a start file that it has not found.
     let lacks = |names: &[&str]| {
         let is_lost = |name: &&str| job.linker_has(&[name]) && !Path::new(name).exists();
         names.iter().any(is_lost)
     };
-    let has_libstdcxx = || {
-        let files = job.linker_files();
-        (files.iter()).any(|it| it.file_stem() == Some(OsStr::new("libstdc++")))
-    };
 
-    let (what, packages) = if reads_libc && !has_header(processor.libc_header) || lacks(&["crti.o"])
-    {
-        ("the C library", processor.cross_packages(&LIBC_PACKAGES))
-    } else if lacks(&["crtbegin.o", "crtbeginS.o", "crtbeginT.o"]) {
-        (
-            "GCC's support library",
-            processor.cross_packages(&LIBC_PACKAGES[1..]),
-        )
-    } else if reads_libstdcxx && !has_header("cstddef")
-        || job.linker_has(&["-lstdc++"]) && !has_libstdcxx()
-    {
-        (
-            "the C++ library",
-            processor.cross_packages(&["libstdc++-12-dev"]),
-        )
-    } else {
-        return Ok(());
-    };
+    let (what, packages) =
+        if reads_libc && !job.has_header(processor.libc_header) || lacks(&["crti.o"]) {
+            ("the C library", processor.cross_packages(&LIBC_PACKAGES))
+        } else if lacks(&["crtbegin.o", "crtbeginS.o", "crtbeginT.o"]) {
+            (
+                "GCC's support library",
+                processor.cross_packages(&LIBC_PACKAGES[1..]),
+            )
+        } else if reads_libstdcxx && !job.has_header("cstddef") || job.lacks_library("stdc++") {
+            (
+                "the C++ library",
+                processor.cross_packages(&["libstdc++-12-dev"]),
+            )
+        } else {
+            return Ok(());
+        };
     Err(Problem {
         cause: format!("cannot find {what} for {}", processor.title),
         remedy: format!(
@@ -113,11 +107,11 @@ pub fn try_out(
     install: &Install,
     clang: &Clang,
 ) -> anyhow::Result<Option<Problem>> {
-    let target = format!("--target={}", processor.triple());
+    let target = format!("--target={}", processor.triple(Libc::GLIBC));
     let words = ["--driver-mode=g++", &target, "-xc++", "/dev/null"].map(OsString::from);
     let job = Job::ask(&words, install, clang)?;
     let lacks_linker = has_hosts_linker(&job) && clang.lld().is_err();
     Ok((check(&job).err())
-        .or(install.runtime(processor).err())
+        .or(install.runtime(processor, Libc::GLIBC).err())
         .or(lacks_linker.then(|| no_linker(processor))))
 }

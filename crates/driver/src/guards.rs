@@ -24,7 +24,7 @@ impl Guards {
     /// What goes to the linker ahead of the runtime's archive.
     pub fn linker_words(&self, job: &Job, processor: &Processor) -> Result<Vec<OsString>> {
         let mut words = Vec::new();
-        if job.links_without_libc() {
+        if job.links_without_libc() || job.libc == crate::Libc::MUSL {
             return Ok(words);
         }
         let is_library = job.links_library();
@@ -41,7 +41,11 @@ impl Guards {
             // A library can own neither the process's signals nor its start. It finds its one
             // guard in the archive, if it jumps at all.
             if !is_library {
-                words.push(job.install.guard(processor, form, guard.name)?.into());
+                words.push(
+                    job.install
+                        .guard(processor, job.libc, form, guard.name)?
+                        .into(),
+                );
             } else if guard != Guard::LONGJMP {
                 continue;
             }

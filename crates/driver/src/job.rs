@@ -1,10 +1,11 @@
 //! What clang will do, read from the commands that it plans to run.
 
 use crate::args::{Arg, strip_prefix};
+use crate::libc::Libc;
 use crate::planner::{self, Plan};
 use crate::processor::Processor;
 use crate::toolchain::{Clang, Install};
-use crate::{response, script};
+use crate::{frame, response, script};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,8 @@ pub struct Job {
     pub plan: Plan,
     /// None if Hauberk does not protect the target.
     pub processor: Option<&'static Processor>,
+    /// glibc if Hauberk does not protect the target.
+    pub libc: &'static Libc,
     /// The commands of clang's front end, other than those that preprocess assembly.
     pub compiles: Vec<Vec<String>>,
     /// The linker and its arguments, if there is a link.
@@ -48,10 +51,21 @@ impl Job {
             clang: clang.clone(),
             args,
             processor: Processor::of(&plan.target),
+            libc: Libc::of(&plan.target).unwrap_or(Libc::GLIBC),
             plan,
             compiles,
             link,
         })
+    }
+
+    /// The same job with flags that the build's own override, and with one that overrides those.
+    pub fn with(&self, first: Vec<OsString>, last: Option<OsString>) -> Result<Self> {
+        let own = self.args.iter().flat_map(|arg| arg.words.clone());
+        let words = frame::never_unused(first)
+            .into_iter()
+            .chain(own)
+            .chain(last);
+        Self::ask(&Vec::from_iter(words), &self.install, &self.clang)
     }
 
     /// Whether the command line itself has one of these options, in any spelling.
@@ -89,20 +103,58 @@ impl Job {
         pairs.filter_map(move |pair| (pair[0] == option).then_some(&*pair[1]))
     }
 
-    /// Where the front end seeks `<name.h>`.
+    /// Where the front end seeks `<name.h>`, in that order.
     pub fn include_folders(&self) -> impl Iterator<Item = &str> {
         const OPTIONS: [&str; 7] = [
             "-I",
             "-isystem",
-            "-idirafter",
             "-c-isystem",
             "-cxx-isystem",
             "-internal-isystem",
             "-internal-externc-isystem",
+            "-idirafter",
         ];
-        let named = OPTIONS.iter().flat_map(|it| self.compiler_values(it));
+        let named = OPTIONS.iter().flat_map(|it| self.front_end_values(it));
         // The folders of CPATH are joined to their option.
-        named.chain(self.compiler_words().filter_map(|it| it.strip_prefix("-I")))
+        let words = self.front_ends().flatten().filter_map(|it| it.to_str());
+        words.filter_map(|it| it.strip_prefix("-I")).chain(named)
+    }
+
+    pub fn has_header(&self, name: &str) -> bool {
+        let mut folders = self.include_folders();
+        folders.any(|folder| Path::new(folder).join(name).exists())
+    }
+
+    pub fn names_folder(&self, folder: &Path) -> bool {
+        self.include_folders().any(|it| folder == Path::new(it))
+    }
+
+    /// Clang names no such folder for preprocessed source, IR or -nostdinc.
+    pub fn seeks_libcs_headers(&self) -> bool {
+        let mut folders = self.front_end_values("-internal-externc-isystem");
+        folders.next().is_some()
+    }
+
+    pub fn compiles_cxx(&self) -> bool {
+        (self.compiler_values("-x")).any(|it| it == "c++" || it == "c++-header")
+    }
+
+    /// Whether the link asks for a library that is nowhere.
+    pub fn lacks_library(&self, name: &str) -> bool {
+        let stem = OsString::from(format!("lib{name}"));
+        self.linker_has(&[&format!("-l{name}")])
+            && !(self.linker_files().iter()).any(|it| it.file_stem() == Some(&stem))
+    }
+
+    /// Unlike `compiles`, these include the commands that preprocess assembly.
+    fn front_ends(&self) -> impl Iterator<Item = &Vec<OsString>> {
+        let commands = self.plan.commands.iter();
+        commands.filter(|words| words.iter().any(|it| it == "-cc1"))
+    }
+
+    fn front_end_values(&self, option: &str) -> impl Iterator<Item = &str> {
+        let pairs = self.front_ends().flat_map(|words| words.windows(2));
+        pairs.filter_map(move |pair| pair[1].to_str().filter(|_| pair[0] == option))
     }
 
     /// The target's processor, if that is not this machine's.

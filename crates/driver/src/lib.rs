@@ -2,8 +2,8 @@
 //!
 //! The phases: `response` expands `@file` arguments, `planner` asks clang's own driver what they
 //! mean, `job` reads its answer, `settings` reads Hauberk's own flags, `conflicts` refuses what
-//! cannot be protected, `cross` finds another processor's libraries, `compile` and `link` choose our
-//! flags, and `frame` places them.
+//! cannot be protected, `cross` finds another processor's libraries and `musl` that C library,
+//! `compile` and `link` choose our flags, and `frame` places them.
 //! `ccache` and `distcc` give those tools what they cannot see on a command line.
 
 mod aarch64;
@@ -18,8 +18,10 @@ mod frame;
 mod glibc;
 mod guards;
 mod job;
+mod libc;
 mod link;
 mod lint;
+mod musl;
 mod planner;
 mod processor;
 mod protections;
@@ -34,6 +36,7 @@ pub mod toolchain;
 mod x86_64;
 
 pub use cross::try_out as try_cross_build;
+pub use libc::Libc;
 pub use lint::LINT_FLAG;
 pub use processor::Processor;
 
@@ -61,9 +64,13 @@ pub fn plan(is_cxx: bool, words: Vec<OsString>, remark: impl Fn(&str)) -> Result
     let mode = is_cxx.then(|| "--driver-mode=g++".into());
     let words = Vec::from_iter(mode.into_iter().chain(response::expand(words)?));
     let mut job = Job::ask(&words, &install, &clang)?;
-    if let Some(flag) = cross::flag_for_spelling(&job) {
-        let words = [frame::never_unused(vec![flag]), words].concat();
-        job = Job::ask(&words, &install, &clang)?;
+    if let Some(flag) = musl::flag_for_triple(&job) {
+        job = job.with(Vec::new(), Some(flag))?;
+    }
+    let mut flags = musl::flags_for_stock(&job);
+    flags.extend(cross::flag_for_spelling(&job));
+    if !flags.is_empty() {
+        job = job.with(flags, None)?;
     }
     if distcc::is_server(&job) {
         return distcc::receive(&job).map(|()| Action::Print(Vec::new()));

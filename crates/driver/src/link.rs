@@ -19,7 +19,8 @@ pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsStr
     let (mut choice, mut flags) = (Vec::new(), Vec::new());
     let hardens = !settings.protections.is_empty();
     // Nothing can have been hardened for a processor whose runtime was never built.
-    let is_served = |it: &&Processor| hardens || it.is_host() || job.install.runtime(it).is_ok();
+    let is_served =
+        |it: &&Processor| hardens || it.is_host() || job.install.runtime(it, job.libc).is_ok();
     let Some(processor) = job.processor.filter(is_served) else {
         return Ok([choice, flags]);
     };
@@ -82,6 +83,11 @@ pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsStr
         // The runtime refers to it weakly, and trusts no environment without it.
         if hardens && job.links_libc_statically() && !job.links_without_libc() {
             require("getauxval");
+            for (protections, functions) in job.libc.wanted {
+                if protections.iter().any(|it| settings.protections.has(it)) {
+                    functions.iter().copied().for_each(&mut require);
+                }
+            }
         }
         if has_key {
             linker_words.extend(settings.guards.linker_words(job, processor)?);
@@ -89,7 +95,7 @@ pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsStr
         linker_words.extend([
             "--push-state".into(),
             "--no-whole-archive".into(),
-            job.install.runtime(processor)?.into(),
+            job.install.runtime(processor, job.libc)?.into(),
             "--pop-state".into(),
         ]);
     }

@@ -1,10 +1,12 @@
 //! What the driver must know of a processor. Each has a folder that fills this in.
 
 use crate::job::Job;
+use crate::libc::Libc;
 use crate::{aarch64, x86_64};
 
 /// The targets that [`Processor::of`] accepts, in words.
-pub const SUPPORTED: &str = "x86-64 and little-endian arm64 Linux, with glibc and 64-bit pointers";
+pub const SUPPORTED: &str =
+    "x86-64 and little-endian arm64 Linux, with glibc or musl and 64-bit pointers";
 
 pub struct Processor {
     /// As in Debian's triples. The runtime's folder has this name.
@@ -33,11 +35,7 @@ impl Processor {
 
     /// The processor of a triple, as clang prints it, if Hauberk protects that target.
     pub(crate) fn of(triple: &str) -> Option<&'static Self> {
-        let ([name, _, "linux"] | [name, _, "linux", "gnu"]) =
-            Vec::from_iter(triple.split('-'))[..]
-        else {
-            return None;
-        };
+        let (name, _) = Libc::of(triple).and(triple.split_once('-'))?;
         (Self::ALL.into_iter()).find(|it| it.name == name || it.debian_name == name)
     }
 
@@ -59,7 +57,7 @@ impl Processor {
         Vec::from_iter(each).join(" ")
     }
 
-    pub fn triple(&self) -> String {
-        format!("{}-linux-gnu", self.name)
+    pub fn triple(&self, libc: &Libc) -> String {
+        format!("{}-linux-{}", self.name, libc.environment)
     }
 }

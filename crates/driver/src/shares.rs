@@ -5,8 +5,8 @@ use crate::job::Job;
 use crate::processor::Processor;
 use crate::protections::POINTERS;
 use crate::settings::Settings;
-use crate::toolchain::{Clang, Install};
-use crate::{glibc, planner, response};
+use crate::toolchain::Clang;
+use crate::{planner, response};
 use anyhow::{Context, Result, ensure};
 use hauberk_elf::SharedSymbols;
 use hauberk_host::memory;
@@ -32,7 +32,7 @@ pub fn object(
     files: Vec<PathBuf>,
     settings: &Settings,
 ) -> Result<Option<OsString>> {
-    let is_own = |path: &PathBuf| path.is_file() && !is_toolchains(path, &job.install);
+    let is_own = |path: &PathBuf| path.is_file() && !is_toolchains(path, job);
     let files = BTreeSet::from_iter(files.into_iter().filter(is_own));
     let compiles = !job.compiles.is_empty();
     let hardens = compiles && settings.protections.has(POINTERS);
@@ -62,16 +62,16 @@ pub fn object(
     .transpose()
 }
 
-fn is_toolchains(path: &Path, install: &Install) -> bool {
+fn is_toolchains(path: &Path, job: &Job) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let stem = name.split(['.', '-']).next().unwrap_or_default();
     let is_start_file = name.contains("crt") && name.ends_with(".o");
-    let mut libraries = LIBRARIES.split(' ').chain(glibc::ARCHIVES.split(' '));
+    let mut libraries = LIBRARIES.split(' ').chain(job.libc.archives.split(' '));
     let is_named_so = is_start_file || libraries.any(|library| library == stem);
     let is_beside = |file: &&str| path.with_file_name(file).exists();
     is_named_so && START_FILES.iter().any(is_beside)
         || LLVM_FILES.iter().any(|start| name.starts_with(start))
-        || install.holds(path)
+        || job.install.holds(path)
 }
 
 /// Each global symbol of these files, on a line of its own.

@@ -3,8 +3,8 @@
 //! Versions are read from the layout of an LLVM installation, since asking clang would cost more
 //! than the rest of the driver. The plugin checks again when it is loaded.
 
-use crate::Processor;
 use crate::cross::LIBC_PACKAGES;
+use crate::{Libc, Processor};
 use std::env;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -55,12 +55,18 @@ impl Install {
         self.file("planner")
     }
 
-    pub fn runtime(&self, processor: &Processor) -> Result<PathBuf> {
-        self.runtime_file(processor, "libhauberk_rt.a")
+    pub fn runtime(&self, processor: &Processor, libc: &Libc) -> Result<PathBuf> {
+        self.runtime_file(processor, libc, "libhauberk_rt.a")
     }
 
-    pub fn guard(&self, processor: &Processor, form: &str, name: &str) -> Result<PathBuf> {
-        self.runtime_file(processor, &format!("{form}/{name}.o"))
+    pub fn guard(
+        &self,
+        processor: &Processor,
+        libc: &Libc,
+        form: &str,
+        name: &str,
+    ) -> Result<PathBuf> {
+        self.runtime_file(processor, libc, &format!("{form}/{name}.o"))
     }
 
     pub fn header(&self) -> Result<PathBuf> {
@@ -76,10 +82,11 @@ impl Install {
         path.starts_with(&self.lib)
     }
 
-    fn runtime_file(&self, processor: &Processor, name: &str) -> Result<PathBuf> {
-        let folder = self.lib.join(processor.name);
+    fn runtime_file(&self, processor: &Processor, libc: &Libc, name: &str) -> Result<PathBuf> {
+        let runtime = format!("{}{}", processor.name, libc.folder_suffix);
+        let folder = self.lib.join(&runtime);
         if processor.is_host() || folder.exists() {
-            return self.file(&format!("{}/{name}", processor.name));
+            return self.file(&format!("{runtime}/{name}"));
         }
         Err(Problem {
             cause: format!(

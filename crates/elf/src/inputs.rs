@@ -3,8 +3,8 @@
 
 use memchr::memmem;
 use object::read::archive::ArchiveFile;
-use object::read::elf::{FileHeader, SectionHeader, SectionTable};
-use object::{LittleEndian as LE, ReadCache, ReadCacheRange, ReadRef, elf};
+use object::read::elf::{ElfFile64, FileHeader, SectionHeader, SectionTable};
+use object::{LittleEndian as LE, Object, ObjectSymbol, ReadCache, ReadCacheRange, ReadRef, elf};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
@@ -64,6 +64,21 @@ pub(crate) fn find_map<T>(
             visit(Input::parse(file.range(offset, size))?, Some(name))
         }
     })
+}
+
+/// Whether an archive's index has this symbol, or a shared library exports it.
+pub fn library_defines(path: &Path, name: &str) -> bool {
+    let search = || {
+        let file = &open(path)?;
+        if let Ok(archive) = ArchiveFile::parse(file) {
+            let mut symbols = archive.symbols().ok()??.map_while(Result::ok);
+            return Some(symbols.any(|it| it.name() == name.as_bytes()));
+        }
+        let library = ElfFile64::<LE, _>::parse(file).ok()?;
+        let mut defined = library.dynamic_symbols().filter(|it| it.is_definition());
+        Some(defined.any(|it| it.name() == Ok(name)))
+    };
+    search().unwrap_or(false)
 }
 
 /// To open a pipe would take its bytes from the linker.

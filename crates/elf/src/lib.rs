@@ -26,6 +26,7 @@ pub use guards::Guard;
 pub use hauberk_abi::{self as abi, Method, Protection, RowKind};
 pub use headers::{Headers, Kind};
 pub use image::{Image, Import, Section, Symbol};
+pub use inputs::library_defines;
 pub use linkage::{GlobalSymbol, Linkage};
 pub use machine::{Machine, Relocation};
 pub use names::{demangle, escape, unfortified};

@@ -28,6 +28,19 @@ INLINED bool is_listed_last(const struct module *module) {
   return record && !record->l_next;
 }
 
+// Whether the first module that the loader lists is the program. In a namespace
+// of dlmopen it is not, and has a name.
+INLINED bool is_program(const struct module *first) {
+  return !first->name || !*first->name;
+}
+
+// Whether a module came with the program, though no other names its file. The
+// vDSO needs no such mark, since it is listed before the libraries.
+INLINED bool came_unasked(const struct module *module) {
+  (void)module;
+  return false;
+}
+
 // Some private fields of a record. Nothing else in it leads to the program
 // headers once patchelf has moved them.
 struct loaded_headers {

@@ -2,7 +2,7 @@
 #ifndef HAUBERK_LIBC_MALLOC_H
 #define HAUBERK_LIBC_MALLOC_H
 
-#include "zero/clear.h"
+#include "zero/definition.h"
 
 #include <malloc.h>
 
@@ -12,6 +12,18 @@ const char *only_in_libc(void) WEAK("gnu_get_libc_version");
 void *static_libc_malloc(size_t) WEAK("__malloc");
 // tcmalloc has this one as well, and a malloc_usable_size that goes with it.
 void *malloc_by_libcs_name(size_t) WEAK("__libc_malloc");
+
+// For a malloc in this very module.
+INLINED bool is_linked_malloc_libcs(void) {
+  return malloc &&
+         definition((void *)malloc) == definition((void *)static_libc_malloc);
+}
+
+// Whether malloc_usable_size is sure to go with it, though it is not libc's.
+INLINED bool is_linked_malloc_whole(void) {
+  return malloc &&
+         definition((void *)malloc) == definition((void *)malloc_by_libcs_name);
+}
 
 // Valgrind replaces glibc's malloc at its own address, and leaves no slack.
 INLINED bool rounds_like_libc(void) {

@@ -26,6 +26,12 @@ static inline bool ask_libc_for_capabilities(bool may_call_libc,
   return true;
 }
 
+// Modules can be unloaded, lie in other namespaces, or be as old as version 1.
+#define LIBC_LISTS_EVERY_KEY false
+
+// The loader runs a module's resolvers while it is still relocating.
+static inline bool is_libc_always_ready(void) { return false; }
+
 // False if in doubt.
 static inline bool has_had_no_threads(void) {
   return &__libc_single_threaded && __libc_single_threaded;

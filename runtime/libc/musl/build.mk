@@ -1,0 +1,3 @@
+# What the guards have for musl.
+
+GUARDS :=

@@ -42,10 +42,12 @@ $(OBJ)/tools: Cargo.toml Cargo.lock $(shell find abi crates -name fuzz -prune -o
 	@$(CARGO) build --release --locked
 	@install -D -C -t $(BIN) target/release/hauberk target/release/hauberk-cc
 	@ln -sf hauberk-cc $(BIN)/hauberk-c++
-	@for tool in llvm-ar llvm-ranlib; do ln -sf $(LLVM)/bin/$$tool $(BIN)/hauberk-$$tool; done
+	@for tool in llvm-ar llvm-ranlib llvm-strip; do ln -sf $(LLVM)/bin/$$tool $(BIN)/hauberk-$$tool; done
 	@touch $@
 
-demo: all
+# A second make sees the runtimes that the new packages make possible.
+demo: set-up
+	@$(MAKE) all
 	@examples/demo
 
 install: all

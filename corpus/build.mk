@@ -20,7 +20,7 @@ CORPUS_FLAGS = $(if $(CORPUS_IS_CROSS),--target=$(PROCESSOR)-linux-gnu -fuse-ld=
 CORPUS_SUITES = $(patsubst corpus/torture.toml,torture, $(patsubst %,corpus/%.toml, \
   $(call select,$(if $(CORPUS_IS_CROSS),$(CROSS_PROGRAMS),$(PROGRAMS)) torture)))
 # What builds programs for arm64, and runs them.
-ARM64_PACKAGES := libc6-dev-arm64-cross libstdc++-12-dev-arm64-cross qemu-user
+ARM64_PACKAGES = libc6-dev-arm64-cross libstdc++-$(GCC_VERSION)-dev-arm64-cross qemu-user
 
 .PHONY: test-corpus bench bench-table bench-calibration
 # The recipes for signed calls use `hauberk run`.
@@ -95,7 +95,7 @@ cost-table = $(if $1,@scripts/cost_table.py --mean='$(AVERAGED)' $1)
 # The parts are lines of one rule, so that `make -j` never runs two at once.
 bench: all
 	@$(call need,$(foreach part,$(BENCH_PARTS),$(call bench-recipe,$(part)))) \
-	  libclang-rt-22-dev lld-22
+	  libclang-rt-$(LLVM_VERSION)-dev lld-$(LLVM_VERSION)
 	@mkdir -p $(BENCH_RESULTS)
 	$(foreach part,$(BENCH_PARTS),$(call bench-part,$(part)))
 	$(call cost-table,$(call bench-results,$(filter $(BENCH_PARTS),$(TABLE_PARTS))))
@@ -112,7 +112,7 @@ bench-calibration: all
 .PHONY: bench-arm64
 bench-arm64: ARM64_RECIPES = $(patsubst %,corpus/%.toml,$(call select,$(CROSS_PROGRAMS)))
 bench-arm64: all
-	@$(call need,$(ARM64_RECIPES)) $(ARM64_PACKAGES) libclang-rt-22-dev
+	@$(call need,$(ARM64_RECIPES)) $(ARM64_PACKAGES) libclang-rt-$(LLVM_VERSION)-dev
 	@$(CARGO) build --release --locked --example emulated
 	@scripts/on-arm64 target/release/examples/emulated --results=build/bench-arm64 \
 	  $(call option,columns,$(COUNT)) $(ARM64_RECIPES)

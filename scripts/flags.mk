@@ -12,7 +12,18 @@ ifeq ($(MAKECMDGOALS),install)
 $(foreach name,$(USERS_FLAGS),$(eval $(name) ?= $$(call used-flags,$(name))))
 endif
 # An LLVM in the environment is no folder: the kernel's build gives it another meaning.
-LLVM := $(or $(if $(filter install,$(MAKECMDGOALS)),$(call used-flags,LLVM)),/usr/lib/llvm-22)
+find-llvm = $(shell scripts/llvm $(if $(filter install,$(MAKECMDGOALS)),,--newest))
+LLVM := $(find-llvm)
+# If set-up has yet to install LLVM, its version is not known before then.
+ifeq ($(wildcard $(LLVM)/include/clang),)
+LLVM = $(find-llvm)
+endif
+LLVM_VERSION = $(shell HAUBERK_LLVM=$(LLVM) scripts/llvm --version)
+GCC_VERSION = $(shell gcc -dumpversion)
+unexport LLVM
+ifeq ($(origin LLVM),command line)
+export HAUBERK_LLVM := $(LLVM)
+endif
 
 .PHONY: FORCE
 $(FLAGS_USED): FORCE | $(TOOLCHAIN)
@@ -37,4 +48,4 @@ OWN_LDFLAGS := -fuse-ld=lld -Wl,-z,relro,-z,now,-z,noexecstack $(PAGES_$(HOST_AR
 
 # Cargo runs its own jobs.
 RUST_FLAGS := $(strip $(RUSTFLAGS) $(addprefix -Clink-arg=,$(LDFLAGS)))
-CARGO := MAKEFLAGS= HAUBERK_LLVM=$(LLVM) $(if $(RUST_FLAGS),RUSTFLAGS=$(call shell-word,$(RUST_FLAGS))) cargo
+CARGO = MAKEFLAGS= HAUBERK_LLVM=$(LLVM) $(if $(RUST_FLAGS),RUSTFLAGS=$(call shell-word,$(RUST_FLAGS))) cargo

@@ -1,5 +1,8 @@
 # The linters. Every warning is an error.
 
+# Every host has the oldest LLVM that we support, so its formatter and linter give one verdict everywhere.
+LINT_VERSION := $(shell scripts/llvm --oldest)
+
 # $(call sources,FIND-TESTS) lists the project's files that match.
 sources = $(shell find .ci abi compiler corpus crates examples kernel planner runtime scripts tests -type f \( $1 \))
 C_FILES := $(call sources,-name '*.c' -o -name '*.cpp')
@@ -14,7 +17,7 @@ sources-compiler/front-end := $(CLANG_SOURCES)
 lint: lint-format lint-scripts lint-rust $(patsubst %,build/tidy/%.ok,$(TIDY_UNITS) $(filter-out compiler/%,$(C_FILES)))
 
 lint-format: set-up-tests
-	@$(LLVM)/bin/clang-format --dry-run --Werror $(C_FILES) $(HEADERS)
+	@clang-format-$(LINT_VERSION) --dry-run --Werror $(C_FILES) $(HEADERS)
 
 lint-scripts: set-up-tests
 	@shellcheck $(SHELL_SCRIPTS)
@@ -39,7 +42,7 @@ build/tidy/tests/jitter/%: TIDY_FLAGS += $(includes-$(TIDY_ARCH)) -Itests/jitter
 build/tidy/tests/run/%: TIDY_FLAGS += -Itests/run/Inputs
 build/tidy/tests/run/ptrace/%: TIDY_FLAGS += -Itests/run/ptrace/Inputs
 build/tidy/tests/zero/%: TIDY_FLAGS += -Itests/zero/Inputs
-build/tidy/corpus/mixed/%: JNI = /usr/lib/jvm/java-17-openjdk-$(shell dpkg --print-architecture)/include
+build/tidy/corpus/mixed/%: JNI = /usr/lib/jvm/default-java/include
 build/tidy/corpus/mixed/%: TIDY_FLAGS += -fPIC -I$(JNI) -I$(JNI)/linux $(shell pkg-config --cflags gio-2.0 Qt5Widgets)
 build/tidy/tests/models/% build/tidy/tests/zero/limits/% build/tidy/tests/pointers/compatible/%: \
 	TIDY_FLAGS += $(patsubst -I%,-isystem%,$(shell pkg-config --cflags glib-2.0 apr-1 python3))
@@ -48,9 +51,9 @@ build/tidy/planner/%: TIDY_FLAGS = $(PLANNER_FLAGS)
 build/tidy/runtime/%: TIDY_FLAGS = $(flags-$(TIDY_ARCH)$(if $(findstring /musl/,$<),-musl)) $(if $(filter runtime/zero/%,$<),-fhosted)
 
 $(TIDY_UNITS:%=build/tidy/%.ok): build/tidy/%.ok: $$(sources-$$*) $(HEADERS) $(TIDY_CONFIGS) | set-up-tests
-	@$(LLVM)/bin/clang-tidy --quiet $< -- $(PLUGIN_FLAGS) $(call other-sources,$*)
+	@clang-tidy-$(LINT_VERSION) --quiet $< -- $(PLUGIN_FLAGS) $(call other-sources,$*)
 	@mkdir -p $(@D) && touch $@
 
 build/tidy/%.ok: % $(HEADERS) $(TIDY_CONFIGS) | set-up-tests
-	@$(LLVM)/bin/clang-tidy --quiet $< -- $(TIDY_FLAGS)
+	@clang-tidy-$(LINT_VERSION) --quiet $< -- $(TIDY_FLAGS)
 	@mkdir -p $(@D) && touch $@

@@ -29,7 +29,8 @@ PAGE = ROOT / ("docs/arm64.md" if IS_ARM64 else "docs/security.md")
 BEGIN = "<!-- `make security-table` writes from here -->\n"
 END = "<!-- to here -->\n"
 
-NATIVE_PATH = f"{ROOT / 'build/bin'}:/usr/lib/llvm-22/bin:{os.defpath}"
+LLVM = subprocess.check_output(ROOT / "scripts/llvm", text=True).strip()
+NATIVE_PATH = f"{ROOT / 'build/bin'}:{LLVM}/bin:{os.defpath}"
 CROSS_PATH = "" if platform.machine() == PROCESSOR else f"{TESTS / 'Inputs/cross'}:"
 CLANG = "clang"
 HAUBERK = "hauberk-cc"

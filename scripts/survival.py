@@ -5,7 +5,8 @@ import argparse
 import subprocess
 from pathlib import Path
 
-OBJCOPY = "/usr/lib/llvm-22/bin/llvm-objcopy"
+LLVM = subprocess.check_output(Path(__file__).resolve().with_name("llvm"), text=True).strip()
+OBJCOPY = f"{LLVM}/bin/llvm-objcopy"
 SECTIONS = (".text", ".hauberk.text")
 LENGTHS = (12, 32)
 

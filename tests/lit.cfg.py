@@ -1,12 +1,15 @@
 """Configuration for the lit tests. They run against the install tree in build/."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
-LLVM_BIN = "/usr/lib/llvm-22/bin"
+LLVM = subprocess.check_output([ROOT / "scripts/llvm"], text=True).strip()
+LLVM_VERSION = subprocess.check_output([ROOT / "scripts/llvm", "--version"], text=True).strip()
+LLVM_BIN = f"{LLVM}/bin"
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(TESTS / "Inputs"))
@@ -28,6 +31,7 @@ config.environment["CPATH"] = str(TESTS / "Inputs")
 config.environment["HAUBERK_FLAGS"] = "-fhauberk-seed=1"
 config.substitutions += [("%root", str(ROOT)), ("%inputs", str(TESTS / "Inputs"))]
 config.substitutions += [("%zero", str(TESTS / "zero" / "Inputs"))]
+config.substitutions += [("%{llvm}", LLVM), ("%{llvm-version}", LLVM_VERSION)]
 PASSES = ROOT / "build" / "passes.so"
 config.substitutions += [("%opt", f"opt -load-pass-plugin {PASSES} -S")]
 config.substitutions += [("%llc", f"llc -load {PASSES} -verify-machineinstrs -o -")]

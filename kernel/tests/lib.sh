@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # What every group's `run` sources. `hauberk kernel test` starts that in an empty folder, with
-# HAUBERK, ARCH and LOAD_SECONDS set.
+# HAUBERK, CLANG, ARCH and LOAD_SECONDS set.
 set -euo pipefail
 
 GROUP=$(dirname "$(realpath "$0")")
@@ -24,7 +24,7 @@ need_kernels() {
 
 # compile NAME SOURCE [FLAG...]: makes the static program ./NAME from a file in the group's folder.
 compile() {
-  clang-22 --target="${ARCH/arm64/aarch64}-linux-gnu" -O2 -Wall -Wextra -Werror -D_GNU_SOURCE \
+  "$CLANG" --target="${ARCH/arm64/aarch64}-linux-gnu" -O2 -Wall -Wextra -Werror -D_GNU_SOURCE \
     -static -fuse-ld=lld -I "$TESTS" -o "$1" "$GROUP/$2" "${@:3}"
 }
 

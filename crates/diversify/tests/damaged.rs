@@ -21,7 +21,7 @@ fn damaged_files_are_refused_or_rewritten_without_a_panic() {
         "-",
         SOURCE,
     ];
-    let bytes = Command::new("clang++-22")
+    let bytes = Command::new(hauberk_versions::llvm_tool("clang++"))
         .args(flags)
         .output()
         .unwrap()

@@ -9,6 +9,7 @@ use crate::libc::Libc;
 use crate::musl;
 use crate::processor::Processor;
 use crate::toolchain::{Clang, Install, LLVM_VERSION, Problem};
+use hauberk_versions::{LIBGCC_PACKAGE, LIBSTDCXX_PACKAGE};
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -17,7 +18,7 @@ const GCC_FOLDER: &str = "/usr/lib/gcc-cross";
 /// GNU ld serves only the processor that it was built for.
 const HOSTS_LINKER: &str = "/usr/bin/ld.bfd";
 /// Without GCC's folder, clang does not look for libc's.
-pub(crate) const LIBC_PACKAGES: [&str; 2] = ["libc6-dev", "libgcc-12-dev"];
+pub(crate) const LIBC_PACKAGES: [&str; 2] = ["libc6-dev", LIBGCC_PACKAGE];
 /// With one of these, the build says where its libraries are.
 const TOOLCHAIN_OPTIONS: [&str; 4] = [
     "--sysroot=",
@@ -88,7 +89,7 @@ pub fn check(job: &Job) -> Result<(), Problem> {
         } else if reads_libstdcxx && !job.has_header("cstddef") || job.lacks_library("stdc++") {
             (
                 "the C++ library",
-                processor.cross_packages(&["libstdc++-12-dev"]),
+                processor.cross_packages(&[LIBSTDCXX_PACKAGE]),
             )
         } else {
             return Ok(());

@@ -27,7 +27,7 @@ pub fn ask(words: &[OsString], install: &Install, clang: &Clang) -> Result<(Vec<
     let mut planner = Command::new(install.planner()?);
     let mut answer = run(planner.arg(&clang.path).stdin(input))?;
     let args = read_args(words, &answer.stdout)?;
-    if !clang.is_debians() {
+    if !clang.is_planners() {
         // A wrapper may add flags, and another build of clang may have other defaults.
         let words = ["-###".into()].into_iter().chain(args::words(&args));
         answer = run(&mut response::command(&clang.path, words)?)?;

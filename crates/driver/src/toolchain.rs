@@ -5,12 +5,13 @@
 
 use crate::cross::LIBC_PACKAGES;
 use crate::{Libc, Processor};
+use hauberk_versions::{CLANG, llvm_tool};
 use std::env;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub const LLVM_VERSION: u32 = 22;
+pub use hauberk_versions::LLVM_VERSION;
 
 /// Why a part of the toolchain cannot be used, and how to mend that.
 #[derive(Debug)]
@@ -120,17 +121,13 @@ pub struct Clang {
 }
 
 impl Clang {
-    /// Takes `HAUBERK_CLANG`, or else Debian's clang, or else one on the `PATH`.
+    /// Takes `HAUBERK_CLANG`, or else the clang that Hauberk was built with, or else one on the `PATH`.
     pub fn find() -> Result<Self> {
         if let Some(name) = env::var_os("HAUBERK_CLANG").filter(|name| !name.is_empty()) {
             return Self::named(Path::new(&name));
         }
-        let names = [
-            debians_clang(),
-            format!("clang-{LLVM_VERSION}"),
-            "clang".into(),
-        ];
-        let path = (names.iter().flat_map(|name| search_path(name.as_ref())))
+        let names = [llvm_tool("clang"), CLANG.into(), "clang".into()];
+        let path = (names.iter().flat_map(|name| search_path(name)))
             .filter_map(|path| path.canonicalize().ok())
             .find(|path| installed_version(path, "clang") == Some(LLVM_VERSION))
             .ok_or_else(|| Problem {
@@ -165,8 +162,8 @@ impl Clang {
     }
 
     /// Whether this is the clang whose libraries the planner is made of.
-    pub(crate) fn is_debians(&self) -> bool {
-        self.path == Path::new(&debians_clang())
+    pub(crate) fn is_planners(&self) -> bool {
+        self.path == llvm_tool("clang")
     }
 
     /// An lld that can load the plugin.
@@ -213,10 +210,6 @@ impl Clang {
             sibling.or_else(|| which::which(name).ok())
         })
     }
-}
-
-fn debians_clang() -> String {
-    format!("/usr/lib/llvm-{LLVM_VERSION}/bin/clang")
 }
 
 /// The programs that a command name may mean, best first.

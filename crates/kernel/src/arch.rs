@@ -53,7 +53,7 @@ const ARM64: Arch = Arch {
         Tool("/usr/aarch64-linux-gnu/lib/libc.a", "libc6-dev-arm64-cross"),
         Tool(
             "/usr/lib/gcc-cross/aarch64-linux-gnu",
-            "libgcc-12-dev-arm64-cross",
+            hauberk_versions::ARM64_LIBGCC_PACKAGE,
         ),
     ],
     qemu: Tool("qemu-system-aarch64", "qemu-system-arm"),

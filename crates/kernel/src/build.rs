@@ -2,7 +2,7 @@
 
 use crate::kit::{Compiler, PLUGIN, read};
 use crate::source::Source;
-use crate::tools::{self, CLANG, LLD, Tool};
+use crate::tools::{self, AR, CLANG, LLD, Tool};
 use crate::workshop::{OBJECTS, Workshop};
 use crate::{Kit, Variant, config};
 use anyhow::{Context, Result, bail};
@@ -10,6 +10,7 @@ use hauberk_host::process::{self, Bounds};
 use hauberk_host::workers;
 use hauberk_recipe::Progress;
 use hauberk_recipe::cache::{Cache, Entry, Key};
+use hauberk_versions::LLVM_VERSION;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -37,7 +38,7 @@ impl Compiler {
     /// The compiler itself comes first.
     fn tools(self) -> &'static [Tool] {
         match self {
-            Self::Clang => &[CLANG, LLD, Tool("llvm-ar-22", "llvm-22")],
+            Self::Clang => &[CLANG, LLD, AR],
             Self::Gcc => &[Tool("gcc", "gcc"), Tool("ld", "binutils")],
         }
     }
@@ -92,7 +93,7 @@ fn make(workshop: &Workshop, variant: &Variant) -> Command {
     make.arg(format!("ARCH={}", variant.arch.name));
     make.arg(format!("--jobs={}", workers::count()));
     make.arg("--no-print-directory")
-        .args(matches!(variant.compiler, Compiler::Clang).then_some("LLVM=-22"));
+        .args(matches!(variant.compiler, Compiler::Clang).then(|| format!("LLVM=-{LLVM_VERSION}")));
     make
 }
 

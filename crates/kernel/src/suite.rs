@@ -54,6 +54,7 @@ pub fn run(
             let mut command = Command::new(tests.join(group).join("run"));
             command.current_dir(&scratch).env("ARCH", arch.name);
             command.env("HAUBERK", program);
+            command.env("CLANG", hauberk_versions::CLANG);
             command.env("LOAD_SECONDS", options.load_seconds.to_string());
             tap.run(&format!("{} {group}", arch.name), &mut command, log)?;
         }

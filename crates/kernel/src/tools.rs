@@ -1,6 +1,7 @@
 //! Names each missing tool with its Debian package.
 
 use anyhow::{Result, bail};
+use hauberk_versions as versions;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -8,8 +9,9 @@ use std::path::Path;
 #[derive(Clone, Copy)]
 pub struct Tool(pub &'static str, pub &'static str);
 
-pub const CLANG: Tool = Tool("clang-22", "clang-22");
-pub const LLD: Tool = Tool("ld.lld-22", "lld-22");
+pub const CLANG: Tool = Tool(versions::CLANG, versions::CLANG);
+pub const LLD: Tool = Tool(versions::LLD, versions::LLD_PACKAGE);
+pub const AR: Tool = Tool(versions::AR, versions::LLVM_PACKAGE);
 pub const PATCH: Tool = Tool("patch", "patch");
 
 impl Tool {

@@ -21,6 +21,7 @@ use anyhow::{Context, Result, bail, ensure};
 use hauberk_host::files;
 use hauberk_host::process::{self, Bounds};
 use hauberk_host::workers;
+use hauberk_versions::LLVM_FOLDER;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -42,10 +43,7 @@ const UNSET: [&str; 6] = [
     "MAKELEVEL",
 ];
 /// GNU's tools cannot index the bitcode of an LTO build.
-const ARCHIVERS: [(&str, &str); 2] = [
-    ("AR", "/usr/bin/llvm-ar-22"),
-    ("RANLIB", "/usr/bin/llvm-ranlib-22"),
-];
+const ARCHIVERS: [(&str, &str); 2] = [("AR", "llvm-ar"), ("RANLIB", "llvm-ranlib")];
 
 /// A recipe's source, fetched and ready to be built any number of times.
 pub struct Program<'a> {
@@ -226,9 +224,9 @@ fn write_script(path: &Path, script: &str) -> Result<()> {
     files::write(path, script.as_bytes(), 0o755)
 }
 
-fn archivers() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let is_installed = |(_, tool): &(_, &str)| Path::new(tool).exists();
-    ARCHIVERS.into_iter().filter(is_installed)
+fn archivers() -> impl Iterator<Item = (&'static str, String)> {
+    let paths = ARCHIVERS.map(|(variable, tool)| (variable, format!("{LLVM_FOLDER}/bin/{tool}")));
+    (paths.into_iter()).filter(|(_, tool)| Path::new(tool).exists())
 }
 
 fn shell_in(entry: &Path, script: &str) -> Command {

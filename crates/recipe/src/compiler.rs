@@ -6,13 +6,14 @@ use crate::tree::Tree;
 use anyhow::{Context, Result, bail};
 use hauberk_host::files;
 use hauberk_host::process;
+use hauberk_versions::CLANG_CXX;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-pub const CLANG: &str = "clang-22";
-const CLANG_CXX: &str = "clang++-22";
+pub use hauberk_versions::CLANG;
+
 const PROBE_TIME: Duration = Duration::from_secs(60);
 
 /// What Hauberk is compared with, and the flags that plain clang gets for each.

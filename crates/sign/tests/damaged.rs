@@ -15,7 +15,7 @@ const SOURCE: &str = concat!(
 #[test]
 fn damaged_files_are_refused_or_signed_soundly() {
     let flags = ["-nostdlib", "-shared", "-fuse-ld=lld", "-o", "-", SOURCE];
-    let bytes = Command::new("clang-22")
+    let bytes = Command::new(hauberk_versions::llvm_tool("clang"))
         .args(flags)
         .output()
         .unwrap()

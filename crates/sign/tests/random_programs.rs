@@ -8,7 +8,6 @@ use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 
-const CLANG: &str = "clang-22";
 const FUNCTIONS: usize = 300;
 const STEPS: usize = 14;
 /// Those of the arguments, and then two more.
@@ -84,7 +83,7 @@ fn random_program(random: &mut Rng) -> String {
 
 fn build(folder: &Path, source: &str) -> Vec<u8> {
     std::fs::write(folder.join("in.s"), source).unwrap();
-    let mut clang = Command::new(CLANG);
+    let mut clang = Command::new(hauberk_versions::llvm_tool("clang"));
     clang.args(["-nostdlib", "-static", "in.s", "-o", "in"]);
     assert!(clang.current_dir(folder).status().unwrap().success());
     std::fs::read(folder.join("in")).unwrap()

@@ -13,6 +13,7 @@ use crate::compiler::Compiler;
 use crate::{Progress, debian};
 use anyhow::{Context, Result, ensure};
 use hauberk_host::process::{self, Bounds};
+use hauberk_versions::{LLD, LLD_PACKAGE};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -56,7 +57,7 @@ impl<'a> Program<'a> {
             let (original, others) = (self.build(compiler, &[], progress)?, Others::None);
             return Ok(Orders { original, others });
         }
-        debian::require_installed(["lld-22"].into_iter())?;
+        debian::require_installed([LLD_PACKAGE].into_iter())?;
         let separable = SEPARABLE.map(str::to_owned);
         let original = self.build(compiler, &separable, progress)?;
         let title = format!("{} ({})", self.recipe.name, compiler.name);
@@ -202,6 +203,7 @@ impl Build<'_> {
         let script = format!(r#"cd "$1"; shift; exec "$@" {flags}"#);
         let mut command = shell_in(&self.entry.path, &script);
         command.arg(path).args(words).env("HAUBERK_ORDERS", orders);
+        command.env("HAUBERK_LLD", LLD);
         let finished = process::run(&mut command, Bounds::time(self.recipe.limits.build_time))?;
         let repeated = finished.require_success();
         repeated.map(drop).context("a link cannot be repeated")

@@ -150,6 +150,7 @@ impl TryFrom<String> for Package {
     type Error = anyhow::Error;
 
     fn try_from(name: String) -> Result<Self> {
+        let name = name.replace("{llvm}", &hauberk_versions::LLVM_VERSION.to_string());
         let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
         let is_valid =
             name.starts_with(plain) && name.chars().all(|c| plain(c) || "+-.".contains(c));

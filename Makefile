@@ -26,6 +26,10 @@ native: $(LIB)/hauberk.so build/passes.so $(LIB)/planner $(LIB)/include/hauberk.
 include scripts/flags.mk compiler/build.mk runtime/build.mk corpus/build.mk scripts/lint.mk
 include corpus/cookies.mk kernel/build.mk planner/build.mk tests/build.mk
 
+native: build/share/hauberk/sysroot
+build/share/hauberk/sysroot:
+	@mkdir -p $(@D) && ln -sfn ../../../share/hauberk/sysroot $@
+
 check-tools:
 	@scripts/check-tools $(LLVM)
 

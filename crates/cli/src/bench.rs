@@ -3,6 +3,7 @@
 mod progress;
 
 use crate::Outcome;
+use crate::progress::Progress;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hauberk_bench::output::{self, Format};
 use hauberk_bench::report::Report;
@@ -10,7 +11,6 @@ use hauberk_bench::{Layout, Measured, Metric, Options, compare_builds, compare_c
 use hauberk_host::process::Supervisor;
 use hauberk_recipe::compiler::{Variant, split_flags};
 use hauberk_recipe::{Recipe, printable, printable_lines};
-use progress::Progress;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 

@@ -7,9 +7,11 @@ mod doctor;
 mod kernel;
 mod lint;
 mod manuals;
+mod progress;
 mod run;
 mod sign;
 mod stale;
+mod sysroot;
 
 use clap::Parser;
 use hauberk_elf::rewritable::check_host;
@@ -41,6 +43,8 @@ enum Command {
     Diversify(diversify::Args),
     /// Measure the cost of one command or build against another
     Bench(bench::Args),
+    /// Build hardened C and C++ libraries, for programs that are hardened throughout
+    Sysroot(sysroot::Args),
     /// Patch, configure, build, boot and test a hardened Linux kernel
     #[command(subcommand)]
     Kernel(kernel::Command),
@@ -73,6 +77,7 @@ fn main() -> ExitCode {
         Command::Verify(args) => check_host("verify").and_then(|()| sign::verify(&args)),
         Command::Diversify(args) => check_host("diversify").and_then(|()| diversify::run(&args)),
         Command::Bench(args) => bench::run(&args).map_err(memory::suspect),
+        Command::Sysroot(args) => sysroot::run(&args).map_err(memory::suspect),
         Command::Kernel(command) => kernel::run(command).map_err(memory::suspect),
         Command::Manuals(args) => manuals::run(&args),
     };

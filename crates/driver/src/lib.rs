@@ -3,7 +3,7 @@
 //! The phases: `response` expands `@file` arguments, `planner` asks clang's own driver what they
 //! mean, `job` reads its answer, `settings` reads Hauberk's own flags, `conflicts` refuses what
 //! cannot be protected, `cross` finds another processor's libraries and `musl` that C library,
-//! `compile` and `link` choose our flags, and `frame` places them.
+//! `sysroot` serves our own sysroots, `compile` and `link` choose our flags, and `frame` places them.
 //! `ccache` and `distcc` give those tools what they cannot see on a command line.
 
 mod aarch64;
@@ -32,6 +32,7 @@ mod script;
 mod seed;
 mod settings;
 mod shares;
+pub mod sysroot;
 pub mod toolchain;
 mod x86_64;
 
@@ -64,6 +65,9 @@ pub fn plan(is_cxx: bool, words: Vec<OsString>, remark: impl Fn(&str)) -> Result
     let mode = is_cxx.then(|| "--driver-mode=g++".into());
     let words = Vec::from_iter(mode.into_iter().chain(response::expand(words)?));
     let mut job = Job::ask(&words, &install, &clang)?;
+    if let Some(record) = sysroot::Record::of(&job)? {
+        job = record.apply(job)?;
+    }
     if let Some(flag) = musl::flag_for_triple(&job) {
         job = job.with(Vec::new(), Some(flag))?;
     }

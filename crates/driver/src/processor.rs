@@ -14,7 +14,9 @@ pub struct Processor {
     /// As in prose.
     pub title: &'static str,
     /// As in Debian's packages. Clang takes that name in a triple too.
-    pub(crate) debian_name: &'static str,
+    pub debian_name: &'static str,
+    /// Its folder in Linux's source.
+    pub linux_name: &'static str,
     /// Where GNU ld seeks libraries beyond the folders that clang names. `=` stands for the sysroot.
     pub(crate) local_folders: &'static [&'static str],
     /// A header that only this processor's libc has.

@@ -188,6 +188,11 @@ impl Clang {
         })
     }
 
+    /// Another tool of this LLVM, such as `llvm-ar`.
+    pub fn tool(&self, name: &str) -> Option<PathBuf> {
+        self.programs(name).next()
+    }
+
     /// Whether a linker is the lld of this clang's version.
     pub(crate) fn matches_lld(&self, linker: &Path) -> bool {
         let Ok(real) = linker.canonicalize() else {

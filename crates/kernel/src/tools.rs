@@ -1,33 +1,9 @@
-//! Names each missing tool with its Debian package.
+//! The tools that several steps need.
 
-use anyhow::{Result, bail};
+pub use hauberk_recipe::tools::{Tool, require};
 use hauberk_versions as versions;
-use std::collections::BTreeSet;
-use std::path::Path;
-
-/// A program on the `PATH` or an absolute path, and the package that has it.
-#[derive(Clone, Copy)]
-pub struct Tool(pub &'static str, pub &'static str);
 
 pub const CLANG: Tool = Tool(versions::CLANG, versions::CLANG);
 pub const LLD: Tool = Tool(versions::LLD, versions::LLD_PACKAGE);
 pub const AR: Tool = Tool(versions::AR, versions::LLVM_PACKAGE);
 pub const PATCH: Tool = Tool("patch", "patch");
-
-impl Tool {
-    fn exists(&self) -> bool {
-        let path = Path::new(self.0);
-        path.is_absolute() && path.exists() || which::which(path).is_ok()
-    }
-}
-
-pub fn require<'a>(tools: impl IntoIterator<Item = &'a Tool>) -> Result<()> {
-    let missing: Vec<_> = tools.into_iter().filter(|tool| !tool.exists()).collect();
-    if !missing.is_empty() {
-        let names: Vec<_> = missing.iter().map(|tool| tool.0).collect();
-        let packages: BTreeSet<_> = missing.iter().map(|tool| tool.1).collect();
-        let (names, packages) = (names.join(", "), Vec::from_iter(packages).join(" "));
-        bail!("cannot find {names}; run: apt-get install {packages}");
-    }
-    Ok(())
-}

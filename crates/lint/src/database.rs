@@ -89,7 +89,7 @@ fn unit(entry: Entry, folder: &Path) -> Result<Unit> {
         .into_iter()
         .find(is_named)
         .filter(|it| !it.is_host());
-    let target = foreign.map(|it| format!("--target={}", it.triple()));
+    let target = foreign.map(|it| format!("--target={}", it.triple(hauberk_driver::Libc::GLIBC)));
     Ok(Unit {
         file: resolve(&directory.join(entry.file)),
         directory,

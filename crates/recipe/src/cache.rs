@@ -92,6 +92,15 @@ impl Cache {
         }
         Ok(entry)
     }
+
+    /// Removes the entries of a slot, unless they are in use.
+    pub fn forget(&self, kind: &str, slot: &str) -> Result<()> {
+        let slot = self.root.join(kind).join(slot);
+        match slot.exists() {
+            true => remove_unused(&slot),
+            false => Ok(()),
+        }
+    }
 }
 
 impl Entry {

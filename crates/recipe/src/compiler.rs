@@ -88,6 +88,20 @@ pub fn split_flags(text: &str) -> Result<Vec<String>> {
     shlex::split(text).with_context(|| format!("a quote is not closed in `{text}`"))
 }
 
+/// Builds run elsewhere, so the file in a flag like `-fhauberk-ignorelist=FILE` needs its full path.
+/// Gives that flag and its file, or nothing if it names none.
+pub fn with_full_path(flag: &str) -> Result<Option<(String, PathBuf)>> {
+    const FILE_OPTION_ENDINGS: [&str; 3] = ["list", "-use", "-models"];
+    let names_file = |(option, file): &(&str, &str)| {
+        FILE_OPTION_ENDINGS.iter().any(|end| option.ends_with(end)) && Path::new(file).is_file()
+    };
+    let Some((option, file)) = flag.split_once('=').filter(names_file) else {
+        return Ok(None);
+    };
+    let file = std::path::absolute(file)?;
+    Ok(Some((format!("{option}={}", file.display()), file)))
+}
+
 /// A variant that is known to compile and link.
 pub struct Compiler {
     pub name: String,
@@ -140,18 +154,17 @@ impl Compiler {
         command
     }
 
-    /// Builds run elsewhere, so the file in a flag like `-fhauberk-ignorelist=FILE` gets its full path.
     fn add_flag(&mut self, flag: &str) -> Result<()> {
-        const FILE_OPTION_ENDINGS: [&str; 2] = ["list", "-use"];
-        let mut flag = flag.to_owned();
-        let mut contents = Vec::new();
-        if let Some((option, file)) = flag.split_once('=') {
-            let takes_file = FILE_OPTION_ENDINGS.iter().any(|end| option.ends_with(end));
-            if takes_file && Path::new(file).is_file() {
-                contents = fs::read(file).with_context(|| format!("cannot read {file}"))?;
-                flag = format!("{option}={}", std::path::absolute(file)?.display());
+        let (flag, contents) = match with_full_path(flag)? {
+            Some((flag, file)) => {
+                let contents = fs::read(&file);
+                (
+                    flag,
+                    contents.with_context(|| format!("cannot read {}", file.display()))?,
+                )
             }
-        }
+            None => (flag.to_owned(), Vec::new()),
+        };
         self.digest = self.digest.clone().with(&flag).with(contents);
         self.flags.push(flag);
         Ok(())
@@ -180,7 +193,7 @@ impl Compiler {
 
 /// Copies the driver, plugin and runtime into the cache, so that a build sees one version of them
 /// even if Hauberk is rebuilt or upgraded meanwhile.
-fn snapshot(cache: &Cache, prefix: &Path) -> Result<(Entry, Key)> {
+pub fn snapshot(cache: &Cache, prefix: &Path) -> Result<(Entry, Key)> {
     let is_driver = |path: &Path| path.ends_with("hauberk-cc") || path.ends_with("hauberk-c++");
     let drivers = Tree::list(&prefix.join("bin"), |path| !is_driver(path))?;
     let library = Tree::list(&hauberk_host::install::library_folder(prefix), |_| false)?;

@@ -17,6 +17,7 @@ use std::process::Command;
 use std::time::Duration;
 
 const TIME_LIMIT: Duration = Duration::from_secs(900);
+const GET_SOURCE: [&str; 3] = ["source", "--only-source", "--download-only"];
 
 /// An entry with a source package's description `dsc`, and its `tree` with Debian's patches applied.
 pub(crate) fn fetch_source(cache: &Cache, name: &SourceName, progress: Progress) -> Result<Entry> {
@@ -24,12 +25,10 @@ pub(crate) fn fetch_source(cache: &Cache, name: &SourceName, progress: Progress)
     let slot = release.map_or(package.to_owned(), |it| format!("{package}_{it}"));
     let entry = cache.entry("sources", &slot, &Key::default(), |folder| {
         progress(&format!("fetching Debian's source package {package}"));
-        let arguments = ["source", "--only-source", "--download-only", package];
-        let downloads = download(cache, "deb-src", release, &arguments)?;
+        let lists = suites("deb-src", release)?;
+        let downloads = download(cache, lists, &[&GET_SOURCE[..], &[package]].concat())?;
         let description = file_ending_in(downloads.path(), ".dsc")?;
-        let mut unpack = Command::new("dpkg-source");
-        unpack.args(["--no-copy", "--extract"]).arg(&description);
-        process::output(unpack.arg(folder.join("tree")), TIME_LIMIT)?;
+        unpack_source(&description, &folder.join("tree"))?;
         fs::copy(description, folder.join("dsc"))?;
         Ok(())
     });
@@ -39,17 +38,58 @@ pub(crate) fn fetch_source(cache: &Cache, name: &SourceName, progress: Progress)
 /// Unpacks a binary package into a temporary folder, without installing it. `NAME:ARCHITECTURE`
 /// may name an architecture that this machine is not set up for.
 pub fn unpack_binary_package(cache: &Cache, package: &str) -> Result<files::TempDir> {
-    let kind = match package.split_once(':') {
+    let lists = suites(&kind_of_binary(package), None)?;
+    let downloads = download(cache, lists, &["download", package])?;
+    let folder = files::temporary_folder_in(&cache.root)?;
+    unpack_binary(&file_ending_in(downloads.path(), ".deb")?, folder.path())?;
+    Ok(folder)
+}
+
+/// The files of a source package, with its security updates. `NAME=VERSION` asks for one version.
+pub fn download_newest_source(cache: &Cache, package: &str) -> Result<files::TempDir> {
+    let lists = newest_first(suites("deb-src", None)?);
+    download(cache, lists, &[&GET_SOURCE[..], &[package]].concat())
+}
+
+/// The same for a binary package, which is named as for [`unpack_binary_package`].
+pub fn download_newest_binary(cache: &Cache, package: &str) -> Result<files::TempDir> {
+    let lists = newest_first(suites(&kind_of_binary(package), None)?);
+    download(cache, lists, &["download", package])
+}
+
+/// Applies Debian's patches too.
+pub fn unpack_source(description: &Path, tree: &Path) -> Result<()> {
+    let mut unpack = Command::new("dpkg-source");
+    unpack.args(["--no-copy", "--extract"]).arg(description);
+    process::output(unpack.arg(tree), TIME_LIMIT).map(drop)
+}
+
+pub fn unpack_binary(package: &Path, tree: &Path) -> Result<()> {
+    let mut unpack = Command::new("dpkg-deb");
+    process::output(unpack.arg("--extract").arg(package).arg(tree), TIME_LIMIT).map(drop)
+}
+
+/// The version of the source of a package that is installed.
+pub fn installed_version(package: &str) -> Option<String> {
+    let mut query = Command::new("dpkg-query");
+    query.args(["--show", "--showformat=${source:Version}", package]);
+    let version = process::output(&mut query, TIME_LIMIT).ok();
+    version.filter(|it| !it.is_empty())
+}
+
+fn kind_of_binary(package: &str) -> String {
+    match package.split_once(':') {
         Some((_, architecture)) => format!("deb [arch={architecture}]"),
         None => "deb".to_owned(),
-    };
-    let downloads = download(cache, &kind, None, &["download", package])?;
-    let folder = files::temporary_folder_in(&cache.root)?;
-    let mut unpack = Command::new("dpkg-deb");
-    unpack.arg("--extract");
-    unpack.arg(file_ending_in(downloads.path(), ".deb")?);
-    process::output(unpack.arg(folder.path()), TIME_LIMIT)?;
-    Ok(folder)
+    }
+}
+
+/// Puts a list of all suites before those of each.
+fn newest_first(mut lists: Vec<String>) -> Vec<String> {
+    if lists.len() > 1 {
+        lists.insert(0, lists.concat());
+    }
+    lists
 }
 
 /// Fails with the command that installs what is missing. Without dpkg, the build will tell.
@@ -72,17 +112,11 @@ pub fn require_installed<'a>(packages: impl Iterator<Item = &'a str>) -> Result<
     Ok(())
 }
 
-/// Runs `apt-get` in a new folder against one suite after another, since a mirror may lack files
-/// that its index lists. A release comes before its updates.
-fn download(
-    cache: &Cache,
-    kind: &str,
-    release: Option<&str>,
-    arguments: &[&str],
-) -> Result<files::TempDir> {
+/// Runs `apt-get` in a new folder against one source list after another, since a mirror may lack files
+/// that its index lists.
+fn download(cache: &Cache, lists: Vec<String>, arguments: &[&str]) -> Result<files::TempDir> {
     let mut first_failure = None;
-    for lines in suites(kind, release)?.values() {
-        let list: String = lines.iter().map(String::as_str).collect();
+    for list in lists {
         let slot = Key::default().with(&list).hex();
         let state = cache.entry("apt", &slot, &Key::default(), |state| {
             fs::create_dir_all(state.join("lists/partial"))?;
@@ -104,9 +138,9 @@ fn download(
         .unwrap_or_else(|| anyhow!("apt knows no Debian archive; run: apt-get update")))
 }
 
-/// The source-list lines of each Debian suite that the machine uses, or of another release in
-/// the same archive.
-fn suites(kind: &str, release: Option<&str>) -> Result<BTreeMap<String, BTreeSet<String>>> {
+/// The source list of each Debian suite that the machine uses, or of another release in
+/// the same archive. A release comes before its updates.
+fn suites(kind: &str, release: Option<&str>) -> Result<Vec<String>> {
     let mut query = Command::new("apt-get");
     let format = format!(
         "$(REPO_URI) {} $(COMPONENT)",
@@ -123,7 +157,7 @@ fn suites(kind: &str, release: Option<&str>) -> Result<BTreeMap<String, BTreeSet
             lines.insert(format!("{kind} {line}\n"));
         }
     }
-    Ok(suites)
+    Ok(suites.into_values().map(String::from_iter).collect())
 }
 
 fn private_apt(state: &Path) -> Command {
@@ -141,7 +175,7 @@ fn private_apt(state: &Path) -> Command {
     apt
 }
 
-fn file_ending_in(folder: &Path, ending: &str) -> Result<PathBuf> {
+pub fn file_ending_in(folder: &Path, ending: &str) -> Result<PathBuf> {
     let mut paths = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
     let found = paths.find(|path| path.to_string_lossy().ends_with(ending));
     found.with_context(|| format!("apt-get downloaded no {ending} file"))

@@ -9,7 +9,8 @@ pub mod debian;
 pub mod document;
 mod format;
 pub mod job;
-mod tree;
+pub mod tools;
+pub mod tree;
 
 pub use format::{Limits, Metric, Pattern, Recipe, Test, Workload};
 

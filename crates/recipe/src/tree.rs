@@ -26,6 +26,12 @@ impl Tree {
         })
     }
 
+    /// The files and links, each with its name below the root.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        let files = self.entries.iter().filter(|it| !it.file_type().is_dir());
+        files.filter_map(|it| Some((it.path(), it.path().strip_prefix(&self.root).ok()?)))
+    }
+
     /// Covers names, modes and contents, but neither times nor where the root is.
     pub fn digest(&self) -> Result<Key> {
         self.entries.iter().try_fold(Key::default(), |key, entry| {

@@ -8,6 +8,7 @@ pub const PROCESSOR: Processor = Processor {
     name: "aarch64",
     title: "arm64",
     debian_name: "arm64",
+    linux_name: "arm64",
     local_folders: &["=/usr/local/lib/aarch64-linux-gnu", "=/usr/local/lib"],
     libc_header: "gnu/stubs-lp64.h",
     find_clash,

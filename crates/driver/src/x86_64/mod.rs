@@ -7,6 +7,7 @@ pub const PROCESSOR: Processor = Processor {
     name: "x86_64",
     title: "x86-64",
     debian_name: "amd64",
+    linux_name: "x86",
     local_folders: &[
         "=/usr/local/lib/x86_64-linux-gnu",
         "=/usr/local/lib64",

@@ -4,13 +4,17 @@
 #ifndef HAUBERK_INITIAL_STACK_H
 #define HAUBERK_INITIAL_STACK_H
 
+#include "weak.h"
+
 #include <elf.h>
 #include <stdbool.h>
 
 extern const uint64_t *const __hauberk_initial_stack
     __attribute__((weak, visibility("hidden")));
 
-static inline bool has_hardened_entry(void) { return &__hauberk_initial_stack; }
+static inline bool has_hardened_entry(void) {
+  return is_linked(&__hauberk_initial_stack);
+}
 
 // Only for the start of the process: the program may write there later. Null if
 // this module has no such entry.

@@ -21,6 +21,7 @@
 #ifndef __ASSEMBLER__
 
 #include "layout.h"
+#include "weak.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -66,14 +67,6 @@ bool __hauberk_has_waiver(enum waiver);
 
 // Does nothing after its first time.
 void __hauberk_start_guards(void);
-
-// Whether a hidden weak symbol has a definition. gold gives one that has none
-// the address of the module's start.
-static inline bool is_linked(const void *symbol) {
-  extern const char __ehdr_start[] __attribute__((weak, visibility("hidden")));
-  __asm__("" : "+r"(symbol));
-  return symbol && symbol != __ehdr_start;
-}
 
 // Only for the guards that a library never has.
 #define PER_THREAD __thread __attribute__((tls_model("local-exec")))

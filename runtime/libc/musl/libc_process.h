@@ -2,6 +2,8 @@
 #ifndef HAUBERK_LIBC_PROCESS_H
 #define HAUBERK_LIBC_PROCESS_H
 
+#include "weak.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/auxv.h>
@@ -24,7 +26,7 @@ static inline bool ask_libc_for_capabilities(bool may_call_libc,
 // module. Only there can this record of libc's be seen.
 static inline bool is_libc_always_ready(void) {
   extern const char __libc[] __attribute__((weak, visibility("hidden")));
-  return !__libc;
+  return !is_linked(__libc);
 }
 
 // False if in doubt, and musl does not tell.

@@ -21,7 +21,7 @@ pub fn build(workshop: &Workshop, sources: &Sources) -> Result<()> {
     workshop.overlay(&format!("musl/{arch}"), &tree, Path::to_owned)?;
 
     let mut configure = workshop.command("sh", &tree);
-    configure.args(["configure", &format!("--target={}", toolchain.triple())]);
+    configure.args(["./configure", &format!("--target={}", toolchain.triple())]);
     configure.args(["--prefix=/usr", "--syslibdir=/lib", "--disable-wrapper"]);
     configure.args([
         "CC=../bin/cc",

@@ -57,6 +57,7 @@ enum method {
   METHOD_EXEMPT_IGNORELIST,
   METHOD_EXEMPT_NAKED,
   METHOD_EXEMPT_SPECIAL,
+  METHOD_ASSEMBLY,
 };
 // NOLINTEND(performance-enum-size)
 #endif

@@ -4,6 +4,6 @@ include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
 impl Method {
     pub fn is_exempt(self) -> bool {
-        self >= Self::ExemptAttribute
+        (Self::ExemptAttribute..=Self::ExemptSpecial).contains(&self)
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::canary::Guards;
 use crate::map::{CodeMap, Region};
+use crate::musl::Musl;
 use crate::parts::find_wholes;
 use crate::pointers::Routines;
 use crate::processor::Processor;
@@ -9,11 +10,12 @@ use crate::prove::Prover;
 use crate::report::{Check, Function, Kind, Status};
 use crate::scan::{Traits, scan};
 use crate::surroundings::Surroundings;
+use crate::switches::Switches;
 use crate::verdicts::{self, Outcome, Subject};
 use crate::{CheckId, Checks, Rule, toolchain};
 use anyhow::Result;
 use hauberk_code::Unwind;
-use hauberk_elf::{Headers, Image, Machine, Method, Protection, RuntimeNote};
+use hauberk_elf::{Headers, Image, Machine, Method, Protection, Record, RuntimeNote};
 use hauberk_sign::Site;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -59,12 +61,15 @@ fn audit_as<I: Processor>(
     let mut traits = scan::<I>(image, &map, &unwind, routines.as_ref(), &guard_word);
     let mut wholes = find_wholes(&map, &unwind, &traits);
 
+    let musl = Musl::of::<I>(image, headers, &map);
+    let switches = Switches::find::<I>(image, &map, musl.as_ref());
+
     // A file that claims nothing is read only once.
     let claims =
         |(region, traits): (&Region, &Traits)| region.record().is_some() || traits.reads_guard;
     let prover = (map.regions().iter().zip(&traits).any(claims)).then(|| {
         Prover::<I>::new(Surroundings::new::<I>(
-            image, &map, &unwind, note, &traits, guard_word,
+            image, &map, &unwind, note, &traits, guard_word, &switches,
         ))
     });
     // Only the proof of `returns` finds every part, so the other verdicts need it too.
@@ -80,6 +85,8 @@ fn audit_as<I: Processor>(
         map: &map,
         wholes,
         traits,
+        musl,
+        switches: &switches,
         is_rust: verdicts::rust::functions(&map),
         has_section_headers: image.has_section_headers() || image.is_object(),
     };
@@ -87,7 +94,9 @@ fn audit_as<I: Processor>(
         true => prove_guards(prover.as_ref(), &subject),
         false => Vec::new(),
     };
-    let own_code = (kind == Kind::StaticProgram).then(|| toolchain::own_code::<I>(image, &map));
+    let own_code = subject
+        .has_foreign_library()
+        .then(|| toolchain::own_code::<I>(image, &map));
     let own_code = own_code.flatten().map_or(Vec::new(), Vec::from);
 
     let recorded = |id, protection| verdicts::recorded::judge(&subject, id, protection);
@@ -107,7 +116,15 @@ fn audit_as<I: Processor>(
         CheckId::Diversify => Some(recorded(id, Protection::Diversify)),
         CheckId::Cookies => Some(verdicts::guards::cookies(&subject, &guards)),
         CheckId::SignedCalls => Some(verdicts::signed::judge(&subject, image, signed)),
-        CheckId::Canary => Some(verdicts::guards::canary(&subject, &guards, &own_code)),
+        CheckId::Canary => {
+            let early = (subject.musl.as_ref()).map(|it| it.before_canary::<I>(image, &map));
+            Some(verdicts::guards::canary(
+                &subject,
+                &guards,
+                &own_code,
+                &early.unwrap_or_default(),
+            ))
+        }
         CheckId::StackClash => Some(verdicts::stack_clash::judge(&subject)),
         CheckId::PacRet => Some(verdicts::signed_returns::judge(&subject)),
         CheckId::Bti => Some(verdicts::landing_pads::judge::<I>(
@@ -130,9 +147,10 @@ fn prove_returns<I: Processor>(
     map: &CodeMap,
     wholes: &mut BTreeMap<usize, usize>,
 ) -> Vec<Outcome> {
+    let is_unprotected_assembly = |it: &Record| it.is_assembly() && !it.has(Protection::Returns);
     let prove = |region: &Region| match region.record() {
         None => (Status::NoRecord.into(), Vec::new()),
-        Some(record) if record.method == Method::Off => {
+        Some(record) if record.method == Method::Off || is_unprotected_assembly(record) => {
             (Status::Off.into(), prover.evident_parts(record))
         }
         Some(record) if record.method.is_exempt() => {

@@ -6,6 +6,7 @@
 //! files too. Nothing here is shared with the compiler: the two agree only through `docs/formats.md`.
 
 mod aarch64;
+mod assembly;
 mod callees;
 mod canary;
 mod checks;
@@ -14,6 +15,7 @@ mod fortify;
 mod frame;
 mod glibc;
 mod map;
+mod musl;
 mod open_types;
 mod parts;
 mod pointers;
@@ -26,6 +28,7 @@ mod rules;
 mod scan;
 mod shapes;
 mod surroundings;
+mod switches;
 mod toolchain;
 mod verdicts;
 mod x86_64;
@@ -53,7 +56,13 @@ impl Options {
     /// Whether [`audit_headers`] is enough for a file with these headers.
     pub fn is_content_with(self, headers: &Headers) -> bool {
         let is_object = headers.kind == hauberk_elf::Kind::Object;
-        headers.machine.is_none() || !(self.own(headers).checks.reads_code() || is_object)
+        headers.machine.is_none()
+            || !(self.own(headers).checks.reads_code() || is_object || self.doubts_relro(headers))
+    }
+
+    /// In a static program it depends on the C library whether the headers' wish is carried out.
+    fn doubts_relro(self, headers: &Headers) -> bool {
+        self.checks.contains(CheckId::Relro) && headers.is_static && headers.relro
     }
 
     /// Without the checks of other processors' own protections.
@@ -107,6 +116,10 @@ pub fn audit(data: &[u8], options: Options) -> Result<Report> {
         return Ok(not_compiled(kind, options));
     }
     checks.extend(header_checks(&headers, is_fixed, options).chain(foreign));
+    if options.doubts_relro(&headers) && musl::ignores_relro(&image)? {
+        checks.retain(|check| check.id != CheckId::Relro);
+        checks.push(headers::relro_not_applied());
+    }
     checks.sort_by_key(|check| check.id);
     Ok(Report {
         kind,

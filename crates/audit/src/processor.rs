@@ -6,6 +6,7 @@ use crate::map::CodeMap;
 use crate::pointers::Steps;
 use crate::returns::Path;
 use crate::scan::Traits;
+use crate::switches::Part;
 use hauberk_elf::Image;
 use std::ops::Range;
 
@@ -33,6 +34,11 @@ pub trait Processor: Steps {
     /// Whether `code` is a stub of the linker's or a routine of a start file. It `follows_entry` if it
     /// lies directly after the toolchain's `_start`.
     fn is_toolchains(image: &Image, code: &Range<u64>, follows_entry: bool) -> bool;
+
+    /// If the entry only passes the stack and the dynamic section to a function, as musl's does: that.
+    fn after_bare_entry(image: &Image) -> Option<u64>;
+
+    fn part_in_switch(&self) -> Part;
 
     /// The address of `main`, from the instructions of `_start` up to its call.
     fn main_in_start(image: &Image, steps: &[Self]) -> Option<u64>;

@@ -5,6 +5,7 @@
 //! again without the returns that the whole file speaks against. A proof that needs any other call
 //! not to return is undecided.
 
+use crate::assembly::prove_bounds;
 use crate::canary::Guard;
 use crate::map::Region;
 use crate::parts::is_name_of_part;
@@ -58,7 +59,7 @@ impl<'a, 'data, I: Processor> Prover<'a, 'data, I> {
                 recovers: body.and_then(|body| self.prove_body(&body, record)),
             }
         };
-        let proof = attempt(true);
+        let proof = attempt(!record.is_assembly());
         if proof.recovers.is_err() && !proof.further_parts.is_empty() {
             // What looked like a part may be a nameless function, reached by a tail call.
             let whole = attempt(false);
@@ -129,6 +130,9 @@ impl<'a, 'data, I: Processor> Prover<'a, 'data, I> {
     }
 
     fn prove_body(&self, body: &Function<I>, record: &Record) -> Result<bool, Fault> {
+        if record.is_assembly() {
+            prove_bounds(self.file.map, body)?;
+        }
         let attempt = |never_returns: &dyn Fn(Callee) -> bool, callees_pop| {
             let assumptions = Assumptions {
                 never_returns,

@@ -32,7 +32,7 @@ impl Clearance {
     /// That of a return address which has just been stored.
     pub fn unchecked(record: &Record) -> Self {
         match record.method {
-            Method::NoWrite | Method::Mac => Self::Quiet,
+            Method::NoWrite | Method::Mac | Method::Assembly => Self::Quiet,
             _ => Self::Denied(Rule::UncheckedExit),
         }
     }
@@ -156,7 +156,8 @@ impl<'a, 'data, I: Processor> Paths<'a, 'data, I> {
             block: usize::MAX,
             quiet: QuietPaths::default(),
             recovers: false,
-            guessed: false,
+            // Its dead code may be a second entry.
+            guessed: record.is_assembly(),
             unwinding: None,
         };
         (flow.enter(body.entry, &I::Path::at_entry(record))).map_err(|rule| rule.at(body.entry))?;
@@ -214,6 +215,9 @@ impl<'a, 'data, I: Processor> Paths<'a, 'data, I> {
     fn run(&mut self, index: usize, state: &mut I::Path) -> Result<bool, Rule> {
         let instruction = &self.body.instructions[index];
         match instruction.flow() {
+            _ if (self.file.switches).is_at(self.body.entry, instruction.address()) => {
+                dead_end(state)
+            }
             Flow::Invalid => Err(Rule::Undecodable),
             Flow::Call => self.call(index, state),
             Flow::Return => self.leave(instruction, state).map(|()| false),

@@ -29,6 +29,7 @@ const REBUILD: &str = "build it again; if the finding stays, report it as a bug 
 const MARK: &str = "compile every object with -fcf-protection";
 const PROTECT_BRANCHES: &str = "compile every object with -mbranch-protection=standard";
 const MARK_BRANCHES: &str = "compile every object with -mbranch-protection=standard; the C library's start files need the mark too, and Debian 12's lack it";
+const INHERENT: &str = "nothing; it is how the library works";
 const READ: &str = "read the code at that address";
 
 rules! {
@@ -53,6 +54,15 @@ rules! {
         "an exception would leave the frame without a check", REBUILD;
     WrongShape = "wrong-shape", Error,
         "at a call, the frame is not as its personality thunk says", REBUILD;
+    StrayBranch = "stray-branch", Error,
+        "the assembly runs off its end, or branches into the middle of a function",
+        "end each routine with a return, a jump or a trap, and let it share no code";
+    ResumesBuffer = "resumes-buffer", Note, "it jumps where a jmp_buf says, which only the guard of longjmp checks",
+        "keep that guard, and require `guards`";
+    ResumesFrame = "resumes-frame", Note,
+        "the unwinder's jump takes all registers from memory, after the frame was checked", INHERENT;
+    EntersProgram = "enters-program", Note,
+        "the loader jumps once to the entry that the kernel names, before the program runs", INHERENT;
     NeverSet = "never-set", Error,
         "the cookie or canary is not stored before it is checked", REBUILD;
 
@@ -126,6 +136,9 @@ rules! {
     FixedAddress = "fixed-address", Error, "the code loads at a fixed address",
         "compile with -fPIE, and link with -pie";
     NoRelro = "no-relro", Error, "the GOT stays writable", "link with -z relro -z now";
+    RelroNotApplied = "relro-not-applied", Error,
+        "the GOT stays writable, since musl does not protect it in a static program",
+        "link with hauberk-cc, or dynamically";
     LazyBinding = "lazy-binding", Error, "the PLT's slots stay writable", "link with -z now";
     ExecutableStack = "executable-stack", Error, "the stack is executable",
         "link with -z noexecstack, and give assembly a .note.GNU-stack section";
@@ -138,6 +151,8 @@ rules! {
 
     NoCanary = "no-canary", Error, "it lets out the address of a local, and has no canary",
         "compile with -fstack-protector-strong";
+    BeforeCanary = "before-canary", Note,
+        "musl builds it without a canary, as its file runs before the secret is set", INHERENT;
     OtherGuard = "other-guard", Warning, "it seems to have a canary, but not from the C library's guard word",
         "read its code, or compile without the options -mstack-protector-guard";
     ExposedParameter = "exposed-parameter", Note,

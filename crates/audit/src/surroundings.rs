@@ -8,6 +8,7 @@ use crate::parts::is_name_of_part;
 use crate::processor::Processor;
 use crate::rules::{Fault, Rule};
 use crate::scan::Traits;
+use crate::switches::Switches;
 use hauberk_code::{Code, Encoding, Function, Starts, Survey, Unwind};
 use hauberk_elf::{Image, RuntimeNote};
 use rustc_hash::FxHashSet;
@@ -23,6 +24,7 @@ pub struct Surroundings<'a, 'data> {
     pub ends: Vec<bool>,
     /// The addresses by which code names the guard word, if it is a global.
     pub guard_word: Vec<u64>,
+    pub switches: &'a Switches,
     called: FxHashSet<u64>,
     /// Every address that some code names. Few files need it.
     named: OnceLock<Starts>,
@@ -36,6 +38,7 @@ impl<'a, 'data> Surroundings<'a, 'data> {
         note: Option<&'a RuntimeNote>,
         traits: &[Traits],
         guard_word: Vec<u64>,
+        switches: &'a Switches,
     ) -> Self {
         let (tables, code_pointers) = rayon::join(
             || Starts(I::table_starts(image, map, traits).into_iter().collect()),
@@ -52,6 +55,7 @@ impl<'a, 'data> Surroundings<'a, 'data> {
                 code_pointers,
             },
             guard_word,
+            switches,
             ends: Vec::new(),
             called: traits.iter().flat_map(|it| &it.calls).copied().collect(),
             named: OnceLock::new(),

@@ -56,8 +56,9 @@ pub fn routine<I: Processor>(image: &Image, code: &Range<u64>) -> Vec<I> {
 /// In a static program, what comes before the C library: `main`, and the code that was linked
 /// between `_start` and the library's first member, which holds the start-up routine.
 pub fn own_code<I: Processor>(image: &Image, map: &CodeMap) -> Option<[Range<u64>; 2]> {
-    let start: Vec<I> = I::read(image, map.region_at(image.entry())?.code.clone()).collect();
-    let call = start.iter().position(Decoded::is_call)?;
+    let entry = I::after_bare_entry(image).unwrap_or(image.entry());
+    let start: Vec<I> = I::read(image, entry..map.region_at(entry)?.code.end).collect();
+    let call = start.iter().position(|it| it.direct_target().is_some())?;
     let main = I::main_in_start(image, &start[..call])?;
     let start_up = map.region_at(start[call].direct_target()?)?;
     let first = image.entry();

@@ -119,6 +119,11 @@ impl Record {
         self.protections & bit(protection) != 0
     }
 
+    /// Whether no compiler wrote the function, so that it has no variables.
+    pub fn is_assembly(&self) -> bool {
+        self.method == Method::Assembly
+    }
+
     /// Whether its calling convention preserves the window of return addresses.
     pub fn keeps_window(&self) -> bool {
         u32::from(self.protections) & abi::RECORD_NO_WINDOW == 0

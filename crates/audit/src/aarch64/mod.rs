@@ -15,6 +15,7 @@ mod pointers;
 mod returns;
 mod state;
 mod step;
+mod switches;
 mod toolchain;
 mod unwinding;
 mod value;
@@ -22,6 +23,7 @@ mod value;
 use crate::map::CodeMap;
 use crate::processor::Processor;
 use crate::scan::Traits;
+use crate::switches::Part;
 use hauberk_code::Code;
 use hauberk_elf::Image;
 use hauberk_isa::Decoded;
@@ -64,6 +66,14 @@ impl Processor for Instruction {
             self.operation,
             Operation::Landing { calls: true, .. } | Operation::Sign { lands: true }
         )
+    }
+
+    fn after_bare_entry(image: &Image) -> Option<u64> {
+        toolchain::after_bare_entry(image)
+    }
+
+    fn part_in_switch(&self) -> Part {
+        switches::part(self.operation)
     }
 
     fn main_in_start(image: &Image, steps: &[Self]) -> Option<u64> {

@@ -9,7 +9,9 @@ use hauberk_isa::aarch64::Operation::{
     Barrier, Compute, Copy, Filler, Jump, JumpIf, JumpTo, Load, Locate, Nop, Other, Page, Return,
     Set,
 };
-use hauberk_isa::aarch64::{FP, INSTRUCTION_SIZE, Instruction, LR, Operation, PRESERVED, Test, x};
+use hauberk_isa::aarch64::{
+    FP, INSTRUCTION_SIZE, Instruction, LR, Operation, PRESERVED, SP, Test, x,
+};
 use hauberk_isa::{Decoded, Flow, Link};
 use std::ops::Range;
 
@@ -168,6 +170,21 @@ fn is_start(image: &Image) -> bool {
         .map(|it| it.operation)
         .take(2)
         .eq([FP, LR].map(|to| Set { to, value: 0 }))
+}
+
+pub fn after_bare_entry(image: &Image) -> Option<u64> {
+    let entry = is_start(image).then(|| image.entry())?;
+    let room = (image.bytes_from(entry).len() as u64).min(8 * INSTRUCTION_SIZE);
+    let steps = Instruction::read(image, entry..entry + room).filter(|it| !it.is_idle());
+    match Vec::from_iter(steps.map(|it| it.operation))[..] {
+        [_, _, Copy { to, from: SP, .. }, ref rest @ ..] if to == x(0) => {
+            rest.windows(2).find_map(|pair| match *pair {
+                [Compute { to: SP, .. }, Jump(first)] => Some(first),
+                _ => None,
+            })
+        }
+        _ => None,
+    }
 }
 
 pub fn main_in_start(image: &Image, steps: &[Instruction]) -> Option<u64> {

@@ -154,6 +154,9 @@ impl<'a, 'data, I: Steps> Pointers<'a, 'data, I> {
     fn run(&mut self, index: usize, state: &mut State<I::Register>) -> Result<bool, Rule> {
         let instruction = &self.body.instructions[index];
         match instruction.flow() {
+            _ if (self.file.switches).is_at(self.body.entry, instruction.address()) => {
+                return Ok(false);
+            }
             Flow::Invalid => return Err(Rule::Undecodable),
             Flow::Return | Flow::Trap => return Ok(false),
             Flow::Breakpoint => return Ok(!self.body.ends_block(index)),

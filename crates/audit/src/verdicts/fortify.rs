@@ -7,6 +7,15 @@ use crate::{CheckId, Rule};
 use hauberk_elf::Image;
 
 pub fn judge(subject: &Subject, image: &Image) -> Check {
+    if subject.musl.is_some() {
+        let summary = "its C library, musl, has no checked functions to call";
+        return Check::new(
+            CheckId::Fortify,
+            Evidence::Code,
+            Verdict::NotNeeded,
+            summary,
+        );
+    }
     let regions = subject.map.regions();
     let is_rust = &subject.is_rust;
     let others = (0..regions.len()).filter(|&it| regions[it].record().is_none() && !is_rust[it]);
@@ -26,6 +35,7 @@ pub fn judge(subject: &Subject, image: &Image) -> Check {
         let has_any = calls.missed.is_some() || calls.unclear.is_some();
         match (record, calls.missed, calls.unclear) {
             (None, ..) if is_rust[index] => Status::NotNeeded.into(),
+            (Some(record), ..) if record.is_assembly() => Status::NotNeeded.into(),
             (Some(record), ..) if record.fortify_level == 0 => Status::Off.into(),
             (None, Some((at, _)), _) => Outcome::lacking(Rule::Unfortified.at(at)),
             _ if calls.has_checked => Status::Verified.into(),

@@ -2,8 +2,9 @@
 
 use super::{Outcome, Subject, rust};
 use crate::report::{Check, Evidence, Status, Verdict};
-use crate::{CheckId, Kind, Rule};
+use crate::{CheckId, Rule};
 use hauberk_elf::{Protection, Record};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 const HAVING: [Status; 4] = [
@@ -20,6 +21,7 @@ pub fn cookies(subject: &Subject, proofs: &[Option<Outcome>]) -> Check {
         Evidence::Code,
         |index, record| match record {
             None => Status::NoRecord.into(),
+            Some(record) if record.is_assembly() => Status::NotNeeded.into(),
             Some(record) if !record.has(Protection::Cookies) => Status::Off.into(),
             Some(_) => proofs[index].unwrap_or(Status::NotNeeded.into()),
         },
@@ -35,8 +37,14 @@ pub fn cookies(subject: &Subject, proofs: &[Option<Outcome>]) -> Check {
     subject.conclude(check, summary)
 }
 
-/// In a static program, `own_code` is what is not the C library's, if that can be told.
-pub fn canary(subject: &Subject, proofs: &[Option<Outcome>], own_code: &[Range<u64>]) -> Check {
+/// In a static program, `own_code` is what is not the C library's, if that can be told. The
+/// functions that start at `early` are the C library's, and cannot have a canary.
+pub fn canary(
+    subject: &Subject,
+    proofs: &[Option<Outcome>],
+    own_code: &[Range<u64>],
+    early: &BTreeSet<u64>,
+) -> Check {
     let is_on = |record: &Record| record.stack_protector || record.canary;
     let has_any = proofs
         .iter()
@@ -45,6 +53,17 @@ pub fn canary(subject: &Subject, proofs: &[Option<Outcome>], own_code: &[Range<u
     let is_rust = &subject.is_rust;
     let mut check = subject.tally(CheckId::Canary, Evidence::Code, |index, record| {
         match (record, proofs[index]) {
+            (Some(record), _) if record.is_assembly() => Status::NotNeeded.into(),
+            // Not all of musl's functions without one can be told from the program's, so the code decides.
+            (Some(record), _) if !is_on(record) && subject.has_hardened_musl() => {
+                match judge_without(subject, index, false).fault {
+                    None => Status::NotNeeded.into(),
+                    Some(fault) if early.contains(&record.code.start) => {
+                        Outcome::inherent(Rule::BeforeCanary.at(fault.address))
+                    }
+                    Some(_) => Status::Off.into(),
+                }
+            }
             (Some(record), _) if !is_on(record) => Status::Off.into(),
             (Some(_), proof) => proof.unwrap_or(Status::NotNeeded.into()),
             // The C library reads the word for other ends, too.
@@ -114,7 +133,7 @@ fn judge_own_code(check: &mut Check, subject: &Subject, own_code: &[Range<u64>])
     let has = |wanted: &[Status]| own.clone().any(|(_, status)| wanted.contains(status));
     let lacks = has(&[Status::Missing, Status::Off, Status::Failed]);
     let state = match (has(&HAVING), lacks) {
-        _ if subject.kind != Kind::StaticProgram || own.clone().next().is_none() => return,
+        _ if !subject.has_foreign_library() || own.clone().next().is_none() => return,
         (false, true) => {
             check.verdict = Verdict::No;
             "unprotected"

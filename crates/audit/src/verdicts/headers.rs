@@ -47,6 +47,10 @@ pub fn relro(headers: &Headers) -> Check {
     }
 }
 
+pub fn relro_not_applied() -> Check {
+    unmet(CheckId::Relro, Verdict::No, Rule::RelroNotApplied)
+}
+
 pub fn nx(headers: &Headers) -> Check {
     let id = CheckId::Nx;
     let faults = [

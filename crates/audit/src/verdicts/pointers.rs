@@ -10,14 +10,13 @@ use hauberk_elf::Protection;
 pub fn judge(subject: &Subject, outcomes: Option<&[Outcome]>) -> Check {
     let mut check = subject.tally(CheckId::Pointers, Evidence::Code, |index, record| {
         match (record, outcomes) {
-            (_, Some(outcomes)) => outcomes[index],
+            (_, Some(outcomes)) => subject.with_switch(index, outcomes[index]),
             (None, _) => Status::NoRecord.into(),
             (Some(record), _) if !record.has(Protection::Pointers) => Status::Off.into(),
             _ => Status::Undecided.into(),
         }
     });
-    let (verified, total) = (check.count(&[Status::Verified]), check.total());
-    let mut summary = format!("{verified} of {total} functions verified in the machine code");
+    let mut summary = check.share_verified();
     if outcomes.is_none() {
         check.ask_to_rebuild(&mut summary);
     }

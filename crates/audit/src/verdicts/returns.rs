@@ -2,7 +2,8 @@
 
 use super::{Outcome, Subject};
 use crate::CheckId;
-use crate::report::{Check, Evidence, Kind, Status};
+use crate::musl::Musl;
+use crate::report::{Check, Evidence, Status};
 use std::collections::BTreeMap;
 
 /// `outcomes` has one for each region, if any has a record. They prove nothing of an outdated file.
@@ -12,7 +13,7 @@ pub fn judge(subject: &Subject, outcomes: &[Outcome], is_outdated: bool) -> Chec
         let Some(record) = record else {
             return Status::NoRecord.into();
         };
-        let outcome = outcomes[index];
+        let outcome = subject.with_switch(index, outcomes[index]);
         if is_outdated && !matches!(outcome.status, Status::Off | Status::Exempt) {
             return Status::Undecided.into();
         }
@@ -21,12 +22,11 @@ pub fn judge(subject: &Subject, outcomes: &[Outcome], is_outdated: bool) -> Chec
         }
         outcome
     });
-    let (verified, total) = (check.count(&[Status::Verified]), check.total());
-    let mut summary = format!("{verified} of {total} functions verified in the machine code");
+    let mut summary = check.share_verified();
     if is_outdated {
         check.ask_to_rebuild(&mut summary);
     }
-    if subject.kind == Kind::StaticProgram && check.count(&[Status::NoRecord]) > 0 {
+    if subject.has_foreign_library() && check.count(&[Status::NoRecord]) > 0 {
         summary +=
             "; a static program holds the C library, which has no record and is not protected";
     }
@@ -36,6 +36,8 @@ pub fn judge(subject: &Subject, outcomes: &[Outcome], is_outdated: bool) -> Chec
             .map(|(name, count)| format!("{count} {name}"));
         (check.notes).push(format!("by method: {}", Vec::from_iter(each).join(", ")));
     }
+    let library = subject.musl.as_ref().and_then(Musl::note);
+    check.notes.extend(library.map(String::from));
     check.counts.extend(methods);
     subject.conclude(check, summary)
 }

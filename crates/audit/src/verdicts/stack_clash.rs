@@ -16,7 +16,7 @@ pub fn judge(subject: &Subject) -> Check {
         let fault = (frame.leap.map(|at| Rule::UnprobedFrame.at(at)))
             .or(variable.map(|at| Rule::UnprobedAlloca.at(at)));
         match (record, fault) {
-            (Some(record), _) if !record.stack_clash => Status::Off.into(),
+            (Some(record), _) if !record.stack_clash && !record.is_assembly() => Status::Off.into(),
             (Some(_), Some(fault)) => Outcome::broken(fault),
             (None, Some(fault)) => subject.lacking(index, fault),
             (_, None) if frame.probes => Status::Verified.into(),

@@ -1,9 +1,11 @@
 //! Adds up how a file's functions came out in one check.
 
 use crate::map::{CodeMap, Origin, Region};
+use crate::musl::Musl;
 use crate::report::{Check, Evidence, Finding, Function, Owner, Status, Verdict};
 use crate::rules::{Fault, Level, Rule};
 use crate::scan::Traits;
+use crate::switches::Switches;
 use crate::{CheckId, Kind};
 use hauberk_elf::Record;
 use std::collections::BTreeMap;
@@ -31,6 +33,11 @@ impl Outcome {
     /// Of one that does not.
     pub fn lacking(fault: Fault) -> Self {
         Self::of(fault, Status::Missing)
+    }
+
+    /// Of a function of the C library that cannot have it.
+    pub fn inherent(reason: Fault) -> Self {
+        Self::of(reason, Status::Inherent)
     }
 
     /// `recovers` tells whether some check goes on after a violation.
@@ -78,9 +85,28 @@ pub struct Subject<'a> {
     /// For each region, whether rustc compiled it.
     pub is_rust: Vec<bool>,
     pub has_section_headers: bool,
+    pub musl: Option<Musl>,
+    pub switches: &'a Switches,
 }
 
 impl Subject<'_> {
+    pub fn has_hardened_musl(&self) -> bool {
+        self.musl.as_ref().is_some_and(|it| it.is_hardened)
+    }
+
+    /// Whether it is a static program whose C library Hauberk did not compile.
+    pub fn has_foreign_library(&self) -> bool {
+        self.kind == Kind::StaticProgram && !self.has_hardened_musl()
+    }
+
+    /// A proof leaves out the function's [switch](crate::switches), so the outcome must name that.
+    pub fn with_switch(&self, index: usize, outcome: Outcome) -> Outcome {
+        match self.switches.of(self.map.regions()[index].code.start) {
+            Some(switch) if outcome.status == Status::Verified => Outcome::inherent(switch),
+            _ => outcome,
+        }
+    }
+
     pub fn functions(&self) -> Vec<Function> {
         let describe = |(index, region): (usize, &Region)| {
             let whole = &self.map.regions()[*self.wholes.get(&index).unwrap_or(&index)];
@@ -137,7 +163,9 @@ impl Subject<'_> {
             let outcome = judge(index, region.record());
             is_on_somewhere |= match outcome.status {
                 Status::Missing | Status::Off | Status::NoRecord => false,
-                Status::NotNeeded | Status::Undecided => region.record().is_some(),
+                Status::NotNeeded | Status::Undecided | Status::Inherent => {
+                    region.record().is_some_and(|it| !it.is_assembly())
+                }
                 _ => true,
             };
             counts[outcome.status as usize] += 1;
@@ -260,10 +288,20 @@ impl Check {
         }
     }
 
+    /// As in "6 of 8 functions verified in the machine code".
+    pub(crate) fn share_verified(&self) -> String {
+        let (verified, total) = (self.count(&[Status::Verified]), self.total());
+        let summary = format!("{verified} of {total} functions verified in the machine code");
+        match self.count(&[Status::Inherent]) {
+            0 => summary,
+            count => format!("{summary}, and {count} but for a jump that is named below"),
+        }
+    }
+
     /// As in "on in 6 of 8 functions; no record of 2".
     pub(crate) fn spread(&self) -> String {
         let unrecorded = self.count(&[Status::NoRecord]);
-        let on = self.total() - unrecorded - self.count(&[Status::Off]);
+        let on = self.total() - unrecorded - self.count(&[Status::Off, Status::Inherent]);
         let summary = format!("on in {on} of {} functions", self.total());
         match unrecorded {
             0 => summary,

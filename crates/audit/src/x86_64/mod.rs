@@ -17,6 +17,7 @@ mod pointers;
 mod returns;
 mod state;
 mod step;
+mod switches;
 mod tables;
 mod toolchain;
 mod unwinding;
@@ -25,6 +26,7 @@ mod window;
 use crate::map::CodeMap;
 use crate::processor::Processor;
 use crate::scan::Traits;
+use crate::switches::Part;
 use hauberk_code::decode;
 use hauberk_elf::Image;
 use hauberk_isa::Decoded;
@@ -62,6 +64,14 @@ impl Processor for Instruction {
 
     fn is_toolchains(image: &Image, code: &Range<u64>, follows_entry: bool) -> bool {
         toolchain::is_toolchains(image, code, follows_entry)
+    }
+
+    fn after_bare_entry(image: &Image) -> Option<u64> {
+        toolchain::after_bare_entry(image)
+    }
+
+    fn part_in_switch(&self) -> Part {
+        switches::part(self)
     }
 
     fn main_in_start(_: &Image, steps: &[Self]) -> Option<u64> {

@@ -4,7 +4,9 @@ use crate::toolchain::{LONGEST_ROUTINE, ends_stub, routine};
 use hauberk_code::decode;
 use hauberk_elf::Image;
 use hauberk_isa::Decoded;
-use iced_x86::Mnemonic::{Call, Cmp, Jmp, Ldmxcsr, Lea, Lfence, Mov, Or, Pause, Ret, Stmxcsr, Xor};
+use iced_x86::Mnemonic::{
+    And, Call, Cmp, Jmp, Ldmxcsr, Lea, Lfence, Mov, Or, Pause, Ret, Stmxcsr, Xor,
+};
 use iced_x86::{Instruction, Register};
 use std::ops::Range;
 
@@ -33,7 +35,9 @@ pub fn is_toolchains(image: &Image, code: &Range<u64>, follows_entry: bool) -> b
     let steps: Vec<Instruction> = routine(image, code);
     match Vec::from_iter(steps.iter().map(Instruction::mnemonic))[..] {
         // `_start`, and libc's empty stub for relocation after it.
-        [Xor, ..] if code.start == image.entry() => steps[0].op0_register() == Register::EBP,
+        [Xor, ..] if code.start == image.entry() => {
+            steps[0].op0_register().full_register() == Register::RBP
+        }
         [Ret] => follows_entry,
         // `set_fast_math`.
         [Stmxcsr, Or, Ldmxcsr, Ret] => true,
@@ -45,6 +49,20 @@ pub fn is_toolchains(image: &Image, code: &Range<u64>, follows_entry: bool) -> b
         }
         _ => false,
     }
+}
+
+pub fn after_bare_entry(image: &Image) -> Option<u64> {
+    let steps = hauberk_isa::decode(image.bytes_from(image.entry()), image.entry());
+    let steps = Vec::from_iter(steps.filter(|it| !it.is_idle()).take(5));
+    let shape = steps.iter().map(|it| (it.mnemonic(), it.op0_register()));
+    let expected = [
+        (Xor, Register::RBP),
+        (Mov, Register::RDI),
+        (Lea, Register::RSI),
+        (And, Register::RSP),
+        (Call, Register::None),
+    ];
+    shape.eq(expected).then(|| steps[4].direct_target())?
 }
 
 pub fn main_in_start(steps: &[Instruction]) -> Option<u64> {

@@ -5,6 +5,7 @@
 //! beside the files of `describe`. The settings for each project's own build system are in
 //! `share/hauberk/sysroot`.
 
+mod assembly;
 mod describe;
 mod files;
 mod options;

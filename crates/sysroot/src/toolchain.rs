@@ -4,6 +4,7 @@ use crate::Options;
 use anyhow::{Context, Result, anyhow, ensure};
 use hauberk_driver::toolchain::{Clang, LLVM_VERSION};
 use hauberk_driver::{Libc, Processor, sysroot};
+use hauberk_elf::Protection;
 use hauberk_host::files::{self, shown};
 use hauberk_host::process::{self, Bounds};
 use hauberk_recipe::cache::{Cache, Entry, Key};
@@ -35,6 +36,8 @@ pub struct Toolchain {
     pub processor: &'static Processor,
     /// None for plain clang.
     pub preset: Option<String>,
+    /// Those that the preset and the user's flags leave on.
+    pub protections: Vec<Protection>,
     pub users_flags: Vec<String>,
     /// `share/hauberk/sysroot`.
     pub kit: PathBuf,
@@ -71,6 +74,7 @@ impl Toolchain {
         let mut toolchain = Self {
             processor: options.processor,
             preset: (!options.plain).then(|| options.preset.clone()),
+            protections: Vec::new(),
             users_flags: split_flags(&options.flags)?,
             kit,
             compiler: clang.path.clone(),
@@ -90,7 +94,7 @@ impl Toolchain {
             toolchain.compiler = entry.path.join(COMPILING_FILES[0]);
             (toolchain.linking, toolchain._snapshot) = (whole, Some(entry));
         }
-        toolchain.probe()?;
+        toolchain.protections = toolchain.probe()?;
         Ok(toolchain)
     }
 
@@ -134,8 +138,8 @@ impl Toolchain {
         Ok(())
     }
 
-    /// A wrong flag is far clearer here than in the log of a configure script.
-    fn probe(&self) -> Result<()> {
+    /// A wrong flag is far clearer here than in the log of a configure script. Gives the protections that are on.
+    fn probe(&self) -> Result<Vec<Protection>> {
         let mut command = Self::command(&self.compiler);
         command.args(self.flags()).args(&self.users_flags);
         command.args(["-nostdinc", "-E", "-dM", "-xc", "/dev/null"]);
@@ -145,14 +149,16 @@ impl Toolchain {
             "the compiler refuses the preset or the flags{}",
             finished.log()
         );
+        let macros = finished.text();
+        let is_on =
+            |it: &Protection| macros.contains(&format!("__HAUBERK_{}__", it.name().to_uppercase()));
         let has_seed = |flag: &String| flag.starts_with("-fhauberk-seed=");
         ensure!(
-            !finished.text().contains("__HAUBERK_DIVERSIFY__")
-                || self.users_flags.iter().any(has_seed),
+            !is_on(&Protection::Diversify) || self.users_flags.iter().any(has_seed),
             "`diversify` needs a seed, so that the sysroot can be built again; \
              add --flags=-fhauberk-seed=NUMBER, and keep the number secret"
         );
-        Ok(())
+        Ok(Protection::ALL.into_iter().filter(is_on).collect())
     }
 }
 
@@ -171,5 +177,8 @@ fn own_digest() -> String {
         include_str!("parts/llvm.rs"),
         include_str!("parts/musl.rs"),
     ];
-    Key::default().with_all(code).hex()
+    Key::default()
+        .with_all(code)
+        .with_all(crate::assembly::CODE)
+        .hex()
 }

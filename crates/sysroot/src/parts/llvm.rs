@@ -3,9 +3,9 @@
 //! CMake would compile each source twice, for the archive and for the shared library. So it builds
 //! only the archives, as position-independent code, and the shared libraries are linked from those.
 
-use crate::files;
 use crate::sources::Sources;
 use crate::workshop::{Workshop, joined};
+use crate::{assembly, files};
 use anyhow::Result;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -129,6 +129,7 @@ fn unpack(workshop: &Workshop, sources: &Sources) -> Result<PathBuf> {
     for folder in ["generic", workshop.toolchain.processor.name] {
         workshop.overlay(&format!("llvm/{folder}"), &tree, Path::to_owned)?;
     }
+    assembly::protect_llvm(workshop, &tree, BUILTINS)?;
     Ok(tree)
 }
 

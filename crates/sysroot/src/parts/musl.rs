@@ -1,8 +1,8 @@
 //! musl, by its own configure script and Makefile.
 
-use crate::files;
 use crate::sources::Sources;
 use crate::workshop::Workshop;
+use crate::{assembly, files};
 use anyhow::Result;
 use std::path::Path;
 
@@ -19,6 +19,7 @@ pub fn build(workshop: &Workshop, sources: &Sources) -> Result<()> {
         }
     })?;
     workshop.overlay(&format!("musl/{arch}"), &tree, Path::to_owned)?;
+    assembly::protect_musl(workshop, &tree)?;
 
     let mut configure = workshop.command("sh", &tree);
     configure.args(["./configure", &format!("--target={}", toolchain.triple())]);

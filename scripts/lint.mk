@@ -8,7 +8,7 @@ sources = $(shell find .ci abi compiler corpus crates examples kernel planner ru
 C_FILES := $(call sources,-name '*.c' -o -name '*.cpp')
 HEADERS := $(call sources,-name '*.h')
 TIDY_CONFIGS := .clang-tidy $(call sources,-name .clang-tidy)
-SHELL_SCRIPTS = kernel/tests/lib.sh $(shell grep -lE '^\#!.*\b(ba)?sh\b' $(call sources,-perm -u+x -o -name '*.sh'))
+SHELL_SCRIPTS = kernel/tests/lib.sh $(shell grep -lE '^\#!.*\b(ba)?sh\b' $(call sources,-perm -u+x -o -name '*.sh') share/hauberk/sysroot/files/*)
 
 .PHONY: lint lint-rust lint-format lint-scripts
 # The precompiled header would slow clang-tidy down, so all that needs Clang's headers is one unit here.

@@ -62,6 +62,16 @@ test-glibc: all set-up-tests
 	@for release in $(RELEASES); do scripts/test-glibc $$release tests/runtime tests/guards \
 	  tests/pointers/guest tests/pointers/store || exit; done
 
+SYSROOT_ARCH = $(or $(PROCESSOR),$(HOST_ARCH))
+BUILD_SYSROOT = $(BIN)/hauberk sysroot --target $(SYSROOT_ARCH)-linux-musl -o build/sysroot-$(SYSROOT_ARCH)
+.PHONY: sysroots test-sysroot
+sysroots: all set-up-tests
+	$(BUILD_SYSROOT)
+	$(BUILD_SYSROOT)-plain --plain
+
+test-sysroot: sysroots
+	PROCESSOR=$(SYSROOT_ARCH) scripts/run-lit tests/sysroot
+
 LINUXES ?= 6.1 6.12
 HOST_TESTS ?= $(addprefix tests/run/,new-code.c process-one.c service.c key.c)
 test-hosts: all set-up-tests

@@ -18,7 +18,8 @@ import machine  # noqa: E402
 config.name = "hauberk"
 config.test_format = machine.Format(execute_external=True)
 config.suffixes = [".c", ".cpp", ".ll", ".mir", ".test"]
-config.excludes = ["Inputs"]
+# tests/sysroot is a slow tier, which runs only if it is named.
+config.excludes = ["Inputs", "sysroot"]
 config.test_source_root = str(TESTS)
 
 config.environment["PATH"] = os.pathsep.join(

@@ -63,6 +63,7 @@ fn musl(cache: &Cache, package: &str, tree: &Path) -> Result<String> {
 /// Without Debian's patches, which serve its packaging and other processors. An archive keeps only
 /// its latest version, which may be newer than the clang that is installed.
 fn llvm(cache: &Cache, package: &str, version: Option<&str>, tree: &Path) -> Result<String> {
+    tools::require(&[Tool("xz", "xz-utils")])?;
     let download = |name: &str| debian::download_newest_source(cache, name);
     let exact = version.and_then(|it| download(&format!("{package}={it}")).ok());
     let downloads = exact.map_or_else(|| download(package), Ok)?;

@@ -7,7 +7,6 @@ use anyhow::{Context, Result, ensure};
 use hauberk_host::files::{self, folder_of, shown};
 use hauberk_host::process::{self, Bounds};
 use hauberk_recipe::cache::{Cache, Key};
-use hauberk_recipe::tools::{self, Tool};
 use hauberk_recipe::tree::Tree;
 use sha2::{Digest, Sha256};
 use std::fs;
@@ -59,7 +58,6 @@ pub fn sha256(path: &Path) -> Result<String> {
 
 /// The tarball has one folder at its top, of any name.
 pub fn unpack(project: Project, tarball: &Path, tree: &Path) -> Result<()> {
-    tools::require(&[Tool("tar", "tar")])?;
     let staged = files::temporary_folder_in(folder_of(tree))?;
     let mut members = project.members();
     if let Project::Linux(_) = project {

@@ -1,0 +1,5 @@
+project('sample', 'c', 'cpp')
+assert(not dependency('zlib', required: false).found())
+assert(meson.get_compiler('c').run('int main(void) { return 0; }').returncode() == 0)
+part = shared_library('part', 'part.c')
+test('main', executable('main', 'main.cpp', link_with: part, dependencies: [dependency('answer'), dependency('threads')]))

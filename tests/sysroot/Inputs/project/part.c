@@ -1,0 +1,1 @@
+int call(int (*function)(void)) { return function(); }

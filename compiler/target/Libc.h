@@ -16,16 +16,20 @@ struct Libc {
   /// The functions that its headers call to end the process.
   Names Aborts;
   /// What FORTIFY calls in the place of any longjmp. But for its check, that is
-  /// siglongjmp.
+  /// siglongjmp. Empty if there is none.
   llvm::StringLiteral CheckedLongjmp;
   /// The macro with the level of FORTIFY that the headers have settled on.
   llvm::StringLiteral FortifyLevel;
   /// The words that FORTIFY leaves in preprocessed source, from these levels.
   Names WordsOfLevel1, WordsOfLevel2;
+  /// The linker's symbols for the tables of constructors and destructors, if
+  /// the runtime for this libc signs their entries.
+  Names SignedTables = {};
 
   bool isLongjmp(llvm::StringRef Symbol) const {
-    return Symbol == CheckedLongjmp || Symbol == "longjmp" ||
-           Symbol == "_longjmp" || Symbol == "siglongjmp";
+    return (!Symbol.empty() && Symbol == CheckedLongjmp) ||
+           Symbol == "longjmp" || Symbol == "_longjmp" ||
+           Symbol == "siglongjmp";
   }
 };
 

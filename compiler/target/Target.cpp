@@ -3,6 +3,7 @@
 #include "target/Libc.h"
 #include "target/aarch64/Arm64.h"
 #include "target/glibc/Glibc.h"
+#include "target/musl/Musl.h"
 #include "target/x86_64/X86.h"
 
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -67,7 +68,9 @@ MCRegister DeadRegisters::pick(ArrayRef<MCRegister> All, Random &Dice) const {
   return All[Index];
 }
 
-const Libc &Libc::of(const Triple &) { return glibc::Facts; }
+const Libc &Libc::of(const Triple &Target) {
+  return Target.isMusl() ? musl::Facts : glibc::Facts;
+}
 
 bool hauberk::hasVectorRegisters(const MachineFunction &MF) {
   return MF.getSubtarget().getTargetLowering()->isTypeLegal(MVT::v2i64);

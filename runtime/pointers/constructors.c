@@ -3,7 +3,7 @@
 
 #include "pointers/constructors.h"
 
-#include "initial_stack.h"
+#include "libc_facts.h"
 #include "pointers/tags.h"
 
 #pragma GCC visibility push(hidden)
@@ -17,7 +17,7 @@ static void sign_table(const uint64_t *slot, const uint64_t *end) {
 }
 
 void __hauberk_sign_constructors(void) {
-  if (!has_hardened_entry())
+  if (!LIBC_MAY_BE_HARDENED)
     return;
   sign_table(__init_array_start, __init_array_end);
   sign_table(__fini_array_start, __fini_array_end);

@@ -7,7 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-// Gives tags to this module's tables, if a hardened libc in it may walk them.
+// Gives tags to this module's tables, if libc may be a hardened one.
 void __hauberk_sign_constructors(void);
 
 // Whether the dynamic section of a module leads to this function. The loader

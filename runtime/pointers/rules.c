@@ -2,6 +2,7 @@
 // docs/pointers.md gives the rules. The processor's pointers.S comes here when
 // its short way does not lead to an answer.
 
+#include "libc_facts.h"
 #include "pointers/alarm.h"
 #include "pointers/constructors.h"
 #include "pointers/foreign.h"
@@ -53,7 +54,8 @@ static bool fits_weaker_check(uint64_t value, uint64_t site) {
     break;
   }
   return is_target(value, label) ||
-         (label == CONSTRUCTOR_LABEL && __hauberk_is_constructor(value)) ||
+         (LIBC_MAY_BE_HARDENED && label == CONSTRUCTOR_LABEL &&
+          __hauberk_is_constructor(value)) ||
          __hauberk_is_foreign_code(value) ||
          ((site & (SITE_FOREIGN | SITE_STRICT)) == SITE_FOREIGN &&
           __hauberk_points_to_code(value) && is_read_as_data(value));

@@ -3,6 +3,7 @@
 #include "common/Annotations.h"
 #include "common/Step.h"
 #include "pointers/graph/TypeGraph.h"
+#include "target/Libc.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/Object/ModuleSymbolTable.h"
@@ -78,6 +79,9 @@ static std::set<Edge> edgesFor(const Module &M, const TypeGraph &Graph) {
     uint32_t Node =
         hashOfName(GlobalValue::dropLLVMManglingEscape(Global.getName()));
     Live.insert(Node);
+    if (is_contained(Libc::of(M.getTargetTriple()).SignedTables,
+                     Global.getName()))
+      IsNeeded = false;
     // No other file counts on an inline function's definition.
     if (Graph.Names.count(Node) || (IsNeeded ? !edgesFrom(Graph, Node).empty()
                                              : !Global.hasLinkOnceLinkage()))

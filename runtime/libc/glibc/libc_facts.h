@@ -44,6 +44,8 @@
 // From this size on, malloc may give a block a mapping of its own.
 #define LIBC_MAY_BE_MAPPED (128 << 10)
 
+#define LIBC_MAY_BE_HARDENED false
+
 extern char **libc_environment __asm__("__environ") __attribute__((weak));
 
 // False if it is not known.

@@ -20,6 +20,9 @@
 // From this size on, malloc gives each block a mapping of its own.
 #define LIBC_MAY_BE_MAPPED (128 << 10)
 
+// The sysroot's is, and then checks each constructor that it calls.
+#define LIBC_MAY_BE_HARDENED true
+
 extern char **libc_environment __asm__("__environ") __attribute__((weak));
 
 #pragma weak pthread_self

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stddef.h>
 
 static long (*from_vdso)(unsigned *, unsigned *, void *);
 

@@ -2,6 +2,7 @@
 """Prints docs/security.md with a fresh table: each row's test, built and run with each defence.
 
 With PROCESSOR=aarch64 the page is docs/arm64.md. Run it through scripts/on-arm64 then.
+The last column needs two sysroots: a hardened one, and a plain one for its controls.
 """
 
 import argparse
@@ -18,7 +19,7 @@ import tempfile
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -65,6 +66,7 @@ class Defence:
     alarms: tuple[tuple[signal.Signals, bytes], ...] = ()
     # Whether its tags are so short that one run may fit by chance.
     has_luck: bool = False
+    sysroot: Path | None = None
 
 
 CANARY = (signal.SIGABRT, b"stack smashing detected")
@@ -77,6 +79,7 @@ BRANCH_PROTECTION = Defence(
     (CLANG, FULL_RELRO, "-mbranch-protection=standard"),
     has_luck=True,
 )
+DEFAULT = Defence("`default`", (HAUBERK, "-fhauberk=default"), (REPORT, CANARY))
 DEFENCES = (
     Defence("Stack protector", (CLANG, FULL_RELRO, "-fstack-protector-all"), (CANARY,)),
     Defence("SafeStack", (CLANG, FULL_RELRO, "-fsanitize=safe-stack")),
@@ -85,7 +88,7 @@ DEFENCES = (
     ),
     *([BRANCH_PROTECTION] if IS_ARM64 else []),
     Defence("`light`", (HAUBERK, "-fhauberk=light"), (REPORT, CANARY)),
-    Defence("`default`", (HAUBERK, "-fhauberk=default"), (REPORT, CANARY)),
+    DEFAULT,
     Defence("`max`", (HAUBERK, "-fhauberk=max"), (REPORT, CANARY)),
 )
 
@@ -99,6 +102,7 @@ class Row:
     case: str = "only"
     flags: Sequence[str] = ()
     unhardened: str | None = None
+    only_glibc: bool = False
 
 
 @functools.cache
@@ -114,9 +118,13 @@ def compile_once(folder: Path, *command: str) -> str:
 def build(row: Row, defence: Defence, folder: Path) -> str:
     arguments = [*row.flags, str(TESTS / row.test)]
     if row.test.endswith(".cpp"):
-        arguments += ["-std=c++20", "-lstdc++"]
+        arguments += ["-std=c++20", "-lc++" if defence.sysroot else "-lstdc++"]
     if row.unhardened:
         arguments.append(compile_once(folder, CLANG, "-c", str(TESTS / row.unhardened)))
+    if root := defence.sysroot:
+        arguments += [f"--target={PROCESSOR}-linux-musl", f"--sysroot={root}"]
+        arguments += [f"-Wl,--dynamic-linker={root}/lib/ld-musl-{PROCESSOR}.so.1"]
+        arguments += [f"-Wl,-rpath,{root}/usr/lib"]
     return compile_once(folder, *defence.command, *arguments)
 
 
@@ -160,39 +168,56 @@ def line(*cells: str) -> str:
     return f"| {' | '.join(cells)} |\n"
 
 
-def table(rows_file: Path, folder: Path) -> Iterator[str]:
-    yield line("Corruption", *(defence.title for defence in DEFENCES))
-    yield "|---" * (1 + len(DEFENCES)) + "|\n"
+def cells(row: Row, control: Defence, defences: Sequence[Defence], folder: Path) -> list[str]:
+    if control.sysroot and row.only_glibc:
+        return ["not in musl"]
+    if (outcome := cell(row, control, folder)) != Outcome.DIVERTED:
+        raise TableError(f"{row.test}: the control must be diverted, but is: {outcome}")
+    return [cell(row, defence, folder) for defence in defences]
+
+
+def table(rows_file: Path, sysroots: Sequence[Path], folder: Path) -> Iterator[str]:
+    # Each control with the defences that it serves.
+    parts: list[tuple[Defence, Sequence[Defence]]] = [(CONTROL, DEFENCES)]
+    if sysroots:
+        hardened, plain = (root.resolve() for root in sysroots)
+        # Hauberk's driver knows the flags of a sysroot.
+        command = (HAUBERK, "-fhauberk=none", *CONTROL.command[1:])
+        whole = replace(DEFAULT, title="`default`, on the sysroot", sysroot=hardened)
+        parts.append((replace(CONTROL, command=command, sysroot=plain), [whole]))
+    titles = [defence.title for _, defences in parts for defence in defences]
+    yield line("Corruption", *titles)
+    yield "|---" * (1 + len(titles)) + "|\n"
     for group, entries in tomllib.loads(rows_file.read_text()).items():
         yield line(f"*{group}*")
         for row in (Row(**entry) for entry in entries):
-            if (control := cell(row, CONTROL, folder)) != Outcome.DIVERTED:
-                raise TableError(f"{row.test}: the control must be diverted, but is: {control}")
-            cells = (cell(row, defence, folder) for defence in DEFENCES)
-            yield line(f"[{row.title}](../tests/{row.test})", *cells)
+            texts = (text for part in parts for text in cells(row, *part, folder))
+            yield line(f"[{row.title}](../tests/{row.test})", *texts)
 
 
-def fresh_page(rows_file: Path) -> str:
+def fresh_page(rows_file: Path, sysroots: Sequence[Path]) -> str:
     before, _, rest = PAGE.read_text().partition(BEGIN)
     _, found, after = rest.partition(END)
     if not found:
         raise TableError(f"{PAGE} needs these lines around the table:\n{BEGIN}{END}")
     # The system's folder for temporary files may forbid running programs.
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
-        return f"{before}{BEGIN}\n{''.join(table(rows_file, Path(folder)))}\n{END}{after}"
+        lines = "".join(table(rows_file, sysroots, Path(folder)))
+    return f"{before}{BEGIN}\n{lines}\n{END}{after}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write", action="store_true", help="replace the page instead")
     parser.add_argument("--rows", type=Path, default=TESTS / "security/Inputs/rows.toml")
+    parser.add_argument("--sysroots", type=Path, nargs=2, default=(), metavar=("HARDENED", "PLAIN"))
     options = parser.parse_args()
 
     os.environ.pop("HAUBERK_FLAGS", None)
     os.environ.update(PATH=CROSS_PATH + NATIVE_PATH, NATIVE_PATH=NATIVE_PATH, PROCESSOR=PROCESSOR)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
-        page = fresh_page(options.rows)
+        page = fresh_page(options.rows, options.sysroots)
     except (TableError, OSError, subprocess.TimeoutExpired) as error:
         sys.exit(f"{parser.prog}: {error}")
     if options.write:

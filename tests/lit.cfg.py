@@ -53,3 +53,9 @@ if machine.CROSS:
     LIBRARIES = ROOT / "build" / "arm64-libraries" / "usr" / "lib" / "aarch64-linux-gnu"
     config.environment["LD_LIBRARY_PATH"] = str(LIBRARIES)
     config.environment |= {name: os.environ[name] for name in ("QEMU_CPU", "QEMU_LD_PREFIX")}
+
+if machine.LIBC != "glibc":
+    config.test_exec_root += f"-{machine.LIBC}{'-static' if machine.STATIC else ''}"
+    if machine.LIBC == "sysroot" and not machine.SYSROOT.is_dir():
+        lit_config.fatal(f"{machine.SYSROOT} is missing. `make test-sysroot` builds it.")
+    machine.use_musl(config)

@@ -27,22 +27,28 @@ using namespace hauberk::zero;
 #define DEBUG_TYPE "hauberk-zero"
 ALWAYS_ENABLED_STATISTIC(NumFillsKept, "Fills turned into code");
 
-/// The bitcode of the routines. The build makes it for each processor whose
-/// libc it finds, and it is empty for any other.
+/// The bitcode of the routines. The build makes it for both C libraries of each
+/// processor whose headers it finds, and it is empty for any other.
 static ArrayRef<unsigned char> routinesFor(const Triple &Target) {
 #if __has_embed("x86_64/runtime/zero/heap.bc")
   alignas(uint32_t) static constexpr unsigned char ForX86[] = {
 #embed "x86_64/runtime/zero/heap.bc"
   };
+  alignas(uint32_t) static constexpr unsigned char ForX86Musl[] = {
+#embed "x86_64-musl/runtime/zero/heap.bc"
+  };
   if (Target.getArch() == Triple::x86_64)
-    return ForX86;
+    return Target.isMusl() ? ArrayRef(ForX86Musl) : ArrayRef(ForX86);
 #endif
 #if __has_embed("aarch64/runtime/zero/heap.bc")
   alignas(uint32_t) static constexpr unsigned char ForArm64[] = {
 #embed "aarch64/runtime/zero/heap.bc"
   };
+  alignas(uint32_t) static constexpr unsigned char ForArm64Musl[] = {
+#embed "aarch64-musl/runtime/zero/heap.bc"
+  };
   if (Target.getArch() == Triple::aarch64)
-    return ForArm64;
+    return Target.isMusl() ? ArrayRef(ForArm64Musl) : ArrayRef(ForArm64);
 #endif
   return {};
 }

@@ -47,6 +47,8 @@ struct __attribute__((aligned(KEY_PAGE_SIZE))) guard_state {
   // Whether other modules' calls get past a guard. A version script can hide
   // it.
   bool misses_signals, misses_jumps, misses_contexts;
+  // Whether libc checks the functions that it calls back.
+  bool has_hardened_libc;
 };
 extern struct guard_state __hauberk_guards;
 
@@ -70,6 +72,9 @@ void __hauberk_start_guards(void);
 
 // Only for the guards that a library never has.
 #define PER_THREAD __thread __attribute__((tls_model("local-exec")))
+
+// Any deeper cleanup handlers are registered as they are.
+enum { NESTED_CLEANUPS = 8 };
 
 // The section tells the audit so.
 #define NEVER_COMES_BACK __attribute__((section(".text.hauberk.jumps")))

@@ -176,11 +176,18 @@ static sighandler_t install(__typeof__(signal) *real, int number,
                        : old;
 }
 
-#define GUARD_SIGNAL(name)                                                     \
+#define GUARD_SIGNAL_BY(name, real)                                            \
   DECLARE_GUARD(name);                                                         \
   sighandler_t guard_##name(int number, sighandler_t handler) {                \
-    return is_guarded(number) ? install(NEXT(name), number, handler, CALLER)   \
-                              : NEXT(name)(number, handler);                   \
+    return is_guarded(number) ? install(NEXT(real), number, handler, CALLER)   \
+                              : NEXT(real)(number, handler);                   \
   }
-
+#define GUARD_SIGNAL(name) GUARD_SIGNAL_BY(name, name)
 EACH_LIKE_SIGNAL(GUARD_SIGNAL)
+
+// To name an alias would bring libc's `signal` into a static program that has
+// its own.
+#ifdef EACH_ALIAS_OF_SIGNAL
+#define GUARD_ALIAS(name) GUARD_SIGNAL_BY(name, signal)
+EACH_ALIAS_OF_SIGNAL(GUARD_ALIAS)
+#endif

@@ -9,8 +9,6 @@
 
 #include <setjmp.h>
 
-__typeof__(longjmp) LIBC_CHECKED_LONGJMP;
-
 // A library has no start-up of its own, and no signal stacks.
 #pragma weak __hauberk_guards
 
@@ -50,9 +48,8 @@ static bool follows_unguarded_setjmp(uintptr_t next) {
       __hauberk_find_module(next, &found) ? &found : NULL;
   uintptr_t slot = slot_of_call(bytes_at, module, next);
   uintptr_t callee = slot ? bytes_at(module, slot, sizeof callee) : 0;
-  return callee == (uintptr_t)NEXT(setjmp) ||
-         callee == (uintptr_t)NEXT(_setjmp) ||
-         callee == (uintptr_t)NEXT(LIBC_SIGSETJMP);
+#define OR_IS_CALLEE(name) || callee == (uintptr_t)NEXT(name)
+  return false EACH_LIKE_SETJMP(OR_IS_CALLEE);
 }
 
 static bool may_lack_seal(void) {
@@ -64,7 +61,7 @@ static bool is_valid_copy(const jmp_buf buffer, uintptr_t place,
   const uint64_t *slot = origin_in(buffer);
   saved->origin = *slot;
   return has_seal(buffer, place, saved) &&
-         is_programs_copy(saved->origin, slot, place, next);
+         is_programs_copy(saved->origin, slot, filler_of(buffer, place), next);
 }
 
 static void check(const jmp_buf buffer, uintptr_t next) {
@@ -72,19 +69,11 @@ static void check(const jmp_buf buffer, uintptr_t next) {
   uintptr_t place = read_jump_buffer(buffer, &saved);
   if (!has_seal(buffer, place, &saved) &&
       !is_valid_copy(buffer, place, &saved, next) &&
-      !(may_lack_seal() && follows_unguarded_setjmp(place)))
+      !(may_lack_seal() &&
+        follows_unguarded_setjmp(unsealed_filler_of(&saved, place))))
     __hauberk_guard_alarm("jump buffer", "longjmp", next);
   if (is_linked((void *)__hauberk_leave_handlers))
     __hauberk_leave_handlers(stack_pointer_of(&saved));
-}
-
-// libc lets a handler jump down from an alternate stack, but asks the kernel,
-// which knows only ours.
-static __typeof__(longjmp) *fortified(void) {
-  return is_linked((void *)__hauberk_is_on_own_stack) &&
-                 __hauberk_is_on_own_stack()
-             ? NEXT(siglongjmp)
-             : NEXT(LIBC_CHECKED_LONGJMP);
 }
 
 #define GUARD_LONGJMP(name, next)                                              \
@@ -98,6 +87,22 @@ static __typeof__(longjmp) *fortified(void) {
 GUARD_LONGJMP(longjmp, NEXT(longjmp))
 GUARD_LONGJMP(_longjmp, NEXT(_longjmp))
 GUARD_LONGJMP(siglongjmp, NEXT(siglongjmp))
+
+#ifdef LIBC_CHECKED_LONGJMP
+
+__typeof__(longjmp) LIBC_CHECKED_LONGJMP;
+
+// libc lets a handler jump down from an alternate stack, but asks the kernel,
+// which knows only ours.
+static __typeof__(longjmp) *fortified(void) {
+  return is_linked((void *)__hauberk_is_on_own_stack) &&
+                 __hauberk_is_on_own_stack()
+             ? NEXT(siglongjmp)
+             : NEXT(LIBC_CHECKED_LONGJMP);
+}
+
 // This step expands the name.
 #define GUARD_FORTIFIED(name) GUARD_LONGJMP(name, fortified())
 GUARD_FORTIFIED(LIBC_CHECKED_LONGJMP)
+
+#endif

@@ -63,7 +63,9 @@ void __hauberk_forward_signal(int number, siginfo_t *info, void *context,
 // whether the signal has one.
 bool __hauberk_adopt_handler(int number);
 
-// Does that for the handler that libc installs once a process has threads.
+// These do that for the handlers that libc installs by itself: when the guards
+// have started, and once a process has threads.
+void __hauberk_adopt_at_start(void);
 void __hauberk_adopt_for_threads(void);
 
 // The guard of contexts, which may be left out.

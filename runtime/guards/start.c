@@ -1,4 +1,5 @@
-// Starts the runtime before any constructor, and so before any other thread.
+// Starts the runtime before the program's constructors, and before any other
+// thread.
 
 #include "guards/guard.h"
 
@@ -24,6 +25,7 @@ __attribute__((weak)) extern const char __hauberk_signal_entry[],
     __hauberk_sigaction[], __hauberk_sigaltstack[], __hauberk__setjmp[],
     __hauberk_getcontext[];
 __attribute__((weak)) void __hauberk_start_signal_stacks(struct guard_state *);
+__attribute__((weak)) void __hauberk_adopt_at_start(void);
 #pragma GCC visibility pop
 
 #ifdef INTERPOSED
@@ -43,10 +45,8 @@ static bool is_missed(const char *name, const void *guard) {
   return dlsym(RTLD_DEFAULT, name) != guard;
 }
 
-// A reference to this symbol would tie the program to one release of libc.
-static const uint32_t *find_thread_size(void) {
-  return dlsym(RTLD_NEXT, LIBC_THREAD_SIZE_SYMBOL);
-}
+// A reference to such a symbol would tie the program to one release of libc.
+#define PRIVATE_OF_LIBC(name) dlsym(RTLD_NEXT, name)
 
 #else
 
@@ -56,13 +56,23 @@ static bool is_missed(const char *name, const void *guard) {
   return name && !is_linked(guard);
 }
 
-static const uint32_t *find_thread_size(void) {
-  __attribute__((weak)) extern const uint32_t size __asm__(
-      LIBC_THREAD_SIZE_SYMBOL);
-  return &size;
-}
+#define PRIVATE_OF_LIBC(name)                                                  \
+  ({                                                                           \
+    __attribute__((weak)) extern const uint32_t word __asm__(name);            \
+    &word;                                                                     \
+  })
 
 #endif
+
+static void learn_of_libc(struct guard_state *state) {
+#ifdef LIBC_THREAD_SIZE_SYMBOL
+  state->thread_size = PRIVATE_OF_LIBC(LIBC_THREAD_SIZE_SYMBOL);
+#endif
+#if LIBC_MAY_BE_HARDENED
+  state->has_hardened_libc = __hauberk_is_hardened_code(
+      (uintptr_t)__errno_location, PROTECTION_POINTERS);
+#endif
+}
 
 void __hauberk_start_guards(void) {
   struct guard_state *state = &__hauberk_guards;
@@ -75,23 +85,27 @@ void __hauberk_start_guards(void) {
   state->misses_signals = is_missed("sigaction", __hauberk_sigaction) ||
                           is_missed("sigaltstack", __hauberk_sigaltstack);
   state->misses_jumps = is_missed("_setjmp", __hauberk__setjmp);
-  state->misses_contexts = is_missed("getcontext", __hauberk_getcontext);
-  state->thread_size = find_thread_size();
+  state->misses_contexts = !is_linked(__hauberk_getcontext) ||
+                           is_missed("getcontext", __hauberk_getcontext);
+  learn_of_libc(state);
   if (state->takes_signals)
     find_protection_keys(state);
   if (is_linked((void *)__hauberk_start_signal_stacks))
     __hauberk_start_signal_stacks(state);
   state->started = true;
   __hauberk_freeze(state);
+  if (state->takes_signals && is_linked((void *)__hauberk_adopt_at_start))
+    __hauberk_adopt_at_start();
 }
 
 static void start_program(int count, char **arguments, char **environment) {
   (void)count, (void)arguments;
-  __hauberk_early_environment = environment;
+  if (LIBC_FIRST_GETS_ARGUMENTS)
+    __hauberk_early_environment = environment;
   __hauberk_start_guards();
 }
 
-__attribute__((section(".preinit_array"),
+__attribute__((section(LIBC_FIRST_SECTION),
                used)) static void (*const start)(int, char **,
                                                  char **) = start_program;
 

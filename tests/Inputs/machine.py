@@ -5,6 +5,9 @@ For any other missing need the test fails, unless the need is excused.
 
 $PROCESSOR chooses the processor. A folder that is named after one needs it. A test that the
 emulator cannot run has `REQUIRES: !qemu-user`.
+
+$LIBC chooses the C library: glibc, Debian's musl, or the hardened musl of a `sysroot`, which has both
+of those features. With LINK=static, each program for musl is static.
 """
 
 import ctypes
@@ -22,6 +25,11 @@ PR_GET_MDWE = 66
 PROCESSORS = {"x86_64", "aarch64"}
 PROCESSOR = os.environ.get("PROCESSOR") or platform.machine()
 CROSS = platform.machine() != PROCESSOR
+LIBC = os.environ.get("LIBC") or "glibc"
+LIBCS = {"glibc": {"glibc"}, "musl": {"musl"}, "sysroot": {"musl", "sysroot"}}
+STATIC = LIBC != "glibc" and os.environ.get("LINK") == "static"
+INPUTS = Path(__file__).resolve().parent
+SYSROOT = INPUTS.parent.parent / "build" / f"sysroot-{PROCESSOR}"
 X86_EXTENSIONS = {"avx", "avx2", "avx512f", "vaes", "fsgsbase"}
 ARM_EXTENSIONS = {
     "pauth": ("AT_HWCAP", 31),
@@ -29,7 +37,7 @@ ARM_EXTENSIONS = {
     "bti": ("AT_HWCAP2", 17),
     "gcs": ("AT_HWCAP", 32),
 }
-CHOICES = PROCESSORS | X86_EXTENSIONS | set(ARM_EXTENSIONS) | {"qemu-user"}
+CHOICES = PROCESSORS | X86_EXTENSIONS | set(ARM_EXTENSIONS) | set(LIBCS) | {"qemu-user", "static"}
 IN_A_GUEST = {"ospke", "signal-stacks"}
 HIDE_PROC = "--mount mount -t tmpfs none /proc"
 AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups" if os.geteuid() == 0 else ""
@@ -62,6 +70,7 @@ def extensions():
 def features():
     """$WITHOUT names features to do without."""
     found = {PROCESSOR} | extensions() | ({"qemu-user"} if CROSS else set())
+    found |= LIBCS[LIBC] | ({"static"} if STATIC else set())
     for name, command in PROBES.items():
         if subprocess.run(command, shell=True, capture_output=True).returncode == 0:
             found.add(name)
@@ -94,14 +103,42 @@ def unmet(needs, available):
     return ({need.lstrip("!") for need in needs} - unwanted - available) | (unwanted & available)
 
 
+def use_musl(config):
+    """Under their usual names, the compilers then build for musl."""
+    # Debian's musl comes without the kernel's headers, and glibc's must stay out of sight.
+    headers = Path(config.test_exec_root) / "kernel-headers"
+    headers.mkdir(parents=True, exist_ok=True)
+    triple = f"{PROCESSOR}-linux-gnu"
+    for name in "linux", "asm", "asm-generic", "valgrind":
+        tops = f"/usr/{triple}/include", f"/usr/include/{triple}", "/usr/include"
+        found = [Path(top, name) for top in tops if Path(top, name).exists()]
+        if found and not (headers / name).exists():
+            (headers / name).symlink_to(found[0])
+    config.environment.pop("LD_LIBRARY_PATH", None)
+    config.environment |= {
+        "PATH": f"{INPUTS / 'musl'}:{config.environment['PATH']}",
+        "KERNEL_HEADERS": str(headers),
+        "LINK": "static" if STATIC else "",
+        "SYSROOT": str(SYSROOT) if LIBC == "sysroot" else "",
+    }
+
+
+def is_out_of_reach(source, text):
+    """Debian's musl has no C++ library, and a static program loads none at all."""
+    is_cxx = source.suffix == ".cpp" or re.search(r"(hauberk-c|clang|g)\+\+|RUN:.*\.cpp", text)
+    loads = re.search(r"-shared|dlopen|dlsym|hosted|HOSTED|preloaded|LD_PRELOAD", text)
+    return (LIBC == "musl" and is_cxx) or (STATIC and loads)
+
+
 class Format(lit.formats.ShTest):
     def execute(self, test, lit_config):
         source = Path(test.getSourcePath())
-        lines = re.findall(r"REQUIRES:(.*)|%if (.*?)%\{", source.read_text(errors="replace"))
+        text = source.read_text(errors="replace")
+        lines = re.findall(r"REQUIRES:(.*)|%if (.*?)%\{", text)
         needs = set(re.findall(r"!?[\w-]+", " ".join(map("".join, lines))))
         folder_needs = test.config.needs | (PROCESSORS & set(test.path_in_suite))
         folder_lacks = unmet(folder_needs, test.config.available_features)
-        if folder_lacks & (PROCESSORS | {"qemu-user"}):
+        if folder_lacks & (PROCESSORS | {"qemu-user"}) or is_out_of_reach(source, text):
             return lit.Test.Result(lit.Test.UNSUPPORTED)
         missing = unmet(needs, test.config.available_features) | folder_lacks
         unexpected = missing - excused()

@@ -1,6 +1,7 @@
 #include "pointers/frontend/Layouts.h"
 
 #include "abi/glibc/names.h"
+#include "abi/musl/jump_buffer.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclTemplate.h"
@@ -68,6 +69,8 @@ static std::optional<uint64_t> originIn(const FieldDecl &Field) {
     return WordSize;
   if (Is(LIBC_CONTEXT_RECORD, LIBC_RECORDS_MEMBER))
     return LIBC_RECORDS_ORIGIN;
+  if (Is(MUSL_JUMP_RECORD, MUSL_JUMP_MEMBER))
+    return MUSL_JUMP_MEMBERS_ORIGIN;
   return std::nullopt;
 }
 

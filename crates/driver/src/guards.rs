@@ -24,7 +24,7 @@ impl Guards {
     /// What goes to the linker ahead of the runtime's archive.
     pub fn linker_words(&self, job: &Job, processor: &Processor) -> Result<Vec<OsString>> {
         let mut words = Vec::new();
-        if job.links_without_libc() || job.libc == crate::Libc::MUSL {
+        if job.links_without_libc() {
             return Ok(words);
         }
         let is_library = job.links_library();
@@ -37,7 +37,8 @@ impl Guards {
         let is_kept = |&Guard { name, needs, .. }: &Guard| {
             !(self.left_out.iter()).any(|&it| it == name || Some(it) == needs)
         };
-        for guard in [Guard::START].into_iter().chain(Guard::ALL).filter(is_kept) {
+        let guards = [Guard::START].into_iter().chain(Guard::ALL).filter(is_kept);
+        for guard in guards.filter_map(job.libc.guard) {
             // A library can own neither the process's signals nor its start. It finds its one
             // guard in the archive, if it jumps at all.
             if !is_library {
@@ -46,10 +47,12 @@ impl Guards {
                         .guard(processor, job.libc, form, guard.name)?
                         .into(),
                 );
-            } else if guard != Guard::LONGJMP {
+            } else if guard.name != Guard::LONGJMP.name {
                 continue;
             }
-            let functions = guard.functions.iter();
+            let hook = (job.libc.signals_hooks).filter(|_| guard.name == Guard::SIGNALS.name);
+            let hook = hook.map(|[wrapped, exported]| if is_static { wrapped } else { exported });
+            let functions = guard.functions.iter().copied().chain(hook);
             words.extend(functions.map(|function| format!("{option}={function}").into()));
         }
         Ok(words)

@@ -1,8 +1,8 @@
 //! What the driver must know of a C library. Each has a folder that fills this in.
 
 use crate::{glibc, musl};
+use hauberk_elf::Guard;
 
-#[derive(PartialEq)]
 pub struct Libc {
     /// The last part of its triples.
     pub environment: &'static str,
@@ -12,8 +12,18 @@ pub struct Libc {
     pub(crate) archives: &'static str,
     /// The flag that turns on FORTIFY, if it has that.
     pub(crate) fortify: Option<&'static str>,
-    /// For each protection, what a static link must take from libc though nothing else asks for it.
+    /// For each protection, what a static link must take from the archives though nothing else asks for it.
     pub(crate) wanted: &'static [(&'static [&'static str], &'static [&'static str])],
+    /// A guard with this library's functions, if it has any for that.
+    pub(crate) guard: fn(Guard) -> Option<Guard>,
+    /// One more function for the guard of signals: in a static program, and in a dynamic one.
+    pub(crate) signals_hooks: Option<[&'static str; 2]>,
+}
+
+impl PartialEq for Libc {
+    fn eq(&self, other: &Self) -> bool {
+        self.environment == other.environment
+    }
 }
 
 impl Libc {

@@ -14,7 +14,7 @@ pub const DIVERSIFY: &str = abi::Protection::Diversify.name();
 /// The protections that need the runtime and its key.
 pub const KEYED: &[&str] = &[RETURNS, POINTERS, JITTER];
 
-const ALL: [&str; 7] = [
+pub const ALL: [&str; 7] = [
     BASELINE, RETURNS, POINTERS, JITTER, ZERO, COOKIES, DIVERSIFY,
 ];
 

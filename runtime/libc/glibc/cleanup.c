@@ -20,20 +20,12 @@ void __pthread_register_cancel(cleanup_buffer *),
     __pthread_unregister_cancel(cleanup_buffer *),
     __pthread_unregister_cancel_restore(cleanup_buffer *);
 
-// Any deeper buffers are registered as they are.
-enum { NESTED_CLEANUPS = 8 };
-
 static PER_THREAD struct stand_in {
   cleanup_buffer buffer;
   cleanup_buffer *owner; // null if it is free
 } stand_ins[NESTED_CLEANUPS];
 
-static struct stand_in *stand_in_for(const cleanup_buffer *owner) {
-  for (int i = 0; i < NESTED_CLEANUPS; ++i)
-    if (stand_ins[i].owner == owner)
-      return &stand_ins[i];
-  return NULL;
-}
+#include "guards/stand_ins.h"
 
 static bool is_sealed(const void *buffer) {
   struct resumption saved;
@@ -43,10 +35,7 @@ static bool is_sealed(const void *buffer) {
 
 static void push(void (*real)(cleanup_buffer *), cleanup_buffer *buffer,
                  uintptr_t next) {
-  // A program that has jumped out of a push has left its stand-in behind.
-  struct stand_in *stand_in = stand_in_for(buffer);
-  if (!stand_in)
-    stand_in = stand_in_for(NULL);
+  struct stand_in *stand_in = free_stand_in_for(buffer);
   // A version script may hide the guard of setjmp, and not this one.
   if (!stand_in || (__hauberk_guards.misses_jumps && !is_sealed(buffer))) {
     real(buffer);

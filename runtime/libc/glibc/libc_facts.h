@@ -26,14 +26,16 @@
 // `__longjmp_chk` asks the kernel whether it runs on an alternate stack. On one
 // that the kernel does not know of, the guard calls siglongjmp instead.
 #define LIBC_CHECKED_LONGJMP __longjmp_chk
-// The function behind the macro sigsetjmp.
-#define LIBC_SIGSETJMP __sigsetjmp
+// The last is the function behind the macro sigsetjmp.
+#define EACH_LIKE_SETJMP(X) X(setjmp) X(_setjmp) X(__sigsetjmp)
 
 // The loader lists the modules that a program starts with before any that
 // dlopen adds, and never unloads them (module.c).
 
 // The functions of `.preinit_array` get the arguments of main. Nothing else
 // leads to the environment at that time (guards/start.c).
+#define LIBC_FIRST_SECTION ".preinit_array"
+#define LIBC_FIRST_GETS_ARGUMENTS true
 
 // A `struct obstack` starts with four words, of which the last two bound the
 // growing object. Its macros compile that into programs (pointers/resize.c).

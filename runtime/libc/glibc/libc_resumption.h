@@ -69,5 +69,18 @@ static inline const uint64_t *origin_in(const jmp_buf buffer) {
   return (const uint64_t *)((const char *)buffer + GLIBC_JUMP_ORIGIN);
 }
 
+// The address after the call that has filled a buffer, with a good seal or with
+// none. In glibc that is the place to which it leads.
+static inline uintptr_t filler_of(const jmp_buf buffer, uintptr_t place) {
+  (void)buffer;
+  return place;
+}
+
+static inline uintptr_t unsealed_filler_of(const struct resumption *saved,
+                                           uintptr_t place) {
+  (void)saved;
+  return place;
+}
+
 #endif
 #endif

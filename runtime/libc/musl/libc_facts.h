@@ -14,6 +14,18 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+// musl installs the handlers of these without calling sigaction by its name.
+// clang-format off
+#define EACH_LIKE_SIGNAL(X) X(signal) X(sigset)
+#define EACH_ALIAS_OF_SIGNAL(X) X(bsd_signal) X(__sysv_signal)
+#define EACH_LIKE_SETJMP(X) X(setjmp) X(_setjmp) X(sigsetjmp) X(__sigsetjmp)
+// clang-format on
+
+// musl has no `.preinit_array`, so a library's constructors come before the
+// program's first. If one of them calls a guard, that starts the guards.
+#define LIBC_FIRST_SECTION ".init_array.00000"
+#define LIBC_FIRST_GETS_ARGUMENTS false
+
 // malloc has no cache for each thread, so calloc chooses its block as malloc
 // does. A spare of this size or more is not worth clearing.
 #define LIBC_UNCACHED 4096

@@ -61,6 +61,8 @@ static inline void set_vector(void *context, int number, uint64_t low) {
 // For a handler, with or without SA_SIGINFO.
 #define FIND_CONTEXT(argument) (argument)
 
+#ifdef __GLIBC__
+
 // setcontext wants these as getcontext leaves them. `home` is where the context
 // will be.
 static inline void borrow_vectors(ucontext_t *context, ucontext_t *home,
@@ -78,9 +80,12 @@ NOINLINE static long mangled(uintptr_t word) {
   return known->__jmpbuf[RBP] ^ (long)__builtin_rotateleft64(word, ROTATION);
 }
 
+#endif
 #else
 
+#ifdef __GLIBC__
 #include <asm/sigcontext.h>
+#endif
 
 enum {
   PC = 32,
@@ -162,6 +167,8 @@ static inline void *context_above(char *place) {
 #define FIND_CONTEXT(argument)                                                 \
   ((void)(argument), context_above(__builtin_frame_address(0)))
 
+#ifdef __GLIBC__
+
 static inline void borrow_vectors(ucontext_t *context, ucontext_t *home,
                                   const ucontext_t *filled) {
   (void)context, (void)home, (void)filled;
@@ -189,6 +196,12 @@ NOINLINE static long mangled(uintptr_t word) {
                     word ^ sp, difference == (sp ^ deeper) ? 0 : ROTATION));
 }
 
+#endif
+#endif
+
+#ifndef __GLIBC__
+// musl hides nothing.
+static inline long mangled(uintptr_t word) { return (long)word; }
 #endif
 
 #define RAISE_TRAP() __asm__ volatile(ASM_RAISE : : : RAISE_CLOBBERS)

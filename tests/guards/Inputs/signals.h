@@ -25,6 +25,14 @@ static inline void handle(int number, full_handler *handler, int flags) {
   EXPECT(sigaction(number, &action, NULL) == 0);
 }
 
+#ifndef __GLIBC__
+
+// musl has no such variant.
+#define pthread_cleanup_push_defer_np pthread_cleanup_push
+#define pthread_cleanup_pop_restore_np pthread_cleanup_pop
+
+#else
+
 // Makes a coroutine on the one stack that there is for it.
 NOINLINE static void make_coroutine(ucontext_t *made, void (*function)(void),
                                     ucontext_t *link) {
@@ -35,4 +43,5 @@ NOINLINE static void make_coroutine(ucontext_t *made, void (*function)(void),
   makecontext(made, function, 0);
 }
 
+#endif
 #endif

@@ -2,7 +2,7 @@
 // case allows what libc needs for it, and in a hardened build its row of that
 // table. The last case shows that the filter kills.
 // REQUIRES: !qemu-user
-// RUN: CASES='jump context signal edit installers alternate ids cancel thread hidden noticed' \
+// RUN: CASES='jump %if glibc %{ context %} signal edit installers alternate ids cancel thread hidden noticed' \
 // RUN:   each-link runs %t %s
 // RUN: not --crash %t other
 #include "allow.h"
@@ -16,10 +16,21 @@
 __attribute__((weak)) extern const char __hauberk_guards[];
 #define OURS(call) (__hauberk_guards ? (call) : SYS_exit_group)
 
-#define FOR_RAISING SYS_gettid, SYS_getpid, SYS_tgkill, SYS_rt_sigreturn
+#ifdef __GLIBC__
+#define MUSLS_FOR_THREADS
+#define MUSLS_FOR_MASKS
+#else
+#define MUSLS_FOR_THREADS , SYS_membarrier
+#define MUSLS_FOR_MASKS , SYS_rt_sigprocmask, SYS_gettid
+sighandler_t __sysv_signal(int, sighandler_t);
+#endif
+
+#define FOR_RAISING                                                            \
+  SYS_gettid, SYS_getpid, SYS_tgkill, SYS_tkill, SYS_rt_sigreturn
 #define FOR_EXITING SYS_futex, SYS_madvise, SYS_exit, SYS_rt_sigprocmask
 #define FOR_THREADS                                                            \
-  FOR_EXITING, SYS_clone3, SYS_clone, SYS_rseq, SYS_set_robust_list, SYS_brk
+  FOR_EXITING, SYS_clone3, SYS_clone, SYS_rseq, SYS_set_robust_list,           \
+      SYS_brk MUSLS_FOR_THREADS
 
 enum { STACK_SIZE = 256 << 10 };
 _Alignas(64) static char stack[STACK_SIZE];
@@ -35,6 +46,7 @@ static void jump(void) {
 }
 
 static void context(void) {
+#ifdef __GLIBC__
   static ucontext_t home, made;
   ALLOW_ONLY(BY_RAW_CALL, SYS_rt_sigprocmask);
   getcontext(&made);
@@ -42,6 +54,7 @@ static void context(void) {
   made.uc_link = &home;
   makecontext(&made, nothing, 0);
   EXPECT(swapcontext(&home, &made) == 0);
+#endif
 }
 
 NOINLINE static int descend(int depth) {
@@ -73,10 +86,10 @@ static void edit(void) {
 }
 
 static void installers(void) {
-  ALLOW_ONLY(BY_RAW_CALL, SYS_rt_sigaction);
+  ALLOW_ONLY(BY_RAW_CALL, SYS_rt_sigaction MUSLS_FOR_MASKS);
   handle(SIGUSR1, emulate, SA_SIGINFO);
   EXPECT(signal(SIGUSR2, counter) == SIG_DFL);
-  EXPECT(sysv_signal(SIGUSR2, SIG_IGN) == counter);
+  EXPECT(__sysv_signal(SIGUSR2, SIG_IGN) == counter);
 }
 
 static void alternate(void) {
@@ -88,7 +101,7 @@ static void alternate(void) {
 
 static void ids(void) {
   uid_t user = getuid();
-  ALLOW_ONLY(BY_RAW_CALL, SYS_setuid, SYS_futex);
+  ALLOW_ONLY(BY_RAW_CALL, SYS_setuid, SYS_futex MUSLS_FOR_MASKS);
   EXPECT(setuid(user) == 0);
 }
 

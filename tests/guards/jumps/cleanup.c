@@ -7,6 +7,15 @@
 
 #include <semaphore.h>
 
+// The macro's variable, and its word that leads to the handler.
+#ifdef __GLIBC__
+#define BUFFER __cancel_buf
+enum { HANDLER = JUMP_PC };
+#else
+#define BUFFER __cb
+enum { HANDLER = 0 };
+#endif
+
 static char how;
 static sem_t ready;
 
@@ -14,7 +23,7 @@ static void tidy(void *unused) { OPAQUE(unused); }
 
 NOINLINE static void end_thread(void *buffer) {
   if (corrupting)
-    ((volatile long *)buffer)[JUMP_PC] = mangled((uintptr_t)marker);
+    ((volatile long *)buffer)[HANDLER] = mangled((uintptr_t)marker);
   if (how == 'p')
     pthread_cancel(pthread_self());
   sem_post(&ready);
@@ -30,11 +39,11 @@ NOINLINE static void end_thread(void *buffer) {
 static void *victim(void *unused) {
   if (how == 'd') {
     pthread_cleanup_push_defer_np(tidy, NULL);
-    end_thread(&__cancel_buf);
+    end_thread(&BUFFER);
     pthread_cleanup_pop_restore_np(0);
   }
   pthread_cleanup_push(tidy, NULL);
-  end_thread(&__cancel_buf);
+  end_thread(&BUFFER);
   pthread_cleanup_pop(0);
   return unused;
 }

@@ -1,6 +1,7 @@
 // What a coroutine does when its function returns cannot be changed: neither
 // its first return address, nor its link, nor the context that this leads to.
 // Nor can the arguments with which it starts.
+// REQUIRES: glibc
 // RUN: export CORRUPT='saved context'
 // RUN: LEVELS=1 CASES='link swapped given' each-link stops %t %s
 // RUN: %if x86_64 %{ LEVELS=1 CASES=return each-link survives %t %s %}

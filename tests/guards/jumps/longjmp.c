@@ -9,7 +9,11 @@
 
 #include <setjmp.h>
 
+#ifdef __GLIBC__
 _Noreturn void __longjmp_chk(jmp_buf, int);
+#else
+#define __longjmp_chk longjmp
+#endif
 static sigjmp_buf buffer;
 
 NOINLINE static void victim(const char *how) {

@@ -1,4 +1,5 @@
 // makecontext passes on any number of arguments, and its context may be copied.
+// REQUIRES: glibc
 // RUN: each-link runs %t %s
 #include "signals.h"
 

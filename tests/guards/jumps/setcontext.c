@@ -1,4 +1,5 @@
 // A context is checked before it is resumed, wherever it was made.
+// REQUIRES: glibc
 // RUN: export CORRUPT='saved context'
 // RUN: CASES='gs gw ms mw ws' each-link stops %t %s
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=setcontext %s -o %t && diverted %t gs

@@ -3,11 +3,16 @@
 #include "signals.h"
 
 #include <errno.h>
-#include <execinfo.h>
 #include <setjmp.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+
+#ifdef __GLIBC__
+#include <execinfo.h>
+#else
+#define backtrace(frames, most) ((void)(frames), 0)
+#endif
 
 enum {
   LIBC_RESTORER = 0x4000000,

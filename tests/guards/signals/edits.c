@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum { ANSWER = 42, STACK_WORDS = 8192 };
-static ucontext_t home;
 
 static void emulate(int number, siginfo_t *info, void *context) {
   greg_t *saved = registers_of(context);
@@ -26,6 +25,10 @@ NOINLINE static void emulated(void) {
                    : "+r"(result), "+r"(function), VECTOR_OPERAND(vector));
   EXPECT(result == ANSWER && vector == ANSWER && function == (void *)nothing);
 }
+
+#ifdef __GLIBC__
+
+static ucontext_t home;
 
 static void elsewhere(long argument) {
   printf("elsewhere with %ld\n", argument);
@@ -57,6 +60,8 @@ static void raise_and_come_home(int number) {
     raise(number);
 }
 
+#endif
+
 int main(void) {
   handle(SIGILL, emulate, SA_SIGINFO);
   emulated();
@@ -64,11 +69,13 @@ int main(void) {
   sigprocmask(SIG_BLOCK, NULL, &now);
   EXPECT(sigismember(&now, SIGHUP));
 
+#ifdef __GLIBC__
   handle(SIGUSR1, redirect, SA_SIGINFO);
   handle(SIGUSR2, redirect, SA_SIGINFO);
   raise_and_come_home(SIGUSR1);
   raise_and_come_home(SIGUSR2);
   handle(SIGUSR1, resume_copy, SA_SIGINFO);
   kill(getpid(), SIGUSR1);
+#endif
   return 0;
 }

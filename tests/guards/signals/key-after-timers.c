@@ -16,6 +16,10 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 enum { THREADS = 4, DELAY_NS = 30000, FRAME_BYTES = 4096, DEPTHS = 256 };
 static long wanted;
 static atomic_long signals, in_key_page;
@@ -63,7 +67,7 @@ static void *run(void *unused) {
   for (int i = 0; i < 2; ++i) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = i ? SIGPROF : SIGALRM,
-                             ._sigev_un._tid = gettid()};
+                             .sigev_notify_thread_id = gettid()};
     EXPECT(timer_create(CLOCK_MONOTONIC, &event, &timers[i]) == 0);
   }
   while (signals < wanted)
@@ -81,8 +85,11 @@ int main(int argc, char **argv) {
   handle(SIGPROF, tick, SA_SIGINFO);
   pthread_barrier_init(&done, NULL, THREADS + 1);
   pthread_t thread;
+  pthread_attr_t roomy;
+  pthread_attr_init(&roomy);
+  pthread_attr_setstacksize(&roomy, 8 << 20);
   for (int i = 0; i < THREADS; ++i)
-    EXPECT(pthread_create(&thread, NULL, run, NULL) == 0);
+    EXPECT(pthread_create(&thread, &roomy, run, NULL) == 0);
   pthread_barrier_wait(&done);
   EXPECT(in_key_page > wanted / 100);
   printf("in contexts: %d, in memory: %d\n", in_contexts, memory_holds_key());

@@ -1,6 +1,7 @@
 // Once a handler has returned or jumped away, its context can no longer be
 // edited and resumed. After a return it cannot be resumed at all, nor can it
 // ever stand in for another.
+// REQUIRES: glibc
 // RUN: export CORRUPT='saved context'
 // RUN: LEVELS=1 CASES='return jump context unedited borrowed' each-link stops %t %s
 #include "signals.h"

@@ -1,5 +1,6 @@
 // A handler's context stays valid while the handler waits or jumps within
 // itself, and so does a copy of it afterwards.
+// REQUIRES: glibc
 // RUN: CASES='swap jump leave copy' each-link runs %t %s
 #include "signals.h"
 

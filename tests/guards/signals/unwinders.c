@@ -1,5 +1,6 @@
 // libgcc and libunwind both find their way from a handler into the interrupted
 // function, and on to its caller, also if that function has no frame.
+// REQUIRES: glibc
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE %s -o %t && %t
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -DLIBUNWIND %s -lunwind -o %t && %t
 #include "signals.h"

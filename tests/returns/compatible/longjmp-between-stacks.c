@@ -1,3 +1,4 @@
+// REQUIRES: glibc
 // RUN: each-level runs %t %s
 // A build that asks for FORTIFY itself gets its longjmp.
 // RUN: hauberk-cc -O2 -D_FORTIFY_SOURCE=2 %s -o %t && not --crash %t

@@ -1,4 +1,5 @@
 // A coroutine is suspended inside nested frames, and resumed by another thread.
+// REQUIRES: glibc
 // RUN: each-level runs %t %s -pthread
 #include "testing.h"
 

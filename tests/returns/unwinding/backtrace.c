@@ -1,3 +1,4 @@
+// REQUIRES: glibc
 // RUN: each-level runs %t %s -rdynamic
 // RUN: %t | xargs | grep '^innermost aligned sometimes signs main '
 #define _GNU_SOURCE 1

@@ -9,4 +9,6 @@ pub const LIBC: Libc = Libc {
     // Level 3 aborts programs that use all of `malloc_usable_size`, as glibc 2.36 allows.
     fortify: Some("-D_FORTIFY_SOURCE=2"),
     wanted: &[],
+    guard: Some,
+    signals_hooks: None,
 };

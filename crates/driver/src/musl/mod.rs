@@ -8,8 +8,9 @@ use crate::args::joined;
 use crate::job::Job;
 use crate::libc::Libc;
 use crate::processor::Processor;
-use crate::protections::{JITTER, KEYED, ZERO};
+use crate::protections::{ALL, JITTER, KEYED, ZERO};
 use crate::toolchain::Problem;
+use hauberk_elf::Guard;
 use hauberk_elf::abi::musl as names;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,10 @@ pub const LIBC: Libc = Libc {
         (KEYED, names::WANTED_BY_KEY),
         (&[JITTER], names::WANTED_BY_JITTER),
         (&[ZERO, JITTER], names::WANTED_BY_ZERO),
+        (&ALL, names::WANTED_BY_ALL),
     ],
+    guard: Guard::for_musl,
+    signals_hooks: Some([names::LIBC_OWN_SIGACTION, names::BROADCAST_HOOK]),
 };
 
 /// Every libc has the first of these headers, and only musl the second.

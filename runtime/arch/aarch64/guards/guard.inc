@@ -60,9 +60,10 @@ start_guards:
 
 // Seals the place to which this function returns, for the buffer at x0. The first
 // two arguments are offsets in it. The seal covers a `struct resumption`, or a
-// `struct sealed_context`. Changes x9 to x17, v30 and v31.
-.macro SEAL_CALLER seal, origin, is_context=0
-  .set .Lsize, RESUMPTION_SIZE + 16 * \is_context
+// `struct sealed_context`, or the first and the words at two more offsets.
+// Changes x9 to x17, v30 and v31.
+.macro SEAL_CALLER seal, origin, is_context=0, also=0, and=0
+  .set .Lsize, RESUMPTION_SIZE + 16 * (\is_context || \also)
   mov x9, x30
   .cfi_register x30, x9
   mov x12, x0
@@ -86,6 +87,10 @@ start_guards:
   stp d14, d15, [sp, #8 * 20]
   .if \is_context
     stp x9, xzr, [sp, #RESUMPTION_SIZE]
+  .elseif \also
+    ldr x11, [x0, #\also]
+    ldr x12, [x0, #\and]
+    stp x11, x12, [sp, #RESUMPTION_SIZE]
   .endif
   mov x11, sp
   mov x12, x9

@@ -37,8 +37,9 @@ start_guards:
 
 // Seals the place to which this function returns, for the buffer at rdi. The first
 // two arguments are offsets in it. The seal covers a `struct resumption`, or a
-// `struct sealed_context`. Changes rax, rdx, r8 to r11 and xmm15.
-.macro SEAL_CALLER seal, origin, is_context=0
+// `struct sealed_context`, or the first and the words at two more offsets.
+// Changes rax, rdx, r8 to r11 and xmm15.
+.macro SEAL_CALLER seal, origin, is_context=0, also=0, and=0
   mov %rdi, %rax
   lea \origin(%rdi), %r8
   mov %rax, (%r8)
@@ -51,12 +52,15 @@ start_guards:
   .if \is_context
     pushq $0
     push %rax
+  .elseif \also
+    push \and(%rdi)
+    push \also(%rdi)
   .endif
   .irp word, rdi, r8, r15, r14, r13, r12, rbp, rbx
     push %\word
   .endr
   mov %rsp, %r9
-  mov $8 * (8 + 2 * \is_context), %r11d
+  mov $8 * (8 + 2 * (\is_context || \also)), %r11d
   call __hauberk_mac_blocks
   lea -8(%r8), %rsp
   .cfi_def_cfa %rsp, 8

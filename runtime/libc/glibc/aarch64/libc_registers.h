@@ -33,6 +33,7 @@
 
 #ifndef __ASSEMBLER__
 
+#include "guards/resumption.h"
 #include "instructions.h"
 #include "module.h"
 
@@ -45,27 +46,6 @@ _Static_assert(GLIBC_CONTEXT_IS_SIGNALS + sizeof(uint64_t) ==
                            LIBC_RECORDS_ORIGIN ==
                        GLIBC_CONTEXT_ORIGIN,
                "the assembly and the compiler must find the words");
-
-enum {
-  ARGUMENT_REGISTERS = 8,
-  FIRST_KEPT = 19,
-  KEPT_REGISTERS = 11,
-  LINK_REGISTER = 30,
-  FIRST_KEPT_VECTOR = 8,
-  KEPT_VECTORS = 8,
-};
-
-// What a seal covers besides the program counter. guards/origins.h explains the
-// origin.
-struct __attribute__((aligned(16))) resumption {
-  uint64_t kept[KEPT_REGISTERS]; // x19 to x29
-  uint64_t x30, sp, origin;
-  uint64_t vectors[KEPT_VECTORS]; // d8 to d15
-};
-
-static inline uintptr_t stack_pointer_of(const struct resumption *saved) {
-  return saved->sp;
-}
 
 // swapcontext may save its caller's address in x1, and lead to code of its own
 // that only returns there. No symbol names that code, so it is known by its

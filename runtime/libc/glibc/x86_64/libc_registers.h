@@ -35,15 +35,7 @@
 
 #ifndef __ASSEMBLER__
 
-// What a seal covers besides the program counter. guards/origins.h explains the
-// last word.
-struct __attribute__((aligned(16))) resumption {
-  uint64_t rbx, rbp, r12, r13, r14, r15, rsp, origin;
-};
-
-static inline uintptr_t stack_pointer_of(const struct resumption *saved) {
-  return saved->rsp;
-}
+#include "guards/resumption.h"
 
 _Static_assert(offsetof(ucontext_t, uc_mcontext.__reserved1) ==
                    GLIBC_CONTEXT_SPARE,

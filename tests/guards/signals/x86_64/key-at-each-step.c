@@ -12,21 +12,22 @@
 enum { TRAP_FLAG = 1 << 8, ROUTINES = 8, XMM15 = 15, BATCH_FAILED = 1 };
 static volatile int exposed, skipped, to_skip;
 
-static int shows_vectors(const struct _xstate *saved) {
-  static const char zero[sizeof saved->ymmh];
-  return memcmp(saved->fpstate._xmm, zero, sizeof zero) != 0 ||
-         memcmp(&saved->ymmh, zero, sizeof zero) != 0;
+static int shows_vectors(fpregset_t saved) {
+  enum { UPPER_HALVES = 576 };
+  static const char zero[sizeof saved->_xmm];
+  return memcmp(saved->_xmm, zero, sizeof zero) != 0 ||
+         memcmp((char *)saved + UPPER_HALVES, zero, sizeof zero) != 0;
 }
 
 static void step(int number, siginfo_t *info, void *context) {
   const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
-  static const struct _libc_xmmreg zero;
+  static const char zero[sizeof *machine->fpregs->_xmm];
   if ((machine->gregs[REG_RIP] & -PAGE) == (greg_t)__hauberk_key_page)
     exposed |= number != info->si_signo || machine->gregs[REG_R10] ||
                memcmp(&machine->fpregs->_xmm[XMM15], &zero, sizeof zero) != 0 ||
                holds_key(machine->gregs, sizeof machine->gregs, 8) ||
                (machine->gregs[REG_R11] == BATCH_FAILED &&
-                shows_vectors((const struct _xstate *)machine->fpregs));
+                shows_vectors(machine->fpregs));
 }
 
 // The guard finishes a routine at its first step. This handler, which the kernel

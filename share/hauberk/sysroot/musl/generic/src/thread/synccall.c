@@ -1,0 +1,3 @@
+#include "guarded_broadcast.h"
+
+#include "../synccall.c"

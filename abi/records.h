@@ -26,6 +26,9 @@
 // the registers of the window.
 #define RECORD_NO_WINDOW (1 << 7)
 
+// Beside the enforced protections: the C library has no FORTIFY to turn on.
+#define RECORD_NO_FORTIFY (1 << 7)
+
 // How many checks of each function depend on each node of the type graph.
 #define CHECKS_SECTION ".hauberk.checks"
 

@@ -4,6 +4,7 @@
 
 #include "abi/records.h"
 #include "common/PrinterHook.h"
+#include "target/Libc.h"
 
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
@@ -165,8 +166,10 @@ void RecordWriter::endFunction(const MachineFunction *MF) {
     Out.emitInt8(S.Method);
     Out.emitInt8((S.recorded() & ~(Exempt ? Returns : 0)) |
                  (S.LacksWindow ? RECORD_NO_WINDOW : 0));
-    Out.emitInt8(S.Recovering ? (Returns | Pointers | Cookies) & ~S.Recovering
-                              : 0);
+    bool HasFortify = Libc::of(Printer.TM.getTargetTriple()).hasFortify();
+    Out.emitInt8(
+        (S.Recovering ? (Returns | Pointers | Cookies) & ~S.Recovering : 0) |
+        (HasFortify ? 0 : RECORD_NO_FORTIFY));
     Printer.emitLabelDifference(Start, label(), sizeof(int32_t));
     Printer.emitLabelDifference(End, Start, sizeof(uint32_t));
     Out.emitInt32(flags(*MF, S));

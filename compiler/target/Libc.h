@@ -26,6 +26,8 @@ struct Libc {
   /// the runtime for this libc signs their entries.
   Names SignedTables = {};
 
+  bool hasFortify() const { return !WordsOfLevel1.empty(); }
+
   bool isLongjmp(llvm::StringRef Symbol) const {
     return (!Symbol.empty() && Symbol == CheckedLongjmp) ||
            Symbol == "longjmp" || Symbol == "_longjmp" ||

@@ -2,7 +2,7 @@
 
 use crate::canary::Guards;
 use crate::map::{CodeMap, Region};
-use crate::musl::Musl;
+use crate::musl::{Musl, always_crashes};
 use crate::parts::find_wholes;
 use crate::pointers::Routines;
 use crate::processor::Processor;
@@ -62,6 +62,11 @@ fn audit_as<I: Processor>(
     let mut wholes = find_wholes(&map, &unwind, &traits);
 
     let musl = Musl::of::<I>(image, headers, &map);
+    if musl.is_some() {
+        for (region, traits) in map.regions().iter().zip(&mut traits) {
+            traits.returns &= !(traits.halts && always_crashes::<I>(image, &region.code));
+        }
+    }
     let switches = Switches::find::<I>(image, &map, musl.as_ref());
 
     // A file that claims nothing is read only once.

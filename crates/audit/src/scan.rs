@@ -15,6 +15,8 @@ use rayon::prelude::*;
 pub struct Traits {
     /// It has a return, or may have one for all that can be told.
     pub returns: bool,
+    /// It has an instruction that crashes a program, and from which a kernel goes on.
+    pub halts: bool,
     /// The branches that leave it, and the jumps through a slot.
     pub jumps_out: Vec<Branch>,
     pub jumps_indirectly: bool,
@@ -92,6 +94,7 @@ fn read<I: Processor>(
                 traits.returns = true;
             }
             Flow::Return => traits.returns = true,
+            Flow::Halt => traits.halts = true,
             Flow::SystemCall => traits.system_calls.push(step.address()),
             Flow::LegacySystemCall => traits.legacy_calls.push(step.address()),
             Flow::Call => {

@@ -29,6 +29,8 @@ pub struct Record {
     pub cookie: bool,
     pub stack_clash: bool,
     pub fortify_level: u8,
+    /// It was compiled for a C library that has no FORTIFY.
+    pub has_no_fortify: bool,
     /// The strict rules for code pointers.
     pub strict: bool,
     pub pointer_checks: u16,
@@ -100,6 +102,7 @@ impl Record {
             cookie: flags & abi::RECORD_COOKIE != 0,
             stack_clash: flags & abi::RECORD_STACK_CLASH != 0,
             fortify_level: (flags >> abi::RECORD_FORTIFY_SHIFT & abi::RECORD_FORTIFY_MASK) as u8,
+            has_no_fortify: u32::from(bytes[ENFORCED_AT]) & abi::RECORD_NO_FORTIFY != 0,
             strict: flags & abi::RECORD_STRICT != 0,
             pointer_checks: count(abi::RECORD_CHECKS_SHIFT),
             foreign_sites: count(abi::RECORD_FOREIGN_SHIFT),

@@ -3,11 +3,12 @@
 use crate::map::CodeMap;
 use crate::processor::Processor;
 use anyhow::Result;
-use hauberk_code::taken_address;
+use hauberk_code::{Listing, taken_address};
 use hauberk_elf::{Annex, Headers, Image, Kind, Linkage, Machine};
 use hauberk_isa::{Flow, Link};
 use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 /// The loader's last stage, which it finds among its own dynamic symbols.
 const LAST_STAGE: &[u8] = b"__dls3";
@@ -27,6 +28,21 @@ pub fn ignores_relro(image: &Image) -> Result<bool> {
         Machine::Aarch64 => hauberk_isa::aarch64::Instruction::after_bare_entry(image),
     };
     Ok(first.is_some() && !(Annex::read_all(image)?.iter()).any(|it| it.name == RELRO_ANNEX))
+}
+
+/// Whether each path through `code` ends in a trap. musl's report of a changed canary has a return
+/// after its trap, which only a kernel could reach.
+pub fn always_crashes<I: Processor>(image: &Image, code: &Range<u64>) -> bool {
+    let steps = Listing(Vec::from_iter(I::read(image, code.clone())));
+    let (mut pending, mut seen) = (vec![code.start], BTreeSet::new());
+    while let Some(address) = pending.pop() {
+        match steps.index_of(address).map(|index| &steps[index]) {
+            Some(it) if matches!(it.flow(), Flow::Return | Flow::IndirectJump) => return false,
+            Some(it) => pending.extend(it.successors().filter(|&to| seen.insert(to))),
+            None => return false,
+        }
+    }
+    true
 }
 
 /// Of a file that holds musl, or was linked against it.

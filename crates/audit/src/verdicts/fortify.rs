@@ -4,10 +4,11 @@ use super::{Outcome, Subject, rust};
 use crate::fortify::imports_any;
 use crate::report::{Check, Evidence, Kind, Status, Verdict};
 use crate::{CheckId, Rule};
-use hauberk_elf::Image;
+use hauberk_elf::{Image, Record};
 
 pub fn judge(subject: &Subject, image: &Image) -> Check {
-    if subject.musl.is_some() {
+    let is_for_musl = |(_, record): (usize, &Record)| record.has_no_fortify;
+    if subject.musl.is_some() || image.is_object() && subject.records().any(is_for_musl) {
         let summary = "its C library, musl, has no checked functions to call";
         return Check::new(
             CheckId::Fortify,

@@ -191,7 +191,9 @@ impl Section {
                 items,
                 |&(finding, standing)| describe(report, check, finding) + &excuse(standing),
             )?;
-            if standing == Standing::Open {
+            let status = first.function.and_then(|index| check.statuses.get(index));
+            let is_inherent = rule.level() == Level::Note && status == Some(&Status::Inherent);
+            if standing == Standing::Open && !is_inherent {
                 writeln!(self.out, "{indent}  to mend {rule}: {remedy}")?;
             }
         }

@@ -30,8 +30,11 @@ pub fn rewrite(source: &str, on: &[Protection], trap: &str, check: Option<&Check
         if let Some(name) = by_label.or(by_macro.and_then(|it| it.strip_suffix(')'))) {
             // Its instructions may all have been macros of another processor.
             lines.extend((!is_at_entry || by_macro.is_some()).then(|| OPEN.into()));
+            // A report names only a function that has a size.
+            lines.extend([line.into(), format!(".size {name}, {END}f - {name}")]);
             defined.push(name);
             is_at_entry = true;
+            continue;
         } else if let Some((label, words)) = instruction(text) {
             let is_first = std::mem::take(&mut is_at_entry);
             if let Some(check) = check {

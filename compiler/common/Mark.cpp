@@ -6,6 +6,7 @@
 #include "common/IgnoreList.h"
 #include "common/Options.h"
 #include "common/Step.h"
+#include "common/Versions.h"
 #include "target/Libc.h"
 #include "target/Target.h"
 
@@ -139,11 +140,13 @@ static void completeGenerated(Module &M) {
 }
 
 static void takeFortifyComment(Module &M) {
-  auto [Before, Rest] =
-      StringRef(M.getModuleInlineAsm()).rsplit(FortifyComment);
-  auto [Level, After] = Rest.split('\n');
-  if (!Level.getAsInteger(10, options::FortifyLevel))
-    M.setModuleInlineAsm((Before + After).str());
+  rewriteAssembly(M, [](StringRef Text) {
+    auto [Before, Rest] = Text.rsplit(FortifyComment);
+    auto [Level, After] = Rest.split('\n');
+    return Level.getAsInteger(10, options::FortifyLevel)
+               ? Text.str()
+               : (Before + After).str();
+  });
 }
 
 /// The answer lasts from the first run of this step to the second. So IR that

@@ -13,6 +13,7 @@
 #include "common/IR.h"
 #include "common/Record.h"
 #include "common/Step.h"
+#include "common/Versions.h"
 #include "cookies/Locals.h"
 #include "cookies/Region.h"
 #include "target/Libc.h"
@@ -128,12 +129,12 @@ Value *Checker::cookie() {
                              B.getInt64(saltOf(F)));
   const TargetLowering &Lowering =
       *Target.getSubtargetImpl(F)->getTargetLowering();
-  Value *Secret = Lowering.getIRStackGuard(B);
+  Value *Secret = stackGuardAddress(Lowering, B);
   if (Secret)
     return B.CreateXor(
         Bound, B.CreateLoad(B.getInt64Ty(), Secret, /*isVolatile=*/true));
   // It is a global. This way, not even its address waits in the frame.
-  Lowering.insertSSPDeclarations(*F.getParent());
+  declareStackGuard(Lowering, *F.getParent());
   return B.CreateXor(
       Bound, B.CreatePtrToInt(B.CreateIntrinsic(Intrinsic::stackguard, {}),
                               B.getInt64Ty()));

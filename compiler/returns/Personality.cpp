@@ -8,6 +8,7 @@
 // routine in the GOT. LLVM would go through a writable word, `DW.ref.NAME`.
 
 #include "common/PrinterHook.h"
+#include "common/Versions.h"
 #include "returns/Plan.h"
 #include "target/Target.h"
 
@@ -96,7 +97,7 @@ MCSymbol *PersonalityWriter::writeShape(const MCSymbol &Name,
   switchToGroup(Name, ".rodata.", 0);
   Out.emitValueToAlignment(Align::Of<frame_shape>());
   MCSymbol *Label = Printer.OutContext.getOrCreateSymbol(
-      Printer.MAI->getPrivateLabelPrefix() + Name.getName() + ".shape");
+      labelPrefix(referenceTo(Printer.MAI)) + Name.getName() + ".shape");
   Out.emitLabel(Label);
   Out.emitInt32(Shape.slot);
   Out.emitInt32(Shape.area);

@@ -1,6 +1,7 @@
 #include "pointers/frontend/Nodes.h"
 
 #include "abi/pointers.h"
+#include "common/Versions.h"
 #include "pointers/graph/TypeGraph.h"
 
 #include "clang/AST/DeclCXX.h"
@@ -106,7 +107,7 @@ std::string Nodes::describe(Subject S) const {
   if (const auto *Symbol = dyn_cast<const ValueDecl *>(S))
     return Symbol->getQualifiedNameAsString();
   PrintingPolicy Policy = Context.getPrintingPolicy();
-  Policy.AnonymousTagLocations = false;
+  omitPlacesOfUnnamedTypes(Policy);
   Policy.SuppressTagKeyword = true;
   const auto *Record = dyn_cast<const RecordDecl *>(S);
   QualType T = Record ? QualType(Context.getCanonicalTagType(Record))

@@ -2,6 +2,7 @@
 
 #include "common/Annotations.h"
 #include "common/Step.h"
+#include "common/Versions.h"
 #include "pointers/graph/TypeGraph.h"
 #include "target/Libc.h"
 
@@ -55,7 +56,7 @@ static std::set<Edge> edgesBehind(const TypeGraph &Graph,
 /// `.symver` exports a definition under another name.
 static void addVersionedNames(const Module &M, const TypeGraph &Graph,
                               std::set<Edge> &Edges) {
-  if (!StringRef(M.getModuleInlineAsm()).contains(".symver"))
+  if (!hasInAssembly(M, ".symver"))
     return;
   ModuleSymbolTable::CollectAsmSymvers(M, [&](StringRef Name, StringRef Alias) {
     const GlobalValue *Global = M.getNamedValue(Name);

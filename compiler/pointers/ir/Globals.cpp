@@ -6,6 +6,7 @@
 
 #include "common/Annotations.h"
 #include "common/IR.h"
+#include "common/Versions.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -248,7 +249,7 @@ static void createSigner(GlobalVariable &Variable,
   Value *Done = Code.CreateThreadLocalAddress(Flag);
   Code.CreateCondBr(Code.CreateLoad(Code.getInt1Ty(), Done), Exit, Work);
   ReturnInst::Create(M.getContext(), Exit);
-  Builder B(BranchInst::Create(Exit, Work));
+  Builder B(PlainBranch::Create(Exit, Work));
   Value *Object = B.CreateThreadLocalAddress(&Variable);
   for (unsigned Action : {INITIAL_SIGN, INITIAL_LEND})
     emitInitial(B, Variable, Object, Words, Action);

@@ -4,6 +4,7 @@
 
 #include "common/IR.h"
 #include "common/Settings.h"
+#include "common/Versions.h"
 #include "target/Target.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -180,8 +181,7 @@ static void checkWords(Builder &B, Value *Object, ArrayRef<Slot> Slots,
 /// Whether it is a local, or a parameter or result in memory.
 static bool isOwn(const Value *Object) {
   const auto *Given = dyn_cast<Argument>(Object);
-  return Given ? Given->hasPointeeInMemoryValueAttr() ||
-                     Given->hasDeadOnReturnAttr()
+  return Given ? Given->hasPointeeInMemoryValueAttr() || isDeadOnReturn(*Given)
                : isa<AllocaInst>(Object);
 }
 

@@ -1,6 +1,7 @@
 #include "pointers/ir/Sites.h"
 
 #include "common/IR.h"
+#include "common/Versions.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -41,7 +42,7 @@ static bool keepsTags(CallInst &Check, Instruction &Later) {
 
 /// Moves the check, and what is computed from its answer, down to the branch.
 /// In `if (p->run && wanted) p->run()` that also spares the other paths.
-static bool sinkTo(CallInst &Check, BranchInst &Branch,
+static bool sinkTo(CallInst &Check, ConditionalBranch &Branch,
                    const DominatorTree &Tree) {
   if (!keepsTags(Check, Branch))
     return false;
@@ -63,7 +64,7 @@ static bool sinkTo(CallInst &Check, BranchInst &Branch,
 }
 
 /// Whether the branch is sure to follow, with nothing to be seen in between.
-static bool leadsTo(CallInst &Check, BranchInst &Branch) {
+static bool leadsTo(CallInst &Check, ConditionalBranch &Branch) {
   return Check.getParent() == Branch.getParent() &&
          all_of(make_range(Check.getIterator(), Branch.getIterator()),
                 [](Instruction &I) {
@@ -72,17 +73,16 @@ static bool leadsTo(CallInst &Check, BranchInst &Branch) {
 }
 
 Reports pointers::joinChecksAndAlarms(Function &F) {
-  SmallVector<std::pair<BranchInst *, CallInst *>> Branches;
-  for (BranchInst *Branch : allOf<BranchInst>(F))
-    if (Branch->isConditional() &&
-        primitiveOf(Branch->getCondition()) == Primitive::Failed)
+  SmallVector<std::pair<ConditionalBranch *, CallInst *>> Branches;
+  for (ConditionalBranch *Branch : allOf<ConditionalBranch>(F))
+    if (primitiveOf(Branch->getCondition()) == Primitive::Failed)
       if (CallInst *Alarm = alarmIn(*Branch->getSuccessor(0)))
         Branches.push_back({Branch, Alarm});
   Reports Required;
   if (Branches.empty())
     return Required;
 
-  SmallVector<BranchInst *> Needless;
+  SmallVector<ConditionalBranch *> Needless;
   DominatorTree Tree(F);
   for (auto [Branch, Alarm] : Branches) {
     auto *Check = dyn_cast<CallInst>(
@@ -99,7 +99,7 @@ Reports pointers::joinChecksAndAlarms(Function &F) {
     Needless.push_back(Branch);
   }
 
-  for (BranchInst *Branch : Needless) {
+  for (ConditionalBranch *Branch : Needless) {
     BasicBlock *Block = Branch->getParent(), *Alarm = Branch->getSuccessor(0);
     Branch->setCondition(ConstantInt::getFalse(F.getContext()));
     ConstantFoldTerminator(Block);

@@ -9,6 +9,7 @@
 #include "pointers/ir/Instrument.h"
 
 #include "common/IR.h"
+#include "common/Versions.h"
 
 #include "llvm/IR/Dominators.h"
 
@@ -145,7 +146,7 @@ static Instruction *startOfFirstReturn(IntrinsicInst &Call) {
                : nullptr;
   auto *Branch =
       Call.getIntrinsicID() == Intrinsic::coro_is_in_ramp && Call.hasOneUse()
-          ? dyn_cast<BranchInst>(Call.user_back())
+          ? dyn_cast<ConditionalBranch>(Call.user_back())
           : nullptr;
   return Branch ? &Branch->getSuccessor(0)->front() : nullptr;
 }

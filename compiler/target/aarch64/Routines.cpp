@@ -1,6 +1,7 @@
 // How the routines of the runtime are called.
 
 #include "common/IR.h"
+#include "common/Versions.h"
 #include "target/aarch64/Arm64.h"
 
 #include "llvm/MC/MCParser/MCAsmParser.h"
@@ -21,14 +22,13 @@ MachineInstrBuilder Arm64::call(const Cursor &Code, StringRef Routine) const {
 
 /// Only the assembler knows LLVM's numbers for such operands as `:got:`.
 static void assemble(AsmPrinter &Printer, const std::string &Text) {
-  const TargetMachine &Target = Printer.TM;
   SourceMgr Source;
   Source.AddNewSourceBuffer(MemoryBuffer::getMemBuffer(Text), SMLoc());
-  std::unique_ptr<MCAsmParser> Parser(createMCAsmParser(
-      Source, Printer.OutContext, *Printer.OutStreamer, *Printer.MAI));
-  std::unique_ptr<MCTargetAsmParser> Own(Target.getTarget().createMCAsmParser(
-      *Target.getMCSubtargetInfo(), *Parser, *Target.getMCInstrInfo(),
-      Target.Options.MCOptions));
+  std::unique_ptr<MCAsmParser> Parser(
+      createMCAsmParser(Source, Printer.OutContext, *Printer.OutStreamer,
+                        referenceTo(Printer.MAI)));
+  std::unique_ptr<MCTargetAsmParser> Own(
+      createTargetParser(Printer.TM, *Parser));
   Parser->setTargetParser(*Own);
   if (Parser->Run(/*NoInitialTextSection=*/true, /*NoFinalize=*/true))
     reportFatalInternalError("hauberk: cannot assemble " + Twine(Text));

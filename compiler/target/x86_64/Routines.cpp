@@ -1,6 +1,7 @@
 // How the routines of the runtime are called (docs/formats.md).
 
 #include "common/IR.h"
+#include "common/Versions.h"
 #include "target/x86_64/X86.h"
 
 #include "llvm/MC/MCAsmInfo.h"
@@ -24,8 +25,8 @@ void X86::writePersonalityThunk(AsmPrinter &Printer, const MCSymbol &Shape,
                                 const MCSymbol &Routine) const {
   MCContext &Context = Printer.OutContext;
   auto Write = [&](const MCInst &Instruction) {
-    Printer.OutStreamer->emitInstruction(Instruction,
-                                         *Printer.TM.getMCSubtargetInfo());
+    Printer.OutStreamer->emitInstruction(
+        Instruction, referenceTo(Printer.TM.getMCSubtargetInfo()));
   };
   auto WriteRelative = [&](unsigned Opcode, MCRegister To, const MCExpr *At) {
     MCInstBuilder Instruction(Opcode);
@@ -38,7 +39,7 @@ void X86::writePersonalityThunk(AsmPrinter &Printer, const MCSymbol &Shape,
                 MCSymbolRefExpr::create(&Shape, Context));
   if (Real) {
     std::optional<uint32_t> InGOT =
-        Printer.MAI->getSpecifierForName("GOTPCREL");
+        referenceTo(Printer.MAI).getSpecifierForName("GOTPCREL");
     if (!InGOT)
       reportFatalInternalError("hauberk: this LLVM has no @GOTPCREL");
     WriteRelative(OPCODE("MOV64rm"), REGISTER("R9"),

@@ -2,6 +2,7 @@
 
 #include "zero/analysis/Analysis.h"
 
+#include "common/Versions.h"
 #include "zero/analysis/Collector.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -171,7 +172,7 @@ Analysis::Fate Analysis::fateOf(View &V, Value &First, bool IsParameter) {
         auto *Entry = dyn_cast<GetElementPtrInst>(U);
         if (Entry && !Derived.contains(Entry->getPointerOperand()))
           Derived.insert(I);
-      } else if (isa<BranchInst, SwitchInst>(I)) {
+      } else if (isa<ConditionalBranch, SwitchInst>(I)) {
         continue;
       } else if (I->mayHaveSideEffects() || I->isTerminator()) {
         return {keep({I})};

@@ -1,5 +1,6 @@
 // The events of a call, from a model or from its callees' summaries.
 
+#include "common/Versions.h"
 #include "zero/analysis/Collector.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -178,7 +179,7 @@ void Collector::distrustStrings() {
 
 /// Without the result.
 const SCEV *Collector::amount(const CallBase &Call, const Amount &Size) {
-  SmallVector<const SCEV *> Factors{V.number(int64_t(Size.Factor))};
+  SmallVector<ScalarOperand> Factors{V.number(int64_t(Size.Factor))};
   for (unsigned Parameter : Size.Parameters)
     Factors.push_back(V.length(Call.getArgOperand(Parameter), &Call));
   return V.Scalars.getMulExpr(Factors);

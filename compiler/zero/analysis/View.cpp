@@ -1,5 +1,6 @@
 #include "zero/analysis/View.h"
 
+#include "common/Versions.h"
 #include "zero/Markers.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -78,7 +79,7 @@ View::View(Function &Original, bool Promote, TargetLibraryInfo &Library)
     : Original(Original), Copy(Promote ? copyOriginal() : nullptr),
       Body(Copy ? *Copy : Original), Dominators(Body), Loops(Dominators),
       Assumptions(Body), Scalars(Body, Library, Assumptions, Dominators, Loops),
-      Ranges(&Assumptions, &Body.getDataLayout()),
+      Ranges(valueRanges(Body, Assumptions)),
       ReturnsTwice(Body.callsFunctionThatReturnsTwice()) {
   if (Promote)
     promoteVariables(Body, Dominators);
@@ -155,7 +156,8 @@ SmallVector<Instruction *> View::branchesOn(Value *V) {
       if (isa<ICmpInst, BinaryOperator, SelectInst, CastInst>(I) &&
           I->getType()->isIntegerTy())
         Tests.insert(I);
-      else if (isa<BranchInst, SwitchInst>(I) && I->getNumSuccessors() <= Most)
+      else if (isa<ConditionalBranch, SwitchInst>(I) &&
+               I->getNumSuccessors() <= Most)
         Branches.push_back(I);
     }
   return Branches;
@@ -273,7 +275,7 @@ const SCEV *View::translate(const SCEV *S, const CallBase &Call) {
                            Loops.getLoopFor(Call.getParent()))
                      : nullptr;
   }
-  SmallVector<const SCEV *> Operands;
+  SmallVector<ScalarOperand> Operands;
   for (const SCEV *Operand : S->operands())
     if (!Operands.emplace_back(translate(Operand, Call)))
       return nullptr;

@@ -30,8 +30,9 @@ static cl::opt<Policy>
 
 Sites::Sites(Function &F)
     : F(F), Explains(wantsExplanations(F.getContext())),
-      Body(IRBuilder<>(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
-               .CreateIntrinsic(Intrinsic::donothing, {})) {
+      Body(cast<Instruction>(
+          IRBuilder<>(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
+              .CreateIntrinsic(Intrinsic::donothing, {}))) {
   Body->setDebugLoc(DebugLoc());
 }
 

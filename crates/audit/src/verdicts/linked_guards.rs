@@ -14,13 +14,18 @@ pub fn judge(subject: &Subject, image: &Image, note: Option<&RuntimeNote>) -> Ch
     let imports = |name: &&str| {
         (linkage.symbols.iter()).any(|it| !it.is_defined && it.name == name.as_bytes())
     };
+    let for_libc = |guard: Guard| match subject.musl {
+        Some(_) => guard.for_musl(),
+        None => Some(guard),
+    };
+    let jumps = for_libc(Guard::LONGJMP).is_some_and(|it| it.functions.iter().any(imports));
     let expected = match (subject.kind, note) {
         (Kind::Object, _) => return check(Verdict::NotNeeded, "the link decides it"),
         (_, None) => return check(Verdict::No, "it has none").with([Rule::Absent]),
         (_, Some(note)) if note.is_outdated() => {
             return check(Verdict::Unknown, Rule::Rebuild.cause()).with([Rule::Rebuild]);
         }
-        (Kind::SharedObject, _) if !Guard::LONGJMP.functions.iter().any(imports) => {
+        (Kind::SharedObject, _) if !jumps => {
             let summary = "a library can guard only its own jumps, and it makes none";
             return check(Verdict::NotNeeded, summary);
         }
@@ -28,8 +33,10 @@ pub fn judge(subject: &Subject, image: &Image, note: Option<&RuntimeNote>) -> Ch
         _ => &Guard::ALL,
     };
 
+    let expected = Vec::from_iter(expected.iter().copied().filter_map(for_libc));
+
     let (mut active, mut findings) = (Vec::new(), Vec::new());
-    for guard in expected {
+    for guard in &expected {
         let Some(annex) = annex_of(guard) else {
             findings.push(Rule::GuardLeftOut.about(guard.name.into()));
             continue;

@@ -9,4 +9,6 @@ ifdef HARDENED
 # hauberk-cc gives a freestanding build no canary by itself.
 CFLAGS += -fstack-protector-strong
 LDFLAGS += -Wl,-z,relro,-z,now
+# libc.so's own calls of these go to the program's guard.
+LDFLAGS += -Wl,--export-dynamic-symbol=_setjmp,--export-dynamic-symbol=_longjmp
 endif

@@ -3,12 +3,12 @@
 //! It goes by shape and never by symbol, so that `strip` changes nothing, and so that a function
 //! cannot hide behind a well-known name. Each processor knows its own shapes.
 
-use crate::libc::STUB_TARGETS;
+use crate::libc::{START_UP, STUB_TARGETS};
 use crate::map::{CodeMap, Origin, Region};
 use crate::processor::Processor;
 use hauberk_code::{Callee, callee};
 use hauberk_elf::Image;
-use hauberk_isa::Decoded;
+use hauberk_isa::{Decoded, Flow};
 use std::ops::Range;
 
 /// No routine of a start file is longer, in bytes.
@@ -31,11 +31,19 @@ pub fn relabel<'a, I: Processor>(image: &Image, regions: impl Iterator<Item = &'
             && calls.peek().is_some()
             && calls.all(|call| goes_to(image, &call, &START_FILE_CALLEES))
     };
+    // musl's `_start` leaves it to a function in C to pass `main` to the library.
+    let second = I::after_bare_entry(image);
+    let ends_start = |code: &Range<u64>| {
+        second == Some(code.start)
+            && routine::<I>(image, code).split_last().is_some_and(|(last, setup)| {
+                setup.iter().all(|it| it.flow() == Flow::Next) && goes_to(image, last, &[START_UP])
+            })
+    };
     let mut follows_entry = false;
     for region in regions {
         if region.origin == Origin::Unrecorded
             && (I::is_toolchains(image, &region.code, follows_entry)
-                || is_start_files(&region.code))
+                || is_start_files(&region.code) || ends_start(&region.code))
         {
             region.origin = Origin::Toolchain;
         }

@@ -89,6 +89,7 @@ test-ship: all
 test-arm64-host: set-up-tests
 	@tests/ship/slow/arm64-host
 
+write-table = scripts/security_table.py --write --sysroots build/sysroot-$1 build/sysroot-$1-plain
 security-table: all set-up-tests
-	@scripts/security_table.py --write
-	@PROCESSOR=aarch64 scripts/on-arm64 scripts/security_table.py --write
+	@$(MAKE) sysroots PROCESSOR=x86_64 && $(call write-table,x86_64)
+	@$(MAKE) sysroots PROCESSOR=aarch64 && PROCESSOR=aarch64 scripts/on-arm64 $(call write-table,aarch64)

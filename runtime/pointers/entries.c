@@ -5,6 +5,7 @@
 
 #include "pointers/foreign.h"
 
+#include "libc_facts.h"
 #include "notes.h"
 #include "pointers/tags.h"
 
@@ -63,10 +64,21 @@ static bool is_exported(const struct module *module, uintptr_t address) {
   return found;
 }
 
+// Only the unwind tables take the address of a personality routine. So in a
+// static program too, those of the C++ library and the builtins count as
+// exported.
+extern void __gxx_personality_v0(void) __attribute__((weak));
+extern void __gcc_personality_v0(void) __attribute__((weak));
+
+static bool is_personality(uintptr_t address) {
+  return LIBC_MAY_BE_HARDENED && (address == (uintptr_t)__gxx_personality_v0 ||
+                                  address == (uintptr_t)__gcc_personality_v0);
+}
+
 // The quickest questions come first.
 bool __hauberk_is_open_entry(const struct module *module, uintptr_t address) {
   bool is_entry = starts_frame(module, address);
   return (is_entry && !__hauberk_find_note(module, NOTE_TYPE_RUNTIME)) ||
-         is_exported(module, address) ||
+         is_personality(address) || is_exported(module, address) ||
          (is_entry && !__hauberk_is_hardened_entry(module, address));
 }

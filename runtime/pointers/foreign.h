@@ -17,6 +17,10 @@ bool __hauberk_is_foreign_code(uint64_t value);
 // hierarchy, one for any part of an object that has the class.
 bool __hauberk_is_foreign_vtable(uint64_t value, uint64_t site);
 
+// Whether the slot is the vtable pointer of a std::type_info that a compiler
+// has made, and the site is for such an object.
+bool __hauberk_is_type_info(uint64_t value, uintptr_t slot, uint64_t site);
+
 // Whether it points into a module's code, or into the key's page.
 bool __hauberk_points_to_code(uint64_t value);
 

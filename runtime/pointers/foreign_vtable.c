@@ -127,3 +127,25 @@ bool __hauberk_is_foreign_vtable(uint64_t value, uint64_t site) {
                                 (site & LABEL_MASK) == ANY_VTABLE, 0)
                     : looks_like_vtable(head, site >> SITE_NODE_SHIFT);
 }
+
+// A module that was linked with `-z norelro` has its constants among its data.
+static bool is_in_module_without_relro(uintptr_t address) {
+  struct module module;
+  return __hauberk_find_module(address, &module) &&
+         !__hauberk_segment_start(&module, PT_GNU_RELRO);
+}
+
+bool __hauberk_is_type_info(uint64_t value, uintptr_t slot, uint64_t site) {
+  if (LABEL_KIND(site) != POINTER_VTABLE)
+    return false;
+  uint32_t class_hash = hash_of("St9type_info").number;
+  unsigned label = MAKE_LABEL(POINTER_VTABLE, 1 + class_hash % LABEL_TYPE_MASK);
+  if ((site & LABEL_MASK) != label ||
+      !(__hauberk_is_read_only(slot, WORD) ||
+        is_in_module_without_relro(slot)) ||
+      *(const any_word *)slot != value)
+    return false;
+  return is_in_module_without_relro(value) ||
+         __hauberk_is_foreign_vtable(
+             value, (uint64_t)class_hash << SITE_NODE_SHIFT | label);
+}

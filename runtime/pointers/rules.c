@@ -138,10 +138,11 @@ static bool is_valid(uint64_t value, uintptr_t slot, uint64_t site) {
     if (__hauberk_recall(value, binding(slot, site)) ||
         was_in_slot(value, slot, site & LABEL_MASK))
       return true;
-    // It is valid in any slot of this type. With a tag, the next check is
-    // quick.
-    if (LABEL_KIND(site) == POINTER_FUNCTION &&
-        is_lent(value, site & LABEL_MASK)) {
+    // It is valid in any slot of this type, or it is a constant. With a tag,
+    // the next check is quick.
+    if (LABEL_KIND(site) == POINTER_FUNCTION
+            ? is_lent(value, site & LABEL_MASK)
+            : __hauberk_is_type_info(value, slot, site)) {
       __hauberk_write_tag(value, slot, site & LABEL_MASK);
       return true;
     }

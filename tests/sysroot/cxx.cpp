@@ -116,7 +116,7 @@ static void builtins() {
     long Words[5];
   };
   static std::atomic<Wide> Shared;
-  Shared = {{1, 2, 3, 4, 5}};
+  Shared = Wide{{1, 2, 3, 4, 5}};
   EXPECT(Shared.load().Words[4] == 5);
 }
 

@@ -13,9 +13,21 @@ using namespace clang;
 using namespace hauberk;
 using namespace hauberk::pointers;
 
+static bool isTypeInfo(const CXXRecordDecl &Class) {
+  return (Class.isInStdNamespace() && Class.getIdentifier() &&
+          Class.getName() == "type_info") ||
+         any_of(Class.bases(), [](const CXXBaseSpecifier &Base) {
+           return isTypeInfo(*Base.getType()->getAsCXXRecordDecl());
+         });
+}
+
 void Survey::add(const FunctionDecl &Function) {
   Current = &Function;
   Types.addSymbol(Function);
+  // No constructor runs for type information. The runtime tags it at first use.
+  if (const auto *Destructor = dyn_cast<CXXDestructorDecl>(&Function);
+      Destructor && isTypeInfo(*Destructor->getParent()))
+    Graph.add(ROW_MAKES, subjectOf(*Destructor->getParent()));
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Function)) {
     Graph.add(ROW_MAKES, subjectOf(*Constructor->getParent()));
     for (const CXXCtorInitializer *Init : Constructor->inits()) {

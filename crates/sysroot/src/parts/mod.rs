@@ -101,7 +101,7 @@ pub fn build(
         slot: "musl",
         title: "musl",
         project: "musl",
-        earlier: &[&builtins],
+        earlier: &[&headers, &builtins],
         links: true,
         build: musl::build,
     })?;

@@ -35,15 +35,19 @@ pub fn relabel<'a, I: Processor>(image: &Image, regions: impl Iterator<Item = &'
     let second = I::after_bare_entry(image);
     let ends_start = |code: &Range<u64>| {
         second == Some(code.start)
-            && routine::<I>(image, code).split_last().is_some_and(|(last, setup)| {
-                setup.iter().all(|it| it.flow() == Flow::Next) && goes_to(image, last, &[START_UP])
-            })
+            && routine::<I>(image, code)
+                .split_last()
+                .is_some_and(|(last, setup)| {
+                    setup.iter().all(|it| it.flow() == Flow::Next)
+                        && goes_to(image, last, &[START_UP])
+                })
     };
     let mut follows_entry = false;
     for region in regions {
         if region.origin == Origin::Unrecorded
             && (I::is_toolchains(image, &region.code, follows_entry)
-                || is_start_files(&region.code) || ends_start(&region.code))
+                || is_start_files(&region.code)
+                || ends_start(&region.code))
         {
             region.origin = Origin::Toolchain;
         }

@@ -76,9 +76,13 @@ impl<'a> Workshop<'a> {
         }
         let mut flags = Vec::from_iter(toolchain.flags().into_iter().map(OsString::from));
         flags.push(joined("--sysroot=", &sysroot));
-        let mut map = joined("-ffile-prefix-map=", &self.work);
-        map.push("=.");
-        flags.push(map);
+        // A hardened build has its compiler, and so hauberk.h, in the cache too.
+        let install = folder_of(folder_of(&toolchain.compiler));
+        for (folder, name) in [(install, "=toolchain"), (&self.work, "=.")] {
+            let mut map = joined("-ffile-prefix-map=", folder);
+            map.push(name);
+            flags.push(map);
+        }
         let list = toolchain.kit.join(project).join("ignore.list");
         if toolchain.preset.is_some() && list.exists() {
             flags.push(joined("-fhauberk-ignorelist=", &list));
@@ -166,10 +170,15 @@ impl<'a> Workshop<'a> {
         let program = program.unwrap_or_default().to_string_lossy().into_owned();
         let words = Vec::from_iter(command.get_args().map(|it| it.to_string_lossy()));
         writeln!(log, "$ {program} {}", words.join(" "))?;
-        let finished = process::run_watching(command, Bounds::time(TIME_LIMIT), |out, errors| {
-            count(lines(out));
-            Ok(log.write_all(&[out, errors].concat())?)
-        })?;
+        let mut finished =
+            process::run_watching(command, Bounds::time(TIME_LIMIT), |out, errors| {
+                count(lines(out));
+                Ok(log.write_all(&[out, errors].concat())?)
+            })?;
+        // make's own output is only its commands. ninja has its errors there.
+        if !finished.stderr.is_empty() {
+            finished.stdout.clear();
+        }
         ensure!(
             finished.succeeded(),
             "{program} {}{}\nthe whole log is {}",

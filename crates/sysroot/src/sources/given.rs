@@ -56,7 +56,7 @@ pub fn sha256(path: &Path) -> Result<String> {
     Ok(format!("{:x}", digest.finalize()))
 }
 
-/// The tarball has one folder at its top, of any name.
+/// The tarball has the source at its top, or in one folder of any name.
 pub fn unpack(project: Project, tarball: &Path, tree: &Path) -> Result<()> {
     let staged = files::temporary_folder_in(folder_of(tree))?;
     let mut members = project.members();
@@ -65,7 +65,7 @@ pub fn unpack(project: Project, tarball: &Path, tree: &Path) -> Result<()> {
     }
     let patterns = members
         .iter()
-        .flat_map(|it| [format!("*/{it}"), format!("./*/{it}")]);
+        .flat_map(|it| ["", "*/", "./*/"].map(|top| format!("{top}{it}")));
     let mut tar = Toolchain::command("tar");
     tar.args(["--extract", "--no-same-owner", "--force-local", "--file"]);
     tar.arg(tarball).arg("--directory").arg(staged.path());

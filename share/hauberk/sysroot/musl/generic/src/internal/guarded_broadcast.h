@@ -4,7 +4,7 @@
 #include "pthread_impl.h"
 
 // The program has it, unless that guard is left out.
-__attribute__((weak)) void __hauberk_adopt_broadcast(void);
+weak void __hauberk_adopt_broadcast(void);
 
 static int install_guarded(int number, const struct sigaction *action,
                            struct sigaction *old) {

@@ -5,7 +5,7 @@
 // RUN: for form in -static -static-pie -pie; do \
 // RUN:   %cc -O2 $form %s -o %t/program && unshare -Ur --root=%t /program || exit; \
 // RUN: done
-// RUN: %plain_cc -O2 -static %s -o %t/program && exits 1 unshare -Ur --root=%t /program
+// RUN: %plain_cc -O2 -static %s -o %t/program && { unshare -Ur --root=%t /program; [ $? = 1 ]; }
 
 int main(void) {
   unsigned long hidden_page;

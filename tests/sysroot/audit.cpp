@@ -25,7 +25,7 @@
 //
 // The same program on the plain sysroot fails.
 // RUN: hauberk-c++ --target=%target --sysroot=%plain_sysroot -O2 -static-pie %s -o %t
-// RUN: exits 1 hauberk audit --require default %t | FileCheck %s --check-prefix=PLAIN
+// RUN: not hauberk audit --require default %t | FileCheck %s --check-prefix=PLAIN
 // PLAIN: returns partial
 // PLAIN: the C library is a stock musl
 

@@ -114,6 +114,7 @@ impl<'a> Workshop<'a> {
     }
 
     /// Lays the files of one of our folders over a hardened build's tree. `place` gives each its name there.
+    /// A file that had that name gets the ending `.replaced`, so that ours can include it.
     pub fn overlay(
         &self,
         folder: &str,
@@ -126,6 +127,11 @@ impl<'a> Workshop<'a> {
         }
         for (file, name) in Tree::list(&folder, |_| false)?.files() {
             let target = tree.join(place(name));
+            if target.exists() {
+                let mut kept = target.clone().into_os_string();
+                kept.push(".replaced");
+                fs::rename(&target, kept)?;
+            }
             if (target.extension()).is_some_and(|it| SOURCE_ENDINGS.iter().any(|end| it == *end)) {
                 for ending in SOURCE_ENDINGS {
                     files::make_room(&target.with_extension(ending))?;

@@ -16,7 +16,7 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
-#define NEAR(function, word) ((word) - ADDRESS_OF(function) < 1024)
+#define NEAR(function, word) ((word) - (uintptr_t)(function) < 1024)
 
 // Any word of the interrupted routine's small frame that leads into libc's code.
 static void on_alarm(int number, siginfo_t *info, void *context) {
@@ -39,7 +39,7 @@ static int child(void *parents_frame) {
 int main(int count, char **arguments) {
   if (!strcmp(arguments[1], "__clone")) {
     static char stack[1 << 16];
-    clone(child, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &count);
+    clone(child, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &(uintptr_t){0});
     return 1;
   }
   struct sigaction action = {.sa_sigaction = on_alarm, .sa_flags = SA_SIGINFO};

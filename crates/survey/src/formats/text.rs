@@ -185,14 +185,16 @@ impl Section {
                 }
                 Err(_) => rule.cause().into(),
             };
+            // A reviewer must see each function that passes without the protection.
+            let status = first.function.and_then(|index| check.statuses.get(index));
+            let is_inherent = rule.level() == Level::Note && status == Some(&Status::Inherent);
             self.list(
                 indent,
                 (rule.name(), &meaning),
                 items,
+                self.all_functions || is_inherent,
                 |&(finding, standing)| describe(report, check, finding) + &excuse(standing),
             )?;
-            let status = first.function.and_then(|index| check.statuses.get(index));
-            let is_inherent = rule.level() == Level::Note && status == Some(&Status::Inherent);
             if standing == Standing::Open && !is_inherent {
                 writeln!(self.out, "{indent}  to mend {rule}: {remedy}")?;
             }
@@ -222,7 +224,7 @@ impl Section {
             let functions = Vec::from_iter(having.map(|(function, _)| function));
             if !functions.is_empty() {
                 let heading = (status.name(), status.meaning());
-                self.list(indent, heading, &functions, |it| label(check, it))?;
+                self.list(indent, heading, &functions, true, |it| label(check, it))?;
             }
         }
         Ok(())
@@ -233,10 +235,11 @@ impl Section {
         indent: &str,
         (name, meaning): (&str, &str),
         items: &[T],
+        names_all: bool,
         line: impl Fn(&T) -> String,
     ) -> io::Result<()> {
         writeln!(self.out, "{indent}{name}: {} ({meaning})", items.len())?;
-        let most = most_named(self.all_functions, MOST_NAMED);
+        let most = most_named(names_all, MOST_NAMED);
         for item in items.iter().take(most) {
             writeln!(self.out, "{indent}  {}", line(item))?;
         }

@@ -9,7 +9,12 @@
 // CHECK: [libunwind.so.1]
 // CHECK: [libc.so]
 // RUN: %cxx %t.o -latomic -static -o %t && %t
-// RUN: %cxx %t.o -latomic -static-pie -o %t && %t
+// RUN: hauberk audit --require default %t > %t.audit && not grep open-type %t.audit
+// RUN: %cxx %t.o -latomic -static-pie -o %t.pie && cmp %t %t.pie
+// RUN: %cxx %t.o -latomic -static -no-pie -o %t && %t
+// RUN: llvm-readelf -h %t | grep EXEC
+// RUN: %cxx %t.o -latomic -static -Wl,-z,norelro -o %t && %t
+// RUN: %cxx %t.o -latomic -Wl,-z,norelro -o %t && %run %t
 // RUN: %cxx %t.o -latomic -static -Wl,--gc-sections,--icf=all -o %t && %run %t
 // RUN: %cxx %t.o -latomic -static-libstdc++ -static-libgcc -o %t && %run %t
 // RUN: llvm-readelf -d %t | not grep -e libc++ -e libunwind
@@ -24,6 +29,9 @@
 // RUN: %plain_cxx -std=c++20 -O2 -c %s -o %t.o
 // RUN: %plain_cxx %t.o -latomic -o %t && %plain_run %t && %run %t
 // RUN: %cxx %t.o -latomic -static -o %t && %t
+// RUN: %cxx %t.o -latomic -o %t && %run %t
+// RUN: %cxx -std=c++20 -fhauberk=light %s -latomic -o %t && %run %t
+// RUN: %cxx -std=c++20 -fhauberk=light %s -latomic -static -o %t && %t
 #include "testing.h"
 
 #include <atomic>

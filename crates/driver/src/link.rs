@@ -7,7 +7,7 @@ use crate::processor::Processor;
 use crate::protections::KEYED;
 use crate::settings::Settings;
 use crate::toolchain::LLVM_VERSION;
-use crate::{cross, seed, shares};
+use crate::{cross, seed, shares, sysroot};
 use anyhow::{Result, bail, ensure};
 use hauberk_elf::abi;
 use std::ffi::OsString;
@@ -61,6 +61,7 @@ pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsStr
         choice.extend((processor.link_flag)(job).map(OsString::from));
     }
 
+    let has_hardened_libc = sysroot::is_hardened(job)?;
     let mut linker_words = Vec::new();
     if runs_lld {
         linker_words.push(joined("--load-pass-plugin=", job.install.plugin()?));
@@ -81,10 +82,13 @@ pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsStr
             require(abi::WITH_RECOVER_SYMBOL);
         }
         // The runtime refers to it weakly, and trusts no environment without it.
-        if hardens && job.links_libc_statically() && !job.links_without_libc() {
+        if (hardens || has_hardened_libc)
+            && job.links_libc_statically()
+            && !job.links_without_libc()
+        {
             require("getauxval");
             for (protections, functions) in job.libc.wanted {
-                if protections.iter().any(|it| settings.protections.has(it)) {
+                if has_hardened_libc || protections.iter().any(|it| settings.protections.has(it)) {
                     functions.iter().copied().for_each(&mut require);
                 }
             }

@@ -6,7 +6,7 @@ use crate::processor::Processor;
 use crate::protections::POINTERS;
 use crate::settings::Settings;
 use crate::toolchain::Clang;
-use crate::{planner, response};
+use crate::{planner, response, sysroot};
 use anyhow::{Context, Result, ensure};
 use hauberk_elf::SharedSymbols;
 use hauberk_host::memory;
@@ -32,11 +32,18 @@ pub fn object(
     files: Vec<PathBuf>,
     settings: &Settings,
 ) -> Result<Option<OsString>> {
-    let is_own = |path: &PathBuf| path.is_file() && !is_toolchains(path, job);
-    let files = BTreeSet::from_iter(files.into_iter().filter(is_own));
+    let files = files.into_iter().filter(|path| path.is_file());
+    let (mut libraries, mut files): (BTreeSet<_>, BTreeSet<_>) =
+        files.partition(|path| is_toolchains(path, job));
+    // Of the toolchain's files, only a sysroot's archives may have a graph. Their assembly opens nothing.
+    let may_have_graph = sysroot::is_hardened(job)?;
+    libraries.retain(|path| may_have_graph && hauberk_elf::has_type_graph(path));
     let compiles = !job.compiles.is_empty();
     let hardens = compiles && settings.protections.has(POINTERS);
-    if !hardens && !files.iter().any(|path| hauberk_elf::has_type_graph(path)) {
+    if !hardens
+        && libraries.is_empty()
+        && !files.iter().any(|path| hauberk_elf::has_type_graph(path))
+    {
         return Ok(None);
     }
 
@@ -44,6 +51,9 @@ pub fn object(
     // inputs, and one in assembly any word of its text.
     let mut symbols = SharedSymbols::default();
     let may_use_all = compiles && !hardens;
+    if may_use_all {
+        files.append(&mut libraries);
+    }
     let bitcode = Vec::from_iter(files.iter().filter(|it| symbols.add_file(it, may_use_all)));
     if !bitcode.is_empty() {
         let list = list_symbols(&bitcode, &job.clang).map_err(memory::suspect)?;

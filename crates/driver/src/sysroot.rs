@@ -35,6 +35,21 @@ pub fn format() -> &'static str {
     abi::FORMAT_SYMBOL.rsplit('_').next().unwrap_or_default()
 }
 
+/// Whether the job's C and C++ libraries are those of a hardened sysroot.
+pub(crate) fn is_hardened(job: &Job) -> Result<bool> {
+    Ok(Record::of(job)?.is_some_and(|it| it.value(FORMAT).is_some()))
+}
+
+/// Whether only `-static` keeps the program from being position-independent.
+fn could_be_pie(job: &Job) -> bool {
+    const AGAINST: [&str; 6] = [
+        "-no-pie", "-nopie", "-fno-pie", "-fno-PIE", "-fno-pic", "-fno-PIC",
+    ];
+    job.has(&["-static"])
+        && !job.has(&AGAINST)
+        && job.linker_words().any(|it| it.ends_with("/crt1.o"))
+}
+
 impl Record {
     /// Nothing, if the folder has none.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
@@ -82,7 +97,11 @@ impl Record {
         let mut defaults = Vec::from(FLAGS.map(OsString::from));
         defaults.push(joined("--target=", self.target()));
         let job = job.with(defaults, None)?;
-        self.check(&job).map(|()| job)
+        self.check(&job)?;
+        match could_be_pie(&job) {
+            true => job.with(vec!["-static-pie".into()], None),
+            false => Ok(job),
+        }
     }
 
     fn check(&self, job: &Job) -> Result<()> {

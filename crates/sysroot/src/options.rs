@@ -26,7 +26,7 @@ pub struct Options {
     /// A tarball or folder of musl's source, instead of Debian's
     #[arg(long, value_name = "PATH")]
     pub musl: Option<PathBuf>,
-    /// The same for llvm-project, of clang's major version
+    /// The same for llvm-project, from version 22 up to clang's
     #[arg(long, value_name = "PATH")]
     pub llvm: Option<PathBuf>,
     /// The same for Linux, or for its installed headers

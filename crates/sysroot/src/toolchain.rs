@@ -112,6 +112,15 @@ impl Toolchain {
         flags
     }
 
+    /// For the start files and the builtins, which are linked into every module. With a type graph,
+    /// they would make one that was compiled without `pointers` pass for hardened.
+    pub fn flags_against_graph(&self) -> &'static str {
+        match self.protections.contains(&Protection::Pointers) {
+            true => "-Xclang -mllvm -Xclang -hauberk-type-graph=false",
+            false => "",
+        }
+    }
+
     /// A command with none of the caller's settings.
     pub fn command(program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());

@@ -32,7 +32,8 @@ const GCC_NAMES: [(&str, &str); 6] = [
 
 pub fn builtins(workshop: &Workshop, sources: &Sources) -> Result<()> {
     let tree = unpack(workshop, sources)?;
-    let build = cmake(workshop, &tree.join(BUILTINS), "builtins.cmake")?;
+    let ours = workshop.toolchain.flags_against_graph();
+    let build = cmake(workshop, &tree.join(BUILTINS), "builtins.cmake", ours)?;
     workshop.make("ninja", &build, &[])?;
     let arch = workshop.toolchain.processor.name;
     let archive = build.join(format!("lib/linux/libclang_rt.builtins-{arch}.a"));
@@ -45,7 +46,8 @@ pub fn builtins(workshop: &Workshop, sources: &Sources) -> Result<()> {
     };
     for name in ["crtbegin", "crtend"] {
         let object = workshop.library(&format!("{name}.o"));
-        compile(&format!("{name}.c"), &["-DCRT_HAS_INITFINI_ARRAY"], &object)?;
+        let flags = ours.split_whitespace().chain(["-DCRT_HAS_INITFINI_ARRAY"]);
+        compile(&format!("{name}.c"), &Vec::from_iter(flags), &object)?;
     }
     // Its locks must exist once in a process, so it is a library of its own, as with GCC.
     let object = workshop.work.join("atomic.o");
@@ -65,7 +67,7 @@ pub fn builtins(workshop: &Workshop, sources: &Sources) -> Result<()> {
 
 pub fn archives(workshop: &Workshop, sources: &Sources) -> Result<()> {
     let tree = unpack(workshop, sources)?;
-    let build = cmake(workshop, &tree.join("runtimes"), "runtimes.cmake")?;
+    let build = cmake(workshop, &tree.join("runtimes"), "runtimes.cmake", "")?;
     workshop.make("ninja", &build, &[])?;
     let mut install = workshop.command("ninja", &build);
     workshop.run(install.arg("install").env("DESTDIR", &workshop.root))?;
@@ -134,7 +136,7 @@ fn unpack(workshop: &Workshop, sources: &Sources) -> Result<PathBuf> {
 }
 
 /// Configures a project with one of our files of settings, and gives the folder of its build.
-fn cmake(workshop: &Workshop, project: &Path, settings: &str) -> Result<PathBuf> {
+fn cmake(workshop: &Workshop, project: &Path, settings: &str, flags: &str) -> Result<PathBuf> {
     let (toolchain, build) = (workshop.toolchain, workshop.work.join("build"));
     let mut cmake = workshop.command("cmake", &workshop.work);
     cmake
@@ -161,7 +163,7 @@ fn cmake(workshop: &Workshop, project: &Path, settings: &str) -> Result<PathBuf>
         toolchain.processor.name
     ));
     cmake.arg(format!("-DCMAKE_C_COMPILER_TARGET={}", toolchain.triple()));
-    cmake.arg(format!("-DHARDENED={}", toolchain.preset.is_some()));
+    cmake.arg(format!("-DCMAKE_C_FLAGS={flags}"));
     workshop.run(
         cmake
             .arg("-C")

@@ -39,10 +39,11 @@ pub fn build(workshop: &Workshop, sources: &Sources) -> Result<()> {
         .preset
         .as_ref()
         .map_or("HARDENED=", |_| "HARDENED=yes");
+    let start_flags = format!("START_FLAGS={}", toolchain.flags_against_graph());
     workshop.make(
         "make",
         &tree,
-        &[hardened, "DESTDIR=../../root", "install-libs"],
+        &[hardened, &start_flags, "DESTDIR=../../root", "install-libs"],
     )?;
     // musl's own link has an absolute target, and so leads out of the sysroot.
     let loader = format!("lib/ld-musl-{arch}.so.1");

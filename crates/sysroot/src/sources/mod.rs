@@ -18,6 +18,7 @@ const TREE: &str = "tree";
 const ORIGIN: &str = "origin";
 const DIGEST: &str = "digest";
 const OLDEST_MUSL: [u32; 3] = [1, 2, 3];
+const OLDEST_LLVM: u32 = 22;
 /// Only Linux's installed headers have this file.
 pub const LINUX_VERSION_FILE: &str = "linux/version.h";
 const LLVM_VERSION_FILE: &str = "cmake/Modules/LLVMVersion.cmake";
@@ -167,7 +168,9 @@ impl Project {
                 let names = ["MAJOR", "MINOR", "PATCH"].map(|it| format!("set(LLVM_VERSION_{it}"));
                 let numbers = numbers_after(&read(LLVM_VERSION_FILE)?, &names);
                 ensure!(
-                    numbers.first() == Some(&LLVM_VERSION),
+                    numbers
+                        .first()
+                        .is_some_and(|it| (OLDEST_LLVM..=LLVM_VERSION).contains(it)),
                     "it is LLVM {}, but clang is {LLVM_VERSION}; give the source of LLVM {LLVM_VERSION}",
                     dotted(&numbers)
                 );

@@ -5,6 +5,7 @@
 AOBJS = $(LOBJS)
 # configure asks for small code, and drops the tables that an exception needs to leave qsort's callback.
 CFLAGS = -O2 -fasynchronous-unwind-tables
+obj/crt/%.o: CFLAGS += $(START_FLAGS)
 ifdef HARDENED
 # hauberk-cc gives a freestanding build no canary by itself.
 CFLAGS += -fstack-protector-strong

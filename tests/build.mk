@@ -16,6 +16,7 @@ test: set-up-tests
 
 test-quick: test-rust test-program
 	@$(MAKE) test-lit
+	@$(MAKE) test-musl-quick
 	@$(MAKE) test-arm64-quick
 
 # These crates sign and check the system calls of an x86-64 host.
@@ -56,6 +57,19 @@ test-arm64-once: all set-up-tests
 test-arm64: all set-up-tests
 	$(call arm64-lit) tests
 	$(call arm64-lit,pauth) tests
+
+.PHONY: test-musl test-musl-quick
+QUICK_MUSL_TESTS := $(addprefix tests/,returns/stopped/window.c pointers/stopped/held.c zero/shapes/realloc-tail.c \
+	jitter/heap/contract.c guards/jumps/longjmp.c guards/jumps/cleanup.c guards/signals/context.c)
+MUSL_TESTS := $(addprefix tests/,runtime guards returns pointers zero cookies jitter)
+
+test-musl-quick: all set-up-tests
+	LIBC=musl scripts/run-lit $(QUICK_MUSL_TESTS)
+
+test-musl: all set-up-tests
+	THOROUGH=1 scripts/run-lit tests/musl
+	LIBC=musl scripts/run-lit $(MUSL_TESTS)
+	LIBC=musl LINK=static scripts/run-lit $(MUSL_TESTS)
 
 RELEASES ?= bookworm trixie sid experimental
 test-glibc: all set-up-tests

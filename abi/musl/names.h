@@ -8,12 +8,15 @@
 // A function that every musl has, and glibc lacks.
 #define LIBC_OWN_FUNCTION "__freadptr"
 
+// Only musl's own realloc brings this into a static link.
+#define LIBC_OWN_REALLOC "__libc_realloc"
+
 // The runtime refers to these weakly, which takes no member from an archive. So
 // a static link asks for them.
 // clang-format off
 #define WANTED_BY_KEY(X) X(dl_iterate_phdr) X(pthread_self)
-#define WANTED_BY_JITTER(X) X(pthread_atfork)
-#define WANTED_BY_ZERO(X) X(malloc_usable_size)
+#define WANTED_BY_JITTER(X) X(pthread_atfork) X(aligned_alloc) X(memalign) X(posix_memalign)
+#define WANTED_BY_HEAP(X) X(malloc) X(free) X(malloc_usable_size)
 // musl leaves the RELRO of a static program writable, so it gets this annex.
 #define WANTED_BY_ALL(X) X(__hauberk_protect_relro)
 

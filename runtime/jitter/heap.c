@@ -94,12 +94,12 @@ static unsigned draw(void) {
 }
 
 // The compiler takes these addresses not to be null.
-static bool is_linked(void *function) {
+static bool is_there(void *function) {
   __asm__("" : "+r"(function));
   return function;
 }
 
-#define AND_LINKED(name) &&is_linked((void *)(name))
+#define AND_LINKED(name) &&is_there((void *)(name))
 
 // Without all of libc's part, a stand-in makes just the real call. The answer
 // is kept, since `pointers` makes a record of each function that is cast.

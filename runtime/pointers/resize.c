@@ -59,7 +59,8 @@ static const void *home_of(void *function) {
 
 void __hauberk_meet_allocator(void) {
   const void *home = realloc ? home_of((void *)realloc) : NULL;
-  if (home && malloc_usable_size && home == home_of((void *)malloc_usable_size))
+  if (home && malloc_usable_size && may_trust_usable_size() &&
+      home == home_of((void *)malloc_usable_size))
     __hauberk_state.usable_size = malloc_usable_size;
 }
 

@@ -138,7 +138,7 @@ class Format(lit.formats.ShTest):
         needs = set(re.findall(r"!?[\w-]+", " ".join(map("".join, lines))))
         folder_needs = test.config.needs | (PROCESSORS & set(test.path_in_suite))
         folder_lacks = unmet(folder_needs, test.config.available_features)
-        if folder_lacks & (PROCESSORS | {"qemu-user"}) or is_out_of_reach(source, text):
+        if folder_lacks & (PROCESSORS | set(LIBCS) | {"qemu-user"}) or is_out_of_reach(source, text):
             return lit.Test.Result(lit.Test.UNSUPPORTED)
         missing = unmet(needs, test.config.available_features) | folder_lacks
         unexpected = missing - excused()

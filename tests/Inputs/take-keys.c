@@ -3,12 +3,11 @@
 // the key cannot be hidden either.
 #define _GNU_SOURCE 1
 #include <asm/prctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 __attribute__((constructor)) static void take_keys(void) {
-  while (pkey_alloc(0, 0) >= 0)
+  while (syscall(SYS_pkey_alloc, 0, 0) >= 0)
     ;
 #ifdef AND_BASE
   static long own;

@@ -1,5 +1,6 @@
 // A cookie differs at each start, even at the same address, and begins with a
 // zero byte, so that a string without an end does not show it.
+// REQUIRES: glibc
 // RUN: hauberk-cc -O2 -fhauberk=cookies -no-pie %s -o %t
 // RUN: for i in 1 2 3 4; do %t || exit; done > %t.out
 // RUN: sort -u %t.out | count 4

@@ -2,11 +2,12 @@
 // RUN: hauberk-cc -O2 -fhauberk=max %s -o %t && %t | grep -c ': few' | grep -x 2
 // RUN: hauberk audit --require jitter %t | grep 'jitter  *yes'
 
-// RUN: hauberk-cc -O2 -fhauberk=max -DATTRIBUTE %s -o %t && %t | grep -c ': all' | grep -x 2
+// musl's malloc varies its blocks by itself.
+// RUN: hauberk-cc -O2 -fhauberk=max -DATTRIBUTE %s -o %t && %t | %if glibc %{grep -c ': all' | grep -x 2%} %else %{grep 'frames: all'%}
 // RUN: not hauberk audit --require max %t | FileCheck %s
 // RUN: printf '[jitter]\nfun:subject\n' > %t.list
 // RUN: hauberk-cc -O2 -fhauberk=max -fhauberk-ignorelist=%t.list -flto %s -o %t
-// RUN: %t | grep -c ': all' | grep -x 2
+// RUN: %t | %if glibc %{grep -c ': all' | grep -x 2%} %else %{grep 'frames: all'%}
 // RUN: not hauberk audit --require max %t | FileCheck %s
 // CHECK:      jitter partial
 // CHECK-NEXT: off: 1

@@ -10,3 +10,5 @@ config.environment["PATH"] += f"{os.pathsep}{INPUTS}"
 config.environment["CPATH"] += f"{os.pathsep}{INPUTS}"
 if "sysroot" not in config.available_features:
     config.needs = {"!qemu-user"}
+RUNTIME = f"{config.test_source_root}/../build/lib/hauberk/{machine.PROCESSOR}-musl"
+config.substitutions.append(("%{runtime}", RUNTIME))

@@ -12,6 +12,10 @@
 extern char __hauberk_state[], __hauberk_guards[], __hauberk_next[],
     __hauberk_guards_recover[], __fini_array_start[], _GLOBAL_OFFSET_TABLE_[];
 #pragma GCC visibility pop
+#ifndef __GLIBC__
+// The start files put this first, and musl has no mark before it.
+#define __data_start __dso_handle
+#endif
 extern char __data_start[], _end[];
 
 enum { PAGE = 4096 };

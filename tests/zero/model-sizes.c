@@ -3,6 +3,7 @@
 // RUN:   cat %root/abi/glibc/libc.models %if x86_64 %{ %root/abi/glibc/x86_64/*.models %} | grep -E "^(\w+ )*$name[ (]" | \
 // RUN:   tail -1 | grep -E "writes p (result \* )?$size( |$)" || exit 1; done
 
+#include <stddef.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
@@ -22,6 +23,7 @@ int main(void) {
   SIZE("gettimeofday", struct timeval);
   SIZE("clock_gettime", struct timespec);
   SIZE("getrlimit", struct rlimit);
-  SIZE("getrusage", struct rusage);
+  // musl has more room after the last member, which it leaves alone.
+  printf("getrusage %zu\n", offsetof(struct rusage, ru_nivcsw) + sizeof(long));
   SIZE("uname", struct utsname);
 }

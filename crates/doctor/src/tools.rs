@@ -15,6 +15,7 @@ pub fn checks() -> anyhow::Result<Vec<Check>> {
     let ready = clang.as_ref().ok().filter(|_| install.planner().is_ok());
     let crossing = others.filter_map(|other| Some(cross_build(other, &install, ready?)));
     let crossing = Vec::from_iter(crossing.map(|found| Check::new("cross", found)));
+    let musl = ready.map(|clang| Check::new("musl", musl_build(&install, clang)));
     let clang = clang.map(|clang| clang.path);
 
     let mut checks = vec![check("clang", clang, Status::Error)];
@@ -30,13 +31,25 @@ pub fn checks() -> anyhow::Result<Vec<Check>> {
         check("header", install.header(), Status::Warning),
     ]);
     checks.extend(crossing);
+    checks.extend(musl);
     Ok(checks)
 }
 
 fn cross_build(other: &Processor, install: &Install, clang: &Clang) -> Found {
     let flag = format!("--target={}", other.triple(Libc::GLIBC));
-    match hauberk_driver::try_cross_build(other, install, clang) {
-        Ok(None) => Ok(format!("{flag} builds C and C++ for {}", other.title)),
+    let trial = hauberk_driver::try_cross_build(other, install, clang);
+    readiness(&flag, &format!("C and C++ for {}", other.title), trial)
+}
+
+fn musl_build(install: &Install, clang: &Clang) -> Found {
+    let flag = format!("--target={}", Processor::host().triple(Libc::MUSL));
+    let trial = hauberk_driver::try_musl_build(install, clang);
+    readiness(&flag, "C for this machine's musl", trial)
+}
+
+fn readiness(flag: &str, what: &str, trial: anyhow::Result<Option<Problem>>) -> Found {
+    match trial {
+        Ok(None) => Ok(format!("{flag} builds {what}")),
         Ok(Some(it)) => warning(&format!("{flag} is not ready: {}", it.cause), &it.remedy),
         Err(error) => warning(
             &format!("cannot tell whether {flag} is ready: {error:#}"),

@@ -39,6 +39,7 @@ mod x86_64;
 pub use cross::try_out as try_cross_build;
 pub use libc::Libc;
 pub use lint::LINT_FLAG;
+pub use musl::try_out as try_musl_build;
 pub use processor::Processor;
 
 use anyhow::{Context, Result, ensure};

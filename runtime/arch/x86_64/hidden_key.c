@@ -121,7 +121,7 @@ bool __hauberk_hide_key(uintptr_t anchor, bool may_call_libc) {
   if (!is_placed)
     return false;
   // Then a base of 0 is the program's own choice, and must stay.
-  if (has_had_no_threads())
+  if (has_had_no_threads(may_call_libc))
     spare->address = 0;
   SYSCALL(SYS_madvise, spare, SPARE_SIZE, MADV_DONTDUMP);
   __hauberk_freeze((const void *)spare->blank);

@@ -50,6 +50,10 @@
 
 extern char **libc_environment __asm__("__environ") __attribute__((weak));
 
+// Whether malloc_usable_size goes with a realloc of the same module. A static
+// link cannot take one of them from glibc without the other.
+static inline bool may_trust_usable_size(void) { return true; }
+
 // False if it is not known.
 static inline bool is_single_threaded(void) {
   extern char __libc_single_threaded __attribute__((weak));

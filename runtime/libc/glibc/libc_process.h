@@ -33,7 +33,8 @@ static inline bool ask_libc_for_capabilities(bool may_call_libc,
 static inline bool is_libc_always_ready(void) { return false; }
 
 // False if in doubt.
-static inline bool has_had_no_threads(void) {
+static inline bool has_had_no_threads(bool may_call_libc) {
+  (void)may_call_libc;
   return &__libc_single_threaded && __libc_single_threaded;
 }
 

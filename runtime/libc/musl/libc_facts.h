@@ -11,7 +11,8 @@
 
 #ifndef __ASSEMBLER__
 
-#include <pthread.h>
+#include "weak.h"
+
 #include <stdbool.h>
 
 // musl installs the handlers of these without calling sigaction by its name.
@@ -37,15 +38,28 @@
 
 extern char **libc_environment __asm__("__environ") __attribute__((weak));
 
-#pragma weak pthread_self
+// Whether libc is in this module. Only there can this record of its be seen.
+static inline bool has_libc_inside(void) {
+  extern const char __libc[] __attribute__((weak, visibility("hidden")));
+  return is_linked(__libc);
+}
+
+// Whether malloc_usable_size goes with a realloc of the same module. A static
+// link gets musl's even beside a program's own allocator.
+static inline bool may_trust_usable_size(void) {
+  extern const char own_realloc[] __asm__(LIBC_OWN_REALLOC)
+      __attribute__((weak, visibility("hidden")));
+  return !has_libc_inside() || is_linked(own_realloc);
+}
+
+// A pthread_t is the address of a descriptor.
+void *own_descriptor(void) __asm__("pthread_self") __attribute__((weak));
 
 // False if it is not known. The threads' descriptors form a ring, and the third
 // word of each is one of its links. musl exports no count of them.
 static inline bool is_single_threaded(void) {
-  if (!pthread_self)
-    return false;
-  const volatile pthread_t *self = (const pthread_t *)pthread_self();
-  return self[2] == (pthread_t)self;
+  const void *volatile const *self = own_descriptor ? own_descriptor() : 0;
+  return self && self[2] == self;
 }
 
 #endif

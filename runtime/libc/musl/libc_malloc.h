@@ -9,12 +9,29 @@
 
 const char *only_in_libc(void) WEAK(LIBC_OWN_FUNCTION);
 
-// Only musl's own realloc brings this into a link. Its malloc has no such mark,
-// since libc keeps using that beside a program's.
-void *static_libc_realloc(void *, size_t) WEAK("__libc_realloc");
+void *static_libc_realloc(void *, size_t) WEAK(LIBC_OWN_REALLOC);
 
-// For a malloc in this very module.
-INLINED bool is_linked_malloc_libcs(void) { return static_libc_realloc; }
+// Its smallest class leaves three bytes over.
+enum { RARE_SIZE = 505 };
+
+// For a malloc in this very module. No symbol tells, since a program's own may
+// stand beside musl's realloc. So this looks at a block: before it, musl has a
+// zero, and then three bits that count the bytes left over, up to five.
+INLINED bool is_linked_malloc_libcs(void) {
+  enum { HEADER = 4, COUNT_SHIFT = 5, FEWEST = 3, MANY = 5 };
+  if (!static_libc_realloc || !malloc || !free)
+    return false;
+  // At the start of a page, another allocator's block may have nothing before
+  // it.
+  unsigned char *first = malloc(RARE_SIZE), *second = malloc(RARE_SIZE);
+  const unsigned char *block = (uintptr_t)first % PAGE ? first : second;
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): musl's header
+  bool has_header = (uintptr_t)block % PAGE && !block[-HEADER];
+  int left_over = has_header ? block[1 - HEADER] >> COUNT_SHIFT : 0;
+  free(second);
+  free(first);
+  return left_over == FEWEST || left_over == MANY;
+}
 
 // Whether malloc_usable_size is sure to go with it, though it is not libc's.
 INLINED bool is_linked_malloc_whole(void) { return false; }
@@ -22,7 +39,6 @@ INLINED bool is_linked_malloc_whole(void) { return false; }
 // musl's malloc leaves no slack, unlike the one that it had before 1.2.1.
 // Valgrind replaces it at its own address.
 INLINED bool rounds_like_libc(void) {
-  enum { RARE_SIZE = 505 };
   void *block = malloc(RARE_SIZE);
   bool is_exact = block && malloc_usable_size(block) == RARE_SIZE;
   // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): musl has it

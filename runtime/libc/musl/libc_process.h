@@ -2,7 +2,8 @@
 #ifndef HAUBERK_LIBC_PROCESS_H
 #define HAUBERK_LIBC_PROCESS_H
 
-#include "weak.h"
+#include "initial_stack.h"
+#include "libc_facts.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,13 +24,13 @@ static inline bool ask_libc_for_capabilities(bool may_call_libc,
 #define LIBC_LISTS_EVERY_KEY true
 
 // With no resolvers, libc is ready before any code runs but that of its own
-// module. Only there can this record of libc's be seen.
-static inline bool is_libc_always_ready(void) {
-  extern const char __libc[] __attribute__((weak, visibility("hidden")));
-  return !is_linked(__libc);
-}
+// module.
+static inline bool is_libc_always_ready(void) { return !has_libc_inside(); }
 
-// False if in doubt, and musl does not tell.
-static inline bool has_had_no_threads(void) { return false; }
+// Whether no other thread is there that is older than the key. False if in
+// doubt.
+static inline bool has_had_no_threads(bool may_call_libc) {
+  return has_hardened_entry() || (may_call_libc && is_single_threaded());
+}
 
 #endif

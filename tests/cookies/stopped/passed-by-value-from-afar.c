@@ -4,7 +4,8 @@
 // RUN: clang -O2 -fno-stack-protector %s %t.o -o %t.plain && diverted %t.plain
 // RUN: hauberk-cc -O2 -fhauberk=light %s %t.o -o %t
 // On arm64 that structure is a local, and gets a cookie.
-// RUN: not --crash %t 2>&1 | grep '%if aarch64 %{stack cookie%} %else %{stack smashing%}'
+// musl's canary crashes without a word.
+// RUN: not --crash %t 2>&1 %if glibc %{ | grep '%if aarch64 %{stack cookie%} %else %{stack smashing%}' %}
 #include "overflow.h"
 
 // With less alignment, clang would copy it to a local first.

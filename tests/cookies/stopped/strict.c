@@ -3,7 +3,7 @@
 // RUN: CASES='scalar pointers tiny' each-level stops %t %s -fhauberk-cookies=strict
 // RUN: hauberk-cc -O2 -fhauberk=light %s -o %t.light && hauberk-cc -O2 -fhauberk=max %s -o %t.max
 // RUN: for case in scalar pointers tiny; do stopped %t.max $case || exit; \
-// RUN:   not --crash %t.light $case 2>&1 | grep 'stack smashing' || exit; done
+// RUN:   not --crash %t.light $case 2>&1 %if glibc %{ | grep 'stack smashing' %} || exit; done
 #include "overflow.h"
 
 NOINLINE int victim_scalar(void) {

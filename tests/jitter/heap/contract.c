@@ -25,7 +25,11 @@ static void edges(void) {
   REFUSED(calloc(huge / 2, 4));
   EXPECT(!OPAQUE(realloc(OPAQUE(block), huge))); // jemalloc leaves errno alone
   REFUSED(reallocarray(OPAQUE(block), huge / 2, 4));
+#ifdef __GLIBC__
   EXPECT(!OPAQUE(realloc(block, OPAQUE(0))));
+#else
+  free(OPAQUE(realloc(block, OPAQUE(0))));
+#endif
   EXPECT(posix_memalign((void **)&block, OPAQUE(48), 8) == EINVAL);
 
   errno = EDOM;

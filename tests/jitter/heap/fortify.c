@@ -1,4 +1,5 @@
 // FORTIFY still knows the size of a block.
+// REQUIRES: glibc
 // RUN: hauberk-cc -O2 -fhauberk=max %s -o %t && %t 1234567
 // RUN: not --crash %t 12345678 2>&1 | grep 'buffer overflow detected'
 #include "testing.h"

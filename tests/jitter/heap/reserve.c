@@ -1,7 +1,7 @@
 // Blocks of the reserve are whole, distinct and aligned at the edges of every
 // class, in several threads. A library that is unloaded gives its reserve back.
 // RUN: hauberk-cc -O2 -fhauberk=max %s -o %t && %t && %jemalloc %t
-// RUN: hauberk-cc -O2 -fhauberk=max -DLIBRARY -shared -fPIC %s -o %t.so && %t %t.so
+// RUN: %if glibc %{ hauberk-cc -O2 -fhauberk=max -DLIBRARY -shared -fPIC %s -o %t.so && %t %t.so %}
 #include "allocator.h"
 
 #include <malloc.h>
@@ -47,6 +47,8 @@ static void *try_sizes(void *mark) {
   return NULL;
 }
 
+#ifdef __GLIBC__
+
 // However many classes of large blocks are busy, their rows keep to a budget.
 static void check_budget(void) {
   for (size_t size = LARGEST; size <= 16L * LARGEST; size += size / 8)
@@ -73,12 +75,16 @@ static void load_and_unload(const char *path) {
   EXPECT(wait(&status) > 0 && status == 0);
 }
 
+#endif
+
 int main(int argc, char **argv) {
+#ifdef __GLIBC__
   if (argc == 2) {
     load_and_unload(argv[1]);
     check_budget();
     return 0;
   }
+#endif
   pthread_t threads[THREADS];
   for (uintptr_t i = 0; i < THREADS; ++i)
     EXPECT(

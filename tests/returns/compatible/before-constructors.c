@@ -1,5 +1,6 @@
 // Resolvers and preinit functions run before the runtime's constructor, and in a
 // static program before libc has set itself up.
+// REQUIRES: glibc
 // RUN: NO_AUDIT=1 each-level runs %t %s
 // RUN: FRAMES=-fomit-frame-pointer NO_AUDIT=1 each-level runs %t %s -static
 // RUN: FRAMES=-fomit-frame-pointer NO_AUDIT=1 each-level runs %t %s -static-pie

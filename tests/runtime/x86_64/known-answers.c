@@ -1,5 +1,6 @@
 // The tags are those of docs/formats.md, computed with OpenSSL's AES, in both
 // encodings of the routines. OpenSSL is first held to a published answer.
+// REQUIRES: glibc
 // RUN: hauberk-cc -O2 %s -lcrypto -o %t
 // RUN: %t && %if vaes %{ %t batches %} %else %{ true %}
 // RUN: for also in -UAND_BASE -DAND_BASE; do \

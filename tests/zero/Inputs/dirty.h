@@ -25,6 +25,8 @@ __attribute__((naked, unused)) static void dirty_stack(int pattern) {
 #endif
 }
 
+#ifdef __GLIBC__
+
 // The tests turn off glibc's thread cache, which would pass M_PERTURB by.
 APART __attribute__((unused)) static void dirty_heap(int pattern) {
   const size_t room = 16384;
@@ -35,6 +37,30 @@ APART __attribute__((unused)) static void dirty_heap(int pattern) {
   free(block);
   mallopt(M_PERTURB, pattern);
 }
+
+#else
+
+// musl has no such option. It keeps a group of slots mapped while one is taken,
+// and hands out each in turn. So this leaves every third block allocated, and
+// then goes round the others.
+APART __attribute__((unused)) static void dirty_heap(int pattern) {
+  enum { BLOCKS = 96, STEP = 16, LARGEST = 16384 };
+  for (size_t size = STEP - 4; size < LARGEST;
+       size += STEP + size / 256 * STEP) {
+    void *volatile blocks[BLOCKS];
+    for (int i = 0; i < BLOCKS; ++i)
+      blocks[i] = memset(malloc(size), pattern, size);
+    for (int i = 0; i < BLOCKS; ++i)
+      if (i % 3)
+        free(blocks[i]);
+    for (int i = 0; i < BLOCKS; ++i) {
+      blocks[1] = memset(malloc(size), pattern, size);
+      free(blocks[1]);
+    }
+  }
+}
+
+#endif
 
 #define dirty(pattern) (dirty_heap(pattern), dirty_stack(pattern))
 

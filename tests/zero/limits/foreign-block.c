@@ -1,4 +1,5 @@
 // A limit: libc's own allocations are not zeroed.
+// REQUIRES: glibc
 // RUN: hauberk-cc -O2 -I%zero %s -o %t && env GLIBC_TUNABLES=glibc.malloc.tcache_count=0 %t | FileCheck %s
 // CHECK: ours 0, libc's 190
 

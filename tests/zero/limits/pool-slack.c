@@ -1,6 +1,6 @@
 // Python's pool tells no block's size, so a block that grows in place shows the rest of its chunk.
 // It links libraries of the host's.
-// REQUIRES: !qemu-user
+// REQUIRES: !qemu-user, glibc
 // RUN: hauberk-cc -O2 %s $(pkg-config --cflags --libs python3-embed) -o %t && %t | FileCheck %s
 // CHECK: asked 0, gained 65
 #include <Python.h>

@@ -1,4 +1,5 @@
 // A wrapper of malloc that has no malloc_usable_size must be rebuilt for realloc's new tail to be zeroed.
+// REQUIRES: glibc
 // RUN: hauberk-cc -O2 %s -o %t
 // RUN: hauberk-cc -O2 -DWRAPPER -shared -fPIC %s -o %t.so && preloaded %t.so %t | grep -x 'tail 0'
 // RUN: hauberk-cc -O2 -DWRAPPER -shared -fPIC -fhauberk=none %s -o %t.so && preloaded %t.so %t | grep -x 'tail 65'

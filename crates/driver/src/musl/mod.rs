@@ -4,12 +4,12 @@
 //! reach musl with glibc's triple, through `-isystem`, `-L` or `--sysroot`. Either way the runtime
 //! would not fit the C library, so the driver brings the triple and the files into line.
 
-use crate::args::joined;
+use crate::args::{Arg, joined};
 use crate::job::Job;
 use crate::libc::Libc;
 use crate::processor::Processor;
-use crate::protections::{ALL, JITTER, KEYED, ZERO};
-use crate::toolchain::Problem;
+use crate::protections::{ALL, JITTER, KEYED, POINTERS, ZERO};
+use crate::toolchain::{Clang, Install, Problem};
 use hauberk_elf::Guard;
 use hauberk_elf::abi::musl as names;
 use std::ffi::OsString;
@@ -23,7 +23,7 @@ pub const LIBC: Libc = Libc {
     wanted: &[
         (KEYED, names::WANTED_BY_KEY),
         (&[JITTER], names::WANTED_BY_JITTER),
-        (&[ZERO, JITTER], names::WANTED_BY_ZERO),
+        (&[ZERO, JITTER, POINTERS], names::WANTED_BY_HEAP),
         (&ALL, names::WANTED_BY_ALL),
     ],
     guard: Guard::for_musl,
@@ -34,7 +34,7 @@ pub const LIBC: Libc = Libc {
 const HEADERS: [&str; 2] = ["features.h", "bits/alltypes.h"];
 
 /// Where Debian's musl-dev has its headers and its libraries.
-pub fn stock_folders(processor: &Processor) -> [PathBuf; 2] {
+fn stock_folders(processor: &Processor) -> [PathBuf; 2] {
     ["/usr/include", "/usr/lib"].map(|top| Path::new(top).join(processor.triple(&LIBC)))
 }
 
@@ -84,21 +84,62 @@ pub fn check(job: &Job, processor: &Processor) -> Result<(), Problem> {
             true => "musl-dev".into(),
             false => format!("musl-dev:{}", processor.debian_name),
         };
+        let is_own =
+            |it: &&Arg| it.option == "--sysroot=" && it.value != stock_folders(processor)[1];
+        let (place, remedy) = match job.args.iter().rfind(is_own) {
+            Some(root) => (
+                format!(" in the sysroot '{}'", Path::new(&root.value).display()),
+                "name a folder that has it in usr/include and usr/lib".into(),
+            ),
+            None => (String::new(), format!("install it (apt install {package})")),
+        };
         return Err(Problem {
-            cause: format!("cannot find musl for {}", processor.title),
-            remedy: format!("install it (apt install {package}), or {sysroot}"),
+            cause: format!("cannot find musl for {}{place}", processor.title),
+            remedy: format!("{remedy}, or {sysroot}"),
         });
     }
     let lacks_cxx_headers = job.compiles_cxx()
         && !job.has(&["-nostdinc", "-nostdinc++", "-ffreestanding"])
         && !job.has_header("cstddef");
-    if lacks_cxx_headers || ["stdc++", "c++"].iter().any(|it| job.lacks_library(it)) {
+    let foreign = (job.linker_files().into_iter()).find(|it| needs_glibc(it, processor));
+    if lacks_cxx_headers
+        || ["stdc++", "c++"].iter().any(|it| job.lacks_library(it))
+        || foreign.as_deref().is_some_and(is_libstdcxx)
+    {
         return Err(Problem {
             cause: "cannot find a C++ library for musl, and Debian has none".into(),
             remedy: sysroot,
         });
     }
-    Ok(())
+    foreign.map_or(Ok(()), |path| {
+        Err(Problem {
+            cause: format!("'{}' was built for glibc, not musl", path.display()),
+            remedy: "build that library for musl, and name its folder with -L".into(),
+        })
+    })
+}
+
+/// Whether the linker has found one of this machine's own libraries, as it does beside GCC's support
+/// archive. It takes libgcc_s only if something needs that.
+fn needs_glibc(path: &Path, processor: &Processor) -> bool {
+    let triple = processor.triple(Libc::GLIBC);
+    let is_shared = path.extension().is_some_and(|it| it == "so") && !path.ends_with("libgcc_s.so");
+    (path.starts_with("/usr/lib") || path.starts_with("/lib"))
+        && path.iter().any(|part| part == triple.as_str())
+        && (is_shared || is_libstdcxx(path))
+}
+
+fn is_libstdcxx(path: &Path) -> bool {
+    path.file_stem().is_some_and(|it| it == "libstdc++")
+}
+
+/// What stands in the way of hardening C for this machine's musl, if anything.
+pub fn try_out(install: &Install, clang: &Clang) -> anyhow::Result<Option<Problem>> {
+    let host = Processor::host();
+    let target = joined("--target=", host.triple(&LIBC));
+    let job = Job::ask(&[target, "-xc".into(), "/dev/null".into()], install, clang)?;
+    let job = job.with(flags_for_stock(&job), None)?;
+    Ok((install.runtime(host, &LIBC).err()).or(check(&job, host).err()))
 }
 
 /// Whether the first C library among the folders of headers is musl.

@@ -4,6 +4,7 @@
 //! them the loader takes depends on the machine and on the environment, so all of them are found.
 
 mod glibc;
+mod musl;
 mod needs;
 
 pub use glibc::{LAST_FOLDERS, name_in_folder, preloads};
@@ -16,7 +17,7 @@ use hauberk_elf::{Image, Machine};
 use object::read::elf::FileHeader;
 use object::{LittleEndian as LE, elf};
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
@@ -53,6 +54,8 @@ pub struct Search {
     root: Root,
     search_path: OsString,
     system: Vec<PathBuf>,
+    /// The files from which the loaders so far learn of the system's folders.
+    lists: BTreeSet<PathBuf>,
     known: HashMap<PathBuf, Needs>,
     /// The subfolders for builds, of each folder that was searched.
     searched: HashMap<PathBuf, Vec<PathBuf>>,
@@ -103,6 +106,7 @@ impl Search {
             system: glibc::system_folders(machine, &root),
             machine,
             root,
+            lists: BTreeSet::from([glibc::INDEX.into()]),
             known: HashMap::new(),
             searched: HashMap::new(),
             preferred: HashMap::new(),
@@ -134,10 +138,15 @@ impl Search {
                 }
                 let real = (self.root.canonicalize(&loader))
                     .with_context(|| format!("the loader {} is missing", shown(&loader)))?;
-                system.insert(0, files::folder_of(&real).to_owned());
+                let beside = files::folder_of(&real).to_owned();
+                is_musl = musl::is_loader(&loader);
+                if is_musl {
+                    system = [musl::system_folders(&self.root, &loader), vec![beside]].concat();
+                    self.lists.insert(musl::list_of(&loader));
+                } else {
+                    system.insert(0, beside);
+                }
                 add(&mut modules, &loader)?.is_loader = true;
-                is_musl =
-                    (loader.file_name()).is_some_and(|n| n.as_bytes().starts_with(b"ld-musl"));
             }
             // For `$ORIGIN`, the loader follows a link to the program, but not one to a library.
             let real = (next == 0).then(|| self.root.canonicalize(&path));
@@ -146,12 +155,18 @@ impl Search {
             if next == 0 {
                 from_environment = glibc::folders(self.machine, &self.search_path, origin);
             }
-            rpath.splice(..0, glibc::folders(self.machine, &needs.rpath, origin));
             let runpath = glibc::folders(self.machine, &needs.runpath, origin);
-            let own = glibc::order(&rpath, &from_environment, &runpath);
+            let inherited = match is_musl && !runpath.is_empty() {
+                true => runpath.clone(),
+                false => glibc::folders(self.machine, &needs.rpath, origin),
+            };
+            rpath.splice(..0, inherited);
+            let own = match is_musl {
+                true => musl::order(&rpath, &from_environment),
+                false => glibc::order(&rpath, &from_environment, &runpath),
+            };
             for name in needs.libraries.iter().chain(&needs.optional) {
-                // musl's loader is its libc.
-                let is_loader = is_musl && name.as_bytes().starts_with(b"libc.");
+                let is_loader = is_musl && musl::is_part_of_loader(name);
                 if is_loader || modules.iter().any(|it| it.name.file_name() == Some(name)) {
                     continue;
                 }
@@ -209,7 +224,7 @@ impl Search {
 
     /// The folders and files in which a change could change what was found so far.
     pub fn consulted(&self) -> Vec<PathBuf> {
-        let mut places = vec![PathBuf::from(glibc::INDEX)];
+        let mut places = Vec::from_iter(self.lists.iter().cloned());
         for (folder, builds) in &self.searched {
             places.extend([folder.clone(), folder.join(glibc::BUILDS)]);
             places.extend(builds.iter().map(|below| folder.join(below)));

@@ -43,4 +43,7 @@ enum row_kind {
 #define NODE_COROUTINES 5
 #define NODE_WITHOUT_RTTI 6
 
+// Hardened code defines this symbol only where libc is hardened.
+#define GRAPH_LIBC_SYMBOL "__libc_start_main"
+
 #endif

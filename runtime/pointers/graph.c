@@ -44,9 +44,30 @@ static bool for_each_row(const struct graph *graph,
   return any;
 }
 
-static bool allows_no_rtti(const struct graph *graph, const struct row *row) {
+static bool tells_of_unhardened_objects(const struct graph *graph,
+                                        const struct row *row) {
   (void)graph;
-  bool allows = row->kind == ROW_SHARES;
+  return row->kind == ROW_SHARES;
+}
+
+// A hardened libc's loader gives no name to the vDSO, which makes no records.
+static bool is_vdso(const struct module *module) {
+  return module->name && !*module->name;
+}
+
+bool __hauberk_is_wholly_hardened(const struct graph *graph) {
+  const struct node *libc =
+      __hauberk_find_node(graph, hash_of(GRAPH_LIBC_SYMBOL).number);
+  if (!libc || !(libc->state & DEFINED))
+    return false;
+  for (size_t i = 0; i < graph->member_count; ++i)
+    if (!graph->members[i].words && !is_vdso(&graph->members[i].module))
+      return false;
+  return !for_each_row(graph, tells_of_unhardened_objects);
+}
+
+static bool allows_no_rtti(const struct graph *graph, const struct row *row) {
+  bool allows = tells_of_unhardened_objects(graph, row);
   for (const uint32_t *number = row->targets; number < row->end; ++number)
     allows |= row->kind == ROW_MAKES && *number == NODE_WITHOUT_RTTI;
   return allows;

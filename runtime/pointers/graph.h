@@ -89,6 +89,9 @@ void __hauberk_free_graph(const struct graph *);
 // Null if no row names it.
 struct node *__hauberk_find_node(const struct graph *, uint32_t number);
 
+// Whether the members have no unhardened code at all, not even libc's.
+bool __hauberk_is_wholly_hardened(const struct graph *);
+
 // Follows the rows until nothing more opens.
 void __hauberk_settle_graph(const struct graph *);
 

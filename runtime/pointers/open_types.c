@@ -60,8 +60,8 @@ static void survey(const struct module_set *set, const struct member *members,
   if (set->is_whole)
     __hauberk_find_lookups(&graph);
   settle(&graph, fact(FACT_OPEN, 0));
-  graph.has_all_makers = set->is_whole;
-  if (set->is_whole)
+  graph.has_all_makers = set->is_whole && !__hauberk_is_wholly_hardened(&graph);
+  if (graph.has_all_makers)
     settle(&graph, fact(FACT_OPEN_FOR_NOW, set->identity));
   __hauberk_free_graph(&graph);
 }

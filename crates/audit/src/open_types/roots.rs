@@ -3,7 +3,7 @@
 use super::spread::State;
 use super::{Kind, Module};
 use crate::libc;
-use hauberk_elf::{Node, RowKind, abi};
+use hauberk_elf::{Node, RowKind, abi, symbol_node};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The nodes that are open in any process.
@@ -144,6 +144,15 @@ pub fn run_time_linking(modules: &[Module]) -> Roots<'_> {
         }
     }
     roots
+}
+
+/// Whether the modules are a process with no unhardened code at all, not even libc's.
+pub fn is_wholly_hardened(modules: &[Module]) -> bool {
+    let libc = symbol_node(abi::GRAPH_LIBC_SYMBOL.as_bytes());
+    modules.iter().any(Module::is_program)
+        && modules.iter().all(Module::is_hardened)
+        && targets(modules, RowKind::Shares).next().is_none()
+        && targets(modules, RowKind::Defines).any(|(node, _)| node == libc)
 }
 
 pub fn received_types<'a>(modules: &[Module]) -> Roots<'a> {

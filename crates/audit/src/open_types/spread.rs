@@ -1,7 +1,7 @@
 //! Follows the rows of the joined graphs from their roots, and remembers the way to each node.
 
 use super::Module;
-use super::roots::Root;
+use super::roots::{self, Root};
 use hauberk_elf::{Node, Row, RowKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -33,6 +33,8 @@ pub struct Spread<'a> {
     by_source: FxHashMap<Node, Vec<usize>>,
     /// The types that hardened code makes.
     made: FxHashSet<Node>,
+    /// There is no other code that could make the rest.
+    is_wholly_hardened: bool,
     /// The types that a public header defines.
     public: FxHashSet<Node>,
     causes: FxHashMap<(Node, State), Cause<'a>>,
@@ -56,6 +58,7 @@ impl<'a> Spread<'a> {
         };
         Self {
             made: targets(&|row| row.kind == RowKind::Makes),
+            is_wholly_hardened: roots::is_wholly_hardened(modules),
             public: targets(&|row| {
                 row.kind == RowKind::Declares && row.sources.iter().any(|it| headers.contains(it))
             }),
@@ -67,7 +70,7 @@ impl<'a> Spread<'a> {
     }
 
     pub fn is_made(&self, node: Node) -> bool {
-        self.made.contains(&node)
+        self.is_wholly_hardened || self.made.contains(&node)
     }
 
     pub fn is_open(&self, node: Node) -> bool {

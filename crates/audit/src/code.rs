@@ -132,8 +132,10 @@ fn audit_as<I: Processor>(
         }
         CheckId::StackClash => Some(verdicts::stack_clash::judge(&subject)),
         CheckId::PacRet => Some(verdicts::signed_returns::judge(&subject)),
-        CheckId::Bti => Some(verdicts::landing_pads::judge::<I>(
+        CheckId::Cet if !headers.branch_tracking => None,
+        CheckId::Cet | CheckId::Bti => Some(verdicts::landing_pads::judge::<I>(
             &subject,
+            id,
             image,
             headers.branch_tracking,
         )),

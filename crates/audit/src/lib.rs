@@ -115,7 +115,14 @@ pub fn audit(data: &[u8], options: Options) -> Result<Report> {
     if has_only_gcc_bytecode(&image) {
         return Ok(not_compiled(kind, options));
     }
-    checks.extend(header_checks(&headers, is_fixed, options).chain(foreign));
+    for check in header_checks(&headers, is_fixed, options).chain(foreign) {
+        // Only the code tells whether a mark is true.
+        let check = match checks.iter().position(|it| it.id == check.id) {
+            Some(at) => verdicts::landing_pads::weigh(check, checks.remove(at)),
+            None => check,
+        };
+        checks.push(check);
+    }
     if options.doubts_relro(&headers) && musl::ignores_relro(&image)? {
         checks.retain(|check| check.id != CheckId::Relro);
         checks.push(headers::relro_not_applied());

@@ -176,7 +176,7 @@ rules! {
         "it signs its return address, but does not authenticate it", READ;
     NoBtiMark = "no-bti-mark", Error, "it is not marked for branch target identification", MARK_BRANCHES;
     NoLandingPad = "no-landing-pad", Error, "it may be called through a pointer, and has no landing pad",
-        "compile it with -mbranch-protection=standard, or begin its assembly with a landing pad";
+        "compile it with -fcf-protection or -mbranch-protection=standard, or begin its assembly with a landing pad";
     NoGcsMark = "no-gcs-mark", Error, "it is not marked for a guarded control stack", MARK_BRANCHES;
     OtherMachine = "other-machine", Warning, "its code is not for x86-64 or arm64",
         "ask for --checks headers, which serve every machine";

@@ -1,5 +1,5 @@
-//! The verdict on `bti`: the file's mark, and whether each function that may be called through a
-//! pointer begins with a landing pad.
+//! Whether each function that may be called through a pointer begins with a landing pad, as a file's
+//! mark says. That is the verdict on `bti`, and a part of that on `cet`.
 
 use super::Subject;
 use crate::processor::Processor;
@@ -11,7 +11,12 @@ use object::{Object, ObjectSymbol};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-pub fn judge<I: Processor>(subject: &Subject, image: &Image, is_marked: bool) -> Check {
+pub fn judge<I: Processor>(
+    subject: &Subject,
+    id: CheckId,
+    image: &Image,
+    is_marked: bool,
+) -> Check {
     let regions = subject.map.regions();
     let has_pad = |index: usize| {
         I::read(image, regions[index].code.clone())
@@ -19,7 +24,7 @@ pub fn judge<I: Processor>(subject: &Subject, image: &Image, is_marked: bool) ->
             .is_some_and(|it| it.is_pad_for_calls())
     };
     let taken = taken::<I>(subject, image);
-    let mut check = subject.tally(CheckId::Bti, Evidence::Code, |index, _| {
+    let mut check = subject.tally(id, Evidence::Code, |index, _| {
         let start = regions[index].code.start;
         match taken.contains(&start) && !image.is_marked_as_data(start) {
             false => Status::NotNeeded.into(),
@@ -46,6 +51,18 @@ pub fn judge<I: Processor>(subject: &Subject, image: &Image, is_marked: bool) ->
         }
     }
     check
+}
+
+/// The verdict on a file's `marks`, unless its `pads` show that one is false.
+pub fn weigh(marks: Check, pads: Check) -> Check {
+    match pads.count(&[Status::Missing]) {
+        0 => marks,
+        _ => Check {
+            verdict: Verdict::Partial,
+            ..pads
+        }
+        .with(marks.findings),
+    }
 }
 
 /// The addresses that data holds, that code takes, or that other files may ask for.

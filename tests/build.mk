@@ -86,6 +86,12 @@ sysroots: all set-up-tests
 test-sysroot: sysroots
 	PROCESSOR=$(SYSROOT_ARCH) scripts/run-lit tests/sysroot
 
+# Of Debian's releases, only this one has a glibc that can turn on a shadow stack.
+SHADOW_STACK_RELEASE ?= experimental
+.PHONY: test-shadow-stack
+test-shadow-stack: all set-up-tests
+	@scripts/test-glibc $(SHADOW_STACK_RELEASE) tests/shadow-stack
+
 LINUXES ?= 6.1 6.12
 HOST_TESTS ?= $(addprefix tests/run/,new-code.c process-one.c service.c key.c)
 test-hosts: all set-up-tests

@@ -18,8 +18,8 @@ import machine  # noqa: E402
 config.name = "hauberk"
 config.test_format = machine.Format(execute_external=True)
 config.suffixes = [".c", ".cpp", ".ll", ".mir", ".test"]
-# tests/sysroot is a slow tier, which runs only if it is named.
-config.excludes = ["Inputs", "sysroot"]
+# The slow tiers run only if they are named.
+config.excludes = ["Inputs", "shadow-stack", "sysroot"]
 config.test_source_root = str(TESTS)
 
 config.environment["PATH"] = os.pathsep.join(

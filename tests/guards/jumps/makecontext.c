@@ -26,5 +26,7 @@ int main(void) {
     ucontext_t copy = made;
     EXPECT(swapcontext(&home, &copy) == 0);
   }
+#ifndef SHADOW_STACK // There glibc itself cannot do this.
   return swapcontext(&made, &made);
+#endif
 }

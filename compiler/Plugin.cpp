@@ -59,30 +59,30 @@ template <typename Manager> static void offerByName(PassBuilder &PB) {
 
 /// Before the link inlines across files.
 static void addLinkSteps(ModulePassManager &MPM) {
-  add(MPM, {"hauberk-cookies-keep-apart", "hauberk-keep-weaker-out",
-            "hauberk-zero-prove-linked"});
+  add(MPM, {"hauberk-baseline-marks", "hauberk-cookies-keep-apart",
+            "hauberk-keep-weaker-out", "hauberk-zero-prove-linked"});
 }
 
 static void addIRPasses(PassBuilder &PB) {
   offerByName<ModulePassManager>(PB);
   offerByName<FunctionPassManager>(PB);
-  PB.registerPipelineStartEPCallback([](ModulePassManager &MPM,
-                                        OptimizationLevel Level) {
-    bool Optimises = Level != OptimizationLevel::O0;
-    add(MPM,
-        {"hauberk-mark", "hauberk-cookies-levels", "hauberk-cookies-keep-apart",
-         "hauberk-keep-weaker-out", "hauberk-attach-models",
-         "hauberk-jitter-allocators", "hauberk-add-dispatchers",
-         "hauberk-zero-place", "hauberk-pointers-instrument",
-         Optimises || options::Lint ? "hauberk-zero-prove-source"
-                                    : "hauberk-zero-prove-unoptimised",
-         "hauberk-zero-lint", "hauberk-use-dispatchers"});
-    if (!Optimises)
-      return;
-    FunctionPassManager FPM;
-    add(FPM, {"hauberk-pointers-simplify"});
-    MPM.addPass(createModuleToFunctionPassAdaptor(std::move(FPM)));
-  });
+  PB.registerPipelineStartEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel Level) {
+        bool Optimises = Level != OptimizationLevel::O0;
+        add(MPM, {"hauberk-baseline-marks", "hauberk-mark",
+                  "hauberk-cookies-levels", "hauberk-cookies-keep-apart",
+                  "hauberk-keep-weaker-out", "hauberk-attach-models",
+                  "hauberk-jitter-allocators", "hauberk-add-dispatchers",
+                  "hauberk-zero-place", "hauberk-pointers-instrument",
+                  Optimises || options::Lint ? "hauberk-zero-prove-source"
+                                             : "hauberk-zero-prove-unoptimised",
+                  "hauberk-zero-lint", "hauberk-use-dispatchers"});
+        if (!Optimises)
+          return;
+        FunctionPassManager FPM;
+        add(FPM, {"hauberk-pointers-simplify"});
+        MPM.addPass(createModuleToFunctionPassAdaptor(std::move(FPM)));
+      });
   // Again and again, as inlining brings pointers and their uses together.
   PB.registerPeepholeEPCallback(
       [](FunctionPassManager &FPM, OptimizationLevel) {
@@ -186,6 +186,9 @@ static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
   // Nothing can come between a call and its note any more.
   After(&StackMapLivenessID,
         {"hauberk-returns-notes", "hauberk-returns-personality"});
+  // Each processor has added its landing pads.
+  After(codeGenPass("unpack-mi-bundles").getTypeInfo(),
+        {"hauberk-baseline-entry-pad"});
 }
 
 static const RegisterTargetPassConfigCallback MachinePasses(addMachinePasses);

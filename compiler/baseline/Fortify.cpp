@@ -1,6 +1,6 @@
 // The driver turns `baseline` on with clang's own flags. What flags cannot do
-// is here: let a source file choose its own _FORTIFY_SOURCE, and learn the
-// level that ends up in force, for the audit.
+// is here: let a source file define the libraries' macros anew, and learn the
+// level of _FORTIFY_SOURCE that ends up in force, for the audit.
 
 #include "common/Annotations.h"
 #include "common/Frontend.h"
@@ -15,6 +15,8 @@ using namespace clang;
 using namespace hauberk;
 
 static constexpr llvm::StringLiteral Requested = "_FORTIFY_SOURCE";
+static constexpr llvm::StringLiteral FromDriver[] = {
+    Requested, "_GLIBCXX_ASSERTIONS", "_LIBCPP_HARDENING_MODE"};
 static constexpr unsigned HighestLevel = 3;
 /// One for each of the main headers that FORTIFY changes. None is a builtin.
 static constexpr llvm::StringLiteral WordsOfHeaders[] = {
@@ -23,12 +25,12 @@ static constexpr llvm::StringLiteral WordsOfHeaders[] = {
 
 namespace {
 
-/// Without this, a file that defines the macro would fail under -Werror.
+/// Without this, a file that defines such a macro would fail under -Werror.
 struct AllowRedefinition : PPCallbacks {
   explicit AllowRedefinition(const SourceManager &Sources) : Sources(Sources) {}
 
   void MacroDefined(const Token &Name, const MacroDirective *D) override {
-    if (Name.getIdentifierInfo()->getName() == Requested &&
+    if (llvm::is_contained(FromDriver, Name.getIdentifierInfo()->getName()) &&
         Sources.isWrittenInCommandLineFile(Name.getLocation()))
       const_cast<MacroInfo *>(D->getMacroInfo())
           ->setIsAllowRedefinitionsWithoutWarning(true);

@@ -35,10 +35,11 @@ inline bool isDeadOnReturn(const llvm::Argument &Parameter) {
          Parameter.getDeadOnReturnInfo().coversAllReachableMemory();
 }
 
-inline bool hasInAssembly(const llvm::Module &M, llvm::StringRef Text) {
-  return any_of(M.getModuleInlineAsm(), [&](const auto &Fragment) {
-    return llvm::StringRef(Fragment.Asm).contains(Text);
-  });
+inline std::string assemblyOf(const llvm::Module &M) {
+  std::string All;
+  for (const auto &Fragment : M.getModuleInlineAsm())
+    All += Fragment.Asm;
+  return All;
 }
 
 inline void rewriteAssembly(llvm::Module &M, RewriteText Rewrite) {
@@ -93,8 +94,8 @@ inline bool isDeadOnReturn(const llvm::Argument &Parameter) {
   return Parameter.hasDeadOnReturnAttr();
 }
 
-inline bool hasInAssembly(const llvm::Module &M, llvm::StringRef Text) {
-  return llvm::StringRef(M.getModuleInlineAsm()).contains(Text);
+inline std::string assemblyOf(const llvm::Module &M) {
+  return M.getModuleInlineAsm();
 }
 
 inline void rewriteAssembly(llvm::Module &M, RewriteText Rewrite) {

@@ -208,8 +208,14 @@ static bool noteCalls(MachineFunction &MF, const Settings &,
       Found += Note != 0;
       if (mayCallUncommitted(MI, P))
         Note = CALL_UNCHECKED;
-      if (Note)
-        CPU.note({B, getBundleEnd(MI.getIterator()), MI.getDebugLoc()}, Note);
+      if (!Note)
+        continue;
+      MachineBasicBlock::iterator Next = getBundleEnd(MI.getIterator());
+      // A call that returns twice needs that place for its landing pad.
+      if (Next != B.end() && CPU.isLandingPad(*Next))
+        U.Shape = {};
+      else
+        CPU.note({B, Next, MI.getDebugLoc()}, Note);
     }
     // The runtime looks for a note, and what comes next may be the key page.
     if (endsInCall(B))

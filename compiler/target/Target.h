@@ -180,6 +180,12 @@ public:
   virtual bool isIndirectThunk(Name Symbol) const = 0;
   /// Whether inline assembly names a call, or the stack pointer.
   virtual bool namesCallOrStack(Name Assembly) const = 0;
+  /// Whether assembly names a return, or a jump through a pointer.
+  virtual bool namesIndirectBranch(Name Assembly) const = 0;
+  /// The module flags by which LLVM marks an object as fit for the processor's
+  /// landing pads and shadow stack.
+  virtual std::array<Name, 2> markFlags() const = 0;
+  virtual bool isLandingPad(const Instr &MI) const = 0;
   /// Whether this is no call, yet may save or load registers that it does not
   /// name.
   virtual bool hidesRegisterUse(const Instr &MI) const = 0;

@@ -1,5 +1,5 @@
 // A large frame's probes take no memory, and still stop at a guard page.
-// RUN: hauberk-cc -O2 -fhauberk=baseline,returns -fhauberk-verify %s -o %t && %t && not --crash %t guard
+// RUN: hauberk-cc -O2 -fhauberk=baseline,returns -fno-hauberk=zero -fhauberk-verify %s -o %t && %t && not --crash %t guard
 // RUN: hauberk-cc -O2 -fhauberk=none -fstack-clash-protection %s -o %t && not %t
 // RUN: hauberk-cc -O2 -fno-hauberk=zero -fno-stack-clash-protection %s -o %t && %t guard
 #include "testing.h"

@@ -56,7 +56,7 @@ static std::set<Edge> edgesBehind(const TypeGraph &Graph,
 /// `.symver` exports a definition under another name.
 static void addVersionedNames(const Module &M, const TypeGraph &Graph,
                               std::set<Edge> &Edges) {
-  if (!hasInAssembly(M, ".symver"))
+  if (!StringRef(assemblyOf(M)).contains(".symver"))
     return;
   ModuleSymbolTable::CollectAsmSymvers(M, [&](StringRef Name, StringRef Alias) {
     const GlobalValue *Global = M.getNamedValue(Name);

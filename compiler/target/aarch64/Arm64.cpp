@@ -73,6 +73,22 @@ bool Arm64::namesCallOrStack(StringRef Assembly) const {
   return Words.match(Assembly);
 }
 
+bool Arm64::namesIndirectBranch(StringRef Assembly) const {
+  static const Regex Words(
+      "(^|[;:[:space:]])(ret|br)(a[ab]z?)?($|[;[:space:]])", Regex::IgnoreCase);
+  return Words.match(Assembly);
+}
+
+std::array<StringRef, 2> Arm64::markFlags() const {
+  return {"branch-target-enforcement", "guarded-control-stack"};
+}
+
+bool Arm64::isLandingPad(const MachineInstr &MI) const {
+  constexpr int64_t Bti = 32, Kinds = 6;
+  return MI.getOpcode() == OPCODE("HINT") &&
+         (MI.getOperand(0).getImm() & ~Kinds) == Bti;
+}
+
 /// These become calls: into the loader, or of a sanitizer's routines.
 bool Arm64::hidesRegisterUse(const MachineInstr &MI) const {
   StringRef Opcode = names().of(MI);

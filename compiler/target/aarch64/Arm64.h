@@ -34,6 +34,9 @@ public:
   }
   bool isIndirectThunk(Name) const override { return false; }
   bool namesCallOrStack(Name) const override;
+  bool namesIndirectBranch(Name) const override;
+  std::array<Name, 2> markFlags() const override;
+  bool isLandingPad(const Instr &) const override;
   bool hidesRegisterUse(const Instr &) const override;
 
   // Instructions.cpp

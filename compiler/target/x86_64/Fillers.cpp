@@ -11,7 +11,7 @@ using namespace hauberk::x86_64;
 
 bool X86::clingsToPrevious(const MachineInstr &MI) const {
   // The processor fuses a comparison with its branch.
-  return MI.getOpcode() == OPCODE("ENDBR64") || MI.isConditionalBranch();
+  return isLandingPad(MI) || MI.isConditionalBranch();
 }
 
 /// A guess: LLVM knows the size only once it has been emitted.

@@ -77,6 +77,21 @@ bool X86::namesCallOrStack(StringRef Assembly) const {
   return Words.match(Assembly);
 }
 
+bool X86::namesIndirectBranch(StringRef Assembly) const {
+  static const Regex Words(
+      "(^|[;:[:space:]])(retq?($|[;[:space:]])|jmpq?[[:blank:]]*\\*)",
+      Regex::IgnoreCase);
+  return Words.match(Assembly);
+}
+
+std::array<StringRef, 2> X86::markFlags() const {
+  return {"cf-protection-branch", "cf-protection-return"};
+}
+
+bool X86::isLandingPad(const MachineInstr &MI) const {
+  return MI.getOpcode() == OPCODE("ENDBR64");
+}
+
 bool X86::hidesRegisterUse(const MachineInstr &MI) const {
   StringRef Opcode = names().of(MI);
   // The TLS pseudo-instructions become calls into the loader.

@@ -31,6 +31,9 @@ public:
   bool isInterruptHandler(const llvm::Function &) const override;
   bool isIndirectThunk(Name) const override;
   bool namesCallOrStack(Name) const override;
+  bool namesIndirectBranch(Name) const override;
+  std::array<Name, 2> markFlags() const override;
+  bool isLandingPad(const Instr &) const override;
   bool hidesRegisterUse(const Instr &) const override;
   Home returnAddress() const override;
   std::optional<int>

@@ -12,6 +12,8 @@ pub struct Libc {
     pub(crate) archives: &'static str,
     /// The flag that turns on FORTIFY, if it has that.
     pub(crate) fortify: Option<&'static str>,
+    /// Whether a program with it can be marked for landing pads and a shadow stack.
+    pub(crate) takes_marks: bool,
     /// For each protection, what a static link must take from the archives though nothing else asks for it.
     pub(crate) wanted: &'static [(&'static [&'static str], &'static [&'static str])],
     /// A guard with this library's functions, if it has any for that.

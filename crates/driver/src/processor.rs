@@ -22,6 +22,9 @@ pub struct Processor {
     /// A header that only this processor's libc has.
     pub(crate) libc_header: &'static str,
     pub(crate) find_clash: fn(&Job) -> Option<Clash>,
+    /// The flag for the processor's own checks of branches and returns, unless the build has made
+    /// its own choice or cannot have them. It is told whether return addresses may be signed.
+    pub(crate) branch_flag: fn(&Job, bool) -> Option<&'static str>,
     /// What a hardened link needs, if anything.
     pub(crate) link_flag: fn(&Job) -> Option<&'static str>,
 }

@@ -27,18 +27,26 @@ const PRESETS: [(&str, &[&str]); 4] = [
 
 /// A set of protections.
 #[derive(Default)]
-pub struct Protections(Vec<&'static str>);
+pub struct Protections {
+    chosen: Vec<&'static str>,
+    removed: Vec<&'static str>,
+}
 
 impl Protections {
     /// Adds a protection or a preset. `none` starts afresh.
     pub fn add(&mut self, name: &str) -> Result<()> {
-        self.0.retain(|_| name != "none");
-        self.0.extend(members(name)?);
+        if name == "none" {
+            *self = Self::default();
+        }
+        self.chosen.extend(members(name)?);
         Ok(())
     }
 
     pub fn remove(&mut self, name: &str) -> Result<()> {
-        members(name).map(|removed| self.0.retain(|it| !removed.contains(it)))
+        let members = members(name)?;
+        self.chosen.retain(|it| !members.contains(it));
+        self.removed.extend(members);
+        Ok(())
     }
 
     /// In one order, however the flags spell them.
@@ -47,11 +55,16 @@ impl Protections {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.contains(&name)
+        self.chosen.contains(&name)
+    }
+
+    /// Whether the build has turned it on or off. If not, `baseline` puts clang's own kind in its place.
+    pub fn names_at_all(&self, name: &str) -> bool {
+        self.has(name) || self.removed.contains(&name)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.chosen.is_empty()
     }
 }
 

@@ -12,6 +12,7 @@ pub const PROCESSOR: Processor = Processor {
     local_folders: &["=/usr/local/lib/aarch64-linux-gnu", "=/usr/local/lib"],
     libc_header: "gnu/stubs-lp64.h",
     find_clash,
+    branch_flag,
     link_flag,
 };
 
@@ -58,6 +59,18 @@ fn disables_vectors(job: &Job) -> Option<&'static str> {
         true => "-mgeneral-regs-only",
         false => "+nosimd",
     })
+}
+
+fn branch_flag(job: &Job, signs_returns: bool) -> Option<&'static str> {
+    // Clang hands this word on for any `-mbranch-protection=`.
+    let has_own = (job.compiler_words()).any(|word| word.starts_with("-msign-return-address="));
+    match (job.libc.takes_marks, signs_returns) {
+        _ if has_own => None,
+        (true, true) => Some("-mbranch-protection=standard"),
+        (true, false) => Some("-mbranch-protection=bti+gcs"),
+        (false, true) => Some("-mbranch-protection=pac-ret"),
+        (false, false) => None,
+    }
 }
 
 /// The loader protects only whole pages, and linkers end RELRO at a page of 4 KiB. A build that

@@ -20,6 +20,7 @@ pub const LIBC: Libc = Libc {
     folder_suffix: "-musl",
     archives: "libc libm libpthread libdl librt libutil libresolv libcrypt libxnet",
     fortify: None,
+    takes_marks: false,
     wanted: &[
         (KEYED, names::WANTED_BY_KEY),
         (&[JITTER], names::WANTED_BY_JITTER),

@@ -15,11 +15,25 @@ pub const PROCESSOR: Processor = Processor {
     ],
     libc_header: "gnu/stubs-64.h",
     find_clash,
+    branch_flag,
     link_flag: |_| None,
 };
 
 /// Beside `--target=`, these options choose another target.
 pub const TARGET_OPTIONS: [&str; 3] = ["-m16", "-m32", "-mx32"];
+
+/// With these, code returns to where no call came from, or someone else writes its returns.
+const UNFIT_FOR_CET: [&str; 4] = [
+    "+retpoline-indirect-calls",
+    "+retpoline-indirect-branches",
+    "-mfunction-return=thunk-extern",
+    "-mcmodel=kernel",
+];
+
+fn branch_flag(job: &Job, _: bool) -> Option<&'static str> {
+    let decides = |word: &str| word.starts_with("-fcf-protection") || UNFIT_FOR_CET.contains(&word);
+    (job.libc.takes_marks && !job.compiler_words().any(decides)).then_some("-fcf-protection=full")
+}
 
 fn find_clash(job: &Job) -> Option<Clash> {
     disables_mac(job).map(|flag| Clash {

@@ -1,7 +1,7 @@
 // The audit passes a whole process, with libc and libc++ counted in, and names all that it cannot prove.
 //
 // DEFINE: %{strictly} = --implicit-check-not=no-record --implicit-check-not=open-type
-// RUN: %cxx -O2 -static-pie %s -o %t && %t
+// RUN: %cxx -O2 -static %s -o %t && %t
 // RUN: hauberk audit --require default,guards %t | FileCheck %s %{strictly}
 // RUN: llvm-strip %t && hauberk audit --require default %t
 //
@@ -24,7 +24,7 @@
 // RUN: hauberk audit --checks returns %sysroot/usr/lib/lib{c,unwind}.a | not grep -E 'no-record|failed|undecided'
 //
 // The same program on the plain sysroot fails.
-// RUN: hauberk-c++ --target=%target --sysroot=%plain_sysroot -O2 -static-pie %s -o %t
+// RUN: hauberk-c++ --target=%target --sysroot=%plain_sysroot -O2 -static %s -o %t
 // RUN: not hauberk audit --require default %t | FileCheck %s --check-prefix=PLAIN
 // PLAIN: returns partial
 // PLAIN: the C library is a stock musl

@@ -14,7 +14,9 @@
 // CHECK:      fortify not needed
 //
 // RUN: %cxx -O2 %s -o %t && %run %t
-// RUN: hauberk audit --require default --libraries --root %sysroot %t | FileCheck %s --check-prefix=SHARED %{strictly}
+// RUN: rm -rf %t.root && mkdir -p %t.root/usr/lib && cp %t %t.root/program
+// RUN: cp -a %sysroot/lib %t.root && cp -a %sysroot/usr/lib/*.so* %t.root/usr/lib
+// RUN: hauberk audit --require default --libraries --root %t.root %t.root/program | FileCheck %s --check-prefix=SHARED %{strictly}
 // SHARED-DAG: libc++.so.1: shared object
 // SHARED-DAG: libunwind.so.1: shared object
 // SHARED-DAG: __dls3 [no-return]: enters-program

@@ -24,15 +24,15 @@ const START_FILES: [&str; 2] = ["crti.o", "crtbegin.o"];
 const LLVM_FILES: [&str; 4] = ["libclang_rt.", "clang_rt.", "libc++", "libunwind.a"];
 const ASSEMBLY: [&str; 3] = ["s", "S", "sx"];
 
-/// The name under which the linker can read that object, if the link needs one. `files` are
-/// those that the linker reads.
+/// The name under which the linker can read that object, if the link needs one. `all` are
+/// the files that the linker reads.
 pub fn object(
     job: &Job,
     processor: &Processor,
-    files: Vec<PathBuf>,
+    all: Vec<PathBuf>,
     settings: &Settings,
 ) -> Result<Option<OsString>> {
-    let files = files.into_iter().filter(|path| path.is_file());
+    let files = all.iter().filter(|path| path.is_file()).cloned();
     let (mut libraries, mut files): (BTreeSet<_>, BTreeSet<_>) =
         files.partition(|path| is_toolchains(path, job));
     // Of the toolchain's files, only a sysroot's archives may have a graph. Their assembly opens nothing.
@@ -53,6 +53,8 @@ pub fn object(
     let may_use_all = compiles && !hardens;
     if may_use_all {
         files.append(&mut libraries);
+        // With a graph, the output will not count as an unhardened user of those.
+        (all.iter()).for_each(|path| symbols.add_hardened_library(path));
     }
     let bitcode = Vec::from_iter(files.iter().filter(|it| symbols.add_file(it, may_use_all)));
     if !bitcode.is_empty() {

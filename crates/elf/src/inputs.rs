@@ -81,6 +81,15 @@ pub fn library_defines(path: &Path, name: &str) -> bool {
     search().unwrap_or(false)
 }
 
+/// The dynamic symbols of a shared library that has this section. Any other file has none.
+pub(crate) fn symbols_of_library_with(path: &Path, section: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let file = &open(path)?;
+    let library = ElfFile64::<LE, _>::parse(file).ok()?;
+    library.section_by_name_bytes(section)?;
+    let names = library.dynamic_symbols().flat_map(|it| it.name_bytes());
+    Some(names.map(Vec::from).collect())
+}
+
 /// To open a pipe would take its bytes from the linker.
 fn open(path: &Path) -> Option<ReadCache<File>> {
     let file = path.is_file().then(|| File::open(path))?;

@@ -55,6 +55,12 @@ impl SharedSymbols {
         has_bitcode
     }
 
+    /// Adds the dynamic symbols of a shared library with a type graph, and of no other file.
+    pub fn add_hardened_library(&mut self, path: &Path) {
+        let names = inputs::symbols_of_library_with(path, graph::SECTION);
+        names.iter().flatten().for_each(|name| self.add(name));
+    }
+
     fn add_object<'data>(&mut self, sections: &Sections<'data>, data: Data<'data>) -> Option<()> {
         let table = sections.symbols(LE, data, elf::SHT_SYMTAB).ok()?;
         let strings = sections.section(table.string_section()).ok()?;

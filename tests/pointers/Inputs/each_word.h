@@ -57,7 +57,8 @@ NOINLINE static void try_word(const volatile void *at, uintptr_t value) {
     int status;
     wait(&status);
     dprintf(STDOUT_FILENO, "%d %s %s\n", seed, kind,
-            status == W_EXITCODE(DIVERTED, 0) ? "diverted" : "held");
+            WIFEXITED(status) && WEXITSTATUS(status) == DIVERTED ? "diverted"
+                                                                 : "held");
     return;
   }
   is_child = 1;

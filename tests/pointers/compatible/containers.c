@@ -1,4 +1,5 @@
 // libc's containers move records for the program.
+// REQUIRES: glibc
 // RUN: each-level runs %t %s
 #include "handlers.h"
 

@@ -1,4 +1,5 @@
 // The code address of a closure of libffi's may be stored as data, and then called.
+// REQUIRES: glibc
 // RUN: for flags in -O0 -O2; do hauberk-cc $flags %s -lffi -o %t && %t || exit 1; done
 #include "testing.h"
 

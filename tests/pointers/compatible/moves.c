@@ -45,8 +45,10 @@ int main(void) {
 
   qsort(second, COUNT, sizeof *second, by_result);
   check(second);
+#ifdef __GLIBC__ // whose sort is stable too
   for (int i = 0; i < COUNT; ++i)
     printf("%ld\n", second[i].key);
+#endif
 
   static struct small *block;
   block = copy_bytes(malloc(size), first, size);

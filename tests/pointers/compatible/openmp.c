@@ -1,3 +1,4 @@
+// REQUIRES: glibc
 // RUN: for level in -O0 -O2; do hauberk-cc -fopenmp $level %s -o %t && %t || exit; done
 #include "handlers.h"
 

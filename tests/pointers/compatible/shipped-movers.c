@@ -1,6 +1,6 @@
 // Tags follow what the stock libraries move, also where the call is through a pointer.
 // It links libraries of the host's.
-// REQUIRES: !qemu-user
+// REQUIRES: !qemu-user, glibc
 // RUN: for flags in -O0 -O2 '-O2 -flto'; do \
 // RUN:   hauberk-cc $flags -Wno-deprecated-declarations %s $(pkg-config --cflags --libs glib-2.0 talloc apr-1) -o %t && %t || exit 1; done
 #define _GNU_SOURCE 1

@@ -1,6 +1,7 @@
 // Code that is made at run time can be called in every kind of mapping, with no
 // free descriptor, and after the main thread has gone. A corrupt pointer is
 // stopped then too, and so is one into the key's page.
+// REQUIRES: glibc
 // RUN: hauberk-cc -O2 -I%root/abi/$PROCESSOR -D_GNU_SOURCE -pthread %s -lffi -o %t
 // RUN: clang -O2 -D_GNU_SOURCE -pthread %s -lffi -o %t.plain
 // RUN: for when in usual full %if !qemu-user %{ orphan %}; do \

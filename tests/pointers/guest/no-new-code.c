@@ -1,6 +1,6 @@
 // A program with an ifunc starts under a filter that refuses to make memory
 // executable, as systemd's MemoryDenyWriteExecute does.
-// REQUIRES: !qemu-user
+// REQUIRES: !qemu-user, glibc
 // RUN: clang %inputs/restrict.c -o %t.restrict
 // RUN: hauberk-cc -O2 %s -o %t && %t.restrict no-new-code %t
 #include "testing.h"

@@ -1,4 +1,5 @@
 // Carrying tags takes little stack, as on a handler's or a coroutine's.
+// REQUIRES: glibc
 // RUN: hauberk-cc -O2 %s -o %t && %t 1000 %if x86_64 %{ 1536 %} %else %{ 2048 %} && %t 100000 6656
 #include "handlers.h"
 

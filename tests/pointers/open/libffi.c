@@ -1,4 +1,5 @@
 // libffi writes results and arguments into slots, and makes code for closures.
+// REQUIRES: glibc
 // RUN: each-level runs %t %s -lffi
 #include "handlers.h"
 

@@ -1,4 +1,5 @@
 // A corrupt pointer stays corrupt when OpenMP or libc copies it.
+// REQUIRES: glibc
 // RUN: for level in -O0 -O2; do \
 // RUN:   hauberk-cc -fopenmp $level %s -o %t && clang -fopenmp $level %s -o %t.plain && \
 // RUN:   for case in {f,l,r,w,s,g}o; do diverted %t.plain $case && stopped %t $case || exit; done || exit; \

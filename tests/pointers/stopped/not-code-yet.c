@@ -1,7 +1,7 @@
 // A corrupt pointer is passed on while it points to no code. Then a library is
 // loaded there.
 // The emulator does not use a place again.
-// REQUIRES: !qemu-user
+// REQUIRES: !qemu-user, glibc
 // RUN: hauberk-cc -O2 -DLIBRARY -shared -fPIC %s -o %t.library
 // RUN: HOSTED= CASES='stored held' each-level stops %t %s '-DPATH="%t.library"'
 #include "intruder.h"

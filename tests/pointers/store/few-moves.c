@@ -1,7 +1,7 @@
 // The store keeps out of the way of a mapped block, which so moves only as often
 // as in a plain build: about each time that it doubles.
 // The emulator places mappings otherwise.
-// REQUIRES: !qemu-user
+// REQUIRES: !qemu-user, glibc
 // RUN: hauberk-cc -O2 %s -o %t && %t
 #include "handlers.h"
 

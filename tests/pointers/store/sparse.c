@@ -1,6 +1,7 @@
 // Tags take memory only where pointers are, and need no reservation.
 // RUN: hauberk-cc -O2 %s -o %t && %t
-// RUN: %if !qemu-user %{ prlimit --as=280000000 %t && valgrind -q --error-exitcode=1 %t %}
+// RUN: %if !qemu-user %{ prlimit --as=280000000 %t %}
+// RUN: %if !qemu-user && glibc %{ valgrind -q --error-exitcode=1 %t %}
 // RUN: %if x86_64 %{ qemu-x86_64 -cpu Westmere %t %}
 // RUN: %if !qemu-user %{ not --crash prlimit --as=280000000 %t dense 2>&1 | grep '^hauberk: no memory .*ulimit -v' %}
 #include "handlers.h"

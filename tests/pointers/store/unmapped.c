@@ -34,7 +34,9 @@ static handler *fill(void *memory, size_t size) {
 
 // Something else takes a part of each old place, so the next one is new.
 static void churn(char how) {
+#ifdef __GLIBC__
   EXPECT(mallopt(M_MMAP_THRESHOLD, MIB / 2));
+#endif
   for (int round = 0; round < ROUNDS; ++round) {
     char *memory = how == 'f' ? malloc(MIB) : map(MIB);
     char *middle = __builtin_align_down(memory + MIB / 2, PAGE);

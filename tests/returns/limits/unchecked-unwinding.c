@@ -1,5 +1,6 @@
 // Limit: an unwinder does not check a frame that a signal has interrupted, one
 // that is in a call which should never unwind, or one with assembly that calls.
+// REQUIRES: glibc
 // RUN: hauberk-cc -O2 -fexceptions %s -o %t
 // RUN: diverted %t signal && diverted %t never && diverted %t assembly
 #include "../stopped/Inputs/wrong_pad.h"

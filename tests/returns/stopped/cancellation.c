@@ -1,5 +1,6 @@
 // A thread ends by unwinding. A C program does not link the unwinder: glibc loads
 // it then. The corrupt address leads it to the personality routine of a decoy.
+// REQUIRES: glibc
 // RUN: env CASES='exit cancel' NO_AUDIT=1 each-level stops %t %s
 // RUN: for linker in bfd gold lld; do \
 // RUN:   hauberk-cc -O2 -fuse-ld=$linker %s -o %t && stopped %t cancel || exit; \

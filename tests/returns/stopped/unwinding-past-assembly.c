@@ -1,4 +1,5 @@
 // A frame with an inline system call is checked when it is unwound.
+// REQUIRES: glibc
 // RUN: hauberk-cc -O2 -fexceptions %s -o %t && stopped %t
 // RUN: hauberk-cc -O2 -fexceptions -fhauberk=none %s -o %t && diverted %t
 #include "Inputs/wrong_pad.h"

@@ -1,4 +1,5 @@
 // Threads end by unwinding in every way, and their cleanups run.
+// REQUIRES: glibc
 // RUN: each-level runs %t %s
 // RUN: for option in -fexceptions -static -fno-asynchronous-unwind-tables \
 // RUN:     -g\ -fno-asynchronous-unwind-tables -static-libgcc\ -u\ _Unwind_GetGR \

@@ -1,5 +1,6 @@
 // A profiler may stop anywhere. This stops after every instruction, the
 // key page's too, and from each the unwinder must find its way back.
+// REQUIRES: glibc
 // RUN: each-level runs %t %s -lgcc_s
 #include "stepping.h"
 

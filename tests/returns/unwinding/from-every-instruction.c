@@ -1,6 +1,7 @@
 // A signal handler may throw, or cancel its thread, wherever the signal lands.
 // This stops after every instruction, and from each a search for a
 // handler runs the personality routine of every frame. None may raise the alarm.
+// REQUIRES: glibc
 // RUN: each-level runs %t %s -lgcc_s
 // RUN: for option in -fhauberk-recover -fno-plt -fPIC -Oz \
 // RUN:     -mstackrealign -fstack-protector-all -fsanitize=kcfi -lunwind \

@@ -124,10 +124,14 @@ def use_musl(config):
 
 
 def is_out_of_reach(source, text):
-    """Debian's musl has no C++ library, and a static program loads none at all."""
+    """Debian's musl has no C++ library, and fails the audit of a static program.
+
+    Such a program also loads no library.
+    """
     is_cxx = source.suffix == ".cpp" or re.search(r"(hauberk-c|clang|g)\+\+|RUN:.*\.cpp", text)
     loads = re.search(r"-shared|dlopen|dlsym|hosted|HOSTED|preloaded|LD_PRELOAD", text)
-    return (LIBC == "musl" and is_cxx) or (STATIC and loads)
+    audits = STATIC and "hauberk audit" in text
+    return (LIBC == "musl" and (is_cxx or audits)) or (STATIC and loads)
 
 
 class Format(lit.formats.ShTest):

@@ -31,6 +31,8 @@
 // RUN: %cxx %t.o -latomic -static -o %t && %t
 // RUN: %cxx %t.o -latomic -o %t && %run %t
 // RUN: %cxx -std=c++20 -fhauberk=light %s -latomic -o %t && %run %t
+// RUN: llvm-readelf -S %sysroot/usr/lib/{*crt*.o,libgcc.a} | not grep hauberk_types
+// RUN: %cxx -std=c++20 -fhauberk=light %s -latomic -static-libgcc -o %t && %run %t
 // RUN: %cxx -std=c++20 -fhauberk=light %s -latomic -static -o %t && %t
 #include "testing.h"
 

@@ -63,15 +63,19 @@ pub fn protect_musl(workshop: &Workshop, tree: &Path) -> Result<()> {
             && file.parent().is_some_and(|it| it.ends_with(arch))
     };
     let files = sources.files().map(|(file, _)| file);
-    protect(workshop, files.filter(is_assembly))
+    protect(workshop, files.filter(is_assembly), true)
 }
 
 pub fn protect_llvm(workshop: &Workshop, tree: &Path, builtins: &str) -> Result<()> {
     let folder = tree.join(builtins).join(workshop.toolchain.processor.name);
     let builtins = recipe(workshop).builtins.iter().map(|it| folder.join(it));
-    let files = builtins.chain(UNWINDER.map(|it| tree.join(it)));
-    let files = Vec::from_iter(files.filter(|it| it.exists()));
-    protect(workshop, files.iter().map(AsRef::as_ref))
+    let unwinder = UNWINDER.map(|it| tree.join(it)).into();
+    // As their C files, the builtins' routines have no type graph.
+    for (mut files, has_graph) in [(Vec::from_iter(builtins), false), (unwinder, true)] {
+        files.retain(|it| it.exists());
+        protect(workshop, files.iter().map(AsRef::as_ref), has_graph)?;
+    }
+    Ok(())
 }
 
 fn recipe(workshop: &Workshop) -> &'static Recipe {
@@ -81,7 +85,11 @@ fn recipe(workshop: &Workshop) -> &'static Recipe {
     }
 }
 
-fn protect<'a>(workshop: &Workshop, sources: impl Iterator<Item = &'a Path>) -> Result<()> {
+fn protect<'a>(
+    workshop: &Workshop,
+    sources: impl Iterator<Item = &'a Path>,
+    has_graph: bool,
+) -> Result<()> {
     if workshop.toolchain.preset.is_none() {
         return Ok(());
     }
@@ -95,7 +103,7 @@ fn protect<'a>(workshop: &Workshop, sources: impl Iterator<Item = &'a Path>) -> 
         let check = recipe.checked.iter().find(|(names, _)| is_among(names));
         let check = check.filter(|_| on.contains(&Protection::Returns));
         let text = files::read(source)?;
-        let text = rewrite::rewrite(&text, on, recipe.trap, check.map(|it| &it.1));
+        let text = rewrite::rewrite(&text, on, recipe.trap, check.map(|it| &it.1), has_graph);
         files::write(source, text, files::READABLE)?;
     }
     Ok(())

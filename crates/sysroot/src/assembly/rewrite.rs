@@ -16,7 +16,13 @@ const CLOSE: &str = "hauberk_close";
 /// How LLVM's sources start a routine.
 const DEFINITIONS: [&str; 2] = ["DEFINE_LIBUNWIND_FUNCTION(", "DEFINE_COMPILERRT_FUNCTION("];
 
-pub fn rewrite(source: &str, on: &[Protection], trap: &str, check: Option<&Check>) -> String {
+pub fn rewrite(
+    source: &str,
+    on: &[Protection],
+    trap: &str,
+    check: Option<&Check>,
+    has_graph: bool,
+) -> String {
     let mut lines = vec![macros(on, trap, check)];
     let (mut declared, mut defined) = (Vec::new(), Vec::new());
     // Since the last routine's name, there has been no instruction. A further name is an alias.
@@ -47,7 +53,8 @@ pub fn rewrite(source: &str, on: &[Protection], trap: &str, check: Option<&Check
         }
         lines.push(line.into());
     }
-    lines.extend([format!(".text\n{CLOSE}"), graph(on, &defined)]);
+    lines.push(format!(".text\n{CLOSE}"));
+    lines.extend(has_graph.then(|| graph(on, &defined)));
     lines.join("\n")
 }
 

@@ -1,8 +1,9 @@
 // The buffer of pthread_cleanup_push is checked on each way in which a thread
 // ends, and as the outer one of two.
-// RUN: export CORRUPT='cleanup buffer'
+// A hardened musl makes that check itself.
+// RUN: export CORRUPT='%if sysroot %{function pointer%} %else %{cleanup buffer%}'
 // RUN: LEVELS=1 CASES='exit pending blocked outer deferring' each-link stops %t %s
-// RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=cleanup %s -o %t && diverted %t exit
+// RUN: %if !sysroot %{ hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=cleanup %s -o %t && diverted %t exit %}
 #include "signals.h"
 
 #include <semaphore.h>

@@ -1,6 +1,8 @@
 // Questions to musl's loader that take no lock. dl_iterate_phdr and dladdr take
 // one that dlopen holds, and would hang in a signal's handler that interrupts
-// it. These read the debugger's list, which only grows: dlclose does nothing.
+// it. These read the debugger's list, from which dlclose takes nothing.
+// A dlopen that fails does take back the last records. Only a search for an
+// address in no module reaches those.
 #ifndef HAUBERK_LIBC_LOADER_H
 #define HAUBERK_LIBC_LOADER_H
 

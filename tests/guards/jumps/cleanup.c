@@ -24,7 +24,7 @@ static void tidy(void *unused) { OPAQUE(unused); }
 
 NOINLINE static void end_thread(void *buffer) {
   if (corrupting)
-    ((volatile long *)buffer)[HANDLER] = mangled((uintptr_t)marker);
+    ((volatile long *)buffer)[HANDLER] = mangled(ADDRESS_OF(marker));
   if (how == 'p')
     pthread_cancel(pthread_self());
   sem_post(&ready);

@@ -6,8 +6,8 @@ For any other missing need the test fails, unless the need is excused.
 $PROCESSOR chooses the processor. A folder that is named after one needs it. A test that the
 emulator cannot run has `REQUIRES: !qemu-user`.
 
-$LIBC chooses the C library: glibc, Debian's musl, or the hardened musl of a `sysroot`, which has both
-of those features. With LINK=static, each program for musl is static.
+$LIBC chooses the C library: glibc, Debian's musl, or the hardened musl of a `sysroot`, which has
+both of those features. With LINK=static, each program for musl is static.
 """
 
 import ctypes
@@ -142,7 +142,9 @@ class Format(lit.formats.ShTest):
         needs = set(re.findall(r"!?[\w-]+", " ".join(map("".join, lines))))
         folder_needs = test.config.needs | (PROCESSORS & set(test.path_in_suite))
         folder_lacks = unmet(folder_needs, test.config.available_features)
-        if folder_lacks & (PROCESSORS | set(LIBCS) | {"qemu-user"}) or is_out_of_reach(source, text):
+        if folder_lacks & (PROCESSORS | set(LIBCS) | {"qemu-user"}) or is_out_of_reach(
+            source, text
+        ):
             return lit.Test.Result(lit.Test.UNSUPPORTED)
         missing = unmet(needs, test.config.available_features) | folder_lacks
         unexpected = missing - excused()

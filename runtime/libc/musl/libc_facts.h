@@ -14,6 +14,7 @@
 #include "weak.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 // musl installs the handlers of these without calling sigaction by its name.
 // clang-format off
@@ -58,8 +59,8 @@ void *own_descriptor(void) __asm__("pthread_self") __attribute__((weak));
 // False if it is not known. The threads' descriptors form a ring, and the third
 // word of each is one of its links. musl exports no count of them.
 static inline bool is_single_threaded(void) {
-  const void *volatile const *self = own_descriptor ? own_descriptor() : 0;
-  return self && self[2] == self;
+  const volatile uintptr_t *self = own_descriptor ? own_descriptor() : 0;
+  return self && self[2] == (uintptr_t)self;
 }
 
 #endif

@@ -87,7 +87,7 @@ DEFENCES = (
         "Clang CFI", (CLANG, FULL_RELRO, "-flto", "-fvisibility=hidden", "-fsanitize=cfi"), (TRAP,)
     ),
     *([BRANCH_PROTECTION] if IS_ARM64 else []),
-    Defence("`light`", (HAUBERK, "-fhauberk=light"), (REPORT, CANARY)),
+    Defence("`light`", (HAUBERK, "-fhauberk=light"), (REPORT, CANARY), has_luck=IS_ARM64),
     DEFAULT,
     Defence("`max`", (HAUBERK, "-fhauberk=max"), (REPORT, CANARY)),
 )

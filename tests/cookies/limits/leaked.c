@@ -1,6 +1,7 @@
 // Limit: a cookie that has leaked is good for any later call of its function at
 // that address, also in a child of fork.
-// RUN: hauberk-cc -O2 -fhauberk=light %s -o %t && diverted %t
+// On arm64, -fno-hauberk=returns leaves out the pac-ret that would catch this.
+// RUN: hauberk-cc -O2 -fhauberk=light -fno-hauberk=returns %s -o %t && diverted %t
 #include "overflow.h"
 
 #include <sys/wait.h>

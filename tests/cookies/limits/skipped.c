@@ -1,5 +1,6 @@
 // Limit: a write that is not in sequence passes over the cookie.
-// RUN: hauberk-cc -O2 -fhauberk=light %s -o %t && diverted %t
+// On arm64, -fno-hauberk=returns leaves out the pac-ret that would catch this.
+// RUN: hauberk-cc -O2 -fhauberk=light -fno-hauberk=returns %s -o %t && diverted %t
 // RUN: guards %s -O2 -fhauberk=light | grep -x 'victim: cookie'
 #include "testing.h"
 

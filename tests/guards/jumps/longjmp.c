@@ -3,8 +3,8 @@
 // RUN: CASES='l _ s c' each-link stops %t %s
 // RUN: for word in %if x86_64 %{ {0..7} %} %else %{ {0..21} %}; do \
 // RUN:   stopped %t l$word | grep ' in victim' || exit; done
-// RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=longjmp %s -o %t && diverted %t l
-// RUN: hauberk-cc -O2 -D_GNU_SOURCE -fhauberk-recover %s -o %t && diverted %t l
+// RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=longjmp %no_pads %s -o %t && diverted %t l
+// RUN: hauberk-cc -O2 -D_GNU_SOURCE -fhauberk-recover %no_pads %s -o %t && diverted %t l
 #include "signals.h"
 
 #include <setjmp.h>

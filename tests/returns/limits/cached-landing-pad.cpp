@@ -1,6 +1,6 @@
 // Limit: between its two phases, the C++ library keeps the address of the
 // handler in the exception's header, which is writable.
-// RUN: hauberk-c++ -O2 %s -o %t && diverted %t
+// RUN: hauberk-c++ -O2 %no_pads %s -o %t && diverted %t
 #include "testing.h"
 
 #include <unwind.h>

@@ -32,6 +32,8 @@ pub struct Auditor {
     pub recover: bool,
     /// The protections that the binaries must have.
     required: Vec<&'static str>,
+    /// On a sysroot, libc and the other libraries are judged along with each binary.
+    with_libraries: bool,
 }
 
 /// What a recipe has explained, and so is no fault.
@@ -86,6 +88,7 @@ impl Auditor {
         let has = |name: &str| macros.contains(&format!("__HAUBERK_{name}__"));
         Ok(Self {
             command,
+            with_libraries: compiler.sysroot.is_some(),
             recover: has("RECOVER"),
             required: JUDGED
                 .into_iter()
@@ -99,7 +102,11 @@ impl Auditor {
         if self.recover {
             return Ok(());
         }
-        for file in self.report(binaries, &[])?.files {
+        let options: &[&str] = match self.with_libraries {
+            true => &["--libraries"],
+            false => &[],
+        };
+        for file in self.report(binaries, options)?.files {
             for (name, check) in &file.checks {
                 self.check_one(name, check, excuses)
                     .with_context(|| format!("the audit of {} for {name}", file.path))?;

@@ -33,6 +33,9 @@ struct Args {
     /// A linker for the hardened build alone, which may run `hauberk`
     #[arg(long)]
     linker: Option<PathBuf>,
+    /// Build on these folders of `hauberk sysroot`: the hardened one, and the plain one for the control
+    #[arg(long, num_args = 2, value_names = ["HARDENED", "PLAIN"])]
+    sysroots: Vec<String>,
     /// The optimisation levels of the torture tests
     #[arg(long, default_value = "-O0 -O2 -Os", allow_hyphen_values = true)]
     levels: String,
@@ -149,8 +152,11 @@ fn run(args: &Args) -> Result<ExitCode> {
 
 fn start<'a>(args: &Args, progress: Progress<'a>) -> Result<Session<'a>> {
     let flags = split_flags(&args.flags)?;
-    let plain = Variant::named("plain").with(&flags);
-    let mut hardened = Variant::verified();
+    let (mut hardened, mut plain) = (Variant::verified(), Variant::named("plain"));
+    for (variant, folder) in [&mut hardened, &mut plain].into_iter().zip(&args.sysroots) {
+        variant.flags.push(format!("--sysroot={folder}"));
+    }
+    let plain = plain.with(&flags);
     if let Some(linker) = &args.linker {
         let linker = std::path::absolute(linker)?;
         hardened

@@ -22,11 +22,14 @@ const ALARM: &str = "hauberk: ";
 /// Runs the tests for which `pattern` matches `RECIPE/TEST`.
 pub fn test<'a>(session: &'a Session, recipe: &'a Recipe, pattern: &Regex) -> Result<()> {
     let is_wanted = |test: &str| pattern.is_match(&format!("{}/{test}", recipe.name));
-    let tests = Vec::from_iter(recipe.tests().filter(|test| is_wanted(&test.name)));
+    let on_sysroot = session.subject.sysroot.is_some();
+    let tests = recipe.tests().filter(|it| on_sysroot || !it.sysroot_only);
+    let tests = Vec::from_iter(tests.filter(|test| is_wanted(&test.name)));
     if tests.is_empty() && !is_wanted("audit") {
         return Ok(());
     }
-    let can_run = |test: &&Test| !test.native_only || session.subject.cross.is_none();
+    let is_native = session.subject.cross.is_none() && !on_sysroot;
+    let can_run = |test: &&Test| is_native || !test.native_only;
     let (tests, left_out): (Vec<_>, Vec<_>) = tests.into_iter().partition(can_run);
     for Test { name, .. } in left_out {
         (session.progress)(&format!(

@@ -3,8 +3,10 @@
 //! A build's cache entry holds `tree/`, the source with all that was built in it; `build.log`; the
 //! recipe's `ignorelist`; and `bin/`, with the scripts `cc` and `c++`. Those put the variant's flags
 //! last on every compile and link, where no build system can drop or override them.
+//! A library installs itself into `installed/`.
 //! A build for several link orders also holds what `orders` describes.
 
+mod libraries;
 mod orders;
 
 pub use orders::Orders;
@@ -22,6 +24,7 @@ use hauberk_host::files;
 use hauberk_host::process::{self, Bounds};
 use hauberk_host::workers;
 use hauberk_versions::LLVM_FOLDER;
+use libraries::Libraries;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -32,6 +35,9 @@ use std::time::Duration;
 const LAYOUT: &str = "1";
 /// The file that the compiler's wrappers leave in an entry when a build runs them.
 const WITNESS: &str = "compiled";
+const INSTALLED: &str = "installed";
+/// A link in an entry, to the sysroot that it is built on.
+const SYSROOT: &str = "sysroot";
 const OPTIMISATION: &str = "-O2";
 /// What would change a build without changing its key.
 const UNSET: [&str; 6] = [
@@ -98,6 +104,22 @@ impl<'a> Program<'a> {
         for_orders: &[String],
         progress: Progress,
     ) -> Result<Build<'a>> {
+        let libraries = self.libraries(compiler, progress)?;
+        Ok(Build {
+            recipe: self.recipe,
+            variant: compiler.name.clone(),
+            entry: self.entry(compiler, &libraries.flags, for_orders, progress)?,
+            _libraries: libraries,
+        })
+    }
+
+    fn entry(
+        &self,
+        compiler: &Compiler,
+        libraries: &[String],
+        for_orders: &[String],
+        progress: Progress,
+    ) -> Result<Entry> {
         let recipe = self.recipe;
         let flags = compiler.flags.iter().chain(for_orders);
         let flags = Key::default().with_all(flags).hex();
@@ -106,23 +128,13 @@ impl<'a> Program<'a> {
         let key = key.with(compiler.digest.hex());
         let key = recipe.flags_for(&compiler.name).iter().fold(key, Key::with);
         let key = self.ignorelist(compiler).into_iter().fold(key, Key::with);
-        let packages = &recipe.build.cross_libraries;
-        let cross = compiler.cross.filter(|_| !packages.is_empty());
-        let libraries = cross.map(|target| target.fetch(self.cache, packages, progress));
-        let libraries = libraries.transpose()?.map(|it| it.flags());
-        let libraries = libraries.unwrap_or_default();
         let key = libraries.iter().fold(key, Key::with);
         let entry = self.cache.entry("builds", &slot, &key, |folder| {
             progress(&format!("building {} ({})", recipe.name, compiler.name));
             self.compile(folder, compiler, libraries, for_orders)
         });
         let entry = entry.and_then(|it| existing(&it.path, &recipe.build.binaries).map(|_| it));
-        let failure = || format!("cannot build {} ({})", recipe.name, compiler.name);
-        Ok(Build {
-            recipe,
-            variant: compiler.name.clone(),
-            entry: entry.with_context(failure)?,
-        })
+        entry.with_context(|| format!("cannot build {} ({})", recipe.name, compiler.name))
     }
 
     fn ignorelist(&self, compiler: &Compiler) -> Option<&str> {
@@ -134,7 +146,7 @@ impl<'a> Program<'a> {
         &self,
         folder: &Path,
         compiler: &Compiler,
-        libraries: Vec<String>,
+        libraries: &[String],
         for_orders: &[String],
     ) -> Result<()> {
         let step = &self.recipe.build;
@@ -143,7 +155,7 @@ impl<'a> Program<'a> {
         }
         let mut flags = compiler.flags.clone();
         flags.extend(self.recipe.flags_for(&compiler.name));
-        flags.extend(libraries);
+        flags.extend_from_slice(libraries);
         flags.extend_from_slice(for_orders);
         if let Some(text) = self.ignorelist(compiler) {
             let file = folder.join("ignorelist");
@@ -158,10 +170,14 @@ impl<'a> Program<'a> {
             let name = format!("bin/llvm-{}", variable.to_lowercase());
             std::os::unix::fs::symlink(tool, folder.join(name))?;
         }
+        if let Some(sysroot) = &compiler.sysroot {
+            std::os::unix::fs::symlink(&sysroot.folder, folder.join(SYSROOT))?;
+        }
 
         let (log, witness) = (folder.join("build.log"), folder.join(WITNESS));
         let mut command = shell_in(folder, &step.run);
         command.env("HAUBERK_WITNESS", &witness);
+        command.env("HAUBERK_PREFIX", folder.join(INSTALLED));
         // A compiler that is killed leaves its temporary files.
         let scratch = files::temporary_folder()?;
         command.env("TMPDIR", scratch.path());
@@ -246,6 +262,8 @@ fn shell_in(entry: &Path, script: &str) -> Command {
     for name in UNSET {
         command.env_remove(name);
     }
+    let sysroot = fs::read_link(entry.join(SYSROOT)).unwrap_or_default();
+    command.env("HAUBERK_SYSROOT", sysroot);
     command
 }
 
@@ -267,6 +285,7 @@ pub struct Build<'a> {
     recipe: &'a Recipe,
     variant: String,
     pub entry: Entry,
+    _libraries: Libraries,
 }
 
 impl Build<'_> {

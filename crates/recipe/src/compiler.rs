@@ -2,6 +2,7 @@
 
 use crate::cache::{Cache, Entry, Key};
 use crate::cross::Target;
+use crate::sysroot::Sysroot;
 use crate::tree::Tree;
 use anyhow::{Context, Result, bail};
 use hauberk_host::files;
@@ -110,6 +111,7 @@ pub struct Compiler {
     pub cxx: PathBuf,
     /// The processor that the flags name, unless it is this machine's.
     pub cross: Option<Target>,
+    pub sysroot: Option<Sysroot>,
     /// Covers all that decides the output: clang, our tools, the flags and the files that they name.
     pub digest: Key,
     snapshot: Option<Entry>,
@@ -119,16 +121,23 @@ impl Compiler {
     /// `prefix` is the install tree that holds `bin/hauberk-cc`.
     pub fn new(cache: &Cache, prefix: &Path, variant: &Variant) -> Result<Self> {
         let version = process::output(Command::new(CLANG).arg("--version"), PROBE_TIME)?;
+        let (mut flags, mut digest) = (variant.flags.clone(), Key::default().with(version));
+        let sysroot = Sysroot::of(&flags)?;
+        if let Some(sysroot) = &sysroot {
+            flags = sysroot.complete(&flags);
+            digest = digest.with(sysroot.digest()?.hex());
+        }
         let mut compiler = Self {
             name: variant.name.clone(),
             flags: Vec::new(),
             c: CLANG.into(),
             cxx: CLANG_CXX.into(),
-            cross: Target::of(&variant.flags),
-            digest: Key::default().with(version),
+            cross: Target::of(&flags),
+            sysroot,
+            digest,
             snapshot: None,
         };
-        for flag in &variant.flags {
+        for flag in &flags {
             compiler.add_flag(flag)?;
         }
         if variant.is_hardened() {

@@ -58,6 +58,9 @@ pub struct BuildStep {
     /// The packages of the libraries that a build for another processor links.
     #[serde(default)]
     pub cross_libraries: Vec<Package>,
+    /// The recipes of the libraries that a build on a sysroot links.
+    #[serde(default)]
+    pub sysroot_libraries: Vec<PathBuf>,
 }
 
 #[derive(Deserialize, Clone, Copy)]
@@ -108,9 +111,11 @@ pub struct Test {
     pub failures: Option<Pattern>,
     /// Finds the line that shows that the suite ran to its end.
     pub finished: Option<Pattern>,
-    /// It cannot run in a build for another processor.
+    /// It cannot run in a build for another processor, or on a sysroot.
     #[serde(default)]
     pub native_only: bool,
+    #[serde(default)]
+    pub sysroot_only: bool,
 }
 
 #[derive(Deserialize, Default, Clone)]

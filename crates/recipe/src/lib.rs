@@ -9,6 +9,7 @@ pub mod debian;
 pub mod document;
 mod format;
 pub mod job;
+pub mod sysroot;
 pub mod tools;
 pub mod tree;
 

@@ -16,7 +16,7 @@ pub struct Args {
     #[arg(short, long)]
     verbose: bool,
     /// Run nothing, but list the calls that would pass, and why
-    #[arg(long)]
+    #[arg(long, conflicts_with = "root")]
     list: bool,
 }
 

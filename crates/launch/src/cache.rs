@@ -17,7 +17,7 @@ use std::time::Duration;
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 /// Changes whenever a file does, or a folder's list of files.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     identity: (u64, u64),
     pub size: u64,
@@ -62,6 +62,19 @@ impl Cache {
         })
     }
 
+    /// One that keeps nothing, for a launcher that has left its own root.
+    pub fn none() -> Cache {
+        Cache {
+            folder: PathBuf::new(),
+            tool: Stamp::default(),
+            pruned: std::sync::Once::new(),
+        }
+    }
+
+    fn is_none(&self) -> bool {
+        self.folder.as_os_str().is_empty()
+    }
+
     /// An empty folder, which the caller must remove.
     pub fn new_folder(&self) -> Result<PathBuf> {
         let folder = files::temporary_folder_in(&self.folder);
@@ -88,6 +101,9 @@ impl Cache {
     }
 
     pub fn read(&self, name: impl Hash, version: impl Hash) -> Option<Vec<u8>> {
+        if self.is_none() {
+            return None;
+        }
         let mut bytes = fs::read(self.path(&name)).ok()?;
         let size = bytes.len().checked_sub(size_of::<u64>())?;
         (bytes.split_off(size) == Self::seal(name, version, &bytes)).then_some(bytes)
@@ -95,6 +111,9 @@ impl Cache {
 
     /// A full disk only makes the next start slow.
     pub fn write(&self, name: impl Hash, version: impl Hash, content: &[u8]) {
+        if self.is_none() {
+            return;
+        }
         self.pruned.call_once(|| self.prune());
         let _ = files::temporary_file_in(&self.folder).and_then(|mut file| {
             file.write_all(content)?;

@@ -5,7 +5,7 @@ use hauberk_host::maps::Mapping;
 use hauberk_sign::{Reason, Table, call_name};
 use hauberk_signature::calls::INSTRUCTION;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const UNSIGNED_FILE: &str =
     "the file is not signed; add it with --include, or restart if it has been upgraded";
@@ -17,11 +17,14 @@ const WRONG_TAG: &str =
 /// The cause and the remedy, for a call at `address` in `mapping`.
 pub fn explain(thread: u32, mapping: &Mapping, address: u64, number: u32) -> String {
     let below_root = mapping.name.strip_prefix("/").unwrap_or(&mapping.name);
-    let path = Path::new(&format!("/proc/{thread}/root")).join(below_root);
-    let is_it = path
-        .metadata()
-        .is_ok_and(|file| file.ino() == mapping.inode);
-    let Some((bytes, _)) = is_it.then(|| files::read(&path).ok()).flatten() else {
+    let in_view = Path::new(&format!("/proc/{thread}/root")).join(below_root);
+    let is_it = |path: &&PathBuf| {
+        path.metadata()
+            .is_ok_and(|file| file.ino() == mapping.inode)
+    };
+    // After a `chroot`, the name is still the one outside.
+    let path = [&in_view, &mapping.name].into_iter().find(is_it);
+    let Some((bytes, _)) = path.and_then(|path| files::read(path).ok()) else {
         return if mapping.is_execute_only() {
             WRONG_TAG
         } else {

@@ -303,7 +303,7 @@ impl Checker<'_> {
 
 /// Whether the program could not read the key even with no mask. A pipe will be empty by then, and a
 /// file may be closed to the user that the launcher has become.
-fn is_out_of_reach(key: &KeyFile) -> Result<bool> {
+pub fn is_out_of_reach(key: &KeyFile) -> Result<bool> {
     let file = key.file.metadata()?;
     let user = rustix::process::geteuid();
     let is_foreign = !user.is_root() && file.uid() != user.as_raw();

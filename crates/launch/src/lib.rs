@@ -3,13 +3,15 @@
 //! The launcher finds the `program`, starts the `reporter`, and gets signed `copies` of the files
 //! that hold sites: a `choice` from a `scan` and the `cache`, or `installed` ones. It lays them into a `view`
 //! or gives them to a private `loader`, builds the `filter`, and `enter`s the program. For
-//! the full signature, the program is `traced` instead, or the `kernel` gets the key.
+//! the full signature, the program is `traced` instead, or the `kernel` gets the key. A signed root that
+//! is not this process's own is entered by `chroot`.
 
 mod bind;
 mod bpf;
 mod cache;
 mod cause;
 mod choice;
+mod chroot;
 mod copies;
 mod credential;
 mod enter;
@@ -63,7 +65,7 @@ use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::ffi::OsString;
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use view::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -94,6 +96,9 @@ pub struct Options {
     /// Open the key file, and then become this user, who cannot
     #[arg(long, value_name = "USER[:GROUP]", requires = "key")]
     user: Option<String>,
+    /// Enter this signed root, and run the command there
+    #[arg(long, value_name = "DIR", requires = "key", conflicts_with_all = ["mode", "verifier", "bind_addresses"])]
+    root: Option<PathBuf>,
     /// Also sign this file, or the programs and libraries in this folder
     #[arg(long, value_name = "PATH")]
     include: Vec<PathBuf>,
@@ -179,57 +184,20 @@ pub fn run(
     // With SIGCHLD ignored, no child's status could be read.
     ending::set_ignored(libc::SIGCHLD, false);
     let key_file = options.key_file()?;
-    options.user.as_deref().map_or(Ok(()), user::assume)?;
-    let program = Program::find(&options.command)?;
-    let cache = Cache::open()?;
-    let needed = needed::by(&cache, &program.executable, options.key.is_some())?;
-    let mode = match &key_file {
-        Some(key_file) => installed::mode(options.mode, &needed, key_file)?,
-        None => options.mode.settle(),
-    };
-    ensure!(
-        !(options.bind_addresses && mode == Mode::Loader && needed.iter().any(|m| m.is_loader)),
-        "--bind-addresses needs a namespace for a dynamic program; see 'hauberk doctor'"
-    );
-
-    let folder = (mode == Mode::Loader)
-        .then(|| cache.new_folder())
-        .transpose()?;
-    let mut warnings = Vec::from_iter(sandbox::check_reports(options)?);
-    let is_silent = options.on_violation == OnViolation::Silent || !warnings.is_empty();
-    warnings.extend(scan::passed_over(&options.include)?);
-    // Where the kernel refuses new code, the rules serve only to tell of it.
-    let has_rules = !(options.allow_jit || is_silent && kernel_refuses_new_code());
-    let rules = has_rules.then(new_code::rules).unwrap_or_default();
-    let start_reporter = || reporter::start(options.on_violation, &rules, folder.as_deref());
-    let reporter = match options.verifier {
-        // These two report by themselves, so there is at most the folder to remove.
-        Verifier::Kernel => folder.is_some().then(start_reporter),
-        Verifier::Ptrace => folder.as_deref().map(reporter::start_sweeper),
-        Verifier::Seccomp => (!is_silent || folder.is_some()).then(start_reporter),
-    };
-    let reporter = reporter.transpose().context("cannot start the reporter")?;
-
-    let (key, copies) = options.copies(&cache, &needed, &signing, key_file.as_ref())?;
-
-    // From here on the reporter removes the folder, and signals act as they would on the program.
-    ending::release();
-    let (command, view) = match &folder {
-        Some(folder) => (loader::command(folder, &program, &needed, &copies)?, None),
-        None if mode == Mode::InPlace => (program.command, None),
-        None => {
-            let view = View::enter(mode)?;
-            view.replace(&copies)?;
-            (program.command, Some(view))
-        }
-    };
-    if let Some(key_file) = key_file {
-        installed::hide_key(&key_file, view.as_ref())?;
+    if let Some(name) = &options.user {
+        user::assume(name, options.root.is_some())?;
     }
-    if options.mode == Mode::Auto && folder.is_some() {
-        warnings.extend(loader::warning(&cache, &needed, &copies));
-    }
-    tell(mode, &copies, &warnings);
+    let Ready {
+        command,
+        mode,
+        key,
+        copies,
+        reports,
+    } = match (&options.root, key_file) {
+        (Some(root), Some(key_file)) => chroot::prepare(root, &key_file, signing.format, options)?,
+        (_, key_file) => prepare(options, &signing, key_file)?,
+    };
+    tell(mode, &copies, &reports.warnings);
     let mark = Mark {
         verifier: options.verifier,
         only_logs: options.on_violation == OnViolation::Log,
@@ -247,29 +215,124 @@ pub fn run(
         new_code::refuse(options.verifier == Verifier::Seccomp)?;
     }
     match options.verifier {
-        Verifier::Seccomp => {
-            let reporter = reporter.as_ref().filter(|_| !is_silent);
-            verify_with_seccomp(&command, &key, &copies, &rules, reporter, options)
-        }
+        Verifier::Seccomp => verify_with_seccomp(&command, &key, &copies, &reports, options),
         Verifier::Ptrace => traced::enter(
             &command,
             &key,
             options.on_violation,
-            &rules,
-            reporter.as_ref(),
+            &reports.rules,
+            reports.reporter.as_ref(),
         ),
         Verifier::Kernel => kernel::enter(&command, &key, options.on_violation),
     }
+}
+
+/// A command that only lacks its verifier.
+struct Ready {
+    command: Command,
+    mode: Mode,
+    key: Key,
+    copies: Vec<SignedCopy>,
+    reports: Reports,
+}
+
+/// What is refused or passed over, and who tells of it.
+struct Reports {
+    reporter: Option<UnixStream>,
+    is_silent: bool,
+    rules: Vec<new_code::Rule>,
+    /// Calls from these need no tag. They are read while /proc is in reach.
+    vdso_sites: Vec<u64>,
+    warnings: Vec<String>,
+}
+
+impl Reports {
+    /// The reporter removes `folder` at its end.
+    fn start(options: &Options, folder: Option<&Path>) -> Result<Self> {
+        let mut warnings = Vec::from_iter(sandbox::check_reports(options)?);
+        let is_silent = options.on_violation == OnViolation::Silent || !warnings.is_empty();
+        warnings.extend(scan::passed_over(&options.include)?);
+        // Where the kernel refuses new code, the rules serve only to tell of it.
+        let has_rules = !(options.allow_jit || is_silent && kernel_refuses_new_code());
+        let rules = has_rules.then(new_code::rules).unwrap_or_default();
+        let start_reporter = || reporter::start(options.on_violation, &rules, folder);
+        let reporter = match options.verifier {
+            // These two report by themselves, so there is at most the folder to remove.
+            Verifier::Kernel => folder.is_some().then(start_reporter),
+            Verifier::Ptrace => folder.map(reporter::start_sweeper),
+            Verifier::Seccomp => (!is_silent || folder.is_some()).then(start_reporter),
+        };
+        Ok(Self {
+            reporter: reporter.transpose().context("cannot start the reporter")?,
+            is_silent,
+            rules,
+            vdso_sites: maps::vdso_sites().context("cannot find the vDSO")?,
+            warnings,
+        })
+    }
+}
+
+/// Signs or finds the command's files, and arranges that it loads those.
+fn prepare(
+    options: &Options,
+    signing: &hauberk_sign::Options,
+    key_file: Option<KeyFile>,
+) -> Result<Ready> {
+    let program = Program::find(&options.command)?;
+    let cache = Cache::open()?;
+    let needed = needed::by(&cache, &program.executable, options.key.is_some())?;
+    let mode = match &key_file {
+        Some(key_file) => installed::mode(options.mode, &needed, key_file)?,
+        None => options.mode.settle(),
+    };
+    ensure!(
+        !(options.bind_addresses && mode == Mode::Loader && needed.iter().any(|m| m.is_loader)),
+        "--bind-addresses needs a namespace for a dynamic program; see 'hauberk doctor'"
+    );
+
+    let folder = (mode == Mode::Loader)
+        .then(|| cache.new_folder())
+        .transpose()?;
+    let mut reports = Reports::start(options, folder.as_deref())?;
+
+    let (key, copies) = options.copies(&cache, &needed, signing, key_file.as_ref())?;
+
+    // From here on the reporter removes the folder, and signals act as they would on the program.
+    ending::release();
+    let (command, view) = match &folder {
+        Some(folder) => (loader::command(folder, &program, &needed, &copies)?, None),
+        None if mode == Mode::InPlace => (program.command, None),
+        None => {
+            let view = View::enter(mode)?;
+            view.replace(&copies)?;
+            (program.command, Some(view))
+        }
+    };
+    if let Some(key_file) = key_file {
+        installed::hide_key(&key_file, view.as_ref())?;
+    }
+    if options.mode == Mode::Auto && folder.is_some() {
+        reports
+            .warnings
+            .extend(loader::warning(&cache, &needed, &copies));
+    }
+    Ok(Ready {
+        command,
+        mode,
+        key,
+        copies,
+        reports,
+    })
 }
 
 fn verify_with_seccomp(
     command: &Command,
     key: &Key,
     copies: &[SignedCopy],
-    new_code: &[new_code::Rule],
-    reporter: Option<&UnixStream>,
+    reports: &Reports,
     options: &Options,
 ) -> Result<Infallible> {
+    let reporter = reports.reporter.as_ref().filter(|_| !reports.is_silent);
     let needed = copies.iter().filter(|copy| copy.is_needed);
     let mut sites = Vec::from_iter(needed.rev().flat_map(|copy| &copy.sites));
     // The likeliest come first: libraries before the loader, and plain wrappers before the rest.
@@ -287,14 +350,14 @@ fn verify_with_seccomp(
     let unreached: BTreeSet<u32> = signed.fold(unreached, |all, copy| &all & &copy.unreached);
     let filter = Filter {
         refused: &unreached,
-        new_code,
+        new_code: &reports.rules,
         key,
         refusal: match reporter {
             Some(_) => libc::SECCOMP_RET_USER_NOTIF,
             None => libc::SECCOMP_RET_KILL_PROCESS,
         },
         claims: &claims.collect::<Vec<_>>(),
-        vdso_sites: &maps::vdso_sites().context("cannot find the vDSO")?,
+        vdso_sites: &reports.vdso_sites,
         places: None,
     };
     if options.bind_addresses {

@@ -4,10 +4,16 @@
 use anyhow::{Context, Result};
 use hauberk_host::process::checked;
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_keep_capabilities};
 use std::ffi::CString;
 
 /// Takes `USER` or `USER:GROUP`, each a name or a number. The caller must have only one thread.
-pub fn assume(given: &str) -> Result<()> {
+/// With `keeps_chroot`, the right to change the root stays until the program is executed.
+pub fn assume(given: &str, keeps_chroot: bool) -> Result<()> {
+    let kept = crate::view::capabilities() & CapabilitySet::SYS_CHROOT;
+    if keeps_chroot {
+        set_keep_capabilities(true)?;
+    }
     let (user, group) = (given.split_once(':')).map_or((given, None), |it| (it.0, Some(it.1)));
     let unknown = |name: &str| {
         let name = hauberk_elf::escape(name.as_bytes());
@@ -43,6 +49,14 @@ pub fn assume(given: &str) -> Result<()> {
     };
     changed
         .context("--user: cannot change the user; start as root, with CAP_SETUID and CAP_SETGID")?;
+    if keeps_chroot && !rustix::process::geteuid().is_root() {
+        let sets = CapabilitySets {
+            effective: kept,
+            permitted: kept,
+            inheritable: CapabilitySet::empty(),
+        };
+        set_capabilities(None, sets)?;
+    }
     // The change has closed this process's own files in /proc to it, which a user namespace needs.
     Ok(set_dumpable_behavior(DumpableBehavior::Dumpable)?)
 }

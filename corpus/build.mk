@@ -17,8 +17,11 @@ CROSS_PROGRAMS := lua zlib sqlite yaml-cpp redis nginx
 CORPUS_IS_CROSS = $(filter-out $(shell uname -m),$(PROCESSOR))
 # arm64 computes a long double with libgcc's helpers, which are not hardened.
 CORPUS_FLAGS = $(if $(CORPUS_IS_CROSS),--target=$(PROCESSOR)-linux-gnu -fuse-ld=lld -shared-libgcc )$(FLAGS)
-CORPUS_SUITES = $(patsubst corpus/torture.toml,torture, $(patsubst %,corpus/%.toml, \
-  $(call select,$(if $(CORPUS_IS_CROSS),$(CROSS_PROGRAMS),$(PROGRAMS)) torture)))
+# Those whose recipes are ready for a sysroot.
+SYSROOT_PROGRAMS := lua nginx redis sqlite yaml-cpp
+CORPUS_SYSROOT = $(if $(filter sysroot,$(LIBC)),build/sysroot-$(HOST_ARCH))
+CORPUS_SUITES = $(patsubst corpus/torture.toml,torture, $(patsubst %,corpus/%.toml,$(call select, \
+  $(if $(CORPUS_SYSROOT),$(SYSROOT_PROGRAMS),$(if $(CORPUS_IS_CROSS),$(CROSS_PROGRAMS),$(PROGRAMS)) torture))))
 # What builds programs for arm64, and runs them.
 ARM64_PACKAGES = libc6-dev-arm64-cross libstdc++-$(GCC_VERSION)-dev-arm64-cross qemu-user
 
@@ -26,12 +29,15 @@ ARM64_PACKAGES = libc6-dev-arm64-cross libstdc++-$(GCC_VERSION)-dev-arm64-cross 
 # The recipes for signed calls use `hauberk run`.
 test-corpus bench bench-calibration: export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-test-corpus: all
+test-corpus: all $(if $(filter sysroot,$(LIBC)),sysroots)
+	$(if $(filter-out glibc sysroot,$(LIBC)),$(error LIBC takes glibc or sysroot))
+	$(if $(and $(CORPUS_SYSROOT),$(CORPUS_IS_CROSS)),$(error LIBC=sysroot takes no other PROCESSOR))
 	$(if $(filter-out aarch64,$(CORPUS_IS_CROSS)),$(error PROCESSOR takes aarch64, or this machine's))
 	@$(call need,$(CORPUS_SUITES)) $(if $(CORPUS_IS_CROSS),$(ARM64_PACKAGES))
 	@$(if $(CORPUS_IS_CROSS),scripts/on-arm64) $(CORPUS_RUNNER) \
 	  $(call option,flags,$(CORPUS_FLAGS)) $(call option,levels,$(LEVELS)) \
-	  $(call option,match,$(MATCH)) $(call option,linker,$(LINKER)) $(CORPUS_SUITES)
+	  $(call option,match,$(MATCH)) $(call option,linker,$(LINKER)) $(CORPUS_SUITES) \
+	  $(if $(CORPUS_SYSROOT),--sysroots $(CORPUS_SYSROOT) $(CORPUS_SYSROOT)-plain)
 
 SERVERS := apache lighttpd memcached nginx redis
 # The programs of the geometric mean.
@@ -108,6 +114,23 @@ bench-table:
 bench-calibration: all
 	@scripts/need-packages jq
 	@corpus/calibration/run
+
+# The hardened sysroot's variant has the flags of `make test-corpus`, which change no code, and so shares its builds.
+define bench-sysroot-part
+@$(BIN)/hauberk bench --recipe=corpus/$1.toml --time=$(call bench-seconds,$1) --together --layout=native \
+  --compare=plain,default --variant=plain-sysroot=--sysroot=build/sysroot-$(HOST_ARCH)-plain \
+  --variant='sysroot=-fhauberk-verify --sysroot=build/sysroot-$(HOST_ARCH)' $(call option,flags,$(FLAGS)) \
+  $(if $(filter nginx,$1),--workload=static-page) --save=$(call bench-results,sysroot-$1) $(OPTIONS) && echo
+
+endef
+
+.PHONY: bench-sysroot
+bench-sysroot: PARTS = $(call select,$(SYSROOT_PROGRAMS))
+bench-sysroot: sysroots
+	@$(call need,$(patsubst %,corpus/%.toml,$(PARTS)))
+	@mkdir -p $(BENCH_RESULTS)
+	$(foreach part,$(PARTS),$(call bench-sysroot-part,$(part)))
+	@scripts/cost_table.py --sysroots $(call bench-results,$(addprefix sysroot-,$(PARTS)))
 
 .PHONY: bench-arm64
 bench-arm64: ARM64_RECIPES = $(patsubst %,corpus/%.toml,$(call select,$(CROSS_PROGRAMS)))

@@ -4,6 +4,7 @@
 import argparse
 import json
 import math
+import statistics
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -27,13 +28,16 @@ def comparisons(part: Json) -> dict[str, Json]:
     return {each["name"]: each for each in part["comparisons"] + control}
 
 
-def time_rows(report: Json) -> Iterator[Row]:
+def parts_of(report: Json) -> dict[str, Json]:
     """Workloads in the same unit are averaged. Requests and printed figures each have their own."""
     workloads = report["workloads"]
-    parts = {report["recipe"]: report}
     if any(each["per_request"] or each["metric"] == "output" for each in workloads):
-        parts = {f"{report['recipe']}, {each['name']}": each for each in workloads}
-    for title, part in parts.items():
+        return {f"{report['recipe']}, {each['name']}": each for each in workloads}
+    return {report["recipe"]: report}
+
+
+def time_rows(report: Json) -> Iterator[Row]:
+    for title, part in parts_of(report).items():
         yield (
             title,
             {
@@ -41,6 +45,37 @@ def time_rows(report: Json) -> Iterator[Row]:
                 for name, it in comparisons(part).items()
             },
         )
+
+
+def round_logs(part: Json, name: str, base: str) -> list[float]:
+    """The logarithm of each round's ratio, averaged over the workloads."""
+    logs = []
+    for workload in part.get("workloads", [part]):
+        values = {each["name"]: each["values"] for each in workload["results"]}
+        logs.append([math.log(a / b) for a, b in zip(values[name], values[base], strict=True)])
+    return [statistics.mean(each) for each in zip(*logs, strict=True)]
+
+
+def sysroot_row(title: str, part: Json) -> Row:
+    """The cost on each libc against its own plain build. The rounds must share no link order."""
+    glibc = round_logs(part, "default", "plain")
+    sysroot = round_logs(part, "sysroot", "plain-sysroot")
+    # All columns have the same number of rounds, so the report's own interval gives Student's factor.
+    known = comparisons(part)["default"]
+    factor = math.log(known["high"] / known["ratio"]) / (statistics.stdev(glibc) or 1)
+
+    def cell(logs: list[float]) -> str:
+        mean, margin = statistics.mean(logs), factor * statistics.stdev(logs)
+        return interval(math.exp(mean), math.exp(mean - margin), math.exp(mean + margin))
+
+    points = math.exp(statistics.mean(sysroot)) - math.exp(statistics.mean(glibc))
+    spread = statistics.stdev(math.exp(a) - math.exp(b) for a, b in zip(sysroot, glibc, strict=True))
+    return title, {
+        "`default` on glibc": cell(glibc),
+        "On the sysroot": cell(sysroot),
+        "Difference, points": f"{100 * points:+.1f} ± {100 * factor * spread:.1f}",
+        "Plain sysroot against plain glibc": cell(round_logs(part, "plain-sysroot", "plain")),
+    }
 
 
 def mean_row(reports: list[Json]) -> Row:
@@ -84,13 +119,20 @@ def main() -> None:
     parser.add_argument(
         "--mean", default="", help="the recipes of the geometric mean, separated by spaces"
     )
+    parser.add_argument(
+        "--sysroots", action="store_true", help="the reports are those of `make bench-sysroot`"
+    )
     arguments = parser.parse_args()
     reports = [json.loads(path.read_text()) for path in arguments.reports]
     averaged = [report for report in reports if report["recipe"] in arguments.mean.split()]
 
-    rows = [row for report in reports for row in time_rows(report)]
-    print_table("Added time, %", [*rows, mean_row(averaged)])
-    print_table("Added code, %", map(code_row, reports))
+    if arguments.sysroots:
+        parts = [part for report in reports for part in parts_of(report).items()]
+        print_table("Added cost, %", (sysroot_row(*part) for part in parts))
+    else:
+        rows = [row for report in reports for row in time_rows(report)]
+        print_table("Added time, %", [*rows, mean_row(averaged)])
+        print_table("Added code, %", map(code_row, reports))
     machines = [report["machine"] for report in reports]
     for line in sorted(
         {f"{it['date'][:10]}, {it['processor']}, Linux {it['kernel']}" for it in machines}

@@ -46,8 +46,12 @@ requests() {
   fetch 200 "$url/proxy/changes.txt"
   fetch 200 --data-binary @CHANGES --header 'Transfer-Encoding: chunked' "$url/proxy/hello/upload"
   fetch 200 "$url/cached/index.html"
-  fetch_tls --http1.1 https://localhost/changes.txt
-  fetch_tls --http2 https://localhost/proxy/changes.txt
+  if [ -n "$HAUBERK_SYSROOT" ]; then
+    fetch 200 --http2-prior-knowledge --unix-socket "$SCRATCH/http2.sock" http://localhost/proxy/changes.txt
+  else
+    fetch_tls --http1.1 https://localhost/changes.txt
+    fetch_tls --http2 https://localhost/proxy/changes.txt
+  fi
 }
 
 requests

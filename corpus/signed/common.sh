@@ -15,7 +15,7 @@ await() {
 }
 
 is_filtered() {
-  grep -q '^Seccomp:.2' "/proc/$1/status" && grep -q -e '--xp .*/libc.so' "/proc/$1/maps"
+  grep -q '^Seccomp:.2' "/proc/$1/status" && grep -q -E -e '--xp .*/(libc.so|ld-musl)' "/proc/$1/maps"
 }
 
 # A daemon's zombie may stay, in a container whose first process reaps none.

@@ -35,7 +35,10 @@ impl Sysroot {
         let (folder, target) = (self.folder.display(), &self.target);
         let mut all = vec![format!("--target={target}"), format!("{OPTION}{folder}")];
         all.extend(FLAGS.map(String::from));
-        if !flags.iter().any(|it| it == "-static" || it == "-static-pie") {
+        if !flags
+            .iter()
+            .any(|it| it == "-static" || it == "-static-pie")
+        {
             let processor = target.split('-').next().unwrap_or_default();
             all.push(format!(
                 "-Wl,--dynamic-linker={folder}/lib/ld-musl-{processor}.so.1,-rpath,{folder}/usr/lib"

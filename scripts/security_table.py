@@ -42,6 +42,9 @@ COMMON_FLAGS = [
 # Hauberk's presets hold it, and nothing keeps a peer from having it too.
 FULL_RELRO = "-Wl,-z,relro,-z,now"
 
+# The tests use glibc's names for the members of a jmp_buf and a sigset_t.
+MUSL_NAMES = ("-D__jmpbuf=__jb", "-D__val=__bits")
+
 TRIALS = 3
 TRIALS_WITH_LUCK = 7
 HANG_SECONDS = 120
@@ -124,7 +127,7 @@ def build(row: Row, defence: Defence, folder: Path) -> str:
     if root := defence.sysroot:
         arguments += [f"--target={PROCESSOR}-linux-musl", f"--sysroot={root}"]
         arguments += [f"-Wl,--dynamic-linker={root}/lib/ld-musl-{PROCESSOR}.so.1"]
-        arguments += [f"-Wl,-rpath,{root}/usr/lib"]
+        arguments += [f"-Wl,-rpath,{root}/usr/lib", *MUSL_NAMES]
     return compile_once(folder, *defence.command, *arguments)
 
 

@@ -1,14 +1,12 @@
-// Limit: a foreign site takes the entry of any unhardened function.
+// Limit: a foreign site takes the entry of any unhardened or exported function.
 // RUN: hauberk-cc -O2 %s -o %t && diverted %t
 #include "intruder.h"
-
-#include <signal.h>
 
 static void ignore(int number) { (void)number; }
 
 int main(void) {
-  struct sigaction action = {.sa_handler = ignore};
-  corrupt('l', &action.sa_handler, &action.sa_handler);
-  action.sa_handler(0);
+  void *untyped = (void *)ignore;
+  corrupt('l', &untyped, &untyped);
+  ((void (*)(int))untyped)(0);
   return 1;
 }

@@ -17,6 +17,7 @@ use std::path::Path;
 const GCC_FOLDER: &str = "/usr/lib/gcc-cross";
 /// GNU ld serves only the processor that it was built for.
 const HOSTS_LINKER: &str = "/usr/bin/ld.bfd";
+const HOSTS_GOLD: &str = "/usr/bin/ld.gold";
 /// Without GCC's folder, clang does not look for libc's.
 pub(crate) const LIBC_PACKAGES: [&str; 2] = ["libc6-dev", LIBGCC_PACKAGE];
 /// With one of these, the build says where its libraries are.
@@ -37,6 +38,15 @@ pub fn flag_for_spelling(job: &Job) -> Option<OsString> {
         && !job.has(&TOOLCHAIN_OPTIONS)
         && Path::new(GCC_FOLDER).join(&triple).exists();
     is_needed.then(|| joined("--gcc-triple=", triple))
+}
+
+/// GNU's linkers for a processor serve musl too, but clang seeks them under musl's triple.
+pub fn flag_for_linker(job: &Job) -> Option<OsString> {
+    let triple = job.foreign_processor()?.triple(Libc::GLIBC);
+    let folder = Path::new("/usr").join(triple).join("bin");
+    let is_hosts = has_hosts_linker(job) || job.linker() == Some(Path::new(HOSTS_GOLD));
+    let is_needed = job.libc == Libc::MUSL && is_hosts && folder.exists();
+    is_needed.then(|| joined("-B", folder))
 }
 
 /// Whether clang has found no linker for the processor, and so takes this machine's own.

@@ -74,6 +74,7 @@ pub fn plan(is_cxx: bool, words: Vec<OsString>, remark: impl Fn(&str)) -> Result
     }
     let mut flags = musl::flags_for_stock(&job);
     flags.extend(cross::flag_for_spelling(&job));
+    flags.extend(cross::flag_for_linker(&job));
     if !flags.is_empty() {
         job = job.with(flags, None)?;
     }

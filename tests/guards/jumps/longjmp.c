@@ -1,7 +1,8 @@
 // Each word that longjmp restores is checked first, under each of its names.
 // RUN: export CORRUPT='jump buffer'
 // RUN: CASES='l _ s c' each-link stops %t %s
-// RUN: for word in %if x86_64 %{ {0..7} %} %else %{ {0..21} %}; do \
+// On arm64, musl has no use for word 12.
+// RUN: for word in %if x86_64 %{ {0..7} %} %else %{ {0..11} %if glibc %{ 12 %} {13..21} %}; do \
 // RUN:   stopped %t l$word | grep ' in victim' || exit; done
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=longjmp %no_pads %s -o %t && diverted %t l
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -fhauberk-recover %no_pads %s -o %t && diverted %t l

@@ -63,9 +63,9 @@ pub fn flags_for_stock(job: &Job) -> Vec<OsString> {
     }
     if job.is_query() || job.linker_has(&["-lc"]) && !links_musl(job) {
         // A root with no /lib hides the libraries that were built for glibc. Of GCC's, only the
-        // archives do without that.
+        // support archive does without that.
         flags.extend(["--sysroot=", "-B", "-L"].map(|option| joined(option, &libraries)));
-        flags.extend(["--gcc-toolchain=/usr".into(), "-static-libgcc".into()]);
+        flags.extend(["--gcc-toolchain=/usr".into(), "--unwindlib=none".into()]);
         flags.push(joined("--gcc-triple=", processor.triple(Libc::GLIBC)));
     }
     flags

@@ -19,7 +19,7 @@ static void test_memory(void) {
   static char bytes[600], other[600];
   for (size_t size = 0; size < 280; ++size) {
     for (size_t at = 0; at < sizeof bytes; ++at)
-      bytes[at] = at;
+      bytes[at] = (char)at;
     char *place = bytes + size % 16;
     EXPECT(memcpy(other, place, size) == other && !memcmp(other, place, size));
     EXPECT(memmove(place + 3, place, size) == place + 3 &&
@@ -60,7 +60,9 @@ static void test_returning_twice(void) {
   }
   EXPECT(!sigprocmask(SIG_BLOCK, NULL, &set) && !sigismember(&set, SIGUSR1));
 
-  int status, child = vfork();
+  int status;
+  // NOLINTNEXTLINE(*vfork,bugprone-unsafe-functions): it is under test
+  pid_t child = vfork();
   if (!child)
     _exit(7);
   EXPECT(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);

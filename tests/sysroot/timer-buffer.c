@@ -23,12 +23,13 @@ static void on_timer(union sigval is_intact) {
     _exit(write(STDOUT_FILENO, "ran twice\n", 10) < 0);
   void *volatile *stack = END_OF_FRAME();
   for (int index = 0; index < 80 && !is_intact.sival_int; ++index)
-    if (stack[index] == stack)
+    if (stack[index] == (void *)stack)
       stack[index + PLACE] = (void *)ADDRESS_OF(marker);
   pthread_exit(NULL);
 }
 
 int main(int count, char **arguments) {
+  (void)arguments;
   struct sigevent event = {.sigev_notify = SIGEV_THREAD,
                            .sigev_value.sival_int = count > 1};
   event.sigev_notify_function = on_timer;

@@ -1,8 +1,7 @@
 // A new thread's function does not wait on its stack. Here the kernel writes the child's id over that word.
 //
-// RUN: %plain_cc -O2 -static %s -o %t.plain && diverted %t.plain
-// RUN: %cc -O2 -static %s -o %t && %t | grep -x 'the child ran'
-#define _GNU_SOURCE
+// RUN: %plain_cc -O2 -D_GNU_SOURCE -static %s -o %t.plain && diverted %t.plain
+// RUN: %cc -O2 -D_GNU_SOURCE -static %s -o %t && %t | grep -x 'the child ran'
 #include "testing.h"
 
 #include <sched.h>
@@ -11,6 +10,7 @@
 #include <ucontext.h>
 
 static void on_fault(int number, siginfo_t *info, void *context) {
+  (void)number, (void)info;
   EXPECT((pid_t)((ucontext_t *)context)->uc_mcontext.pc == getpid());
   marker();
 }

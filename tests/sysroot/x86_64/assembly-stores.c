@@ -16,6 +16,7 @@
 
 // memset and fegetenv cannot write the marker's address, so they return to where nothing is mapped.
 static void on_fault(int number, siginfo_t *info, void *context) {
+  (void)number;
   const mcontext_t *registers = &((ucontext_t *)context)->uc_mcontext;
   EXPECT((void *)registers->gregs[16 /* REG_RIP */] == info->si_addr);
   marker();
@@ -30,6 +31,7 @@ static void on_fault(int number, siginfo_t *info, void *context) {
                    : "rdi", "memory")
 
 int main(int count, char **arguments) {
+  EXPECT(count == 2);
   struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
   sigaction(SIGSEGV, &action, NULL);
   uintptr_t target = ADDRESS_OF(marker);

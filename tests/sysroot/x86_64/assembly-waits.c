@@ -1,13 +1,12 @@
 // A return address that is changed while a routine in assembly waits in the kernel is not used.
 //
 // RUN: for link in -static -pie; do \
-// RUN:   %plain_cc -O2 $link %s -o %t.plain && %cc -O2 $link %s -o %t || exit; \
+// RUN:   %plain_cc -O2 -D_GNU_SOURCE $link %s -o %t.plain && %cc -O2 -D_GNU_SOURCE $link %s -o %t || exit; \
 // RUN:   [ $link = -pie ] && run=%run plain=%plain_run; \
 // RUN:   for routine in __syscall_cp_asm __clone; do \
 // RUN:     diverted $plain %t.plain $routine && stopped $run %t $routine | grep " in $routine " || exit; \
 // RUN:   done; \
 // RUN: done
-#define _GNU_SOURCE
 #include "testing.h"
 
 #include <sched.h>
@@ -20,6 +19,7 @@
 
 // Any word of the interrupted routine's small frame that leads into libc's code.
 static void on_alarm(int number, siginfo_t *info, void *context) {
+  (void)number, (void)info;
   const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
   uintptr_t *stack = (uintptr_t *)registers[REG_RSP];
   for (int index = 0; index < 6; ++index)
@@ -37,6 +37,7 @@ static int child(void *parents_frame) {
 }
 
 int main(int count, char **arguments) {
+  EXPECT(count == 2);
   if (!strcmp(arguments[1], "__clone")) {
     static char stack[1 << 16];
     clone(child, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &(uintptr_t){0});

@@ -2,6 +2,7 @@
 
 use super::check::BY_POINTER_ROUTINE;
 use super::frame::tears_down;
+use super::state::WORD;
 use crate::canary::{self, Phase};
 use crate::libc::GUARD_WORD;
 use crate::map::CodeMap;
@@ -12,7 +13,7 @@ use hauberk_isa::aarch64::{FP, Instruction, Operation, Operator, Register, Regis
 use hauberk_isa::{Decoded, Flow, Link};
 use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// No jump lies further from the addition of its table's entry, in instructions.
 const LONGEST_DISPATCH: usize = 32;
@@ -43,7 +44,7 @@ impl canary::Guards<Instruction> for Guards {
         });
         word.extend(named.map(|it| it.address()));
         if word.is_empty() && image.imports().next().is_none() {
-            word.extend(guess_word(image, map));
+            word.extend(guess_word(image, map).or_else(|| word_by_records(image, map)));
         }
         word
     }
@@ -168,6 +169,22 @@ impl canary::Guards<Instruction> for Guards {
     fn entered_at(body: &Function<Instruction>, address: u64) -> Option<usize> {
         body.instructions.index_of(address)
     }
+}
+
+/// Where no function is GCC's, as with a hardened C library: the word whose readers agree best with the
+/// records that claim a canary. The proofs then show that it is used as one.
+fn word_by_records(image: &Image, map: &CodeMap) -> Option<u64> {
+    let mut votes = BTreeMap::<u64, i64>::new();
+    for record in map.regions().iter().filter_map(|it| it.record()) {
+        let loads = Instruction::read(image, record.code.clone())
+            .filter(|it| matches!(it.operation, Operation::Load { size: 8, .. }));
+        let words = loads.filter_map(|it| it.operand_target());
+        for word in BTreeSet::from_iter(words.filter(|&at| !image.is_read_only(at, WORD as u64))) {
+            *votes.entry(word).or_default() += if record.canary { 1 } else { -1 };
+        }
+    }
+    let (word, count) = votes.into_iter().max_by_key(|&(_, count)| count)?;
+    (count >= WITNESSES as i64).then_some(word)
 }
 
 /// In a static program without symbols. The C library's functions load the word, store it in their

@@ -2,7 +2,10 @@
 //
 // RUN: %plain_cc -O2 -fno-builtin -static %s -o %t && %t
 // RUN: %cc -O2 -fno-builtin -static %s -o %t && %t
-// RUN: %cc -O2 -fno-builtin %s -o %t && %run %t
+//
+// The guard of signals asks the kernel whether an address can be read. qemu-user crashes if that lies past
+// the end of a mapped file, as musl's loader leaves the gaps between a program's segments.
+// RUN: %if !qemu-user %{ %cc -O2 -fno-builtin %s -o %t && %run %t %}
 #include "testing.h"
 
 #include <errno.h>

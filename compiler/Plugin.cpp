@@ -4,6 +4,7 @@
 
 #include "common/Options.h"
 #include "common/Step.h"
+#include "pointers/ir/Coroutines.h"
 
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
@@ -13,6 +14,7 @@
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Coroutines/CoroCleanup.h"
 
 #include <dlfcn.h>
 #include <mutex>
@@ -63,7 +65,24 @@ static void addLinkSteps(ModulePassManager &MPM) {
             "hauberk-keep-weaker-out", "hauberk-zero-prove-linked"});
 }
 
+/// No extension point lies between the splitting of coroutines and the pass
+/// that lowers what is left of them.
+static void watchCoroutines(PassBuilder &PB) {
+  PassInstrumentationCallbacks *Callbacks =
+      PB.getPassInstrumentationCallbacks();
+  if (!Callbacks)
+    reportFatalUsageError(
+        "hauberk: this program cannot run the plugin; use clang or lld");
+  Callbacks->registerBeforeNonSkippedPassCallback(
+      [](StringRef Pass, const Any &Unit) {
+        if (Pass == CoroCleanupPass::name())
+          pointers::markCoroutines(
+              *const_cast<Module *>(any_cast<const Module *>(Unit)));
+      });
+}
+
 static void addIRPasses(PassBuilder &PB) {
+  watchCoroutines(PB);
   offerByName<ModulePassManager>(PB);
   offerByName<FunctionPassManager>(PB);
   PB.registerPipelineStartEPCallback(

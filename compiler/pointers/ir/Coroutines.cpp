@@ -1,11 +1,14 @@
 // A coroutine's frame starts with two code pointers, which LLVM adds itself: to
-// resume it, and to destroy it. Nothing else is called indirectly as `fastcc`.
+// resume it, and to destroy it. LLVM's last pass for coroutines leaves ordinary
+// loads and calls, so these are marked just before it.
 
+#include "pointers/ir/Coroutines.h"
 #include "abi/type_graph.h"
 #include "common/Step.h"
 #include "pointers/ir/Instrument.h"
 
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace hauberk;
@@ -14,12 +17,41 @@ using namespace hauberk::pointers;
 /// No function type has this label.
 static constexpr unsigned CoroutineLabel = MAKE_LABEL(POINTER_FUNCTION, 0);
 
+/// On the functions that a frame points to, and on the calls through a frame.
+static constexpr StringLiteral CoroutineAttribute = "hauberk-coroutine";
+
+/// Marks the calls of what `Address` computes, or of a choice between such.
+static void markCalls(Value &Address, SmallPtrSetImpl<Value *> &Seen) {
+  if (!Seen.insert(&Address).second)
+    return;
+  for (Use &U : Address.uses())
+    if (auto *Call = dyn_cast<CallBase>(U.getUser());
+        Call && Call->isCallee(&U))
+      Call->addFnAttr(Attribute::get(Call->getContext(), CoroutineAttribute));
+    else if (isa<PHINode, SelectInst, FreezeInst>(U.getUser()))
+      markCalls(*U.getUser(), Seen);
+}
+
+void pointers::markCoroutines(Module &M) {
+  SmallPtrSet<Value *, 8> Seen;
+  if (Function *Read =
+          Intrinsic::getDeclarationIfExists(&M, Intrinsic::coro_subfn_addr))
+    for (User *Address : Read->users())
+      markCalls(*Address, Seen);
+  // LLVM lists the parts of each coroutine in an array.
+  for (GlobalVariable &Parts : M.globals())
+    if (Parts.getName().contains(".resumers") && Parts.hasInitializer())
+      for (Value *Part : Parts.getInitializer()->operands())
+        if (auto *F = dyn_cast<Function>(Part))
+          F->addFnAttr(CoroutineAttribute);
+}
+
 static bool isCoroutinePart(const Value *V) {
   if (const auto *Select = dyn_cast<SelectInst>(V))
     return isCoroutinePart(Select->getTrueValue()) &&
            isCoroutinePart(Select->getFalseValue());
   const auto *F = dyn_cast<Function>(V);
-  return F && F->getCallingConv() == CallingConv::Fast;
+  return F && F->hasFnAttribute(CoroutineAttribute);
 }
 
 static bool instrument(Function &F) {
@@ -31,7 +63,7 @@ static bool instrument(Function &F) {
       Stores.push_back(Store);
     else if (auto *Call = dyn_cast<CallBase>(&I);
              Call && Call->isIndirectCall() &&
-             Call->getCallingConv() == CallingConv::Fast)
+             Call->hasFnAttr(CoroutineAttribute))
       allSources(Call->getCalledOperand(), [&](Value *Source) {
         if (auto *Load = dyn_cast<LoadInst>(Source))
           Loads.push_back(Load);

@@ -1,7 +1,7 @@
 // Tells the IR passes of the models that only the source can tie to a symbol:
-// those with a C++ name, those under `where`, and those from alloc_size. At the
-// end of the file it writes a line for each such function, by its symbol, into
-// a variable that Models.cpp takes out again.
+// those with a C++ name, those under `where`, those from alloc_size, and those
+// of FORTIFY's overloads. At the end of the file it writes a line for each such
+// function, by its symbol, into a variable that Models.cpp takes out again.
 
 #include "common/Frontend.h"
 #include "common/Options.h"
@@ -10,10 +10,25 @@
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
 using namespace hauberk;
 using namespace hauberk::library;
+
+/// In the IR, a parameter with pass_object_size is followed by that size.
+static std::string withObjectSizes(const FunctionDecl &F, StringRef Text) {
+  auto [List, Effects] = Text.split(')');
+  SmallVector<StringRef> Given, All;
+  List.split(Given, ',');
+  for (auto [Index, Name] : enumerate(Given)) {
+    All.push_back(Name);
+    if (Index < F.getNumParams() && Name.trim() != "..." &&
+        F.getParamDecl(Index)->hasAttr<PassObjectSizeAttr>())
+      All.push_back("_");
+  }
+  return llvm::join(All, ",") + ")" + Effects.str();
+}
 
 namespace {
 
@@ -56,8 +71,9 @@ private:
     bool AddsThis =
         !BySymbol && Method && Method->isImplicitObjectMemberFunction();
     if (Text)
-      Lines[Known && Known->IsUsers] +=
-          symbolOf(*F) + (AddsThis ? "(_, " : "(") + *Text + "\n";
+      Lines[Known && Known->IsUsers] += symbolOf(*F) +
+                                        (AddsThis ? "(_, " : "(") +
+                                        withObjectSizes(*F, *Text) + "\n";
     return true;
   }
 

@@ -1,11 +1,13 @@
 #include "library/Declarations.h"
 
+#include "library/Models.h"
 #include "library/Table.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/Mangle.h"
+#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
 
@@ -23,6 +25,15 @@ static bool hasPlainSymbol(const FunctionDecl &F) {
   return F.getIdentifier() && !F.hasAttr<OverloadableAttr>() &&
          (!F.getASTContext().getLangOpts().CPlusPlus || F.isExternC() ||
           F.getBuiltinID());
+}
+
+bool library::isFortifiedOverload(const FunctionDecl &F) {
+  return F.getIdentifier() && F.hasAttr<OverloadableAttr>() &&
+         llvm::any_of(F.parameters(),
+                      [](const ParmVarDecl *Parameter) {
+                        return Parameter->hasAttr<PassObjectSizeAttr>();
+                      }) &&
+         F.getASTContext().getSourceManager().isInSystemHeader(F.getLocation());
 }
 
 std::string library::symbolOf(const FunctionDecl &F) {
@@ -85,6 +96,10 @@ static bool suits(const Model &Line, const FunctionDecl &F) {
 }
 
 Match library::modelOf(const FunctionDecl &F) {
+  // The call in its body makes the block, if it allocates one.
+  if (isFortifiedOverload(F))
+    if (const Model *Line = libcModel(F.getName()); Line && !Line->source())
+      return {Line, /*BySymbol=*/false};
   bool IsPlain = hasPlainSymbol(F);
   if (F.isTemplated() || isa<CXXDeductionGuideDecl>(F) ||
       (!IsPlain && !lastNames().contains(F.getNameAsString())))

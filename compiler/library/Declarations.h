@@ -21,6 +21,10 @@ struct Match {
 /// The user's latest line for it, or else a shipped one.
 Match modelOf(const clang::FunctionDecl &F);
 
+/// Whether FORTIFY has put it in place of the library's function of that name.
+/// For clang, glibc 2.40 does so with static overloads that are told a size.
+bool isFortifiedOverload(const clang::FunctionDecl &F);
+
 /// Its name in the IR.
 std::string symbolOf(const clang::FunctionDecl &F);
 

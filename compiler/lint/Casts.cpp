@@ -1,6 +1,7 @@
 // Casts that take a code pointer's type away, or give it another.
 
 #include "abi/glibc/names.h"
+#include "library/Declarations.h"
 #include "lint/Checks.h"
 
 #include "pointers/graph/Syntax.h"
@@ -12,7 +13,8 @@ StringRef hauberk::lint::libraryCallee(const Expr &E) {
   const auto *Call = dyn_cast<CallExpr>(&E);
   const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
   if (!Callee || !Callee->getIdentifier() ||
-      !(Callee->getBuiltinID() || Callee->isExternC()))
+      !(Callee->getBuiltinID() || Callee->isExternC() ||
+        hauberk::library::isFortifiedOverload(*Callee)))
     return "";
   StringRef Name = Callee->getName();
   Name.consume_front("__builtin_");

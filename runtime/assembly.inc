@@ -1,5 +1,5 @@
 // The macros of every processor's assembly. Its macros.inc includes this file,
-// and defines TRAP, ADDRESS and ADDRESS_ZERO.
+// and defines TRAP and ADDRESS.
 
 #include "layout.h"
 
@@ -18,6 +18,15 @@ SYMBOL \name, @function
 .macro END name
   .cfi_endproc
   .size \name, . - \name
+.endm
+
+// Linkers refuse a distance to an absolute address. But a section that is not
+// loaded has the address 0.
+.macro ADDRESS_ZERO
+  .pushsection .hauberk.zero, "", @progbits
+.Lzero\@:
+  .popsection
+  ADDRESS .Lzero\@
 .endm
 
 // Starts a note, up to its version and the distance to address 0, by which a

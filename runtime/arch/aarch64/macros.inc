@@ -124,12 +124,3 @@
 .macro ADDRESS target
   .quad \target - 3b
 .endm
-
-// Linkers refuse a distance to an absolute address. But a section that is not
-// loaded has the address 0.
-.macro ADDRESS_ZERO
-  .pushsection .hauberk.zero, "", @progbits
-.Lzero\@:
-  .popsection
-  ADDRESS .Lzero\@
-.endm

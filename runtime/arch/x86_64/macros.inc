@@ -48,10 +48,6 @@
   .quad 0
 .endm
 
-.macro ADDRESS_ZERO
-  ADDRESS 0
-.endm
-
 // The routines that have a detour, in the order of their jumps.
 #define DETOURED spill, spill_frame, fill, fill_frame, mac_pointer, mac_entry, mac_blocks
 

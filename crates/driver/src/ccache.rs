@@ -25,7 +25,8 @@ use anyhow::{Context, Result, ensure};
 use hauberk_host::maps;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
-use std::io::Write;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
@@ -58,12 +59,13 @@ pub fn fingerprint(job: &Job, settings: &Settings) -> Result<String> {
     Ok(format!("{:016x}", hasher.finish()))
 }
 
-/// If ccache is running the preprocessor, starts its output file for clang to continue.
+/// If ccache is running the preprocessor, starts its output for clang to continue. That is a file, or
+/// with a newer ccache the standard output.
 pub fn start_output(job: &Job, settings: &Settings) -> Result<Option<File>> {
-    let is_ours = |output: &&Path| job.has(&["-E"]) && is_for_ccache(output);
-    let Some(output) = job.output().filter(is_ours) else {
+    let output = job.output().filter(|path| *path != Path::new("-"));
+    if !job.has(&["-E"]) || !is_for_ccache(output) {
         return Ok(None);
-    };
+    }
 
     let digest = fingerprint(job, settings)?;
     // A configuration file may include others, so its effect stands for it.
@@ -82,10 +84,18 @@ pub fn start_output(job: &Job, settings: &Settings) -> Result<Option<File>> {
 
     let markers: Vec<u8> = names.into_iter().flat_map(line_marker).collect();
     let start = || {
-        let mut file = File::create(output)?;
+        let mut file = match output {
+            Some(path) => File::create(path)?,
+            None => io::stdout().as_fd().try_clone_to_owned()?.into(),
+        };
         file.write_all(&markers).map(|()| Some(file))
     };
-    start().with_context(|| format!("cannot write '{}'", output.display()))
+    start().with_context(|| {
+        format!(
+            "cannot write '{}'",
+            output.unwrap_or("-".as_ref()).display()
+        )
+    })
 }
 
 /// The mode may be set in a file, so ccache itself is asked.
@@ -115,8 +125,8 @@ fn running_ccache() -> Option<PathBuf> {
 }
 
 /// A miss here could end in a stale hit, so either sign will do.
-fn is_for_ccache(output: &Path) -> bool {
-    let name = output.file_name().unwrap_or_default();
+fn is_for_ccache(output: Option<&Path>) -> bool {
+    let name = output.and_then(Path::file_name).unwrap_or_default();
     name.as_bytes().starts_with(b"cpp_stdout.") || running_ccache().is_some()
 }
 

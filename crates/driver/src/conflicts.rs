@@ -3,7 +3,7 @@
 use crate::args::Arg;
 use crate::job::Job;
 use crate::processor::SUPPORTED;
-use crate::protections::{DIVERSIFY, JITTER, KEYED, RETURNS};
+use crate::protections::{DIVERSIFY, JITTER, KEYED, POINTERS, RETURNS};
 use crate::settings::Settings;
 use crate::{aarch64, x86_64};
 use anyhow::{Result, bail, ensure};
@@ -32,7 +32,7 @@ const CLASHING_SANITIZERS: [(&str, Option<&str>, &str); 13] = [
 
 /// A flag of clang's front end, the protections that it defeats, and how.
 #[rustfmt::skip]
-const CLASHING_FLAGS: [(&str, &[&str], &str); 7] = [
+const CLASHING_FLAGS: [(&str, &[&str], &str); 8] = [
     ("-mcmodel=large", KEYED, "the checks call the runtime directly, which must be within 2 GiB"),
     ("-mcmodel=kernel", KEYED, "the runtime works only in user space"),
     ("-mcmodel=kernel", &[DIVERSIFY], "a kernel's build checks and patches its code, by section"),
@@ -40,6 +40,7 @@ const CLASHING_FLAGS: [(&str, &[&str], &str); 7] = [
     ("-fsplit-stack", &[JITTER], "a split stack has no room for a frame to move in"),
     ("-fsplit-stack", &[RETURNS], "a split stack returns through __morestack, with no check"),
     ("-fxray-instrument", &[RETURNS], "XRay replaces returns with code that is patched at run time"),
+    ("-fexperimental-allow-pointer-field-protection-attr", &[POINTERS], "clang encodes such pointers in a way of its own"),
 ];
 
 pub fn check(job: &Job, settings: &Settings) -> Result<()> {
@@ -107,6 +108,9 @@ fn target_name(job: &Job) -> String {
 
 /// With `-save-temps`, clang itself turns the passes off in a step that is not the last.
 fn skips_the_plugin(job: &Job) -> Option<&'static str> {
+    if job.compiler_has("-fenable-new-pm-codegen") {
+        return Some("-Xclang -fenable-new-pm-codegen");
+    }
     let mut last = job.compiles.last()?.iter();
     last.find(|&word| word == "-disable-llvm-passes" || word == "-disable-llvm-optzns")?;
     match (job.compiler_words()).any(|it| it.starts_with("-fembed-bitcode")) {

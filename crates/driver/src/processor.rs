@@ -3,6 +3,7 @@
 use crate::job::Job;
 use crate::libc::Libc;
 use crate::{aarch64, x86_64};
+use std::ops::RangeInclusive;
 
 /// The targets that [`Processor::of`] accepts, in words.
 pub const SUPPORTED: &str =
@@ -33,6 +34,28 @@ pub struct Processor {
 pub(crate) struct Clash {
     pub flag: String,
     pub reason: &'static str,
+}
+
+/// The general registers that the checks use.
+pub(crate) struct Registers {
+    pub numbers: &'static [RangeInclusive<u32>],
+    /// How a feature of clang's front end starts that claims a register, and how its flag does.
+    pub claims: &'static [(&'static str, &'static str)],
+}
+
+impl Registers {
+    pub fn claimed_by(&self, job: &Job) -> Option<Clash> {
+        let claim = |feature: &str| {
+            self.claims.iter().find_map(|(stem, flag)| {
+                let number = feature.strip_prefix(stem)?.parse().ok()?;
+                let is_ours = self.numbers.iter().any(|it| it.contains(&number));
+                is_ours.then(|| format!("{flag}{number}"))
+            })
+        };
+        let flag = job.compiler_words().find_map(claim)?;
+        let reason = "the checks use that register";
+        Some(Clash { flag, reason })
+    }
 }
 
 impl Processor {

@@ -1,8 +1,7 @@
 //! The flags and folders of arm64.
 
 use crate::job::Job;
-use crate::processor::{Clash, Processor};
-use std::ops::RangeInclusive;
+use crate::processor::{Clash, Processor, Registers};
 
 pub const PROCESSOR: Processor = Processor {
     name: "aarch64",
@@ -20,17 +19,18 @@ pub const PROCESSOR: Processor = Processor {
 pub const TARGET_OPTIONS: [&str; 1] = ["-mbig-endian"];
 
 /// The operands of the runtime's routines, and the window (docs/arm64-formats.md).
-const OUR_REGISTERS: [RangeInclusive<u32>; 2] = [11..=15, 27..=28];
-/// How a feature of clang's front end starts that claims a register, and how its flag does.
-const CLAIMS: [(&str, &str); 2] = [
-    ("+reserve-x", "-ffixed-x"),
-    ("+call-saved-x", "-fcall-saved-x"),
-];
+const OUR_REGISTERS: Registers = Registers {
+    numbers: &[11..=15, 27..=28],
+    claims: &[
+        ("+reserve-x", "-ffixed-x"),
+        ("+call-saved-x", "-fcall-saved-x"),
+    ],
+};
 
 fn find_clash(job: &Job) -> Option<Clash> {
     let clash = |flag: String, reason| Some(Clash { flag, reason });
-    if let Some(flag) = job.compiler_words().find_map(claims_our_register) {
-        return clash(flag, "the checks use that register");
+    if let Some(clash) = OUR_REGISTERS.claimed_by(job) {
+        return Some(clash);
     }
     if let Some(flag) = disables_vectors(job) {
         return clash(flag.into(), "the MAC may be computed in vector registers");
@@ -42,14 +42,6 @@ fn find_clash(job: &Job) -> Option<Clash> {
     const LOAD_HARDENING: &str = "-mspeculative-load-hardening";
     let reason = "it keeps its state in x16, which the checks change";
     clash(LOAD_HARDENING.into(), reason).filter(|_| job.compiler_has(LOAD_HARDENING))
-}
-
-fn claims_our_register(feature: &str) -> Option<String> {
-    CLAIMS.iter().find_map(|(stem, flag)| {
-        let number = feature.strip_prefix(stem)?.parse().ok()?;
-        let is_ours = OUR_REGISTERS.iter().any(|it| it.contains(&number));
-        is_ours.then(|| format!("{flag}{number}"))
-    })
 }
 
 fn disables_vectors(job: &Job) -> Option<&'static str> {

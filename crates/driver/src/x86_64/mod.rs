@@ -1,7 +1,7 @@
 //! The flags and folders of x86-64.
 
 use crate::job::Job;
-use crate::processor::{Clash, Processor};
+use crate::processor::{Clash, Processor, Registers};
 
 pub const PROCESSOR: Processor = Processor {
     name: "x86_64",
@@ -35,11 +35,18 @@ fn branch_flag(job: &Job, _: bool) -> Option<&'static str> {
     (job.libc.takes_marks && !job.compiler_words().any(decides)).then_some("-fcf-protection=full")
 }
 
+/// The operands of the runtime's routines, and the window (docs/formats.md). Clang 23 can reserve them.
+const OUR_REGISTERS: Registers = Registers {
+    numbers: &[8..=11, 14..=15],
+    claims: &[("+reserve-r", "-ffixed-r")],
+};
+
 fn find_clash(job: &Job) -> Option<Clash> {
-    disables_mac(job).map(|flag| Clash {
+    let clash = disables_mac(job).map(|flag| Clash {
         flag: flag.into(),
         reason: "the MAC is computed in SSE registers",
-    })
+    });
+    clash.or_else(|| OUR_REGISTERS.claimed_by(job))
 }
 
 /// The flag that turns SSE2 off, unless a later feature turns on SSE2 or something built on it.

@@ -25,6 +25,7 @@ use hauberk_host::process::{self, Bounds};
 use hauberk_host::workers;
 use hauberk_versions::LLVM_FOLDER;
 use libraries::Libraries;
+use rustix::fs::{FlockOperation, flock};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -236,8 +237,13 @@ fn write_wrapper(path: &Path, compiler: &Path, flags: &[String]) -> Result<()> {
     write_script(path, &script)
 }
 
+/// Linux runs no file that is open for writing, and a child that another thread has just forked holds
+/// our files until its `exec`. Such a child holds the lock too, so this waits for it.
 fn write_script(path: &Path, script: &str) -> Result<()> {
-    files::write(path, script.as_bytes(), 0o755)
+    let staged = files::stage(path, script.as_bytes(), 0o755)?;
+    flock(&staged, FlockOperation::LockExclusive)?;
+    drop(staged.persist(path)?);
+    Ok(flock(fs::File::open(path)?, FlockOperation::LockShared)?)
 }
 
 fn archivers() -> impl Iterator<Item = (&'static str, String)> {

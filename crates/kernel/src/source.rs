@@ -12,6 +12,8 @@ use std::process::Command;
 use std::time::Duration;
 
 const SOURCES: &str = "kernel-sources";
+/// The release of Debian that keeps this version of Linux. Sid has moved on.
+const RELEASE: &str = "trixie";
 const TIME_LIMIT: Duration = Duration::from_secs(3600);
 
 pub(crate) struct Version {
@@ -52,7 +54,7 @@ impl Source {
         let entry = cache.entry(SOURCES, &package, &Key::default(), |folder| {
             tools::require(&[Tool("apt-get", "apt"), Tool("xz", "xz-utils")])?;
             progress(&format!("fetching Debian's {package}"));
-            let unpacked = debian::unpack_binary_package(cache, &package)?;
+            let unpacked = debian::unpack_binary_package_from(cache, &package, Some(RELEASE))?;
             let archive = unpacked.path().join(format!("usr/src/{package}.tar.xz"));
             let mut tar = Command::new("tar");
             tar.args(["--extract", "--no-same-owner", "--file"]);

@@ -38,7 +38,20 @@ pub(crate) fn fetch_source(cache: &Cache, name: &SourceName, progress: Progress)
 /// Unpacks a binary package into a temporary folder, without installing it. `NAME:ARCHITECTURE`
 /// may name an architecture that this machine is not set up for.
 pub fn unpack_binary_package(cache: &Cache, package: &str) -> Result<files::TempDir> {
-    let lists = suites(&kind_of_binary(package), None)?;
+    unpack_binary_package_from(cache, package, None)
+}
+
+/// The same, but from `fallback` if this machine's release does not have the package.
+pub fn unpack_binary_package_from(
+    cache: &Cache,
+    package: &str,
+    fallback: Option<&str>,
+) -> Result<files::TempDir> {
+    let kind = kind_of_binary(package);
+    let mut lists = suites(&kind, None)?;
+    if fallback.is_some() {
+        lists.extend(suites(&kind, fallback)?);
+    }
     let downloads = download(cache, lists, &["download", package])?;
     let folder = files::temporary_folder_in(&cache.root)?;
     unpack_binary(&file_ending_in(downloads.path(), ".deb")?, folder.path())?;

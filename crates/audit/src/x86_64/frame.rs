@@ -176,6 +176,10 @@ impl Watch {
     fn store(&mut self, step: &Instruction) {
         let (source, base, index) = (step.op1_register(), step.memory_base(), step.memory_index());
         self.let_out(source, step);
+        // GCC 16 stores the address of the lowest local so. `__builtin_setjmp` has a frame pointer.
+        if source == RSP && !self.has_frame_pointer && !self.is_frame_base(base) {
+            self.frame.exposed.get_or_insert(step.ip());
+        }
         let is_incoming = self.incoming & bit(source) != 0 || source.is_xmm() && !self.has_called;
         match self.slot(step) {
             Some(slot) if is_incoming && self.parameters.len() < MOST_PARAMETERS => {

@@ -28,7 +28,8 @@ $(PLUGIN_UNITS:%=$(OBJ)/%.o): $(OBJ)/%.o: $$(sources-$$*) $$(dir $$*) $(PRECOMPI
 
 # `opt` cannot load Clang's library, since both define the option -pgo-cold-func-opt. So the passes
 # are also linked without the front end, for tests.
-$(LIB)/hauberk.so: LIBCLANG = $(wildcard $(LLVM)/lib/libclang-cpp.so.$(LLVM_VERSION).*)
+LIBCLANG = $(wildcard $(LLVM)/lib/libclang-cpp.so.$(LLVM_VERSION).*)
+build/passes.so: private LIBCLANG :=
 $(LIB)/hauberk.so: $(filter %/clang.o,$(PLUGIN_UNITS:%=$(OBJ)/%.o))
 $(LIB)/hauberk.so build/passes.so: compiler/exports.map $(filter %/llvm.o,$(PLUGIN_UNITS:%=$(OBJ)/%.o))
 	@mkdir -p $(@D)

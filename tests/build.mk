@@ -1,7 +1,7 @@
 # The tiers of tests. See docs/design.md.
 
 .PHONY: test test-quick test-rust test-lit test-program test-thorough test-glibc test-hosts test-ship security-table
-.PHONY: test-arm64-host
+.PHONY: test-arm64-host test-debian
 .PHONY: test-arm64 test-arm64-quick test-arm64-once
 
 # The time that `make test` may take from a fresh clone, on two cores, once its packages are there.
@@ -91,6 +91,10 @@ SHADOW_STACK_RELEASE ?= experimental
 .PHONY: test-shadow-stack
 test-shadow-stack: all set-up-tests
 	@scripts/test-glibc $(SHADOW_STACK_RELEASE) tests/shadow-stack
+
+# Experimental is no whole system.
+test-debian:
+	@for release in $(filter-out experimental,$(RELEASES)); do tests/ship/slow/fresh-debian $$release || exit; done
 
 LINUXES ?= 6.1 6.12
 HOST_TESTS ?= $(addprefix tests/run/,new-code.c process-one.c service.c key.c)

@@ -16,7 +16,7 @@ sys.path.insert(0, str(TESTS / "Inputs"))
 import machine  # noqa: E402
 
 config.name = "hauberk"
-config.test_format = machine.Format(execute_external=True)
+config.test_format = machine.Format()
 config.suffixes = [".c", ".cpp", ".ll", ".mir", ".test"]
 # The slow tiers run only if they are named.
 config.excludes = ["Inputs", "shadow-stack", "sysroot"]
@@ -36,6 +36,9 @@ config.substitutions += [("%{llvm}", LLVM), ("%{llvm-version}", LLVM_VERSION)]
 # For a control that jumps to the marker. Where the start files are marked, arm64 enforces landing pads.
 NO_PADS = "-mbranch-protection=none" if machine.PROCESSOR == "aarch64" else ""
 config.substitutions += [("%no_pads", NO_PADS)]
+config.substitutions += [
+    ("%{frame-lowering}", "prolog-epilog" if int(LLVM_VERSION) > 22 else "prologepilog")
+]
 PASSES = ROOT / "build" / "passes.so"
 config.substitutions += [("%opt", f"opt -load-pass-plugin {PASSES} -S")]
 config.substitutions += [("%llc", f"llc -load {PASSES} -verify-machineinstrs -o -")]

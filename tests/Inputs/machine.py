@@ -135,6 +135,11 @@ def is_out_of_reach(source, text):
 
 
 class Format(lit.formats.ShTest):
+    def __init__(self):
+        super().__init__()
+        # The tests are written for bash. LLVM 23 refuses that as an argument.
+        self.execute_external = True
+
     def execute(self, test, lit_config):
         source = Path(test.getSourcePath())
         text = source.read_text(errors="replace")

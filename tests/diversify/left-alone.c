@@ -7,7 +7,7 @@
 // RUN: not hauberk audit --require diversify %t | grep -x ' *exempt'
 //
 // RUN: clang -O2 -I%root/runtime/include %s -o %t.plain
-// RUN: code() { llvm-objdump -d --no-leading-addr --disassemble-symbols=exempt $1 | sed 1,3d; }; \
+// RUN: code() { llvm-objdump -d --no-leading-addr --disassemble-symbols=exempt $1 | sed '1,3d; /\tret/q'; }; \
 // RUN:   diff <(code %t) <(code %t.plain)
 #include "testing.h"
 

@@ -11,7 +11,8 @@ struct Refers {
   handler &Slot;
 };
 constexpr Refers Reference{Bad};
-constexpr handler Table[] = {one, two};
+// Without the null, clang 23 would call each function of the table directly.
+constexpr handler Table[] = {one, two, nullptr};
 
 NOINLINE int withConstants(int Index) {
   constexpr small Local[] = {{1, one}, {2, evil}};

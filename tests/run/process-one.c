@@ -16,7 +16,8 @@
 // CHECK: status 1{{$|37}}
 //
 // Linux would let a traced process 1 repeat a fault for ever.
-// RUN: (as-entry-point hauberk run --only-needed --verifier ptrace -- ./init fault || echo "status $?") | grep 'status 1$'
+// RUN: (timeout 100 as-entry-point hauberk run --only-needed --verifier ptrace -- ./init fault || echo "status $?") \
+// RUN:   | grep -Ex 'status (1|137)'
 #include "sites.h"
 
 #include <sys/prctl.h>

@@ -18,7 +18,7 @@
 // RUN: diverted $run --user web -- /bin/sh -c '/bin/static'
 
 // Each process holds only its own calls, also those that go through syscall().
-// RUN: offset=$(nm -D root/lib/*/libc.so.6 | awk '/ getsid@/ { print $1 }')
+// RUN: offset=$(nm -D $(find root -name libc.so.6) | awk '/ getsid@/ { print $1 }')
 // RUN: diverted in-container root /bin/hidden $offset
 // RUN: refused getsid $run --user web -- /bin/sh -c "exec /bin/hidden $offset"
 // RUN: diverted $run --user web -- /bin/sh -c "/bin/imports $offset"

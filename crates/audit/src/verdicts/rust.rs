@@ -19,7 +19,9 @@ pub fn functions(map: &CodeMap) -> Vec<bool> {
     };
     let is_start = |name: &str| is_mangled(name) && name.contains(START);
     let is_rusts = |name| match name {
-        "main" => names().flatten().any(is_start),
+        // rustc links its own helpers for division, under the names of GCC's.
+        "main" | "__divti3" | "__modti3" | "__udivti3" | "__umodti3" | "__divmodti4"
+        | "__udivmodti4" => names().flatten().any(is_start),
         "rust_eh_personality" => true,
         _ => is_mangled(name),
     };

@@ -29,6 +29,14 @@ def readable(process):
             yield start, end, (access, end - start, last) == ("r--p", PAGE, "0") and start in PLACES
 
 
+def read(memory, start, end):
+    """Since glibc 2.42 a thread's stack starts with a guard, which the list does not show."""
+    try:
+        return os.pread(memory, end - start, start)
+    except OSError:
+        return os.pread(memory, end - start - PAGE, start + PAGE)
+
+
 def search(process):
     mappings = list(readable(process))
     (page,) = (start for start, _, is_hidden in mappings if is_hidden)
@@ -42,7 +50,7 @@ def search(process):
         "address": [*pointers, word(page >> PLACE_SHIFT | 0xAD3 << 20)[:4] + rotated],
         "text": [b"%x" % page],
     }
-    rest = [os.pread(memory, end - start, start) for start, end, _ in mappings if start != page]
+    rest = [read(memory, start, end) for start, end, _ in mappings if start != page]
     return [name for name, forms in wanted.items() if any(f in it for f in forms for it in rest)]
 
 

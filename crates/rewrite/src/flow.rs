@@ -10,7 +10,7 @@ use crate::machine::Transfer;
 use crate::source::{Change, Place, Source};
 use hauberk_elf::Linkage;
 use hauberk_isa::{Decoded, Flow, Instruction, Register, calls, compared_with, has_aliases};
-use hauberk_isa::{FRAME_POINTER, PUSHED_BY_CALL, STACK_POINTER};
+use hauberk_isa::{FRAME_POINTER, PUSHED_BY_CALL, STACK_POINTER, keeps_comparison};
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
@@ -279,11 +279,15 @@ impl<'a, 'data> Search<'a, 'data> {
     fn tested_value(&self, branch: &Instruction, query: Query) -> Option<u64> {
         let (jumps, runs) = (branch.target() == query.at, branch.end() == query.at);
         let is_equal = branch.jumps_if_equal()? == jumps && jumps != runs;
-        let (at, Place::Register(register)) = (branch.address(), query.place) else {
+        let Place::Register(register) = query.place else {
             return None;
         };
-        let test =
-            (self.code.before(at)).filter(|_| is_equal && !self.code.has_target(at..at + 1))?;
+        let only_before = |later: &Instruction| {
+            let at = later.address();
+            (self.code.before(at)).filter(|_| is_equal && !self.code.has_target(at..at + 1))
+        };
+        let mut earlier = std::iter::successors(only_before(branch), only_before);
+        let test = earlier.find(|it| !keeps_comparison(it, register))?;
         compared_with(&test, register, self.wants_numbers)
     }
 }

@@ -31,8 +31,17 @@ pub fn compared_with(test: &Instruction, register: Register, half_will_do: bool)
         _ if !is_wide || tested.full_register() != register => None,
         Mnemonic::Test if test.op1_register() == tested => Some(0),
         Mnemonic::Cmp => test.try_immediate(1).ok(),
+        // These compare their result with zero.
+        Mnemonic::Add | Mnemonic::Adc | Mnemonic::Sub | Mnemonic::Sbb => Some(0),
+        Mnemonic::And | Mnemonic::Or | Mnemonic::Inc | Mnemonic::Dec => Some(0),
         _ => None,
     }
+}
+
+/// Whether this may stand between a comparison of `register` and its jump, since it changes neither.
+pub fn keeps_comparison(step: &Instruction, register: Register) -> bool {
+    matches!(step.mnemonic(), Mnemonic::Mov | Mnemonic::Lea)
+        && step.op0_register().full_register() != register
 }
 
 /// Whether the stack that a function reaches from `base` may have other names too.

@@ -3,7 +3,7 @@
 // A hardened musl makes that check itself.
 // RUN: export CORRUPT='%if sysroot %{function pointer%} %else %{cleanup buffer%}'
 // RUN: LEVELS=1 CASES='exit pending blocked outer deferring' each-link stops %t %s
-// RUN: %if !sysroot %{ hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=cleanup %s -o %t && diverted %t exit %}
+// RUN: %if !sysroot %{ hauberk-cc -O2 -D_GNU_SOURCE -fno-hauberk-guard=cleanup %no_pads %s -o %t && diverted %t exit %}
 #include "signals.h"
 
 #include <semaphore.h>

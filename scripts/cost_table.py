@@ -60,7 +60,7 @@ def sysroot_row(title: str, part: Json) -> Row:
     """The cost on each libc against its own plain build. The rounds must share no link order."""
     glibc = round_logs(part, "default", "plain")
     sysroot = round_logs(part, "sysroot", "plain-sysroot")
-    # All columns have the same number of rounds, so the report's own interval gives Student's factor.
+    # All columns have the same rounds, so the report's own interval gives Student's factor.
     known = comparisons(part)["default"]
     factor = math.log(known["high"] / known["ratio"]) / (statistics.stdev(glibc) or 1)
 
@@ -69,7 +69,9 @@ def sysroot_row(title: str, part: Json) -> Row:
         return interval(math.exp(mean), math.exp(mean - margin), math.exp(mean + margin))
 
     points = math.exp(statistics.mean(sysroot)) - math.exp(statistics.mean(glibc))
-    spread = statistics.stdev(math.exp(a) - math.exp(b) for a, b in zip(sysroot, glibc, strict=True))
+    spread = statistics.stdev(
+        math.exp(a) - math.exp(b) for a, b in zip(sysroot, glibc, strict=True)
+    )
     return title, {
         "`default` on glibc": cell(glibc),
         "On the sysroot": cell(sysroot),

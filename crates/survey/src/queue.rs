@@ -96,9 +96,12 @@ impl Queue {
             if share.is_none() && self.options.checks.contains(CheckId::Pointers) {
                 share = self.shares.with_libraries(&path, &found.loaded);
             }
-            self.libraries.extend(found.loaded);
-            self.libraries.extend(found.builds);
-            loaded.entries.extend(problems.into_iter().map(Err));
+            // A library's own libraries were found with its user, whose loader and search path count.
+            if !source.is_library {
+                self.libraries.extend(found.loaded);
+                self.libraries.extend(found.builds);
+                loaded.entries.extend(problems.into_iter().map(Err));
+            }
         }
         if let (Some(Ok(subject)), Some(share)) =
             (loaded.entries.first_mut(), share.or(loaded.share))

@@ -58,8 +58,21 @@ static void keepVTT(Function &F) {
   }
 }
 
+/// Whether the stores set `Count` vtable pointers, each time in the same way.
+/// Clang also sets them all before each base whose initialiser uses `this`.
+static bool setsAll(ArrayRef<StoreInst *> Stores, size_t Count) {
+  if (!Count || Stores.size() % Count)
+    return false;
+  return all_of(enumerate(Stores), [&](const auto &Store) {
+    const Value *Again = Store.value()->getValueOperand();
+    const Value *First = Stores[Store.index() % Count]->getValueOperand();
+    return Again == First || (isa<LoadInst>(Again) && isa<LoadInst>(First));
+  });
+}
+
 static void signStores(Function &F, const Mark *Builds) {
-  SmallVector<StoreInst *> Own, FromVTT, Others;
+  // `Own` has constants alone, and `WithVTT` the loads from the VTT among them.
+  SmallVector<StoreInst *> Own, WithVTT, Others;
   // An empty destructor has no marker.
   bool MayHaveVTT = F.arg_size() > 1 && (Builds || F.getName().contains("D2E"));
   for (StoreInst *Store : allOf<StoreInst>(F)) {
@@ -70,23 +83,29 @@ static void signStores(Function &F, const Mark *Builds) {
              isBasedOn(Store->getPointerOperand(), F.getArg(0));
     };
     const auto *Load = dyn_cast<LoadInst>(Store->getValueOperand());
-    if (isVtable(Store->getValueOperand()))
+    if (isVtable(Store->getValueOperand())) {
       (IsOwn() ? Own : Others).push_back(Store);
-    else if (MayHaveVTT && Load &&
-             isBasedOn(Load->getPointerOperand(), F.getArg(1)) && IsOwn())
-      FromVTT.push_back(Store);
+      if (IsOwn())
+        WithVTT.push_back(Store);
+    } else if (MayHaveVTT && Load &&
+               isBasedOn(Load->getPointerOperand(), F.getArg(1)) && IsOwn()) {
+      WithVTT.push_back(Store);
+    }
   }
-  // Without virtual bases, or for a complete object, there are constants and no
-  // VTT.
-  if (Own.empty() && !FromVTT.empty()) {
-    Own = FromVTT;
+  // Without virtual bases, or for a complete object, there is no VTT. Where
+  // there is one, a base with no virtual base of its own still gets a constant.
+  size_t Count = Builds ? Builds->Info.Slots.size() : 0;
+  bool IsDestructor = F.getName().ends_with("D2Ev") && !F.hasStructRetAttr();
+  if (WithVTT.size() > Own.size() &&
+      (Own.empty() || IsDestructor || setsAll(WithVTT, Count))) {
+    Own = WithVTT;
     keepVTT(F);
   }
-  bool Known = Builds && Builds->Info.Slots.size() == Own.size();
+  bool Known = setsAll(Own, Count);
   for (auto [Index, Store] : enumerate(concat<StoreInst *>(Own, Others)))
     Builder(Store).sign(Store->getValueOperand(), Store->getPointerOperand(),
                         Known && Index < Own.size()
-                            ? Builds->Info.Slots[Index].label()
+                            ? Builds->Info.Slots[Index % Count].label()
                             : ANY_VTABLE,
                         Store->getValueOperand());
 }

@@ -1,6 +1,6 @@
 // Each case is a use of a vtable pointer, and a way to corrupt it: those of
 // intruder.h, a writable fake (f), or a true object of another hierarchy (h).
-// RUN: CASES="$(echo {A..G}{o,s,e,f} Ah Dh)" each-level stops %t %s
+// RUN: CASES="$(echo {A..G}{o,s,e,f} Ah Dh Hh)" each-level stops %t %s
 #include "intruder.h"
 
 struct Base {
@@ -21,6 +21,13 @@ struct Front {
 template <typename T> struct Second : Front, T {};
 template <typename T> struct Shared : virtual T {
   long Padding = 0;
+};
+struct Told : Unrelated {
+  Told(void *) {}
+};
+// Clang sets its vtable pointer twice, since its base's initialiser uses `this`.
+struct Twice : Told {
+  Twice() : Told(this) {}
 };
 
 constinit Base Global;
@@ -52,7 +59,7 @@ int main(int Count, char **Words) {
   for (int I = 0; I < 3; ++I)
     poke(&Fake[I], peek(reinterpret_cast<uintptr_t *>(peek(Other))));
   if (How == 'h')
-    Object = reinterpret_cast<Base *>(new Unrelated);
+    Object = reinterpret_cast<Base *>(Use == 'H' ? new Twice : new Unrelated);
   else
     corrupt(How, Object,
             How == 'f' ? static_cast<void *>(&FakeAddress) : Other);

@@ -2,7 +2,10 @@
 // keeps. tests/sysroot/libc.test runs these cases on a hardened one.
 // UNSUPPORTED: sysroot
 // RUN: hauberk-cc -O2 -D_GNU_SOURCE -I%root/tests/guards/Inputs %s -o %t
-// RUN: for case in return qsort atexit key file; do diverted %t $case || exit; done
+// RUN: for case in return atexit key file; do diverted %t $case || exit; done
+//
+// Some builds of qsort keep the callback in the window's registers, which the callback's own check covers.
+// RUN: diverted %t qsort || not --crash %t qsort 2>&1 | grep 'corrupt return address in compare'
 #include "../pointers/Inputs/intruder.h"
 
 #include <link.h>

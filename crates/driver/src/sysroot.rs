@@ -40,12 +40,14 @@ pub(crate) fn is_hardened(job: &Job) -> Result<bool> {
     Ok(Record::of(job)?.is_some_and(|it| it.value(FORMAT).is_some()))
 }
 
-/// Whether only `-static` keeps the program from being position-independent.
+/// Whether only `-static` keeps the program from being position-independent. gold cannot link such a one.
 fn could_be_pie(job: &Job) -> bool {
     const AGAINST: [&str; 6] = [
         "-no-pie", "-nopie", "-fno-pie", "-fno-PIE", "-fno-pic", "-fno-PIC",
     ];
+    let is_gold = |linker: &Path| linker.to_string_lossy().ends_with("gold");
     job.has(&["-static"])
+        && !job.linker().is_some_and(is_gold)
         && !job.has(&AGAINST)
         && job.linker_words().any(|it| it.ends_with("/crt1.o"))
 }
@@ -96,12 +98,15 @@ impl Record {
         });
         let mut defaults = Vec::from(FLAGS.map(OsString::from));
         defaults.push(joined("--target=", self.target()));
-        let job = job.with(defaults, None)?;
+        let mut job = job.with(defaults, None)?;
         self.check(&job)?;
-        match could_be_pie(&job) {
-            true => job.with(vec!["-static-pie".into()], None),
-            false => Ok(job),
+        if could_be_pie(&job) {
+            return job.with(vec!["-static-pie".into()], None);
         }
+        // Beside `-static`, clang would warn that it has no use for this flag.
+        let is_static = job.has(&["-static"]);
+        job.args.retain(|arg| !is_static || arg.option != "-no-pie");
+        Ok(job)
     }
 
     fn check(&self, job: &Job) -> Result<()> {

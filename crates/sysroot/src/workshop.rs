@@ -7,7 +7,7 @@ use crate::sources::Source;
 use crate::toolchain::Toolchain;
 use crate::{Observer, files};
 use anyhow::{Context, Result, ensure};
-use hauberk_host::files::{folder_of, shown};
+use hauberk_host::files::{TempDir, folder_of, shown, temporary_folder};
 use hauberk_host::process::{self, Bounds};
 use hauberk_host::workers;
 use hauberk_recipe::tree::Tree;
@@ -22,6 +22,7 @@ use std::time::Duration;
 pub const ROOT: &str = "root";
 pub const LOG: &str = "log";
 const WORK: &str = "work";
+const PUNCTUATION: &str = "/._+-";
 const TIME_LIMIT: Duration = Duration::from_secs(4 * 3600);
 /// What a project's tree would take for another form of a file that we replace.
 const SOURCE_ENDINGS: [&str; 3] = ["c", "s", "S"];
@@ -32,6 +33,8 @@ pub struct Workshop<'a> {
     pub work: PathBuf,
     log: PathBuf,
     observer: &'a dyn Observer,
+    /// Holds `work` if the cache's path is not plain.
+    _elsewhere: Option<TempDir>,
 }
 
 impl<'a> Workshop<'a> {
@@ -40,9 +43,17 @@ impl<'a> Workshop<'a> {
         toolchain: &'a Toolchain,
         observer: &'a dyn Observer,
     ) -> Result<Self> {
-        let [root, work, log] = [ROOT, WORK, LOG].map(|it| folder.join(it));
+        let [root, log] = [ROOT, LOG].map(|it| folder.join(it));
+        let elsewhere = (!is_plain(folder)).then(temporary_folder).transpose()?;
+        let work = elsewhere.as_ref().map_or(folder, |it| it.path()).join(WORK);
+        ensure!(
+            is_plain(&work),
+            "LLVM's build cannot work in {}; set TMPDIR to a path of only letters, digits and {PUNCTUATION}",
+            shown(&work)
+        );
         fs::create_dir_all(root.join("usr/lib"))?;
         fs::create_dir_all(work.join("tmp"))?;
+        files::link(&work.join(ROOT), &root)?;
         File::create(&log)?;
         Ok(Self {
             toolchain,
@@ -50,6 +61,7 @@ impl<'a> Workshop<'a> {
             work,
             log,
             observer,
+            _elsewhere: elsewhere,
         })
     }
 
@@ -202,6 +214,12 @@ impl<'a> Workshop<'a> {
 
 pub fn joined(option: &str, path: &Path) -> OsString {
     [option.as_ref(), path.as_os_str()].into_iter().collect()
+}
+
+/// compiler-rt splits the commands of its probes at spaces, and then silently does without each flag.
+fn is_plain(path: &Path) -> bool {
+    let is_plain = |it: char| it.is_ascii_alphanumeric() || PUNCTUATION.contains(it);
+    path.to_string_lossy().chars().all(is_plain)
 }
 
 fn lines(text: &[u8]) -> usize {

@@ -33,11 +33,6 @@ pub fn install(workshop: &Workshop, sources: &Sources) -> Result<()> {
 
     let tree = workshop.unpack(&sources.musl)?;
     let arch = format!("ARCH={}", processor.name);
-    let arguments = [
-        &arch,
-        "prefix=/usr",
-        "DESTDIR=../../root",
-        "install-headers",
-    ];
+    let arguments = [&arch, "prefix=/usr", "DESTDIR=../root", "install-headers"];
     workshop.make("make", &tree, &arguments)
 }

@@ -43,7 +43,7 @@ pub fn build(workshop: &Workshop, sources: &Sources) -> Result<()> {
     workshop.make(
         "make",
         &tree,
-        &[hardened, &start_flags, "DESTDIR=../../root", "install-libs"],
+        &[hardened, &start_flags, "DESTDIR=../root", "install-libs"],
     )?;
     // musl's own link has an absolute target, and so leads out of the sysroot.
     let loader = format!("lib/ld-musl-{arch}.so.1");

@@ -176,7 +176,7 @@ impl Watch {
     fn store(&mut self, step: &Instruction) {
         let (source, base, index) = (step.op1_register(), step.memory_base(), step.memory_index());
         self.let_out(source, step);
-        // GCC 16 stores the address of the lowest local so. `__builtin_setjmp` has a frame pointer.
+        // GCC 14 stores the address of the lowest local so. `__builtin_setjmp` has a frame pointer.
         if source == RSP && !self.has_frame_pointer && !self.is_frame_base(base) {
             self.frame.exposed.get_or_insert(step.ip());
         }

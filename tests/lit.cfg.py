@@ -33,7 +33,7 @@ config.environment["HAUBERK_FLAGS"] = "-fhauberk-seed=1"
 config.substitutions += [("%root", str(ROOT)), ("%inputs", str(TESTS / "Inputs"))]
 config.substitutions += [("%zero", str(TESTS / "zero" / "Inputs"))]
 config.substitutions += [("%{llvm}", LLVM), ("%{llvm-version}", LLVM_VERSION)]
-# For a control that jumps to the marker. Where the start files are marked, arm64 enforces landing pads.
+# For a control that jumps to the marker. With marked start files, arm64 enforces landing pads.
 NO_PADS = "-mbranch-protection=none" if machine.PROCESSOR == "aarch64" else ""
 config.substitutions += [("%no_pads", NO_PADS)]
 config.substitutions += [

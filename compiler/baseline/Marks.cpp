@@ -23,15 +23,22 @@ static cl::opt<bool>
     Cautious("hauberk-cautious-marks",
              cl::desc("Leave a file with branches in assembly unmarked"));
 
+/// A global label counts too, unless it may be one of data. libstdc++'s headers
+/// have a `.globl` with no label.
+static bool definesFunction(StringRef Assembly) {
+  static const Regex Typed("[@%]function|STT_FUNC"), Global("\\.globa?l.*:");
+  return Typed.match(Assembly) ||
+         (Global.match(Assembly) && !Assembly.contains("data"));
+}
+
 static bool hasCodeInAssembly(Module &M, const Processor &CPU) {
-  static const Regex FunctionType("[@%]function|STT_FUNC");
   std::string AtFileScope = assemblyOf(M);
   auto Branches = [&](CallBase *Call) {
     auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
     return Assembly && CPU.namesIndirectBranch(Assembly->getAsmString());
   };
-  return FunctionType.match(AtFileScope) ||
-         CPU.namesIndirectBranch(AtFileScope) || any_of(M, [&](Function &F) {
+  return definesFunction(AtFileScope) || CPU.namesIndirectBranch(AtFileScope) ||
+         any_of(M, [&](Function &F) {
            return any_of(allOf<CallBase>(F), Branches);
          });
 }

@@ -9,6 +9,9 @@
 // RUN: hauberk-cc -O2 -ftrapv %s -o %t && not --crash %t
 // RUN: hauberk-cc -O2 -fsanitize=signed-integer-overflow -fsanitize-trap=all %s -o %t && not --crash %t
 //
+// A loop that can no longer be vectorised fails no build.
+// RUN: hauberk-cc -O2 -Werror -DPRAGMA -c %s -o %t.o && clang -O2 -Werror -DPRAGMA -c %s -o %t.o
+//
 // Clang's own zeroing stands in for `zero`, unless the build has turned that on or off.
 // RUN: hauberk-cc -fhauberk=baseline -### -c %s 2>&1 | grep -e -ftrivial-auto-var-init=zero
 // RUN: for flag in -fhauberk=light -fno-hauberk=zero; do \
@@ -27,6 +30,18 @@ NOINLINE int aliases(int *number, float *same) {
   *same = 0;
   return !*number;
 }
+
+#ifdef PRAGMA
+struct sum {
+  float *to, *from;
+  int count;
+};
+void add(struct sum *sum) {
+#pragma clang loop vectorize(enable)
+  for (int i = 0; i < sum->count; ++i)
+    sum->to[i] += sum->from[i];
+}
+#endif
 
 int main(void) {
   int word;

@@ -75,7 +75,8 @@ bool Arm64::namesCallOrStack(StringRef Assembly) const {
 
 bool Arm64::namesIndirectBranch(StringRef Assembly) const {
   static const Regex Words(
-      "(^|[;:[:space:]])(ret|br)(a[ab]z?)?($|[;[:space:]])", Regex::IgnoreCase);
+      "(^|[;:[:space:]])(ret|br)(a[ab]z?)?($|[;/[:space:]])",
+      Regex::IgnoreCase);
   return Words.match(Assembly);
 }
 

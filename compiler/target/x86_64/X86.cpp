@@ -79,7 +79,8 @@ bool X86::namesCallOrStack(StringRef Assembly) const {
 
 bool X86::namesIndirectBranch(StringRef Assembly) const {
   static const Regex Words(
-      "(^|[;:[:space:]])(retq?($|[;[:space:]])|jmpq?[[:blank:]]*\\*)",
+      "(^|[;:[:space:]])(retq?($|[;#/[:space:]])|jmpq?[[:blank:]]*\\*|"
+      "jmp[[:blank:]]+(r([abcd]x|[sd]i|bp|[0-9]+)($|[^[:alnum:]_])|qword|\\[))",
       Regex::IgnoreCase);
   return Words.match(Assembly);
 }

@@ -24,6 +24,8 @@ pub fn compile_flags(job: &Job, settings: &Settings) -> Vec<OsString> {
         return Vec::from_iter(cookies.then(|| "-fstack-protector".into()));
     }
     let mut flags = vec!["-fPIE", "-fstack-clash-protection", "-fno-strict-aliasing"];
+    // These flags can keep a loop from being vectorised, which a pragma would make an error.
+    flags.push("-Wno-error=pass-failed");
     // A sanitizer stops checking for what these two make defined.
     if !sanitizes(job, "overflow") {
         flags.push("-fno-strict-overflow");

@@ -23,7 +23,8 @@ pub const PROCESSOR: Processor = Processor {
 pub const TARGET_OPTIONS: [&str; 3] = ["-m16", "-m32", "-mx32"];
 
 /// With these, code returns to where no call came from, or someone else writes its returns.
-const UNFIT_FOR_CET: [&str; 4] = [
+const UNFIT_FOR_CET: [&str; 5] = [
+    "+lvi-cfi",
     "+retpoline-indirect-calls",
     "+retpoline-indirect-branches",
     "-mfunction-return=thunk-extern",

@@ -17,6 +17,7 @@
 namespace hauberk {
 
 /// For what one release gives as a pointer, and another as a reference.
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): never a temporary
 template <typename T> const T &referenceTo(const T &Object) { return Object; }
 template <typename T> const T &referenceTo(const T *Object) { return *Object; }
 

@@ -57,7 +57,8 @@ struct Error : virtual Left, virtual Right, std::runtime_error {
   Error() : runtime_error("mine") {}
 };
 
-template <typename Expected, typename Action> static bool throws(Action Act) {
+template <typename Expected, typename Action>
+static bool throws(const Action &Act) {
   try {
     Act();
   } catch (const Expected &) {

@@ -76,8 +76,10 @@ int main(int Count, char **Words) {
     }
   } else if (Case == "count") {
     auto Victim = std::make_shared<int>();
-    corrupt('o', word(&Victim, 1),
-            word(new auto(std::make_shared<Owned>()), 1));
+    static auto Other = std::make_shared<Owned>();
+    corrupt('o', word(&Victim, 1), word(&Other, 1));
+    Victim.reset();
+    _exit(1);
   } else if (Case == "facet") {
     corrupt('o', &std::use_facet<std::numpunct<char>>(std::cout.getloc()),
             new Punctuation);
@@ -88,7 +90,7 @@ int main(int Count, char **Words) {
   } else if (Case == "memory") {
     auto *Pool = new std::pmr::unsynchronized_pool_resource;
     corrupt('o', Pool, new Memory);
-    return !std::pmr::polymorphic_allocator<int>(Pool).allocate(1);
+    *std::pmr::polymorphic_allocator<int>(Pool).allocate(1) = 0;
   } else if (Case == "function") {
     static std::function<void()> Victim = [] {}, Other = [] { marker(); };
     corrupt('o', &Victim, &Other);

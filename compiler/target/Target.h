@@ -63,8 +63,8 @@ struct Home {
 /// A point at which instructions are inserted.
 struct Cursor {
   Cursor(llvm::MachineBasicBlock &Block, llvm::MachineBasicBlock::iterator At,
-         llvm::DebugLoc Location = {})
-      : Block(&Block), At(At), Location(std::move(Location)) {}
+         const llvm::DebugLoc &Location = {})
+      : Block(&Block), At(At), Location(Location) {}
   explicit Cursor(llvm::MachineInstr &Before)
       : Cursor(*Before.getParent(), Before, Before.getDebugLoc()) {}
 

@@ -27,7 +27,7 @@ static const char *callers_frame;
 #define WANT(function)                                                         \
   do {                                                                         \
     __typeof__(&(function)) volatile given = function;                         \
-    wanted = ~peek(&given);                                                    \
+    wanted = ~peek((const void *)&given);                                      \
     given = NULL;                                                              \
   } while (0)
 
@@ -49,7 +49,7 @@ static void replace_hidden_too(const void *start, const void *end) {
 
 // Changes libc's frames, and the registers that libc has left to it.
 NOINLINE static int compare(const void *a, const void *b) {
-  replace(return_slot() + 1, callers_frame);
+  replace((const void *)(return_slot() + 1), callers_frame);
   replace_saved(~wanted, ADDRESS_OF(marker));
   return *(const int *)a - *(const int *)b;
 }

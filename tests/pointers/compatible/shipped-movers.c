@@ -64,6 +64,7 @@ int main(void) {
   check(apr_pmemdup(pool, jobs, SIZE));
 
   // GLib promises a stable sort.
+  // NOLINTNEXTLINE(clang-diagnostic-deprecated-declarations): in a newer GLib
   g_qsort_with_data(jobs, COUNT, sizeof *jobs, by_result, &(int){-1});
   check(jobs);
   for (int i = 1; i < COUNT / 2; ++i)

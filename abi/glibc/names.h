@@ -26,6 +26,9 @@
 #define LIBC_LENT_FIRST_SIGN "__argz_count"
 #define LIBC_LENT_SECOND_SIGN "__argz_stringify"
 
+// What an assertion of libstdc++ calls when it fails.
+#define GNU_CXX_ASSERTION "_ZSt21__glibcxx_assert_failPKciS0_S0_"
+
 // FORTIFY calls __NAME_chk in the place of NAME.
 #define FORTIFIED_SUFFIX "_chk"
 

@@ -7,7 +7,7 @@ use crate::processor::Processor;
 use crate::protections::KEYED;
 use crate::settings::Settings;
 use crate::toolchain::LLVM_VERSION;
-use crate::{cross, seed, shares, sysroot};
+use crate::{cross, glibc, seed, shares, sysroot};
 use anyhow::{Result, bail, ensure};
 use hauberk_elf::abi;
 use std::ffi::OsString;
@@ -68,6 +68,7 @@ pub fn flags(job: &Job, linker: &Path, settings: &Settings) -> Result<[Vec<OsStr
         let flags = settings.seed.into_iter().flat_map(seed::lld_flags);
         linker_words.extend(flags.map(OsString::from));
     }
+    linker_words.extend(glibc::assertions_word(job, &files).map(OsString::from));
     linker_words.extend(shares::object(job, processor, files, settings)?);
     if !job.is_partial_link() {
         let has_key = KEYED.iter().any(|name| settings.protections.has(name));

@@ -13,7 +13,7 @@ extern const uint64_t *const __hauberk_initial_stack
     __attribute__((weak, visibility("hidden")));
 
 static inline bool has_hardened_entry(void) {
-  return is_linked(&__hauberk_initial_stack);
+  return is_linked((const void *)&__hauberk_initial_stack);
 }
 
 // Only for the start of the process: the program may write there later. Null if

@@ -42,7 +42,7 @@ impl Followed for Register {
         operand: x(15),
         salt: x(14),
         scratch: SCRATCH,
-        scratch_of_recovery: SCRATCH,
+        scratch_of_recovery: &[LR, v(30), v(31)],
         window: [x(27), x(28)],
         results: [x(0), x(1)],
     };

@@ -42,7 +42,7 @@ QUICK_ARM64_TESTS := $(addprefix tests/,returns/stopped/window.c returns/stopped
 	cookies/stopped/buffers.c jitter/stack/frame-pointer.c zero/shapes/each-round.c diversify/same-results.test \
 	guards/jumps/longjmp.c guards/signals/context.c)
 # These depend on the form of the key, or on what only the newer processor has.
-KEYS_TESTS = $(shell grep -rlE '(REQUIRES:.*|%if !?)\b(pauth|sve|bti)\b' tests/*/ --exclude-dir=Inputs)
+KEYS_TESTS = $(filter-out tests/sysroot/%,$(shell grep -rlE '(REQUIRES:.*|%if !?)\b(pauth|sve|bti)\b' tests/*/ --exclude-dir=Inputs))
 
 test-arm64-quick: all set-up-tests
 	$(call arm64-lit) $(QUICK_ARM64_TESTS)

@@ -191,6 +191,8 @@ static void addMachinePasses(TargetMachine &Target, legacy::PassManagerBase &PM,
   After(&TwoAddressInstructionPassID, {"hauberk-returns-keep-window"});
   // Registers are allocated, and no copy moves past a call any more.
   bool Optimises = Config->getOptLevel() != CodeGenOptLevel::None;
+  if (!Optimises)
+    After(&FixupStatepointCallerSavedID, {"hauberk-baseline-ties"});
   After(Optimises ? &PostRAMachineSinkingID : &FixupStatepointCallerSavedID,
         {"hauberk-returns-reserve-window", "hauberk-pointers-hold",
          "hauberk-pointers-switches"});

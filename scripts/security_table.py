@@ -184,9 +184,10 @@ def table(rows_file: Path, sysroots: Sequence[Path], folder: Path) -> Iterator[s
     parts: list[tuple[Defence, Sequence[Defence]]] = [(CONTROL, DEFENCES)]
     if sysroots:
         hardened, plain = (root.resolve() for root in sysroots)
-        # Hauberk's driver knows the flags of a sysroot.
-        command = (HAUBERK, "-fhauberk=none", *CONTROL.command[1:])
-        whole = replace(DEFAULT, title="`default`, on the sysroot", sysroot=hardened)
+        # The driver knows a sysroot's flags. The cross wrappers would add glibc's libraries.
+        driver = str(ROOT / "build/bin" / HAUBERK)
+        command = (driver, "-fhauberk=none", *CONTROL.command[1:])
+        whole = Defence("`default`, on the sysroot", (driver,), DEFAULT.alarms, sysroot=hardened)
         parts.append((replace(CONTROL, command=command, sysroot=plain), [whole]))
     titles = [defence.title for _, defences in parts for defence in defences]
     yield line("Corruption", *titles)

@@ -51,6 +51,7 @@ static int in_growing_block(void) {
     block = g_renew(Grown, block, i + 1);
     block[i] = (Grown)NUMBERED(i);
   }
+  // NOLINTNEXTLINE(clang-diagnostic-deprecated-declarations): since 2.82
   g_qsort_with_data(block, COUNT, sizeof *block, by_key_with_data, NULL);
   g_autofree Grown *copy = g_memdup2(block, COUNT * sizeof *block);
   int value = 0;
@@ -67,6 +68,7 @@ static int in_bytes(void) {
 }
 
 RECORD(Boxed);
+// NOLINTNEXTLINE(bugprone-sizeof-expression): inside the macro of GLib
 static Boxed *copy_boxed(Boxed *it) { return g_slice_dup(Boxed, it); }
 static void free_boxed(Boxed *it) { g_slice_free(Boxed, it); }
 G_DEFINE_BOXED_TYPE(Boxed, boxed, copy_boxed, free_boxed)
